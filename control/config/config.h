@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+
+#include "dataplane/runtime/port_spec.h"
+#include "dataplane/snapshot/host.h"
+#include "lease-db/seconds.h"
+
+// A configuration file after parsing and checking. Whatever is here is valid, and every setting
+// holds its final value: defaults and what is inherited from an outer table are filled in.
+
+namespace leasehold {
+
+// What happens to leases that lose their place.
+enum class Removal : uint8_t { drain, move, refuse, revoke };
+
+struct ServerConfig {
+  std::string data_dir = "/var/lib/leasehold";
+  std::string socket = "/run/leasehold/api.sock";
+  unsigned workers = 1;
+  bool spin = false;  // poll without ever sleeping
+  std::string log_level = "info";
+  Removal on_removal = Removal::drain;
+  uint64_t journal_bytes = uint64_t{1} << 30;  // journal-size
+  Seconds journal_age = 7 * 24 * 3600;
+  Buffer duid;  // empty: one is made and stored at the first start
+
+  bool operator==(const ServerConfig&) const = default;
+};
+
+// [[subnet.pool]] with `range`, or with `prefix` and `delegated-length`.
+struct PoolConfig {
+  unsigned line = 0;
+  Range range;                   // never holds an IPv4 subnet's network or broadcast address
+  uint8_t delegated_length = 0;  // 0 for a pool of addresses
+  Seconds lease_time = 600;
+  bool known_only = false;
+  std::vector<Option> options;  // the pool's own
+};
+
+struct SubnetConfig {
+  unsigned line = 0;
+  Prefix cidr;
+  std::string link;
+  Seconds lease_time = 600;
+  Seconds offer_time = 30;
+  Seconds decline_time = 600;
+  bool rapid_commit = false;
+  bool bootp = false;             // answer BOOTP for reserved hosts
+  bool subnet_selection = false;  // honour option 118
+  bool identify_by_id = false;    // identify-by = "client-id"; one value per link and family
+  uint32_t max_leases = 4'000'000;
+  Address server_id;            // IPv4 only; none: the address that the request came to
+  std::vector<Option> options;  // the subnet's, over those of [options] in its family
+  std::vector<PoolConfig> pools;
+};
+
+struct Config {
+  ServerConfig server;
+  std::vector<PortSpec> ports;
+  std::vector<SubnetConfig> subnets;  // disjoint, as are all pools
+  std::vector<Host> hosts;            // no two share a name, a MAC or an address
+};
+
+}  // namespace leasehold

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+
+#include "lease-db/bytes.h"
+
+namespace leasehold {
+
+// A configured option, with its value as it goes on the wire.
+struct Option {
+  uint16_t code = 0;
+  Buffer value;         // of any length: DHCPv4 splits a long one when it is sent
+  bool always = false;  // sent even if the client does not ask for it
+
+  bool operator==(const Option&) const = default;
+};
+
+// A set of option codes. DHCPv6 codes above 255 share a bit with a lower one.
+class CodeSet {
+ public:
+  void insert(unsigned code) { words_[code / 64 % 4] |= bit(code); }
+  void erase(unsigned code) { words_[code / 64 % 4] &= ~bit(code); }
+  bool contains(unsigned code) const { return (words_[code / 64 % 4] & bit(code)) != 0; }
+  bool empty() const { return (words_[0] | words_[1] | words_[2] | words_[3]) == 0; }
+  void operator|=(const CodeSet& other) {
+    for (size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
+  }
+
+ private:
+  static uint64_t bit(unsigned code) { return uint64_t{1} << code % 64; }
+
+  std::array<uint64_t, 4> words_{};
+};
+
+// The options of one family at one level of the configuration, laid out for copying into replies.
+class OptionSet {
+ public:
+  struct Entry {
+    uint32_t offset;
+    uint16_t size;
+    uint16_t code;
+    bool always;
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  OptionSet() = default;
+  // Of two options with one code, the earlier wins.
+  explicit OptionSet(std::span<const Option> options);
+
+  const CodeSet& codes() const { return codes_; }
+  bool has_always() const { return has_always_; }
+  std::span<const Entry> entries() const { return entries_; }
+  Bytes value(const Entry& entry) const { return {values_.data() + entry.offset, entry.size}; }
+
+  const Entry* find(uint16_t code) const {
+    for (const Entry& entry : entries_) {
+      if (entry.code == code) return &entry;
+    }
+    return nullptr;
+  }
+
+  bool operator==(const OptionSet& other) const {
+    return entries_ == other.entries_ && values_ == other.values_;
+  }
+
+ private:
+  CodeSet codes_;
+  std::vector<Entry> entries_;
+  Buffer values_;
+  bool has_always_ = false;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <bit>
+#include <type_traits>
+
+#include "lease-db/address.h"
+#include "lease-db/mac.h"
+#include "lease-db/seconds.h"
+
+// A change is the one record of the system: a worker writes it, the journal numbers it, consumers
+// read it as an event, and the last one for an address is that address's row. Its bytes are stored
+// as they are, so every number in this file is part of the store's format.
+
+namespace leasehold {
+
+static_assert(std::endian::native == std::endian::little);
+
+// An event's number, from 1.
+using Seq = uint64_t;
+
+enum class Event : uint8_t {
+  granted,
+  renewed,
+  draining,
+  restored,
+  declined,
+  released,
+  expired,
+  revoked,
+  replaced,
+  observed,
+  forgotten,
+  applied,
+};
+
+// The address's state after the change. `none` marks an event that leaves every row alone.
+enum class State : uint8_t { none, active, draining, declined, ended };
+
+enum class Attribute : uint8_t {
+  client_id,     // DHCPv4 option 61
+  duid,          //
+  iaids,         // four bytes each in network order, the latest last
+  hostname,      // what the client calls itself
+  host,          // the name of the configured host
+  relay,         // giaddr (4 bytes) or link-address (16)
+  circuit_id,    // or DHCPv6's Interface-Id
+  remote_id,     //
+  vendor_class,  //
+  count_,
+};
+
+namespace change_flag {
+// The attributes that it lacks are those of the address's previous row. The store fills them in.
+inline constexpr uint16_t partial = 1 << 0;
+inline constexpr uint16_t was_draining = 1 << 1;
+inline constexpr uint16_t keyed_by_id = 1 << 2;  // by client-id or DUID, not by MAC
+inline constexpr uint16_t evicted = 1 << 3;      // draining, and its next renewal is refused
+inline constexpr uint16_t secondary = 1 << 4;    // a further IA of the same message
+}  // namespace change_flag
+
+struct ChangeHead {
+  Address address;
+  Seconds ends = 0;  // of the lease or quarantine; for an ended lease, when it ended
+  uint32_t config_version = 0;
+  Mac mac;
+  uint16_t size = 0;  // with the attributes
+  uint16_t flags = 0;
+  Event event = Event::granted;
+  State state = State::none;
+  uint8_t prefix_length = 0;  // of a delegated prefix; 0 for an address
+  std::array<uint8_t, 3> reserved{};
+
+  bool is_lease() const { return state == State::active || state == State::draining; }
+};
+static_assert(sizeof(ChangeHead) == 40 && std::has_unique_object_representations_v<ChangeHead>);
+
+inline constexpr size_t max_attribute_size = 255;
+inline constexpr size_t max_change_size =
+    sizeof(ChangeHead) + static_cast<size_t>(Attribute::count_) * (2 + max_attribute_size);
+
+// A view of one encoded change: its head, then attributes as tag, length and value.
+class Change {
+ public:
+  // For bytes that a ChangeWriter wrote.
+  explicit Change(const uint8_t* encoded) : data_(encoded) {}
+  // For bytes from a disk or a network. Takes the change that `bytes` begins with.
+  static std::optional<Change> checked(Bytes bytes);
+
+  ChangeHead head() const { return load<ChangeHead>(data_); }
+  Bytes bytes() const { return {data_, load<uint16_t>(data_ + offsetof(ChangeHead, size))}; }
+  // Empty if absent.
+  Bytes attribute(Attribute wanted) const;
+
+ private:
+  const uint8_t* data_;
+};
+
+// Encodes a change into `out`, which must have room for max_change_size bytes.
+class ChangeWriter {
+ public:
+  ChangeWriter(uint8_t* out, const ChangeHead& head) : out_(out) { store(out_, head); }
+
+  // At most once for each attribute. An empty value is left out, and a long one is cut.
+  void add(Attribute attribute, Bytes value) {
+    if (value.empty()) return;
+    const size_t size = value.size() < max_attribute_size ? value.size() : max_attribute_size;
+    out_[size_] = static_cast<uint8_t>(attribute);
+    out_[size_ + 1] = static_cast<uint8_t>(size);
+    std::memcpy(out_ + size_ + 2, value.data(), size);
+    size_ += 2 + size;
+  }
+
+  Change finish() {
+    store(out_ + offsetof(ChangeHead, size), static_cast<uint16_t>(size_));
+    return Change(out_);
+  }
+
+ private:
+  uint8_t* out_;
+  size_t size_ = sizeof(ChangeHead);
+};
+
+std::string_view to_string(Event event);
+std::string_view to_string(State state);
+std::optional<Event> parse_event(std::string_view name);
+
+}  // namespace leasehold

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "lease-db/change.h"
+
+namespace leasehold {
+
+// When a batch was committed, on both clocks.
+struct Stamp {
+  int64_t wall_ms = 0;
+  Seconds lease_time = 0;
+};
+
+struct StoreOptions {
+  // The journal drops folded batches that are beyond either bound.
+  uint64_t journal_bytes = uint64_t{1} << 30;
+  Seconds journal_age = 7 * 24 * 3600;
+  // Changes that are journalled and not yet folded. Start-up replays at most this many.
+  size_t max_backlog = 1'000'000;
+};
+
+// The durable state, in LMDB: a journal of numbered changes, the row of each address that they
+// fold into, and named documents for all else (configuration, hosts, cursors).
+//
+// One thread writes. Any thread reads, sees just what is committed, and holds no transaction for
+// long. Every failure but a full disk throws Error.
+class Store {
+ public:
+  static constexpr uint32_t format_version = 1;
+
+  // Creates the store if `directory` has none. Refuses one that is in use, damaged or newer.
+  explicit Store(const std::string& directory, StoreOptions options = {});
+  ~Store();
+
+  // Writing. What is staged stays staged until a commit succeeds.
+  void stage(Change change);
+  void stage_document(std::string key, std::optional<std::string> value);  // nullopt erases
+  size_t staged_bytes() const;
+  // Syncs the staged batch, with a slice of folding and trimming. False if the disk is full.
+  [[nodiscard]] bool commit(Stamp now);
+  // Whether a commit has folding or trimming to do even with nothing staged.
+  bool needs_upkeep(Stamp now) const;
+
+  // Reading. A visitor's Change is valid during the call, and it returns false to stop.
+  using RowVisitor = std::function<bool(Seq, Change)>;
+  using EventVisitor = std::function<bool(Seq, Stamp, Change)>;
+  using DocumentVisitor = std::function<void(std::string_view key, std::string_view value)>;
+
+  // In address order, with the unfolded changes merged in.
+  void scan_rows(Range range, const RowVisitor& visit) const;
+  // The same for several ranges, which are sorted and disjoint, in one pass over the backlog.
+  void scan_rows(std::span<const Range> ranges, const RowVisitor& visit) const;
+  // In order, from after + 1. False if that event has been trimmed.
+  [[nodiscard]] bool scan_events(Seq after, const EventVisitor& visit) const;
+  void scan_documents(std::string_view key_prefix, const DocumentVisitor& visit) const;
+  std::optional<std::string> document(std::string_view key) const;
+
+  Seq head() const;    // the last event; 0 before the first
+  Seq oldest() const;  // the first event retained; head() + 1 if there is none
+  Stamp last_stamp() const;
+  size_t backlog() const;
+  // Names this numbering of events: random, made with the store.
+  std::string stream() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,34 @@
+project('leasehold', 'cpp',
+  version: '0.1.0',
+  meson_version: '>= 1.0',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'warning_level=2', 'werror=true'])
+
+cxx = meson.get_compiler('cpp')
+add_project_arguments(
+  '-Wshadow', '-Wno-missing-field-initializers',
+  '-DLEASEHOLD_VERSION="@0@"'.format(meson.project_version()),
+  language: 'cpp')
+
+root = include_directories('.')
+
+threads = dependency('threads')
+boost = dependency('boost', include_type: 'system')
+fmt = dependency('fmt')
+spdlog = dependency('spdlog')
+json = dependency('nlohmann_json')
+cli11 = dependency('CLI11')
+# The sanitizers bring an allocator of their own.
+jemalloc = get_option('b_sanitize') == 'none' ? dependency('jemalloc') : declare_dependency()
+
+programs = {}
+subdir('lease-db')
+subdir('dataplane')
+subdir('control')
+subdir('tools')
+subdir('bin')
+if get_option('tests')
+  subdir('tests')
+endif
+if get_option('benchmarks')
+  subdir('bench')
+endif
