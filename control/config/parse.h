@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "control/config/config.h"
+
+// From the text of a configuration to a valid Config, or to everything that is wrong with it.
+
+namespace leasehold {
+
+struct ParsedConfig {
+  Config config;  // whole only if ok()
+  // Each is "file:line: cause; remedy". They are in line order, and a long list ends with a count.
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+  // `config.server` and `config.ports` are valid, whatever is wrong with the other tables.
+  bool server_readable = false;
+
+  bool ok() const { return errors.empty(); }
+};
+
+ParsedConfig parse_config(std::string_view text, std::string_view file_name);
+
+struct ParsedHost {
+  Host host;                        // whole only if ok()
+  std::vector<std::string> errors;  // "cause; remedy"
+
+  bool ok() const { return errors.empty(); }
+};
+
+// One host from a JSON object with the keys of [[host]]. It is not compared with other hosts.
+ParsedHost parse_host_json(std::string_view json);
+
+// The file as UTF-8 with plain line ends and no byte order mark. Throws Error.
+std::string read_config_file(const std::string& path);
+
+// The configuration that `leasehold --interface NAME --pool A-B...` stands for. Each pool's subnet
+// is that of the interface's address which covers it. Throws Error if there is none. `server`
+// gives data-dir and socket.
+std::string trial_config(std::string_view interface, std::span<const Prefix> interface_addresses,
+                         std::span<const std::string> pools, const ServerConfig& server);
+
+}  // namespace leasehold
