@@ -1,0 +1,1 @@
+"""Throwaway networks, and the programs that run in them, for tests and benchmarks."""
