@@ -1,0 +1,1 @@
+"""The parts of tools/test and tools/lint that outgrew the shell."""
