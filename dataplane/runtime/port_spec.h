@@ -4,7 +4,7 @@
 
 namespace leasehold {
 
-enum class Driver : uint8_t { automatic, af_xdp, af_packet, tap, memif };
+enum class Driver : uint8_t { automatic, af_xdp, af_packet, tap, memif, rings };
 
 // A VLAN interface to create on a port's twin.
 struct TwinVlan {

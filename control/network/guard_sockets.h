@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "dataplane/runtime/descriptor.h"
+#include "dataplane/snapshot/network.h"
+
+namespace leasehold {
+
+// Holds the DHCP servers' UDP ports on each served interface, and discards what arrives. Without
+// them the kernel would answer relays with "port unreachable", the NIC would filter DHCPv6's
+// multicast groups, and a second server could start unnoticed.
+class GuardSockets {
+ public:
+  // Guards these interfaces and no others. If one cannot be guarded, the rest still are; then
+  // this throws Error, and the next call tries again.
+  void follow(const Network& network);
+
+ private:
+  std::map<unsigned, std::vector<Descriptor>> by_kernel_index_;
+};
+
+}  // namespace leasehold

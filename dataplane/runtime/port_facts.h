@@ -1,0 +1,30 @@
+#pragma once
+
+#include "dataplane/runtime/port_spec.h"
+
+namespace leasehold {
+
+// What became of a PortSpec.
+struct PortFacts {
+  std::string name;                   // as configured
+  std::string kernel_interface;       // the same, or the twin; empty for rings
+  Driver driver = Driver::automatic;  // the one in use
+  std::string_view driver_name;       // "af-xdp"
+  std::string fallback_reason;        // why `auto` did not take af-xdp; else empty
+  unsigned queues = 0;
+};
+
+// Frames, by what became of them.
+struct PortCounters {
+  uint64_t received = 0;        // from the wire, for a service
+  uint64_t sent = 0;            // from a service, to the wire
+  uint64_t device_drops = 0;    // lost before a worker saw them
+  uint64_t transmit_full = 0;   // the device would not take them
+  uint64_t no_buffer = 0;       // no buffer was free, or large enough
+  uint64_t hand_over_full = 0;  // the queue to another worker was full
+  uint64_t to_twin = 0;
+  uint64_t from_twin = 0;
+  uint64_t twin_drops = 0;  // the twin would not take them
+};
+
+}  // namespace leasehold

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "dataplane/engine/service.h"
+#include "dataplane/runtime/port_facts.h"
+#include "dataplane/runtime/port_spec.h"
+#include "dataplane/runtime/ring_wire.h"
+
+namespace leasehold {
+
+struct RuntimeOptions {
+  std::vector<PortSpec> ports;  // a Frame's port is an index into these
+  unsigned workers = 1;
+  bool spin = false;  // never sleep, at the price of a core for each worker
+  // Gets DPDK's error messages, a line at a time, on any thread.
+  std::function<void(std::string_view)> log;
+};
+
+// The ports, and the threads that poll them. A process has one at a time.
+class Runtime {
+ public:
+  // Opens every port, or throws Error. DPDK starts a thread here, which inherits the signal mask.
+  explicit Runtime(RuntimeOptions options);
+  ~Runtime();
+
+  // Runs one poll loop for each service. There are as many as workers, and they live until stop().
+  void start(std::span<Service* const> services);
+  void stop();
+
+  const std::vector<PortFacts>& ports() const;
+  // Totals since the port opened. Any thread may ask.
+  PortCounters counters(uint16_t port) const;
+  // The far end of a port whose driver is Driver::rings.
+  RingWire& wire(uint16_t port);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace leasehold
