@@ -11,12 +11,15 @@ us. With that, and a parent-death signal for each program, even SIGKILL leaves t
 """
 
 import contextlib
+import ctypes
 import os
 import shlex
 import signal
+import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
@@ -126,6 +129,20 @@ class Namespace:
         self._processes.append(process)
         return process
 
+    def packet_socket(self, interface: str) -> socket.socket:
+        """Sends and receives whole frames. A thread comes in here just to open it."""
+        def enter_and_open() -> socket.socket:
+            every_protocol = 3
+            with self.path.open() as handle:
+                if ctypes.CDLL(None).setns(handle.fileno(), 0) != 0:
+                    raise LabError(f"cannot enter the namespace {self.name}")
+            opened = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
+            opened.bind((interface, every_protocol))
+            return opened
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(enter_and_open).result()
+
     def ip(self, arguments: str) -> str:
         return self.run("ip", *arguments.split()).stdout
 
@@ -191,3 +208,9 @@ class Lab(contextlib.ExitStack):
         namespace = Namespace(name, self.directory)
         self.callback(namespace.close)
         return namespace
+
+
+def with_private(mounts: Mapping[str, Path]) -> list[str]:
+    """A command prefix under which each of the host's paths in `mounts` is one of ours instead."""
+    binds = (shlex.join(["mount", "-nB", str(ours), path]) for path, ours in mounts.items())
+    return ["unshare", "--mount", "--uts", "sh", "-ec", "; ".join([*binds, 'exec "$@"']), "sh"]

@@ -34,7 +34,7 @@ def program(name: str) -> Path:
 class Server:
     """One server and its data, across restarts.
 
-    `config` is the file from the end of [server] on, so it may begin with more of that table's keys.
+    `config` follows the [server] table, so it may begin with more keys for that.
     """
 
     def __init__(self, namespace: Namespace, directory: Path, config: str,

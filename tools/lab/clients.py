@@ -1,0 +1,119 @@
+"""Debian's DHCP clients and relay behind one interface, kept away from the host's files."""
+
+import abc
+import signal
+from pathlib import Path
+
+from tools.lab.net import Namespace, Process, Word, wait_until, with_private
+
+HOOK = Path(__file__).with_name("client-hook")
+
+
+class Client(abc.ABC):
+    """A client on eth0 of `machine`, for IP version `family`."""
+
+    def __init__(self, machine: Namespace, directory: Path, family: int = 4) -> None:
+        self.machine = machine
+        self.family = family
+        self._home = directory / f"{machine.name}-{type(self).__name__.lower()}{family}"
+        self._mounts = {"/run": self._home / "run", "/var/lib": self._home / "lib"}
+        for folder in ("run", "lib/dhcp", "lib/dhcpcd"):
+            (self._home / folder).mkdir(parents=True)
+        (self._home / "run/events").touch()
+
+    def acquire(self) -> str:
+        """Starts the client, and returns the address that it binds."""
+        if self.family == 6:
+            self.machine.link_local("eth0")
+        self.process = self._start()
+        return self._next("bound", after=0)
+
+    def renew(self) -> str:
+        """Returns the address once the client has heard that it is renewed."""
+        earlier = len(self._events("renewed"))
+        self._prompt_renewal()
+        return self._next("renewed", after=earlier)
+
+    @abc.abstractmethod
+    def release(self) -> None: ...
+
+    @abc.abstractmethod
+    def _start(self) -> Process: ...
+
+    @abc.abstractmethod
+    def _prompt_renewal(self) -> None: ...
+
+    def _spawn(self, *words: Word) -> Process:
+        return self.machine.spawn(*with_private(self._mounts), *words, name=str(words[0]))
+
+    def _events(self, kind: str) -> list[str]:
+        lines = (self._home / "run/events").read_text().splitlines()
+        return [line.split()[1] for line in lines if line.startswith(kind)]
+
+    def _next(self, kind: str, after: int) -> str:
+        what = f"the client to be {kind}; see {self.process.log}"
+        return wait_until(lambda: self._events(kind)[after:], what)[0]
+
+
+class Dhclient(Client):
+    """It renews at T1 only. Over IPv4 that can be overridden; over IPv6, grant a short lease."""
+
+    def _start(self) -> Process:
+        config = self._home / "dhclient.conf"
+        config.write_text(f'send host-name "{self.machine.name}";\n'
+                          "supersede dhcp-renewal-time 3;\ninitial-interval 1;\n")
+        # Where AppArmor confines dhclient, it may use these files under their usual names only.
+        self._mounts |= {"/etc/dhcp/dhclient.conf": config, "/sbin/dhclient-script": HOOK}
+        return self._spawn("dhclient", f"-{self.family}", "-d", "-v", "eth0")
+
+    def _prompt_renewal(self) -> None:
+        pass
+
+    def release(self) -> None:
+        self.process.stop()
+        self._spawn("dhclient", f"-{self.family}", "-r", "-v", "--no-pid", "eth0").wait()
+
+
+class Dhcpcd(Client):
+    def _start(self) -> Process:
+        (self._home / "dhcpcd.conf").write_text(
+            "duid\nnoarp\nnodelay\nnoipv4ll\nnoipv6rs\nia_na\noption rapid_commit\n")
+        return self._dhcpcd("--nobackground", "--debug", "--timeout", 0)
+
+    def _prompt_renewal(self) -> None:
+        self._dhcpcd("--renew").wait()
+
+    def release(self) -> None:
+        self._dhcpcd("--release").wait()
+
+    def _dhcpcd(self, *words: Word) -> Process:
+        return self._spawn("dhcpcd", f"-{self.family}", "--config", self._home / "dhcpcd.conf",
+                           "--script", HOOK, *words, "eth0")
+
+
+class Udhcpc(Client):
+    """IPv4 only."""
+
+    def _start(self) -> Process:
+        return self._spawn("busybox", "udhcpc", "-f", "-i", "eth0", "-s", HOOK, "-t", 0, "-T", 2)
+
+    def _prompt_renewal(self) -> None:
+        self.process.send_signal(signal.SIGUSR1)
+
+    def release(self) -> None:
+        self.process.send_signal(signal.SIGUSR2)
+
+
+def start_relay(router: Namespace, downlink: str, uplink: str, server: str) -> Process:
+    """dhcrelay towards the address `server`, adding option 82 or an interface-id."""
+    if ":" in server:
+        router.link_local(downlink)
+        router.link_local(uplink)
+        relay = router.spawn("dhcrelay", "-6", "-d", "--no-pid", "-I", "-l", downlink,
+                             "-u", f"{server}%{uplink}")
+        relay.wait_for(f"Sending on   Socket/{downlink}")
+    else:
+        relay = router.spawn("dhcrelay", "-4", "-d", "--no-pid", "-a", "-id", downlink,
+                             "-iu", uplink, server)
+        relay.wait_for("Socket/fallback")
+    return relay
