@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "control/config/readers.h"
+#include "control/config/spelling.h"
+
+namespace leasehold {
+namespace {
+
+// The addresses of a subnet or of one of its pools.
+struct Extent {
+  Range range;
+  const SubnetConfig* subnet;
+  const PoolConfig* pool = nullptr;
+
+  unsigned line() const { return pool != nullptr ? pool->line : subnet->line; }
+  bool is_delegated() const { return pool != nullptr && pool->delegated_length != 0; }
+  std::string name() const {
+    return pool != nullptr ? "pool " + to_string(range) : "subnet " + to_string(subnet->cidr);
+  }
+};
+
+// Extents in the order of their addresses, each overlap among them reported and left out.
+class Layout {
+ public:
+  explicit Layout(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+
+  void add(const Extent& extent) {
+    if (const Extent* other = overlapping(extent.range)) return report_overlap(extent, *other);
+    by_last_.emplace(extent.range.last, extent);
+  }
+
+  const Extent* overlapping(Range range) const {
+    const auto found = by_last_.lower_bound(range.first);
+    return found != by_last_.end() && found->second.range.overlaps(range) ? &found->second
+                                                                          : nullptr;
+  }
+
+  void report_overlap(const Extent& extent, const Extent& other) const {
+    diagnostics_.error(
+        extent.line(),
+        fmt::format("{} overlaps {} at line {}", extent.name(), other.name(), other.line()),
+        "shrink or remove one of them");
+  }
+
+ private:
+  std::map<Address, Extent> by_last_;
+  Diagnostics& diagnostics_;
+};
+
+// A pool of prefixes may be carved from its own subnet, but must not give that link's prefix away.
+void check_delegation(const Extent& pool, const Layout& subnets) {
+  const Prefix own = pool.subnet->cidr;
+  if (own.range().contains(pool.range) && pool.pool->delegated_length > own.length) return;
+  if (const Extent* subnet = subnets.overlapping(pool.range)) subnets.report_overlap(pool, *subnet);
+}
+
+void check_identities(const std::vector<SubnetConfig>& subnets, Diagnostics& diagnostics) {
+  std::map<std::pair<std::string_view, Family>, const SubnetConfig*> first_of_link;
+  for (const SubnetConfig& subnet : subnets) {
+    if (subnet.link.empty()) continue;
+    const std::pair<std::string_view, Family> key{subnet.link, subnet.cidr.address.family()};
+    const SubnetConfig& first = *first_of_link.emplace(key, &subnet).first->second;
+    if (first.identify_by_id == subnet.identify_by_id) continue;
+    diagnostics.error(
+        subnet.line,
+        fmt::format("identify-by differs from that of subnet {} at line {}, on link {}",
+                    to_string(first.cidr), first.line, shown(subnet.link)),
+        fmt::format("give the link's {} subnets one value", name_of(key.second)));
+  }
+}
+
+// The names, MACs, client-ids or addresses that hosts have taken.
+class Claims {
+ public:
+  using Write = std::string (*)(Bytes);
+
+  Claims(std::string_view what, Write write, Diagnostics& diagnostics)
+      : what_(what), write_(write), diagnostics_(diagnostics) {}
+
+  // `value` must outlive this object.
+  void add(const Host& host, Bytes value) {
+    const Host& owner = *owners_.emplace(text_of(value), &host).first->second;
+    if (&owner == &host || value.empty()) return;
+    diagnostics_.error(host.line,
+                       fmt::format("{} {} already belongs to host {} at line {}", what_,
+                                   write_(value), shown(owner.name), owner.line),
+                       fmt::format("give each host its own {}", what_));
+  }
+
+ private:
+  std::string_view what_;
+  Write write_;
+  Diagnostics& diagnostics_;
+  std::unordered_map<std::string_view, const Host*> owners_;
+};
+
+void check_distinct(const std::vector<Host>& hosts, Diagnostics& diagnostics) {
+  Claims names("name", [](Bytes name) { return shown(text_of(name)); }, diagnostics);
+  Claims macs("MAC", to_hex, diagnostics);
+  Claims client_ids("client-id", to_hex, diagnostics);
+  Claims addresses(
+      "address", [](Bytes address) { return to_string(load<Address>(address.data())); },
+      diagnostics);
+  for (const Host& host : hosts) {
+    names.add(host, bytes_of(host.name));
+    for (const Mac& mac : host.macs) macs.add(host, mac.octets);
+    for (const Buffer& id : host.client_ids) client_ids.add(host, id);
+    for (const Address& address : host.addresses) {
+      addresses.add(host, {reinterpret_cast<const uint8_t*>(&address), sizeof address});
+    }
+  }
+}
+
+struct AddressPlan {
+  Layout subnets;
+  Layout pools;
+  bool has_every_subnet;
+};
+
+void check_reservation(const Host& host, Address address, const AddressPlan& plan,
+                       Diagnostics& diagnostics) {
+  const auto cause = [&](const std::string& problem) {
+    return fmt::format("address {} of host {} {}", to_string(address), shown(host.name), problem);
+  };
+  const Extent* subnet = plan.subnets.overlapping({address, address});
+  const Extent* pool = plan.pools.overlapping({address, address});
+  if (pool != nullptr && pool->is_delegated()) {
+    diagnostics.error(host.line,
+                      cause(fmt::format("lies in the prefixes of line {}", pool->line())),
+                      "reserve an address that is not delegated");
+  } else if (subnet != nullptr && !usable_range(subnet->subnet->cidr).contains(address)) {
+    diagnostics.error(host.line, cause("is the network or broadcast address of " + subnet->name()),
+                      "reserve one within " + to_string(usable_range(subnet->subnet->cidr)));
+  } else if (subnet == nullptr && plan.has_every_subnet) {
+    diagnostics.warning(host.line, cause("is in no subnet"), "it is not used until one covers it");
+  }
+}
+
+}  // namespace
+
+void check_config(const Config& config, bool has_every_subnet, Diagnostics& diagnostics) {
+  AddressPlan plan{Layout(diagnostics), Layout(diagnostics), has_every_subnet};
+  for (const SubnetConfig& subnet : config.subnets)
+    plan.subnets.add({subnet.cidr.range(), &subnet});
+  for (const SubnetConfig& subnet : config.subnets) {
+    for (const PoolConfig& pool : subnet.pools) {
+      const Extent extent{pool.range, &subnet, &pool};
+      plan.pools.add(extent);
+      if (extent.is_delegated()) check_delegation(extent, plan.subnets);
+    }
+  }
+  check_identities(config.subnets, diagnostics);
+  check_distinct(config.hosts, diagnostics);
+  for (const Host& host : config.hosts) {
+    for (const Address address : host.addresses)
+      check_reservation(host, address, plan, diagnostics);
+  }
+}
+
+}  // namespace leasehold

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lease-db/error.h"
+
+namespace leasehold {
+
+// Thrown by whatever reads one value, and caught before the next value is read.
+class Mistake : public Error {
+ public:
+  Mistake(unsigned line, const std::string& cause, const std::string& remedy)
+      : Error(cause + "; " + remedy), line_(line) {}
+
+  unsigned line() const { return line_; }
+
+ private:
+  unsigned line_;
+};
+
+// Everything that is wrong with one document.
+class Diagnostics {
+ public:
+  void error(unsigned line, const std::string& cause, const std::string& remedy);
+  void warning(unsigned line, const std::string& cause, const std::string& remedy);
+
+  // Returns whether `step` ended without a Mistake.
+  template <class Step>
+  bool attempt(Step step) {
+    try {
+      step();
+      return true;
+    } catch (const Mistake& mistake) {
+      errors_.push_back({mistake.line(), mistake.what()});
+      return false;
+    }
+  }
+
+  size_t error_count() const { return errors_.size(); }
+  // There are so many errors that looking for more would only keep the user waiting.
+  bool is_full() const { return errors_.size() >= max_sought; }
+
+  // "file:line: cause; remedy" in line order. An empty file name leaves the place out.
+  std::vector<std::string> errors(std::string_view file_name) const;
+  std::vector<std::string> warnings(std::string_view file_name) const;
+
+ private:
+  struct Note {
+    unsigned line;
+    std::string text;
+  };
+
+  static constexpr size_t max_shown = 100;
+  static constexpr size_t max_sought = 2000;
+
+  static std::vector<std::string> listed(std::vector<Note> notes, std::string_view file_name);
+
+  std::vector<Note> errors_;
+  std::vector<Note> warnings_;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,23 @@
+config_dependencies = [dataplane, json, dependency('tomlplusplus', include_type: 'system')]
+config = declare_dependency(
+  dependencies: dataplane,
+  link_with: static_library('config',
+    'checks.cc',
+    'diagnostics.cc',
+    'file.cc',
+    'host_json.cc',
+    'option_decoder.cc',
+    'option_encoder.cc',
+    'option_table.cc',
+    'options.cc',
+    'parse.cc',
+    'read_host.cc',
+    'read_server.cc',
+    'read_subnet.cc',
+    'spelling.cc',
+    'table.cc',
+    'toml_document.cc',
+    'toml_sections.cc',
+    'trial.cc',
+    'values.cc',
+    dependencies: config_dependencies))

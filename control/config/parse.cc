@@ -1,0 +1,95 @@
+#include "control/config/parse.h"
+
+#include <algorithm>
+
+#include "control/config/readers.h"
+#include "control/config/spelling.h"
+#include "control/config/toml_document.h"
+
+namespace leasehold {
+namespace {
+
+class FileReader {
+ public:
+  explicit FileReader(std::string_view text)
+      : document_(parse_toml(text, diagnostics_)),
+        file_(document_.root, "the file", diagnostics_) {}
+
+  ParsedConfig read(std::string_view file_name) && {
+    const bool is_server_good = without_errors([&] { read_server_and_ports(); });
+    const FamilyOptions options = read_server_options();
+    const bool are_subnets_good =
+        without_errors([&] { config_.subnets = read_subnets(file_, options); });
+    file_.for_each_table("host", "[[host]]",
+                         [&](Table& table) { config_.hosts.push_back(read_host(table)); });
+    file_.finish();
+    require_table("port", "add one with the interface to serve on");
+    require_table("subnet", "add one with the cidr to serve");
+    check_config(config_, are_subnets_good && !may_have_lost("subnet"), diagnostics_);
+    const bool server_readable = is_server_good && has_whole_server();
+    return {std::move(config_), diagnostics_.errors(file_name), diagnostics_.warnings(file_name),
+            server_readable};
+  }
+
+ private:
+  template <class Step>
+  bool without_errors(Step step) {
+    const size_t before = diagnostics_.error_count();
+    diagnostics_.attempt(step);
+    return diagnostics_.error_count() == before && !diagnostics_.is_full();
+  }
+
+  void read_server_and_ports() {
+    config_.ports = read_ports(file_);
+    const Node* server = file_.find("server");
+    if (server == nullptr) return;
+    Table table(*server, "[server]", diagnostics_);
+    config_.server = read_server(table);
+    options_in_server_ = table.find("options");
+    table.finish();
+  }
+
+  FamilyOptions read_server_options() {
+    const Node* options = file_.find("options");
+    if (options != nullptr && options_in_server_ != nullptr) {
+      diagnostics_.error(options->line, "[options] and the options of [server] are one table",
+                         "keep them in one place");
+    }
+    return read_options(options != nullptr ? options : options_in_server_, diagnostics_);
+  }
+
+  void require_table(std::string_view key, const std::string& remedy) {
+    const Node* tables = file_.find(key);
+    if ((tables != nullptr && !items_of(*tables).empty()) || may_have_lost(key)) return;
+    diagnostics_.error(1, "the file has no [[" + std::string(key) + "]]", remedy);
+  }
+
+  // Whether a table that could not be read, for its syntax or its name, may be one of these.
+  bool may_have_lost(std::string_view key) const {
+    const auto is_misspelt = [&](const Node* unknown) { return resembles(unknown->key, key); };
+    return std::ranges::count(document_.broken, key) > 0 ||
+           std::ranges::any_of(file_.unknown_keys(), is_misspelt);
+  }
+
+  // Defaults must not stand in for a [server] whose header is damaged: they name another data-dir.
+  bool has_whole_server() const {
+    if (config_.ports.empty() || may_have_lost("port") || may_have_lost("server")) return false;
+    const auto is_other_table = [&](const std::string& name) { return file_.knows(name); };
+    return document_.root.find("server") != nullptr ||
+           (file_.unknown_keys().empty() && std::ranges::all_of(document_.broken, is_other_table));
+  }
+
+  Diagnostics diagnostics_;
+  TomlDocument document_;
+  Table file_;
+  Config config_;
+  const Node* options_in_server_ = nullptr;
+};
+
+}  // namespace
+
+ParsedConfig parse_config(std::string_view text, std::string_view file_name) {
+  return FileReader(without_byte_order_mark(text)).read(file_name);
+}
+
+}  // namespace leasehold

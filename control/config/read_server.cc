@@ -1,0 +1,133 @@
+#include <fmt/core.h>
+#include <net/if.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <map>
+
+#include "control/config/readers.h"
+#include "control/config/spelling.h"
+
+namespace leasehold {
+namespace {
+
+constexpr int64_t max_workers = 64;
+constexpr int64_t max_queues = 256;
+
+std::string as_socket_path(const Node& node) {
+  constexpr size_t limit = sizeof(sockaddr_un::sun_path) - 1;
+  if (node.text.size() > limit) {
+    reject(node, "is too long for a socket", fmt::format("use a path of at most {} bytes", limit));
+  }
+  return as_line(node);
+}
+
+std::string as_log_level(const Node& node) {
+  constexpr std::string_view levels[] = {"trace", "debug", "info", "warning", "error"};
+  return folded(node.text) == "warn" ? "warning" : std::string(levels[as_index(node, levels)]);
+}
+
+Removal as_removal(const Node& node) {
+  return as_choice<Removal>(
+      node, {{"drain", Removal::drain}, {"move", Removal::move}, {"refuse", Removal::refuse}});
+}
+
+// RFC 8415 §11.1.
+Buffer as_duid(const Node& node) {
+  Buffer duid = as_hex(node);
+  if (duid.size() < 3 || duid.size() > 130) reject(node, "is not a DUID", "give 3 to 130 bytes");
+  return duid;
+}
+
+Driver as_driver(const Node& node) {
+  return as_choice<Driver>(node, {{"auto", Driver::automatic},
+                                  {"af-xdp", Driver::af_xdp},
+                                  {"af-packet", Driver::af_packet},
+                                  {"tap", Driver::tap},
+                                  {"memif", Driver::memif}});
+}
+
+std::string as_interface_name(const Node& node) {
+  if (node.text.size() >= IFNAMSIZ || node.text.find_first_of("/, ") != std::string::npos) {
+    reject(node, "is not an interface name",
+           "give one as `ip link` shows it: at most 15 bytes, without slash, comma or space");
+  }
+  return as_line(node);
+}
+
+void read_addresses(Table& table, std::vector<Prefix>& addresses) {
+  table.read_list("addresses", addresses, as_interface_address);
+  table.read_list("address", addresses, as_interface_address);
+}
+
+void read_twin(Table& table, PortSpec& port) {
+  table.read("twin", port.twin, as_interface_name);
+  read_addresses(table, port.addresses);
+  table.for_each_table("vlans", "[[port.vlans]]", [&](Table& entry) {
+    TwinVlan vlan;
+    read_addresses(entry, vlan.addresses);
+    if (!entry.require("id", vlan.id, integer_in(1, 4094))) return;
+    if (std::ranges::count(port.vlans, vlan.id, &TwinVlan::id) > 0) {
+      reject(*entry.find("id"), "is listed twice", "give each VLAN of a port once");
+    }
+    port.vlans.push_back(std::move(vlan));
+  });
+}
+
+void forbid_twin(Table& table) {
+  for (const std::string_view key : {"twin", "addresses", "address", "vlans"}) {
+    table.forbid(key, "is only for the tap and memif drivers",
+                 "remove it: this port uses the addresses and VLANs that its interface has");
+  }
+}
+
+PortSpec read_port(Table& table) {
+  PortSpec port;
+  const bool has_bad_driver =
+      !table.read("driver", port.driver, as_driver) && table.find("driver") != nullptr;
+  table.require(
+      "interface", port.interface,
+      port.driver == Driver::memif || has_bad_driver ? as_socket_path : as_interface_name);
+  table.read("queues", port.queues, integer_in(1, max_queues));
+  if (port.driver == Driver::tap || port.driver == Driver::memif || has_bad_driver) {
+    read_twin(table, port);
+  } else {
+    forbid_twin(table);
+  }
+  return port;
+}
+
+}  // namespace
+
+ServerConfig read_server(Table& table) {
+  ServerConfig server;
+  table.read("data-dir", server.data_dir, as_line);
+  table.read("socket", server.socket, as_socket_path);
+  table.read("workers", server.workers, integer_in(1, max_workers));
+  table.read("spin", server.spin, as_bool);
+  table.read("log-level", server.log_level, as_log_level);
+  table.read("on-removal", server.on_removal, as_removal);
+  table.read("journal-size", server.journal_bytes, as_size);
+  table.read("journal-age", server.journal_age, as_duration);
+  table.read("duid", server.duid, as_duid);
+  return server;
+}
+
+std::vector<PortSpec> read_ports(Table& file) {
+  std::vector<PortSpec> ports;
+  std::map<std::string, unsigned> interfaces;
+  file.for_each_table("port", "[[port]]", [&](Table& table) {
+    const PortSpec& port = ports.emplace_back(read_port(table));
+    for (const std::string& name : {port.interface, port.twin}) {
+      const auto [first, is_new] = interfaces.emplace(name, table.line());
+      if (is_new || name.empty()) continue;
+      table.diagnostics().error(
+          table.line(),
+          fmt::format("interface {} is already used at line {}", shown(name), first->second),
+          "give each port and each twin an interface of its own");
+    }
+  });
+  return ports;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,164 @@
+#include <fmt/core.h>
+
+#include "control/config/readers.h"
+
+namespace leasehold {
+namespace {
+
+// What a pool needs to know of the subnet around it.
+struct Surroundings {
+  const SubnetConfig& subnet;
+  Family family;
+  bool has_cidr;
+  bool known_only = false;
+};
+
+Prefix as_cidr(const Node& node) {
+  const Prefix cidr = as_network(node);
+  if (!cidr.address.is_v4() && cidr.range().contains(Address::v4(0))) {
+    reject(node, "covers the IPv4-mapped addresses", "give the prefix of one link");
+  }
+  return cidr;
+}
+
+Seconds as_finite_duration(const Node& node) {
+  const Seconds duration = as_duration(node);
+  if (duration == infinite) reject(node, "would never end", R"(give a time such as "30s")");
+  return duration;
+}
+
+bool as_identify_by_id(const Node& node) {
+  return as_choice<bool>(node, {{"mac", false}, {"client-id", true}});
+}
+
+Range as_range(const Node& node) {
+  if (Prefix::parse(node.text)) return as_network(node).range();
+  const auto range = Range::parse(node.text);
+  if (!range) {
+    reject(node, "is not a range",
+           R"(write it like "10.0.0.100-10.0.0.199", lowest address first, or as a prefix)");
+  }
+  return *range;
+}
+
+Range as_range_within(Prefix cidr, const Node& node) {
+  const Range range = as_range(node);
+  if (!cidr.range().contains(range)) {
+    throw Mistake(
+        node.line,
+        fmt::format("pool {} lies outside its subnet {}", to_string(range), to_string(cidr)),
+        "move it under a subnet that contains it");
+  }
+  const Range usable = usable_range(cidr);
+  if (usable.contains(range)) return range;
+  const Range trimmed{std::max(range.first, usable.first), std::min(range.last, usable.last)};
+  if (Prefix::parse(node.text) && usable.overlaps(range)) return trimmed;
+  reject(node, "holds the network or broadcast address of " + to_string(cidr),
+         "keep it within " + to_string(usable));
+}
+
+bool read_address_pool(Table& table, const Surroundings& around, PoolConfig& pool) {
+  table.forbid("delegated-length", "is only for a pool of prefixes",
+               "remove it, or give prefix in place of range");
+  return table.require("range", pool.range, [&](const Node& node) {
+    return around.has_cidr ? as_range_within(around.subnet.cidr, node) : as_range(node);
+  });
+}
+
+bool read_prefix_pool(Table& table, const Surroundings& around, PoolConfig& pool) {
+  table.forbid("range", "cannot stand beside prefix", "give each its own [[subnet.pool]]");
+  Prefix prefix;
+  const bool has_prefix = table.read("prefix", prefix, [&](const Node& node) {
+    const Prefix delegated = as_cidr(node);
+    if (around.family == Family::v4 || delegated.address.is_v4()) {
+      reject(node, "cannot be delegated: only IPv6 does that", "for addresses, use the key range");
+    }
+    if (table.find("delegated-length") == nullptr) {
+      reject(node, "has no delegated-length", "add one, or for addresses use the key range");
+    }
+    return delegated;
+  });
+  pool.range = prefix.range();
+  return table.read("delegated-length", pool.delegated_length, integer_in(prefix.length, 128)) &&
+         has_prefix;
+}
+
+std::vector<PoolConfig> read_pools(Table& subnet_table, const Surroundings& around) {
+  std::vector<PoolConfig> pools;
+  subnet_table.for_each_table("pool", "[[subnet.pool]]", [&](Table& table) {
+    PoolConfig pool{.line = table.line(),
+                    .lease_time = around.subnet.lease_time,
+                    .known_only = around.known_only};
+    table.read("lease-time", pool.lease_time, as_duration);
+    table.read("known-only", pool.known_only, as_bool);
+    pool.options = read_options(table, around.family);
+    const auto read_extent = table.find("prefix") != nullptr ? read_prefix_pool : read_address_pool;
+    if (read_extent(table, around, pool)) pools.push_back(std::move(pool));
+  });
+  return pools;
+}
+
+void read_policy(Table& table, SubnetConfig& subnet) {
+  table.read("link", subnet.link, as_line);
+  table.read("lease-time", subnet.lease_time, as_duration);
+  table.read("offer-time", subnet.offer_time, as_finite_duration);
+  table.read("decline-time", subnet.decline_time, as_duration);
+  table.read("rapid-commit", subnet.rapid_commit, as_bool);
+  table.read("max-leases", subnet.max_leases, integer_in(1, UINT32_MAX));
+  table.read("identify-by", subnet.identify_by_id, as_identify_by_id);
+}
+
+void read_v4_policy(Table& table, Family family, SubnetConfig& subnet) {
+  if (family == Family::v6) {
+    for (const std::string_view key : {"bootp", "subnet-selection", "server-id"}) {
+      table.forbid(key, "is only for IPv4 subnets", "remove it");
+    }
+    return;
+  }
+  table.read("bootp", subnet.bootp, as_bool);
+  table.read("subnet-selection", subnet.subnet_selection, as_bool);
+  table.read("server-id", subnet.server_id,
+             [](const Node& node) { return as_address_of(Family::v4, node); });
+}
+
+// Told from the text, so that a mistake in the cidr does not make every option look wrong too.
+Family family_of(const Node* cidr) {
+  if (cidr == nullptr) return Family::v4;
+  if (const auto prefix = Prefix::parse(cidr->text)) return prefix->address.family();
+  return cidr->text.find(':') == std::string::npos ? Family::v4 : Family::v6;
+}
+
+// The pools come first: one with its own routers needs the subnet's routes as they were written.
+void add_default_routes(SubnetConfig& subnet) {
+  for (PoolConfig& pool : subnet.pools) add_default_route(pool.options, subnet.options);
+  add_default_route(subnet.options, {});
+}
+
+}  // namespace
+
+Range usable_range(Prefix subnet) {
+  const Range all = subnet.range();
+  // RFC 3021: a /31 has no network or broadcast address.
+  if (!subnet.address.is_v4() || subnet.host_bits() < 2) return all;
+  return {Address(all.first.bits() + 1), Address(all.last.bits() - 1)};
+}
+
+std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_options) {
+  std::vector<SubnetConfig> subnets;
+  file.for_each_table("subnet", "[[subnet]]", [&](Table& table) {
+    SubnetConfig subnet{.line = table.line()};
+    const Family family = family_of(table.find("cidr"));
+    Surroundings around{subnet, family, table.require("cidr", subnet.cidr, as_cidr)};
+    table.read("known-only", around.known_only, as_bool);
+    read_policy(table, subnet);
+    read_v4_policy(table, family, subnet);
+    subnet.options = read_options(table, family);
+    inherit(subnet.options, family == Family::v4 ? server_options.v4 : server_options.v6);
+    subnet.pools = read_pools(table, around);
+    if (family == Family::v4) add_default_routes(subnet);
+    if (around.has_cidr) subnets.push_back(std::move(subnet));
+  });
+  return subnets;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,54 @@
+#include "control/config/table.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "control/config/spelling.h"
+
+namespace leasehold {
+
+Table::Table(const Node& node, std::string_view title, Diagnostics& diagnostics)
+    : node_(node), title_(title), diagnostics_(diagnostics) {
+  if (!node.is_table()) reject(node, "is not a table", fmt::format("write it as {}", title));
+}
+
+const Node* Table::find(std::string_view key) {
+  if (!knows(key)) known_.push_back(key);
+  return node_.find(key);
+}
+
+bool Table::knows(std::string_view key) const { return std::ranges::count(known_, key) > 0; }
+
+void Table::forbid(std::string_view key, const std::string& problem, const std::string& remedy) {
+  if (const Node* value = find(key)) {
+    diagnostics_.error(value->line, fmt::format("{} {}", key, problem), remedy);
+  }
+}
+
+std::vector<const Node*> Table::unknown_keys() const {
+  std::vector<const Node*> unknown;
+  for (const Node& child : node_.children) {
+    if (!knows(child.key)) unknown.push_back(&child);
+  }
+  return unknown;
+}
+
+void Table::finish() {
+  for (const Node* unknown : unknown_keys()) {
+    if (diagnostics_.is_full()) return;
+    const std::string_view meant = nearest(unknown->key, known_);
+    const bool is_slip = resembles(unknown->key, meant);
+    // A misspelt key is one error, not also a missing key.
+    if (is_slip) std::erase(missing_, meant);
+    diagnostics_.error(unknown->line,
+                       fmt::format("unknown key {} in {}", shown(unknown->key), title_),
+                       is_slip ? fmt::format("did you mean {}?", shown(meant))
+                               : "remove or move it: the nearest known key is " + shown(meant));
+  }
+  for (const std::string_view key : missing_) {
+    diagnostics_.error(line(), fmt::format("{} has no {}", title_, key), "add that key");
+  }
+}
+
+}  // namespace leasehold

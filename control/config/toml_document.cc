@@ -1,0 +1,152 @@
+#include "control/config/toml_document.h"
+
+#include <fmt/core.h>
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+
+#include "control/config/spelling.h"
+#include "control/config/toml_sections.h"
+#include "lease-db/bytes.h"
+
+namespace leasehold {
+namespace {
+
+// The sections that make up one top-level table. They need not be neighbours in the file.
+class Piece {
+ public:
+  void add(const TomlSection& section) { sections_.push_back(&section); }
+  std::string_view root() const { return sections_.front()->root; }
+
+  // A table that holds this one.
+  Node parse() {
+    try {
+      return to_node(toml::parse(joined()), "");
+    } catch (const toml::parse_error& error) {
+      const std::string_view cause = error.description();
+      throw Mistake(line_in_file(error.source()), printable(cause), remedy_for(cause));
+    }
+  }
+
+ private:
+  static std::string printable(std::string_view cause) {
+    std::string text(cause);
+    std::ranges::replace_if(text, [](uint8_t byte) { return byte < ' '; }, ' ');
+    return "invalid TOML: " + text;
+  }
+
+  static std::string remedy_for(std::string_view cause) {
+    constexpr std::pair<std::string_view, std::string_view> remedies[] = {
+        {"utf-8", "save the file as UTF-8"},
+        {"redefine", "give each key and table once"},
+        {"table header", "write the header like [server] or [[subnet]]"},
+        {"inline table", "keep { ... } on one line, with commas between its keys"},
+        {"array", "put commas between the items, and close the list with ]"},
+        {"escape", "double each backslash, or use single quotes"},
+        {"string", "close the quotes on the same line"}};
+    for (const auto& [sign, remedy] : remedies) {
+      if (cause.find(sign) != std::string_view::npos) return std::string(remedy);
+    }
+    return "write key = value, with text, addresses and durations in plain double quotes";
+  }
+
+  std::string joined() {
+    std::string text;
+    unsigned line = 1;
+    for (const TomlSection* section : sections_) {
+      if (section->too_deep_at != 0) {
+        throw Mistake(section->too_deep_at,
+                      fmt::format("keys or values nest more than {} deep", Node::max_depth),
+                      "no setting does: check the brackets, dots and quotes");
+      }
+      starts_.push_back(line);
+      line += static_cast<unsigned>(std::ranges::count(section->text, '\n'));
+      text += section->text;
+    }
+    return text;
+  }
+
+  unsigned line_in_file(const toml::source_region& source) const {
+    const unsigned line = std::max(source.begin.line, 1U);
+    const size_t index = std::ranges::upper_bound(starts_, line) - starts_.begin() - 1;
+    return sections_[index]->line + line - starts_[index];
+  }
+
+  Node to_node(const toml::node& value, std::string_view key) const {
+    Node node{.line = line_in_file(value.source()), .key = std::string(key)};
+    if (const auto* table = value.as_table()) {
+      node.children.reserve(table->size());
+      for (const auto& [name, child] : *table) node.children.push_back(to_node(child, name.str()));
+    } else if (const auto* list = value.as_array()) {
+      node.kind = Node::Kind::list;
+      for (const toml::node& item : *list) node.children.push_back(to_node(item, key));
+    } else {
+      std::tie(node.kind, node.text) = scalar(value);
+    }
+    return node;
+  }
+
+  static std::pair<Node::Kind, std::string> scalar(const toml::node& value) {
+    using enum Node::Kind;
+    if (const auto* string = value.as_string()) return {text, string->get()};
+    if (const auto* number = value.as_integer()) return {integer, std::to_string(number->get())};
+    if (const auto* flag = value.as_boolean()) return {boolean, flag->get() ? "true" : "false"};
+    std::ostringstream written;
+    written << toml::toml_formatter(value);
+    return {other, written.str()};
+  }
+
+  std::vector<const TomlSection*> sections_;
+  std::vector<unsigned> starts_;  // the line of each section in the joined text
+};
+
+std::vector<Piece> group(const std::vector<TomlSection>& sections) {
+  std::vector<Piece> pieces;
+  std::map<std::string_view, size_t> latest;
+  for (const TomlSection& section : sections) {
+    const auto [entry, is_new] = latest.try_emplace(section.root);
+    if (is_new || section.starts_element) {
+      entry->second = pieces.size();
+      pieces.emplace_back();
+    }
+    pieces[entry->second].add(section);
+  }
+  return pieces;
+}
+
+// Gathers the pieces' tables, and joins the elements of an array of tables again.
+void gather(Node piece, std::map<std::string, Node>& tables) {
+  for (Node& node : piece.children) {
+    const auto earlier = tables.find(node.key);
+    if (earlier == tables.end()) {
+      std::string key = node.key;
+      tables.emplace(std::move(key), std::move(node));
+    } else if (earlier->second.is_list() && node.is_list()) {
+      std::ranges::move(node.children, std::back_inserter(earlier->second.children));
+    } else {
+      throw Mistake(node.line,
+                    fmt::format("{} was begun in another form at line {}", shown(node.key),
+                                earlier->second.line),
+                    "write both alike, and an entry before the tables that belong to it");
+    }
+  }
+}
+
+}  // namespace
+
+TomlDocument parse_toml(std::string_view text, Diagnostics& diagnostics) {
+  TomlDocument document;
+  std::map<std::string, Node> tables;
+  const std::vector<TomlSection> sections = split_toml(text);
+  for (Piece& piece : group(sections)) {
+    if (diagnostics.is_full() || !diagnostics.attempt([&] { gather(piece.parse(), tables); })) {
+      document.broken.emplace_back(piece.root());
+    }
+  }
+  for (auto& [name, table] : tables) document.root.children.push_back(std::move(table));
+  return document;
+}
+
+}  // namespace leasehold

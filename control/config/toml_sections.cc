@@ -1,0 +1,115 @@
+#include "control/config/toml_sections.h"
+
+#include <algorithm>
+
+#include "control/config/node.h"
+
+namespace leasehold {
+namespace {
+
+constexpr size_t npos = std::string_view::npos;
+
+std::string_view without_leading(std::string_view characters, std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(characters), text.size()));
+}
+
+// Within a list, a line may start with a bracket too, but no bare word can follow it there.
+bool is_bare_word(std::string_view text, std::string_view word) {
+  if (word.empty() || text.front() < 'A' || text.front() == '{') return false;
+  return word != "true" && word != "false" && word != "inf" && word != "nan";
+}
+
+// Knows just enough TOML to tell a header from what looks like one in a string, comment or list.
+class Splitter {
+ public:
+  explicit Splitter(std::string_view text) : text_(text), sections_{{.text = text}} {}
+
+  std::vector<TomlSection> run() && {
+    look_for_header();
+    while (at_ < text_.size()) step();
+    return std::move(sections_);
+  }
+
+ private:
+  void step() {
+    switch (text_[at_++]) {
+      case '\n': return start_line();
+      case '#': return skip_to(text_.find('\n', at_));
+      case '"':
+      case '\'': return skip_string();
+      case '\\': return skip_to(text_.find_first_not_of('"', at_));
+      case '[':
+      case '{': return check_depth(++brackets_);
+      case ']':
+      case '}': brackets_ -= std::min(brackets_, 1U); return;
+      case '.': return check_depth(++dots_);
+      case '=':
+      case ',': dots_ = 0; return;
+      default: return;
+    }
+  }
+
+  void start_line() {
+    ++line_;
+    dots_ = 0;
+    look_for_header();
+  }
+
+  void look_for_header() {
+    const std::string_view line = without_leading(" \t", text_.substr(at_));
+    if (!line.starts_with('[')) return;
+    const std::string_view keys = without_leading("[ \t", line);
+    const std::string_view name = without_leading("\"'", keys);
+    const std::string_view root = name.substr(0, name.find_first_of("]., \t\r\n\"'"));
+    if (brackets_ > 0 && !is_bare_word(keys, root)) return;
+    const bool is_nested = without_leading("\"' \t", name.substr(root.size())).starts_with('.');
+    sections_.back().text.remove_suffix(text_.size() - at_);
+    sections_.push_back({text_.substr(at_), line_, root, line.starts_with("[[") && !is_nested});
+    brackets_ = 0;
+  }
+
+  // A string that is never closed ends with its line.
+  void skip_string() {
+    const std::string_view quotes = text_[at_ - 1] == '"' ? R"(""")" : "'''";
+    const bool is_multiline = text_.substr(at_ - 1).starts_with(quotes);
+    const size_t end =
+        is_multiline ? end_of_string(at_ + 2, quotes) : end_of_string(at_, quotes.substr(2));
+    skip_to(end != npos ? end : text_.find('\n', at_));
+  }
+
+  size_t end_of_string(size_t from, std::string_view quotes) const {
+    for (size_t i = from; i < text_.size(); ++i) {
+      if (text_[i] == '\n' && quotes.size() == 1) break;
+      if (text_[i] == '\\' && quotes[0] == '"') {
+        ++i;
+      } else if (text_[i] == quotes[0] && text_.substr(i).starts_with(quotes)) {
+        return std::min(text_.find_first_not_of(quotes[0], i), text_.size());
+      }
+    }
+    return npos;
+  }
+
+  void skip_to(size_t end) {
+    const std::string_view skipped = text_.substr(at_, end - at_);
+    line_ += static_cast<unsigned>(std::ranges::count(skipped, '\n'));
+    at_ += skipped.size();
+  }
+
+  void check_depth(unsigned depth) {
+    unsigned& too_deep_at = sections_.back().too_deep_at;
+    if (depth > Node::max_depth && too_deep_at == 0) too_deep_at = line_;
+  }
+
+  std::string_view text_;
+  std::vector<TomlSection> sections_;
+  size_t at_ = 0;
+  unsigned line_ = 1;
+  unsigned brackets_ = 0;  // open ones
+  unsigned dots_ = 0;      // in the present key
+};
+
+}  // namespace
+
+std::vector<TomlSection> split_toml(std::string_view text) { return Splitter(text).run(); }
+
+}  // namespace leasehold

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace leasehold {
+
+// A table header and the lines up to the next one.
+struct TomlSection {
+  std::string_view text;
+  unsigned line = 1;
+  std::string_view root;        // "subnet" for [[subnet.pool]]; empty above the first header
+  bool starts_element = false;  // [[subnet]] does, [[subnet.pool]] does not
+  unsigned too_deep_at = 0;     // a line that nests beyond Node::max_depth
+};
+
+// Cuts a document at its headers. After a syntax error it still finds the next header.
+std::vector<TomlSection> split_toml(std::string_view text);
+
+}  // namespace leasehold

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <initializer_list>
+#include <utility>
+
+#include "control/config/node.h"
+#include "lease-db/address.h"
+#include "lease-db/seconds.h"
+
+// Each function reads a node as one kind of value, or throws a Mistake.
+
+namespace leasehold {
+
+// Throws `key: "value" problem; remedy`.
+[[noreturn]] void reject(const Node& node, const std::string& problem, const std::string& remedy);
+
+// A list's items. Any other value counts as a list of one.
+std::span<const Node> items_of(const Node& node);
+
+// Decimal digits, perhaps after a minus, and nothing else.
+std::optional<int64_t> parse_integer(std::string_view text);
+
+std::string as_text(const Node& node);  // not empty
+std::string as_line(const Node& node);  // not empty, and free of control characters
+bool as_bool(const Node& node);
+int64_t as_integer(const Node& node, int64_t least, int64_t most);
+Seconds as_duration(const Node& node);  // at least a second
+uint64_t as_size(const Node& node);     // in bytes
+Buffer as_hex(const Node& node);
+Address as_address(const Node& node);
+Address as_address_of(Family family, const Node& node);
+Prefix as_interface_address(const Node& node);  // 10.0.0.1/24
+Prefix as_network(const Node& node);            // 10.0.0.0/24
+size_t as_index(const Node& node, std::span<const std::string_view> choices);
+
+inline auto integer_in(int64_t least, int64_t most) {
+  return [=](const Node& node) { return as_integer(node, least, most); };
+}
+
+template <class T>
+T as_choice(const Node& node, std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::vector<std::string_view> names;
+  for (const auto& choice : choices) names.push_back(choice.first);
+  return choices.begin()[as_index(node, names)].second;
+}
+
+constexpr std::string_view name_of(Family family) { return family == Family::v4 ? "IPv4" : "IPv6"; }
+
+}  // namespace leasehold
