@@ -1,0 +1,240 @@
+#include "tools/leasestorm/fleet.h"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <random>
+
+namespace leasehold::storm {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A paced run that was held up makes good this much, rather than all of it in one burst.
+constexpr Time max_catch_up = 100ms;
+// Servers count in whole seconds, so theirs may end a lease this much before our clock does.
+constexpr Time clock_grain = 1s;
+constexpr size_t described_violations = 10;
+constexpr size_t prefetch_distance = 8;
+constexpr unsigned transaction_bits = 8;
+
+// Not std::shuffle, whose result differs between standard libraries.
+std::vector<uint32_t> shuffled(uint32_t count, uint64_t seed) {
+  std::vector<uint32_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937_64 random(seed);
+  for (uint32_t left = count; left > 1; --left) std::swap(order[left - 1], order[random() % left]);
+  return order;
+}
+
+bool gives_up_address(Step step) { return step == Step::release || step == Step::decline; }
+
+}  // namespace
+
+Fleet::Fleet(const Plan& plan, AckListener on_ack)
+    : plan_(plan),
+      on_ack_(std::move(on_ack)),
+      dialect_(plan.family == Family::v4 ? make_dhcp4(plan_) : make_dhcp6(plan_)),
+      clients_(plan.clients),
+      order_(shuffled(plan.clients, plan.seed)) {
+  // Growing it on the way would show as the server's latency.
+  last_holders_.reserve(std::min<uint64_t>(plan.clients, plan.turns));
+}
+
+size_t Fleet::next_request(FrameSpace frame, Time now) {
+  expire(now);
+  while (!ready_.empty() && is_void(ready_.front())) ready_.pop_front();
+  if (ready_.empty() && may_start_turn() && next_turn_at_ <= now) start_turn(now);
+  if (ready_.empty()) return 0;
+  const uint32_t number = ready_.front().client;
+  ready_.pop_front();
+  return transmit(number, frame, now);
+}
+
+Time Fleet::next_due() const {
+  if (!ready_.empty()) return Time::zero();
+  const Time timeout = deadlines_.empty() ? Time::max() : deadlines_.front().due;
+  return may_start_turn() ? std::min(timeout, std::chrono::ceil<Time>(next_turn_at_)) : timeout;
+}
+
+bool Fleet::may_start_turn() const {
+  return tally_.started < plan_.turns && tally_.under_way() < plan_.window &&
+         clients_[order_[position_]].step == Step::idle;
+}
+
+void Fleet::start_turn(Time now) {
+  const uint32_t number = order_[position_];
+  if (++position_ == order_.size()) position_ = 0;
+  if (position_ + prefetch_distance < order_.size()) {
+    __builtin_prefetch(&clients_[order_[position_ + prefetch_distance]]);
+  }
+  if (plan_.rate > 0) {
+    next_turn_at_ += 1.0s / plan_.rate;
+    if (next_turn_at_ < now - max_catch_up) next_turn_at_ = now - max_catch_up;
+  }
+  ++tally_.started;
+  const bool renews = plan_.mode == Mode::renew && clients_[number].lease_ends > now;
+  begin(number, renews ? Step::renew : Step::discover);
+}
+
+void Fleet::begin(uint32_t number, Step step) {
+  Client& client = clients_[number];
+  // A DHCPv4 REQUEST keeps the xid of its offer (RFC 2131 §4.4.1).
+  if (step != Step::request || plan_.family == Family::v6) ++client.transaction;
+  if (gives_up_address(step)) client.lease_ends = {};
+  client.step = step;
+  client.transmissions = 0;
+  ready_.push_back({number, ++client.epoch});
+}
+
+void Fleet::end_turn(Client& client, uint64_t& outcome) {
+  client.step = Step::idle;
+  ++client.epoch;
+  ++outcome;
+}
+
+void Fleet::expire(Time now) {
+  for (; !deadlines_.empty(); deadlines_.pop_front()) {
+    const Ticket& ticket = deadlines_.front();
+    if (is_void(ticket)) continue;
+    if (ticket.due > now) return;
+    Client& client = clients_[ticket.client];
+    client.transmissions > plan_.retries ? end_turn(client, tally_.lost) : ready_.push_back(ticket);
+  }
+}
+
+size_t Fleet::transmit(uint32_t number, FrameSpace frame, Time now) {
+  Client& client = clients_[number];
+  Request request{client.step, number, xid_of(number), client.address, {}, next_hop_};
+  if (client.server != nullptr) {
+    request.server_id = bytes_of(client.server->first);
+    if (!plan_.relayed()) request.server_mac = client.server->second;
+  }
+  ++tally_.sent;
+  if (client.transmissions++ == 0) {
+    client.asked_at = now;
+  } else {
+    ++tally_.retransmitted;
+  }
+  if (plan_.family == Family::v4 && gives_up_address(client.step)) {
+    end_turn(client, tally_.completed);  // These have no reply.
+  } else {
+    deadlines_.push_back({number, client.epoch, now + plan_.timeout});
+  }
+  return dialect_->write(request, frame);
+}
+
+// A hash of the MAC, then a count. That tells a wrong xid from one that is merely old, even if it
+// stems from an earlier run.
+uint32_t Fleet::xid_of(uint32_t number) const {
+  const uint32_t hash = (plan_.first_mac + number) * 0x9e37'79b9'7f4a'7c15 >> 40;
+  const uint32_t xid = hash << transaction_bits | clients_[number].transaction;
+  return plan_.family == Family::v4 ? xid : xid & 0xff'ffff;
+}
+
+bool Fleet::receive(Bytes frame, UdpChecksum checksum, Time now) {
+  const auto datagram = read_datagram(frame, checksum);
+  const auto reply = datagram ? dialect_->read(*datagram) : std::nullopt;
+  if (!reply) return false;
+
+  ++tally_.received;
+  if (!datagram->checksums_hold) {
+    report(Violation::bad_checksum, *reply);
+  } else if (reply->violation) {
+    report(*reply->violation, *reply);
+  } else if ((reply->xid ^ xid_of(reply->client)) >> transaction_bits != 0) {
+    report(Violation::wrong_xid, *reply);
+  } else if (!is_awaited(*reply)) {
+    ++tally_.late;
+  } else if (reply->kind == Reply::Kind::offer) {
+    take_offer(*reply, datagram->from.mac, now);
+  } else {
+    take_ack(*reply, now);
+  }
+  return true;
+}
+
+bool Fleet::is_awaited(const Reply& reply) const {
+  const Client& client = clients_[reply.client];
+  return client.step != Step::idle && client.transmissions > 0 &&
+         reply.xid == xid_of(reply.client) &&
+         (reply.kind == Reply::Kind::offer) == (client.step == Step::discover);
+}
+
+void Fleet::take_offer(const Reply& reply, Mac server_mac, Time now) {
+  Client& client = clients_[reply.client];
+  if (!reply.address) return end_turn(client, tally_.refused);
+  tally_.offer_latency.add(now - client.asked_at);
+  if (belongs_elsewhere(reply)) report(Violation::wrong_address, reply);
+  if (plan_.mode == Mode::discover) return end_turn(client, tally_.completed);
+
+  auto server = servers_.find(text_of(reply.server_id));
+  if (server == servers_.end()) server = servers_.emplace(text_of(reply.server_id), Mac()).first;
+  server->second = server_mac;
+  client.server = &*server;
+  // By asking for another address, a client lets go of the one it has.
+  if (reply.address != client.address) client.lease_ends = {};
+  client.address = reply.address;
+  begin(reply.client, Step::request);
+}
+
+void Fleet::take_ack(const Reply& reply, Time now) {
+  Client& client = clients_[reply.client];
+  if (gives_up_address(client.step)) return end_turn(client, tally_.completed);
+  if (!reply.address) {
+    client.lease_ends = {};
+    return end_turn(client, tally_.refused);
+  }
+  tally_.ack_latency.add(now - client.asked_at);
+  ++(client.step == Step::renew ? tally_.renewals : tally_.leases);
+  // Only DHCPv6 may grant another address than was asked for (RFC 8415 §18.3.2).
+  if (reply.address != client.address && (plan_.family == Family::v4 || belongs_elsewhere(reply))) {
+    report(Violation::wrong_address, reply);
+  }
+  record_lease(reply, now);
+  switch (plan_.mode) {
+    case Mode::release: return begin(reply.client, Step::release);
+    case Mode::decline: return begin(reply.client, Step::decline);
+    default: return end_turn(client, tally_.completed);
+  }
+}
+
+void Fleet::record_lease(const Reply& reply, Time now) {
+  if (const auto holder = holder_of(reply.address, now + clock_grain);
+      holder && *holder != reply.mac) {
+    report(Violation::duplicate_address, reply, holder);
+  }
+  last_holders_[{reply.address.high(), reply.address.low()}] = reply.client;
+  Client& client = clients_[reply.client];
+  client.address = reply.address;
+  // RFC 2131 §4.4.1: a lease runs from when it was asked for.
+  client.lease_ends = client.asked_at + std::chrono::seconds(reply.lease_time_s);
+  if (on_ack_) on_ack_(reply.mac, reply.address, reply.lease_time_s);
+}
+
+std::optional<Mac> Fleet::holder_of(Address address, Time now) const {
+  const auto last = last_holders_.find(std::pair(address.high(), address.low()));
+  if (last == last_holders_.end()) return std::nullopt;
+  const Client& client = clients_[last->second];
+  if (client.address != address || client.lease_ends <= now) return std::nullopt;
+  return plan_.mac_of(last->second);
+}
+
+// A link may have subnets that we do not know of, but none that is another link's.
+bool Fleet::belongs_elsewhere(const Reply& reply) const {
+  const auto link = plan_.relayed() ? plan_.link_with(reply.address) : std::nullopt;
+  return link && *link != plan_.link_of(reply.client);
+}
+
+void Fleet::report(Violation violation, const Reply& reply, std::optional<Mac> holder) {
+  const auto index = static_cast<size_t>(violation);
+  ++tally_.violations[index];
+  if (tally_.first_violations.size() == described_violations) return;
+  std::string text = violation_names[index];
+  if (reply.mac) text += fmt::format(": reply {:#x} to {}", reply.xid, to_string(reply.mac));
+  if (reply.address) text += " gives " + to_string(reply.address);
+  if (holder) text += fmt::format(", which {} holds", to_string(*holder));
+  tally_.first_violations.push_back(std::move(text));
+}
+
+}  // namespace leasehold::storm

@@ -1,0 +1,132 @@
+#include "tools/leasestorm/frame.h"
+
+namespace leasehold::storm {
+namespace {
+
+constexpr uint8_t hop_limit = 64;
+
+// RFC 1071 §2: the sum may be taken in wider words, and in either byte order.
+uint64_t sum(Bytes bytes) {
+  uint64_t total = 0;
+  const size_t whole = bytes.size() & ~size_t{3};
+  for (size_t at = 0; at < whole; at += 4) total += load<uint32_t>(&bytes[at]);
+  uint8_t rest[4] = {};
+  for (size_t at = whole; at < bytes.size(); ++at) rest[at - whole] = bytes[at];
+  return total + load<uint32_t>(rest);
+}
+
+uint16_t complement(uint64_t total) {
+  while (total >> 16 != 0) total = (total & 0xffff) + (total >> 16);
+  return ~total;
+}
+
+// Each returns the two addresses, for the pseudo-header.
+Bytes write_ipv4(uint8_t* header, uint16_t udp_length, Address from, Address to) {
+  Writer out(header);
+  out.u16(0x4500).u16(ipv4_size + udp_length).u32(0).u8(hop_limit).u8(protocol_udp).u16(0);
+  out.v4(from).v4(to);
+  store(header + 10, complement(sum({header, ipv4_size})));
+  return {header + 12, 8};
+}
+
+Bytes write_ipv6(uint8_t* header, uint16_t udp_length, Address from, Address to) {
+  Writer(header).u32(6 << 28).u16(udp_length).u8(protocol_udp).u8(hop_limit).v6(from).v6(to);
+  return {header + 8, 32};
+}
+
+struct Packet {
+  Address from;
+  Address to;
+  Bytes addresses;
+  Bytes segment;
+  bool header_holds = true;
+};
+
+std::optional<Packet> read_ipv4(Bytes ip) {
+  if (ip.size() < ipv4_size || ip[9] != protocol_udp) return std::nullopt;
+  const size_t header_size = size_t{ip[0] & 0xfU} * 4;
+  const size_t size = load_be16(&ip[2]);
+  const bool fragment = (load_be16(&ip[6]) & 0x3fff) != 0;
+  if (fragment || header_size < ipv4_size || size < header_size || size > ip.size()) {
+    return std::nullopt;
+  }
+  return Packet{Address::v4(load_be32(&ip[12])), Address::v4(load_be32(&ip[16])), ip.subspan(12, 8),
+                ip.first(size).subspan(header_size), complement(sum(ip.first(header_size))) == 0};
+}
+
+std::optional<Packet> read_ipv6(Bytes ip) {
+  if (ip.size() < ipv6_size || ip[6] != protocol_udp) return std::nullopt;
+  const size_t size = load_be16(&ip[4]);
+  if (ipv6_size + size > ip.size()) return std::nullopt;
+  return Packet{Address::v6(&ip[8]), Address::v6(&ip[24]), ip.subspan(8, 32),
+                ip.subspan(ipv6_size, size)};
+}
+
+std::optional<Packet> read_ip(Bytes frame) {
+  if (frame.size() < ethernet_size) return std::nullopt;
+  switch (load_be16(&frame[12])) {
+    case ethertype_ipv4: return read_ipv4(frame.subspan(ethernet_size));
+    case ethertype_ipv6: return read_ipv6(frame.subspan(ethernet_size));
+    default: return std::nullopt;
+  }
+}
+
+bool udp_checksum_holds(const Packet& packet, Bytes udp) {
+  // Only IPv4 may go without one (RFC 8200 §8.1).
+  if (load<uint16_t>(&udp[6]) == 0) return packet.from.is_v4();
+  return transport_checksum(packet.addresses, protocol_udp, udp) == 0;
+}
+
+}  // namespace
+
+uint16_t transport_checksum(Bytes addresses, uint8_t protocol, Bytes segment) {
+  uint8_t rest[4];
+  Writer(rest).u16(protocol).u16(segment.size());
+  return complement(sum(addresses) + load<uint32_t>(rest) + sum(segment));
+}
+
+size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from, const Endpoint& to) {
+  const bool v4 = to.address.is_v4();
+  uint8_t* ip =
+      Writer(frame).mac(to.mac).mac(from.mac).u16(v4 ? ethertype_ipv4 : ethertype_ipv6).at();
+  uint8_t* udp = ip + (v4 ? ipv4_size : ipv6_size);
+  const uint16_t length = end - udp;
+  const Bytes addresses = (v4 ? write_ipv4 : write_ipv6)(ip, length, from.address, to.address);
+  Writer(udp).u16(from.port).u16(to.port).u16(length).u16(0);
+  const uint16_t checksum = transport_checksum(addresses, protocol_udp, {udp, length});
+  store<uint16_t>(udp + 6, checksum == 0 ? 0xffff : checksum);
+  return end - frame;
+}
+
+std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state) {
+  const auto packet = read_ip(frame);
+  if (!packet || packet->segment.size() < udp_size) return std::nullopt;
+  const size_t length = load_be16(&packet->segment[4]);
+  if (length < udp_size || length > packet->segment.size()) return std::nullopt;
+  const Bytes udp = packet->segment.first(length);
+  const bool udp_holds = state == UdpChecksum::unfinished || udp_checksum_holds(*packet, udp);
+  return Datagram{.from = {Mac::from(&frame[6]), packet->from, load_be16(&udp[0])},
+                  .to = {Mac::from(&frame[0]), packet->to, load_be16(&udp[2])},
+                  .payload = udp.subspan(udp_size),
+                  .checksums_hold = packet->header_holds && udp_holds};
+}
+
+Address link_local_of(Mac mac) {
+  const auto& o = mac.octets;
+  const uint8_t id[] = {static_cast<uint8_t>(o[0] ^ 2), o[1], o[2], 0xff, 0xfe, o[3], o[4], o[5]};
+  return Address(Uint128{0xfe80} << 112 | load_be64(id));
+}
+
+Mac mac_within(Address link_local) {
+  uint8_t id[8];
+  store_be64(id, link_local.low());
+  return {{static_cast<uint8_t>(id[0] ^ 2), id[1], id[2], id[5], id[6], id[7]}};
+}
+
+Mac multicast_mac_of(Address group) {
+  Mac mac;
+  Writer(mac.octets.data()).u16(0x3333).u32(group.low());
+  return mac;
+}
+
+}  // namespace leasehold::storm

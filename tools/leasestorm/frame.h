@@ -1,0 +1,90 @@
+#pragma once
+
+// Ethernet, IP and UDP. The generator checks the server, so it shares no packet code with it.
+
+#include <algorithm>
+
+#include "lease-db/address.h"
+#include "lease-db/mac.h"
+
+namespace leasehold::storm {
+
+inline constexpr size_t max_request_size = 640;
+using FrameSpace = std::span<uint8_t, max_request_size>;
+
+inline constexpr size_t ethernet_size = 14, ipv4_size = 20, ipv6_size = 40, udp_size = 8;
+inline constexpr uint16_t ethertype_ipv4 = 0x0800, ethertype_arp = 0x0806, ethertype_ipv6 = 0x86dd;
+inline constexpr uint8_t protocol_udp = 17, protocol_icmpv6 = 58;
+
+// Appends in network byte order. The caller provides the room.
+class Writer {
+ public:
+  explicit Writer(uint8_t* start) : at_(start) {}
+
+  uint8_t* at() const { return at_; }
+  Writer& u8(uint8_t value) { return raw(value); }
+  Writer& u16(uint16_t value) { return raw(__builtin_bswap16(value)); }
+  Writer& u32(uint32_t value) { return raw(__builtin_bswap32(value)); }
+  Writer& u64(uint64_t value) { return raw(__builtin_bswap64(value)); }
+  Writer& mac(Mac value) { return raw(value); }
+  Writer& v4(Address value) { return u32(value.as_v4()); }
+  Writer& v6(Address value) { return u64(value.high()).u64(value.low()); }
+  Writer& bytes(Bytes value) {
+    at_ = std::copy(value.begin(), value.end(), at_);
+    return *this;
+  }
+  Writer& zeros(size_t count) {
+    at_ = std::fill_n(at_, count, 0);
+    return *this;
+  }
+
+ private:
+  template <class T>
+  Writer& raw(T value) {
+    store(at_, value);
+    at_ += sizeof value;
+    return *this;
+  }
+
+  uint8_t* at_;
+};
+
+struct Endpoint {
+  Mac mac;
+  Address address;
+  uint16_t port = 0;
+};
+
+// A local sender on a veth leaves the UDP checksum to hardware that is not there.
+enum class UdpChecksum : uint8_t { finished, unfinished };
+
+struct Datagram {
+  Endpoint from;
+  Endpoint to;
+  Bytes payload;
+  bool checksums_hold = false;
+};
+
+constexpr size_t headers_size(Family family) {
+  return ethernet_size + (family == Family::v4 ? ipv4_size : ipv6_size) + udp_size;
+}
+
+// Puts the headers before a payload that lies from `headers_size` to `end`. Returns the frame's
+// size.
+size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from, const Endpoint& to);
+
+// Nothing, unless the frame is a whole UDP datagram.
+std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state);
+
+// Over a segment and its pseudo-header, whose two `addresses` are adjacent. Ready to `store`; zero
+// if the segment already holds the right one.
+uint16_t transport_checksum(Bytes addresses, uint8_t protocol, Bytes segment);
+
+// Modified EUI-64 (RFC 4291 appendix A), and back.
+Address link_local_of(Mac mac);
+Mac mac_within(Address link_local);
+
+// RFC 2464 §7.
+Mac multicast_mac_of(Address group);
+
+}  // namespace leasehold::storm

@@ -1,0 +1,19 @@
+storm_core_needs = [values, dependency('absl_flat_hash_map', include_type: 'system')]
+
+# The fleet does no I/O, so that it can be driven over any transport.
+storm_core = declare_dependency(
+  dependencies: storm_core_needs,
+  link_with: static_library('storm-core',
+    'dhcp4.cc', 'dhcp6.cc', 'fleet.cc', 'frame.cc', 'neighbours.cc', 'shapes.cc', 'tally.cc',
+    dependencies: storm_core_needs))
+
+# Neither runs per packet, and their headers are slow to optimise.
+storm_text = declare_dependency(
+  dependencies: storm_core,
+  link_with: static_library('storm-text', 'report.cc', 'settings.cc',
+    dependencies: [storm_core, cli11, json], override_options: ['optimization=0']))
+
+programs += {'leasestorm': {
+  'sources': files('main.cc', 'port.cc', 'run.cc'),
+  'dependencies': [storm_text],
+}}

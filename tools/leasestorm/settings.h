@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "tools/leasestorm/plan.h"
+
+namespace leasehold::storm {
+
+struct Settings {
+  Plan plan;
+  std::string interface;
+  Mac server_mac;  // None: ask for it.
+  Time duration = Time::max();
+  std::string ack_log;
+  bool json = false;
+};
+
+// Nothing if the user asked for the help or the version, and got it. Throws Error on wrong usage.
+std::optional<Settings> parse_command_line(int argc, const char* const* argv);
+
+}  // namespace leasehold::storm
