@@ -3,3 +3,23 @@ values = declare_dependency(
   dependencies: fmt,
   link_with: static_library('values', 'address.cc', 'bytes.cc', 'change.cc', 'mac.cc',
     include_directories: root, dependencies: fmt))
+
+store_dependencies = [values, dependency('lmdb'), dependency('libisal'), dependency('absl_btree')]
+store = declare_dependency(
+  dependencies: values,
+  link_with: static_library('store',
+    'store.cc',
+    'store/backlog.cc',
+    'store/batch.cc',
+    'store/database.cc',
+    'store/directory.cc',
+    'store/documents.cc',
+    'store/failure.cc',
+    'store/journal.cc',
+    'store/page_check.cc',
+    'store/rows.cc',
+    'store/schema.cc',
+    'store/space.cc',
+    'store/tail.cc',
+    'store/writer.cc',
+    dependencies: store_dependencies))

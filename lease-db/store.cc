@@ -1,0 +1,144 @@
+#include "lease-db/store.h"
+
+#include <fmt/core.h>
+
+#include "lease-db/store/directory.h"
+#include "lease-db/store/failure.h"
+#include "lease-db/store/tail.h"
+#include "lease-db/store/writer.h"
+
+namespace leasehold {
+namespace {
+
+// Address space only: the file grows as it is used.
+uint64_t map_bytes(const StoreOptions& options) {
+  return (uint64_t{64} << 30) + 2 * std::min(options.journal_bytes, uint64_t{1} << 40);
+}
+
+std::string_view remedy(const db::Failure& failure) {
+  switch (failure.code()) {
+    case EACCES:
+    case EPERM:
+    case EROFS:
+    case ENOTDIR: return "; set data-dir to a directory that this user may write";
+    case ENOSPC:
+    case EDQUOT: return "; free some space on that disk";
+    default: return "";
+  }
+}
+
+// Runs `action`, and gives what the store's parts throw a place and a remedy.
+template <class Action>
+auto explained(const std::string& directory, Action action) {
+  try {
+    return action();
+  } catch (const db::Damage& damage) {
+    throw Error(fmt::format(
+        "{}/data.mdb: the store is damaged: {}; restore a backup, or move the directory aside to "
+        "start with no leases",
+        directory, damage.what()));
+  } catch (const db::Failure& failure) {
+    throw Error(fmt::format("{}: {}{}", directory, failure.what(), remedy(failure)));
+  }
+}
+
+}  // namespace
+
+class Store::Impl {
+ public:
+  Impl(const std::string& where, StoreOptions options)
+      : path(where),
+        directory(where),
+        schema(directory.open(map_bytes(options))),
+        journal(schema, options),
+        rows(schema),
+        writer(schema, journal, rows, options.max_backlog) {
+    rows.verify();
+    db::scan_documents(schema, "", [](std::string_view, std::string_view) {});
+  }
+
+  db::Progress progress() const {
+    return explained(path, [&] { return schema.progress(); });
+  }
+
+  const std::string path;
+  const db::Directory directory;
+  const db::Schema schema;
+  const db::Journal journal;
+  const db::Rows rows;
+  db::Writer writer;
+};
+
+Store::Store(const std::string& directory, StoreOptions options)
+    : impl_(explained(directory, [&] { return std::make_unique<Impl>(directory, options); })) {}
+
+Store::~Store() = default;
+
+void Store::stage(Change change) {
+  explained(impl_->path, [&] { impl_->writer.stage(change); });
+}
+
+void Store::stage_document(std::string key, std::optional<std::string> value) {
+  impl_->writer.stage_document(std::move(key), std::move(value));
+}
+
+size_t Store::staged_bytes() const { return impl_->writer.staged_bytes(); }
+
+bool Store::commit(Stamp now) {
+  return explained(impl_->path, [&] { return impl_->writer.commit(now); });
+}
+
+bool Store::needs_upkeep(Stamp now) const {
+  return explained(impl_->path, [&] {
+    const db::Transaction transaction = impl_->schema.read();
+    const db::Progress progress = impl_->schema.progress(transaction);
+    return db::Backlog::is_due(progress, now.lease_time) ||
+           impl_->journal.needs_trim(transaction, progress, now.lease_time);
+  });
+}
+
+void Store::scan_rows(Range range, const RowVisitor& visit) const { scan_rows({&range, 1}, visit); }
+
+void Store::scan_rows(std::span<const Range> ranges, const RowVisitor& visit) const {
+  explained(impl_->path,
+            [&] { db::Tail(impl_->journal, impl_->progress(), ranges).merge(impl_->rows, visit); });
+}
+
+bool Store::scan_events(Seq after, const EventVisitor& visit) const {
+  const Seq last = head();
+  bool stopped = false;
+  const auto visit_batch = [&](const db::Batch& batch) {
+    if (batch.head().first > after + 1) return false;
+    stopped = !batch.for_each([&](db::Place place, Change change) {
+      return place.seq() <= after || visit(++after, batch.head().stamp(), change);
+    });
+    return !stopped;
+  };
+  explained(impl_->path, [&] { impl_->journal.scan(after, last, visit_batch); });
+  return stopped || after >= last;
+}
+
+void Store::scan_documents(std::string_view key_prefix, const DocumentVisitor& visit) const {
+  explained(impl_->path, [&] { db::scan_documents(impl_->schema, key_prefix, visit); });
+}
+
+std::optional<std::string> Store::document(std::string_view key) const {
+  return explained(impl_->path, [&] { return db::read_document(impl_->schema, key); });
+}
+
+Seq Store::head() const { return impl_->progress().head; }
+
+Seq Store::oldest() const {
+  return explained(impl_->path, [&] { return impl_->journal.oldest(); });
+}
+
+Stamp Store::last_stamp() const {
+  const db::Progress progress = impl_->progress();
+  return {progress.wall_ms, progress.lease_time};
+}
+
+size_t Store::backlog() const { return impl_->progress().backlog(); }
+
+std::string Store::stream() const { return impl_->schema.stream; }
+
+}  // namespace leasehold

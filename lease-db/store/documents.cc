@@ -1,0 +1,77 @@
+#include "lease-db/store/documents.h"
+
+#include <fmt/core.h>
+
+#include "lease-db/store/sealed.h"
+
+namespace leasehold::db {
+namespace {
+
+constexpr size_t bytes_per_read = 256 << 10;
+
+using Copies = std::vector<std::pair<std::string, std::string>>;
+
+bool is_valid_key(std::string_view key) {
+  return !key.empty() && key.size() <= Environment::max_key_size;
+}
+
+// Returns the key to go on from, if there are more.
+std::optional<std::string> copy_some(const Schema& schema, std::string_view key_prefix,
+                                     std::string_view from, Copies& copies) {
+  const Transaction transaction = schema.read();
+  Cursor cursor(transaction, schema.documents);
+  size_t copied = 0;
+  for (auto entry = cursor.seek(bytes_of(from)); entry; entry = cursor.next()) {
+    const std::string_view key = text_of(entry->key);
+    if (!key.starts_with(key_prefix)) break;
+    if (copied >= bytes_per_read) return std::string(key);
+    copies.emplace_back(key, text_of(unsealed(*entry, "a document")));
+    copied += key.size() + entry->value.size();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void DocumentEdits::set(std::string key, std::optional<std::string> value) {
+  if (!is_valid_key(key)) {
+    throw Error(fmt::format("cannot store a name of {} bytes; use 1 to {}", key.size(),
+                            Environment::max_key_size));
+  }
+  const auto [edit, is_new] = edits_.try_emplace(std::move(key));
+  if (is_new) bytes_ += edit->first.size();
+  if (edit->second) bytes_ -= edit->second->size();
+  if (value) bytes_ += value->size();
+  edit->second = std::move(value);
+}
+
+void DocumentEdits::apply(const Schema& schema, Transaction& transaction) const {
+  for (const auto& [key, value] : edits_) {
+    if (value) {
+      Cursor cursor(transaction, schema.documents);
+      put_sealed(cursor, bytes_of(key), bytes_of(*value));
+    } else {
+      transaction.erase(schema.documents, bytes_of(key));
+    }
+  }
+}
+
+std::optional<std::string> read_document(const Schema& schema, std::string_view key) {
+  if (!is_valid_key(key)) return std::nullopt;
+  const Transaction transaction = schema.read();
+  const auto value = transaction.get(schema.documents, bytes_of(key));
+  if (!value) return std::nullopt;
+  return std::string(text_of(unsealed({bytes_of(key), *value}, "a document")));
+}
+
+void scan_documents(const Schema& schema, std::string_view key_prefix,
+                    const Store::DocumentVisitor& visit) {
+  if (key_prefix.size() > Environment::max_key_size) return;
+  for (std::optional<std::string> from(key_prefix); from;) {
+    Copies copies;
+    from = copy_some(schema, key_prefix, *from, copies);
+    for (const auto& [key, value] : copies) visit(key, value);
+  }
+}
+
+}  // namespace leasehold::db

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "lease-db/error.h"
+
+namespace leasehold::db {
+
+// The stored bytes are not what was written. The store adds the place and the remedy.
+class Damage : public Error {
+ public:
+  using Error::Error;
+};
+
+// A call to LMDB or the kernel failed. The code is an errno or one of LMDB's.
+class Failure : public Error {
+ public:
+  Failure(const std::string& what, int code) : Error(what), code_(code) {}
+  int code() const { return code_; }
+
+ private:
+  int code_;
+};
+
+// Unless `code` is 0, throws Damage or a Failure that says "cannot <action>: <cause>".
+void check(int code, std::string_view action);
+
+}  // namespace leasehold::db

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lease-db/bytes.h"
+
+namespace leasehold::db {
+
+// LMDB trusts its file: a cut or overwritten page ends in a signal, or in a table that looks
+// short. This walks every tree of `file` with bounds checks first, and throws Damage.
+void check_pages(Bytes file);
+
+}  // namespace leasehold::db

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "lease-db/store.h"
+
+namespace leasehold::db {
+
+// How far the journal and the folding have come. Every commit rewrites it.
+//
+//   1 ... folded | ... sweep_last | ... head
+//   in the rows  | being swept    | gathering for the next sweep
+struct Progress {
+  Seq head = 0;
+  Seq folded = 0;
+  Seq sweep_last = 0;  // equal to `folded` between sweeps
+  Address sweep_next;  // the sweep has done the addresses below this one
+  uint64_t journal_bytes = 0;
+  int64_t wall_ms = 0;  // of the last commit
+  Seconds lease_time = 0;
+  Seconds last_batch_time = 0;
+  Seconds sweep_began = 0;
+  Seconds gathering_began = 0;
+
+  bool is_sweeping() const { return sweep_last > folded; }
+  size_t backlog() const { return head - folded; }
+  bool is_in_rows(Seq seq, Address address) const {
+    return seq <= folded || (seq <= sweep_last && address < sweep_next);
+  }
+};
+static_assert(sizeof(Progress) == 72 && std::has_unique_object_representations_v<Progress>);
+
+}  // namespace leasehold::db

@@ -1,0 +1,71 @@
+#include "lease-db/store/rows.h"
+
+#include "lease-db/store/sealed.h"
+
+namespace leasehold::db {
+namespace {
+
+constexpr size_t bytes_per_read = 64 << 10;
+
+using Key = std::array<uint8_t, 16>;
+
+Key key_of(Address address) {
+  Key key{};
+  address.write_v6(key.data());
+  return key;
+}
+
+Row row_of(Entry entry) {
+  const Bytes value = unsealed(entry, "a lease");
+  if (value.size() > sizeof(Seq)) {
+    const auto change = Change::checked(value.subspan(sizeof(Seq)));
+    if (change) return {load<Seq>(value.data()), *change};
+  }
+  throw Damage("a lease is malformed");
+}
+
+}  // namespace
+
+std::optional<Row> Rows::find(const Transaction& transaction, Address address) const {
+  const Key key = key_of(address);
+  const auto value = transaction.get(schema_.rows, key);
+  if (!value) return std::nullopt;
+  return row_of({key, *value});
+}
+
+bool Rows::scan(Range range, const Store::RowVisitor& visit) const {
+  Buffer copies;
+  for (std::optional from = range.first; from; copies.clear()) {
+    from = copy_some({*from, range.last}, copies);
+    for (size_t at = 0; at < copies.size();) {
+      const Change change(&copies[at + sizeof(Seq)]);
+      if (!visit(load<Seq>(&copies[at]), change)) return false;
+      at += sizeof(Seq) + change.bytes().size();
+    }
+  }
+  return true;
+}
+
+std::optional<Address> Rows::copy_some(Range range, Buffer& copies) const {
+  const Transaction transaction = schema_.read();
+  Cursor cursor(transaction, schema_.rows);
+  for (auto entry = cursor.seek(key_of(range.first)); entry; entry = cursor.next()) {
+    const Address address = row_of(*entry).change.head().address;
+    if (address > range.last) break;
+    if (copies.size() >= bytes_per_read) return address;
+    copies.insert(copies.end(), entry->value.begin() + seal_size, entry->value.end());
+  }
+  return std::nullopt;
+}
+
+void Rows::verify() const {
+  const Transaction transaction = schema_.read();
+  Cursor cursor(transaction, schema_.rows);
+  for (auto entry = cursor.seek({}); entry; entry = cursor.next()) row_of(*entry);
+}
+
+void Rows::Writer::put(Row row) {
+  put_sealed(cursor_, key_of(row.change.head().address), object_bytes(row.seq), row.change.bytes());
+}
+
+}  // namespace leasehold::db

@@ -1,0 +1,81 @@
+#include "lease-db/store/schema.h"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "lease-db/store/sealed.h"
+
+namespace leasehold::db {
+namespace {
+
+std::string random_name() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
+}
+
+Bytes get_meta(const Transaction& transaction, Table meta, const char* name) {
+  const auto value = transaction.get(meta, bytes_of(name));
+  if (!value) throw Damage(fmt::format("its {} record is missing", name));
+  return unsealed({bytes_of(name), *value}, "a record of the meta table");
+}
+
+template <class T>
+T get_meta_as(const Transaction& transaction, Table meta, const char* name) {
+  const Bytes value = get_meta(transaction, meta, name);
+  if (value.size() != sizeof(T)) throw Damage(fmt::format("its {} record is malformed", name));
+  return load<T>(value.data());
+}
+
+void put_meta(Transaction& transaction, Table meta, const char* name, Bytes value) {
+  Cursor cursor(transaction, meta);
+  put_sealed(cursor, bytes_of(name), value);
+}
+
+void require_known_format(uint32_t format) {
+  if (format == Store::format_version) return;
+  throw Failure(fmt::format("the store has format {}, and this Leasehold reads format {}; run the "
+                            "newer Leasehold that wrote it, or restore a backup",
+                            format, Store::format_version),
+                MDB_VERSION_MISMATCH);
+}
+
+}  // namespace
+
+void Schema::create(const Environment& environment) {
+  Transaction transaction(environment, Access::write);
+  for (const char* name : {"journal", "leases", "documents"}) transaction.open(name, MDB_CREATE);
+  const Table table = transaction.open("meta", MDB_CREATE);
+  put_meta(transaction, table, "format", object_bytes(Store::format_version));
+  put_meta(transaction, table, "stream", bytes_of(random_name()));
+  put_meta(transaction, table, "progress", object_bytes(Progress{}));
+  transaction.commit();
+}
+
+Schema::Schema(Environment opened) : environment(std::move(opened)) {
+  Transaction transaction = read();
+  meta = transaction.open("meta", 0);
+  require_known_format(get_meta_as<uint32_t>(transaction, meta, "format"));
+  journal = transaction.open("journal", 0);
+  rows = transaction.open("leases", 0);
+  documents = transaction.open("documents", 0);
+  stream = text_of(get_meta(transaction, meta, "stream"));
+  transaction.commit();  // keeps the tables open
+}
+
+Progress Schema::progress(const Transaction& transaction) const {
+  return get_meta_as<Progress>(transaction, meta, "progress");
+}
+
+void Schema::put_progress(Transaction& transaction, const Progress& progress) const {
+  put_meta(transaction, meta, "progress", object_bytes(progress));
+}
+
+uint64_t Schema::live_bytes() const {
+  const Transaction transaction = read();
+  uint64_t pages = 0;
+  for (const Table table : {meta, journal, rows, documents}) pages += transaction.pages(table);
+  return pages * environment.page_bytes();
+}
+
+}  // namespace leasehold::db

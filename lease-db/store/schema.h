@@ -1,0 +1,30 @@
+#pragma once
+
+#include "lease-db/store/database.h"
+#include "lease-db/store/progress.h"
+
+namespace leasehold::db {
+
+// An open database and its tables. All of it may be shared between threads.
+struct Schema {
+  // Writes the tables of a store with no events.
+  static void create(const Environment& environment);
+  // Refuses any format but this one.
+  explicit Schema(Environment opened);
+
+  Transaction read() const { return {environment, Access::read}; }
+  Progress progress(const Transaction& transaction) const;
+  Progress progress() const { return progress(read()); }
+  void put_progress(Transaction& transaction, const Progress& progress) const;
+  // The bytes of the pages that hold data.
+  uint64_t live_bytes() const;
+
+  Environment environment;
+  Table meta = 0;
+  Table journal = 0;
+  Table rows = 0;
+  Table documents = 0;
+  std::string stream;
+};
+
+}  // namespace leasehold::db

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+
+#include "lease-db/store/checksum.h"
+#include "lease-db/store/database.h"
+#include "lease-db/store/failure.h"
+
+// LMDB has no checksums, so a value begins with one that covers its key and the rest of it.
+
+namespace leasehold::db {
+
+inline constexpr size_t seal_size = sizeof(uint32_t);
+
+template <class T>
+  requires std::has_unique_object_representations_v<T>
+Bytes object_bytes(const T& object) {
+  return {reinterpret_cast<const uint8_t*>(&object), sizeof object};
+}
+
+// The value is `first` followed by `second`.
+inline void put_sealed(Cursor& cursor, Bytes key, Bytes first, Bytes second = {}) {
+  const auto out = cursor.put(key, seal_size + first.size() + second.size());
+  std::ranges::copy(second, std::ranges::copy(first, out.begin() + seal_size).out);
+  store(out.data(), checksum(out.subspan(seal_size), checksum(key)));
+}
+
+inline Bytes unsealed(Entry entry, const char* what) {
+  if (entry.value.size() >= seal_size) {
+    const Bytes value = entry.value.subspan(seal_size);
+    if (load<uint32_t>(entry.value.data()) == checksum(value, checksum(entry.key))) return value;
+  }
+  throw Damage(std::string(what) + " fails its checksum");
+}
+
+}  // namespace leasehold::db
