@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace leasehold {
+namespace leasehold::db {
 
 // Owns a file descriptor. A negative one, as a failed call returns it, is "none".
 class Descriptor {
@@ -28,4 +28,4 @@ class Descriptor {
   int number_ = -1;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::db
