@@ -40,6 +40,8 @@ class Piece {
   static std::string remedy_for(std::string_view cause) {
     constexpr std::pair<std::string_view, std::string_view> remedies[] = {
         {"utf-8", "save the file as UTF-8"},
+        {"u00A0", "replace the no-break space with a plain one"},
+        {"bare key", "start each key and header with a name"},
         {"redefine", "give each key and table once"},
         {"table header", "write the header like [server] or [[subnet]]"},
         {"inline table", "keep { ... } on one line, with commas between its keys"},

@@ -154,6 +154,13 @@ TEST(ConfigErrors, UnknownKeyComesWithTheNearestKnownOne) {
   expect_one_error(v4_file + "[[hosts]]", 5, R"(did you mean "host")");
 }
 
+TEST(ConfigErrors, SyntaxErrorHasARemedyOfItsOwn) {
+  expect_one_error(v4_file + "server-id = 10.0.0.1", 5, "in plain double quotes");
+  expect_one_error(v4_file + "link\u00a0= 'a'", 5, "no-break space");
+  expect_one_error(v4_file + "[=]", 5, "with a name");
+  expect_one_error(v4_file + "options = { mtu = 1500,\n}", 5, "on one line");
+}
+
 TEST(ConfigErrors, BadValuesAreRefused) {
   for (const std::string time : {"0", "-5", "1.5", "'10x'", "'1h30'", "'m'", "''", "[]", "true"}) {
     expect_one_error(v4_file + "lease-time = " + time, 5, "not a duration");
