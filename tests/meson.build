@@ -2,3 +2,4 @@ gtest = [dependency('gtest_main'), dependency('gmock')]
 # Test bodies are long to optimise and short to run; the libraries under test keep their flags.
 test_options = ['optimization=0']
 subdir('control')
+subdir('tools')

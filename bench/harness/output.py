@@ -1,0 +1,36 @@
+"""Results as Markdown, which also reads well in a terminal."""
+
+import sys
+import textwrap
+from collections.abc import Iterable, Mapping, Sequence
+
+from bench.harness.scenario import Cell, Result
+
+
+def progress(text: str) -> None:
+    print(f"  {text}", file=sys.stderr, flush=True)
+
+
+def show(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return cell
+    return f"{cell:,.2f}" if isinstance(cell, float) else f"{cell:,}"
+
+
+def table(rows: Sequence[Mapping[str, Cell]]) -> str:
+    widths = {key: max(len(key), *(len(show(row[key])) for row in rows)) for key in rows[0]}
+
+    def line(cells: Iterable[Cell]) -> str:
+        padded = (show(cell).ljust(width) if isinstance(cell, str) else show(cell).rjust(width)
+                  for cell, width in zip(cells, widths.values()))
+        return f"| {' | '.join(padded)} |"
+
+    rule = line("-" * width for width in widths.values())
+    return "\n".join([line(widths), rule, *(line(row.values()) for row in rows)])
+
+
+def section(name: str, result: Result) -> str:
+    verdicts = "\n".join(f"- {'met' if target.met else 'MISSED'}: {target.claim}"
+                         for target in result.targets)
+    return "\n\n".join([f"## {name}", textwrap.fill(result.method, 100), table(result.rows),
+                        verdicts])

@@ -1,0 +1,99 @@
+"""The wire, the address plan and the cores, which are the same for every server."""
+
+import contextlib
+import ipaddress
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tools.lab.net import Lab, LabError, Word, veth
+from tools.lab.server import program
+
+INTERFACE = "eth0"
+LEASE_TIME_S = 3600
+# Kea searches its subnets one by one, so many links would measure that search.
+LINKS = 16
+POOL_SIZE = 250_000
+
+# Two cores: the generator is held to the second, and the server may use whatever it leaves free.
+CORES = sorted(os.sched_getaffinity(0))[:2]
+ON_SERVER_CORES = ["taskset", "-c", ",".join(map(str, CORES))]
+ON_GENERATOR_CORE = ["taskset", "-c", str(CORES[-1])]
+
+
+@dataclass(frozen=True)
+class Subnet:
+    cidr: str
+    first: str
+    last: str
+
+
+@dataclass(frozen=True)
+class Family:
+    version: int
+    server: str
+    generator: str
+    wire: str
+    all_links: str
+    link_length: int
+
+    def links(self) -> list[Subnet]:
+        """The subnets behind the relays that leasestorm plays."""
+        subnets = ipaddress.ip_network(self.all_links).subnets(new_prefix=self.link_length)
+        return [with_pool(str(next(subnets))) for _ in range(LINKS)]
+
+    def subnets(self) -> list[Subnet]:
+        return [with_pool(self.wire), *self.links()]
+
+    def on_wire(self, address: str) -> str:
+        return f"{address}/{ipaddress.ip_network(self.wire).prefixlen}"
+
+
+V4 = Family(4, "10.0.0.1", "10.0.0.2", "10.0.0.0/14", "10.64.0.0/10", 14)
+V6 = Family(6, "fd00::1", "fd00::2", "fd00::/64", "fd00:1::/48", 64)
+FAMILIES = (V4, V6)
+
+
+def with_pool(cidr: str) -> Subnet:
+    first = ipaddress.ip_network(cidr).network_address + 256
+    return Subnet(cidr, str(first), str(first + POOL_SIZE - 1))
+
+
+class Rig:
+    """A server's namespace and a generator's, joined by a veth."""
+
+    def __init__(self, lab: Lab, family: Family) -> None:
+        self.family = family
+        self.directory = lab.directory
+        # Socket paths must be short, wherever the data lies.
+        self.run_directory = Path(lab.enter_context(tempfile.TemporaryDirectory()))
+        self.server = lab.namespace("server")
+        self.generator = lab.namespace("generator")
+        veth(self.server, INTERFACE, self.generator, INTERFACE)
+        self.server.add_address(INTERFACE, family.on_wire(family.server))
+        self.server.ip(f"route add {family.all_links} via {family.generator}")
+        self.server.link_local(INTERFACE)
+
+    def storm(self, duration_s: float, *options: Word) -> dict[str, Any]:
+        """leasestorm's summary for relayed machines that ask for one new lease each."""
+        family, clients = self.family, LINKS * POOL_SIZE
+        done = self.generator.run(
+            *ON_GENERATOR_CORE, program("leasestorm"), "--json", "--interface", INTERFACE,
+            "--server", family.server, "--source", family.generator,
+            "--subnet", family.links()[0].cidr, "--links", LINKS, "--shape", "mixed",
+            "--clients", clients, "--count", clients, "--duration", str(duration_s), *options,
+            timeout_s=duration_s + 60)
+        summary: dict[str, Any] = json.loads(done.stdout)
+        if not summary["completed"]:
+            raise LabError(f"the server completed no exchange:\n{done.stdout}")
+        return summary
+
+
+@contextlib.contextmanager
+def fresh_rig(data_directory: Path, family: Family) -> Iterator[Rig]:
+    with tempfile.TemporaryDirectory(dir=data_directory) as directory, Lab(Path(directory)) as lab:
+        yield Rig(lab, family)
