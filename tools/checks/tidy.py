@@ -9,11 +9,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools.lab.server import BUILD, ROOT
+from tools.lab.server import BUILD, CACHE, ROOT
 
-CLEAN = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "leasehold/clang-tidy"
-# The build's warnings are g++'s to give.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-w"]
+CLEAN = CACHE / "clang-tidy"
+# .clang-tidy, not -Werror, says which of clang's own warnings count.
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-error"]
 
 
 def compiler_flags(command: str) -> list[str]:
