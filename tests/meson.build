@@ -3,3 +3,4 @@ gtest = [dependency('gtest_main'), dependency('gmock')]
 test_options = ['optimization=0']
 subdir('control')
 subdir('tools')
+subdir('e2e')

@@ -1,0 +1,34 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.e2e.network import Network
+from tools.lab.net import Lab
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    """A failure comes with the end of each program's log."""
+    report = (yield).get_result()
+    network = (item.funcargs or {}).get("network")
+    if report.failed and network:
+        item.failed = True
+        for log in sorted(network.directory.glob("*.log")):
+            lines = log.read_text(errors="replace").splitlines()
+            report.sections.append((str(log), "\n".join(lines[-25:])))
+
+
+@pytest.fixture
+def network(request):
+    """Its files are kept if the test fails."""
+    if os.geteuid() != 0:
+        pytest.skip("network namespaces need root")
+    # Not tmp_path, which is too long for the name of a Unix socket.
+    directory = Path(tempfile.mkdtemp(prefix="leasehold-test-"))
+    with Lab(directory) as lab:
+        yield Network(lab)
+    if not hasattr(request.node, "failed"):
+        shutil.rmtree(directory)

@@ -1,0 +1,96 @@
+"""A lease is on disk before its ACK."""
+
+import random
+import time
+
+import pytest
+
+from tests.e2e.network import SERVER_ADDRESS, rack
+from tests.e2e.probe import ACK, REQUEST, mac
+from tools.lab.net import wait_until
+from tools.lab.server import BUILD, program
+
+KILLS = 20
+LINKS = 4
+CLIENTS_A_ROUND = 10_000
+
+FLEET = "".join(f"""
+    [[subnet]]
+    cidr = "10.{64 + n}.0.0/16"
+    link = "fleet-{n}"
+    lease-time = "2h"
+    pool = [{{ range = "10.{64 + n}.0.10-10.{64 + n}.255.254" }}]
+
+    [[subnet]]
+    cidr = "fd40:0:0:{n}::/64"
+    link = "fleet-{n}"
+    lease-time = "2h"
+    pool = [{{ range = "fd40:0:0:{n}::10-fd40:0:0:{n}::ffff" }}]
+""" for n in range(LINKS))
+
+
+class Storm:
+    """Relayed machines that no other round has, so that none can win back a lease that was lost."""
+
+    def __init__(self, relay, directory, family, round_number):
+        self._log = directory / f"acks-{family}-{round_number}"
+        self._log.touch()
+        subnet, source = {4: ("10.64.0.0/16", "10.0.0.2"), 6: ("fd40::/64", "fd00::2")}[family]
+        self._process = relay.spawn(
+            program("leasestorm"), "-i", "eth0", "--server", SERVER_ADDRESS[family],
+            "--source", source, "--subnet", subnet, "--links", LINKS, "--clients", CLIENTS_A_ROUND,
+            "--mac-offset", round_number * CLIENTS_A_ROUND, "--rate", 3000, "--window", 256,
+            "--ack-log", self._log)
+
+    def acks(self):
+        return [line.split()[:2] for line in self._log.read_text().splitlines()]
+
+    def finish(self):
+        assert self._process.stop() == 0, self._process.output()
+        return self.acks()
+
+
+@pytest.mark.parametrize(("workers", "driver"), [(1, "af-xdp"), (3, "af-packet")])
+def test_kill_under_load_loses_no_lease_and_grants_none_twice(network, workers, driver):
+    server = network.serve(FLEET, driver, workers)
+    relay = network.machine("relay")
+    network.host.ip("route add 10.64.0.0/10 via 10.0.0.2")
+    moments = random.Random(workers)
+    holders = {}
+
+    for round_number in range(KILLS):
+        storms = [Storm(relay, network.directory, family, round_number) for family in (4, 6)]
+        wait_until(lambda: all(storm.acks() for storm in storms), "ACKs in both families")
+        time.sleep(moments.uniform(0, 0.1))
+        server.kill()
+        for holder, address in (ack for storm in storms for ack in storm.finish()):
+            assert holders.setdefault(address, holder) == holder, f"{address} was granted twice"
+        server.start()
+
+    stored = {address: lease["mac"] for address, lease in server.leases().items()}
+    assert holders.items() - stored.items() == set()
+
+
+@pytest.mark.parametrize("sync", ["pages", "root"])
+def test_no_ack_leaves_before_its_sync_returns(network, sync):
+    gates = network.directory / "gates"
+    gates.mkdir()
+    server = network.serve(rack(0), prefix=[
+        "env", f"LD_PRELOAD={BUILD}/tests/e2e/hold_sync.so", f"HOLD_SYNC={gates}",
+        "ASAN_OPTIONS=verify_asan_link_order=0"])
+    probe = network.probe()
+    offer = probe.discover(mac(1))
+
+    (gates / sync).touch()
+    try:
+        probe.send(REQUEST, offer.mac, offer)
+        wait_until((gates / "held").exists, "the commit to reach its sync")
+        # Each OFFER shows that the worker is past the REQUEST before it, and still sends.
+        for other in range(2, 50):
+            probe.send(REQUEST, offer.mac, offer)
+            probe.discover(mac(other))
+        assert probe.heard(ACK, offer.xid) is None
+    finally:
+        (gates / sync).unlink()
+
+    assert probe.request(offer).address in server.leases()

@@ -1,0 +1,82 @@
+"""Several ports, workers and servers, and the less common kinds of port."""
+
+import os
+
+import pytest
+
+from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack, twin_port
+from tests.e2e.probe import mac
+from tools.lab.clients import Dhcpcd, Udhcpc
+from tools.lab.net import veth, wait_until
+
+
+def machine_on_own_cable(network, number):
+    """At the far end of the host's ethN, which is in rack N."""
+    machine = network.lab.namespace(f"rack{number}")
+    veth(network.host, f"eth{number}", machine, "eth0")
+    network.host.add_address(f"eth{number}", f"10.{number}.0.1/24", f"fd0{number}::1/64")
+    network.host.link_local(f"eth{number}")
+    return machine
+
+
+@pytest.mark.parametrize("workers", [1, 2, 4])
+def test_each_port_serves_its_own_link(network, workers):
+    drivers = {1: "af-xdp", 2: "af-packet", 3: "af-xdp"}
+    machines = {number: machine_on_own_cable(network, number) for number in drivers}
+    config = "".join(port(f"eth{n}", driver) + rack(n) for n, driver in drivers.items())
+    server = network.server(config, workers).start()
+
+    held = set()
+    for number, machine in machines.items():
+        for client in (Udhcpc(machine, network.directory), Dhcpcd(machine, network.directory, 6)):
+            address = client.acquire()
+            assert in_rack(number, address)
+            assert client.renew() == address
+            held.add(address)
+    assert server.leases().keys() == held
+
+
+@pytest.mark.parametrize("driver", ["af-xdp", "af-packet"])
+def test_two_servers_run_side_by_side(network, driver):
+    probes = {n: network.probe(machine_on_own_cable(network, n)) for n in (1, 2)}
+    servers = {n: network.server(port(f"eth{n}", driver) + rack(n), name=f"server{n}").start()
+               for n in (1, 2)}
+
+    for number, server in servers.items():
+        address = probes[number].acquire(mac(number)).address
+        assert in_rack(number, address)
+        assert list(server.leases()) == [address]
+
+    servers[1].stop()
+    assert in_rack(2, probes[2].acquire(mac(3)).address)
+
+
+def test_bridge_is_served_with_no_driver_named(network):
+    network.host.bridge("br0", "eth0")
+    network.host.add_address("br0", *SERVER_CIDRS)
+    network.host.link_local("br0")
+    network.server(port("br0") + rack(0)).start()
+    machine = network.machine()
+
+    for client in (Udhcpc(machine, network.directory), Dhcpcd(machine, network.directory, 6)):
+        assert client.acquire() == client.renew()
+
+
+def test_memif_port_serves_dhcp_and_its_twin_the_rest(network):
+    socket = network.directory / "memif.sock"
+    network.make_eth0_a_bare_wire()
+    server = network.server(twin_port(socket, "memif") + rack(0)).start()
+    testpmd = network.host.spawn(
+        "dpdk-testpmd", "--no-huge", "-m", 256, "--no-pci", "--no-shconf", "--no-telemetry",
+        "--lcores", f"(0,1)@{min(os.sched_getaffinity(0))}",
+        "--vdev", f"net_memif0,role=client,socket={socket},socket-abstract=no",
+        "--vdev", "net_af_packet0,iface=eth0", "--", "--total-num-mbufs=8192", "--no-mlockall",
+        "--stats-period=600", env={"RUNTIME_DIRECTORY": str(network.directory)})
+    machine = network.machine()
+
+    address = Udhcpc(machine, network.directory).acquire()
+    assert server.leases()[address]["mac"] == machine.mac("eth0")
+    wait_until(lambda: machine.run("busybox", "ping", "-c1", "-W1", "10.0.0.1",
+                                   check=False).returncode == 0, "the twin to answer a ping")
+    assert network.host.mac("twin0") in machine.ip("neighbour show 10.0.0.1")
+    testpmd.kill()
