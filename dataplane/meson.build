@@ -5,3 +5,4 @@ dataplane = declare_dependency(
     'engine/doorbell.cc',
     'snapshot/option_set.cc',
     dependencies: pure_dependencies))
+subdir('runtime')

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "dataplane/runtime/kernel/interfaces.h"
+#include "dataplane/snapshot/network.h"
+
+namespace leasehold {
+
+// Picks, from all that the kernel has, each port's interface and the VLANs directly on it.
+Network survey(std::span<const std::string> ports, std::span<const KernelInterface> interfaces,
+               std::span<const KernelAddress> addresses);
+
+}  // namespace leasehold

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <rte_mbuf.h>
+
+#include <memory>
+
+#include "lease-db/bytes.h"
+
+namespace leasehold {
+
+// Frame buffers in ordinary memory.
+class BufferPool {
+ public:
+  // `in_use` buffers can be out at once, besides those in bursts and in threads' caches.
+  explicit BufferPool(unsigned in_use);
+
+  rte_mempool* get() const { return pool_.get(); }
+
+  // Null if no buffer is free, or large enough.
+  rte_mbuf* copy(Bytes frame) const {
+    if (frame.size() > RTE_MBUF_DEFAULT_DATAROOM) return nullptr;
+    rte_mbuf* buffer = rte_pktmbuf_alloc(get());
+    if (buffer == nullptr) return nullptr;
+    buffer->pkt_len = buffer->data_len = frame.size();
+    std::memcpy(rte_pktmbuf_mtod(buffer, void*), frame.data(), frame.size());
+    return buffer;
+  }
+
+ private:
+  std::unique_ptr<rte_mempool, decltype(&rte_mempool_free)> pool_;
+};
+
+inline Bytes bytes_of(const rte_mbuf* buffer) {
+  return {rte_pktmbuf_mtod(buffer, const uint8_t*), buffer->data_len};
+}
+
+}  // namespace leasehold

@@ -1,0 +1,136 @@
+#include <fmt/core.h>
+#include <linux/filter.h>
+#include <linux/if_packet.h>
+#include <sys/socket.h>
+
+#include <atomic>
+#include <filesystem>
+#include <set>
+
+#include "dataplane/runtime/dhcp_filter.h"
+#include "dataplane/runtime/drivers/drivers.h"
+#include "dataplane/runtime/kernel/failure.h"
+
+namespace leasehold {
+namespace {
+
+constexpr unsigned frames_per_port = 8192;
+constexpr unsigned least_frames_per_queue = 2048;
+
+// is_for_dhcp_server() in classic BPF, which needs no privilege, less the host's own frames. The
+// kernel has set the VLAN tag aside by now. Jumps count the instructions to skip.
+constexpr sock_filter dhcp_only[] = {
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, static_cast<uint32_t>(SKF_AD_OFF + SKF_AD_PKTTYPE)),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, PACKET_OUTGOING, 17, 0),
+    BPF_STMT(BPF_LD | BPF_H | BPF_ABS, 12),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ether_type_ipv4, 0, 6),
+    // IPv4
+    BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 14 + 9),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ip_protocol_udp, 0, 13),
+    BPF_STMT(BPF_LD | BPF_H | BPF_ABS, 14 + 6),
+    BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, ipv4_fragment_offset_mask, 11, 0),
+    BPF_STMT(BPF_LDX | BPF_B | BPF_MSH, 14),
+    BPF_STMT(BPF_JMP | BPF_JA, 4),
+    // IPv6
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ether_type_ipv6, 0, 8),
+    BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 14 + 6),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ip_protocol_udp, 0, 6),
+    BPF_STMT(BPF_LDX | BPF_W | BPF_IMM, 40),
+    // UDP, after an IP header of X bytes
+    BPF_STMT(BPF_LD | BPF_H | BPF_IND, 14 + 2),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, dhcp4_server_port, 2, 0),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, dhcp6_server_port, 1, 0),
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, pxe_server_port, 0, 1),
+    BPF_STMT(BPF_RET | BPF_K, UINT32_MAX),
+    BPF_STMT(BPF_RET | BPF_K, 0),
+};
+
+// The driver keeps its sockets to itself, so they are found among the process's descriptors.
+std::set<int> packet_sockets_on(const KernelInterface& interface) {
+  std::set<int> sockets;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int descriptor = std::stoi(entry.path().filename());
+    sockaddr_ll address{};
+    socklen_t size = sizeof address;
+    if (getsockname(descriptor, reinterpret_cast<sockaddr*>(&address), &size) == 0 &&
+        address.sll_family == AF_PACKET && std::cmp_equal(address.sll_ifindex, interface.index)) {
+      sockets.insert(descriptor);
+    }
+  }
+  return sockets;
+}
+
+void attach_filter(int socket) {
+  const sock_fprog program = {std::size(dhcp_only), const_cast<sock_filter*>(dhcp_only)};
+  if (setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program) != 0) {
+    fail("cannot attach the socket filter", errno);
+  }
+}
+
+// With its ring full, the driver waits until the socket is writable. One whose buffer is far
+// larger than the ring always is.
+void never_block_sending(int socket) {
+  const int bytes = 256 << 20;
+  if (setsockopt(socket, SOL_SOCKET, SO_SNDBUFFORCE, &bytes, sizeof bytes) == 0) return;
+  setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
+}
+
+class AfPacketPort : public Port {
+ public:
+  AfPacketPort(const PortSpec& spec, unsigned queues, std::string fallback_reason)
+      : Port(spec, Driver::af_packet, queues) {
+    facts_.kernel_interface = spec.interface;
+    facts_.fallback_reason = std::move(fallback_reason);
+    const KernelInterface interface = find_interface(spec.interface);
+    if (!interface.up) {
+      throw Error(fmt::format("it is down; run `ip link set {} up`", interface.name));
+    }
+    attach(interface);
+    for (const int socket : sockets_) {
+      attach_filter(socket);
+      never_block_sending(socket);
+    }
+    // Frames are copied to and from the kernel's rings, so buffers are held only for a burst.
+    device_.open(queues, 0, 0, interface.promiscuous);
+  }
+
+  // Reading the kernel's count resets it.
+  uint64_t device_drops() const override {
+    for (const int socket : sockets_) {
+      tpacket_stats stats{};
+      socklen_t size = sizeof stats;
+      getsockopt(socket, SOL_PACKET, PACKET_STATISTICS, &stats, &size);
+      drops_ += stats.tp_drops;
+    }
+    return drops_;
+  }
+
+ private:
+  // Replies pass the queueing discipline, so that tcpdump shows them.
+  void attach(const KernelInterface& interface) {
+    const unsigned frames = std::max(frames_per_port / facts_.queues, least_frames_per_queue);
+    const std::set<int> others = packet_sockets_on(interface);
+    device_.attach_virtual(
+        "net_af_packet",
+        fmt::format("iface={},qpairs={},blocksz=65536,framesz=2048,framecnt={},qdisc_bypass=0",
+                    interface.name, facts_.queues, std::bit_floor(frames)));
+    sockets_ = packet_sockets_on(interface);
+    for (const int socket : others) sockets_.erase(socket);
+  }
+
+  std::set<int> sockets_;
+  mutable std::atomic<uint64_t> drops_{0};
+};
+
+}  // namespace
+
+std::unique_ptr<Port> open_af_packet(const PortSpec& spec, unsigned workers,
+                                     std::string fallback_reason) {
+  if (!Descriptor(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0))) {
+    fail("cannot open a packet socket", errno);
+  }
+  return std::make_unique<AfPacketPort>(spec, queue_count(spec, workers),
+                                        std::move(fallback_reason));
+}
+
+}  // namespace leasehold

@@ -1,0 +1,94 @@
+#include <bpf/bpf.h>
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <chrono>
+#include <thread>
+
+#include "dataplane/runtime/drivers/drivers.h"
+#include "dataplane/runtime/drivers/xdp_filter.h"
+#include "dataplane/runtime/kernel/ethtool.h"
+#include "lease-db/error.h"
+
+namespace leasehold {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr uint16_t ring_size = 2048;  // the driver fixes its fill ring at this
+
+void require_xdp_support() {
+  const Descriptor probe(socket(AF_XDP, SOCK_RAW | SOCK_CLOEXEC, 0));
+  if (!probe && errno == EAFNOSUPPORT) throw Error("the kernel has no AF_XDP");
+  if (!probe || !Descriptor(bpf_map_create(BPF_MAP_TYPE_XSKMAP, nullptr, 4, 4, 1, nullptr))) {
+    throw Error("XDP needs root, or CAP_NET_RAW, CAP_NET_ADMIN, CAP_BPF and CAP_IPC_LOCK");
+  }
+}
+
+// On closing, DPDK detaches whichever program is there, so it must never meet a stranger's.
+void require_no_program(const KernelInterface& interface) {
+  if (interface.xdp_program == 0) return;
+  throw Error(fmt::format("XDP program {} is attached already", interface.xdp_program));
+}
+
+// DHCP may hash to any receive queue, so all are bound, whatever the configuration asks for.
+unsigned receive_queues(const std::string& interface) {
+  const Channels channels = read_channels(interface);
+  const unsigned bindable = std::max(channels.combined, 1U);
+  if (channels.combined + channels.receive_only > bindable) {
+    throw Error("the device has receive-only queues, which DPDK cannot bind");
+  }
+  return bindable;
+}
+
+class AfXdpPort : public Port {
+ public:
+  AfXdpPort(const PortSpec& spec, const KernelInterface& interface, unsigned workers)
+      : Port(spec, Driver::af_xdp, receive_queues(interface.name)), tags_(interface.name) {
+    facts_.kernel_interface = interface.name;
+    const XdpFilterFile filter;
+    device_.attach_virtual("net_af_xdp", fmt::format("iface={},queue_count={},xdp_prog={}",
+                                                     interface.name, facts_.queues, filter.path()));
+    device_.configure(facts_.queues);
+    for (unsigned queue = 0; queue < facts_.queues; ++queue) {
+      // A worker sends on the first queue that it owns.
+      bind_queue(queue, queue < workers ? 2 * ring_size : ring_size);
+    }
+    device_.start(interface.promiscuous);
+  }
+
+  // Before the tags are stripped again.
+  ~AfXdpPort() override { device_.close(); }
+
+ private:
+  // The kernel frees a queue some time after the death of the process that had bound it.
+  void bind_queue(uint16_t queue, unsigned buffers) {
+    for (auto pause = 50ms;; pause *= 2) {
+      try {
+        return device_.set_up_queue(queue, ring_size, buffers);
+      } catch (const Error&) {
+        const bool filter_attached = find_interface(facts_.name).xdp_program != 0;
+        if (!filter_attached || pause > 1s) throw;
+      }
+      std::this_thread::sleep_for(pause);
+    }
+  }
+
+  TagsInFrames tags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Port> open_af_xdp(const PortSpec& spec, unsigned workers) {
+  try {
+    const KernelInterface interface = find_interface(spec.interface);
+    require_xdp_support();
+    require_no_program(interface);
+    return std::make_unique<AfXdpPort>(spec, interface, workers);
+  } catch (const Error& error) {
+    if (spec.driver == Driver::automatic) throw;
+    throw Error(fmt::format("{}; driver = \"af-packet\" does without XDP", error.what()));
+  }
+}
+
+}  // namespace leasehold

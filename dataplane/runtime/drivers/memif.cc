@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <filesystem>
+
+#include "dataplane/runtime/drivers/drivers.h"
+#include "lease-db/error.h"
+
+namespace leasehold {
+namespace {
+
+sockaddr_un address_of(const std::string& path) {
+  sockaddr_un address = {.sun_family = AF_UNIX};
+  if (path.size() >= sizeof address.sun_path || path.find_first_of(",=[") != path.npos) {
+    throw Error("use a socket path of at most 107 characters, without any of , = [");
+  }
+  path.copy(address.sun_path, path.size());
+  return address;
+}
+
+// A killed server leaves its socket behind.
+void remove_dead_socket(const std::string& path) {
+  const sockaddr_un address = address_of(path);
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored)) return;
+  if (!std::filesystem::is_socket(path, ignored)) {
+    throw Error("a file that is not a socket is in the way; move it, or choose another path");
+  }
+  const Descriptor probe(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  if (connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
+      errno != ECONNREFUSED) {
+    throw Error("another program listens on this socket; stop it, or choose another path");
+  }
+  std::filesystem::remove(path, ignored);
+}
+
+class MemifPort : public Port {
+ public:
+  // The peer must bring as many queues, so there is one unless more are asked for.
+  explicit MemifPort(const PortSpec& spec) : Port(spec, Driver::memif, queue_count(spec, 1)) {
+    remove_dead_socket(spec.interface);
+    create_twin(spec);
+    device_.attach_virtual("net_memif",
+                           fmt::format("role=server,socket={},socket-abstract=no", spec.interface));
+    device_.open(facts_.queues, 0, 0, /*promiscuous=*/false);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Port> open_memif(const PortSpec& spec) { return std::make_unique<MemifPort>(spec); }
+
+}  // namespace leasehold

@@ -1,0 +1,28 @@
+mnl = dependency('libmnl')
+kernel = declare_dependency(
+  dependencies: values,
+  link_with: static_library('kernel',
+    'kernel/ethtool.cc', 'kernel/interfaces.cc', 'kernel/netlink.cc', 'kernel/twin.cc',
+    dependencies: [values, mnl, dependency('libxxhash')]))
+
+# <linux/bpf.h> needs the host's <asm/types.h>, which Debian keeps in a directory by architecture.
+multiarch = run_command(cxx.cmd_array(), '-print-multiarch', check: true).stdout().strip()
+xdp_object = custom_target(
+  input: 'drivers/xdp_filter.bpf.c', output: 'xdp_filter.o', depend_files: 'dhcp_filter.h',
+  command: [find_program('clang-19', 'clang'), '-target', 'bpf', '-O2', '-g', '-Wall', '-Werror',
+    '-I', meson.project_source_root(), '-idirafter', '/usr/include' / multiarch,
+    '-ffile-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
+    '-c', '@INPUT@', '-o', '@OUTPUT@'])
+xdp_bytes = custom_target(
+  input: xdp_object, output: 'xdp_filter.inc', capture: true,
+  command: [find_program('drivers/embed'), '@INPUT@'])
+
+# DPDK's flags set the instruction set and force a header in, so they stay inside this library.
+dpdk = [dependency('libdpdk', include_type: 'system'), cxx.find_library('rte_net_ring')]
+runtime = declare_dependency(
+  dependencies: [dataplane, threads],
+  link_with: static_library('runtime',
+    'buffer_pool.cc', 'device.cc', 'eal.cc', 'port.cc', 'queue_pair.cc', 'runtime.cc', 'worker.cc',
+    'drivers/af_packet.cc', 'drivers/af_xdp.cc', 'drivers/drivers.cc', 'drivers/memif.cc',
+    'drivers/rings.cc', 'drivers/tap.cc', 'drivers/xdp_filter.cc', xdp_bytes,
+    dependencies: [dataplane, kernel, dpdk, dependency('libbpf'), threads]))

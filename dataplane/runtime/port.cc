@@ -1,0 +1,38 @@
+#include "dataplane/runtime/port.h"
+
+#include <rte_ethdev.h>
+
+namespace leasehold {
+namespace {
+
+std::string_view name_of(Driver driver) {
+  switch (driver) {
+    case Driver::automatic: break;
+    case Driver::af_xdp: return "af-xdp";
+    case Driver::af_packet: return "af-packet";
+    case Driver::tap: return "tap";
+    case Driver::memif: return "memif";
+    case Driver::rings: return "rings";
+  }
+  return "auto";
+}
+
+}  // namespace
+
+Port::Port(const PortSpec& spec, Driver driver, unsigned queues)
+    : facts_{.name = spec.interface,
+             .driver = driver,
+             .driver_name = name_of(driver),
+             .queues = queues} {}
+
+uint64_t Port::device_drops() const {
+  rte_eth_stats stats{};
+  rte_eth_stats_get(device_.id(), &stats);
+  return stats.imissed + stats.ierrors;
+}
+
+void Port::create_twin(const PortSpec& spec) {
+  facts_.kernel_interface = twin_.emplace(spec).name();
+}
+
+}  // namespace leasehold

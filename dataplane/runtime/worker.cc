@@ -1,0 +1,105 @@
+#include "dataplane/runtime/worker.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <rte_lcore.h>
+
+#include "dataplane/runtime/idler.h"
+
+namespace leasehold {
+namespace {
+
+// A worker's inboxes share this, which holds some 12,000 DHCPv4 messages.
+constexpr size_t inbox_bytes = 4 << 20;
+constexpr size_t least_mailbox_bytes = 128 << 10;
+
+// Asking a twin costs a system call, so a busy worker asks a quiet one only now and then.
+constexpr unsigned turns_between_twin_polls = 8;
+
+}  // namespace
+
+Worker::Worker(unsigned index, unsigned workers, size_t ports)
+    : index_(index), tallies_(ports), routes_(ports), peers_(workers) {}
+
+void Worker::own_queue(const Port& port, uint16_t port_index, uint16_t queue) {
+  QueuePair& pair = queues_.emplace_back(port, port_index, queue, tallies_[port_index]);
+  if (routes_[port_index].queue == nullptr) routes_[port_index].queue = &pair;
+}
+
+void Worker::connect_to(Worker& receiver) {
+  const size_t share = inbox_bytes / std::max<size_t>(peers_.size() - 1, 1);
+  auto mailbox = std::make_unique<Mailbox>(std::max(share, least_mailbox_bytes));
+  peers_[receiver.index_] = {&receiver, mailbox.get()};
+  receiver.inboxes_.push_back(std::move(mailbox));
+}
+
+void Worker::run(const std::stop_token& stop, bool spin) {
+  pthread_setname_np(pthread_self(), fmt::format("worker-{}", index_).c_str());
+  rte_thread_register();  // for a cache in each pool; a thread that gets none works without
+  const std::stop_callback wake(stop, [this] { service_->doorbell().ring(); });
+
+  Idler idler(peers_.size());
+  while (!stop.stop_requested()) {
+    if (turn() || spin) {
+      idler.note_work();
+    } else if (const auto sleep = idler.next_sleep(); sleep.count() != 0) {
+      service_->doorbell().wait(sleep);
+      turns_until_twins_ = 0;
+    }
+  }
+  rte_thread_unregister();
+}
+
+bool Worker::turn() {
+  bool worked = false;
+  for (QueuePair& queue : queues_) worked |= flush_if(queue.receive(*service_, *this));
+  for (const auto& inbox : inboxes_) worked |= flush_if(read(*inbox));
+  worked |= drain_twins();
+  worked |= service_->tend(*this);
+  flush();
+  return worked;
+}
+
+bool Worker::drain_twins() {
+  if (turns_until_twins_-- != 0) return false;
+  bool worked = false;
+  for (QueuePair& queue : queues_) worked |= queue.drain_twin();
+  turns_until_twins_ = worked ? 0 : turns_between_twin_polls;
+  return worked;
+}
+
+bool Worker::read(Mailbox& mailbox) {
+  size_t count = 0;
+  const bool any = mailbox.take(batch_, [&](Frame frame, Errand errand) {
+    if (errand == Errand::send) return send(frame);
+    handed_over_[count++] = frame;
+  });
+  if (count != 0) service_->receive({handed_over_.data(), count}, *this);
+  return any;
+}
+
+void Worker::send(Frame frame) {
+  const Route& route = routes_[frame.port];
+  if (route.queue == nullptr) return post(frame, Errand::send, route.worker);
+  route.queue->send(frame.bytes);
+}
+
+void Worker::hand_over(Frame frame, unsigned worker) { post(frame, Errand::receive, worker); }
+
+void Worker::post(Frame frame, Errand errand, unsigned worker) {
+  if (!peers_[worker].mailbox->post(frame, errand)) ++tallies_[frame.port].hand_over_full;
+}
+
+bool Worker::flush_if(bool worked) {
+  if (worked) flush();
+  return worked;
+}
+
+void Worker::flush() {
+  for (QueuePair& queue : queues_) queue.flush();
+  for (const Peer& peer : peers_) {
+    if (peer.mailbox->flush()) peer.worker->service_->doorbell().ring();
+  }
+}
+
+}  // namespace leasehold

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <stop_token>
+
+#include "dataplane/runtime/mailbox.h"
+#include "dataplane/runtime/queue_pair.h"
+
+namespace leasehold {
+
+// One poll loop: it feeds a service from its queues and mailboxes, and is that service's outlet.
+class Worker final : private Outlet {
+ public:
+  Worker(unsigned index, unsigned workers, size_t ports);
+
+  // Wiring, before any worker runs.
+  void own_queue(const Port& port, uint16_t port_index, uint16_t queue);
+  void send_through(uint16_t port, unsigned worker) { routes_[port].worker = worker; }
+  void connect_to(Worker& receiver);
+  void serve(Service& service) { service_ = &service; }
+
+  void run(const std::stop_token& stop, bool spin);
+
+  const Tally& tally(uint16_t port) const { return tallies_[port]; }
+
+ private:
+  // How frames reach a port: by a queue of this worker's, or else by another worker.
+  struct Route {
+    QueuePair* queue = nullptr;
+    unsigned worker = 0;
+  };
+
+  struct Peer {
+    Worker* worker = nullptr;
+    Mailbox* mailbox = nullptr;
+  };
+
+  void send(Frame frame) override;
+  void hand_over(Frame frame, unsigned worker) override;
+
+  bool turn();
+  bool drain_twins();
+  bool read(Mailbox& mailbox);
+  void post(Frame frame, Errand errand, unsigned worker);
+  bool flush_if(bool worked);
+  void flush();
+
+  unsigned index_;
+  Service* service_ = nullptr;
+  std::vector<Tally> tallies_;  // by port
+  std::vector<Route> routes_;   // by port
+  std::vector<Peer> peers_;     // by worker
+  std::deque<QueuePair> queues_;
+  std::vector<std::unique_ptr<Mailbox>> inboxes_;
+  unsigned turns_until_twins_ = 0;
+  Mailbox::Batch batch_;
+  std::array<Frame, max_burst> handed_over_;  // points into batch_
+};
+
+}  // namespace leasehold
