@@ -289,6 +289,16 @@ TEST_P(Storm, NeighboursAnswerForTheRelaysAlone) {
   EXPECT_EQ(mac_found_for(host(10)), Mac());
 }
 
+TEST(StormShuffle, UndoesItselfAtEverySize) {
+  for (uint32_t count = 1; count < 300; ++count) {
+    const Shuffle order(count, count);
+    for (uint32_t position = 0; position < count; ++position) {
+      ASSERT_LT(order.item_at(position), count);
+      ASSERT_EQ(order.position_of(order.item_at(position)), position);
+    }
+  }
+}
+
 TEST(StormFrame, ChecksumsAreThoseOfRfc1071) {
   Buffer frame(headers_size(Family::v4) + 1, 0xab);
   seal_datagram(frame.data(), frame.data() + frame.size(), {{}, ip("10.0.0.1"), 67},

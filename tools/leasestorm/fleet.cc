@@ -2,9 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-#include <random>
-
 namespace leasehold::storm {
 namespace {
 
@@ -15,17 +12,7 @@ constexpr Time max_catch_up = 100ms;
 // Servers count in whole seconds, so theirs may end a lease this much before our clock does.
 constexpr Time clock_grain = 1s;
 constexpr size_t described_violations = 10;
-constexpr size_t prefetch_distance = 8;
 constexpr unsigned transaction_bits = 8;
-
-// Not std::shuffle, whose result differs between standard libraries.
-std::vector<uint32_t> shuffled(uint32_t count, uint64_t seed) {
-  std::vector<uint32_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::mt19937_64 random(seed);
-  for (uint32_t left = count; left > 1; --left) std::swap(order[left - 1], order[random() % left]);
-  return order;
-}
 
 bool gives_up_address(Step step) { return step == Step::release || step == Step::decline; }
 
@@ -35,20 +22,20 @@ Fleet::Fleet(const Plan& plan, AckListener on_ack)
     : plan_(plan),
       on_ack_(std::move(on_ack)),
       dialect_(plan.family == Family::v4 ? make_dhcp4(plan_) : make_dhcp6(plan_)),
+      order_(plan.clients, plan.seed),
       clients_(plan.clients),
-      order_(shuffled(plan.clients, plan.seed)) {
-  // Growing it on the way would show as the server's latency.
-  last_holders_.reserve(std::min<uint64_t>(plan.clients, plan.turns));
+      ledger_(std::min<uint64_t>(plan.clients, plan.turns), plan.links) {
+  for (uint32_t at = 0; at < plan.clients; ++at) clients_[at].number = order_.item_at(at);
 }
 
 size_t Fleet::next_request(FrameSpace frame, Time now) {
   expire(now);
-  while (!ready_.empty() && is_void(ready_.front())) ready_.pop_front();
+  while (!ready_.empty() && ready_.front().is_void()) ready_.pop_front();
   if (ready_.empty() && may_start_turn() && next_turn_at_ <= now) start_turn(now);
   if (ready_.empty()) return 0;
-  const uint32_t number = ready_.front().client;
+  Client& client = *ready_.front().client;
   ready_.pop_front();
-  return transmit(number, frame, now);
+  return transmit(client, frame, now);
 }
 
 Time Fleet::next_due() const {
@@ -59,32 +46,28 @@ Time Fleet::next_due() const {
 
 bool Fleet::may_start_turn() const {
   return tally_.started < plan_.turns && tally_.under_way() < plan_.window &&
-         clients_[order_[position_]].step == Step::idle;
+         clients_[position_].step == Step::idle;
 }
 
 void Fleet::start_turn(Time now) {
-  const uint32_t number = order_[position_];
-  if (++position_ == order_.size()) position_ = 0;
-  if (position_ + prefetch_distance < order_.size()) {
-    __builtin_prefetch(&clients_[order_[position_ + prefetch_distance]]);
-  }
+  Client& client = clients_[position_];
+  if (++position_ == clients_.size()) position_ = 0;
   if (plan_.rate > 0) {
     next_turn_at_ += 1.0s / plan_.rate;
     if (next_turn_at_ < now - max_catch_up) next_turn_at_ = now - max_catch_up;
   }
   ++tally_.started;
-  const bool renews = plan_.mode == Mode::renew && clients_[number].lease_ends > now;
-  begin(number, renews ? Step::renew : Step::discover);
+  const bool renews = plan_.mode == Mode::renew && client.lease_ends > now;
+  begin(client, renews ? Step::renew : Step::discover);
 }
 
-void Fleet::begin(uint32_t number, Step step) {
-  Client& client = clients_[number];
+void Fleet::begin(Client& client, Step step) {
   // A DHCPv4 REQUEST keeps the xid of its offer (RFC 2131 §4.4.1).
   if (step != Step::request || plan_.family == Family::v6) ++client.transaction;
   if (gives_up_address(step)) client.lease_ends = {};
   client.step = step;
   client.transmissions = 0;
-  ready_.push_back({number, ++client.epoch});
+  ready_.push_back({&client, ++client.epoch});
 }
 
 void Fleet::end_turn(Client& client, uint64_t& outcome) {
@@ -96,16 +79,15 @@ void Fleet::end_turn(Client& client, uint64_t& outcome) {
 void Fleet::expire(Time now) {
   for (; !deadlines_.empty(); deadlines_.pop_front()) {
     const Ticket& ticket = deadlines_.front();
-    if (is_void(ticket)) continue;
+    if (ticket.is_void()) continue;
     if (ticket.due > now) return;
-    Client& client = clients_[ticket.client];
+    Client& client = *ticket.client;
     client.transmissions > plan_.retries ? end_turn(client, tally_.lost) : ready_.push_back(ticket);
   }
 }
 
-size_t Fleet::transmit(uint32_t number, FrameSpace frame, Time now) {
-  Client& client = clients_[number];
-  Request request{client.step, number, xid_of(number), client.address, {}, next_hop_};
+size_t Fleet::transmit(Client& client, FrameSpace frame, Time now) {
+  Request request{client.step, client.number, xid_of(client), client.address, {}, next_hop_};
   if (client.server != nullptr) {
     request.server_id = bytes_of(client.server->first);
     if (!plan_.relayed()) request.server_mac = client.server->second;
@@ -119,16 +101,16 @@ size_t Fleet::transmit(uint32_t number, FrameSpace frame, Time now) {
   if (plan_.family == Family::v4 && gives_up_address(client.step)) {
     end_turn(client, tally_.completed);  // These have no reply.
   } else {
-    deadlines_.push_back({number, client.epoch, now + plan_.timeout});
+    deadlines_.push_back({&client, client.epoch, now + plan_.timeout});
   }
   return dialect_->write(request, frame);
 }
 
 // A hash of the MAC, then a count. That tells a wrong xid from one that is merely old, even if it
 // stems from an earlier run.
-uint32_t Fleet::xid_of(uint32_t number) const {
-  const uint32_t hash = (plan_.first_mac + number) * 0x9e37'79b9'7f4a'7c15 >> 40;
-  const uint32_t xid = hash << transaction_bits | clients_[number].transaction;
+uint32_t Fleet::xid_of(const Client& client) const {
+  const uint32_t hash = (plan_.first_mac + client.number) * 0x9e37'79b9'7f4a'7c15 >> 40;
+  const uint32_t xid = hash << transaction_bits | client.transaction;
   return plan_.family == Family::v4 ? xid : xid & 0xff'ffff;
 }
 
@@ -142,27 +124,30 @@ bool Fleet::receive(Bytes frame, UdpChecksum checksum, Time now) {
     report(Violation::bad_checksum, *reply);
   } else if (reply->violation) {
     report(*reply->violation, *reply);
-  } else if ((reply->xid ^ xid_of(reply->client)) >> transaction_bits != 0) {
-    report(Violation::wrong_xid, *reply);
-  } else if (!is_awaited(*reply)) {
-    ++tally_.late;
-  } else if (reply->kind == Reply::Kind::offer) {
-    take_offer(*reply, datagram->from.mac, now);
   } else {
-    take_ack(*reply, now);
+    take(clients_[order_.position_of(reply->client)], *reply, datagram->from.mac, now);
   }
   return true;
 }
 
-bool Fleet::is_awaited(const Reply& reply) const {
-  const Client& client = clients_[reply.client];
-  return client.step != Step::idle && client.transmissions > 0 &&
-         reply.xid == xid_of(reply.client) &&
+void Fleet::take(Client& client, const Reply& reply, Mac server_mac, Time now) {
+  if ((reply.xid ^ xid_of(client)) >> transaction_bits != 0) {
+    report(Violation::wrong_xid, reply);
+  } else if (!is_awaited(client, reply)) {
+    ++tally_.late;
+  } else if (reply.kind == Reply::Kind::offer) {
+    take_offer(client, reply, server_mac, now);
+  } else {
+    take_ack(client, reply, now);
+  }
+}
+
+bool Fleet::is_awaited(const Client& client, const Reply& reply) const {
+  return client.step != Step::idle && client.transmissions > 0 && reply.xid == xid_of(client) &&
          (reply.kind == Reply::Kind::offer) == (client.step == Step::discover);
 }
 
-void Fleet::take_offer(const Reply& reply, Mac server_mac, Time now) {
-  Client& client = clients_[reply.client];
+void Fleet::take_offer(Client& client, const Reply& reply, Mac server_mac, Time now) {
   if (!reply.address) return end_turn(client, tally_.refused);
   tally_.offer_latency.add(now - client.asked_at);
   if (belongs_elsewhere(reply)) report(Violation::wrong_address, reply);
@@ -175,11 +160,10 @@ void Fleet::take_offer(const Reply& reply, Mac server_mac, Time now) {
   // By asking for another address, a client lets go of the one it has.
   if (reply.address != client.address) client.lease_ends = {};
   client.address = reply.address;
-  begin(reply.client, Step::request);
+  begin(client, Step::request);
 }
 
-void Fleet::take_ack(const Reply& reply, Time now) {
-  Client& client = clients_[reply.client];
+void Fleet::take_ack(Client& client, const Reply& reply, Time now) {
   if (gives_up_address(client.step)) return end_turn(client, tally_.completed);
   if (!reply.address) {
     client.lease_ends = {};
@@ -191,21 +175,20 @@ void Fleet::take_ack(const Reply& reply, Time now) {
   if (reply.address != client.address && (plan_.family == Family::v4 || belongs_elsewhere(reply))) {
     report(Violation::wrong_address, reply);
   }
-  record_lease(reply, now);
+  record_lease(client, reply, now);
   switch (plan_.mode) {
-    case Mode::release: return begin(reply.client, Step::release);
-    case Mode::decline: return begin(reply.client, Step::decline);
+    case Mode::release: return begin(client, Step::release);
+    case Mode::decline: return begin(client, Step::decline);
     default: return end_turn(client, tally_.completed);
   }
 }
 
-void Fleet::record_lease(const Reply& reply, Time now) {
+void Fleet::record_lease(Client& client, const Reply& reply, Time now) {
   if (const auto holder = holder_of(reply.address, now + clock_grain);
       holder && *holder != reply.mac) {
     report(Violation::duplicate_address, reply, holder);
   }
-  last_holders_[{reply.address.high(), reply.address.low()}] = reply.client;
-  Client& client = clients_[reply.client];
+  ledger_.record(reply.address, client.number);
   client.address = reply.address;
   // RFC 2131 §4.4.1: a lease runs from when it was asked for.
   client.lease_ends = client.asked_at + std::chrono::seconds(reply.lease_time_s);
@@ -213,11 +196,11 @@ void Fleet::record_lease(const Reply& reply, Time now) {
 }
 
 std::optional<Mac> Fleet::holder_of(Address address, Time now) const {
-  const auto last = last_holders_.find(std::pair(address.high(), address.low()));
-  if (last == last_holders_.end()) return std::nullopt;
-  const Client& client = clients_[last->second];
+  const auto last = ledger_.last_holder(address);
+  if (!last) return std::nullopt;
+  const Client& client = clients_[order_.position_of(*last)];
   if (client.address != address || client.lease_ends <= now) return std::nullopt;
-  return plan_.mac_of(last->second);
+  return plan_.mac_of(*last);
 }
 
 // A link may have subnets that we do not know of, but none that is another link's.

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <deque>
 #include <functional>
 #include <map>
 
 #include "tools/leasestorm/dialect.h"
+#include "tools/leasestorm/ledger.h"
+#include "tools/leasestorm/shuffle.h"
 
 namespace leasehold::storm {
 
@@ -45,6 +45,7 @@ class Fleet {
     Time lease_ends{};
     Time asked_at{};  // The first transmission of the present message.
     const Servers::value_type* server = nullptr;
+    uint32_t number = 0;
     uint32_t epoch = 0;  // Raised to void its tickets.
     Step step = Step::idle;
     uint8_t transaction = 0;
@@ -53,24 +54,26 @@ class Fleet {
 
   // A place in a queue. It is void once the client has moved on.
   struct Ticket {
-    uint32_t client;
+    Client* client;
     uint32_t epoch;
     Time due{};
+
+    bool is_void() const { return client->epoch != epoch; }
   };
 
   bool may_start_turn() const;
   void start_turn(Time now);
-  void begin(uint32_t number, Step step);
+  void begin(Client& client, Step step);
   void end_turn(Client& client, uint64_t& outcome);
-  bool is_void(const Ticket& ticket) const { return clients_[ticket.client].epoch != ticket.epoch; }
   void expire(Time now);
-  size_t transmit(uint32_t number, FrameSpace frame, Time now);
-  uint32_t xid_of(uint32_t number) const;
+  size_t transmit(Client& client, FrameSpace frame, Time now);
+  uint32_t xid_of(const Client& client) const;
 
-  bool is_awaited(const Reply& reply) const;
-  void take_offer(const Reply& reply, Mac server_mac, Time now);
-  void take_ack(const Reply& reply, Time now);
-  void record_lease(const Reply& reply, Time now);
+  void take(Client& client, const Reply& reply, Mac server_mac, Time now);
+  bool is_awaited(const Client& client, const Reply& reply) const;
+  void take_offer(Client& client, const Reply& reply, Mac server_mac, Time now);
+  void take_ack(Client& client, const Reply& reply, Time now);
+  void record_lease(Client& client, const Reply& reply, Time now);
   bool belongs_elsewhere(const Reply& reply) const;
   void report(Violation violation, const Reply& reply, std::optional<Mac> holder = {});
 
@@ -80,15 +83,14 @@ class Fleet {
   Mac next_hop_;
   Servers servers_;
 
-  std::vector<Client> clients_;
-  std::vector<uint32_t> order_;
+  Shuffle order_;
+  std::vector<Client> clients_;  // In the order of their turns.
   size_t position_ = 0;
   std::chrono::duration<double, std::nano> next_turn_at_{};
   std::deque<Ticket> ready_;      // Clients with a message to send.
   std::deque<Ticket> deadlines_;  // In order, as every message has the same timeout.
 
-  // The client to which each address was last acknowledged.
-  absl::flat_hash_map<std::pair<uint64_t, uint64_t>, uint32_t> last_holders_;
+  Ledger ledger_;
   Tally tally_;
 };
 
