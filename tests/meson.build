@@ -4,3 +4,4 @@ test_options = ['optimization=0']
 subdir('control')
 subdir('tools')
 subdir('e2e')
+subdir('lease-db')

@@ -1,0 +1,287 @@
+#include <algorithm>
+#include <atomic>
+#include <random>
+#include <thread>
+
+#include "tests/lease-db/fixture.h"
+
+namespace leasehold {
+namespace {
+
+using Storing = StoreFixture;
+
+const Mac machine = *Mac::parse("52:54:00:13:2c:8d");
+
+TEST_F(Storing, ReadersSeeOnlyWhatIsCommitted) {
+  grant(1);
+  store->stage_document("config", "text");
+  EXPECT_EQ(store->staged_bytes(), sizeof(ChangeHead) + 10);
+  EXPECT_EQ(store->head(), 0);
+  EXPECT_EQ(store->oldest(), 1);
+  EXPECT_TRUE(rows().empty());
+  EXPECT_FALSE(store->document("config"));
+
+  commit();
+  EXPECT_EQ(store->staged_bytes(), 0);
+  EXPECT_EQ(store->head(), 1);
+  EXPECT_EQ(rows().size(), 1);
+  EXPECT_EQ(store->document("config"), "text");
+}
+
+TEST_F(Storing, StreamAndStampSurviveReopening) {
+  const std::string stream = store->stream();
+  commit();
+  reopen();
+  EXPECT_EQ(store->stream(), stream);
+  EXPECT_EQ(store->last_stamp().wall_ms, now.wall_ms);
+  EXPECT_EQ(store->last_stamp().lease_time, now.lease_time);
+  EXPECT_NE(Store(temporary.path() + "/other").stream(), stream);
+}
+
+TEST_F(Storing, PartialChangeIsCompletedFromStagedUnfoldedAndFoldedRows) {
+  const auto grant_whole = [&](uint32_t number) {
+    stage({.address = nth_address(number), .mac = machine, .state = State::active},
+          {{Attribute::hostname, "old"}, {Attribute::host, "node"}});
+  };
+  grant_whole(1);
+  commit();
+  rest();
+  grant_whole(2);
+  commit();
+  grant_whole(3);
+  for (const uint32_t number : {1, 2, 3}) {
+    stage({.address = nth_address(number), .flags = change_flag::partial, .state = State::ended},
+          {{Attribute::hostname, "new"}});
+  }
+  commit();
+  for (const uint32_t number : {1, 2, 3}) {
+    EXPECT_EQ(rows().at(nth_address(number)).change,
+              encoded({.address = nth_address(number), .mac = machine, .state = State::ended},
+                      {{Attribute::hostname, "new"}, {Attribute::host, "node"}}));
+  }
+}
+
+TEST_F(Storing, IdleStoreDrainsItsBacklogInSlices) {
+  grant_many(0, 10'000);
+  commit();
+  EXPECT_FALSE(store->needs_upkeep(now));
+  pass(2);
+  ASSERT_TRUE(store->needs_upkeep(now));
+  commit();
+  EXPECT_GT(store->backlog(), 0);
+  rest();
+  EXPECT_EQ(store->backlog(), 0);
+  EXPECT_EQ(rows().size(), 10'000);
+}
+
+TEST_F(Storing, TrickleThatNeverPausesIsFoldedToo) {
+  for (uint32_t second = 0; second < 60; ++second) {
+    grant(second);
+    commit();
+    pass(1);
+  }
+  EXPECT_LT(store->backlog(), 30);
+}
+
+TEST_F(Storing, OldBatchesAreTrimmedAndTheGapIsReported) {
+  reopen({.journal_age = 100});
+  grant(1);
+  commit();
+  pass(60);
+  grant(2);
+  commit();
+  pass(60);
+  rest();
+  const auto ignore = [](Seq, Stamp, Change) { return true; };
+  EXPECT_EQ(store->oldest(), 2);
+  EXPECT_FALSE(store->scan_events(0, ignore));
+  EXPECT_TRUE(store->scan_events(1, ignore));
+
+  pass(100);
+  rest();
+  EXPECT_EQ(store->oldest(), 3);
+  EXPECT_FALSE(store->scan_events(1, ignore));
+  EXPECT_TRUE(store->scan_events(2, ignore));
+  EXPECT_EQ(rows().size(), 2);
+}
+
+TEST_F(Storing, OnlyFoldedBatchesAreTrimmedForSize) {
+  reopen({.journal_bytes = 1});
+  grant(1);
+  commit();
+  EXPECT_EQ(store->oldest(), 1);
+  rest();
+  EXPECT_EQ(store->oldest(), 2);
+}
+
+TEST_F(Storing, VisitorsStopAScan) {
+  grant_many(0, 5);
+  commit();
+  int visits = 0;
+  store->scan_rows(Range::everything(), [&](Seq, Change) { return ++visits < 2; });
+  EXPECT_EQ(visits, 2);
+  EXPECT_TRUE(store->scan_events(1, [&](Seq, Stamp, Change) { return ++visits < 4; }));
+  EXPECT_EQ(visits, 4);
+}
+
+TEST_F(Storing, DocumentsAreScannedByPrefixAndErased) {
+  const std::string large(200'000, 'x');
+  for (const char* key : {"host/c", "host/a", "host/b", "host/d", "hosts", "cursor/a"}) {
+    store->stage_document(key, large);
+  }
+  commit();
+  store->stage_document("host/b", std::nullopt);
+  store->stage_document("absent", std::nullopt);
+  store->stage_document("empty", "");
+  commit();
+  std::string keys;
+  store->scan_documents("host/", [&](std::string_view key, std::string_view value) {
+    keys += key;
+    EXPECT_EQ(value, large);
+  });
+  EXPECT_EQ(keys, "host/ahost/chost/d");
+  EXPECT_EQ(store->document("empty"), "");
+}
+
+TEST_F(Storing, UnusableDocumentKeyIsRefusedBeforeItCanSpoilACommit) {
+  EXPECT_THROW(store->stage_document("", "x"), Error);
+  EXPECT_THROW(store->stage_document(std::string(512, 'k'), "x"), Error);
+  commit();
+}
+
+TEST_F(Storing, SlowVisitorPinsNoPages) {
+  grant_many(0, 100);
+  commit();
+  rest();
+  const auto size = [&] { return std::filesystem::file_size(directory + "/data.mdb"); };
+  const auto before = size();
+  store->scan_rows(Range::everything(), [&](Seq, Change) {
+    store->stage_document("large", std::string(50'000, 'x'));
+    return store->commit(now);
+  });
+  EXPECT_LT(size(), before + 1'000'000);  // a pinned file would take 5 MB
+}
+
+TEST_F(Storing, ReaderMissesNothingWhileTheWriterFoldsAndTrims) {
+  constexpr uint32_t count = 3000;
+  reopen({.journal_bytes = 1, .max_backlog = 2000});
+  grant_many(0, count);
+  commit();
+  std::atomic<int> scans = 0;
+  std::jthread reader([&](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); ++scans) {
+      const Seq head = store->head();
+      const Rows found = rows();
+      EXPECT_EQ(found.size(), count);
+      // The addresses are written in turn, so the last `count` changes cover them all.
+      EXPECT_TRUE(std::ranges::all_of(
+          found, [&](const auto& row) { return row.second.seq + count > head; }));
+    }
+  });
+  for (uint32_t round = 0; round < 100 || scans < 10; ++round) {
+    grant_many(round * 300 % count, 300);
+    commit();
+  }
+}
+
+// Drives the store and a plain map with the same random steps.
+class Model : public StoreFixture, public testing::WithParamInterface<unsigned> {
+ protected:
+  struct Journalled {
+    std::string change;
+    Seconds time = 0;
+  };
+
+  uint32_t below(uint32_t bound) { return random() % bound; }
+
+  void stage_random_change() {
+    ChangeHead head{.address = nth_address(below(400)), .ends = below(9999)};
+    head.state = static_cast<State>(below(5));
+    if (below(2) == 0) head.mac = Mac{{2, 0, 0, 0, 0, static_cast<uint8_t>(below(256))}};
+    Attributes attributes;
+    for (uint32_t left = below(3); left > 0; --left) {
+      attributes[static_cast<Attribute>(below(9))].assign(1 + below(255), char('a' + below(26)));
+    }
+    const bool partial = below(3) == 0;
+    head.flags = partial ? change_flag::partial : 0;
+    stage(head, attributes);
+
+    head.flags = 0;
+    if (partial && staged_rows.contains(head.address)) inherit(head, attributes);
+    events.push_back({encoded(head, attributes)});
+    if (head.state != State::none)
+      staged_rows[head.address] = {events.size(), events.back().change};
+  }
+
+  void inherit(ChangeHead& head, Attributes& attributes) const {
+    const Change previous = view(staged_rows.at(head.address).change);
+    if (!head.mac) head.mac = previous.head().mac;
+    for (int tag = 0; tag < 9; ++tag) {
+      attributes.emplace(Attribute(tag), text_of(previous.attribute(Attribute(tag))));
+    }
+  }
+
+  void commit_both() {
+    commit();
+    for (; committed < events.size(); ++committed) events[committed].time = now.lease_time;
+    committed_rows = staged_rows;
+    EXPECT_LE(store->backlog(), options.max_backlog);
+  }
+
+  void crash() {
+    reopen(options);
+    events.resize(committed);
+    staged_rows = committed_rows;
+  }
+
+  void compare_rows() {
+    ASSERT_TRUE(rows() == committed_rows);
+    const Range low{nth_address(below(100)), nth_address(100 + below(100))};
+    const Range high{nth_address(200 + below(100)), nth_address(300 + below(100))};
+    Rows some = committed_rows;
+    std::erase_if(some,
+                  [&](auto& row) { return !low.contains(row.first) && !high.contains(row.first); });
+    ASSERT_TRUE(rows({low, high}) == some);
+  }
+
+  void compare_events() {
+    ASSERT_EQ(store->head(), committed);
+    Seq last = store->oldest() - 1 + below(committed + 2 - store->oldest());
+    EXPECT_TRUE(store->scan_events(last, [&](Seq seq, Stamp stamp, Change change) {
+      EXPECT_EQ(seq, ++last);
+      EXPECT_EQ(text_of(change.bytes()), events.at(seq - 1).change);
+      EXPECT_EQ(stamp.lease_time, events.at(seq - 1).time);
+      return true;
+    }));
+    EXPECT_EQ(last, committed);
+  }
+
+  std::mt19937 random{GetParam()};
+  const StoreOptions options{.journal_bytes = 40'000, .max_backlog = size_t{1} << GetParam()};
+  std::vector<Journalled> events;
+  size_t committed = 0;
+  Rows staged_rows;
+  Rows committed_rows;
+};
+
+TEST_P(Model, StoreAgreesThroughCommitsFoldsTrimsAndCrashes) {
+  reopen(options);
+  for (int step = 0; step < 200 && !HasFailure(); ++step) {
+    for (uint32_t left = below(below(10) == 0 ? 300 : 30); left > 0; --left) stage_random_change();
+    if (below(4) != 0) commit_both();
+    if (below(8) == 0) crash();
+    if (below(10) == 0) pass(below(8));
+    compare_rows();
+    compare_events();
+  }
+  commit_both();
+  rest();
+  EXPECT_EQ(store->backlog(), 0);
+  EXPECT_GT(store->oldest(), 1);
+  compare_rows();
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, Model, testing::Values(0, 5, 8, 9, 10, 20));
+
+}  // namespace
+}  // namespace leasehold
