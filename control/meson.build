@@ -1,2 +1,3 @@
+subdir('api')
 subdir('config')
 subdir('network')

@@ -1,1 +1,2 @@
+subdir('leasectl')
 subdir('leasestorm')

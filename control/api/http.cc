@@ -1,0 +1,84 @@
+#include "control/api/http.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+
+namespace leasehold::api {
+namespace {
+
+std::string form_decoded(std::string_view text) {
+  std::string spaced(text);
+  std::ranges::replace(spaced, '+', ' ');
+  return percent_decoded(spaced);
+}
+
+// Returns what precedes the first `separator`, and leaves what follows it in `text`.
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view taken = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(taken.size() + 1, text.size()));
+  return taken;
+}
+
+}  // namespace
+
+std::optional<std::string_view> Request::parameter(std::string_view name) const {
+  const auto found = query.find(name);
+  if (found == query.end()) return std::nullopt;
+  return found->second;
+}
+
+std::string Request::target() const {
+  std::string text = path;
+  char separator = '?';
+  for (const auto& [name, value] : query) {
+    text += fmt::format("{}{}={}", separator, percent_encoded(name), percent_encoded(value));
+    separator = '&';
+  }
+  return text;
+}
+
+void Request::set_target(std::string_view target) {
+  path = take_until(target, '?');
+  query.clear();
+  while (!target.empty()) {
+    std::string_view value = take_until(target, '&');
+    const std::string name = form_decoded(take_until(value, '='));
+    if (!name.empty() && !query.emplace(name, form_decoded(value)).second) {
+      throw HttpError(400, fmt::format("the parameter {} is given twice; give it once", name));
+    }
+  }
+}
+
+// RFC 3986 §2.3.
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const unsigned char byte : text) {
+    if (std::isalnum(byte) != 0 || byte == '-' || byte == '.' || byte == '_' || byte == '~') {
+      encoded += static_cast<char>(byte);
+    } else {
+      encoded += fmt::format("%{:02X}", byte);
+    }
+  }
+  return encoded;
+}
+
+std::string percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<unsigned char>(text[at]);
+    if (byte == '%') {
+      const std::string_view digits = text.substr(at + 1, 2);
+      const char* end = digits.data() + digits.size();
+      if (digits.size() != 2 || std::from_chars(digits.data(), end, byte, 16).ptr != end) {
+        throw HttpError(400, "the URL has a % without two hex digits; write a % itself as %25");
+      }
+      at += 2;
+    }
+    decoded += static_cast<char>(byte);
+  }
+  return decoded;
+}
+
+}  // namespace leasehold::api

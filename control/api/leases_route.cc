@@ -1,0 +1,153 @@
+#include "control/api/leases_route.h"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "control/api/json.h"
+
+namespace leasehold::api {
+namespace {
+
+constexpr size_t default_limit = 1000;
+constexpr size_t max_limit = 100'000;
+constexpr std::array listed_states{State::active, State::draining, State::declined};
+
+std::optional<State> parse_state(std::string_view text) {
+  const auto* found = std::ranges::find(listed_states, text, [](State s) { return to_string(s); });
+  return found == listed_states.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<size_t> parse_limit(std::string_view text) {
+  size_t limit = 0;
+  const char* end = text.data() + text.size();
+  const bool is_number = std::from_chars(text.data(), end, limit).ptr == end;
+  return is_number && limit >= 1 && limit <= max_limit ? std::optional(limit) : std::nullopt;
+}
+
+struct Query {
+  explicit Query(const Fields& parameters) {
+    for (const auto& [name, text] : parameters) set(name, text);
+  }
+
+  void set(std::string_view name, std::string_view text) {
+    const auto valid = [&](auto parsed, std::string_view form) {
+      if (parsed) return *parsed;
+      throw HttpError(400, fmt::format("{} \"{}\" is not valid; give {}", name,
+                                       to_printable(bytes_of(text)), form));
+    };
+    if (name == "mac") {
+      mac = valid(Mac::parse(text), "six bytes, such as 52:54:00:13:2c:8d");
+    } else if (name == "host") {
+      host = text;
+    } else if (name == "subnet") {
+      subnet = valid(Prefix::parse(text), "a prefix, such as 10.0.0.0/24");
+    } else if (name == "state") {
+      state = valid(parse_state(text), "active, draining or declined");
+    } else if (name == "after") {
+      after = valid(Address::parse(text), "the address in the last page's \"next\"");
+    } else if (name == "limit") {
+      limit = valid(parse_limit(text), fmt::format("a number from 1 to {}", max_limit));
+    } else {
+      throw HttpError(400, fmt::format("unknown parameter \"{}\"; use mac, host, subnet, state, "
+                                       "after or limit",
+                                       to_printable(bytes_of(name))));
+    }
+  }
+
+  // An IPv6 subnet may delegate prefixes that lie outside it, so it narrows nothing.
+  Range range() const {
+    Range range = subnet && subnet->address.is_v4() ? subnet->range() : Range::everything();
+    if (after) range.first = std::max(range.first, *after);
+    return range;
+  }
+
+  std::optional<Mac> mac;
+  std::optional<std::string> host;
+  std::optional<Prefix> subnet;
+  std::optional<State> state;
+  std::optional<Address> after;
+  size_t limit = default_limit;
+};
+
+Json text_or_null(std::string text) { return text.empty() ? Json() : Json(std::move(text)); }
+
+Json latest_iaid(Bytes iaids) {
+  return iaids.size() < 4 ? Json() : Json(load_be32(iaids.last(4).data()));
+}
+
+class LeasesRoute {
+ public:
+  LeasesRoute(const Store& store, ClockSkew skew, SubnetOf subnet_of)
+      : store_(store), skew_(std::move(skew)), subnet_of_(std::move(subnet_of)) {}
+
+  // Rows become text one by one: a page of JSON values would take ten times the memory.
+  Response operator()(const Request& request) const {
+    const Query query(request.query);
+    const int64_t skew_s = skew_();
+    std::string leases;
+    size_t count = 0;
+    Address last;
+    Json next;
+    store_.scan_rows(query.range(), [&](Seq, Change row) {
+      if (!matches(query, row)) return true;
+      if (count == query.limit) {
+        next = to_string(last);
+        return false;
+      }
+      if (count++ > 0) leases += ',';
+      leases += to_text(describe(row, skew_s));
+      last = row.head().address;
+      return true;
+    });
+    return {.body = fmt::format("{{\"leases\":[{}],\"next\":{}}}\n", leases, to_text(next))};
+  }
+
+ private:
+  bool matches(const Query& query, Change row) const {
+    const ChangeHead head = row.head();
+    if (head.state == State::ended || head.address == query.after) return false;
+    if (query.state && head.state != *query.state) return false;
+    if (query.mac && head.mac != *query.mac) return false;
+    if (query.host && text_of(row.attribute(Attribute::host)) != *query.host) return false;
+    return !query.subnet || is_within(query.subnet->range(), head);
+  }
+
+  bool is_within(Range range, const ChangeHead& head) const {
+    if (range.contains(head.address)) return true;
+    const auto delegator = head.prefix_length == 0 ? std::nullopt : subnet_of_(head.address);
+    return delegator && range.contains(delegator->range());
+  }
+
+  Json describe(Change row, int64_t skew_s) const {
+    const ChangeHead head = row.head();
+    const auto subnet = subnet_of_(head.address);
+    Json lease;
+    lease["address"] = to_string(head.address);
+    if (head.prefix_length != 0) lease["prefix-length"] = head.prefix_length;
+    lease["mac"] = head.mac ? Json(to_string(head.mac)) : Json();
+    lease["state"] = to_string(head.state);
+    lease["ends"] = head.ends == infinite ? Json() : Json(to_rfc3339(head.ends - skew_s));
+    lease["host"] = text_or_null(std::string(text_of(row.attribute(Attribute::host))));
+    lease["hostname"] = text_or_null(to_printable(row.attribute(Attribute::hostname)));
+    lease["subnet"] = subnet ? Json(to_string(*subnet)) : Json();
+    lease["client-id"] = text_or_null(to_hex(row.attribute(Attribute::client_id)));
+    lease["duid"] = text_or_null(to_hex(row.attribute(Attribute::duid)));
+    lease["iaid"] = latest_iaid(row.attribute(Attribute::iaids));
+    lease["config-version"] = head.config_version;
+    return lease;
+  }
+
+  const Store& store_;
+  ClockSkew skew_;
+  SubnetOf subnet_of_;
+};
+
+}  // namespace
+
+void add_leases_route(Router& router, const Store& store, ClockSkew skew, SubnetOf subnet_of) {
+  router.add("GET", "/v1/leases", LeasesRoute(store, std::move(skew), std::move(subnet_of)));
+}
+
+}  // namespace leasehold::api

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "dataplane/runtime/descriptor.h"
+
+namespace leasehold::api {
+
+// Throws an Error that says what to do if no server can be reached at `path`.
+Descriptor connect_unix(const std::string& path);
+
+// A listening socket of mode 0660, whose file goes with it. It makes the directory, replaces the
+// socket of a server that died, and refuses that of a live one.
+class UnixListener {
+ public:
+  explicit UnixListener(std::string path);
+  ~UnixListener();
+
+  // Blocks. None after shut_down(), or when the process is short of descriptors.
+  Descriptor accept() const;
+  void shut_down() const;
+
+ private:
+  std::string path_;
+  Descriptor socket_;
+};
+
+}  // namespace leasehold::api

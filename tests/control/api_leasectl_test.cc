@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+#include <sys/wait.h>
+
+#include <fstream>
+
+#include "tests/control/api_fixture.h"
+
+namespace leasehold::api {
+namespace {
+
+// Runs the real program against the fixture's server.
+class Leasectl : public ApiFixture {
+ protected:
+  // Returns the exit code, and leaves what it printed in `out` and `err`.
+  int run(const std::string& arguments) {
+    const int status =
+        std::system(fmt::format("cd '{}' && LEASEHOLD_SOCKET='{}' '{}' >out 2>err {}",
+                                temporary.path(), socket, LEASECTL, arguments)
+                        .c_str());
+    out = contents("/out");
+    err = contents("/err");
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  }
+
+  std::string contents(const char* name) const {
+    std::ostringstream text;
+    text << std::ifstream(temporary.path() + name).rdbuf();
+    return text.str();
+  }
+
+  void answer(const char* path, const char* json) {
+    router.add("GET", path, [json](const Request&) { return Response{.body = json}; });
+    start();
+  }
+
+  std::string out;
+  std::string err;
+};
+
+TEST_F(Leasectl, WrongUsageExitsWithTwo) {
+  for (const char* arguments : {"", "dance", "leases --colour", "leases --mac 1", "check"}) {
+    EXPECT_EQ(run(arguments), 2) << arguments;
+    EXPECT_NE(err, "");
+  }
+  EXPECT_EQ(run("--help"), 0);
+  EXPECT_MENTIONS(out, "pools");
+}
+
+TEST_F(Leasectl, MissingSocketSaysWhatToDo) {
+  EXPECT_EQ(run("--json leases"), 1);
+  EXPECT_EQ(out, "");
+  EXPECT_MENTIONS(err, socket + ": no such socket; start leasehold");
+}
+
+TEST_F(Leasectl, CommonOptionsGoBeforeOrAfterTheCommandAndBeatTheEnvironment) {
+  start();
+  const std::string real = std::exchange(socket, temporary.path() + "/none");
+  EXPECT_EQ(run("--json --socket " + real + " leases"), 0);
+  EXPECT_EQ(out, "[]\n");
+  EXPECT_EQ(run("leases --socket " + real + " --json"), 0);
+  EXPECT_EQ(out, "[]\n");
+}
+
+TEST_F(Leasectl, LeasesOfSeveralPagesAreOneArray) {
+  grant_many(0, 20'001);
+  commit();
+  start();
+  ASSERT_EQ(run("leases --json"), 0);
+  const Json leases = Json::parse(out);
+  EXPECT_EQ(leases.size(), 20'001);
+  EXPECT_EQ(leases.back()["address"], to_string(nth_address(20'000)));
+}
+
+TEST_F(Leasectl, LeasesAreAnAlignedTable) {
+  grant(1, {{Attribute::host, "n\x1b"}});
+  stage({.address = nth_address(100), .ends = infinite, .state = State::active});
+  commit();
+  start();
+  EXPECT_EQ(run("leases --state active"), 0);
+  EXPECT_EQ(out,
+            "ADDRESS     MAC  STATE   ENDS                  SUBNET       HOST   HOSTNAME\n"
+            "10.0.0.1    -    active  1970-01-01T01:06:40Z  10.0.0.0/16  n\\x1b  -\n"
+            "10.0.0.100  -    active  never                 10.0.0.0/16  -      -\n");
+  EXPECT_EQ(run("leases --state happy"), 1);
+  EXPECT_MENTIONS(err, "give active, draining or declined");
+  EXPECT_EQ(run("leases >/dev/full"), 1);
+}
+
+TEST_F(Leasectl, StatusSucceedsOnlyWhileServing) {
+  answer("/v1/status", R"({"serving": false, "uptime": 3725, "leases": {"active": 1234,
+      "offered": 0}, "ports": [{"interface": "eth1", "up": true, "rx": 7}], "warnings": ["hot"]})");
+  EXPECT_EQ(run("status"), 1);
+  for (const char* part : {"not serving\n", "1h 2m\n", "1,234 active\n", "hot\n",
+                           "INTERFACE  UP   RX\neth1       yes   7\n"}) {
+    EXPECT_MENTIONS(out, part);
+  }
+  router = {};
+  answer("/v1/status", R"({"serving": true})");
+  EXPECT_EQ(run("status --json"), 0);
+  EXPECT_EQ(Json::parse(out)["serving"], true);
+}
+
+TEST_F(Leasectl, PoolsShowHowFullTheyAre) {
+  answer("/v1/pools", R"({"pools": [{"subnet": "fd00::/64", "link": "a", "range": "fd77::/46",
+      "delegated-length": 56, "size": 1024, "leased": 1020, "offered": 2, "declined": 1,
+      "free": 1}]})");
+  EXPECT_EQ(run("pools"), 0);
+  EXPECT_EQ(out,
+            "SUBNET     LINK  RANGE              SIZE  LEASED  OFFERED  DECLINED  FREE  USED\n"
+            "fd00::/64  a     fd77::/46 in /56  1,024   1,020        2         1     1   99%\n");
+}
+
+TEST_F(Leasectl, CheckNeedsNoServerAndGivesTheLineOfAnError) {
+  const std::string valid = "[[port]]\ninterface = 'eth1'\n[[subnet]]\ncidr = '10.0.0.0/24'\n";
+  std::ofstream(temporary.path() + "/good.toml") << valid;
+  std::ofstream(temporary.path() + "/bad.toml") << valid << "lease-tme = 5\n";
+  EXPECT_EQ(run("check good.toml"), 0);
+  EXPECT_EQ(out, "good.toml is valid: 1 port, 1 subnet, 0 pools, 0 hosts\n");
+  EXPECT_EQ(run("check bad.toml"), 1);
+  EXPECT_MENTIONS(err, "bad.toml:5: ");
+  EXPECT_EQ(run("check --json absent.toml"), 1);
+  EXPECT_EQ(Json::parse(out)["valid"], false);
+}
+
+}  // namespace
+}  // namespace leasehold::api

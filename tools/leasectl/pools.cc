@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tools/leasectl/command.h"
+#include "tools/leasectl/output.h"
+
+namespace leasehold::leasectl {
+namespace {
+
+using api::Json;
+
+std::string range_text(const Json& pool) {
+  if (cell(pool, "delegated-length") == "-") return cell(pool, "range");
+  return fmt::format("{} in /{}", cell(pool, "range"), cell(pool, "delegated-length"));
+}
+
+std::string use_text(const Json& pool) {
+  const Json size = pool.value("size", Json());
+  const Json free = pool.value("free", Json());
+  if (!size.is_number() || !free.is_number() || size == 0) return "-";
+  // Rounded down, so that 100% means full.
+  const double used = size.get<double>() - free.get<double>();
+  return fmt::format("{}%", static_cast<int>(100 * used / size.get<double>()));
+}
+
+void print_table(const Json& pools) {
+  constexpr auto right = Table::Align::right;
+  Table table({{"SUBNET"},
+               {"LINK"},
+               {"RANGE"},
+               {"SIZE", right},
+               {"LEASED", right},
+               {"OFFERED", right},
+               {"DECLINED", right},
+               {"FREE", right},
+               {"USED", right}});
+  for (const Json& pool : pools) {
+    table.add({cell(pool, "subnet"), cell(pool, "link"), range_text(pool), cell(pool, "size"),
+               cell(pool, "leased"), cell(pool, "offered"), cell(pool, "declined"),
+               cell(pool, "free"), use_text(pool)});
+  }
+  table.print();
+}
+
+int run(const Invocation& invocation) {
+  const Json pools = invocation.get("/v1/pools").at("pools");
+  invocation.json ? print_json(pools) : print_table(pools);
+  return exit_done;
+}
+
+}  // namespace
+
+Command pools_command() { return {"pools", "Show how full each pool is", {}, run}; }
+
+}  // namespace leasehold::leasectl

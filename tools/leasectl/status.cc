@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tools/leasectl/command.h"
+#include "tools/leasectl/output.h"
+
+namespace leasehold::leasectl {
+namespace {
+
+using api::Json;
+
+// "12 active, 3 offered"
+std::string counts_text(const Json& counts) {
+  std::vector<std::string> parts;
+  for (const auto& [name, count] : counts.items()) {
+    if (count != 0) parts.push_back(fmt::format("{} {}", cell(counts, name), name));
+  }
+  return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", "));
+}
+
+void print_summary(const Json& status) {
+  Table table({{}, {}});
+  table.add({"State", status.value("serving", false) ? "serving" : "not serving"});
+  table.add({"Version", cell(status, "version")});
+  table.add({"Uptime", duration_text(status.value("uptime", uint64_t{0}))});
+  table.add({"Workers", cell(status, "workers")});
+  table.add({"Configuration", "version " + cell(status, "config-version")});
+  const Json stored = status.value("store", Json::object());
+  table.add({"Store", fmt::format("{}, last event {}, backlog {}", cell(stored, "state"),
+                                  cell(stored, "head"), cell(stored, "backlog"))});
+  for (const auto& [title, key] : {std::pair{"Leases", "leases"},
+                                   {"Received", "received"},
+                                   {"Sent", "sent"},
+                                   {"Dropped", "drops"}}) {
+    table.add({title, counts_text(status.value(key, Json::object()))});
+  }
+  for (const Json& warning : status.value("warnings", Json::array())) {
+    table.add({"Warning", warning.get<std::string>()});
+  }
+  table.print();
+}
+
+// The columns are whatever the server reports, so a new counter needs no new leasectl.
+void print_ports(const Json& ports) {
+  if (ports.empty()) return;
+  std::vector<std::string> keys;
+  std::vector<Table::Column> columns;
+  for (const auto& [key, value] : ports.front().items()) {
+    std::string title = keys.emplace_back(key);
+    for (char& letter : title) letter = static_cast<char>(std::toupper(uint8_t(letter)));
+    columns.push_back({title, value.is_number() ? Table::Align::right : Table::Align::left});
+  }
+  Table table(columns);
+  for (const Json& port : ports) {
+    std::vector<std::string> cells;
+    for (const std::string& key : keys) cells.push_back(cell(port, key));
+    table.add(cells);
+  }
+  fmt::print("\n");
+  table.print();
+}
+
+int run(const Invocation& invocation) {
+  const Json status = invocation.get("/v1/status");
+  if (invocation.json) {
+    print_json(status);
+  } else {
+    print_summary(status);
+    print_ports(status.value("ports", Json::array()));
+  }
+  return status.value("serving", false) ? exit_done : exit_failed;
+}
+
+}  // namespace
+
+Command status_command() {
+  return {"status", "Show the server's state and counters; exit 0 only if it serves", {}, run};
+}
+
+}  // namespace leasehold::leasectl
