@@ -4,7 +4,7 @@ values = declare_dependency(
   link_with: static_library('values', 'address.cc', 'bytes.cc', 'change.cc', 'mac.cc',
     include_directories: root, dependencies: fmt))
 
-store_dependencies = [values, dependency('lmdb'), dependency('libisal'), dependency('absl_btree')]
+store_dependencies = [values, dependency('lmdb'), dependency('libisal'), dependency('absl_flat_hash_map')]
 store = declare_dependency(
   dependencies: values,
   link_with: static_library('store',
@@ -20,6 +20,7 @@ store = declare_dependency(
     'store/rows.cc',
     'store/schema.cc',
     'store/space.cc',
+    'store/sweep.cc',
     'store/tail.cc',
     'store/writer.cc',
     dependencies: store_dependencies))

@@ -24,8 +24,16 @@ Backlog::Backlog(const Journal& journal, const Rows& rows, const Progress& progr
   if (!tail.is_complete()) throw Damage("the journal has lost changes that were not folded yet");
   for (const Tail::Item& item : tail.items()) {
     Index& index = item.place.seq() <= progress.sweep_last ? sweeping_ : gathering_;
-    index.emplace_hint(index.end(), item.address, item.place);
+    index.emplace(item.address, item.place);
   }
+  sweep_ = sweep_of(sweeping_);
+}
+
+Sweep Backlog::sweep_of(const Index& index) {
+  std::vector<Sweep::Item> items;
+  items.reserve(index.size());
+  for (const auto& [address, place] : index) items.push_back({address, place});
+  return Sweep(std::move(items));
 }
 
 std::optional<Place> Backlog::find(Address address) const {
@@ -57,43 +65,47 @@ size_t Backlog::slice_size(const Progress& progress, size_t rows_left, size_t ad
 }
 
 Backlog::Slice Backlog::fold(Transaction& transaction, Progress& progress, size_t added,
-                             Seconds now) const {
+                             Seconds now) {
   Slice slice;
-  if (progress.is_sweeping()) {
-    slice.rows =
-        write(transaction, progress, sweeping_, slice_size(progress, sweeping_.size(), added));
-  }
-  // One that begins as another ends takes its first slice only if the limit forces it.
+  if (progress.is_sweeping()) slice.rows = write(transaction, progress, sweep_, added);
+  // A commit that has ended one sweep begins the next only if the limit forces it.
   const bool may_begin = slice.rows == 0 || progress.backlog() >= limit_;
   if (may_begin && should_begin_sweep(progress, now)) {
     progress.sweep_last = progress.head;
     progress.sweep_began = now;
-    const size_t count = slice_size(progress, gathering_.size(), added);
-    slice = {.began_sweep = true, .rows = write(transaction, progress, gathering_, count)};
+    slice.rows = write(transaction, progress, slice.begun.emplace(sweep_of(gathering_)), added);
   }
   return slice;
 }
 
-size_t Backlog::write(Transaction& transaction, Progress& progress, const Index& sweep,
-                      size_t count) const {
+size_t Backlog::write(Transaction& transaction, Progress& progress, Sweep& sweep,
+                      size_t added) const {
+  const size_t count = std::min(slice_size(progress, sweep.size(), added), sweep.size());
+  const auto items = sweep.first(count + 1);
   Journal::Finder changes(journal_, transaction);
   Rows::Writer writer(rows_, transaction);
   // A write may move the bytes of a batch that this same transaction has appended.
   std::array<uint8_t, max_change_size> copy{};
-  auto next = sweep.begin();
-  size_t written = 0;
-  for (; written < count && next != sweep.end(); ++written, ++next) {
-    std::ranges::copy(changes.at(next->second).bytes(), copy.begin());
-    writer.put({next->second.seq(), Change(copy.data())});
+  for (const Sweep::Item& item : items.first(count)) {
+    std::ranges::copy(changes.at(item.place).bytes(), copy.begin());
+    writer.put({item.place.seq(), Change(copy.data())});
   }
-  if (next == sweep.end()) progress.folded = progress.sweep_last;
-  progress.sweep_next = next == sweep.end() ? Address() : next->first;
-  return written;
+  const bool ended = count == sweep.size();
+  if (ended) progress.folded = progress.sweep_last;
+  progress.sweep_next = ended ? Address() : items.back().address;
+  return count;
 }
 
 void Backlog::forget(Slice slice) {
-  if (slice.began_sweep) sweeping_ = std::exchange(gathering_, {});
-  sweeping_.erase(sweeping_.begin(), std::next(sweeping_.begin(), std::ptrdiff_t(slice.rows)));
+  if (slice.begun) {
+    sweep_ = std::move(*slice.begun);
+    sweeping_ = std::exchange(gathering_, {});
+  }
+  sweep_.drop(slice.rows);
+  if (sweep_.size() == 0) {
+    sweep_ = {};
+    sweeping_ = {};
+  }
 }
 
 }  // namespace leasehold::db

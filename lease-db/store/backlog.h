@@ -1,9 +1,10 @@
 #pragma once
 
-#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
 
 #include "lease-db/store/journal.h"
 #include "lease-db/store/rows.h"
+#include "lease-db/store/sweep.h"
 
 namespace leasehold::db {
 
@@ -16,7 +17,7 @@ class Backlog {
  public:
   // What one transaction has folded.
   struct Slice {
-    bool began_sweep = false;
+    std::optional<Sweep> begun;
     size_t rows = 0;
   };
 
@@ -29,26 +30,27 @@ class Backlog {
   // Whether folding should go on even without new changes to drive it.
   static bool is_due(const Progress& progress, Seconds now);
   // Folds a slice that keeps up with the `added` changes that `transaction` has just journalled.
-  Slice fold(Transaction& transaction, Progress& progress, size_t added, Seconds now) const;
+  Slice fold(Transaction& transaction, Progress& progress, size_t added, Seconds now);
   // Once that transaction is committed.
   void forget(Slice slice);
 
  private:
-  struct ByBits {
-    bool operator()(Address a, Address b) const { return a.bits() < b.bits(); }
+  struct Hash {
+    size_t operator()(Address address) const { return absl::HashOf(address.high(), address.low()); }
   };
-  using Index = absl::btree_map<Address, Place, ByBits>;
+  using Index = absl::flat_hash_map<Address, Place, Hash>;
 
+  static Sweep sweep_of(const Index& index);
   bool should_begin_sweep(const Progress& progress, Seconds now) const;
   size_t slice_size(const Progress& progress, size_t rows_left, size_t added) const;
-  size_t write(Transaction& transaction, Progress& progress, const Index& sweep,
-               size_t count) const;
+  size_t write(Transaction& transaction, Progress& progress, Sweep& sweep, size_t added) const;
 
   const Journal& journal_;
   const Rows& rows_;
   size_t limit_;
-  Index sweeping_;
   Index gathering_;
+  Index sweeping_;  // whole until the sweep ends, as are the batches that it points into
+  Sweep sweep_;
 };
 
 }  // namespace leasehold::db

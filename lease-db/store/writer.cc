@@ -70,13 +70,13 @@ void Writer::write_staged(Stamp now) {
   Transaction transaction(schema_.environment, Access::write);
   if (batch_.count() > 0) journal_.append(transaction, progress, batch_.seal(now));
   documents_.apply(schema_, transaction);
-  const auto slice = backlog_.fold(transaction, progress, batch_.count(), now.lease_time);
+  auto slice = backlog_.fold(transaction, progress, batch_.count(), now.lease_time);
   journal_.trim(transaction, progress, now.lease_time, min_trim_bytes + 2 * batch_.change_bytes());
   schema_.put_progress(transaction, progress);
   transaction.commit();
 
   progress_ = progress;
-  backlog_.forget(slice);
+  backlog_.forget(std::move(slice));
   batch_.restart(progress.head + 1);
   documents_ = {};
 }
