@@ -69,9 +69,9 @@ def test_second_server_on_one_data_directory_is_refused(network):
     assert address in first.leases()
 
 
-def test_missing_interface_is_named_with_those_that_exist(network):
+def test_missing_interface_is_named_with_the_remedy(network):
     message = refusal(network.server(port("eth7") + rack(0)))
-    assert "eth7" in message and "eth0" in message
+    assert "no interface eth7" in message and "ip link" in message
 
 
 @pytest.mark.parametrize("driver", ["auto", "af-xdp", "af-packet", "tap"])
