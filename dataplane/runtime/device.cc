@@ -41,9 +41,7 @@ void Device::configure(uint16_t queues) {
   check(rte_eth_dev_configure(id_, queues, queues, &defaults), "configure the device");
 }
 
-// Each attempt gets a new pool, because a driver that fails keeps the buffers that it took.
 void Device::set_up_queue(uint16_t queue, uint16_t descriptors, unsigned buffers) {
-  if (queue < pools_.size()) pools_.pop_back();
   rte_mempool* pool = pools_.emplace_back(buffers).get();
   check(rte_eth_rx_queue_setup(id_, queue, descriptors, SOCKET_ID_ANY, nullptr, pool),
         "set up a receive queue");

@@ -2,7 +2,8 @@ mnl = dependency('libmnl')
 kernel = declare_dependency(
   dependencies: values,
   link_with: static_library('kernel',
-    'kernel/ethtool.cc', 'kernel/interfaces.cc', 'kernel/netlink.cc', 'kernel/twin.cc',
+    'kernel/ethtool.cc', 'kernel/interfaces.cc', 'kernel/netlink.cc', 'kernel/own_sockets.cc',
+    'kernel/twin.cc',
     dependencies: [values, mnl, dependency('libxxhash')]))
 
 # <linux/bpf.h> needs the host's <asm/types.h>, which Debian keeps in a directory by architecture.

@@ -1,21 +1,24 @@
 #include <fmt/core.h>
 #include <linux/filter.h>
 #include <linux/if_packet.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 
 #include <atomic>
-#include <filesystem>
-#include <set>
+#include <bit>
 
 #include "dataplane/runtime/dhcp_filter.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/kernel/failure.h"
+#include "dataplane/runtime/kernel/own_sockets.h"
 
 namespace leasehold {
 namespace {
 
 constexpr unsigned frames_per_port = 8192;
 constexpr unsigned least_frames_per_queue = 2048;
+constexpr unsigned slot_size = 2048;
+constexpr unsigned slots_per_block = 16;
 
 // is_for_dhcp_server() in classic BPF, which needs no privilege, less the host's own frames. The
 // kernel has set the VLAN tag aside by now. Jumps count the instructions to skip.
@@ -45,21 +48,6 @@ constexpr sock_filter dhcp_only[] = {
     BPF_STMT(BPF_RET | BPF_K, 0),
 };
 
-// The driver keeps its sockets to itself, so they are found among the process's descriptors.
-std::set<int> packet_sockets_on(const KernelInterface& interface) {
-  std::set<int> sockets;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
-    const int descriptor = std::stoi(entry.path().filename());
-    sockaddr_ll address{};
-    socklen_t size = sizeof address;
-    if (getsockname(descriptor, reinterpret_cast<sockaddr*>(&address), &size) == 0 &&
-        address.sll_family == AF_PACKET && std::cmp_equal(address.sll_ifindex, interface.index)) {
-      sockets.insert(descriptor);
-    }
-  }
-  return sockets;
-}
-
 void attach_filter(int socket) {
   const sock_fprog program = {std::size(dhcp_only), const_cast<sock_filter*>(dhcp_only)};
   if (setsockopt(socket, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof program) != 0) {
@@ -75,6 +63,22 @@ void never_block_sending(int socket) {
   setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
 }
 
+bool may_lock(size_t bytes) {
+  void* probe = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+  return probe != MAP_FAILED && munmap(probe, bytes) == 0;
+}
+
+// The driver locks both rings of each queue in memory, and a container may allow little of that.
+// Half of the allowance is then left for further ports.
+unsigned ring_slots(unsigned queues) {
+  const unsigned wanted = std::max(frames_per_port / queues, least_frames_per_queue);
+  for (unsigned slots = std::bit_floor(wanted); slots >= slots_per_block; slots /= 2) {
+    const size_t bytes = size_t{2} * queues * slots * slot_size;
+    if (may_lock(slots == slots_per_block ? bytes : 2 * bytes)) return slots;
+  }
+  throw Error("too little memory may be locked; raise `ulimit -l`, or grant CAP_IPC_LOCK");
+}
+
 class AfPacketPort : public Port {
  public:
   AfPacketPort(const PortSpec& spec, unsigned queues, std::string fallback_reason)
@@ -86,7 +90,7 @@ class AfPacketPort : public Port {
       throw Error(fmt::format("it is down; run `ip link set {} up`", interface.name));
     }
     attach(interface);
-    for (const int socket : sockets_) {
+    for (const auto& [cookie, socket] : sockets_) {
       attach_filter(socket);
       never_block_sending(socket);
     }
@@ -96,7 +100,7 @@ class AfPacketPort : public Port {
 
   // Reading the kernel's count resets it.
   uint64_t device_drops() const override {
-    for (const int socket : sockets_) {
+    for (const auto& [cookie, socket] : sockets_) {
       tpacket_stats stats{};
       socklen_t size = sizeof stats;
       getsockopt(socket, SOL_PACKET, PACKET_STATISTICS, &stats, &size);
@@ -108,17 +112,16 @@ class AfPacketPort : public Port {
  private:
   // Replies pass the queueing discipline, so that tcpdump shows them.
   void attach(const KernelInterface& interface) {
-    const unsigned frames = std::max(frames_per_port / facts_.queues, least_frames_per_queue);
-    const std::set<int> others = packet_sockets_on(interface);
+    const Sockets others = own_sockets(AF_PACKET);
     device_.attach_virtual(
         "net_af_packet",
-        fmt::format("iface={},qpairs={},blocksz=65536,framesz=2048,framecnt={},qdisc_bypass=0",
-                    interface.name, facts_.queues, std::bit_floor(frames)));
-    sockets_ = packet_sockets_on(interface);
-    for (const int socket : others) sockets_.erase(socket);
+        fmt::format("iface={},qpairs={},blocksz={},framesz={},framecnt={},qdisc_bypass=0",
+                    interface.name, facts_.queues, slots_per_block * slot_size, slot_size,
+                    ring_slots(facts_.queues)));
+    sockets_ = own_sockets(AF_PACKET, others);
   }
 
-  std::set<int> sockets_;
+  Sockets sockets_;
   mutable std::atomic<uint64_t> drops_{0};
 };
 

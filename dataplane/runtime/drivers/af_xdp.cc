@@ -8,6 +8,7 @@
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/xdp_filter.h"
 #include "dataplane/runtime/kernel/ethtool.h"
+#include "dataplane/runtime/kernel/own_sockets.h"
 #include "lease-db/error.h"
 
 namespace leasehold {
@@ -41,11 +42,30 @@ unsigned receive_queues(const std::string& interface) {
   return bindable;
 }
 
+class QueueTaken : public Error {
+ public:
+  using Error::Error;
+};
+
 class AfXdpPort : public Port {
  public:
   AfXdpPort(const PortSpec& spec, const KernelInterface& interface, unsigned workers)
       : Port(spec, Driver::af_xdp, receive_queues(interface.name)), tags_(interface.name) {
     facts_.kernel_interface = interface.name;
+    const Sockets others = own_sockets(AF_XDP);
+    try {
+      open(interface, workers);
+    } catch (const Error&) {
+      close(own_sockets(AF_XDP, others));
+      throw;
+    }
+    sockets_ = own_sockets(AF_XDP, others);
+  }
+
+  ~AfXdpPort() override { close(sockets_); }
+
+ private:
+  void open(const KernelInterface& interface, unsigned workers) {
     const XdpFilterFile filter;
     device_.attach_virtual("net_af_xdp", fmt::format("iface={},queue_count={},xdp_prog={}",
                                                      interface.name, facts_.queues, filter.path()));
@@ -57,34 +77,49 @@ class AfXdpPort : public Port {
     device_.start(interface.promiscuous);
   }
 
-  // Before the tags are stripped again.
-  ~AfXdpPort() override { device_.close(); }
-
- private:
-  // The kernel frees a queue some time after the death of the process that had bound it.
+  // The driver attaches the filter first and binds second, and does not tell which failed.
   void bind_queue(uint16_t queue, unsigned buffers) {
-    for (auto pause = 50ms;; pause *= 2) {
-      try {
-        return device_.set_up_queue(queue, ring_size, buffers);
-      } catch (const Error&) {
-        const bool filter_attached = find_interface(facts_.name).xdp_program != 0;
-        if (!filter_attached || pause > 1s) throw;
-      }
-      std::this_thread::sleep_for(pause);
+    try {
+      device_.set_up_queue(queue, ring_size, buffers);
+    } catch (const Error& error) {
+      if (find_interface(facts_.name).xdp_program != 0) throw QueueTaken(error.what());
+      throw;
+    }
+  }
+
+  // The driver forgets to close its sockets, which would keep the queues bound.
+  void close(const Sockets& sockets) {
+    device_.close();
+    for (const auto& [cookie, socket] : own_sockets(AF_XDP)) {
+      if (sockets.contains(cookie)) ::close(socket);
     }
   }
 
   TagsInFrames tags_;
+  Sockets sockets_;
 };
+
+// The kernel frees a queue some time after the death of the process that had bound it. Each attempt
+// takes a new device, because a failure leaves the driver's fill ring out of step.
+std::unique_ptr<Port> open_patiently(const PortSpec& spec, unsigned workers) {
+  for (auto pause = 50ms;; pause *= 2) {
+    const KernelInterface interface = find_interface(spec.interface);
+    require_no_program(interface);
+    try {
+      return std::make_unique<AfXdpPort>(spec, interface, workers);
+    } catch (const QueueTaken&) {
+      if (pause > 2s) throw;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
 
 }  // namespace
 
 std::unique_ptr<Port> open_af_xdp(const PortSpec& spec, unsigned workers) {
   try {
-    const KernelInterface interface = find_interface(spec.interface);
     require_xdp_support();
-    require_no_program(interface);
-    return std::make_unique<AfXdpPort>(spec, interface, workers);
+    return open_patiently(spec, workers);
   } catch (const Error& error) {
     if (spec.driver == Driver::automatic) throw;
     throw Error(fmt::format("{}; driver = \"af-packet\" does without XDP", error.what()));

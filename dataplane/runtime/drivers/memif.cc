@@ -27,7 +27,8 @@ void remove_dead_socket(const std::string& path) {
   if (!std::filesystem::is_socket(path, ignored)) {
     throw Error("a file that is not a socket is in the way; move it, or choose another path");
   }
-  const Descriptor probe(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  // A live memif socket rejects this type without being disturbed; a dead one refuses it.
+  const Descriptor probe(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   if (connect(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 ||
       errno != ECONNREFUSED) {
     throw Error("another program listens on this socket; stop it, or choose another path");

@@ -1,0 +1,32 @@
+#include "dataplane/runtime/kernel/own_sockets.h"
+
+#include <sys/socket.h>
+
+#include <filesystem>
+
+namespace leasehold {
+namespace {
+
+// Zero for what is not a socket.
+template <class T>
+T socket_option(int descriptor, int name) {
+  T value{};
+  socklen_t size = sizeof value;
+  getsockopt(descriptor, SOL_SOCKET, name, &value, &size);
+  return value;
+}
+
+}  // namespace
+
+Sockets own_sockets(int family, const Sockets& except) {
+  Sockets sockets;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    const int descriptor = std::stoi(entry.path().filename());
+    if (socket_option<int>(descriptor, SO_DOMAIN) != family) continue;
+    const auto cookie = socket_option<uint64_t>(descriptor, SO_COOKIE);
+    if (!except.contains(cookie)) sockets.emplace(cookie, descriptor);
+  }
+  return sockets;
+}
+
+}  // namespace leasehold
