@@ -59,8 +59,9 @@ void attach_filter(int socket) {
 // larger than the ring always is.
 void never_block_sending(int socket) {
   const int bytes = 256 << 20;
-  if (setsockopt(socket, SOL_SOCKET, SO_SNDBUFFORCE, &bytes, sizeof bytes) == 0) return;
-  setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &bytes, sizeof bytes);
+  if (setsockopt(socket, SOL_SOCKET, SO_SNDBUFFORCE, &bytes, sizeof bytes) != 0) {
+    fail("cannot enlarge the send buffer", errno);
+  }
 }
 
 bool may_lock(size_t bytes) {

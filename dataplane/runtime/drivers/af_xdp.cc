@@ -1,5 +1,6 @@
 #include <bpf/bpf.h>
 #include <fmt/core.h>
+#include <rte_malloc.h>
 #include <sys/socket.h>
 
 #include <chrono>
@@ -56,7 +57,11 @@ class AfXdpPort : public Port {
     try {
       open(interface, workers);
     } catch (const Error&) {
+      // After a failure, closing writes to a small block that the driver has just freed. Taking
+      // that block again keeps the write away from whatever is allocated next.
+      void* freed_block = rte_zmalloc(nullptr, RTE_CACHE_LINE_SIZE, 0);
       close(own_sockets(AF_XDP, others));
+      rte_free(freed_block);
       throw;
     }
     sockets_ = own_sockets(AF_XDP, others);

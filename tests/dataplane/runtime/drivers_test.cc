@@ -153,7 +153,7 @@ TEST_F(Ports, XdpWaitsForAQueueThatIsStillBound) {
   Descriptor lingering;
   {
     const EchoServer dying({shared(Driver::af_xdp)});
-    lingering = Descriptor(dup(own_sockets(AF_XDP).begin()->second));
+    lingering = Descriptor(fcntl(own_sockets(AF_XDP).begin()->second, F_DUPFD_CLOEXEC, 900));
   }
   std::atomic<int> refusals = 0;
   const auto count_refusals = [&](std::string_view line) {
