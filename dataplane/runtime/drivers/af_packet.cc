@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <linux/filter.h>
 #include <linux/if_packet.h>
+#include <rte_ethdev.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 
@@ -97,6 +98,7 @@ class AfPacketPort : public Port {
     }
     // Frames are copied to and from the kernel's rings, so buffers are held only for a burst.
     device_.open(queues, 0, 0, interface.promiscuous);
+    discard_unfiltered_frames();
   }
 
   // Reading the kernel's count resets it.
@@ -120,6 +122,17 @@ class AfPacketPort : public Port {
                     interface.name, facts_.queues, slots_per_block * slot_size, slot_size,
                     ring_slots(facts_.queues)));
     sockets_ = own_sockets(AF_PACKET, others);
+  }
+
+  // The sockets were listening before they had their filter.
+  void discard_unfiltered_frames() {
+    for (unsigned queue = 0; queue < facts_.queues; ++queue) {
+      for (unsigned count = 0; count < frames_per_port; ++count) {
+        rte_mbuf* buffer = nullptr;
+        if (rte_eth_rx_burst(device_.id(), queue, &buffer, 1) == 0) break;
+        rte_pktmbuf_free(buffer);
+      }
+    }
   }
 
   Sockets sockets_;

@@ -239,6 +239,18 @@ TEST_F(Ports, AfPacketIgnoresTheHostsOwnFrames) {
   EXPECT_EQ(server.runtime.counters(0).received, 1U);
 }
 
+TEST_F(Ports, AfPacketIgnoresOtherTrafficFromItsFirstMoment) {
+  const Peer peer("client");
+  const std::jthread download([&](const std::stop_token& stop) {
+    const Buffer block = Probe{.udp_port = 69}.frame();
+    eventually([&] { return peer.send(block), stop.stop_requested(); });
+  });
+  EchoServer server({shared(Driver::af_packet)});
+  server.start();
+  peer.send(Probe{1}.frame());
+  EXPECT_EQ(peer.next_probe(), Probe{1}.frame());
+}
+
 TEST_F(Ports, OverflowIsCounted) {
   for (const Driver driver : {Driver::af_xdp, Driver::af_packet}) {
     EchoServer server({shared(driver)});
