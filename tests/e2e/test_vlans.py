@@ -1,9 +1,11 @@
 """802.1Q. The server runs in a guest, since not every host's kernel has the driver."""
 
+import shlex
+
 from tests.e2e.network import in_rack, port, rack
 from tests.e2e.probe import DISCOVER, OFFER, mac
 from tools.lab.guest import Guest, virtio_nic
-from tools.lab.server import SANITIZER_REPORT, program
+from tools.lab.server import SANITIZER_OPTIONS, SANITIZER_REPORT, program
 
 CONFIG = ('[server]\ndata-dir = "/run/server"\nsocket = "/run/server/api.sock"\n'
           + port("eth0", "af-xdp") + port("eth1", "af-packet") + port("eth2.50")
@@ -23,7 +25,7 @@ ip address add 10.3.0.1/24 dev eth1
 vlan eth1 40 10.4.0.1/24
 vlan eth2 50 10.5.0.1/24
 
-{leasehold} --config {config} &
+env {options} {leasehold} --config {config} &
 until {leasectl} --socket /run/server/api.sock status >/dev/null 2>&1; do kill -0 $!; sleep 1; done
 ip link add br0 up type bridge
 ip link set eth3 master br0
@@ -42,6 +44,7 @@ def test_each_vlan_is_a_link_of_its_own(network):
     config, done = directory / "leasehold.toml", directory / "done"
     config.write_text(CONFIG)
     script = SCRIPT.format(leasehold=program("leasehold"), leasectl=program("leasectl"),
+                           options=shlex.join(map("=".join, SANITIZER_OPTIONS.items())),
                            config=config, done=done)
     guest = Guest(network.host, directory, script, modules=["8021q", "bridge", "tun"],
                   qemu=[word for nic in range(4) for word in virtio_nic(f"tap{nic}")])

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, Literal
 from xml.etree import ElementTree
 
-from tools.lab.server import BUILD, ROOT
+from tools.lab.server import BUILD, ROOT, SANITIZER_OPTIONS
 
 CORES = len(os.sched_getaffinity(0))
 PROGRAM_TIMEOUT_S = 900
@@ -93,7 +93,7 @@ def summary(cases: list[Case]) -> str:
 
 
 def main(word: str) -> int:
-    os.environ.setdefault("UBSAN_OPTIONS", "halt_on_error=1:print_stacktrace=1")
+    os.environ.update(SANITIZER_OPTIONS)
     with tempfile.TemporaryDirectory(prefix="leasehold-reports-") as directory:
         reports = Path(directory)
         cases = run_googletests(word, reports) + run_pytest(word, reports / "pytest.xml")
