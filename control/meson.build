@@ -1,3 +1,6 @@
+subdir('log')
 subdir('api')
 subdir('config')
 subdir('network')
+subdir('core')
+subdir('daemon')

@@ -7,6 +7,9 @@
 
 namespace leasehold {
 
+// A hash of a host's name, by which a lease remembers its host across snapshots. 0 is none.
+using HostId = uint32_t;
+
 // A known machine: one [[host]] table, or one row added through the API.
 struct Host {
   std::string name;
@@ -18,6 +21,10 @@ struct Host {
   OptionSet options4;
   OptionSet options6;
   unsigned line = 0;  // in the configuration file; 0 for a host from elsewhere
+  HostId id = 0;      // set by the HostIndex
+
+  // Whether a request can match it by anything but a MAC.
+  bool has_other_selectors() const { return !client_ids.empty(); }
 };
 
 }  // namespace leasehold

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "control/core/crew.h"
+#include "lease-db/store.h"
+
+namespace leasehold {
+
+// What a control thread wants stored, all of it or none.
+struct Submission {
+  std::vector<std::pair<std::string, std::optional<std::string>>> documents;  // nullopt erases
+  Buffer changes;
+
+  void put(std::string key, std::string value) {
+    documents.emplace_back(std::move(key), std::move(value));
+  }
+  void erase(std::string key) { documents.emplace_back(std::move(key), std::nullopt); }
+  void add(Change change) {
+    changes.insert(changes.end(), change.bytes().begin(), change.bytes().end());
+  }
+};
+
+// Group commit. A batch is whatever gathered during the last commit: there is no timer.
+class Committer {
+ public:
+  enum class Outcome : uint8_t { idle, committed, disk_full };
+
+  Committer(Store& store, Crew& crew, const Clock& clock, const Waiter& waiter);
+
+  // One commit, on the one thread that writes the store. After `disk_full` it keeps its batch and
+  // gathers no more, so the workers' queues fill and they stop answering.
+  Outcome step();
+
+  // The rest is for any thread. This one returns once the submission is durable.
+  void store(Submission submission);
+  // Returns at once, with a number that tells its turn.
+  uint64_t submit(Submission submission);
+
+  // Returns when there is an event after `seq`, or when the time is up.
+  void await_event(Seq seq, std::chrono::milliseconds at_most);
+  bool is_disk_full() const { return disk_full_; }
+
+ private:
+  void gather();
+  void stage_all(Bytes changes);
+  void announce();
+
+  Store& store_;
+  Crew& crew_;
+  const Clock& clock_;
+  const Waiter& waiter_;
+  Buffer buffer_;
+  std::vector<Ticket> gathered_;  // of each worker
+  uint64_t submissions_gathered_ = 0;
+  std::atomic<bool> disk_full_{false};
+
+  std::mutex mutex_;
+  std::condition_variable committed_;
+  std::vector<Submission> submissions_;
+  uint64_t submissions_made_ = 0;
+  std::atomic<uint64_t> submissions_durable_{0};
+};
+
+}  // namespace leasehold

@@ -1,0 +1,124 @@
+#include "control/core/compile.h"
+
+#include "control/core/links.h"
+#include "dataplane/wire/dhcp4.h"
+
+namespace leasehold {
+namespace {
+
+// The inner options over the outer, and beneath them the mask that an IPv4 subnet implies.
+OptionSet layered(std::vector<Option> inner, const SubnetConfig& subnet) {
+  inner.insert(inner.end(), subnet.options.begin(), subnet.options.end());
+  if (subnet.cidr.address.is_v4()) {
+    const Range range = subnet.cidr.range();
+    Buffer mask(4);
+    store_be32(mask.data(), ~(range.last.as_v4() - range.first.as_v4()));
+    inner.push_back({option4::subnet_mask, std::move(mask), true});
+  }
+  return OptionSet(inner);
+}
+
+void exclude_routers(Subnet& subnet, const OptionSet& options) {
+  const OptionSet::Entry* routers = options.find(option4::routers);
+  if (routers == nullptr || !subnet.cidr.address.is_v4()) return;
+  const Bytes value = options.value(*routers);
+  for (size_t at = 0; at + 4 <= value.size(); at += 4)
+    subnet.excluded.push_back(Address::v4(load_be32(&value[at])));
+}
+
+// A pool may be written right across the router and the server; their addresses are skipped.
+void exclude_infrastructure(Subnet& subnet, std::span<const Address> own_addresses) {
+  const auto first = std::ranges::lower_bound(own_addresses, subnet.range.first);
+  subnet.excluded.assign(first, std::upper_bound(first, own_addresses.end(), subnet.range.last));
+  for (const Pool& pool : subnet.pools) exclude_routers(subnet, pool.options);
+  std::erase_if(subnet.excluded,
+                [&](Address address) { return subnet.pool_of({address, 0}) == nullptr; });
+}
+
+void add_subnet(Topology& topology, const SubnetConfig& config) {
+  Subnet& subnet = topology.subnets.emplace_back(Subnet{
+      .range = config.cidr.range(),
+      .lease_time = config.lease_time,
+      .offer_time = config.offer_time,
+      .decline_time = config.decline_time,
+      .max_leases = config.max_leases,
+      .rapid_commit = config.rapid_commit,
+      .bootp = config.bootp,
+      .subnet_selection = config.subnet_selection,
+      .identify_by_id = config.identify_by_id,
+      .server_id = config.server_id,
+      .options = layered({}, config),
+      .cidr = config.cidr,
+      .line = config.line,
+  });
+  for (const PoolConfig& pool : config.pools) {
+    subnet.pools.push_back({.range = pool.range,
+                            .index = topology.pool_count++,
+                            .delegated_length = pool.delegated_length,
+                            .known_only = pool.known_only,
+                            .lease_time = pool.lease_time,
+                            .options = layered(pool.options, config),
+                            .line = pool.line});
+  }
+  exclude_infrastructure(subnet, topology.own_addresses);
+}
+
+void add_retired(Topology& topology, const RetiredSubnet& retired) {
+  topology.subnets.push_back({.range = retired.cidr.range(),
+                              .decline_time = SubnetConfig().decline_time,
+                              .retired = true,
+                              .identify_by_id = retired.identify_by_id,
+                              .server_id = retired.server_id,
+                              .options = OptionSet(retired.options),
+                              .cidr = retired.cidr});
+}
+
+void note_own_addresses(Topology& topology, const Blueprint& blueprint) {
+  topology.own_addresses = blueprint.network.own_addresses;
+  for (const Interface& interface : blueprint.network.interfaces) {
+    for (const Prefix own : interface.addresses) topology.server_ids.push_back(own.address);
+  }
+  for (const SubnetConfig& subnet : blueprint.subnets) {
+    if (subnet.server_id) topology.server_ids.push_back(subnet.server_id);
+  }
+  topology.own_addresses.insert(topology.own_addresses.end(), topology.server_ids.begin(),
+                                topology.server_ids.end());
+  for (auto* addresses : {&topology.own_addresses, &topology.server_ids}) {
+    std::ranges::sort(*addresses);
+    addresses->erase(std::unique(addresses->begin(), addresses->end()), addresses->end());
+  }
+}
+
+void add_attachment(Topology& topology, const Interface& interface) {
+  Attachment attachment{interface};
+  for (const Prefix own : interface.addresses) {
+    Address& first = own.address.is_v4()           ? attachment.address4
+                     : own.address.is_link_local() ? attachment.link_local
+                                                   : attachment.address6;
+    if (!first) first = own.address;
+    const Subnet* subnet = topology.subnet_at(own.address);
+    if (subnet == nullptr || !subnet->range.contains(own.address)) continue;
+    if (attachment.link == nullptr || !subnet->retired) attachment.link = subnet->link;
+  }
+  topology.attachments.push_back(std::move(attachment));
+}
+
+}  // namespace
+
+std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
+  auto topology = std::make_shared<Topology>();
+  note_own_addresses(*topology, blueprint);
+  for (const SubnetConfig& subnet : blueprint.subnets) add_subnet(*topology, subnet);
+  for (const RetiredSubnet& subnet : blueprint.leftovers.retired) add_retired(*topology, subnet);
+  topology->blocked = blueprint.leftovers.blocked;
+  topology->index();
+  form_links(*topology, blueprint);
+  for (const Interface& interface : blueprint.network.interfaces)
+    add_attachment(*topology, interface);
+  std::ranges::sort(topology->attachments, {}, [](const Attachment& each) {
+    return std::pair(each.interface.port, each.interface.vlan);
+  });
+  return topology;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "control/core/configurator.h"
+
+namespace leasehold {
+
+struct CoreOptions {
+  CrewOptions crew;
+  std::function<void()> pump;  // see Waiter
+};
+
+// The whole server but for its ports, threads and sockets. The daemon gives each worker, the
+// committer and tick() a thread; a test runs them in turn.
+struct Core {
+  Core(Store& opened, const Clock& lease_clock, const CoreOptions& options)
+      : store(opened),
+        clock(lease_clock),
+        waiter(options.pump),
+        crew(options.crew, clock, waiter),
+        committer(store, crew, clock, waiter),
+        publisher(crew, store, options.crew.seed),
+        configurator(store, committer, publisher, clock, options.crew.workers) {}
+
+  // The control side's own duties. They never wait; call this several times a second.
+  void tick() {
+    crew.supply_memory();
+    if (crew.is_serving()) crew.expire(clock.now());
+  }
+
+  Store& store;
+  const Clock& clock;
+  Waiter waiter;
+  Crew crew;
+  Committer committer;
+  Publisher publisher;
+  Configurator configurator;
+};
+
+}  // namespace leasehold

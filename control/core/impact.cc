@@ -1,0 +1,70 @@
+#include "control/core/impact.h"
+
+#include <set>
+
+#include "dataplane/leases/slot.h"
+#include "lease-db/store.h"
+
+namespace leasehold {
+namespace {
+
+class Assessor {
+ public:
+  explicit Assessor(const Snapshot& next) : next_(next) {}
+
+  // A host's pool lease depends on who holds its reserved address, so it is judged last.
+  void add(Change row) {
+    const Slot slot = Slot::from(row);
+    if (slot.is_unused()) return;
+    const Place place = next_.place(slot.leased());
+    const Host* host = next_.host_of(slot.mac, slot.host);
+    if (place.reserved_for != nullptr && (!slot.is_lease() || place.reserved_for != host)) {
+      out_of_reach_.insert(slot.address);
+    }
+    if (!slot.is_lease()) return;
+    if (host != nullptr && place.pool != nullptr && !host->addresses.empty()) {
+      deferred_.emplace_back(slot, text_of(row.attribute(Attribute::host)));
+    } else {
+      judge(slot, place, host, text_of(row.attribute(Attribute::host)));
+    }
+  }
+
+  Impact finish() {
+    for (const auto& [slot, host_name] : deferred_) {
+      judge(slot, next_.place(slot.leased()), next_.host_of(slot.mac, slot.host), host_name);
+    }
+    return std::move(impact_);
+  }
+
+ private:
+  void judge(const Slot& lease, const Place& place, const Host* host, std::string_view host_name) {
+    const bool kept = next_.keeps(place, host, [&](Address reserved) {
+      return !lease.has(change_flag::secondary) && !out_of_reach_.contains(reserved);
+    });
+    if (kept == (lease.use == Use::active)) return;
+    ++(kept ? impact_.restored : impact_.displaced);
+    if (kept) return;
+    impact_.last_end = std::max(impact_.last_end, lease.ends);
+    if (impact_.named.size() < Impact::max_named) {
+      impact_.named.push_back({lease.leased(), lease.mac, lease.ends, std::string(host_name)});
+    }
+  }
+
+  const Snapshot& next_;
+  Impact impact_;
+  std::set<Address> out_of_reach_;
+  std::vector<std::pair<Slot, std::string>> deferred_;
+};
+
+}  // namespace
+
+Impact assess(const Snapshot& next, const Store& store) {
+  Assessor assessor(next);
+  store.scan_rows(Range::everything(), [&](Seq, Change row) {
+    assessor.add(row);
+    return true;
+  });
+  return assessor.finish();
+}
+
+}  // namespace leasehold

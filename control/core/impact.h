@@ -1,0 +1,28 @@
+#pragma once
+
+#include "dataplane/snapshot/snapshot.h"
+
+namespace leasehold {
+
+class Store;
+
+// What a snapshot would do to the stored leases.
+struct Impact {
+  static constexpr size_t max_named = 1000;
+
+  struct Lease {
+    Prefix leased;
+    Mac mac;
+    Seconds ends;
+    std::string host;
+  };
+
+  size_t displaced = 0;      // active now, and without a place then
+  size_t restored = 0;       // draining now, and with a place then
+  Seconds last_end = 0;      // of the displaced
+  std::vector<Lease> named;  // the first of the displaced
+};
+
+Impact assess(const Snapshot& next, const Store& store);
+
+}  // namespace leasehold

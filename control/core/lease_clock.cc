@@ -1,0 +1,57 @@
+#include "control/core/lease_clock.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <ctime>
+#include <fstream>
+#include <sstream>
+
+namespace leasehold {
+namespace {
+
+constexpr std::string_view clock_key = "node/clock";  // "BOOT-ID OFFSET-MS SKEW-S"
+
+template <clockid_t clock>
+int64_t read_ms() {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1000 + time.tv_nsec / 1'000'000;
+}
+
+}  // namespace
+
+SystemTime SystemTime::real() {
+  std::string boot_id = "unknown";
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot_id;
+  return {boot_id, read_ms<CLOCK_BOOTTIME>, read_ms<CLOCK_REALTIME>};
+}
+
+LeaseClock::LeaseClock(const Store& store, SystemTime system) : system_(std::move(system)) {
+  std::string boot_id;
+  int64_t skew_s = 0;
+  std::istringstream(store.document(clock_key).value_or("")) >> boot_id >> offset_ms_ >> skew_s;
+  const int64_t last_ms = int64_t{store.last_stamp().lease_time} * 1000;
+  if (boot_id == system_.boot_id && lease_ms() >= last_ms) {
+    stored_skew_ = skew_s;
+  } else {
+    offset_ms_ = std::max(system_.wall_ms() + skew_s * 1000, last_ms) - system_.since_boot_ms();
+  }
+}
+
+int64_t LeaseClock::skew() const {
+  return std::llround(static_cast<double>(lease_ms() - wall_ms()) / 1000);
+}
+
+std::optional<Submission> LeaseClock::news() {
+  const int64_t skew_s = skew();
+  // Rounding alone may move it by one.
+  if (stored_skew_ && std::abs(skew_s - *stored_skew_) <= 1) return std::nullopt;
+  stored_skew_ = skew_s;
+  Submission submission;
+  submission.put(std::string(clock_key),
+                 fmt::format("{} {} {}", system_.boot_id, offset_ms_, skew_s));
+  return submission;
+}
+
+}  // namespace leasehold

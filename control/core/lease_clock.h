@@ -1,0 +1,38 @@
+#pragma once
+
+#include "control/core/committer.h"
+
+namespace leasehold {
+
+// What the kernel says of the time.
+struct SystemTime {
+  std::string boot_id;
+  std::function<int64_t()> since_boot_ms;  // suspension included
+  std::function<int64_t()> wall_ms;
+
+  static SystemTime real();
+};
+
+// Runs with CLOCK_BOOTTIME, so a step of the wall clock ends no lease early. Its offset is stored
+// with the boot id; only across a reboot must it trust the wall clock, and even then it never
+// goes back.
+class LeaseClock final : public Clock {
+ public:
+  LeaseClock(const Store& store, SystemTime system);
+
+  Seconds now() const override { return static_cast<Seconds>(lease_ms() / 1000); }
+  int64_t wall_ms() const override { return system_.wall_ms(); }
+  int64_t skew() const override;
+
+  // What must be stored, if the machine has rebooted or the wall clock has stepped since last time.
+  std::optional<Submission> news();
+
+ private:
+  int64_t lease_ms() const { return system_.since_boot_ms() + offset_ms_; }
+
+  SystemTime system_;
+  int64_t offset_ms_ = 0;
+  std::optional<int64_t> stored_skew_;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,99 @@
+#include "control/core/publisher.h"
+
+#include "control/core/compile.h"
+#include "lease-db/store.h"
+
+namespace leasehold {
+namespace {
+
+std::vector<Range> arriving_ranges(const Topology& topology) {
+  std::vector<Range> ranges;
+  for (const Subnet& subnet : topology.subnets) {
+    if (subnet.link->arriving)
+      for_each_range(subnet, [&](Range range) { ranges.push_back(range); });
+  }
+  return merged(std::move(ranges));
+}
+
+// Whether the owner's table lacks the row. Of a subnet that was not there, it had only the leases.
+bool is_new_to(unsigned owner, const ChangeHead& row, const Topology* before) {
+  if (before == nullptr) return true;
+  if (before->subnet_or_stray(row.address).link->owner != owner) return true;
+  return row.state == State::ended && before->subnet_at(row.address) == nullptr;
+}
+
+// One owner's rows. Queues are rebuilt in the order that the store numbered their members.
+struct Delivery {
+  std::vector<Slot> slots;
+  std::vector<std::pair<Seq, Slot>> queued;
+
+  void add(Seq seq, const Slot& slot) {
+    if (slot.is_lease()) return slots.push_back(slot);
+    queued.emplace_back(seq, slot);
+  }
+
+  void finish() {
+    std::vector<std::pair<Seq, size_t>> order;
+    for (size_t i = 0; i < queued.size(); ++i) order.emplace_back(queued[i].first, i);
+    std::ranges::sort(order);
+    for (const auto& [seq, index] : order) slots.push_back(queued[index].second);
+    queued = {};
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Edition> Publisher::current() const {
+  const std::scoped_lock lock(mutex_);
+  return current_;
+}
+
+void Publisher::fence(const Snapshot* next) {
+  crew_.order([&](unsigned) { return Fence{next}; });
+}
+
+void Publisher::publish(Snapshot snapshot, Eviction eviction, const Scope& scope) {
+  // The workers read the old edition until they have adopted the new one.
+  const std::shared_ptr<const Edition> before = current();
+  const bool same_topology = before && before->snapshot.topology == snapshot.topology;
+  snapshot.serial = before ? before->snapshot.serial + 1 : 0;
+  auto stock = same_topology ? before->stock
+                             : std::make_shared<const Stock>(snapshot.topology,
+                                                             before ? before->stock.get() : nullptr,
+                                                             seed_ + snapshot.serial);
+  const auto after =
+      std::make_shared<const Edition>(Edition{std::move(snapshot), std::move(stock)});
+  {
+    const std::scoped_lock lock(mutex_);
+    current_ = after;
+  }
+  crew_.order([&](unsigned) {
+    return Adopt{&after->snapshot, after->stock.get(), eviction,
+                 scope.everything, scope.addresses,    scope.macs};
+  });
+  if (same_topology) return;
+  load_arriving(before ? before->snapshot.topology.get() : nullptr, *after->snapshot.topology,
+                eviction);
+}
+
+// The former owners have let go, and all that they wrote is in the store.
+void Publisher::load_arriving(const Topology* before, const Topology& after, Eviction eviction) {
+  std::vector<Delivery> deliveries(crew_.size());
+  const std::vector<Range> ranges =
+      before != nullptr ? arriving_ranges(after) : std::vector{Range::everything()};
+  if (!ranges.empty()) {
+    store_.scan_rows(ranges, [&](Seq seq, Change row) {
+      const ChangeHead head = row.head();
+      const unsigned owner = after.subnet_or_stray(head.address).link->owner;
+      if (is_new_to(owner, head, before)) deliveries[owner].add(seq, Slot::from(row));
+      return true;
+    });
+  }
+  crew_.order([&](unsigned worker) {
+    deliveries[worker].finish();
+    crew_.reserve(worker, deliveries[worker].slots.size());
+    return Load{deliveries[worker].slots, eviction};
+  });
+}
+
+}  // namespace leasehold

@@ -1,0 +1,213 @@
+#include "control/daemon/daemon.h"
+
+#include <sched.h>
+
+#include <random>
+
+#include "control/api/leases_route.h"
+#include "control/daemon/server_duid.h"
+#include "control/daemon/status_routes.h"
+#include "control/log/log.h"
+
+namespace leasehold {
+namespace {
+
+using namespace std::chrono_literals;
+
+uint64_t random_seed() {
+  std::random_device random;
+  return uint64_t{random()} << 32 | random();
+}
+
+unsigned usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores))
+                                                         : 1;
+}
+
+std::vector<std::string> kernel_interfaces(const Runtime& runtime) {
+  std::vector<std::string> names;
+  for (const PortFacts& port : runtime.ports()) names.push_back(port.kernel_interface);
+  return names;
+}
+
+void log_ports(const Runtime& runtime) {
+  for (const PortFacts& port : runtime.ports()) {
+    log::info("port {}: {}, {} {}{}{}", port.name, port.driver_name, port.queues,
+              port.queues == 1 ? "queue" : "queues",
+              port.fallback_reason.empty() ? "" : "; not af-xdp because ", port.fallback_reason);
+  }
+}
+
+}  // namespace
+
+Daemon::Daemon(ServerConfig settings, std::vector<PortSpec> ports)
+    : settings_(std::move(settings)),
+      store_(settings_.data_dir, {settings_.journal_bytes, settings_.journal_age}),
+      clock_(store_, SystemTime::real()),
+      core_(store_, clock_, {.crew = {settings_.workers, random_seed()}}),
+      runtime_({std::move(ports), settings_.workers, settings_.spin,
+                [](std::string_view line) { log::debug("DPDK: {}", line); }}),
+      first_network_(read_network(kernel_interfaces(runtime_))) {
+  guards_.follow(first_network_);
+  api_.emplace(settings_.socket, routes());
+  log_ports(runtime_);
+  if (settings_.workers > usable_cores()) {
+    warnings_.raise(
+        "workers",
+        fmt::format("{} workers share {} cores; more workers than cores only slows the server",
+                    settings_.workers, usable_cores()));
+  }
+
+  std::vector<Service*> services;
+  for (unsigned worker = 0; worker < settings_.workers; ++worker)
+    services.push_back(&core_.crew.service(worker));
+  runtime_.start(services);
+  committer_.emplace("commit", [this] { return commit(); }, &core_.crew.committer_bell());
+  steward_.emplace("steward", [this] { return tick(); }, &core_.crew.steward_bell());
+}
+
+// The workers stop first, since they read what waiting control threads own. Whatever is then
+// half done is as after a crash, which every step is made to survive.
+Daemon::~Daemon() {
+  core_.crew.set_serving(false);
+  runtime_.stop();
+  core_.waiter.abandon();
+  api_.reset();
+  watcher_.reset();
+  tidier_.reset();
+  steward_.reset();
+  committer_.reset();
+  try {
+    core_.committer.step();  // a RELEASE has no reply that would have waited for the disk
+  } catch (const Error& failure) {
+    log::error("{}", failure.what());
+  }
+}
+
+void Daemon::serve(const Proposal& file) {
+  core_.configurator.resume(first_network_, server_duid(settings_.duid, store_, core_.committer));
+  if (core_.configurator.has_file_version()) {
+    reload([&] { return file; });
+  } else {
+    apply(file);
+  }
+  check_network(first_network_);
+  core_.crew.set_serving(true);
+  watcher_.emplace(kernel_interfaces(runtime_), first_network_,
+                   [this](const Network& network) { follow(network); });
+  tidier_.emplace("tidy", [this] {
+    core_.configurator.tidy();
+    return 2s;
+  });
+  log::info("serving version {} with {} leases; the API is at {}",
+            core_.publisher.current()->snapshot.version,
+            core_.crew.count(Use::active) + core_.crew.count(Use::draining), settings_.socket);
+}
+
+void Daemon::reload(const std::function<Proposal()>& read) {
+  try {
+    apply(read());
+  } catch (const Error& refusal) {
+    warnings_.raise(
+        "config",
+        fmt::format("the configuration file was not applied, so version {} still serves:\n{}",
+                    core_.publisher.current()->snapshot.version, refusal.what()));
+  }
+}
+
+void Daemon::apply(const Proposal& proposal) {
+  const Applied applied = core_.configurator.apply(proposal);
+  warnings_.clear("config");
+  if (!applied.changed) return;
+  for (const std::string& warning : applied.warnings) log::warning("{}", warning);
+  log::info("{} is version {}", proposal.file_name, applied.version);
+}
+
+void Daemon::follow(const Network& network) {
+  try {
+    core_.configurator.follow(network);
+    check_network(network);
+    guards_.follow(network);
+    warnings_.clear("guards");
+  } catch (const Stopping&) {
+    return;
+  } catch (const Error& failure) {
+    warnings_.raise("guards", failure.what());
+  }
+}
+
+void Daemon::check_network(const Network& network) {
+  for (size_t port = 0; port < runtime_.ports().size(); ++port) {
+    const std::string& name = runtime_.ports()[port].kernel_interface;
+    const auto own = std::ranges::find(network.interfaces, name, &Interface::name);
+    const bool has_address = std::ranges::any_of(network.interfaces, [&](const Interface& each) {
+      return each.port == port && !each.addresses.empty();
+    });
+    if (own == network.interfaces.end()) {
+      warnings_.raise(
+          "port " + name,
+          fmt::format("interface {} has vanished; restart the server once it is back", name));
+    } else if (!own->up) {
+      warnings_.raise("port " + name, fmt::format("interface {} is down or has no carrier", name));
+    } else if (!has_address) {
+      warnings_.raise("port " + name,
+                      fmt::format("interface {} has no address to answer from; give it one", name));
+    } else if (warnings_.clear("port " + name)) {
+      log::info("interface {} is served again", name);
+    }
+  }
+}
+
+std::chrono::microseconds Daemon::commit() {
+  const Committer::Outcome outcome = core_.committer.step();
+  if (outcome != Committer::Outcome::disk_full)
+    return outcome == Committer::Outcome::idle ? 500ms : 0ms;
+  std::this_thread::sleep_for(250ms);
+  return 0ms;
+}
+
+std::chrono::microseconds Daemon::tick() {
+  core_.tick();
+  if (auto news = clock_.news()) core_.committer.submit(std::move(*news));
+  if (core_.committer.is_disk_full()) {
+    warnings_.raise(
+        "disk",
+        fmt::format("the disk of {} is full, so no lease is granted or renewed; free some space, "
+                    "and the server carries on by itself",
+                    settings_.data_dir));
+  } else if (warnings_.clear("disk")) {
+    log::info("the disk has room again");
+  }
+  report_declines();
+  return 100ms;
+}
+
+// RFC 2131 §4.3.3: the operator should hear of it. A flood makes one line a minute.
+void Daemon::report_declines() {
+  const uint64_t declined = core_.crew.count(Use::declined);
+  if (declined > declined_) {
+    if (clock_.now() < declines_reported_at_ + 60) return;
+    declines_reported_at_ = clock_.now();
+    log::warning(
+        "clients found addresses in use and declined them, {} so far; see leasectl leases --state "
+        "declined",
+        declined);
+  }
+  declined_ = declined;
+}
+
+api::Router Daemon::routes() {
+  api::Router router;
+  add_status_routes(router, core_, runtime_, warnings_);
+  api::add_leases_route(
+      router, store_, [this] { return clock_.skew(); },
+      [this](Address address) -> std::optional<Prefix> {
+        const auto edition = core_.publisher.current();
+        const Subnet* subnet = edition ? edition->snapshot.topology->subnet_at(address) : nullptr;
+        return subnet != nullptr ? std::optional(subnet->cidr) : std::nullopt;
+      });
+  return router;
+}
+
+}  // namespace leasehold

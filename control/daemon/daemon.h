@@ -1,0 +1,53 @@
+#pragma once
+
+#include "control/api/server.h"
+#include "control/core/core.h"
+#include "control/core/duty.h"
+#include "control/core/lease_clock.h"
+#include "control/log/warnings.h"
+#include "control/network/guard_sockets.h"
+#include "control/network/watcher.h"
+#include "dataplane/runtime/runtime.h"
+
+namespace leasehold {
+
+// The running server: a Core with its ports, threads and API.
+class Daemon {
+ public:
+  // Opens the store and the ports, and starts the threads. It answers nobody until serve().
+  Daemon(ServerConfig settings, std::vector<PortSpec> ports);
+  ~Daemon();
+
+  // Loads the leases and applies the file. If that is refused, the stored version serves.
+  void serve(const Proposal& file);
+  // Applies the file that `read` returns. A failure is logged, and shown by `status`.
+  void reload(const std::function<Proposal()>& read);
+
+ private:
+  std::chrono::microseconds commit();
+  std::chrono::microseconds tick();
+  void apply(const Proposal& proposal);
+  void follow(const Network& network);
+  void check_network(const Network& network);
+  void report_declines();
+  api::Router routes();
+
+  const ServerConfig settings_;
+  Warnings warnings_;
+  Store store_;
+  LeaseClock clock_;
+  Core core_;
+  Runtime runtime_;
+  GuardSockets guards_;
+  Network first_network_;
+  uint64_t declined_ = 0;
+  Seconds declines_reported_at_ = 0;
+
+  std::optional<Duty> committer_;
+  std::optional<Duty> steward_;
+  std::optional<Duty> tidier_;
+  std::optional<NetworkWatcher> watcher_;
+  std::optional<api::Server> api_;
+};
+
+}  // namespace leasehold

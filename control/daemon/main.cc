@@ -1,0 +1,96 @@
+#include <csignal>
+#include <filesystem>
+#include <utility>
+
+#include "control/config/parse.h"
+#include "control/daemon/arguments.h"
+#include "control/daemon/daemon.h"
+#include "control/log/log.h"
+
+namespace leasehold {
+namespace {
+
+bool is_listening(const std::string& socket) {
+  try {
+    api::connect_unix(socket);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// A trial keeps its leases apart, so that it never drains those of a configured server. It takes
+// the usual socket if that is free, so that a plain `leasectl` finds it.
+std::string trial_text(const Arguments& arguments) {
+  const Network network = read_network({&arguments.interface, 1});
+  if (network.interfaces.empty()) {
+    throw Error(fmt::format("there is no interface {}; `ip link` lists those there are",
+                            arguments.interface));
+  }
+  ServerConfig settings;
+  settings.data_dir = !arguments.data_dir.empty()
+                          ? std::filesystem::absolute(arguments.data_dir).string()
+                          : "/var/lib/leasehold-trial/" + arguments.interface;
+  if (!arguments.socket.empty()) {
+    settings.socket = std::filesystem::absolute(arguments.socket);
+  } else if (is_listening(settings.socket)) {
+    settings.socket = "/run/leasehold/trial-" + arguments.interface + ".sock";
+  }
+  return trial_config(arguments.interface, network.interfaces.front().addresses, arguments.pools,
+                      settings);
+}
+
+Proposal read_proposal(const Arguments& arguments, std::string cause) {
+  if (!arguments.interface.empty())
+    return {trial_text(arguments), "the command line", std::move(cause)};
+  return {read_config_file(arguments.config_file), arguments.config_file, std::move(cause)};
+}
+
+// A file that is wrong elsewhere is no reason to stay down, if there is a stored version to serve.
+Config read_settings(const Proposal& file) {
+  ParsedConfig parsed = parse_config(file.text, file.file_name);
+  const bool has_store =
+      parsed.server_readable && std::filesystem::exists(parsed.config.server.data_dir);
+  if (!parsed.ok() && !has_store) throw Refused(parsed.errors);
+  return {std::move(parsed.config.server), std::move(parsed.config.ports)};
+}
+
+// Before any thread starts, so that only sigwait() sees them.
+sigset_t block_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+  return signals;
+}
+
+void run(const Arguments& arguments) {
+  const sigset_t signals = block_signals();
+  Proposal file = read_proposal(arguments, "start");
+  Config settings = read_settings(file);
+  log::set_level(settings.server.log_level);
+  Daemon daemon(std::move(settings.server), std::move(settings.ports));
+  daemon.serve(std::exchange(file, {}));
+  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
+    if (arguments.interface.empty())
+      daemon.reload([&] { return read_proposal(arguments, "reload"); });
+  }
+  log::info("stopping");
+}
+
+}  // namespace
+}  // namespace leasehold
+
+int main(int argc, char** argv) {
+  using namespace leasehold;
+  try {
+    const auto parsed = parse_arguments(argc, argv);
+    if (const int* exit_code = std::get_if<int>(&parsed)) return *exit_code;
+    run(std::get<Arguments>(parsed));
+    return EXIT_SUCCESS;
+  } catch (const std::exception& failure) {
+    log::error("{}", failure.what());
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,32 @@
+#include "control/daemon/server_duid.h"
+
+#include <random>
+
+namespace leasehold {
+namespace {
+
+constexpr std::string_view duid_key = "server-duid";
+
+// RFC 6355 §4, with a random UUID: it belongs to the store, and moves with it to other hardware.
+Buffer new_duid() {
+  std::random_device random;
+  Buffer duid{0, 4};
+  while (duid.size() < 18) duid.push_back(static_cast<uint8_t>(random()));
+  duid[2 + 6] = (duid[2 + 6] & 0x0f) | 0x40;
+  duid[2 + 8] = (duid[2 + 8] & 0x3f) | 0x80;
+  return duid;
+}
+
+}  // namespace
+
+Buffer server_duid(const Buffer& configured, const Store& store, Committer& committer) {
+  if (!configured.empty()) return configured;
+  if (const auto stored = store.document(duid_key)) return parse_hex(*stored).value();
+  Buffer duid = new_duid();
+  Submission submission;
+  submission.put(std::string(duid_key), to_hex(duid));
+  committer.store(std::move(submission));
+  return duid;
+}
+
+}  // namespace leasehold

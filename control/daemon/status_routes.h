@@ -1,0 +1,15 @@
+#pragma once
+
+#include "control/api/router.h"
+
+namespace leasehold {
+
+struct Core;
+class Runtime;
+class Warnings;
+
+// GET /v1/status and GET /v1/pools.
+void add_status_routes(api::Router& router, Core& core, const Runtime& runtime,
+                       const Warnings& warnings);
+
+}  // namespace leasehold

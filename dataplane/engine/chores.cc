@@ -1,0 +1,167 @@
+#include "dataplane/engine/chores.h"
+
+#include <utility>
+
+namespace leasehold {
+namespace {
+
+constexpr size_t slice = 128;
+
+}  // namespace
+
+bool Chores::do_slice() {
+  bool busy = grow();
+  if (!ledger_.outbox().has_room()) return busy;
+  busy |= obey();
+  if (ledger_.outbox().has_room()) busy |= expire();
+  return busy;
+}
+
+bool Chores::grow() {
+  LeaseTable& table = ledger_.table();
+  channel_.memory.consume_all([&](Chunk* chunk) { table.add_chunk(*chunk); });
+  const size_t wanted = table.chunk_count() + 1;
+  if (table.room() < Chunk::slot_count / 2 && channel_.chunks_wanted.exchange(wanted) != wanted) {
+    channel_.steward.ring();
+  }
+  return table.spread();
+}
+
+// Looks only into the blocks whose earliest timer is due, and finds their next one on the way.
+bool Chores::expire() {
+  LeaseTable& table = ledger_.table();
+  if (next_to_expire_ == 0) {
+    const Seconds before = channel_.expire_before.load(std::memory_order_relaxed);
+    if (std::exchange(expiring_before_, before) == before) return false;
+  }
+  for (size_t work = 0; work < 16 * slice && next_to_expire_ < table.end_id(); ++work) {
+    const SlotId first = std::exchange(next_to_expire_, next_to_expire_ + Chunk::block_size);
+    Seconds& earliest = table.earliest_end(first);
+    if (!has_passed(expiring_before_, earliest)) continue;
+    earliest = infinite;
+    for (SlotId id = first; id < next_to_expire_; ++id) {
+      Slot& slot = table.at(id);
+      if (has_passed(expiring_before_, slot.ends)) ledger_.lapse(slot);
+      if (slot.use != Use::vacant && slot.use != Use::free)
+        earliest = std::min(earliest, slot.ends);
+    }
+    work += 16 * Chunk::block_size;
+  }
+  if (next_to_expire_ >= table.end_id()) next_to_expire_ = 0;
+  return true;
+}
+
+bool Chores::obey() {
+  if (order_ == nullptr) {
+    if (!channel_.orders.pop(order_)) return false;
+    grow();  // control sends the memory that an order needs ahead of it
+  }
+  const bool finished = std::visit([&](const auto& task) { return carry_out(task); }, order_->task);
+  begun_ = !finished;
+  if (!finished) return true;
+  ledger_.set_eviction(Eviction::at_end);
+  closed_pools_done_ = progress_ = 0;
+  std::exchange(order_, nullptr)->done = ledger_.outbox().ticket();
+  channel_.order_giver.ring();
+  return true;
+}
+
+bool Chores::carry_out(const Fence& fence) {
+  allocator_.set_fence(fence.next);
+  return true;
+}
+
+bool Chores::carry_out(const Adopt& adopt) {
+  if (!begun_) {
+    const bool new_topology =
+        !ledger_.has_snapshot() || ledger_.snapshot().topology != adopt.snapshot->topology;
+    ledger_.adopt(*adopt.snapshot, *adopt.stock);
+    ledger_.set_eviction(adopt.eviction);
+    allocator_.set_fence(nullptr);
+    allocator_.set_unsettled(true);
+    awaits_load_ |= new_topology;
+  }
+  if (!empty_closed_pools(*adopt.stock)) return false;
+  if (!(adopt.everything ? review_all() : review_named(adopt))) return false;
+  allocator_.set_unsettled(false);
+  return true;
+}
+
+// From the back of each queue to the front of its successor, which keeps the order of reuse.
+bool Chores::empty_closed_pools(const Stock& stock) {
+  size_t budget = slice;
+  for (; closed_pools_done_ < stock.closed().size(); ++closed_pools_done_) {
+    const Stock::Closed& closed = stock.closed()[closed_pools_done_];
+    if (closed.owner != worker_) continue;
+    for (const Use use : {Use::offered, Use::declined, Use::free}) {
+      for (const SlotQueue& queue = *closed.state->queue(use); queue.back != 0; --budget) {
+        if (budget == 0) return false;
+        review(ledger_.table().at(queue.back));
+      }
+    }
+  }
+  return true;
+}
+
+bool Chores::review_all() {
+  LeaseTable& table = ledger_.table();
+  const size_t stop = std::min<size_t>(progress_ + slice, table.end_id());
+  for (; progress_ < stop; ++progress_) {
+    Slot& slot = table.at(static_cast<SlotId>(progress_));
+    if (slot.use != Use::vacant) review(slot);
+  }
+  return progress_ == table.end_id();
+}
+
+// The addresses come first: whether a host's pool lease stays depends on its reserved address.
+bool Chores::review_named(const Adopt& adopt) {
+  LeaseTable& table = ledger_.table();
+  const size_t total = adopt.addresses.size() + adopt.macs.size();
+  for (size_t budget = slice; budget != 0 && progress_ < total; --budget, ++progress_) {
+    if (progress_ >= adopt.addresses.size()) {
+      const Mac mac = adopt.macs[progress_ - adopt.addresses.size()];
+      table.for_each_of_client(mac.bits(), [&](Slot& slot) { review(slot); });
+      if (!ledger_.outbox().has_room()) budget = 1;
+    } else if (Slot* slot = table.find(adopt.addresses[progress_])) {
+      review(*slot);
+    }
+  }
+  return progress_ == total;
+}
+
+// The new owner of a link reads its leases from the store, once our changes to them are there.
+void Chores::review(Slot& slot) {
+  if (ledger_.snapshot().topology->subnet_or_stray(slot.address).link->owner == worker_) {
+    ledger_.rehome(slot);
+  } else {
+    ledger_.table().erase(slot);
+  }
+}
+
+// Two passes, since a lease can be judged only when its neighbours are in.
+bool Chores::carry_out(const Load& load) {
+  constexpr size_t lookahead = 8;
+  LeaseTable& table = ledger_.table();
+  const size_t count = load.slots.size();
+  ledger_.set_eviction(load.eviction);
+  for (size_t budget = slice; budget != 0 && progress_ < 2 * count; --budget, ++progress_) {
+    const bool first_pass = progress_ < count;
+    const size_t index = first_pass ? progress_ : progress_ - count;
+    const Slot& stored = load.slots[index];
+    if (index + lookahead < count) {
+      __builtin_prefetch(table.bucket_of(load.slots[index + lookahead].address));
+      __builtin_prefetch(table.bucket_of(load.slots[index + lookahead].client_key()));
+    }
+    if (first_pass) {
+      if (table.room() == 0) return false;
+      ledger_.load(stored);
+    } else if (Slot* slot = stored.is_lease() ? table.find(stored.address) : nullptr) {
+      ledger_.rehome(*slot);
+    }
+  }
+  if (progress_ < 2 * count) return false;
+  awaits_load_ = false;
+  return true;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "dataplane/engine/channel.h"
+#include "dataplane/engine/order.h"
+#include "dataplane/leases/allocator.h"
+
+namespace leasehold {
+
+// A worker's work for the control side: orders, expiry and growth. All of it goes in slices of a
+// few microseconds, between bursts.
+class Chores {
+ public:
+  Chores(unsigned worker, Channel& channel, Ledger& ledger, Allocator& allocator)
+      : worker_(worker), channel_(channel), ledger_(ledger), allocator_(allocator) {}
+
+  // False if there was nothing to do.
+  bool do_slice();
+
+  // Whether the links marked as arriving have yet to be loaded.
+  bool awaits_load() const { return awaits_load_; }
+
+ private:
+  bool grow();
+  bool expire();
+  bool obey();
+
+  // Each does a slice of its order, and returns true once it is finished.
+  bool carry_out(const Adopt& adopt);
+  bool carry_out(const Fence& fence);
+  bool carry_out(const Load& load);
+
+  bool empty_closed_pools(const Stock& stock);
+  bool review_all();
+  bool review_named(const Adopt& adopt);
+  void review(Slot& slot);
+
+  unsigned worker_;
+  Channel& channel_;
+  Ledger& ledger_;
+  Allocator& allocator_;
+
+  Order* order_ = nullptr;
+  bool begun_ = false;
+  size_t closed_pools_done_ = 0;
+  size_t progress_ = 0;
+  bool awaits_load_ = false;
+
+  Seconds expiring_before_ = 0;
+  SlotId next_to_expire_ = 0;
+};
+
+}  // namespace leasehold

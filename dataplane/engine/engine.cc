@@ -1,0 +1,155 @@
+#include "dataplane/engine/engine.h"
+
+#include "dataplane/protocol/exchange.h"
+
+namespace leasehold {
+
+Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
+    : worker_(options.worker),
+      channel_(channel),
+      clock_(clock),
+      parked_(options.parking_bytes),
+      held_(options.holding_bytes),
+      ledger_(options.seed) {}
+
+// Each stage starts the cache misses of the next for the whole burst, so that they overlap.
+void Engine::receive(std::span<const Frame> frames, Outlet& outlet) {
+  if (!channel_.serving.load(std::memory_order_acquire)) {
+    statistics_.drops[static_cast<size_t>(Drop::not_serving)] += frames.size();
+    return;
+  }
+  ledger_.set_time(clock_.now());
+  size_t admitted = 0;
+  for (const Frame& frame : frames) admitted += admit(frame, burst_[admitted], outlet) ? 1 : 0;
+  const std::span<Pending> burst(burst_.data(), admitted);
+  for (const Pending& pending : burst) {
+    ledger_.table().prefetch(*pending.client_bucket);
+    ledger_.table().prefetch(*pending.address_bucket);
+  }
+  for (Pending& pending : burst) {
+    const Drop wait = answer(pending, outlet);
+    if (wait != Drop::none) hold(pending.frame, wait, ledger_.now());
+  }
+  pass_changes();
+}
+
+bool Engine::admit(Frame frame, Pending& pending, Outlet& outlet) {
+  const Snapshot& snapshot = ledger_.snapshot();
+  Request& request = pending.request;
+  const Drop drop = frame.bytes.size() > max_frame_size
+                        ? Drop::long_message
+                        : read_request(snapshot, frame.bytes, frame.port, request);
+  if (drop != Drop::none) {
+    count(drop);
+    return false;
+  }
+  if (request.link->owner != worker_) {
+    ++statistics_.handed_over;
+    outlet.hand_over(frame, request.link->owner);
+    return false;
+  }
+  pending.frame = frame;
+  pending.client_bucket = ledger_.table().bucket_of(request.client.key());
+  pending.address_bucket =
+      request.subject ? ledger_.table().bucket_of(request.subject) : pending.client_bucket;
+  __builtin_prefetch(pending.client_bucket);
+  __builtin_prefetch(pending.address_bucket);
+  snapshot.hosts->prefetch(request.client.mac);
+  return true;
+}
+
+// Returns what the request must wait for, if anything.
+Drop Engine::answer(Pending& pending, Outlet& outlet) {
+  Request& request = pending.request;
+  const Verdict verdict = decide(request);
+  if (is_passing(verdict.reason)) return verdict.reason;
+
+  const Family family = request.family();
+  const auto type = family == Family::v4 ? static_cast<uint8_t>(request.v4.type())
+                                         : static_cast<uint8_t>(request.v6.type());
+  ++statistics_.received[Statistics::index(family, type)];
+  if (verdict.reason != Drop::none) {
+    ++(verdict.frame_size == 0 ? statistics_.drops
+                               : statistics_.refusals)[static_cast<size_t>(verdict.reason)];
+  }
+  if (verdict.frame_size == 0) return Drop::none;
+  if (verdict.omits_relay_information) ++statistics_.relay_information_omitted;
+
+  // A reply waits for all of this worker's changes so far, and so for those of the request that
+  // it may be a retransmission of.
+  const uint8_t counter = Statistics::index(family, verdict.reply_type);
+  if (verdict.waits_for_disk) {
+    parked_.push({ledger_.outbox().ticket(), ledger_.now(), verdict.frame_size, pending.frame.port,
+                  counter});
+  } else {
+    ++statistics_.sent[counter];
+    outlet.send({{parked_.next(), verdict.frame_size}, pending.frame.port});
+  }
+  return Drop::none;
+}
+
+Verdict Engine::decide(Request& request) {
+  if (request.link->arriving && chores_.awaits_load()) return Drop::reconfiguring;
+  if (!parked_.has_room() || !ledger_.outbox().has_room()) return Drop::store_busy;
+  request.client.host = match_host(*ledger_.snapshot().hosts, request);
+  const Exchange exchange{request, ledger_, allocator_, parked_.next()};
+  return request.family() == Family::v4 ? serve4(exchange) : serve6(exchange);
+}
+
+void Engine::hold(Frame frame, Drop reason, Seconds since) {
+  if (!held_.has_room() || ledger_.now() > since + patience) return count(reason);
+  std::memmove(held_.next(), frame.bytes.data(), frame.bytes.size());
+  held_.push(
+      {.since = since, .size = static_cast<uint16_t>(frame.bytes.size()), .port = frame.port});
+}
+
+bool Engine::tend(Outlet& outlet) {
+  ledger_.set_time(clock_.now());
+  bool busy = send_parked(outlet);
+  busy |= chores_.do_slice();
+  busy |= retry_held(outlet);
+  pass_changes();
+  return busy;
+}
+
+void Engine::pass_changes() {
+  const Bytes changes = ledger_.outbox().pending();
+  if (changes.empty() || channel_.changes.write_available() < changes.size()) return;
+  channel_.changes.push(changes.data(), changes.size());
+  ledger_.outbox().clear();
+  channel_.committer.ring();
+}
+
+bool Engine::send_parked(Outlet& outlet) {
+  const Ticket durable = channel_.durable.load(std::memory_order_acquire);
+  size_t done = 0;
+  for (; done < 2 * max_burst && !parked_.empty(); ++done, parked_.pop()) {
+    const FrameQueue::Label label = parked_.front();
+    if (ledger_.now() > label.since + patience) {
+      count(Drop::store_stalled);
+    } else if (label.ticket <= durable) {
+      ++statistics_.sent[label.counter];
+      outlet.send(parked_.front_frame());
+    } else {
+      break;
+    }
+  }
+  statistics_.parked.set(parked_.count());
+  return done != 0;
+}
+
+// A retry is work only if it got somewhere; else the worker may sleep until something changes.
+bool Engine::retry_held(Outlet& outlet) {
+  bool busy = false;
+  for (size_t left = std::min(held_.count(), max_burst); left != 0; --left) {
+    const Seconds since = held_.front().since;
+    const Frame frame = held_.front_frame();
+    const Drop wait = admit(frame, burst_[0], outlet) ? answer(burst_[0], outlet) : Drop::none;
+    held_.pop();
+    if (wait != Drop::none) hold(frame, wait, since);
+    busy |= wait == Drop::none || wait == Drop::searching;
+  }
+  return busy;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <variant>
+
+#include "dataplane/leases/ledger.h"
+
+// What control asks of a worker. Control owns an order, and all that it points to, until it is
+// done.
+
+namespace leasehold {
+
+// Serve from this snapshot, and hold the leases against it.
+struct Adopt {
+  const Snapshot* snapshot;
+  const Stock* stock;
+  Eviction eviction = Eviction::at_end;
+  // Unless `everything` is set, only these can be touched by the change.
+  bool everything = true;
+  std::span<const Address> addresses;
+  std::span<const Mac> macs;
+};
+
+// Start no lease that this snapshot would drain, until the next Adopt. Null lifts the fence.
+struct Fence {
+  const Snapshot* next;
+};
+
+// Take in the stored addresses of the arriving links, then answer on them.
+struct Load {
+  std::span<const Slot> slots;  // the ended ones in the order of reuse
+  Eviction eviction = Eviction::at_end;
+};
+
+using Task = std::variant<Adopt, Fence, Load>;
+
+struct Order {
+  static constexpr Ticket pending = ~Ticket{0};
+
+  Task task;
+  // Once the order is carried out: the ticket that covers its changes.
+  std::atomic<Ticket> done{pending};
+};
+
+}  // namespace leasehold

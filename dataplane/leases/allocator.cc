@@ -1,0 +1,263 @@
+#include "dataplane/leases/allocator.h"
+
+#include <utility>
+
+namespace leasehold {
+namespace {
+
+constexpr unsigned probes_per_turn = 256;
+constexpr uint32_t crowd_size = 8;  // newcomers turned away in one second
+
+bool is_taken(const Want& want, Address address) {
+  return std::ranges::find(want.taken, address) != want.taken.end();
+}
+
+// How good a claim the client has to a slot that is listed under its key. 0 is none.
+int claim(const Want& want, const Slot& slot) {
+  if (slot.use == Use::declined || !want.client.is_machine_of(slot)) return 0;
+  const bool same_stage = slot.id == want.client.id;
+  const bool same_ia =
+      want.kind == Kind::address4 || (same_stage && slot.iaids.contains(want.iaid));
+  if (slot.is_unused()) return same_ia ? 2 : 1;
+  if (!same_ia) {
+    if (want.client.keyed_by_id) return 0;  // RFC 8415 §12: one binding for each IAID
+    const auto is_its = [&](uint32_t iaid) { return slot.iaids.contains(iaid); };
+    if (same_stage && std::ranges::any_of(want.other_iaids, is_its)) return 0;
+  }
+  return (slot.is_lease() ? 4 : 3) + (same_ia ? 2 : 0);
+}
+
+}  // namespace
+
+template <class Visitor>
+void Allocator::for_each_source(const Want& want, Visitor visit) const {
+  for (const Subnet* subnet : want.link.subnets(family_of(want.kind))) {
+    for (const Pool& pool : subnet->pools) {
+      if (pool.kind() != want.kind || !Place{subnet, &pool}.admits(want.client.host)) continue;
+      if (visit(Source{*subnet, pool, ledger_.stock()[pool]})) return;
+    }
+  }
+}
+
+Drop Allocator::choose(const Want& want, Grant& grant) {
+  const Drop reserved = choose_reserved_only(want, grant);
+  if (reserved == Drop::none || is_passing(reserved)) return reserved;
+  Drop drop = choose_own(want, grant);
+  if (drop == Drop::unknown_client) drop = choose_new(want, grant);
+  if (drop == Drop::none) return check(want, grant);
+  return reserved == Drop::reserved_address_busy && !is_passing(drop) ? reserved : drop;
+}
+
+Drop Allocator::choose_reserved_only(const Want& want, Grant& grant) const {
+  const Drop drop = choose_reserved(want, grant);
+  return drop == Drop::none ? check(want, grant) : drop;
+}
+
+Drop Allocator::confirm(const Want& want, Grant& grant) {
+  const Snapshot& snapshot = ledger_.snapshot();
+  const Host* host = want.client.host;
+  Slot* slot = ledger_.table().find(want.hint.address);
+  grant = {want.hint, snapshot.place(want.hint), slot};
+  const auto is_within_reach = [&](Address reserved) {
+    return ledger_.is_within_reach(ledger_.table().find(reserved), *host);
+  };
+  if (grant.place.subnet->link != &want.link ||
+      !snapshot.keeps(grant.place, host, is_within_reach)) {
+    return Drop::address_unavailable;
+  }
+  bool available = false;
+  if (grant.place.reserved_for != nullptr) {
+    available = ledger_.is_within_reach(slot, *host);
+  } else if (slot == nullptr) {
+    available = may_add_slot(*grant.place.subnet);
+  } else {
+    available = slot->is_unused() || claim(want, *slot) != 0;
+  }
+  return available ? check(want, grant) : Drop::address_unavailable;
+}
+
+bool Allocator::knows(const Want& want) const {
+  const Snapshot& snapshot = ledger_.snapshot();
+  bool known = false;
+  if (want.client.host != nullptr) {
+    snapshot.for_each_reserved(*want.client.host, want.link, want.kind,
+                               [&](Address, const Subnet&) { known = true; });
+  }
+  ledger_.table().for_each_of_client(want.client.key(), [&](const Slot& slot) {
+    const bool only_offered = slot.use == Use::offered || (slot.is_unused() && slot.ends == 0);
+    known |= !only_offered && kind_of(slot.leased()) == want.kind &&
+             snapshot.topology->subnet_or_stray(slot.address).link == &want.link;
+  });
+  return known;
+}
+
+// Of several: the one that this IA holds, else a spare one, else the one that ends first.
+Drop Allocator::choose_reserved(const Want& want, Grant& grant) const {
+  const Host* host = want.client.host;
+  if (host == nullptr) return Drop::no_pool;
+  Drop drop = Drop::no_pool;
+  uint64_t best = 0;
+  ledger_.snapshot().for_each_reserved(
+      *host, want.link, want.kind, [&](Address address, const Subnet& subnet) {
+        if (is_taken(want, address)) return;
+        Slot* slot = ledger_.table().find(address);
+        if (!ledger_.is_within_reach(slot, *host)) {
+          if (best == 0) drop = Drop::reserved_address_busy;
+          return;
+        }
+        constexpr uint64_t spare = uint64_t{infinite} + 2;
+        uint64_t rank = spare;
+        if (slot != nullptr && slot->is_lease()) {
+          const int own = claim(want, *slot);
+          rank = own != 0 ? spare + static_cast<uint64_t>(own) : spare - 1 - slot->ends;
+        }
+        if (rank <= best) return;
+        best = rank;
+        drop = Drop::none;
+        grant = {{address, 0}, {&subnet, nullptr, host}, slot};
+      });
+  return drop;
+}
+
+Drop Allocator::choose_own(const Want& want, Grant& grant) const {
+  int best = 0;
+  size_t held = 0;
+  ledger_.table().for_each_of_client(want.client.key(), [&](Slot& slot) {
+    if (kind_of(slot.leased()) != want.kind) return;
+    const Place place = ledger_.snapshot().place(slot.leased());
+    if (place.subnet->link != &want.link || place.pool == nullptr) return;
+    if (slot.is_lease() || slot.use == Use::offered) ++held;
+    const int rank = claim(want, slot);
+    if (rank <= best || !place.admits(want.client.host) || is_taken(want, slot.address)) return;
+    best = rank;
+    grant = {slot.leased(), place, &slot};
+  });
+  const bool adds_one = best == 0 || grant.slot->is_unused();
+  if (adds_one && held >= max_leases_per_client) return Drop::too_many_leases;
+  return best != 0 ? Drop::none : Drop::unknown_client;
+}
+
+// A flood of DISCOVERs from made-up MACs never asks twice, and a real client does. So while
+// newcomers are being turned away in numbers, addresses go only to those who ask again.
+Drop Allocator::choose_new(const Want& want, Grant& grant) {
+  PoolState* first = nullptr;
+  for_each_source(want, [&](const Source& source) { return (first = &source.state) != nullptr; });
+  if (first == nullptr) {
+    const auto has_pool = [&](const Subnet* subnet) {
+      return std::ranges::any_of(subnet->pools, [&](const Pool& pool) {
+        return pool.kind() == want.kind && pool.known_only && want.client.host == nullptr;
+      });
+    };
+    return std::ranges::any_of(want.link.subnets(family_of(want.kind)), has_pool) ? Drop::not_known
+                                                                                  : Drop::no_pool;
+  }
+  if (ledger_.now() <= first->crowded_until && !asked_before(want.client)) {
+    note_newcomer_refused(*first);
+    return Drop::pool_full;
+  }
+
+  if (want.hint.address && choose_hinted(want, grant)) return Drop::none;
+  Drop drop = Drop::pool_full;
+  for_each_source(want, [&](const Source& source) {
+    drop = choose_unused(source, grant);
+    return drop != Drop::pool_full;
+  });
+  if (drop != Drop::pool_full) return drop;
+  if (unsettled_) return Drop::reconfiguring;
+  for (const Use use : {Use::free, Use::offered, Use::declined}) {
+    if (choose_oldest(want, use, grant)) return Drop::none;
+  }
+  if (!asked_before(want.client)) note_newcomer_refused(*first);
+  return Drop::pool_full;
+}
+
+bool Allocator::choose_hinted(const Want& want, Grant& grant) const {
+  const Place place = ledger_.snapshot().place(want.hint);
+  if (place.subnet->link != &want.link || place.pool == nullptr) return false;
+  if (place.pool->kind() != want.kind || !place.admits(want.client.host)) return false;
+  Slot* slot = ledger_.table().find(want.hint.address);
+  grant = {want.hint, place, slot};
+  return slot != nullptr ? slot->is_unused() : may_add_slot(*place.subnet);
+}
+
+// An address that was never leased: one whose offer lapsed, or the next of the cursor.
+Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
+  const Snapshot& snapshot = ledger_.snapshot();
+  LeaseTable& table = ledger_.table();
+  PoolState& state = source.state;
+  const auto takes = [&](Prefix leased, Slot* slot) {
+    grant = {leased, snapshot.place_in(source.subnet, leased), slot};
+    return grant.place.pool != nullptr;
+  };
+
+  if (state.free.front != 0) {
+    Slot& slot = table.at(state.free.front);
+    if (slot.ends == 0 && takes(slot.leased(), &slot)) return Drop::none;
+  }
+  if (state.slot_count == source.pool.size() || !may_add_slot(source.subnet))
+    return Drop::pool_full;
+  if (std::exchange(state.searched_serial, snapshot.serial) != snapshot.serial)
+    state.cursor.start_round();
+  for (unsigned probe = 0; probe < probes_per_turn; ++probe, state.cursor.advance()) {
+    const std::optional<Prefix> next = state.cursor.peek();
+    if (!next) return Drop::pool_full;
+    Slot* slot = table.find(next->address);
+    if ((slot == nullptr || slot->use == Use::gone) && takes(*next, slot)) return Drop::none;
+  }
+  return Drop::searching;
+}
+
+// The front of one queue, from the pool where it has waited longest.
+bool Allocator::choose_oldest(const Want& want, Use use, Grant& grant) const {
+  std::optional<Seconds> oldest;
+  for_each_source(want, [&](const Source& source) {
+    const SlotId front = source.state.queue(use)->front;
+    if (front == 0) return false;
+    Slot& slot = ledger_.table().at(front);
+    Seconds since = slot.ends;
+    if (use != Use::free) {
+      since -= std::min(
+          since, use == Use::offered ? source.subnet.offer_time : source.subnet.decline_time);
+      if (since + least_hold > ledger_.now() || want.client.is_machine_of(slot)) return false;
+    }
+    const Place place = ledger_.snapshot().place_in(source.subnet, slot.leased());
+    if (place.pool == nullptr || (oldest && *oldest <= since)) return false;
+    oldest = since;
+    grant = {slot.leased(), place, &slot};
+    return false;
+  });
+  return oldest.has_value();
+}
+
+bool Allocator::may_add_slot(const Subnet& subnet) const {
+  uint64_t slots = 0;
+  for (const Pool& pool : subnet.pools) slots += ledger_.stock()[pool].slot_count;
+  return slots < subnet.max_leases;
+}
+
+// Completes a grant, or says what it must wait for.
+Drop Allocator::check(const Want& want, Grant& grant) const {
+  grant.iaid = want.iaid;
+  grant.secondary = !want.taken.empty();
+  if (grant.slot == nullptr && ledger_.table().room() <= want.taken.size())
+    return Drop::out_of_memory;
+  if (fence_ == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) return Drop::none;
+  const Host* host =
+      fence_->host_of(want.client.mac, want.client.host != nullptr ? want.client.host->id : 0);
+  const bool stays = fence_->keeps(fence_->place(grant.leased), host, [](Address) { return true; });
+  return stays ? Drop::none : Drop::reconfiguring;
+}
+
+bool Allocator::asked_before(const Client& client) {
+  const uint64_t hash = mix(client.key());
+  const auto fingerprint = static_cast<uint32_t>(hash >> 32) | 1;
+  return std::exchange(turned_away_[hash & (turned_away_.size() - 1)], fingerprint) == fingerprint;
+}
+
+void Allocator::note_newcomer_refused(PoolState& state) const {
+  const Seconds now = ledger_.now();
+  if (std::exchange(state.refused_at, now) != now) state.refusals = 0;
+  if (++state.refusals >= crowd_size) state.crowded_until = now + 1;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "dataplane/leases/ledger.h"
+#include "dataplane/wire/drop.h"
+
+namespace leasehold {
+
+// One address or prefix that a client asks for.
+struct Want {
+  const Link& link;
+  const Client& client;
+  Kind kind;
+  Prefix hint;
+  uint32_t iaid = 0;
+  std::span<const Address> taken;         // by the earlier IAs of its message
+  std::span<const uint32_t> other_iaids;  // of the later ones
+};
+
+// Decides which address a client gets. It changes no lease: the Ledger does that.
+class Allocator {
+ public:
+  static constexpr size_t max_leases_per_client = 8;
+  static constexpr Seconds least_hold =
+      5;  // of an offer or quarantine, before a full pool takes it
+
+  explicit Allocator(Ledger& ledger) : ledger_(ledger), turned_away_(size_t{1} << 20) {}
+
+  // RFC 2131 §4.3.1: its reserved address, the one it has or had, the one it asks for, a new one.
+  Drop choose(const Want& want, Grant& grant);
+  Drop choose_reserved_only(const Want& want, Grant& grant) const;
+  // The address in `hint`, or none. Either way `grant` tells its place and slot.
+  Drop confirm(const Want& want, Grant& grant);
+  // Whether the client has, had or is meant to have an address on the link.
+  bool knows(const Want& want) const;
+
+  // No new lease starts that this snapshot would drain. Null lifts the fence.
+  void set_fence(const Snapshot* next) { fence_ = next; }
+  // The pools' queues are being rebuilt, so their order cannot be trusted.
+  void set_unsettled(bool unsettled) { unsettled_ = unsettled; }
+
+ private:
+  struct Source {
+    const Subnet& subnet;
+    const Pool& pool;
+    PoolState& state;
+  };
+
+  template <class Visitor>
+  void for_each_source(const Want& want, Visitor visit) const;
+
+  Drop choose_reserved(const Want& want, Grant& grant) const;
+  Drop choose_own(const Want& want, Grant& grant) const;
+  bool choose_hinted(const Want& want, Grant& grant) const;
+  Drop choose_new(const Want& want, Grant& grant);
+  Drop choose_unused(const Source& source, Grant& grant) const;
+  bool choose_oldest(const Want& want, Use use, Grant& grant) const;
+
+  bool may_add_slot(const Subnet& subnet) const;
+  Drop check(const Want& want, Grant& grant) const;
+  bool asked_before(const Client& client);
+  void note_newcomer_refused(PoolState& state) const;
+
+  Ledger& ledger_;
+  const Snapshot* fence_ = nullptr;
+  bool unsettled_ = false;
+  std::vector<uint32_t> turned_away_;  // fingerprints of clients, by hash
+};
+
+}  // namespace leasehold

@@ -1,0 +1,128 @@
+#include "dataplane/leases/lease_table.h"
+
+#include <bit>
+#include <utility>
+
+namespace leasehold {
+
+void LeaseTable::add_chunk(Chunk& chunk) {
+  chunks_[chunk_count_++] = &chunk;
+  if (size_ == 0) set_bucket_count(chunk_count_ * Chunk::bucket_count);
+}
+
+void LeaseTable::set_bucket_count(size_t count) {
+  bucket_count_ = count;
+  bucket_mask_ = std::bit_ceil(count) - 1;
+}
+
+bool LeaseTable::spread() {
+  constexpr size_t slice = 128;
+  if (bucket_count_ == chunk_count_ * Chunk::bucket_count) return false;
+  const size_t first = bucket_count_ - std::bit_floor(bucket_count_);
+  set_bucket_count(bucket_count_ + slice);
+  for (const Index index : {by_address, by_client}) {
+    for (size_t number = first; number < first + slice; ++number) prefetch(bucket(index, number));
+    for (size_t number = first; number < first + slice; ++number) {
+      for (SlotId id = std::exchange(bucket(index, number), 0); id != 0;) {
+        Slot& slot = at(id);
+        id = next_in(index, slot);
+        link(index, slot);
+      }
+    }
+  }
+  return true;
+}
+
+void LeaseTable::link(Index index, Slot& slot) {
+  next_in(index, slot) = std::exchange(head(index, key_in(index, slot)), id_of(slot));
+}
+
+void LeaseTable::unlink(Index index, Slot& slot) {
+  SlotId* from = &head(index, key_in(index, slot));
+  while (&at(*from) != &slot) from = &next_in(index, at(*from));
+  *from = next_in(index, slot);
+}
+
+Slot& LeaseTable::insert(Prefix leased) {
+  const SlotId id = vacant_ != 0 ? std::exchange(vacant_, at(vacant_).next_by_address) : end_id_++;
+  Slot& slot = at(id);
+  slot = {.address = leased.address,
+          .chunk = static_cast<uint16_t>(id >> Chunk::slot_bits),
+          .use = Use::gone,
+          .prefix_length = leased.length};
+  link(by_address, slot);
+  ++counts_[Use::gone];
+  ++size_;
+  return slot;
+}
+
+void LeaseTable::erase(Slot& slot) {
+  set_holder(slot, {}, 0, 0);
+  set_pool(slot, nullptr);
+  unlink(by_address, slot);
+  --counts_[slot.use];
+  --size_;
+  slot.use = Use::vacant;
+  slot.next_by_address = std::exchange(vacant_, id_of(slot));
+}
+
+void LeaseTable::set_holder(Slot& slot, Mac mac, uint64_t id, uint8_t flags) {
+  const uint64_t old_key = slot.client_key();
+  const uint64_t new_key = (flags & change_flag::keyed_by_id) != 0 ? id : mac.bits();
+  if (old_key != new_key && old_key != 0) unlink(by_client, slot);
+  slot.mac = mac;
+  slot.id = id;
+  slot.flags = flags;
+  if (old_key != new_key && new_key != 0) link(by_client, slot);
+}
+
+void LeaseTable::set_use(Slot& slot, Use use, Seconds ends) {
+  slot.ends = ends;
+  if (use != slot.use || !slot.is_lease()) {
+    leave_use(slot);
+    slot.use = use;
+    enter_use(slot, use == Use::free && ends == 0);
+  } else {
+    Seconds& earliest = earliest_end(id_of(slot));
+    earliest = std::min(earliest, ends);
+  }
+}
+
+void LeaseTable::set_pool(Slot& slot, PoolState* pool) {
+  PoolState*& current = membership(id_of(slot)).pool;
+  if (current == pool) return;
+  leave_use(slot);
+  if (current != nullptr) --current->slot_count;
+  current = pool;
+  if (current != nullptr) ++current->slot_count;
+  enter_use(slot, true);
+}
+
+void LeaseTable::leave_use(Slot& slot) {
+  --counts_[slot.use];
+  const Chunk::Membership& member = membership(id_of(slot));
+  if (member.pool == nullptr) return;
+  --member.pool->counts[slot.use];
+  SlotQueue* queue = member.pool->queue(slot.use);
+  if (queue == nullptr) return;
+  (member.previous != 0 ? membership(member.previous).next : queue->front) = member.next;
+  (member.next != 0 ? membership(member.next).previous : queue->back) = member.previous;
+}
+
+void LeaseTable::enter_use(Slot& slot, bool at_front) {
+  const SlotId id = id_of(slot);
+  Chunk::Membership& member = membership(id);
+  if (slot.is_unused()) slot.use = member.pool != nullptr ? Use::free : Use::gone;
+  ++counts_[slot.use];
+  if (slot.use != Use::free) earliest_end(id) = std::min(earliest_end(id), slot.ends);
+  if (member.pool == nullptr) return;
+  ++member.pool->counts[slot.use];
+  SlotQueue* queue = member.pool->queue(slot.use);
+  if (queue == nullptr) return;
+  member.previous = at_front ? 0 : queue->back;
+  member.next = at_front ? queue->front : 0;
+  (member.previous != 0 ? membership(member.previous).next : queue->front) = id;
+  (member.next != 0 ? membership(member.next).previous : queue->back) = id;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,114 @@
+#pragma once
+
+#include "dataplane/leases/chunk.h"
+#include "dataplane/leases/pool_state.h"
+
+namespace leasehold {
+
+// One worker's slots, found by address and by client, and queued in their pools.
+//
+// Both indexes use linear hashing: they grow by splitting one bucket at a time into memory that
+// came with a chunk, so the table never stops to rehash and a slot never moves.
+class LeaseTable {
+ public:
+  static constexpr size_t max_chunks = 1024;
+
+  // The seed keeps a client from choosing keys that share a bucket.
+  explicit LeaseTable(uint64_t seed) : seed_(seed) {}
+
+  // The table borrows the chunk for as long as it lives. It needs one before any lookup.
+  void add_chunk(Chunk& chunk);
+  // Splits some of the buckets that new chunks made room for. False if there were none.
+  bool spread();
+  size_t room() const {
+    return chunk_count_ * Chunk::slot_count - size_ - (chunk_count_ != 0 ? 1 : 0);
+  }
+  size_t chunk_count() const { return chunk_count_; }
+  const UseCounts& counts() const { return counts_; }
+
+  Slot* find(Address address) const {
+    for (SlotId id = head(by_address, condense(address)); id != 0; id = at(id).next_by_address) {
+      if (at(id).address == address) return &at(id);
+    }
+    return nullptr;
+  }
+
+  // The visitor may change or erase the slot that it is given, and no other.
+  template <class Visitor>
+  void for_each_of_client(uint64_t client_key, Visitor visit) const {
+    for (SlotId id = head(by_client, client_key); id != 0;) {
+      Slot& slot = at(id);
+      id = slot.next_by_client;
+      if (slot.client_key() == client_key) visit(slot);
+    }
+  }
+
+  // A lookup misses the cache twice: at the bucket, then at the slot. A burst fetches every
+  // request's bucket, then every slot, before it decides any.
+  const SlotId* bucket_of(Address address) const { return &head(by_address, condense(address)); }
+  const SlotId* bucket_of(uint64_t client_key) const { return &head(by_client, client_key); }
+  void prefetch(SlotId id) const { __builtin_prefetch(&at(id)); }
+
+  // Needs room(). The new slot is `gone`, in no pool, with no holder.
+  Slot& insert(Prefix leased);
+  void erase(Slot& slot);
+  void set_holder(Slot& slot, Mac mac, uint64_t id, uint8_t flags);
+  // Moves it to the back of its new queue; a free address that was never leased, to the front.
+  void set_use(Slot& slot, Use use, Seconds ends);
+  // Moves it to the front of its queue in that pool, which may be null.
+  void set_pool(Slot& slot, PoolState* pool);
+  PoolState* pool_of(const Slot& slot) const { return membership(id_of(slot)).pool; }
+
+  Slot& at(SlotId id) const {
+    return chunks_[id >> Chunk::slot_bits]->slots[id % Chunk::slot_count];
+  }
+  // No slot at or above this id was ever used.
+  SlotId end_id() const { return end_id_; }
+  // No timer in the block of this slot ends earlier.
+  Seconds& earliest_end(SlotId id) const {
+    return chunks_[id >> Chunk::slot_bits]
+        ->earliest_end[id % Chunk::slot_count / Chunk::block_size];
+  }
+
+ private:
+  enum Index : uint8_t { by_address, by_client };
+
+  static uint64_t key_in(Index index, const Slot& slot) {
+    return index == by_address ? condense(slot.address) : slot.client_key();
+  }
+  static SlotId& next_in(Index index, Slot& slot) {
+    return index == by_address ? slot.next_by_address : slot.next_by_client;
+  }
+  SlotId& bucket(Index index, size_t number) const {
+    return chunks_[number / Chunk::bucket_count]->buckets[index][number % Chunk::bucket_count];
+  }
+  SlotId& head(Index index, uint64_t key) const {
+    const size_t number = mix(key ^ seed_) & bucket_mask_;
+    return bucket(index, number < bucket_count_ ? number : number & bucket_mask_ >> 1);
+  }
+  SlotId id_of(const Slot& slot) const {
+    const auto offset = static_cast<SlotId>(&slot - chunks_[slot.chunk]->slots.data());
+    return SlotId{slot.chunk} << Chunk::slot_bits | offset;
+  }
+  Chunk::Membership& membership(SlotId id) const {
+    return chunks_[id >> Chunk::slot_bits]->memberships[id % Chunk::slot_count];
+  }
+
+  void set_bucket_count(size_t count);
+  void link(Index index, Slot& slot);
+  void unlink(Index index, Slot& slot);
+  void leave_use(Slot& slot);
+  void enter_use(Slot& slot, bool at_front);
+
+  uint64_t seed_;
+  size_t bucket_count_ = 0;
+  size_t bucket_mask_ = 0;
+  size_t chunk_count_ = 0;
+  size_t size_ = 0;
+  SlotId end_id_ = 1;
+  SlotId vacant_ = 0;  // a list, through next_by_address
+  UseCounts counts_;
+  std::array<Chunk*, max_chunks> chunks_{};
+};
+
+}  // namespace leasehold

@@ -1,0 +1,178 @@
+#include "dataplane/leases/ledger.h"
+
+namespace leasehold {
+
+Slot& Ledger::slot_for(Grant& grant) {
+  if (grant.slot == nullptr) grant.slot = &table_.insert(grant.leased);
+  Slot& slot = *grant.slot;
+  if (slot.use == Use::declined) lapse(slot);
+  slot.prefix_length = grant.leased.length;
+  table_.set_pool(slot, stock_->of(grant.place.pool));
+  return slot;
+}
+
+// A new DUID replaces the IAIDs; a new IAID under the same DUID joins them.
+void Ledger::hold(Slot& slot, const Grant& grant, const Client& client) {
+  if (!slot.is_lease() || slot.id != client.id) slot.iaids.clear();
+  if (!slot.address.is_v4()) slot.iaids.add(grant.iaid);
+  slot.host = client.host != nullptr ? client.host->id : 0;
+  const unsigned flags = (client.keyed_by_id ? change_flag::keyed_by_id : 0U) |
+                         (grant.secondary ? change_flag::secondary : 0U);
+  table_.set_holder(slot, client.mac, client.id, static_cast<uint8_t>(flags));
+}
+
+void Ledger::offer(Grant& grant, const Client& client) {
+  // A reserved address is its host's already, and so is a lease.
+  if (grant.place.pool == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) return;
+  Slot& slot = slot_for(grant);
+  hold(slot, grant, client);
+  table_.set_use(slot, Use::offered, after(now_, grant.place.subnet->offer_time));
+}
+
+void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
+  Slot& slot = grant.slot != nullptr && grant.slot->is_lease() ? *grant.slot : slot_for(grant);
+  if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) {
+    end(slot, Event::replaced);  // a reserved address moves to another MAC of its host
+  }
+  if (slot.use == Use::draining) {
+    table_.set_use(slot, Use::active, slot.ends);
+    record(slot, Event::restored, State::active);
+  }
+  const bool renewal = slot.is_lease();
+  // The stored end never moves earlier: the client may miss this ACK and count on the last one.
+  const Seconds ends = std::max(after(now_, lease_time), renewal ? slot.ends : 0);
+  const bool same_ia = slot.address.is_v4() || slot.iaids.contains(grant.iaid);
+  if (renewal && ends == slot.ends && slot.id == client.id && same_ia) return;
+  const bool same_stage = renewal && slot.id == client.id;
+  hold(slot, grant, client);
+  table_.set_use(slot, Use::active, ends);
+
+  ChangeHead head = head_of(slot, renewal ? Event::renewed : Event::granted, State::active);
+  // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
+  if (same_stage && client.relay.empty() && !grant.place.subnet->own_address) {
+    head.flags |= change_flag::partial;
+  }
+  record_binding(head, slot, client);
+}
+
+void Ledger::end(Slot& lease, Event event) {
+  record(lease, event, State::ended);
+  if (event == Event::replaced) table_.set_holder(lease, {}, 0, 0);
+  set_free(lease);
+}
+
+// Outside a pool the slot stays until the end that its holder was promised.
+void Ledger::set_free(Slot& slot) {
+  table_.set_use(slot, Use::free, table_.pool_of(slot) != nullptr ? now_ : slot.ends);
+}
+
+void Ledger::decline(Slot& lease) {
+  // RFC 2131 §4.3.3 sets no bound, but one broken client must not empty a pool.
+  size_t declined = 0;
+  Slot* oldest = nullptr;
+  table_.for_each_of_client(lease.client_key(), [&](Slot& other) {
+    if (other.use != Use::declined) return;
+    ++declined;
+    if (oldest == nullptr || other.ends <= oldest->ends) oldest = &other;
+  });
+  if (declined >= max_declined_per_client) lapse(*oldest);
+
+  const Place place = snapshot_->place(lease.leased());
+  Seconds quarantine = place.subnet->decline_time;
+  if (place.reserved_for != nullptr) quarantine = std::min(quarantine, max_reserved_quarantine);
+  lease.ends = after(now_, quarantine);
+  record(lease, Event::declined, State::declined);
+  table_.set_use(lease, Use::declined, lease.ends);
+}
+
+void Ledger::lapse(Slot& slot) {
+  switch (slot.use) {
+    case Use::offered: table_.set_use(slot, Use::free, 0); break;
+    case Use::active:
+    case Use::draining: end(slot, Event::expired); break;
+    case Use::declined:
+      record(slot, Event::forgotten, State::ended);
+      table_.set_holder(slot, {}, 0, 0);
+      set_free(slot);
+      break;
+    case Use::gone: table_.erase(slot); break;
+    default: break;
+  }
+}
+
+bool Ledger::is_within_reach(const Slot* slot, const Host& host) const {
+  if (slot == nullptr || slot->is_unused() || slot->use == Use::offered) return true;
+  return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;
+}
+
+Place Ledger::review(Slot& lease, const Host* host) {
+  const Place place = snapshot_->place(lease.leased());
+  const bool kept = snapshot_->keeps(place, host, [&](Address reserved) {
+    return !lease.has(change_flag::secondary) && is_within_reach(table_.find(reserved), *host);
+  });
+  if (kept == (lease.use == Use::active)) return place;
+  if (kept) {
+    lease.flags &= ~change_flag::evicted;
+    table_.set_use(lease, Use::active, lease.ends);
+    record(lease, Event::restored, State::active);
+  } else if (eviction_ == Eviction::now) {
+    end(lease, Event::revoked);
+  } else {
+    if (eviction_ == Eviction::at_renewal) lease.flags |= change_flag::evicted;
+    table_.set_use(lease, Use::draining, lease.ends);
+    record(lease, Event::draining, State::draining);
+  }
+  return place;
+}
+
+void Ledger::rehome(Slot& slot) {
+  const Place place = snapshot_->place(slot.leased());
+  table_.set_pool(slot, stock_->of(place.pool));
+  if (slot.is_lease()) review(slot, snapshot_->host_of(slot.mac, slot.host));
+}
+
+void Ledger::load(const Slot& stored) {
+  if (table_.find(stored.address) != nullptr) return;
+  const Pool* pool = snapshot_->place(stored.leased()).pool;
+  if (pool == nullptr && stored.is_unused()) return;
+  Slot& slot = table_.insert(stored.leased());
+  slot.host = stored.host;
+  slot.iaids = stored.iaids;
+  table_.set_holder(slot, stored.mac, stored.id, stored.flags);
+  table_.set_pool(slot, stock_->of(pool));
+  table_.set_use(slot, stored.use, stored.ends);
+}
+
+ChangeHead Ledger::head_of(const Slot& slot, Event event, State state) const {
+  const uint16_t draining = slot.use == Use::draining ? change_flag::was_draining : 0;
+  return {.address = slot.address,
+          .ends = state == State::ended ? std::min(now_, slot.ends) : slot.ends,
+          .config_version = snapshot_->version,
+          .mac = slot.mac,
+          .flags = static_cast<uint16_t>(slot.flags | draining),
+          .event = event,
+          .state = state,
+          .prefix_length = slot.prefix_length};
+}
+
+void Ledger::record(const Slot& slot, Event event, State state) {
+  ChangeHead head = head_of(slot, event, state);
+  head.flags |= change_flag::partial;
+  ChangeWriter change = outbox_.begin(head);
+  outbox_.commit(change);
+}
+
+void Ledger::record_binding(const ChangeHead& head, const Slot& lease, const Client& client) {
+  ChangeWriter change = outbox_.begin(head);
+  change.add(lease.address.is_v4() ? Attribute::client_id : Attribute::duid, client.identifier);
+  change.add(Attribute::iaids, lease.iaids.wire());
+  change.add(Attribute::hostname, client.hostname);
+  if (client.host != nullptr) change.add(Attribute::host, bytes_of(client.host->name));
+  change.add(Attribute::relay, client.relay);
+  change.add(Attribute::circuit_id, client.circuit_id);
+  change.add(Attribute::remote_id, client.remote_id);
+  change.add(Attribute::vendor_class, client.vendor_class);
+  outbox_.commit(change);
+}
+
+}  // namespace leasehold

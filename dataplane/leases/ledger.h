@@ -1,0 +1,86 @@
+#pragma once
+
+#include "dataplane/leases/client.h"
+#include "dataplane/leases/lease_table.h"
+#include "dataplane/leases/outbox.h"
+#include "dataplane/snapshot/snapshot.h"
+
+namespace leasehold {
+
+// What becomes of a lease when it loses its place.
+enum class Eviction : uint8_t { at_end, at_renewal, now };
+
+// An address that a client may have.
+struct Grant {
+  Prefix leased;
+  Place place;
+  Slot* slot = nullptr;  // null if the address has none yet
+  uint32_t iaid = 0;
+  bool secondary = false;  // for a further IA of the same message
+
+  Seconds lease_time(const Host* host) const {
+    if (host != nullptr && host->lease_time != 0) return host->lease_time;
+    return place.pool != nullptr ? place.pool->lease_time : place.subnet->lease_time;
+  }
+};
+
+// Every step in the life of an address. Each one changes the table and, unless it concerns a mere
+// offer, writes the change that the store will keep.
+class Ledger {
+ public:
+  static constexpr size_t max_declined_per_client = 4;
+  static constexpr Seconds max_reserved_quarantine = 60;
+
+  explicit Ledger(uint64_t seed) : table_(seed) {}
+
+  void adopt(const Snapshot& snapshot, const Stock& stock) {
+    snapshot_ = &snapshot;
+    stock_ = &stock;
+  }
+  void set_eviction(Eviction eviction) { eviction_ = eviction; }
+  void set_time(Seconds now) { now_ = now; }
+
+  bool has_snapshot() const { return snapshot_ != nullptr; }
+  const Snapshot& snapshot() const { return *snapshot_; }
+  const Stock& stock() const { return *stock_; }
+  Seconds now() const { return now_; }
+  LeaseTable& table() { return table_; }
+  const LeaseTable& table() const { return table_; }
+  Outbox& outbox() { return outbox_; }
+
+  // Keeps a pool address for the client until its offer-time is up.
+  void offer(Grant& grant, const Client& client);
+  // Starts or extends a lease.
+  void bind(Grant& grant, const Client& client, Seconds lease_time);
+  void end(Slot& lease, Event event);
+  void decline(Slot& lease);
+  // Ends an offer, a lease or a quarantine as if its time were up.
+  void lapse(Slot& slot);
+
+  // Holds a lease against the snapshot, and drains, evicts or restores it. Returns its place.
+  Place review(Slot& lease, const Host* host);
+  // The same for a slot in any use, which is also moved to the pool that now covers it.
+  void rehome(Slot& slot);
+  // Takes in an address from the store, unless the table has it.
+  void load(const Slot& stored);
+
+  // Whether a host may take its reserved address from whatever its slot says now.
+  bool is_within_reach(const Slot* slot, const Host& host) const;
+
+ private:
+  Slot& slot_for(Grant& grant);
+  void hold(Slot& slot, const Grant& grant, const Client& client);
+  void set_free(Slot& slot);
+  ChangeHead head_of(const Slot& slot, Event event, State state) const;
+  void record(const Slot& slot, Event event, State state);
+  void record_binding(const ChangeHead& head, const Slot& lease, const Client& client);
+
+  const Snapshot* snapshot_ = nullptr;
+  const Stock* stock_ = nullptr;
+  Seconds now_ = 0;
+  Eviction eviction_ = Eviction::at_end;
+  Outbox outbox_;
+  LeaseTable table_;
+};
+
+}  // namespace leasehold

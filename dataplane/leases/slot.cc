@@ -1,0 +1,45 @@
+#include "dataplane/leases/slot.h"
+
+#include "dataplane/snapshot/host_index.h"
+
+namespace leasehold {
+namespace {
+
+Use use_of(State state) {
+  switch (state) {
+    case State::active: return Use::active;
+    case State::draining: return Use::draining;
+    case State::declined: return Use::declined;
+    default: return Use::gone;
+  }
+}
+
+}  // namespace
+
+void Iaids::remove(uint32_t iaid) {
+  size_t kept = 0;
+  for (size_t i = 0; i < count_; ++i) {
+    if (at(i) != iaid) store_be32(&wire_[4 * kept++], at(i));
+  }
+  count_ = static_cast<uint8_t>(kept);
+}
+
+Slot Slot::from(Change row) {
+  const ChangeHead head = row.head();
+  Slot slot{.address = head.address,
+            .ends = head.ends,
+            .use = use_of(head.state),
+            .prefix_length = head.prefix_length};
+  // A machine returns to an address that it gave up, not to one that it was made to leave.
+  if (head.event == Event::replaced || head.event == Event::forgotten) return slot;
+  slot.id = digest(row.attribute(head.address.is_v4() ? Attribute::client_id : Attribute::duid));
+  slot.mac = head.mac;
+  slot.host = host_id(text_of(row.attribute(Attribute::host)));
+  slot.flags = static_cast<uint8_t>(
+      head.flags & (change_flag::keyed_by_id | change_flag::evicted | change_flag::secondary));
+  const Bytes iaids = row.attribute(Attribute::iaids);
+  for (size_t at = 0; at + 4 <= iaids.size(); at += 4) slot.iaids.add(load_be32(&iaids[at]));
+  return slot;
+}
+
+}  // namespace leasehold

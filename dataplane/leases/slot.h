@@ -1,0 +1,77 @@
+#pragma once
+
+#include "dataplane/snapshot/host.h"
+#include "lease-db/change.h"
+
+namespace leasehold {
+
+// A slot's number in its table. 0 is none.
+using SlotId = uint32_t;
+
+enum class Use : uint8_t {
+  vacant,  // the slot stands for no address
+  free,    // in a pool, waiting for its turn
+  gone,    // in no pool; remembered for a while, so that its last holder can be refused
+  offered,
+  active,
+  draining,
+  declined,
+  count_,
+};
+
+// The IAIDs that share one lease, the latest last. UEFI holds two at once.
+class Iaids {
+ public:
+  static constexpr size_t capacity = 3;
+
+  bool contains(uint32_t iaid) const {
+    for (size_t i = 0; i < count_; ++i) {
+      if (at(i) == iaid) return true;
+    }
+    return false;
+  }
+  bool empty() const { return count_ == 0; }
+  void clear() { count_ = 0; }
+  // When full, forgets the oldest.
+  void add(uint32_t iaid) {
+    remove(count_ == capacity && !contains(iaid) ? at(0) : iaid);
+    store_be32(&wire_[size_t{4} * count_++], iaid);
+  }
+  void remove(uint32_t iaid);
+  Bytes wire() const { return {wire_.data(), size_t{4} * count_}; }
+
+ private:
+  uint32_t at(size_t index) const { return load_be32(&wire_[4 * index]); }
+
+  std::array<uint8_t, 4 * capacity> wire_{};
+  uint8_t count_ = 0;
+};
+
+// All that a worker knows of one address, in one cache line. Text stays in the store.
+struct alignas(64) Slot {
+  Address address;
+  uint64_t id = 0;  // the digest of the latest client-id or DUID
+  Mac mac;
+  uint16_t chunk = 0;
+  SlotId next_by_address = 0;
+  SlotId next_by_client = 0;
+  Seconds ends = 0;  // for a free address: 0 if it was never leased
+  HostId host = 0;
+  Iaids iaids;
+  Use use = Use::vacant;
+  uint8_t prefix_length = 0;
+  uint8_t flags = 0;  // those of change_flag that last
+
+  // From the address's stored row.
+  static Slot from(Change row);
+
+  Prefix leased() const { return {address, prefix_length}; }
+  bool is_lease() const { return use == Use::active || use == Use::draining; }
+  bool is_unused() const { return use == Use::free || use == Use::gone; }
+  bool has(uint16_t flag) const { return (flags & flag) != 0; }
+  // What its holder, present or last, is looked up by. 0 for none.
+  uint64_t client_key() const { return has(change_flag::keyed_by_id) ? id : mac.bits(); }
+};
+static_assert(sizeof(Slot) == 64);
+
+}  // namespace leasehold

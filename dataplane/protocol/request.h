@@ -1,0 +1,36 @@
+#pragma once
+
+#include "dataplane/leases/client.h"
+#include "dataplane/snapshot/snapshot.h"
+#include "dataplane/wire/datagram.h"
+#include "dataplane/wire/dhcp4.h"
+#include "dataplane/wire/dhcp6.h"
+#include "dataplane/wire/dns_name.h"
+
+namespace leasehold {
+
+// A frame that is parsed and traced to its link and client. It is large, and meant to be reused.
+struct Request {
+  Datagram datagram;
+  const Attachment* attachment = nullptr;
+  const Link* link = nullptr;
+  const Subnet* subnet = nullptr;  // of the link: the relay's, the client's own, or else the first
+  bool unicast = false;            // to one of our addresses
+  Address subject;                 // the address that it names, if any
+  Client client;
+  Message4 v4;  // the one that family() tells
+  Message6 v6;
+  NameBuffer name;
+
+  Family family() const { return datagram.family(); }
+};
+
+// All that can be told without a lease table, and so on any worker.
+Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
+Drop read_request4(const Snapshot& snapshot, Request& request);
+Drop read_request6(const Snapshot& snapshot, Request& request);
+
+// Finds the client's host. A step of its own, so that a burst can prefetch for it.
+const Host* match_host(const HostIndex& hosts, const Request& request);
+
+}  // namespace leasehold

@@ -1,0 +1,127 @@
+#include <ranges>
+
+#include "dataplane/protocol/request.h"
+
+namespace leasehold {
+namespace {
+
+constexpr Address all_relays_and_servers(Uint128{0xff02} << 112 | 0x10002);
+constexpr Address all_servers(Uint128{0xff05} << 112 | 0x10003);
+constexpr uint16_t hardware_ethernet = 1;
+
+// RFC 8415 §16.
+Drop check_message(const Message6& message, Bytes own_duid) {
+  const bool names_server = !message.server_id().empty();
+  const bool names_other = names_server && !equal(message.server_id(), own_duid);
+  switch (message.type()) {
+    case Type6::solicit:
+    case Type6::confirm:
+    case Type6::rebind:
+      if (message.client_id().empty()) return Drop::no_identity;
+      return names_server ? Drop::unexpected_server_id : Drop::none;
+    case Type6::request:
+    case Type6::renew:
+    case Type6::release:
+    case Type6::decline:
+      if (message.client_id().empty()) return Drop::no_identity;
+      if (!names_server) return Drop::missing_server_id;
+      return names_other ? Drop::other_server : Drop::none;
+    case Type6::information_request:
+      if (!message.ias().empty()) return Drop::unexpected_ia;
+      return names_other ? Drop::other_server : Drop::none;
+    case Type6::advertise:
+    case Type6::reply:
+    case Type6::reconfigure: return Drop::not_a_request;
+    default: return Drop::unknown_message_type;
+  }
+}
+
+// RFC 8415 §13.1: the link-address nearest the client that says anything, else our own interface.
+const Subnet* find_subnet(const Topology& topology, Request& request) {
+  request.client.relay = {};
+  for (const RelayLayer& layer : std::views::reverse(request.v6.relays())) {
+    const Address address = Address::v6(layer.link_address().data());
+    if (!address || address.is_link_local()) continue;
+    request.client.relay = layer.link_address();
+    return address.is_v4() ? nullptr : topology.subnet_at(address);
+  }
+  const Link* link = request.attachment->link;
+  return link != nullptr && !link->subnets(Family::v6).empty() ? link->subnets(Family::v6)[0]
+                                                               : nullptr;
+}
+
+// RFC 4291 appendix A.
+Mac mac_in_eui64(Address address) {
+  std::array<uint8_t, 8> id;
+  store_be64(id.data(), address.low());
+  if (id[3] != 0xff || id[4] != 0xfe) return {};
+  return {{static_cast<uint8_t>(id[0] ^ 0x02), id[1], id[2], id[5], id[6], id[7]}};
+}
+
+// RFC 8415 §11.2 (DUID-LLT) and §11.4 (DUID-LL).
+Mac mac_in_duid(Bytes duid) {
+  const bool llt = duid.size() == 14 && load_be16(duid.data()) == 1;
+  const bool ll = duid.size() == 10 && load_be16(duid.data()) == 3;
+  if ((!llt && !ll) || load_be16(&duid[2]) != hardware_ethernet) return {};
+  return Mac::from(duid.last(sizeof(Mac)).data());
+}
+
+// Each boot stage invents its own DUID, so the machine is its MAC, from the best witness there is.
+Mac mac_of(const Request& request) {
+  if (request.v6.relays().empty()) return request.datagram.from.mac;
+  const RelayLayer& nearest = request.v6.relays().back();
+  const Bytes reported = nearest.client_link_layer;  // RFC 6939 §4
+  if (reported.size() == 2 + sizeof(Mac) && load_be16(reported.data()) == hardware_ethernet) {
+    return Mac::from(&reported[2]);
+  }
+  if (const Mac mac = mac_in_eui64(nearest.peer_address())) return mac;
+  return mac_in_duid(request.v6.client_id());
+}
+
+void identify(Request& request) {
+  const Message6& message = request.v6;
+  Client& client = request.client;
+  client.mac = mac_of(request);
+  client.identifier = message.client_id();
+  client.id = digest(client.identifier);
+  client.keyed_by_id = !client.mac || request.subnet->identify_by_id;
+  // RFC 4704 §4: flags, then the name.
+  client.hostname =
+      message.fqdn().empty() ? Bytes() : dotted_name(message.fqdn().subspan(1), request.name);
+  // RFC 8415 §21.16: an enterprise number, then items with a length each. The first is the class.
+  const Bytes vendor = message.vendor_class();
+  const bool has_item = vendor.size() >= 6 && load_be16(&vendor[4]) <= vendor.size() - 6;
+  client.vendor_class = has_item ? vendor.subspan(6, load_be16(&vendor[4])) : Bytes();
+  client.circuit_id = client.remote_id = {};
+  if (message.relays().empty()) return;
+  const RelayLayer& nearest = message.relays().back();
+  client.circuit_id = nearest.interface_id;
+  // RFC 4649 §3: an enterprise number, then the id.
+  if (nearest.remote_id.size() > 4) client.remote_id = nearest.remote_id.subspan(4);
+}
+
+}  // namespace
+
+Drop read_request6(const Snapshot& snapshot, Request& request) {
+  Message6& message = request.v6;
+  const Address to = request.datagram.to.address;
+  request.unicast = to != all_relays_and_servers && to != all_servers;
+  if (request.unicast && to != request.attachment->address6 && !snapshot.topology->is_own(to)) {
+    return Drop::not_for_us;
+  }
+  if (const Drop drop = message.parse(request.datagram.payload); drop != Drop::none) return drop;
+  if (const Drop drop = check_message(message, snapshot.server_duid); drop != Drop::none)
+    return drop;
+  if (request.unicast && message.relays().empty()) return Drop::client_unicast;  // RFC 9915 §16
+  request.subnet = find_subnet(*snapshot.topology, request);
+  if (request.subnet == nullptr) return Drop::unknown_link;
+  request.link = request.subnet->link;
+  request.subject = {};
+  if (!message.ias().empty()) {
+    message.ias()[0].for_each_listed([&](Prefix listed) { request.subject = listed.address; });
+  }
+  identify(request);
+  return Drop::none;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "lease-db/address.h"
+
+// Hashes for tables in memory. None of them is ever stored.
+
+namespace leasehold {
+
+// One to one, so two keys are equal if their mixes are.
+constexpr uint64_t mix(uint64_t key) {
+  key *= 0x9e3779b97f4a7c15;
+  key ^= key >> 32;
+  key *= 0xd6e8feb86659fd93;
+  return key ^ key >> 32;
+}
+
+// An address in 64 bits, still to be mixed. One to one within IPv4 and within any /64.
+constexpr uint64_t condense(Address address) {
+  const Uint128 product = Uint128{address.high()} * 0xa0761d6478bd642f;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64) ^ address.low();
+}
+
+// Stands for a client-id or DUID. It is 0 for none, and never equals a MAC's bits.
+uint64_t digest(Bytes identifier);
+
+}  // namespace leasehold

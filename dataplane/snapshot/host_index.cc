@@ -1,0 +1,101 @@
+#include "dataplane/snapshot/host_index.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+namespace leasehold {
+
+// A host is owned by the shard that holds its name.
+struct HostIndex::Shard {
+  std::vector<Entry> table;
+  std::vector<std::shared_ptr<const Host>> owned;
+};
+
+struct HostIndex::Edit {
+  std::vector<const Host*> removed;
+  std::vector<Entry> added;
+  std::vector<std::shared_ptr<const Host>> owned;
+};
+
+HostId host_id(std::string_view name) {
+  return name.empty() ? 0 : static_cast<HostId>(digest(bytes_of(name))) | 1;
+}
+
+HostIndex::HostIndex() {
+  static constexpr Entry vacant;
+  views_.fill({&vacant, 0});
+}
+
+std::vector<uint64_t> HostIndex::keys_of(const Host& host) {
+  std::vector<uint64_t> keys{key(Tag::name, host.id)};
+  for (const Mac mac : host.macs) keys.push_back(key(Tag::mac, mac.bits()));
+  for (const Address address : host.addresses) keys.push_back(key(Tag::address, condense(address)));
+  for (const Buffer& id : host.client_ids) keys.push_back(key(Tag::client_id, digest(id)));
+  return keys;
+}
+
+HostIndex HostIndex::changed(std::span<const Host* const> removed, std::vector<Host> added) const {
+  HostIndex next = *this;
+  std::map<size_t, Edit> edits;
+  for (const Host* host : removed) {
+    for (const uint64_t each : keys_of(*host)) edits[shard_of(each)].removed.push_back(host);
+    next.with_other_selectors_ -= host->has_other_selectors() ? 1 : 0;
+  }
+  for (Host& value : added) {
+    value.id = host_id(value.name);
+    const auto host = std::make_shared<const Host>(std::move(value));
+    for (const uint64_t each : keys_of(*host))
+      edits[shard_of(each)].added.push_back({each, host.get()});
+    edits[shard_of(key(Tag::name, host->id))].owned.push_back(host);
+    next.with_other_selectors_ += host->has_other_selectors() ? 1 : 0;
+  }
+  next.size_ = size_ - removed.size() + added.size();
+  for (auto& [shard, edit] : edits) next.rebuild(shard, std::move(edit));
+  return next;
+}
+
+void HostIndex::rebuild(size_t shard, Edit edit) {
+  std::ranges::sort(edit.removed);
+  const auto stays = [&](const Host* host) {
+    return host != nullptr && !std::ranges::binary_search(edit.removed, host);
+  };
+  if (const auto& old = shards_[shard]) {
+    for (const Entry& entry : old->table) {
+      if (stays(entry.host)) edit.added.push_back(entry);
+    }
+    for (const auto& host : old->owned) {
+      if (stays(host.get())) edit.owned.push_back(host);
+    }
+  }
+  std::vector<Entry> table(std::bit_ceil(2 * edit.added.size() + 1));
+  const size_t mask = table.size() - 1;
+  for (const Entry& entry : edit.added) {
+    size_t at = entry.key & mask;
+    while (table[at].host != nullptr) at = (at + 1) & mask;
+    table[at] = entry;
+  }
+  shards_[shard] = std::make_shared<const Shard>(Shard{std::move(table), std::move(edit.owned)});
+  views_[shard] = {shards_[shard]->table.data(), mask};
+}
+
+// Two names may share an id, so this looks past the first match.
+const Host* HostIndex::by_name(std::string_view name) const {
+  const uint64_t wanted = key(Tag::name, host_id(name));
+  const View& view = view_of(wanted);
+  for (size_t at = wanted & view.mask; view.entries[at].host != nullptr;
+       at = (at + 1) & view.mask) {
+    const Entry& entry = view.entries[at];
+    if (entry.key == wanted && entry.host->name == name) return entry.host;
+  }
+  return nullptr;
+}
+
+void HostIndex::for_each(const std::function<void(const Host&)>& visit) const {
+  for (const auto& shard : shards_) {
+    if (!shard) continue;
+    for (const auto& host : shard->owned) visit(*host);
+  }
+}
+
+}  // namespace leasehold

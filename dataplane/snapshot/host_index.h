@@ -1,0 +1,84 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <memory>
+
+#include "dataplane/snapshot/hash.h"
+#include "dataplane/snapshot/host.h"
+
+namespace leasehold {
+
+HostId host_id(std::string_view name);
+
+// Every host, by each of its keys. It is immutable and cut into shards, and a changed copy shares
+// the shards that the change does not touch: adding a host costs the same among ten or 100,000.
+class HostIndex {
+ public:
+  HostIndex();
+
+  HostIndex changed(std::span<const Host* const> removed, std::vector<Host> added) const;
+
+  const Host* by_mac(Mac mac) const { return find(key(Tag::mac, mac.bits())); }
+  const Host* by_address(Address address) const {
+    return find(key(Tag::address, condense(address)));
+  }
+  const Host* by_client_id(uint64_t id_digest) const {
+    return find(key(Tag::client_id, id_digest));
+  }
+  const Host* by_id(HostId id) const { return find(key(Tag::name, id)); }
+  const Host* by_name(std::string_view name) const;
+
+  void prefetch(Mac mac) const {
+    const uint64_t wanted = key(Tag::mac, mac.bits());
+    const View& view = view_of(wanted);
+    __builtin_prefetch(&view.entries[wanted & view.mask]);
+  }
+
+  size_t size() const { return size_; }
+  // If not, a lookup by MAC is the only one worth making.
+  bool has_other_selectors() const { return with_other_selectors_ != 0; }
+  void for_each(const std::function<void(const Host&)>& visit) const;
+
+ private:
+  static constexpr unsigned shard_bits = 10;
+  static constexpr size_t shard_count = size_t{1} << shard_bits;
+
+  enum class Tag : uint64_t { name = 1, mac, address, client_id };
+
+  struct Entry {
+    uint64_t key = 0;
+    const Host* host = nullptr;
+  };
+  // Open addressing, at most half full.
+  struct View {
+    const Entry* entries;
+    size_t mask;
+  };
+  struct Shard;
+  struct Edit;
+
+  static uint64_t key(Tag tag, uint64_t value) {
+    return mix(value ^ static_cast<uint64_t>(tag) << 56);
+  }
+  static size_t shard_of(uint64_t key) { return key >> (64 - shard_bits); }
+  static std::vector<uint64_t> keys_of(const Host& host);
+
+  const View& view_of(uint64_t key) const { return views_[shard_of(key)]; }
+  const Host* find(uint64_t key) const {
+    const View& view = view_of(key);
+    size_t at = key & view.mask;
+    while (view.entries[at].host != nullptr && view.entries[at].key != key) {
+      at = (at + 1) & view.mask;
+    }
+    return view.entries[at].host;
+  }
+  void rebuild(size_t shard, Edit edit);
+
+  std::array<View, shard_count> views_;
+  std::array<std::shared_ptr<const Shard>, shard_count> shards_;
+  size_t size_ = 0;
+  size_t with_other_selectors_ = 0;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+
+#include "dataplane/snapshot/hash.h"
+
+namespace leasehold {
+
+struct Subnet;
+
+// Finds the subnet that covers an address: one hash lookup for each prefix length in use, the
+// longest first. A fleet has thousands of subnets and very few lengths.
+class PrefixMap {
+ public:
+  struct Entry {
+    Prefix prefix;
+    const Subnet* subnet = nullptr;
+  };
+
+  PrefixMap() = default;
+  explicit PrefixMap(std::span<const Entry> entries);
+
+  const Subnet* find(Address address) const {
+    for (const Level& level : levels_[static_cast<size_t>(address.family())]) {
+      const Cell& cell = level.cells[level.position(Address(address.bits() & level.network_mask))];
+      if (cell.subnet != nullptr) return cell.subnet;
+    }
+    return nullptr;
+  }
+
+ private:
+  struct Cell {
+    Address network;
+    const Subnet* subnet = nullptr;
+  };
+
+  struct Level {
+    Uint128 network_mask;
+    size_t cell_mask;
+    std::vector<Cell> cells;
+
+    // Of the network's cell, or of the vacant one where it would go.
+    size_t position(Address network) const {
+      size_t at = mix(condense(network)) & cell_mask;
+      while (cells[at].subnet != nullptr && cells[at].network != network) at = (at + 1) & cell_mask;
+      return at;
+    }
+  };
+
+  std::array<std::vector<Level>, 2> levels_;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,52 @@
+#include "dataplane/snapshot/topology.h"
+
+#include <bit>
+
+namespace leasehold {
+
+uint64_t Pool::size() const {
+  constexpr uint64_t most = uint64_t{1} << 62;
+  const Uint128 steps = (range.last.bits() - range.first.bits()) >> step_bits();
+  return steps < most ? static_cast<uint64_t>(steps) + 1 : most;
+}
+
+bool Pool::holds(Prefix leased) const {
+  if (leased.length != delegated_length || !range.contains(leased.address)) return false;
+  return leased.length == 0 || leased.range().first == leased.address;
+}
+
+Prefix prefix_of(Range aligned) {
+  const Address host_mask(aligned.last.bits() - aligned.first.bits());
+  const int host_bits = std::popcount(host_mask.high()) + std::popcount(host_mask.low());
+  return {aligned.first, static_cast<uint8_t>((aligned.first.is_v4() ? 32 : 128) - host_bits)};
+}
+
+void Topology::index() {
+  std::vector<PrefixMap::Entry> configured;
+  std::vector<PrefixMap::Entry> retired;
+  for (const Subnet& subnet : subnets) {
+    (subnet.retired ? retired : configured).push_back({subnet.cidr, &subnet});
+    for (const Pool& pool : subnet.pools) {
+      if (pool.kind() == Kind::prefix) configured.push_back({prefix_of(pool.range), &subnet});
+    }
+  }
+  configured_ = PrefixMap(configured);
+  retired_ = PrefixMap(retired);
+}
+
+bool Topology::is_blocked(Prefix leased) const {
+  const Range range = range_of(leased);
+  const auto next = std::ranges::lower_bound(blocked, range.first, {}, &Range::last);
+  return next != blocked.end() && next->overlaps(range);
+}
+
+const Attachment* Topology::attachment(uint16_t port, uint16_t vlan) const {
+  const auto key = [](uint32_t of_port, uint32_t of_vlan) { return of_port << 16 | of_vlan; };
+  const auto key_of = [&](const Attachment& each) {
+    return key(each.interface.port, each.interface.vlan);
+  };
+  const auto found = std::ranges::lower_bound(attachments, key(port, vlan), {}, key_of);
+  return found != attachments.end() && key_of(*found) == key(port, vlan) ? &*found : nullptr;
+}
+
+}  // namespace leasehold

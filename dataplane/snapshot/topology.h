@@ -1,0 +1,138 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+
+#include "dataplane/snapshot/network.h"
+#include "dataplane/snapshot/option_set.h"
+#include "dataplane/snapshot/prefix_map.h"
+#include "lease-db/seconds.h"
+
+namespace leasehold {
+
+// What a lease is for.
+enum class Kind : uint8_t { address4, address6, prefix };
+
+constexpr Kind kind_of(Prefix leased) {
+  if (leased.address.is_v4()) return Kind::address4;
+  return leased.length == 0 ? Kind::address6 : Kind::prefix;
+}
+
+constexpr Range range_of(Prefix leased) {
+  return leased.length == 0 ? Range{leased.address, leased.address} : leased.range();
+}
+
+constexpr Family family_of(Kind kind) { return kind == Kind::address4 ? Family::v4 : Family::v6; }
+
+struct Pool {
+  Range range;
+  uint32_t index = 0;            // among all pools of the topology
+  uint8_t delegated_length = 0;  // 0 for a pool of addresses
+  bool known_only = false;
+  Seconds lease_time = 0;
+  OptionSet options;  // with the subnet's and the server's beneath them
+  unsigned line = 0;
+
+  Kind kind() const { return kind_of({range.first, delegated_length}); }
+  // The distance between two of its addresses or prefixes is 1 << step_bits().
+  unsigned step_bits() const { return delegated_length == 0 ? 0 : 128U - delegated_length; }
+  // The number of addresses or prefixes; of a larger pool only the first 2^62 are used.
+  uint64_t size() const;
+  bool holds(Prefix leased) const;
+};
+
+struct Link;
+
+struct Subnet {
+  Range range;
+  const Link* link = nullptr;
+  std::vector<Pool> pools;
+  Seconds lease_time = 0;
+  Seconds offer_time = 0;
+  Seconds decline_time = 0;
+  uint32_t max_leases = 0;
+  bool retired = false;  // no longer configured, and kept for the leases that drain in it
+  bool rapid_commit = false;
+  bool bootp = false;
+  bool subnet_selection = false;
+  bool identify_by_id = false;
+  Address server_id;              // as configured
+  Address own_address;            // the server's in this subnet
+  std::vector<Address> excluded;  // the server's and the routers': no pool gives them
+  OptionSet options;
+  Prefix cidr;
+  unsigned line = 0;
+
+  const Pool* pool_of(Prefix leased) const {
+    for (const Pool& pool : pools) {
+      if (pool.holds(leased)) return &pool;
+    }
+    return nullptr;
+  }
+};
+
+// One wire, and the unit of ownership: one worker holds all of its leases.
+struct Link {
+  unsigned owner = 0;
+  bool arriving = false;  // its owner has yet to be handed some of its leases
+  std::array<std::vector<const Subnet*>, 2> by_family;  // the configured first, then the retired
+  std::string name;
+
+  std::span<const Subnet* const> subnets(Family family) const {
+    return by_family[static_cast<size_t>(family)];
+  }
+};
+
+// An interface, and the link that its broadcasts come from.
+struct Attachment {
+  Interface interface;
+  const Link* link = nullptr;
+  Address address4;
+  Address link_local;
+  Address address6;
+};
+
+// The subnets, links and interfaces. Its parts point at each other, so it never moves.
+class Topology {
+ public:
+  Topology() = default;
+  Topology(const Topology&) = delete;
+  Topology& operator=(const Topology&) = delete;
+
+  std::deque<Subnet> subnets;
+  std::deque<Link> links;
+  std::vector<Attachment> attachments;  // sorted by port and VLAN
+  std::vector<Address> own_addresses;   // sorted
+  std::vector<Address> server_ids;      // sorted: those that name this server in option 54
+  uint32_t pool_count = 0;
+  // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
+  std::vector<Range> blocked;
+
+  // Makes the lookups below work, once the subnets are in place.
+  void index();
+
+  // The subnet that covers an address or delegates a prefix; a configured one before a retired one.
+  const Subnet* subnet_at(Address address) const {
+    const Subnet* subnet = configured_.find(address);
+    return subnet != nullptr ? subnet : retired_.find(address);
+  }
+  // Leases outside every subnet drain on a link of their own, which the first worker owns.
+  const Subnet& subnet_or_stray(Address address) const {
+    const Subnet* subnet = subnet_at(address);
+    return subnet != nullptr ? *subnet : stray_subnet_;
+  }
+  const Attachment* attachment(uint16_t port, uint16_t vlan) const;
+  bool is_blocked(Prefix leased) const;
+  bool is_own(Address address) const { return std::ranges::binary_search(own_addresses, address); }
+
+ private:
+  PrefixMap configured_;
+  PrefixMap retired_;
+  Link stray_link_;
+  Subnet stray_subnet_{.link = &stray_link_, .retired = true};
+};
+
+// The prefix that a range of prefixes spans.
+Prefix prefix_of(Range aligned);
+
+}  // namespace leasehold
