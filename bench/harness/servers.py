@@ -31,6 +31,11 @@ class Leasehold:
 
     @contextlib.contextmanager
     def serving(self, rig: Rig) -> Iterator[None]:
+        with self.running(rig):
+            yield
+
+    @contextlib.contextmanager
+    def running(self, rig: Rig) -> Iterator[Server]:
         config = f'[[port]]\ninterface = "{INTERFACE}"\ndriver = "{self.driver}"\n'
         for subnet in rig.family.subnets():
             config += (f'[[subnet]]\ncidr = "{subnet.cidr}"\nlease-time = {LEASE_TIME_S}\n'
@@ -39,7 +44,7 @@ class Leasehold:
         server.socket = rig.run_directory / "api.sock"
         server.configure(config)
         server.start(prefix=ON_SERVER_CORES)
-        yield
+        yield server
         server.stop()
 
 

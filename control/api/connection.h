@@ -4,7 +4,7 @@
 #include <span>
 
 #include "control/api/http.h"
-#include "dataplane/runtime/descriptor.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold::api {
 

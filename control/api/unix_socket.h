@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "dataplane/runtime/descriptor.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold::api {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "dataplane/runtime/descriptor.h"
 #include "dataplane/snapshot/network.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold {
 

@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "control/network/survey.h"
-#include "dataplane/runtime/descriptor.h"
 #include "dataplane/runtime/kernel/failure.h"
 #include "dataplane/runtime/kernel/netlink.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold {
 

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
+#include "lease-db/descriptor.h"
 #include "lease-db/store/database.h"
-#include "lease-db/store/descriptor.h"
 
 namespace leasehold::db {
 

@@ -5,3 +5,6 @@ test('config', executable('config_test', 'config_test.cc', 'config_options_test.
 test('api', executable('api_test', 'api_test.cc', 'api_leasectl_test.cc',
   cpp_args: '-DLEASECTL="@0@"'.format(meson.project_build_root() / 'bin/leasectl'),
   dependencies: [api, gtest], override_options: test_options), timeout: 300)
+
+test('lease_clock', executable('lease_clock_test', 'lease_clock_test.cc',
+  dependencies: [core, gtest], override_options: test_options))

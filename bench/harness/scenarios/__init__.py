@@ -2,6 +2,6 @@
 
 from types import ModuleType
 
-from bench.harness.scenarios import kea, perfdhcp
+from bench.harness.scenarios import idle, kea, perfdhcp
 
-SCENARIOS: dict[str, ModuleType] = {"kea": kea, "perfdhcp": perfdhcp}
+SCENARIOS: dict[str, ModuleType] = {"kea": kea, "perfdhcp": perfdhcp, "idle": idle}

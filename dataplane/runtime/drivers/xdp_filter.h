@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dataplane/runtime/descriptor.h"
 #include "dataplane/runtime/kernel/interfaces.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold {
 

@@ -6,8 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include "dataplane/runtime/descriptor.h"
 #include "dataplane/runtime/kernel/failure.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "dataplane/runtime/descriptor.h"
 #include "dataplane/runtime/port_spec.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold {
 

@@ -9,7 +9,7 @@
 #include <functional>
 #include <thread>
 
-#include "dataplane/runtime/descriptor.h"
+#include "lease-db/descriptor.h"
 #include "lease-db/error.h"
 
 namespace leasehold {

@@ -1,0 +1,87 @@
+#include "control/core/lease_clock.h"
+
+#include <gtest/gtest.h>
+
+#include <filesystem>
+
+namespace leasehold {
+namespace {
+
+constexpr int64_t hour_ms = 3'600'000;
+
+class LeaseClockTest : public testing::Test {
+ protected:
+  ~LeaseClockTest() override { std::filesystem::remove_all(directory_); }
+
+  // Starts the clock, and stores what it has to tell, as the server does.
+  LeaseClock start() {
+    LeaseClock clock(store_,
+                     {boot_id, [this] { return since_boot_ms; }, [this] { return wall_ms; }});
+    store_news(clock);
+    return clock;
+  }
+
+  void store_news(LeaseClock& clock) {
+    for (auto& [key, value] : clock.news().value_or(Submission()).documents)
+      store_.stage_document(key, value);
+    ASSERT_TRUE(store_.commit({clock.wall_ms(), clock.now()}));
+  }
+
+  void pass(int64_t ms) {
+    since_boot_ms += ms;
+    wall_ms += ms;
+  }
+
+  void reboot() {
+    boot_id += "+";
+    since_boot_ms = 0;
+  }
+
+  std::string boot_id = "first";
+  int64_t since_boot_ms = 5000;
+  int64_t wall_ms = 1'800'000'000'000;
+
+ private:
+  static std::string new_directory() {
+    std::string path = testing::TempDir() + "clock-XXXXXX";
+    return mkdtemp(path.data());
+  }
+
+  std::string directory_ = new_directory();
+  Store store_{directory_};
+};
+
+TEST_F(LeaseClockTest, BeginsAtTheWallClock) {
+  const LeaseClock clock = start();
+  EXPECT_EQ(clock.now(), wall_ms / 1000);
+  EXPECT_EQ(clock.skew(), 0);
+}
+
+TEST_F(LeaseClockTest, IgnoresAStepOfTheWallClockEvenAcrossARestart) {
+  const Seconds began = start().now();
+  wall_ms += 5 * hour_ms;
+  pass(10'000);
+  const LeaseClock clock = start();
+  EXPECT_EQ(clock.now(), began + 10);
+  EXPECT_EQ(clock.skew(), -5 * 3600);
+}
+
+TEST_F(LeaseClockTest, RemembersAStepAcrossAReboot) {
+  LeaseClock clock = start();
+  const Seconds began = clock.now();
+  wall_ms += 5 * hour_ms;
+  store_news(clock);
+  reboot();
+  pass(60'000);
+  EXPECT_EQ(start().now(), began + 60);
+}
+
+TEST_F(LeaseClockTest, NeverGoesBackAfterAReboot) {
+  const Seconds began = start().now();
+  reboot();
+  wall_ms = 0;
+  EXPECT_EQ(start().now(), began);
+}
+
+}  // namespace
+}  // namespace leasehold
