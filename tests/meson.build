@@ -1,9 +1,11 @@
 gtest = [dependency('gtest_main'), dependency('gmock')]
 # Test bodies are long to optimise and short to run; the libraries under test keep their flags.
 test_options = ['optimization=0']
+subdir('support')
 subdir('control')
 subdir('tools')
 subdir('e2e')
 subdir('lease-db')
+subdir('dataplane')
 subdir('dataplane/runtime')
 subdir('control/network')

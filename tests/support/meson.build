@@ -1,0 +1,7 @@
+test_support = declare_dependency(
+  dependencies: core,
+  link_with: static_library('test_support',
+    'client4.cc',
+    'frames.cc',
+    'test_server.cc',
+    dependencies: core, override_options: test_options))

@@ -1,0 +1,271 @@
+#include "tests/support/test_server.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <ostream>
+#include <utility>
+
+namespace leasehold::test {
+namespace {
+
+// A server that is never idle fails its test instead of hanging it.
+constexpr size_t max_turns = 10'000'000;
+
+std::string make_directory() {
+  const std::string parent =
+      access("/dev/shm", W_OK) == 0 ? "/dev/shm" : std::filesystem::temp_directory_path().string();
+  std::string path = parent + "/leasehold-test-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) throw Error("cannot make a directory in " + parent);
+  return path;
+}
+
+Network with_own_addresses(Network network) {
+  std::vector<Address>& own = network.own_addresses;
+  for (const Interface& interface : network.interfaces) {
+    for (const Prefix& each : interface.addresses) own.push_back(each.address);
+  }
+  std::ranges::sort(own);
+  own.erase(std::unique(own.begin(), own.end()), own.end());
+  return network;
+}
+
+Record record_of(Seq seq, Change change) {
+  Record record{change.head(), seq};
+  for (uint8_t tag = 0; tag < static_cast<uint8_t>(Attribute::count_); ++tag) {
+    const Bytes value = change.attribute(Attribute{tag});
+    if (!value.empty()) record.attributes[Attribute{tag}] = buffer(value);
+  }
+  return record;
+}
+
+template <class Counts>
+Drop first_difference(const Counts& before, const Counts& now) {
+  const auto at = std::ranges::mismatch(before, now).in1;
+  return at == before.end() ? Drop::none : static_cast<Drop>(at - before.begin());
+}
+
+}  // namespace
+
+Buffer server_duid() { return join({be16(3), be16(1), wire(server_mac)}); }
+
+Network default_network() {
+  return {{{.name = "eth0",
+            .kernel_index = 2,
+            .mac = server_mac,
+            .addresses = {prefix("10.0.0.1/24"), prefix("fd00::1/64"), prefix("fe80::1/64")}}}};
+}
+
+Buffer Record::attribute(Attribute wanted) const {
+  const auto found = attributes.find(wanted);
+  return found != attributes.end() ? found->second : Buffer();
+}
+
+bool Record::operator==(const Record& other) const {
+  return seq == other.seq && attributes == other.attributes &&
+         std::memcmp(static_cast<const ChangeHead*>(this), static_cast<const ChangeHead*>(&other),
+                     sizeof(ChangeHead)) == 0;
+}
+
+std::ostream& operator<<(std::ostream& out, const Record& record) {
+  return out << '#' << record.seq << ' ' << record.event << ' ' << record.address << ' '
+             << record.mac << ' ' << record.state << " until " << record.ends;
+}
+
+TestServer::TestServer(std::string_view config, ServerOptions options)
+    : options_(std::move(options)), directory_(make_directory()) {
+  try {
+    start();
+    apply(config);
+  } catch (...) {
+    std::filesystem::remove_all(directory_);
+    throw;
+  }
+}
+
+TestServer::~TestServer() {
+  core_.reset();
+  store_.reset();
+  std::filesystem::remove_all(directory_);
+}
+
+void TestServer::start() {
+  const auto pump = [this] {
+    core_->tick();
+    turn_workers();
+    core_->committer.step();
+  };
+  store_ = std::make_unique<Store>(directory_, options_.store);
+  core_ = std::make_unique<Core>(
+      *store_, clock_, CoreOptions{{options_.workers, options_.seed, options_.queue_bytes}, pump});
+  drops_before_ = refusals_before_ = {};
+  core_->configurator.resume(with_own_addresses(options_.network), server_duid());
+  core_->crew.set_serving(true);
+  settle();
+}
+
+void TestServer::restart(Stop stop, Seconds downtime) {
+  if (stop == Stop::clean) settle();
+  core_.reset();
+  store_.reset();
+  crossings_.clear();
+  clock_.advance(downtime);
+  start();
+}
+
+Applied TestServer::apply(std::string_view config, std::optional<Removal> removal) {
+  std::string whole(config);
+  if (whole.find("[[port]]") == std::string::npos) whole += "\n[[port]]\ninterface = \"eth0\"\n";
+  Applied applied = core_->configurator.apply({whole, "test.toml", "apply", removal});
+  settle();
+  return applied;
+}
+
+void TestServer::follow(Network network) {
+  options_.network = std::move(network);
+  core_->configurator.follow(with_own_addresses(options_.network));
+  settle();
+}
+
+void TestServer::advance(Seconds duration) {
+  clock_.advance(duration);
+  settle();
+  core_->configurator.tidy();
+}
+
+std::vector<Buffer> TestServer::send(Bytes frame, uint16_t port) {
+  deliver(frame, port);
+  settle();
+  return take_replies();
+}
+
+void TestServer::deliver(Bytes frame, uint16_t port, unsigned worker) {
+  // A copy of the exact size lets a sanitizer see a read past the end.
+  deliver_burst(std::array{buffer(frame)}, port, worker);
+}
+
+void TestServer::deliver_burst(std::span<const Buffer> frames, uint16_t port, unsigned worker) {
+  drops_before_ = total(&Statistics::drops);
+  refusals_before_ = total(&Statistics::refusals);
+  for (size_t first = 0; first < frames.size(); first += max_burst) {
+    std::vector<Frame> burst;
+    for (const Buffer& frame : frames.subspan(first, std::min(max_burst, frames.size() - first)))
+      burst.push_back({frame, port});
+    core_->crew.service(worker).receive(burst, *this);
+    run_workers();
+  }
+}
+
+Committer::Outcome TestServer::commit() {
+  const Committer::Outcome outcome = core_->committer.step();
+  run_workers();
+  return outcome;
+}
+
+void TestServer::settle() {
+  run_workers();
+  for (size_t turn = 0; commit() == Committer::Outcome::committed; ++turn) {
+    if (turn == max_turns) throw Error("the committer is never idle");
+  }
+}
+
+bool TestServer::turn_workers() {
+  bool busy = !crossings_.empty();
+  for (const Crossing& crossing : std::exchange(crossings_, {}))
+    core_->crew.service(crossing.worker).receive({{{crossing.bytes, crossing.port}}}, *this);
+  for (unsigned worker = 0; worker < core_->crew.size(); ++worker)
+    busy |= core_->crew.service(worker).tend(*this);
+  return busy || !crossings_.empty();
+}
+
+// Two idle turns, since a worker that asks for memory is idle until it comes.
+void TestServer::run_workers() {
+  for (size_t turn = 0, idle = 0; idle < 2; ++turn) {
+    if (turn == max_turns) throw Error("the workers are never idle");
+    core_->tick();
+    idle = turn_workers() ? 0 : idle + 1;
+  }
+}
+
+void TestServer::send(Frame frame) {
+  replies_.push_back(buffer(frame.bytes));
+  last_reply_port_ = frame.port;
+}
+
+void TestServer::hand_over(Frame frame, unsigned worker) {
+  crossings_.push_back({buffer(frame.bytes), frame.port, worker});
+}
+
+std::vector<Buffer> TestServer::take_replies() { return std::exchange(replies_, {}); }
+
+std::vector<Record> TestServer::events() const {
+  std::vector<Record> records;
+  const bool whole = store_->scan_events(store_->oldest() - 1, [&](Seq seq, Stamp, Change change) {
+    if (change.head().event != Event::applied) records.push_back(record_of(seq, change));
+    return true;
+  });
+  if (!whole) throw Error("the journal lacks its oldest event");
+  return records;
+}
+
+std::vector<Event> TestServer::events_for(Address address) const {
+  std::vector<Event> types;
+  for (const Record& record : events()) {
+    if (record.address == address) types.push_back(record.event);
+  }
+  return types;
+}
+
+std::vector<Record> TestServer::rows() const {
+  std::vector<Record> records;
+  store_->scan_rows(Range::everything(), [&](Seq seq, Change change) {
+    records.push_back(record_of(seq, change));
+    return true;
+  });
+  return records;
+}
+
+std::optional<Record> TestServer::row(Address address) const {
+  std::optional<Record> record;
+  store_->scan_rows(Range{address, address}, [&](Seq seq, Change change) {
+    record = record_of(seq, change);
+    return false;
+  });
+  return record;
+}
+
+std::vector<Address> TestServer::leased() const {
+  std::vector<Address> addresses;
+  for (const Record& record : rows()) {
+    if (record.is_lease()) addresses.push_back(record.address);
+  }
+  return addresses;
+}
+
+TestServer::Counts TestServer::total(std::array<Counter, drop_count> Statistics::* counters) const {
+  Counts counts{};
+  for (unsigned worker = 0; worker < core_->crew.size(); ++worker) {
+    const auto& own = core_->crew.statistics(worker).*counters;
+    for (size_t i = 0; i < drop_count; ++i) counts[i] += own[i].get();
+  }
+  return counts;
+}
+
+uint64_t TestServer::drops(Drop reason) const {
+  return total(&Statistics::drops)[static_cast<size_t>(reason)];
+}
+
+uint64_t TestServer::refusals(Drop reason) const {
+  return total(&Statistics::refusals)[static_cast<size_t>(reason)];
+}
+
+Drop TestServer::last_drop() const {
+  return first_difference(drops_before_, total(&Statistics::drops));
+}
+
+Drop TestServer::last_refusal() const {
+  return first_difference(refusals_before_, total(&Statistics::refusals));
+}
+
+}  // namespace leasehold::test

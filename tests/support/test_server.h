@@ -1,0 +1,123 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "control/core/core.h"
+#include "tests/support/frames.h"
+
+namespace leasehold::test {
+
+inline constexpr Mac server_mac{{0x02, 0, 0, 0, 0, 0x01}};
+Buffer server_duid();
+
+// eth0 on port 0, with server_mac, 10.0.0.1/24, fd00::1/64 and fe80::1/64.
+Network default_network();
+
+class FakeClock final : public Clock {
+ public:
+  Seconds now() const override { return now_; }
+  int64_t wall_ms() const override { return int64_t{now_} * 1000; }
+  int64_t skew() const override { return 0; }
+  void advance(Seconds duration) { now_ += duration; }
+
+ private:
+  Seconds now_ = 1'800'000'000;
+};
+
+// A stored change: an event, or an address's row.
+struct Record : ChangeHead {
+  Seq seq = 0;
+  std::map<Attribute, Buffer> attributes;
+
+  Buffer attribute(Attribute wanted) const;  // empty if absent
+  bool operator==(const Record& other) const;
+};
+std::ostream& operator<<(std::ostream& out, const Record& record);
+
+struct ServerOptions {
+  unsigned workers = 1;
+  Network network = default_network();  // own_addresses gains the interfaces' addresses
+  uint64_t seed = 1;
+  size_t queue_bytes = size_t{1} << 20;
+  StoreOptions store;
+};
+
+// The real Core on a real Store, with a fake clock and no threads.
+class TestServer : private Outlet {
+ public:
+  enum class Stop : uint8_t { clean, crash };  // a crash loses what is not committed
+
+  // A text with no [[port]] gets one for eth0, here and in apply().
+  explicit TestServer(std::string_view config, ServerOptions options = {});
+  ~TestServer() override;
+
+  // Delivers, settles, and returns the replies that have not been taken.
+  std::vector<Buffer> send(Bytes frame, uint16_t port = 0);
+
+  // The same by hand. These two run the workers, but not the committer.
+  void deliver(Bytes frame, uint16_t port = 0, unsigned worker = 0);
+  void deliver_burst(std::span<const Buffer> frames, uint16_t port = 0, unsigned worker = 0);
+  // One step of the committer, then the workers.
+  Committer::Outcome commit();
+  // Runs everything until nothing is left to do.
+  void settle();
+  std::vector<Buffer> take_replies();
+  uint16_t last_reply_port() const { return last_reply_port_; }
+
+  Seconds now() const { return clock_.now(); }
+  // Moves the clock and settles. clock().advance() only moves it.
+  void advance(Seconds duration);
+  // Throws Refused.
+  Applied apply(std::string_view config, std::optional<Removal> removal = {});
+  void follow(Network network);
+  // Starts again from the store alone. A change to options() takes effect here.
+  void restart(Stop stop = Stop::clean, Seconds downtime = 0);
+
+  // What is committed. events() leaves out `applied`.
+  std::vector<Record> events() const;
+  std::vector<Event> events_for(Address address) const;
+  std::vector<Record> rows() const;
+  std::optional<Record> row(Address address) const;
+  std::vector<Address> leased() const;  // active or draining
+
+  // Over all workers, since the last start.
+  uint64_t drops(Drop reason) const;
+  uint64_t refusals(Drop reason) const;
+  // What was counted since the last delivery began; Drop::none if nothing.
+  Drop last_drop() const;
+  Drop last_refusal() const;
+
+  Core& core() { return *core_; }
+  Store& store() { return *store_; }
+  FakeClock& clock() { return clock_; }
+  ServerOptions& options() { return options_; }
+
+ private:
+  struct Crossing {
+    Buffer bytes;
+    uint16_t port;
+    unsigned worker;
+  };
+  using Counts = std::array<uint64_t, drop_count>;
+
+  void send(Frame frame) override;
+  void hand_over(Frame frame, unsigned worker) override;
+  void start();
+  bool turn_workers();
+  void run_workers();
+  Counts total(std::array<Counter, drop_count> Statistics::* counters) const;
+
+  ServerOptions options_;
+  std::string directory_;
+  FakeClock clock_;
+  std::unique_ptr<Store> store_;
+  std::unique_ptr<Core> core_;
+  std::deque<Crossing> crossings_;
+  std::vector<Buffer> replies_;
+  uint16_t last_reply_port_ = 0;
+  Counts drops_before_{};
+  Counts refusals_before_{};
+};
+
+}  // namespace leasehold::test
