@@ -110,6 +110,9 @@ class Demo:
 
     def _storm(self) -> None:
         heading("4. Up to 200,000 machines boot at once, and every reply is checked")
+        # Otherwise the real clients would read every broadcast, and take the server's CPU.
+        for node in ("node-1", "node-2"):
+            self._switch.ip(f"link set {node} nomaster")
         fleet = self._machine("fleet", "52:54:00:00:00:03")
         show(f"$ leasestorm {' '.join(STORM)}")
         storm = subprocess.run(fleet.command(program("leasestorm"), *STORM),
