@@ -60,7 +60,7 @@ Bytes hostname_of(Request& request) {
   Bytes name;
   if (fqdn.size() > 3) {
     name = (fqdn[0] & canonical_encoding) != 0 ? dotted_name(fqdn.subspan(3), request.name)
-                                               : fqdn.subspan(3);
+                                               : without_trailing_nuls(fqdn.subspan(3));
   }
   return name.empty() ? request.v4.text_option(option4::hostname) : name;
 }

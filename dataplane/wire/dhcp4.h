@@ -54,6 +54,12 @@ bool walk_options4(Bytes field, Visitor visit) {
   return true;
 }
 
+// RFC 2132 §2.
+inline Bytes without_trailing_nuls(Bytes text) {
+  while (!text.empty() && text.back() == 0) text = text.first(text.size() - 1);
+  return text;
+}
+
 // The sub-options of option 82.
 struct RelayInformation {
   Bytes circuit_id;
@@ -86,12 +92,7 @@ class Message4 {
   Bytes option(uint8_t code) const {
     return has(code) ? Bytes(base_ + values_[code].offset, values_[code].size) : Bytes();
   }
-  // Without trailing NULs (RFC 2132 §2).
-  Bytes text_option(uint8_t code) const {
-    Bytes text = option(code);
-    while (!text.empty() && text.back() == 0) text = text.first(text.size() - 1);
-    return text;
-  }
+  Bytes text_option(uint8_t code) const { return without_trailing_nuls(option(code)); }
   Address address_option(uint8_t code) const { return address_in(option(code)); }
   const RelayInformation& relay() const { return relay_; }
 
