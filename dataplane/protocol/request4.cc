@@ -35,14 +35,8 @@ Drop check_destination(const Topology& topology, Request& request) {
   return request.unicast || broadcast ? Drop::none : Drop::not_for_us;
 }
 
-const Subnet* find_subnet(const Topology& topology, const Request& request) {
+const Subnet* subnet_of_origin(const Topology& topology, const Request& request) {
   const Message4& message = request.v4;
-  // RFC 3527 §3: the relay's link selection outranks option 118 and giaddr.
-  if (message.relay().link_selection) return topology.subnet_at(message.relay().link_selection);
-  if (message.has(option4::subnet_selection)) {
-    const Subnet* selected = topology.subnet_at(message.address_option(option4::subnet_selection));
-    if (selected != nullptr && selected->subnet_selection) return selected;
-  }
   if (message.giaddr()) return topology.subnet_at(message.giaddr());
   // RFC 2131 §4.3.2: a renewal is routed past the relay, so only ciaddr tells its link.
   if (message.ciaddr() && request.unicast && message.type() != Type4::discover) {
@@ -51,6 +45,19 @@ const Subnet* find_subnet(const Topology& topology, const Request& request) {
   const Link* link = request.attachment->link;
   return link != nullptr && !link->subnets(Family::v4).empty() ? link->subnets(Family::v4)[0]
                                                                : nullptr;
+}
+
+const Subnet* find_subnet(const Topology& topology, const Request& request) {
+  const Message4& message = request.v4;
+  // RFC 3527 §3: the relay's link selection outranks option 118 and giaddr.
+  if (message.relay().link_selection) return topology.subnet_at(message.relay().link_selection);
+  const Subnet* origin = subnet_of_origin(topology, request);
+  if (!message.has(option4::subnet_selection)) return origin;
+  const Subnet* selected = topology.subnet_at(message.address_option(option4::subnet_selection));
+  if (selected != nullptr && selected->subnet_selection) return selected;
+  if (origin == nullptr || !origin->subnet_selection) return origin;
+  // RFC 3011 §2: where the option is honoured, the answer is from the selected link or not at all.
+  return selected != nullptr && selected->link == origin->link ? origin : nullptr;
 }
 
 // RFC 4702 §4: option 81 takes precedence over option 12.
