@@ -39,8 +39,7 @@ Endpoint destination(const Request& request, const Answer4& answer) {
 }
 
 // RFC 2131 §4.4.5, with some jitter so that a rack that booted together does not renew together.
-void add_times(Writer4& writer, Seconds lease_time, uint32_t xid) {
-  writer.add_u32(option4::lease_time, lease_time);
+void add_timers(Writer4& writer, Seconds lease_time, uint32_t xid) {
   if (lease_time == infinite || lease_time < 3) return;
   const auto jitter = static_cast<Seconds>(uint64_t{xid * 0x9e3779b1U} * (lease_time / 32) >> 32);
   writer.add_u32(option4::renewal_time, lease_time / 2 - jitter);
@@ -94,6 +93,7 @@ void add_configuration(Writer4& writer, const Request& request, const Answer4& a
     }
   } else {
     writer.allow_overload();
+    if (answer.address) add_timers(writer, answer.lease_time, request.v4.xid());
   }
   add_configured(writer, request, layers);
   if (answer.address && request.v4.has(option4::fqdn))
@@ -105,7 +105,7 @@ void add_essentials(Writer4& writer, const Request& request, const Answer4& answ
   const Message4& message = request.v4;
   writer.add_u8(option4::message_type, static_cast<uint8_t>(answer.type));
   writer.add_u32(option4::server_id, server_id_for(request, *answer.place.subnet).as_v4());
-  if (answer.address) add_times(writer, answer.lease_time, message.xid());
+  if (answer.address) writer.add_u32(option4::lease_time, answer.lease_time);
   if (message.has(option4::client_id)) {
     writer.add(option4::client_id, message.option(option4::client_id));  // RFC 6842 §3
   }

@@ -6,10 +6,18 @@ namespace leasehold {
 namespace {
 
 constexpr size_t overload_option_size = 3;
-constexpr size_t essential_options_size = 3 + 6 + 6;  // message type, server id, lease time
 
 constexpr size_t encoded_size(size_t value_size) {
   return value_size + 2 * ((value_size + 254) / 255);
+}
+
+// What a reply must hold even at the cost of option 82.
+size_t essentials_size(const Message4& request) {
+  constexpr size_t mask = 6, type_server_and_time = 3 + 6 + 6, rapid_commit = 2;
+  if (request.type() == Type4::bootp) return mask;
+  return type_server_and_time + (request.has(option4::rapid_commit) ? rapid_commit : 0) +
+         encoded_size(request.option(option4::client_id).size()) +
+         encoded_size(request.option(option4::subnet_selection).size());
 }
 
 }  // namespace
@@ -26,8 +34,7 @@ Writer4::Writer4(uint8_t* out, size_t limit, const Message4& request)
 
   size_t room = limit - bootp::options - overload_option_size - 1;
   const size_t echo = encoded_size(request.option(option4::relay_information).size());
-  const size_t client_id = encoded_size(request.option(option4::client_id).size());
-  omits_relay_information_ = echo != 0 && echo + client_id + essential_options_size > room;
+  omits_relay_information_ = echo != 0 && echo + essentials_size(request) > room;
   if (!omits_relay_information_) room -= echo;
   fields_ = {{{out + bootp::options, out + bootp::options + room},
               {out + bootp::file, out + bootp::file + bootp::file_size - 1},
