@@ -84,8 +84,7 @@ bool Allocator::knows(const Want& want) const {
                                [&](Address, const Subnet&) { known = true; });
   }
   ledger_.table().for_each_of_client(want.client.key(), [&](const Slot& slot) {
-    const bool only_offered = slot.use == Use::offered || (slot.is_unused() && slot.ends == 0);
-    known |= !only_offered && kind_of(slot.leased()) == want.kind &&
+    known |= slot.was_leased() && kind_of(slot.leased()) == want.kind &&
              snapshot.topology->subnet_or_stray(slot.address).link == &want.link;
   });
   return known;

@@ -25,7 +25,9 @@ void Ledger::offer(Grant& grant, const Client& client) {
   // A reserved address is its host's already, and so is a lease.
   if (grant.place.pool == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) return;
   Slot& slot = slot_for(grant);
+  const bool returning = slot.was_leased() && client.is_machine_of(slot);
   hold(slot, grant, client);
+  if (returning) slot.flags |= offered_back;
   table_.set_use(slot, Use::offered, after(now_, grant.place.subnet->offer_time));
 }
 
@@ -87,7 +89,7 @@ void Ledger::decline(Slot& lease) {
 
 void Ledger::lapse(Slot& slot) {
   switch (slot.use) {
-    case Use::offered: table_.set_use(slot, Use::free, 0); break;
+    case Use::offered: table_.set_use(slot, Use::free, slot.was_leased() ? now_ : 0); break;
     case Use::active:
     case Use::draining: end(slot, Event::expired); break;
     case Use::declined:

@@ -19,6 +19,9 @@ enum class Use : uint8_t {
   count_,
 };
 
+// A flag of a slot that is never stored: the address is offered back to its last holder.
+inline constexpr uint8_t offered_back = 1 << 7;
+
 // The IAIDs that share one lease, the latest last. UEFI holds two at once.
 class Iaids {
  public:
@@ -69,6 +72,8 @@ struct alignas(64) Slot {
   bool is_lease() const { return use == Use::active || use == Use::draining; }
   bool is_unused() const { return use == Use::free || use == Use::gone; }
   bool has(uint16_t flag) const { return (flags & flag) != 0; }
+  // Whether the machine that it names holds it or once did, rather than just had it offered.
+  bool was_leased() const { return use == Use::offered ? has(offered_back) : ends != 0; }
   // What its holder, present or last, is looked up by. 0 for none.
   uint64_t client_key() const { return has(change_flag::keyed_by_id) ? id : mac.bits(); }
 };
