@@ -76,18 +76,19 @@ Drop Allocator::confirm(const Want& want, Grant& grant) {
   return available ? check(want, grant) : Drop::address_unavailable;
 }
 
-bool Allocator::knows(const Want& want) const {
+Acquaintance Allocator::acquaintance(const Want& want) const {
   const Snapshot& snapshot = ledger_.snapshot();
-  bool known = false;
+  Acquaintance best = Acquaintance::none;
   if (want.client.host != nullptr) {
     snapshot.for_each_reserved(*want.client.host, want.link, want.kind,
-                               [&](Address, const Subnet&) { known = true; });
+                               [&](Address, const Subnet&) { best = Acquaintance::current; });
   }
   ledger_.table().for_each_of_client(want.client.key(), [&](const Slot& slot) {
-    known |= slot.was_leased() && kind_of(slot.leased()) == want.kind &&
-             snapshot.topology->subnet_or_stray(slot.address).link == &want.link;
+    if (!slot.was_leased() || kind_of(slot.leased()) != want.kind) return;
+    if (snapshot.topology->subnet_or_stray(slot.address).link != &want.link) return;
+    best = std::max(best, slot.is_lease() ? Acquaintance::current : Acquaintance::former);
   });
-  return known;
+  return best;
 }
 
 // Of several: the one that this IA holds, else a spare one, else the one that ends first.

@@ -16,6 +16,9 @@ struct Want {
   std::span<const uint32_t> other_iaids;  // of the later ones
 };
 
+// What a link knows of a client: nothing, a lease that it had, or a lease or reservation now.
+enum class Acquaintance : uint8_t { none, former, current };
+
 // Decides which address a client gets. It changes no lease: the Ledger does that.
 class Allocator {
  public:
@@ -30,8 +33,7 @@ class Allocator {
   Drop choose_reserved_only(const Want& want, Grant& grant) const;
   // The address in `hint`, or none. Either way `grant` tells its place and slot.
   Drop confirm(const Want& want, Grant& grant);
-  // Whether the client has, had or is meant to have an address on the link.
-  bool knows(const Want& want) const;
+  Acquaintance acquaintance(const Want& want) const;
 
   // No new lease starts that this snapshot would drain. Null lifts the fence.
   void set_fence(const Snapshot* next) { fence_ = next; }

@@ -75,12 +75,15 @@ class Server4 : Exchange {
     const Drop drop = allocator.confirm(want(requested()), grant);
     if (grant.place.subnet->link != request.link) return nak(refusal::wrong_network);
     // A client that we have no record of may belong to another server.
-    if (!allocator.knows(want({}))) return Drop::unknown_client;
+    const Acquaintance known = allocator.acquaintance(want({}));
+    if (known == Acquaintance::none) return Drop::unknown_client;
     const bool its_own = grant.place.reserved_for != nullptr ||
                          (grant.slot != nullptr && request.client.is_machine_of(*grant.slot));
     if (drop == Drop::none && its_own) return start_lease(grant);
     if (is_passing(drop)) return drop;
-    const bool ours = grant.place.is_managed() || grant.slot != nullptr;
+    // So may a former client, if the address is none of ours (§3.2).
+    const bool ours =
+        known == Acquaintance::current || grant.place.is_managed() || grant.slot != nullptr;
     return ours ? keep_or(grant, refusal::wrong_address) : Drop::unmanaged_address;
   }
 
