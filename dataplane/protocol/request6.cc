@@ -36,6 +36,12 @@ Drop check_message(const Message6& message, Bytes own_duid) {
   }
 }
 
+// Not the subnet that delegates a prefix: the prefix numbers links behind its holder.
+const Subnet* subnet_on_wire(const Topology& topology, Address address) {
+  const Subnet* subnet = address.is_v4() ? nullptr : topology.subnet_at(address);
+  return subnet != nullptr && subnet->range.contains(address) ? subnet : nullptr;
+}
+
 // RFC 8415 §13.1: the link-address nearest the client that says anything, else our own interface.
 const Subnet* find_subnet(const Topology& topology, Request& request) {
   request.client.relay = {};
@@ -43,9 +49,15 @@ const Subnet* find_subnet(const Topology& topology, Request& request) {
     const Address address = Address::v6(layer.link_address().data());
     if (!address || address.is_link_local()) continue;
     request.client.relay = layer.link_address();
-    return address.is_v4() ? nullptr : topology.subnet_at(address);
+    return subnet_on_wire(topology, address);
   }
   const Link* link = request.attachment->link;
+  // Our interface says nothing of the clients of a relay that is not on its wire.
+  const Address sender = request.datagram.from.address;
+  if (!request.v6.relays().empty() && !sender.is_link_local()) {
+    const Subnet* senders = subnet_on_wire(topology, sender);
+    if (senders == nullptr || senders->link != link) return nullptr;
+  }
   return link != nullptr && !link->subnets(Family::v6).empty() ? link->subnets(Family::v6)[0]
                                                                : nullptr;
 }
