@@ -84,7 +84,8 @@ Mac mac_of(const Request& request) {
   const RelayLayer& nearest = request.v6.relays().back();
   const Bytes reported = nearest.client_link_layer;  // RFC 6939 §4
   if (reported.size() == 2 + sizeof(Mac) && load_be16(reported.data()) == hardware_ethernet) {
-    return Mac::from(&reported[2]);
+    const Mac mac = Mac::from(&reported[2]);
+    if (mac && !mac.is_multicast()) return mac;
   }
   if (const Mac mac = mac_in_eui64(nearest.peer_address())) return mac;
   return mac_in_duid(request.v6.client_id());
