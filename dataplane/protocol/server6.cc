@@ -163,7 +163,11 @@ class Server6 : Exchange {
       ia.for_each_listed([&](Prefix listed) {
         Slot* lease = lease_at(ia, listed);
         if (lease == nullptr) return;
-        if (message_.type() == Type6::decline) return ledger.decline(*lease);
+        if (message_.type() == Type6::decline) {
+          // §18.2.8: only addresses are declined, and the client goes on using its prefixes.
+          if (!ia.is_prefix) ledger.decline(*lease);
+          return;
+        }
         // UEFI releases one IA while it goes on using the address under the other.
         lease->iaids.remove(ia.iaid);
         if (lease->iaids.empty()) ledger.end(*lease, Event::released);
