@@ -128,7 +128,7 @@ class Server6 : Exchange {
         continue;
       }
       grant.leased = grant.slot->leased();
-      const Seconds lifetime = renew(grant);
+      const Seconds lifetime = request.client.mac ? renew(grant) : renew_for_holder(grant);
       answers_.push_back(
           {&ia, lifetime != 0 ? grant.leased : Prefix(), lifetime, Status6::success, true});
       if (answers_.size() == 1) options_ = &grant.place.options();
@@ -137,6 +137,17 @@ class Server6 : Exchange {
     Verdict verdict = reply({.options = options_});
     verdict.waits_for_disk = true;
     return verdict;
+  }
+
+  // Of a link's relays, only some may report the MAC. The lease remembers whose it is.
+  Seconds renew_for_holder(Grant& grant) const {
+    const Slot& lease = *grant.slot;
+    if (!lease.mac) return renew(grant);
+    Request witnessed = request;
+    witnessed.client.mac = lease.mac;
+    witnessed.client.keyed_by_id = lease.has(change_flag::keyed_by_id);
+    witnessed.client.host = ledger.snapshot().host_of(lease.mac, lease.host);
+    return Exchange{witnessed, ledger, allocator, out}.renew(grant);
   }
 
   void answer_unknown(const Ia& ia) {
