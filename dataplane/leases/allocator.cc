@@ -12,6 +12,12 @@ bool is_taken(const Want& want, Address address) {
   return std::ranges::find(want.taken, address) != want.taken.end();
 }
 
+bool is_a_later_ias(const Want& want, const Slot& slot) {
+  const auto is_its = [&](uint32_t iaid) { return slot.iaids.contains(iaid); };
+  return slot.id == want.client.id && !is_its(want.iaid) &&
+         std::ranges::any_of(want.other_iaids, is_its);
+}
+
 // How good a claim the client has to a slot that is listed under its key. 0 is none.
 int claim(const Want& want, const Slot& slot) {
   if (slot.use == Use::declined || !want.client.is_machine_of(slot)) return 0;
@@ -21,8 +27,7 @@ int claim(const Want& want, const Slot& slot) {
   if (slot.is_unused()) return same_ia ? 2 : 1;
   if (!same_ia) {
     if (want.client.keyed_by_id) return 0;  // RFC 8415 §12: one binding for each IAID
-    const auto is_its = [&](uint32_t iaid) { return slot.iaids.contains(iaid); };
-    if (same_stage && std::ranges::any_of(want.other_iaids, is_its)) return 0;
+    if (is_a_later_ias(want, slot)) return 0;
   }
   return (slot.is_lease() ? 4 : 3) + (same_ia ? 2 : 0);
 }
@@ -108,6 +113,7 @@ Drop Allocator::choose_reserved(const Want& want, Grant& grant) const {
         constexpr uint64_t spare = uint64_t{infinite} + 2;
         uint64_t rank = spare;
         if (slot != nullptr && slot->is_lease()) {
+          if (is_a_later_ias(want, *slot)) return;
           const int own = claim(want, *slot);
           rank = own != 0 ? spare + static_cast<uint64_t>(own) : spare - 1 - slot->ends;
         }

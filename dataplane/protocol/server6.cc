@@ -56,7 +56,13 @@ class Server6 : Exchange {
     if (grants_.empty() && failure == Drop::not_known && message_.type() == Type6::solicit)
       return failure;
     if (commit) {
-      for (Grant& grant : grants_) bind(grant);
+      // A pool address does not give way to a reserved one that another IA has.
+      const bool has_reserved = std::ranges::any_of(
+          grants_, [](const Grant& grant) { return grant.place.reserved_for != nullptr; });
+      for (Grant& grant : grants_) {
+        grant.secondary |= has_reserved && grant.place.pool != nullptr;
+        bind(grant);
+      }
       for (const Grant& grant : grants_) replace_others(grant, view(granted_));
     }
     if (!grants_.empty()) options_ = &grants_.front().place.options();
