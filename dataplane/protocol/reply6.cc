@@ -45,24 +45,34 @@ void add_ias(Writer6& writer, std::span<const IaAnswer> answers) {
   }
 }
 
+// RFC 8415 §21.8 and §21.23.
+bool belongs_in(uint16_t code, Type6 request, Type6 reply) {
+  if (code == option6::preference) return reply == Type6::advertise;
+  return code != option6::refresh_time || request == Type6::information_request;
+}
+
+// RFC 8415 §7.6: IRT_DEFAULT, a day.
+constexpr std::array<uint8_t, 4> default_refresh_time{0x00, 0x01, 0x51, 0x80};
+
 // RFC 8415 §18.3: what the Option Request lists, once each.
-void add_configured(Writer6& writer, const Request& request, const OptionSet& options) {
+void add_configured(Writer6& writer, const Request& request, const Answer6& answer) {
   OptionLayers layers;
   if (request.client.host != nullptr) layers.add(request.client.host->options6);
-  layers.add(options);
+  layers.add(*answer.options);
 
   std::array<uint16_t, 64> sent;
   size_t sent_count = 0;
   const auto send = [&](uint16_t code) {
-    if (!layers.has(code) || sent_count == sent.size()) return;
-    // RFC 8415 §21.23.
-    if (code == option6::refresh_time && request.v6.type() != Type6::information_request) return;
+    if (!layers.has(code) && code != option6::refresh_time) return;
+    if (sent_count == sent.size() || !belongs_in(code, request.v6.type(), answer.type)) return;
     if (std::count(sent.begin(), sent.begin() + sent_count, code) != 0) return;
-    const std::optional<Bytes> value = layers.find(code);
+    std::optional<Bytes> value = layers.find(code);
+    if (!value && code == option6::refresh_time) value = default_refresh_time;
     if (!value || !writer.fits(value->size())) return;
     writer.add(code, *value);
     sent[sent_count++] = code;
   };
+  send(option6::preference);  // no client asks for it
   const Bytes asked = request.v6.option_request();
   for (size_t at = 0; at + 2 <= asked.size(); at += 2) send(load_be16(&asked[at]));
   layers.for_each_code(true, send);
@@ -88,7 +98,7 @@ Verdict write_reply6(const Request& request, const Answer6& answer, Bytes server
   if (answer.rapid_commit) writer.add(option6::rapid_commit, {});
   if (answer.status) writer.add_status(*answer.status);
   add_ias(writer, answer.ias);
-  if (answer.options != nullptr) add_configured(writer, request, *answer.options);
+  if (answer.options != nullptr) add_configured(writer, request, answer);
   const size_t size = writer.finish();
   if (size == 0) return Drop::reply_too_large;
 

@@ -36,10 +36,10 @@ enum class Status6 : uint16_t {
 // The options that the server itself reads or writes.
 namespace option6 {
 inline constexpr uint16_t client_id = 1, server_id = 2, ia_na = 3, ia_ta = 4, ia_address = 5,
-                          option_request = 6, relay_message = 9, status = 13, rapid_commit = 14,
-                          vendor_class = 16, interface_id = 18, ia_pd = 25, ia_prefix = 26,
-                          refresh_time = 32, remote_id = 37, fqdn = 39, client_link_layer = 79,
-                          relay_source_port = 135;
+                          option_request = 6, preference = 7, relay_message = 9, status = 13,
+                          rapid_commit = 14, vendor_class = 16, interface_id = 18, ia_pd = 25,
+                          ia_prefix = 26, refresh_time = 32, remote_id = 37, fqdn = 39,
+                          client_link_layer = 79, relay_source_port = 135;
 }  // namespace option6
 
 // The one bounds-checked walk over DHCPv6 options. False if an option overruns the field.
