@@ -2,6 +2,7 @@ test_support = declare_dependency(
   dependencies: core,
   link_with: static_library('test_support',
     'client4.cc',
+    'client6.cc',
     'frames.cc',
     'test_server.cc',
     dependencies: core, override_options: test_options))

@@ -13,14 +13,6 @@ namespace {
 // A server that is never idle fails its test instead of hanging it.
 constexpr size_t max_turns = 10'000'000;
 
-std::string make_directory() {
-  const std::string parent =
-      access("/dev/shm", W_OK) == 0 ? "/dev/shm" : std::filesystem::temp_directory_path().string();
-  std::string path = parent + "/leasehold-test-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) throw Error("cannot make a directory in " + parent);
-  return path;
-}
-
 Network with_own_addresses(Network network) {
   std::vector<Address>& own = network.own_addresses;
   for (const Interface& interface : network.interfaces) {
@@ -47,6 +39,14 @@ Drop first_difference(const Counts& before, const Counts& now) {
 }
 
 }  // namespace
+
+std::string make_directory() {
+  const std::string parent =
+      access("/dev/shm", W_OK) == 0 ? "/dev/shm" : std::filesystem::temp_directory_path().string();
+  std::string path = parent + "/leasehold-test-XXXXXX";
+  if (mkdtemp(path.data()) == nullptr) throw Error("cannot make a directory in " + parent);
+  return path;
+}
 
 Buffer server_duid() { return join({be16(3), be16(1), wire(server_mac)}); }
 
@@ -100,7 +100,7 @@ void TestServer::start() {
   core_ = std::make_unique<Core>(
       *store_, clock_, CoreOptions{{options_.workers, options_.seed, options_.queue_bytes}, pump});
   drops_before_ = refusals_before_ = {};
-  core_->configurator.resume(with_own_addresses(options_.network), server_duid());
+  core_->configurator.resume(with_own_addresses(options_.network), options_.duid);
   core_->crew.set_serving(true);
   settle();
 }

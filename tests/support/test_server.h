@@ -11,6 +11,9 @@ namespace leasehold::test {
 inline constexpr Mac server_mac{{0x02, 0, 0, 0, 0, 0x01}};
 Buffer server_duid();
 
+// A new one, in memory if it can be. The caller removes it.
+std::string make_directory();
+
 // eth0 on port 0, with server_mac, 10.0.0.1/24, fd00::1/64 and fe80::1/64.
 Network default_network();
 
@@ -41,6 +44,7 @@ struct ServerOptions {
   uint64_t seed = 1;
   size_t queue_bytes = size_t{1} << 20;
   StoreOptions store;
+  Buffer duid = server_duid();
 };
 
 // The real Core on a real Store, with a fake clock and no threads.
