@@ -5,9 +5,10 @@ from datetime import datetime, timezone
 
 import pytest
 
+from tests.e2e.capture import Capture
 from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack, twin_port
 from tests.e2e.probe import mac
-from tools.lab.clients import Udhcpc
+from tools.lab.clients import Dhclient, Udhcpc
 from tools.lab.net import wait_until, with_private
 from tools.lab.server import SANITIZER_REPORT, program
 
@@ -97,3 +98,20 @@ def test_trial_needs_no_file_and_leaves_a_configured_server_alone(network):
     assert address in network.host.run(*with_private(mounts), program("leasectl"), "leases").stdout
     assert not list(mounts["/var/lib"].glob("leasehold/*.mdb"))
     assert trial.stop() == 0
+
+
+def test_server_keeps_its_duid_across_a_crash(network):
+    server = network.serve(rack(0))
+    capture = Capture(network.switch, "port0", network.directory)
+
+    Dhclient(network.machine(), network.directory, 6).acquire()
+    server.kill()
+    server.start()
+    Dhclient(network.machine(), network.directory, 6).acquire()
+
+    def duids_of_both_clients():
+        rows = {row[0] for row in capture.fields("dhcpv6.msgtype == 7", "dhcpv6.duid.bytes")}
+        return [set(row.split(",")) for row in rows] if len(rows) >= 2 else None
+
+    first, second = wait_until(duids_of_both_clients, "a Reply to each client")
+    assert len(first & second) == 1
