@@ -104,10 +104,10 @@ def test_server_keeps_its_duid_across_a_crash(network):
     server = network.serve(rack(0))
     capture = Capture(network.switch, "port0", network.directory)
 
-    Dhclient(network.machine(), network.directory, 6).acquire()
+    Dhclient(network.machine("before"), network.directory, 6).acquire()
     server.kill()
     server.start()
-    Dhclient(network.machine(), network.directory, 6).acquire()
+    Dhclient(network.machine("after"), network.directory, 6).acquire()
 
     def duids_of_both_clients():
         rows = {row[0] for row in capture.fields("dhcpv6.msgtype == 7", "dhcpv6.duid.bytes")}
