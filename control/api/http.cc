@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "lease-db/bytes.h"
+
 namespace leasehold::api {
 namespace {
 
@@ -27,6 +29,29 @@ std::optional<std::string_view> Request::parameter(std::string_view name) const 
   const auto found = query.find(name);
   if (found == query.end()) return std::nullopt;
   return found->second;
+}
+
+std::optional<uint64_t> Request::number(std::string_view name, uint64_t least,
+                                        uint64_t most) const {
+  const auto text = parameter(name);
+  if (!text) return std::nullopt;
+  uint64_t value = 0;
+  const char* end = text->data() + text->size();
+  const auto [stop, error] = std::from_chars(text->data(), end, value);
+  if (error == std::errc() && stop == end && value >= least && value <= most) return value;
+  throw HttpError(400, fmt::format("{} \"{}\" is not valid; give a number from {} to {}", name,
+                                   to_printable(bytes_of(*text)), least, most));
+}
+
+void Request::allow_only(std::initializer_list<std::string_view> names) const {
+  for (const auto& [name, value] : query) {
+    if (std::ranges::count(names, name) != 0) continue;
+    std::string known;
+    for (const std::string_view each : names)
+      known += (known.empty() ? "" : ", ") + std::string(each);
+    throw HttpError(400, fmt::format("unknown parameter \"{}\"; use {}",
+                                     to_printable(bytes_of(name)), known.empty() ? "none" : known));
+  }
 }
 
 std::string Request::target() const {

@@ -21,6 +21,9 @@ struct Request {
   std::string body;
 
   std::optional<std::string_view> parameter(std::string_view name) const;
+  // These throw an HttpError that names the parameter and what is valid.
+  std::optional<uint64_t> number(std::string_view name, uint64_t least, uint64_t most) const;
+  void allow_only(std::initializer_list<std::string_view> names) const;
   // The path and the query, as a request line has them.
   std::string target() const;
   void set_target(std::string_view target);

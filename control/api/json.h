@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "control/api/http.h"
+#include "lease-db/seconds.h"
 
 namespace leasehold::api {
 
@@ -15,6 +16,12 @@ std::string to_text(const Json& value);
 Response json_response(const Json& value, unsigned status = 200);
 // {"error": cause}
 Response error_response(unsigned status, std::string_view cause);
+
+// The request's body. Throws HttpError unless it is an object of a sane depth.
+Json object_in(const Request& request);
+
+// A time on the lease clock as wall time; null if it is infinite.
+Json lease_time_json(Seconds time, int64_t skew_s);
 
 // "2031-04-05T06:07:08Z"
 std::string to_rfc3339(int64_t unix_time_s);

@@ -128,7 +128,7 @@ class LeasesRoute {
     if (head.prefix_length != 0) lease["prefix-length"] = head.prefix_length;
     lease["mac"] = head.mac ? Json(to_string(head.mac)) : Json();
     lease["state"] = to_string(head.state);
-    lease["ends"] = head.ends == infinite ? Json() : Json(to_rfc3339(head.ends - skew_s));
+    lease["ends"] = lease_time_json(head.ends, skew_s);
     lease["host"] = text_or_null(std::string(text_of(row.attribute(Attribute::host))));
     lease["hostname"] = text_or_null(to_printable(row.attribute(Attribute::hostname)));
     lease["subnet"] = subnet ? Json(to_string(*subnet)) : Json();

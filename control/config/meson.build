@@ -4,6 +4,7 @@ config = declare_dependency(
   link_with: static_library('config',
     'checks.cc',
     'diagnostics.cc',
+    'difference.cc',
     'file.cc',
     'host_json.cc',
     'option_decoder.cc',

@@ -4,12 +4,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "control/config/parse.h"
+
 namespace leasehold::archive {
 namespace {
 
 using Json = nlohmann::json;
 
 constexpr std::string_view standing_key = "config/standing";
+constexpr std::string_view host_prefix = "host/";
 constexpr std::string_view version_prefix = "config/version/";
 
 std::string version_key(uint32_t version) {
@@ -102,6 +105,23 @@ void put_version(Submission& submission, const Store& store, const FileVersion& 
                                                      {"file", version.file_name},
                                                      {"cause", version.cause}}));
   submission.put(text_key(version.version), std::move(text));
+}
+
+void append_hosts(const Store& store, std::vector<Host>& hosts) {
+  store.scan_documents(host_prefix, [&](std::string_view key, std::string_view json) {
+    ParsedHost parsed = parse_host_json(json);
+    if (!parsed.ok())
+      throw Error(fmt::format("the stored {} cannot be read: {}", key, parsed.errors.front()));
+    hosts.push_back(std::move(parsed.host));
+  });
+}
+
+void put_host(Submission& submission, std::string_view name, std::string json) {
+  submission.put(fmt::format("{}{}", host_prefix, name), std::move(json));
+}
+
+void erase_host(Submission& submission, std::string_view name) {
+  submission.erase(fmt::format("{}{}", host_prefix, name));
 }
 
 }  // namespace leasehold::archive

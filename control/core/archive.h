@@ -38,5 +38,10 @@ std::optional<std::string> text(const Store& store, uint32_t version);
 void put_version(Submission& submission, const Store& store, const FileVersion& version,
                  std::string text);
 
+// The hosts that came through the API, as JSON with the keys of [[host]].
+void append_hosts(const Store& store, std::vector<Host>& hosts);
+void put_host(Submission& submission, std::string_view name, std::string json);
+void erase_host(Submission& submission, std::string_view name);
+
 }  // namespace archive
 }  // namespace leasehold

@@ -18,94 +18,126 @@ Eviction eviction_for(Removal removal) {
   }
 }
 
-std::vector<std::string> reasons_to_refuse(const Impact& impact) {
-  constexpr size_t listed = 20;
-  std::vector<std::string> reasons{fmt::format(
-      "{} would lose their place, and on-removal is \"refuse\"; release them, wait until they end, "
-      "or use --on-removal drain",
-      impact.displaced == 1 ? "1 lease" : fmt::format("{} leases", impact.displaced))};
-  for (size_t i = 0; i < std::min(listed, impact.named.size()); ++i) {
-    const Impact::Lease& lease = impact.named[i];
-    reasons.push_back(fmt::format(
-        "{} is held by {}",
-        lease.leased.length == 0 ? to_string(lease.leased.address) : to_string(lease.leased),
-        lease.mac ? to_string(lease.mac) : "a client without a MAC"));
-  }
-  if (impact.displaced > listed)
-    reasons.push_back(fmt::format("and {} more", impact.displaced - listed));
-  return reasons;
-}
-
-std::string as_lines(const std::vector<std::string>& lines) {
-  std::string text;
-  for (const std::string& line : lines) text += (text.empty() ? "" : "\n") + line;
-  return text;
+ParsedConfig parse_or_refuse(std::string_view text, std::string_view file_name) {
+  ParsedConfig parsed = parse_config(text, file_name);
+  if (!parsed.ok()) throw Refused(parsed.errors);
+  return parsed;
 }
 
 Config parse_stored(const Store& store, uint32_t version) {
   if (version == 0) return {};
-  ParsedConfig parsed = parse_config(archive::text(store, version).value(),
-                                     fmt::format("stored version {}", version));
-  if (!parsed.ok()) throw Refused(parsed.errors);
-  return std::move(parsed.config);
+  return parse_or_refuse(archive::text(store, version).value(),
+                         fmt::format("stored version {}", version))
+      .config;
+}
+
+std::vector<Range> ranges_of(std::span<const Address> addresses) {
+  std::vector<Range> ranges;
+  for (const Address address : addresses) ranges.push_back({address, address});
+  return merged(std::move(ranges));
 }
 
 }  // namespace
 
-Refused::Refused(std::vector<std::string> reasons)
-    : Error(as_lines(reasons)), reasons_(std::move(reasons)) {}
-
 void Configurator::resume(Network network, Buffer server_duid) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(changing_);
   network_ = std::move(network);
   standing_ = archive::standing(store_);
-  config_ = parse_stored(store_, standing_.file_version);
-  auto hosts =
-      std::make_shared<const HostIndex>(HostIndex().changed({}, std::exchange(config_.hosts, {})));
-  publisher_.publish({.version = standing_.version,
-                      .topology = compile(config_, standing_.leftovers),
-                      .hosts = std::move(hosts),
-                      .server_duid = std::move(server_duid)},
-                     standing_.eviction);
+  Config stored = parse_stored(store_, standing_.file_version);
+  std::vector<Host> hosts = std::exchange(stored.hosts, {});
+  archive::append_hosts(store_, hosts);
+  set_config(std::make_shared<const Config>(std::move(stored)));
+  publisher_.publish(
+      {.version = standing_.version,
+       .topology = compile(*config(), standing_.leftovers),
+       .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, std::move(hosts))),
+       .server_duid = std::move(server_duid)},
+      standing_.eviction);
   finish_sweep();
 }
 
 Applied Configurator::apply(const Proposal& proposal) {
-  if (std::scoped_lock lock(mutex_);
-      archive::text(store_, standing_.file_version) == proposal.text) {
-    return {standing_.version};
+  if (const std::scoped_lock lock(changing_); is_in_force(proposal.text)) {
+    return {.version = standing_.version, .config = config()};
   }
-  ParsedConfig parsed = parse_config(proposal.text, proposal.file_name);
-  if (!parsed.ok()) throw Refused(parsed.errors);
+  ParsedConfig parsed = parse_or_refuse(proposal.text, proposal.file_name);
   const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
 
-  const std::scoped_lock lock(mutex_);
-  Draft next = draft(std::move(parsed.config));
+  const std::scoped_lock lock(changing_);
+  check_disk();
+  Draft next = draft(std::move(parsed.config), proposal.file_name);
   const Snapshot fenced = next.snapshot;
   Impact impact = fence_and_assess(fenced, removal);
   next.leftovers = still_needed(next.leftovers, *fenced.topology, store_, true);
-  next.snapshot.topology = compile(next.config, next.leftovers);
+  next.snapshot.topology = compile(*next.config, next.leftovers);
 
   const uint32_t version = next.snapshot.version;
   Submission submission;
   archive::put_version(submission, store_,
                        {version, clock_.wall_ms() / 1000, proposal.file_name, proposal.cause},
                        proposal.text);
-  config_ = std::move(next.config);
   enact({version, version, std::move(next.leftovers), eviction_for(removal)},
         std::move(next.snapshot), std::move(submission), {});
-  return {version, true, removal, std::move(impact), std::move(parsed.warnings)};
+  set_config(next.config);
+  return {version, true, removal, std::move(impact), std::move(parsed.warnings), next.config};
 }
 
-Configurator::Draft Configurator::draft(Config config) const {
-  const auto current = publisher_.current();
-  Draft next{std::move(config), {}, current->snapshot};
-  next.leftovers =
-      retire({standing_.leftovers.retired}, *current->snapshot.topology, next.config.subnets);
+Applied Configurator::preview(const Proposal& proposal) const {
+  ParsedConfig parsed = parse_or_refuse(proposal.text, proposal.file_name);
+  const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
+  std::unique_lock lock(changing_);
+  const Draft next = draft(std::move(parsed.config), proposal.file_name);
+  Applied would{
+      standing_.version, !is_in_force(proposal.text), removal, {}, std::move(parsed.warnings),
+      next.config};
+  lock.unlock();
+  would.impact = assess(next.snapshot, store_);
+  return would;
+}
+
+// Its cost must not grow with the fleet, so only `refuse` reads every lease. Otherwise the impact
+// is that on the addresses which the hosts name.
+Applied Configurator::change_hosts(const HostChange& change) {
+  const std::scoped_lock lock(changing_);
+  check_disk();
+  const Removal removal = change.removal.value_or(config()->server.on_removal);
+  Snapshot next = edition()->snapshot;
+  HostPlan plan = plan_hosts(change, next);
+  next.hosts = plan.hosts;
+  next.version = standing_.version + 1;
+  Impact impact = removal == Removal::refuse
+                      ? fence_and_assess(next, removal)
+                      : assess(next, store_, ranges_of(plan.scope.addresses));
+
+  Submission submission;
+  for (const std::string& name : change.remove) archive::erase_host(submission, name);
+  for (size_t i = 0; i < plan.names.size(); ++i)
+    archive::put_host(submission, plan.names[i], change.put[i]);
+  enact({next.version, standing_.file_version, standing_.leftovers, eviction_for(removal)}, next,
+        std::move(submission), plan.scope);
+  return {next.version, true, removal, std::move(impact), std::move(plan.warnings), config()};
+}
+
+bool Configurator::is_in_force(const std::string& text) const {
+  return archive::text(store_, standing_.file_version) == text;
+}
+
+std::shared_ptr<const Edition> Configurator::edition() const {
+  auto current = publisher_.current();
+  if (!current) throw Refused({"the server is still starting; try again in a moment"});
+  return current;
+}
+
+Configurator::Draft Configurator::draft(Config config, std::string_view file_name) const {
+  const auto current = edition();
+  Draft next{.leftovers =
+                 retire({standing_.leftovers.retired}, *current->snapshot.topology, config.subnets),
+             .snapshot = current->snapshot};
   next.snapshot.version = standing_.version + 1;
-  next.snapshot.topology = compile(next.config, next.leftovers);
-  next.snapshot.hosts = std::make_shared<const HostIndex>(
-      HostIndex().changed({}, std::exchange(next.config.hosts, {})));
+  next.snapshot.hosts =
+      with_file_hosts(*current->snapshot.hosts, std::exchange(config.hosts, {}), file_name);
+  next.snapshot.topology = compile(config, next.leftovers);
+  next.config = std::make_shared<const Config>(std::move(config));
   return next;
 }
 
@@ -116,17 +148,23 @@ std::shared_ptr<const Topology> Configurator::compile(const Config& config,
                            current ? current->snapshot.topology.get() : nullptr});
 }
 
-// The fence stays up until the workers adopt a snapshot, so `next` must live until then.
-Impact Configurator::fence_and_assess(const Snapshot& next, Removal removal) {
+void Configurator::check_disk() const {
   if (committer_.is_disk_full())
     throw Refused({"the store's disk is full; free some space, then try again"});
+}
+
+// The fence stays up until the workers adopt a snapshot, so `next` must live until then.
+Impact Configurator::fence_and_assess(const Snapshot& next, Removal removal) {
   publisher_.fence(&next);
-  Impact impact = assess(next, store_);
-  if (removal == Removal::refuse && impact.displaced != 0) {
+  try {
+    Impact impact = assess(next, store_);
+    if (removal == Removal::refuse && impact.displaced != 0)
+      throw Refused(reasons_to_refuse(impact));
+    return impact;
+  } catch (const Error&) {
     publisher_.fence(nullptr);
-    throw Refused(reasons_to_refuse(impact));
+    throw;
   }
-  return impact;
 }
 
 // Stored first, then published: after a crash between the two, resume() does the rest.
@@ -144,40 +182,47 @@ void Configurator::enact(Standing next, Snapshot snapshot, Submission submission
 }
 
 void Configurator::finish_sweep() {
-  if (std::exchange(standing_.eviction, Eviction::at_end) == Eviction::at_end) return;
+  if (std::exchange(standing_.eviction, Eviction::at_end) != Eviction::at_end) store_standing();
+}
+
+void Configurator::store_standing() {
   Submission submission;
   archive::put_standing(submission, standing_);
   committer_.store(std::move(submission));
 }
 
 void Configurator::follow(Network network) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(changing_);
   network_ = std::move(network);
   recompile();
 }
 
 void Configurator::tidy() {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(changing_);
   if (standing_.leftovers.empty() || committer_.is_disk_full()) return;
-  const auto current = publisher_.current();
-  Leftovers needed = still_needed(standing_.leftovers, *current->snapshot.topology, store_, false);
+  Leftovers needed =
+      still_needed(standing_.leftovers, *edition()->snapshot.topology, store_, false);
   if (needed == standing_.leftovers) return;
   standing_.leftovers = std::move(needed);
-  Submission submission;
-  archive::put_standing(submission, standing_);
-  committer_.store(std::move(submission));
+  store_standing();
   recompile();
 }
 
 void Configurator::recompile() {
-  Snapshot snapshot = publisher_.current()->snapshot;
-  snapshot.topology = compile(config_, standing_.leftovers);
+  Snapshot snapshot = edition()->snapshot;
+  snapshot.topology = compile(*config(), standing_.leftovers);
   publisher_.publish(std::move(snapshot), Eviction::at_end);
 }
 
-bool Configurator::has_file_version() const {
-  const std::scoped_lock lock(mutex_);
-  return standing_.file_version != 0;
+std::shared_ptr<const Config> Configurator::config() const {
+  const std::scoped_lock lock(reading_);
+  return config_;
+}
+
+void Configurator::set_config(std::shared_ptr<const Config> config) {
+  const std::scoped_lock lock(reading_);
+  config_ = std::move(config);
+  file_version_ = standing_.file_version;
 }
 
 }  // namespace leasehold

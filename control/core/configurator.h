@@ -1,21 +1,11 @@
 #pragma once
 
 #include "control/core/archive.h"
+#include "control/core/host_change.h"
 #include "control/core/impact.h"
-#include "control/core/publisher.h"
-#include "lease-db/error.h"
+#include "control/core/refused.h"
 
 namespace leasehold {
-
-// A change that was not made, with each of the reasons.
-class Refused : public Error {
- public:
-  explicit Refused(std::vector<std::string> reasons);
-  const std::vector<std::string>& reasons() const { return reasons_; }
-
- private:
-  std::vector<std::string> reasons_;
-};
 
 // A configuration text that is to come into force.
 struct Proposal {
@@ -25,15 +15,18 @@ struct Proposal {
   std::optional<Removal> removal;  // by default, as the text's [server] says
 };
 
+// What a change did, or would do.
 struct Applied {
   uint32_t version = 0;
   bool changed = false;
   Removal removal = Removal::drain;
   Impact impact;
   std::vector<std::string> warnings;
+  std::shared_ptr<const Config> config;
 };
 
 // Turns each change of the configuration into a stored, numbered snapshot, one change at a time.
+// A change returns once it is stored and in force, or throws Refused and has changed nothing.
 class Configurator {
  public:
   Configurator(const Store& store, Committer& committer, Publisher& publisher, const Clock& clock,
@@ -47,28 +40,37 @@ class Configurator {
   // Brings the stored version and its leases into force. With an empty store, that is no subnet.
   void resume(Network network, Buffer server_duid);
 
-  // Returns once the change is stored and in force. Throws Refused, and has then changed nothing.
   Applied apply(const Proposal& proposal);
+  // What apply() would do right now.
+  Applied preview(const Proposal& proposal) const;
+  Applied change_hosts(const HostChange& change);
 
   void follow(Network network);
   // Lets go of the leftovers whose last lease has ended.
   void tidy();
 
-  bool has_file_version() const;
+  // The file in force, less its hosts, and its version: 0 before the first. These never wait.
+  std::shared_ptr<const Config> config() const;
+  uint32_t file_version() const { return file_version_; }
 
  private:
   // A change that is compiled and not yet in force.
   struct Draft {
-    Config config;  // less its hosts, which are in the snapshot
+    std::shared_ptr<const Config> config;
     Leftovers leftovers;
     Snapshot snapshot;
   };
 
-  Draft draft(Config config) const;
+  bool is_in_force(const std::string& text) const;
+  std::shared_ptr<const Edition> edition() const;
+  Draft draft(Config config, std::string_view file_name) const;
   std::shared_ptr<const Topology> compile(const Config& config, const Leftovers& leftovers) const;
+  void check_disk() const;
   Impact fence_and_assess(const Snapshot& next, Removal removal);
   void enact(Standing next, Snapshot snapshot, Submission submission, const Scope& scope);
+  void set_config(std::shared_ptr<const Config> config);
   void finish_sweep();
+  void store_standing();
   void recompile();
 
   const Store& store_;
@@ -77,10 +79,13 @@ class Configurator {
   const Clock& clock_;
   const unsigned workers_;
 
-  mutable std::mutex mutex_;
+  mutable std::mutex changing_;
   Standing standing_;
-  Config config_;
   Network network_;
+
+  mutable std::mutex reading_;
+  std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
+  std::atomic<uint32_t> file_version_{0};
 };
 
 }  // namespace leasehold

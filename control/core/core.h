@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/core/configurator.h"
+#include "control/core/drain_survey.h"
 
 namespace leasehold {
 
@@ -34,6 +35,7 @@ struct Core {
   Committer committer;
   Publisher publisher;
   Configurator configurator;
+  DrainSurvey draining{store, crew, publisher};
 };
 
 }  // namespace leasehold

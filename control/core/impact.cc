@@ -1,5 +1,7 @@
 #include "control/core/impact.h"
 
+#include <fmt/core.h>
+
 #include <set>
 
 #include "dataplane/leases/slot.h"
@@ -59,12 +61,36 @@ class Assessor {
 }  // namespace
 
 Impact assess(const Snapshot& next, const Store& store) {
+  const Range everything = Range::everything();
+  return assess(next, store, {&everything, 1});
+}
+
+Impact assess(const Snapshot& next, const Store& store, std::span<const Range> ranges) {
+  if (ranges.empty()) return {};
   Assessor assessor(next);
-  store.scan_rows(Range::everything(), [&](Seq, Change row) {
+  store.scan_rows(ranges, [&](Seq, Change row) {
     assessor.add(row);
     return true;
   });
   return assessor.finish();
+}
+
+std::vector<std::string> reasons_to_refuse(const Impact& impact) {
+  constexpr size_t listed = 100;
+  std::vector<std::string> reasons{fmt::format(
+      "on-removal is \"refuse\", and {}; release them, wait until they end, or use --on-removal "
+      "drain",
+      impact.displaced == 1 ? "1 lease would lose its place"
+                            : fmt::format("{} leases would lose their place", impact.displaced))};
+  for (size_t i = 0; i < std::min(listed, impact.named.size()); ++i) {
+    const auto& [leased, mac, ends, host] = impact.named[i];
+    reasons.push_back(fmt::format(
+        "{} is held by {}", leased.length == 0 ? to_string(leased.address) : to_string(leased),
+        mac ? to_string(mac) : "a client without a MAC"));
+  }
+  if (impact.displaced > listed)
+    reasons.push_back(fmt::format("and {} more", impact.displaced - listed));
+  return reasons;
 }
 
 }  // namespace leasehold

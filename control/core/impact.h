@@ -24,5 +24,10 @@ struct Impact {
 };
 
 Impact assess(const Snapshot& next, const Store& store);
+// Of the leases in these ranges alone, which are sorted and disjoint.
+Impact assess(const Snapshot& next, const Store& store, std::span<const Range> ranges);
+
+// For on-removal = "refuse": the cause, then the leases.
+std::vector<std::string> reasons_to_refuse(const Impact& impact);
 
 }  // namespace leasehold

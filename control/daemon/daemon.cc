@@ -5,6 +5,7 @@
 #include <random>
 
 #include "control/api/leases_route.h"
+#include "control/daemon/config_routes.h"
 #include "control/daemon/server_duid.h"
 #include "control/daemon/status_routes.h"
 #include "control/log/log.h"
@@ -41,12 +42,12 @@ void log_ports(const Runtime& runtime) {
 
 }  // namespace
 
-Daemon::Daemon(ServerConfig settings, std::vector<PortSpec> ports)
-    : settings_(std::move(settings)),
+Daemon::Daemon(Config running)
+    : running_(std::move(running)),
       store_(settings_.data_dir, {settings_.journal_bytes, settings_.journal_age}),
       clock_(store_, SystemTime::real()),
       core_(store_, clock_, {.crew = {settings_.workers, random_seed()}}),
-      runtime_({std::move(ports), settings_.workers, settings_.spin,
+      runtime_({running_.ports, settings_.workers, settings_.spin,
                 [](std::string_view line) { log::debug("DPDK: {}", line); }}),
       first_network_(read_network(kernel_interfaces(runtime_))) {
   guards_.follow(first_network_);
@@ -87,11 +88,7 @@ Daemon::~Daemon() {
 
 void Daemon::serve(const Proposal& file) {
   core_.configurator.resume(first_network_, server_duid(settings_.duid, store_, core_.committer));
-  if (core_.configurator.has_file_version()) {
-    reload([&] { return file; });
-  } else {
-    apply(file);
-  }
+  desk_.start(file);
   check_network(first_network_);
   core_.crew.set_serving(true);
   watcher_.emplace(kernel_interfaces(runtime_), first_network_,
@@ -103,25 +100,6 @@ void Daemon::serve(const Proposal& file) {
   log::info("serving version {} with {} leases; the API is at {}",
             core_.publisher.current()->snapshot.version,
             core_.crew.count(Use::active) + core_.crew.count(Use::draining), settings_.socket);
-}
-
-void Daemon::reload(const std::function<Proposal()>& read) {
-  try {
-    apply(read());
-  } catch (const Error& refusal) {
-    warnings_.raise(
-        "config",
-        fmt::format("the configuration file was not applied, so version {} still serves:\n{}",
-                    core_.publisher.current()->snapshot.version, refusal.what()));
-  }
-}
-
-void Daemon::apply(const Proposal& proposal) {
-  const Applied applied = core_.configurator.apply(proposal);
-  warnings_.clear("config");
-  if (!applied.changed) return;
-  for (const std::string& warning : applied.warnings) log::warning("{}", warning);
-  log::info("{} is version {}", proposal.file_name, applied.version);
 }
 
 void Daemon::follow(const Network& network) {
@@ -200,6 +178,8 @@ void Daemon::report_declines() {
 api::Router Daemon::routes() {
   api::Router router;
   add_status_routes(router, core_, runtime_, warnings_);
+  add_config_routes(router, core_, desk_);
+  add_host_routes(router, core_, desk_);
   api::add_leases_route(
       router, store_, [this] { return clock_.skew(); },
       [this](Address address) -> std::optional<Prefix> {

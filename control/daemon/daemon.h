@@ -4,7 +4,7 @@
 #include "control/core/core.h"
 #include "control/core/duty.h"
 #include "control/core/lease_clock.h"
-#include "control/log/warnings.h"
+#include "control/daemon/config_desk.h"
 #include "control/network/guard_sockets.h"
 #include "control/network/watcher.h"
 #include "dataplane/runtime/runtime.h"
@@ -14,29 +14,31 @@ namespace leasehold {
 // The running server: a Core with its ports, threads and API.
 class Daemon {
  public:
-  // Opens the store and the ports, and starts the threads. It answers nobody until serve().
-  Daemon(ServerConfig settings, std::vector<PortSpec> ports);
+  // Opens the store and the ports that `running` names, and starts the threads. It answers nobody
+  // until serve().
+  explicit Daemon(Config running);
   ~Daemon();
 
   // Loads the leases and applies the file. If that is refused, the stored version serves.
   void serve(const Proposal& file);
   // Applies the file that `read` returns. A failure is logged, and shown by `status`.
-  void reload(const std::function<Proposal()>& read);
+  void reload(const std::function<Proposal()>& read) { desk_.reload(read); }
 
  private:
   std::chrono::microseconds commit();
   std::chrono::microseconds tick();
-  void apply(const Proposal& proposal);
   void follow(const Network& network);
   void check_network(const Network& network);
   void report_declines();
   api::Router routes();
 
-  const ServerConfig settings_;
+  const Config running_;
+  const ServerConfig& settings_ = running_.server;
   Warnings warnings_;
   Store store_;
   LeaseClock clock_;
   Core core_;
+  ConfigDesk desk_{core_, warnings_, running_};
   Runtime runtime_;
   GuardSockets guards_;
   Network first_network_;

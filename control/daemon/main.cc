@@ -70,7 +70,7 @@ void run(const Arguments& arguments) {
   Proposal file = read_proposal(arguments, "start");
   Config settings = read_settings(file);
   log::set_level(settings.server.log_level);
-  Daemon daemon(std::move(settings.server), std::move(settings.ports));
+  Daemon daemon(std::move(settings));
   daemon.serve(std::exchange(file, {}));
   for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
     if (arguments.interface.empty())

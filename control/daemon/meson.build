@@ -1,4 +1,14 @@
 programs += {'leasehold': {
-  'sources': files('arguments.cc', 'daemon.cc', 'main.cc', 'server_duid.cc', 'status_routes.cc'),
+  'sources': files(
+    'arguments.cc',
+    'change_json.cc',
+    'config_desk.cc',
+    'config_routes.cc',
+    'daemon.cc',
+    'host_routes.cc',
+    'main.cc',
+    'server_duid.cc',
+    'status_routes.cc',
+  ),
   'dependencies': [core, api, network, runtime, cli11, jemalloc],
 }}

@@ -69,8 +69,13 @@ Json ports_json(const Runtime& runtime, const Edition* edition) {
   return ports;
 }
 
-Json status_json(const Core& core, const Runtime& runtime, const Warnings& warnings,
-                 Seconds started) {
+Json draining_until(Core& core) {
+  Seconds until = 0;
+  for (const auto& [subnet, tally] : core.draining.take()) until = std::max(until, tally.until);
+  return until != 0 ? api::lease_time_json(until, core.clock.skew()) : Json();
+}
+
+Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings, Seconds started) {
   const Crew& crew = core.crew;
   const auto edition = core.publisher.current();
   return {{"serving", crew.is_serving()},
@@ -84,6 +89,7 @@ Json status_json(const Core& core, const Runtime& runtime, const Warnings& warni
             {"draining", crew.count(Use::draining)},
             {"declined", crew.count(Use::declined)},
             {"offered", crew.count(Use::offered)}}},
+          {"draining-until", draining_until(core)},
           {"store",
            {{"state", core.committer.is_disk_full() ? "full" : "ok"},
             {"head", core.store.head()},
@@ -130,7 +136,19 @@ Json pool_json(const Subnet& subnet, const Pool& pool, const UseCounts& counts, 
   return json;
 }
 
-Json pools_json(const Core& core) {
+Json draining_json(Core& core) {
+  Json list = Json::array();
+  for (const auto& [subnet, tally] : core.draining.take()) {
+    list.push_back({{"subnet", subnet.address ? Json(to_string(subnet)) : Json()},
+                    {"retired", tally.retired},
+                    {"range", to_string(tally.extent)},
+                    {"leases", tally.leases},
+                    {"until", api::lease_time_json(tally.until, core.clock.skew())}});
+  }
+  return list;
+}
+
+Json pools_json(Core& core) {
   Json pools = Json::array();
   if (const auto edition = core.publisher.current()) {
     const std::vector<uint64_t> reserved = set_aside(edition->snapshot);
@@ -141,7 +159,7 @@ Json pools_json(const Core& core) {
       }
     }
   }
-  return {{"pools", std::move(pools)}};
+  return {{"pools", std::move(pools)}, {"draining", draining_json(core)}};
 }
 
 }  // namespace

@@ -17,10 +17,6 @@ ParsedConfig parse_file(const std::string& path) {
   }
 }
 
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void print_summary(const std::string& path, const Config& config) {
   size_t pools = 0;
   for (const SubnetConfig& subnet : config.subnets) pools += subnet.pools.size();

@@ -11,24 +11,37 @@ inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
 
 struct Parameter {
+  enum class Kind : uint8_t { value, optional_value, list, flag };
+
   std::string name;  // "--mac" is an option; "file" is a positional argument, which is required
   std::string placeholder;
   std::string help;
   bool (*is_valid)(std::string_view) = nullptr;  // a value that fails it is wrong usage
+  Kind kind =
+      Kind::value;  // `optional_value` is for a positional argument; a flag's value is "true"
 };
+
+template <class Value>
+bool is_valid(std::string_view text) {
+  return Value::parse(text).has_value();
+}
+
+bool is_number(std::string_view text);
 
 // What the user asked for.
 struct Invocation {
   std::string socket;
   bool json = false;
   api::Fields arguments;  // those that were given, by name without the dashes
+  std::map<std::string, std::vector<std::string>> lists;
 
-  // Throws Error with the server's words unless it succeeds.
+  // These throw Error with the server's words unless they succeed.
+  api::Json send(const api::Request& request) const;
   api::Json get(std::string path, api::Fields query = {}) const;
 };
 
 struct Command {
-  std::string name;
+  std::string name;  // two words make a subcommand
   std::string summary;
   std::vector<Parameter> parameters;
   int (*run)(const Invocation&);  // returns the exit code, or throws Error
@@ -39,10 +52,10 @@ Command status_command();
 Command leases_command();
 Command pools_command();
 Command check_command();
+std::vector<Command> config_commands();
+std::vector<Command> host_commands();
 
 // In the order of the help.
-inline std::vector<Command> all_commands() {
-  return {status_command(), leases_command(), pools_command(), check_command()};
-}
+std::vector<Command> all_commands();
 
 }  // namespace leasehold::leasectl

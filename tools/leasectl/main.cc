@@ -9,11 +9,27 @@
 namespace leasehold::leasectl {
 namespace {
 
-void declare(CLI::App& app, const Parameter& parameter, api::Fields& arguments) {
+CLI::Option* add_option(CLI::App& app, const Parameter& parameter, Invocation& invocation) {
   const std::string key = parameter.name.substr(parameter.name.find_first_not_of('-'));
-  const auto keep = [&arguments, key](const std::string& value) { arguments[key] = value; };
-  CLI::Option* option = app.add_option_function<std::string>(parameter.name, keep, parameter.help);
-  option->type_name(parameter.placeholder)->required(key == parameter.name);
+  if (parameter.kind == Parameter::Kind::flag) {
+    return app.add_flag_callback(
+        parameter.name, [&invocation, key] { invocation.arguments[key] = "true"; }, parameter.help);
+  }
+  if (parameter.kind == Parameter::Kind::list) {
+    const auto keep = [&invocation, key](const std::vector<std::string>& values) {
+      invocation.lists[key] = values;
+    };
+    return app.add_option_function<std::vector<std::string>>(parameter.name, keep, parameter.help);
+  }
+  const auto keep = [&invocation, key](const std::string& value) {
+    invocation.arguments[key] = value;
+  };
+  return app.add_option_function<std::string>(parameter.name, keep, parameter.help)
+      ->required(key == parameter.name && parameter.kind == Parameter::Kind::value);
+}
+
+void declare(CLI::App& app, const Parameter& parameter, Invocation& invocation) {
+  CLI::Option* option = add_option(app, parameter, invocation)->type_name(parameter.placeholder);
   if (parameter.is_valid == nullptr) return;
   option->check([parameter](const std::string& value) {
     if (parameter.is_valid(value)) return std::string();
@@ -21,7 +37,21 @@ void declare(CLI::App& app, const Parameter& parameter, api::Fields& arguments) 
   });
 }
 
-void declare(CLI::App& app, const std::vector<Command>& commands, Invocation& invocation) {
+// "host add" goes under "host", whose summary lists its subcommands.
+CLI::App* add_command(CLI::App& app, const Command& command) {
+  const size_t space = command.name.find(' ');
+  if (space == std::string::npos)
+    return app.add_subcommand(command.name, command.summary)->group("Commands");
+  const std::string outer = command.name.substr(0, space);
+  const auto found = app.get_subcommands([&](CLI::App* each) { return each->get_name() == outer; });
+  CLI::App* parent = found.empty()
+                         ? app.add_subcommand(outer)->group("Commands")->require_subcommand(1)
+                         : found.front();
+  parent->description((found.empty() ? "" : parent->get_description() + ", ") + command.name);
+  return parent->add_subcommand(command.name.substr(space + 1), command.summary);
+}
+
+void declare_globals(CLI::App& app, Invocation& invocation) {
   app.set_version_flag("--version", "leasectl " LEASEHOLD_VERSION);
   app.add_option("--socket", invocation.socket, "The server's API socket")
       ->type_name("PATH")
@@ -30,19 +60,19 @@ void declare(CLI::App& app, const std::vector<Command>& commands, Invocation& in
   app.add_flag("--json", invocation.json, "Print JSON instead of tables");
   app.fallthrough()->require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
-  for (const Command& command : commands) {
-    CLI::App* subcommand = app.add_subcommand(command.name, command.summary)->group("Commands");
-    for (const Parameter& parameter : command.parameters) {
-      declare(*subcommand, parameter, invocation.arguments);
-    }
-  }
 }
 
 int run(int argc, char** argv) {
   const std::vector<Command> commands = all_commands();
   Invocation invocation{.socket = ServerConfig().socket};
   CLI::App app("Inspects and controls a Leasehold DHCP server.", "leasectl");
-  declare(app, commands, invocation);
+  declare_globals(app, invocation);
+  const Command* chosen = nullptr;
+  for (const Command& command : commands) {
+    CLI::App* subcommand = add_command(app, command)->callback([&] { chosen = &command; });
+    for (const Parameter& parameter : command.parameters)
+      declare(*subcommand, parameter, invocation);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -51,9 +81,7 @@ int run(int argc, char** argv) {
     complain(fmt::format("leasectl: {}; see leasectl --help", error.what()));
     return exit_usage;
   }
-  for (const Command& command : commands) {
-    if (app.got_subcommand(command.name)) return command.run(invocation);
-  }
+  if (chosen != nullptr) return chosen->run(invocation);
   fmt::print(stderr, "{}", app.help());
   return exit_usage;
 }
@@ -68,7 +96,8 @@ int main(int argc, char** argv) {
     flush_output();
     return code;
   } catch (const std::exception& error) {
-    complain(fmt::format("leasectl: {}", error.what()));
+    std::istringstream lines(error.what());
+    for (std::string line; std::getline(lines, line);) complain("leasectl: " + line);
     return exit_failed;
   }
 }

@@ -2,8 +2,11 @@ programs += {'leasectl': {
   'sources': files(
     'check.cc',
     'command.cc',
+    'config.cc',
+    'hosts.cc',
     'leases.cc',
     'main.cc',
+    'outcome.cc',
     'output.cc',
     'pools.cc',
     'status.cc'),

@@ -62,10 +62,45 @@ void Table::print() {
 std::string cell(const api::Json& object, const std::string& key) {
   const auto value = object.find(key);
   if (value == object.end() || value->is_null() || *value == "") return "-";
-  if (value->is_string()) return value->get<std::string>();
+  if (value->is_string()) return without_controls(value->get<std::string>());
   if (value->is_boolean()) return value->get<bool>() ? "yes" : "no";
   if (value->is_number_unsigned()) return with_commas(value->get<uint64_t>());
-  return api::to_text(*value);
+  if (!value->is_array() || !std::ranges::all_of(*value, &api::Json::is_string))
+    return api::to_text(*value);
+  std::string items;
+  for (const api::Json& item : *value)
+    items += (items.empty() ? "" : ",") + item.get<std::string>();
+  return items.empty() ? "-" : items;
+}
+
+std::string leased_text(const api::Json& lease) {
+  const std::string address = cell(lease, "address");
+  return lease.contains("prefix-length") ? address + '/' + cell(lease, "prefix-length") : address;
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
+void print_pages(const Invocation& invocation, const std::string& path, api::Fields query,
+                 const std::string& member, Table table,
+                 const std::function<std::vector<std::string>(const api::Json&)>& cells_of) {
+  query["limit"] = "20000";
+  bool any = false;
+  for (bool more = true; more;) {
+    const api::Json page = invocation.get(path, query);
+    for (const api::Json& item : page.at(member)) {
+      if (invocation.json) {
+        fmt::print("{}\n  {}", std::exchange(any, true) ? ',' : '[', api::to_text(item));
+      } else {
+        table.add(cells_of(item));
+      }
+    }
+    if (!invocation.json) table.print();
+    more = !page.at("next").is_null();
+    if (more) query["after"] = page.at("next").get<std::string>();
+  }
+  if (invocation.json) fmt::print("{}]\n", any ? '\n' : '[');
 }
 
 std::string duration_text(uint64_t seconds) {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "control/api/json.h"
+#include "tools/leasectl/command.h"
 
 namespace leasehold::leasectl {
 
@@ -27,8 +27,19 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-// An object's member for people: "-" if it is absent or null, and a count as 1,234,567.
+// An object's member for people: "-" if it is absent or empty, and a count as 1,234,567.
 std::string cell(const api::Json& object, const std::string& key);
+// A lease's address, or its prefix with the length.
+std::string leased_text(const api::Json& lease);
+
+// "1 lease", "1,200 leases"
+std::string counted(uint64_t count, std::string_view noun);
+
+// Follows a listing's pages, and prints their `member` arrays as one table or one JSON array.
+void print_pages(const Invocation& invocation, const std::string& path, api::Fields query,
+                 const std::string& member, Table table,
+                 const std::function<std::vector<std::string>(const api::Json&)>& cells_of);
+
 // "2d 3h", "5m 12s"
 std::string duration_text(uint64_t seconds);
 

@@ -43,14 +43,36 @@ void print_table(const Json& pools) {
   table.print();
 }
 
+void print_draining(const Json& draining) {
+  if (draining.empty()) return;
+  Table table({{"DRAINING IN"}, {"RANGE"}, {"LEASES", Table::Align::right}, {"UNTIL"}});
+  for (const Json& each : draining) {
+    const std::string subnet =
+        each.at("subnet").is_null()
+            ? "no subnet"
+            : cell(each, "subnet") + (each.at("retired") ? " (removed)" : "");
+    table.add({subnet, cell(each, "range"), cell(each, "leases"),
+               each.at("until").is_null() ? "never" : cell(each, "until")});
+  }
+  fmt::print("\n");
+  table.print();
+}
+
 int run(const Invocation& invocation) {
-  const Json pools = invocation.get("/v1/pools").at("pools");
-  invocation.json ? print_json(pools) : print_table(pools);
+  const Json answer = invocation.get("/v1/pools");
+  if (invocation.json) {
+    print_json(answer);
+  } else {
+    print_table(answer.at("pools"));
+    print_draining(answer.value("draining", Json::array()));
+  }
   return exit_done;
 }
 
 }  // namespace
 
-Command pools_command() { return {"pools", "Show how full each pool is", {}, run}; }
+Command pools_command() {
+  return {"pools", "Show how full each pool is, and what is draining", {}, run};
+}
 
 }  // namespace leasehold::leasectl

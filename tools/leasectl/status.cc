@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "tools/leasectl/command.h"
 #include "tools/leasectl/output.h"
@@ -35,8 +36,12 @@ void print_summary(const Json& status) {
                                    {"Dropped", "drops"}}) {
     table.add({title, counts_text(status.value(key, Json::object()))});
   }
+  if (cell(status, "draining-until") != "-")
+    table.add({"Draining", "until " + cell(status, "draining-until")});
   for (const Json& warning : status.value("warnings", Json::array())) {
-    table.add({"Warning", warning.get<std::string>()});
+    std::istringstream lines(warning.get<std::string>());
+    for (std::string title = "Warning", line; std::getline(lines, line); title.clear())
+      table.add({title, line});
   }
   table.print();
 }

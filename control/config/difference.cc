@@ -1,0 +1,92 @@
+#include "control/config/difference.h"
+
+#include <map>
+
+#include "control/config/spelling.h"
+#include "control/config/toml_document.h"
+#include "control/config/values.h"
+
+namespace leasehold {
+namespace {
+
+// The value that names an element of an array of tables; null for any other node.
+const Node* name_of(const Node& table) {
+  if (!table.is_table()) return nullptr;
+  for (const std::string_view key : {"name", "cidr", "range", "prefix", "interface"}) {
+    if (const Node* name = table.find(key)) return name;
+  }
+  return nullptr;
+}
+
+std::string written(const Node& node) {
+  if (node.kind == Node::Kind::text) return '"' + node.text + '"';
+  if (!node.is_list() && !node.is_table()) return node.text;
+  std::string text;
+  for (const Node& child : node.children) {
+    text +=
+        (text.empty() ? "" : ", ") + (node.is_table() ? child.key + " = " : "") + written(child);
+  }
+  return node.is_list() ? "[" + text + "]" : "{ " + text + " }";
+}
+
+// A table's members by label: a key, or for an element of an array of tables, its key and name.
+std::map<std::string, const Node*> members_of(const Node& table) {
+  std::map<std::string, const Node*> members;
+  for (const Node& child : table.children) {
+    const bool named =
+        child.is_list() && !child.children.empty() && name_of(child.children.front()) != nullptr;
+    if (!named) {
+      members[child.key] = &child;
+      continue;
+    }
+    for (const Node& element : child.children) {
+      const Node* name = name_of(element);
+      members[child.key + " " + (name != nullptr ? name->text : written(element))] = &element;
+    }
+  }
+  return members;
+}
+
+void compare(const Node& before, const Node& after, const std::string& path,
+             std::vector<Difference>& found) {
+  auto old_members = members_of(before);
+  for (const auto& [label, now] : members_of(after)) {
+    const auto old = old_members.extract(label);
+    if (!old) {
+      found.push_back({path + label, {}, written(*now)});
+    } else if (old.mapped()->is_table() && now->is_table()) {
+      compare(*old.mapped(), *now, path + label + ", ", found);
+    } else if (written(*old.mapped()) != written(*now)) {
+      found.push_back({path + label, written(*old.mapped()), written(*now)});
+    }
+  }
+  for (const auto& [label, old] : old_members) found.push_back({path + label, written(*old), {}});
+}
+
+}  // namespace
+
+std::vector<Difference> differences(std::string_view before, std::string_view after) {
+  Diagnostics unused;
+  std::vector<Difference> found;
+  compare(parse_toml(without_byte_order_mark(before), unused).root,
+          parse_toml(without_byte_order_mark(after), unused).root, "", found);
+  return found;
+}
+
+std::vector<std::string> needs_restart(const Config& running, const Config& wanted) {
+  std::vector<std::string> keys;
+  const auto check = [&](std::string key, auto ServerConfig::* setting) {
+    if (running.server.*setting != wanted.server.*setting) keys.push_back("server." + key);
+  };
+  check("data-dir", &ServerConfig::data_dir);
+  check("socket", &ServerConfig::socket);
+  check("workers", &ServerConfig::workers);
+  check("spin", &ServerConfig::spin);
+  check("journal-size", &ServerConfig::journal_bytes);
+  check("journal-age", &ServerConfig::journal_age);
+  check("duid", &ServerConfig::duid);
+  if (running.ports != wanted.ports) keys.emplace_back("port");
+  return keys;
+}
+
+}  // namespace leasehold

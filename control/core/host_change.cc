@@ -1,0 +1,179 @@
+#include "control/core/host_change.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "control/config/parse.h"
+#include "control/config/readers.h"
+#include "control/core/refused.h"
+
+namespace leasehold {
+namespace {
+
+constexpr size_t max_reasons = 100;
+
+bool is_from_file(const Host& host) { return host.line != 0; }
+
+std::string quoted(std::string_view name) { return '"' + to_printable(bytes_of(name)) + '"'; }
+
+void throw_if_any(std::vector<std::string> reasons) {
+  if (reasons.size() > max_reasons) {
+    const size_t more = reasons.size() - max_reasons;
+    reasons.resize(max_reasons);
+    reasons.push_back(fmt::format("and {} more", more));
+  }
+  if (!reasons.empty()) throw Refused(std::move(reasons));
+}
+
+// Visits whatever a host shares with another of the index, and that other.
+template <class Visitor>
+void for_each_clash(const Host& host, const HostIndex& index, Visitor visit) {
+  const auto check = [&](const Host* other, auto describe) {
+    if (other != nullptr && other->name != host.name) visit(describe(), *other);
+  };
+  for (const Mac mac : host.macs) check(index.by_mac(mac), [&] { return "MAC " + to_string(mac); });
+  for (const Address address : host.addresses) {
+    check(index.by_address(address), [&] { return "address " + to_string(address); });
+  }
+  for (const Buffer& id : host.client_ids) {
+    check(index.by_client_id(digest(id)), [&] { return "client-id " + to_hex(id); });
+  }
+}
+
+class Planner {
+ public:
+  explicit Planner(const Snapshot& current) : current_(current) {}
+
+  void remove(const std::string& name) {
+    if (current_.hosts->by_name(name) == nullptr) {
+      errors_.push_back(
+          fmt::format("there is no host {}; `leasectl hosts` lists them", quoted(name)));
+    }
+    vacate(name);
+  }
+
+  void put(const std::string& json, size_t position, bool alone) {
+    ParsedHost parsed = parse_host_json(json);
+    for (const std::string& error : parsed.errors) {
+      errors_.push_back(alone ? error
+                              : fmt::format("host {} of the request: {}", position + 1, error));
+    }
+    if (!parsed.ok()) return;
+    vacate(parsed.host.name);
+    check_addresses(parsed.host);
+    widen_scope(parsed.host);
+    plan_.names.push_back(parsed.host.name);
+    added_.push_back(std::move(parsed.host));
+  }
+
+  HostPlan finish() {
+    if (current_.hosts->size() - removed_.size() + added_.size() > max_hosts) {
+      errors_.push_back(
+          fmt::format("there would be more than {} hosts; remove some first", max_hosts));
+    }
+    throw_if_any(std::move(errors_));
+    const HostIndex others = current_.hosts->changed(removed_, {});
+    plan_.hosts = std::make_shared<const HostIndex>(others.changed({}, added_));
+    check_clashes(others);
+    // Leases that go by client-id are not listed under their MACs.
+    plan_.scope.everything |=
+        std::ranges::any_of(current_.topology->subnets, &Subnet::identify_by_id);
+    return std::move(plan_);
+  }
+
+ private:
+  void vacate(const std::string& name) {
+    if (!named_.insert(name).second) {
+      return errors_.push_back(fmt::format("host {} is named twice; name it once", quoted(name)));
+    }
+    const Host* host = current_.hosts->by_name(name);
+    if (host == nullptr) return;
+    if (is_from_file(*host)) {
+      errors_.push_back(
+          fmt::format("host {} is at line {} of the configuration file; change it there",
+                      quoted(name), host->line));
+    }
+    removed_.push_back(host);
+    widen_scope(*host);
+  }
+
+  void check_addresses(const Host& host) {
+    for (const Address address : host.addresses) {
+      const Subnet* subnet = current_.topology->subnet_at(address);
+      const std::string subject =
+          fmt::format("address {} of host {}", to_string(address), quoted(host.name));
+      if (subnet == nullptr || subnet->retired) {
+        plan_.warnings.push_back(subject + " is in no subnet, so it is not given out");
+      } else if (!usable_range(subnet->cidr).contains(address)) {
+        errors_.push_back(
+            fmt::format("{} is not usable in {}; give another", subject, to_string(subnet->cidr)));
+      } else if (current_.topology->is_own(address)) {
+        errors_.push_back(subject + " is the server's own; give another");
+      }
+    }
+  }
+
+  // With those that stay, and then with each other.
+  void check_clashes(const HostIndex& others) const {
+    std::vector<std::string> errors;
+    for (const Host& host : added_) {
+      const size_t before = errors.size();
+      const auto report = [&](const std::string& what, const Host& other) {
+        errors.push_back(fmt::format("{} of host {} belongs to host {}; take it from one of them",
+                                     what, quoted(host.name), quoted(other.name)));
+      };
+      for_each_clash(host, others, report);
+      if (errors.size() == before) for_each_clash(host, *plan_.hosts, report);
+    }
+    throw_if_any(std::move(errors));
+  }
+
+  void widen_scope(const Host& host) {
+    Scope& scope = plan_.scope;
+    scope.everything |= host.has_other_selectors();
+    scope.addresses.insert(scope.addresses.end(), host.addresses.begin(), host.addresses.end());
+    scope.macs.insert(scope.macs.end(), host.macs.begin(), host.macs.end());
+  }
+
+  const Snapshot& current_;
+  HostPlan plan_{.scope = {.everything = false}};
+  std::set<std::string> named_;
+  std::vector<const Host*> removed_;
+  std::vector<Host> added_;
+  std::vector<std::string> errors_;
+};
+
+}  // namespace
+
+HostPlan plan_hosts(const HostChange& change, const Snapshot& current) {
+  Planner planner(current);
+  for (const std::string& name : change.remove) planner.remove(name);
+  for (size_t i = 0; i < change.put.size(); ++i)
+    planner.put(change.put[i], i, change.put.size() == 1);
+  return planner.finish();
+}
+
+std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,
+                                                 std::string_view file_name) {
+  std::vector<const Host*> replaced;
+  current.for_each([&](const Host& host) {
+    if (is_from_file(host)) replaced.push_back(&host);
+  });
+  const HostIndex stored = current.changed(replaced, {});
+  std::vector<std::string> errors;
+  for (const Host& host : hosts) {
+    const auto report = [&](const std::string& what, const Host& other) {
+      errors.push_back(fmt::format(
+          "{}:{}: {} belongs to host {}, which was added through the API; remove that with "
+          "`leasectl host remove`",
+          file_name, host.line, what, quoted(other.name)));
+    };
+    if (const Host* namesake = stored.by_name(host.name)) report("the name", *namesake);
+    for_each_clash(host, stored, report);
+  }
+  throw_if_any(std::move(errors));
+  return std::make_shared<const HostIndex>(stored.changed({}, std::move(hosts)));
+}
+
+}  // namespace leasehold

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "control/config/config.h"
+#include "control/core/publisher.h"
+
+namespace leasehold {
+
+// Hosts to store and to delete, all or none. They are rows beside the file's versions.
+struct HostChange {
+  std::vector<std::string> put;  // JSON with the keys of [[host]]; replaces a stored namesake
+  std::vector<std::string> remove;
+  std::optional<Removal> removal;
+};
+
+// What a HostChange comes to.
+struct HostPlan {
+  std::shared_ptr<const HostIndex> hosts;
+  Scope scope;
+  std::vector<std::string> names;  // of those put, in their order
+  std::vector<std::string> warnings;
+};
+
+inline constexpr size_t max_hosts = 2'000'000;
+
+// These throw Refused.
+HostPlan plan_hosts(const HostChange& change, const Snapshot& current);
+// The stored hosts of `current`, with these in the place of its file's.
+std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,
+                                                 std::string_view file_name);
+
+}  // namespace leasehold

@@ -1,0 +1,112 @@
+#include <nlohmann/json.hpp>
+
+#include "control/daemon/change_json.h"
+#include "control/daemon/config_desk.h"
+#include "control/daemon/config_routes.h"
+
+namespace leasehold {
+namespace {
+
+using api::HttpError;
+using api::Json;
+using api::Request;
+
+template <class T, class Format>
+Json texts(const std::vector<T>& values, Format format) {
+  Json list = Json::array();
+  for (const T& value : values) list.push_back(format(value));
+  return list;
+}
+
+Json host_json(const Host& host) {
+  return {{"name", host.name},
+          {"macs", texts(host.macs, [](Mac mac) { return to_string(mac); })},
+          {"client-ids", texts(host.client_ids, to_hex)},
+          {"addresses", texts(host.addresses, [](Address address) { return to_string(address); })},
+          {"source", host.line != 0 ? "file" : "api"}};
+}
+
+std::shared_ptr<const HostIndex> hosts_of(const Core& core) {
+  const auto edition = core.publisher.current();
+  if (!edition) throw HttpError(503, "the server is still starting; try again in a moment");
+  return edition->snapshot.hosts;
+}
+
+// In the order of their names.
+Json page_json(const HostIndex& index, const Request& request) {
+  request.allow_only({"after", "limit"});
+  const std::string_view after = request.parameter("after").value_or("");
+  const size_t limit = request.number("limit", 1, 100'000).value_or(1000);
+  std::vector<const Host*> hosts;
+  index.for_each([&](const Host& host) {
+    if (host.name > after) hosts.push_back(&host);
+  });
+  const std::span page(hosts.data(), std::min(limit, hosts.size()));
+  std::ranges::partial_sort(hosts, hosts.begin() + std::ssize(page), {}, &Host::name);
+  Json list = Json::array();
+  for (const Host* host : page) list.push_back(host_json(*host));
+  return {{"hosts", std::move(list)},
+          {"next", hosts.size() > limit ? Json(page.back()->name) : Json()}};
+}
+
+const Host& named_host(const HostIndex& index, const Request& request) {
+  const std::string_view name = request.parameter("name").value();
+  const Host* host = index.by_name(name);
+  if (host == nullptr)
+    throw HttpError(404, "there is no host \"" + to_printable(bytes_of(name)) +
+                             "\"; `leasectl hosts` lists them");
+  return *host;
+}
+
+HostChange single_put(const Request& request) {
+  request.allow_only({"name", "on-removal"});
+  Json host = api::object_in(request);
+  const std::string name(request.parameter("name").value());
+  if (host.value("name", Json(name)) != name)
+    throw HttpError(400, "the body names another host than the path; leave its name out");
+  host["name"] = name;
+  return {.put = {api::to_text(host)}, .removal = removal_of(request)};
+}
+
+HostChange bulk_change(const Request& request) {
+  request.allow_only({"on-removal"});
+  HostChange change{.removal = removal_of(request)};
+  const Json body = api::object_in(request);
+  for (const auto& [key, list] : body.items()) {
+    const bool is_names = list.is_array() && std::ranges::all_of(list, &Json::is_string);
+    if (key == "add" && list.is_array()) {
+      for (const Json& host : list) change.put.push_back(api::to_text(host));
+    } else if (key == "remove" && is_names) {
+      change.remove = list;
+    } else {
+      throw HttpError(400,
+                      R"(the body is not of the form {"add": [HOST, ...], "remove": [NAME, ...]})");
+    }
+  }
+  return change;
+}
+
+}  // namespace
+
+void add_host_routes(api::Router& router, Core& core, ConfigDesk& desk) {
+  const auto enact = [&](const HostChange& change) {
+    return to_json(desk.change_hosts(change), core.clock);
+  };
+  router.add("GET", "/v1/hosts", [&](const Request& request) {
+    return api::json_response(page_json(*hosts_of(core), request));
+  });
+  router.add("POST", "/v1/hosts",
+             refusable([=](const Request& request) { return enact(bulk_change(request)); }));
+  router.add("GET", "/v1/hosts/{name}", [&](const Request& request) {
+    return api::json_response(host_json(named_host(*hosts_of(core), request)));
+  });
+  router.add("PUT", "/v1/hosts/{name}",
+             refusable([=](const Request& request) { return enact(single_put(request)); }));
+  router.add("DELETE", "/v1/hosts/{name}", refusable([=, &core](const Request& request) {
+               request.allow_only({"name", "on-removal"});
+               return enact({.remove = {named_host(*hosts_of(core), request).name},
+                             .removal = removal_of(request)});
+             }));
+}
+
+}  // namespace leasehold

@@ -1,0 +1,66 @@
+#include <nlohmann/json.hpp>
+
+#include "lease-db/address.h"
+#include "lease-db/mac.h"
+#include "tools/leasectl/outcome.h"
+#include "tools/leasectl/output.h"
+
+namespace leasehold::leasectl {
+namespace {
+
+using api::Json;
+
+std::string path_of(const Invocation& invocation) {
+  return "/v1/hosts/" + api::percent_encoded(invocation.arguments.at("name"));
+}
+
+int list(const Invocation& invocation) {
+  print_pages(invocation, "/v1/hosts", {}, "hosts",
+              Table({{"NAME"}, {"MACS"}, {"ADDRESSES"}, {"SOURCE"}}), [](const Json& host) {
+                return std::vector{cell(host, "name"), cell(host, "macs"), cell(host, "addresses"),
+                                   cell(host, "source")};
+              });
+  return exit_done;
+}
+
+// Each option is the key of [[host]] that has its name.
+int add(const Invocation& invocation) {
+  Json host = Json::object();
+  for (const auto& [key, values] : invocation.lists) host[key] = values;
+  for (const auto& [key, value] : invocation.arguments) {
+    if (key != "on-removal") host[key] = value;
+  }
+  const Json outcome = invocation.send({.method = "PUT",
+                                        .path = path_of(invocation),
+                                        .query = on_removal_of(invocation),
+                                        .body = api::to_text(host)});
+  return report_change(invocation, outcome, "Stored the host");
+}
+
+int remove(const Invocation& invocation) {
+  const Json outcome = invocation.send(
+      {.method = "DELETE", .path = path_of(invocation), .query = on_removal_of(invocation)});
+  return report_change(invocation, outcome, "Removed the host");
+}
+
+}  // namespace
+
+std::vector<Command> host_commands() {
+  constexpr auto list_of = Parameter::Kind::list;
+  const Parameter name{"name", "NAME", "The host's name"};
+  return {
+      {"hosts", "List the known hosts", {}, list},
+      {"host add",
+       "Store a host, or replace the stored one of that name",
+       {name,
+        {"--mac", "MAC", "Its MACs", is_valid<Mac>, list_of},
+        {"--address", "ADDRESS", "Addresses to reserve for it", is_valid<Address>, list_of},
+        {"--client-id", "HEX", "Its client-ids or DUIDs", nullptr, list_of},
+        {"--lease-time", "DURATION", "In the place of its subnet's"},
+        on_removal_parameter()},
+       add},
+      {"host remove", "Delete a stored host", {name, on_removal_parameter()}, remove},
+  };
+}
+
+}  // namespace leasehold::leasectl
