@@ -2,16 +2,43 @@
 
 #include <fmt/core.h>
 
+#include "control/api/tcp_socket.h"
 #include "control/api/unix_socket.h"
 
 namespace leasehold::api {
 namespace {
 
+using Clock = Connection::Clock;
+
 constexpr uint64_t max_response_bytes = uint64_t{1} << 30;
 
-void write_request(Connection& connection, const Request& request, Duration patience) {
+auto hang_up_on(const std::stop_token& stop, const Connection& connection) {
+  return std::stop_callback(stop, [&connection] { connection.shut_down(); });
+}
+
+// Each address gets its share of the time, so that a dead one does not hide the next.
+Connection connect_tcp(const Endpoint& endpoint, Clock::time_point deadline,
+                       const std::stop_token& stop) {
+  const std::vector<SocketAddress> addresses =
+      resolve(endpoint.host, endpoint.port, deadline, stop);
+  for (auto left = std::ssize(addresses);; --left) {
+    try {
+      Connection connection(start_connecting(addresses.end()[-left]));
+      {
+        const auto interruptible = hang_up_on(stop, connection);
+        connection.establish(Clock::now() + (deadline - Clock::now()) / left);
+      }
+      return connection;
+    } catch (const ConnectionError&) {
+      if (left == 1 || stop.stop_requested()) throw;
+    }
+  }
+}
+
+void write_request(Connection& connection, const Request& request, std::string_view host,
+                   Duration patience) {
   try {
-    connection.write(request_head(request, "localhost"), patience);
+    connection.write(request_head(request, host), patience);
     connection.write(request.body, patience);
   } catch (const ConnectionError&) {
     // A server that hangs up on a request has usually said why first.
@@ -21,17 +48,42 @@ void write_request(Connection& connection, const Request& request, Duration pati
 
 }  // namespace
 
-Response Client::send(const Request& request, const BodyReceiver& receive) const {
-  Connection connection(connect_unix(socket_path_));
+Client::Client(Endpoint endpoint, Duration patience)
+    : place_(endpoint.origin()), patience_(patience), endpoint_(std::move(endpoint)) {
+  if (!endpoint_->tls) return;
+  tls_ =
+      TlsContext::for_client(endpoint_->ca_file, endpoint_->certificate_file, endpoint_->key_file);
+}
+
+Connection Client::connect(const std::stop_token& stop) const {
+  if (!endpoint_) return Connection(connect_unix(place_));
+  const auto deadline = Clock::now() + patience_;
   try {
-    write_request(connection, request, patience_);
+    Connection connection = connect_tcp(*endpoint_, deadline, stop);
+    if (tls_) {
+      const auto interruptible = hang_up_on(stop, connection);
+      connection.secure(tls_->connect(endpoint_->host), deadline);
+    }
+    return connection;
+  } catch (const ConnectionError& error) {
+    throw Error(fmt::format("{}: cannot connect ({}); check the URL{} and the server", place_,
+                            error.what(), tls_ ? ", the CA file" : ""));
+  }
+}
+
+Response Client::send(const Request& request, const BodyReceiver& receive,
+                      const std::stop_token& stop) const {
+  Connection connection = connect(stop);
+  const auto interruptible = hang_up_on(stop, connection);
+  try {
+    write_request(connection, request, endpoint_ ? endpoint_->authority() : "localhost", patience_);
     return MessageReader(connection, max_response_bytes).read_response(patience_, receive);
   } catch (const ConnectionError& error) {
-    throw Error(fmt::format("{}: no whole answer from the server ({}); see its log", socket_path_,
-                            error.what()));
-  } catch (const HttpError& error) {
     throw Error(
-        fmt::format("{}: {}; check that this is the right socket", socket_path_, error.what()));
+        fmt::format("{}: no whole answer from the server ({}); see its log", place_, error.what()));
+  } catch (const HttpError& error) {
+    throw Error(fmt::format("{}: {}; check that this is the right {}", place_, error.what(),
+                            endpoint_ ? "URL" : "socket"));
   }
 }
 

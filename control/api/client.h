@@ -1,23 +1,35 @@
 #pragma once
 
+#include <stop_token>
+
+#include "control/api/endpoint.h"
 #include "control/api/framing.h"
 
 namespace leasehold::api {
 
 // An HTTP/1.1 client that makes one connection for each request, so threads may share it.
+//
+// `patience` bounds each step: connecting, a pause in sending, and the response. Where a receiver
+// takes the response, it bounds each pause in that instead.
 class Client {
  public:
-  // It gives up on a server that is silent for as long as `patience`.
   explicit Client(std::string socket_path, Duration patience = std::chrono::seconds(60))
-      : socket_path_(std::move(socket_path)), patience_(patience) {}
+      : place_(std::move(socket_path)), patience_(patience) {}
+  // Reads the endpoint's files, and throws Error if it cannot.
+  explicit Client(Endpoint endpoint, Duration patience = std::chrono::seconds(60));
 
   // Returns the response whatever its status, and throws Error if there is no whole one. With a
-  // receiver, a successful response's body goes there as it arrives.
-  Response send(const Request& request, const BodyReceiver& receive = {}) const;
+  // receiver, a successful response's body goes there as it arrives. `stop` makes it throw at once.
+  Response send(const Request& request, const BodyReceiver& receive = {},
+                const std::stop_token& stop = {}) const;
 
  private:
-  std::string socket_path_;
+  Connection connect(const std::stop_token& stop) const;
+
+  std::string place_;  // the socket's path, or the endpoint's origin
   Duration patience_;
+  std::optional<Endpoint> endpoint_;
+  std::optional<TlsContext> tls_;
 };
 
 }  // namespace leasehold::api

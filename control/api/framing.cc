@@ -14,12 +14,6 @@ using Text = boost::beast::string_view;
 
 constexpr size_t read_bytes = 64 << 10;
 
-std::string lower_case(Text text) {
-  std::string lower(text);
-  for (char& letter : lower) letter = static_cast<char>(std::tolower(uint8_t(letter)));
-  return lower;
-}
-
 // Beast's parser, collecting into plain strings.
 template <bool is_request>
 class Collector final : public http::basic_parser<is_request> {
@@ -44,7 +38,8 @@ class Collector final : public http::basic_parser<is_request> {
   }
   void on_response_impl(int code, Text, int, error_code&) override { status = code; }
   void on_field_impl(http::field, Text name, Text value, error_code&) override {
-    if (!this->is_header_done()) headers[lower_case(name)] = std::string(value);
+    if (!this->is_header_done())
+      headers[lower_case({name.data(), name.size()})] = std::string(value);
   }
   size_t on_body_impl(Text piece, error_code&) override {
     body.append(piece.data(), piece.size());
@@ -101,10 +96,12 @@ void MessageReader::advance(Parser& parser, Connection::Clock::time_point deadli
   if (error) throw ConnectionError("closed early");
 }
 
-MessageReader::Incoming MessageReader::read_request(Duration time) {
+MessageReader::Incoming MessageReader::read_request(Duration time,
+                                                    const std::function<void(const Fields&)>& vet) {
   const auto deadline = Connection::Clock::now() + time;
   Collector<true> parser(max_body_bytes_);
   while (!parser.is_header_done()) advance(parser, deadline);
+  vet(parser.headers);
   if (parser.headers.contains("expect")) {
     connection_.write("HTTP/1.1 100 Continue\r\n\r\n", time);
   }
@@ -119,9 +116,20 @@ MessageReader::Incoming MessageReader::read_request(Duration time) {
 }
 
 Response MessageReader::read_response(Duration patience, const BodyReceiver& receive) {
+  const auto deadline = Connection::Clock::now() + patience;
+  while (true) {
+    // RFC 9110 §15.2: informational responses may come first, asked for or not.
+    Response response = read_any_response(deadline, patience, receive);
+    if (response.status / 100 != 1) return response;
+  }
+}
+
+Response MessageReader::read_any_response(Connection::Clock::time_point deadline, Duration patience,
+                                          const BodyReceiver& receive) {
   Collector<false> parser(receive ? UINT64_MAX : max_body_bytes_);
   while (!parser.is_done()) {
-    advance(parser, Connection::Clock::now() + patience);
+    advance(parser,
+            receive && parser.is_header_done() ? Connection::Clock::now() + patience : deadline);
     if (parser.body.size() > max_body_bytes_) refuse(http::error::body_limit, max_body_bytes_);
     const bool passes_on = receive && parser.status / 100 == 2 && !parser.body.empty();
     if (passes_on && !receive(std::exchange(parser.body, {}))) break;

@@ -23,14 +23,18 @@ class MessageReader {
   MessageReader(Connection& connection, uint64_t max_body_bytes)
       : connection_(connection), max_body_bytes_(max_body_bytes) {}
 
-  // The whole request must come within `time`.
-  Incoming read_request(Duration time);
-  // No pause may be longer than `patience`. Without a receiver, the response keeps its body.
+  // The whole request must come within `time`. `vet` may throw before the body is read.
+  Incoming read_request(Duration time, const std::function<void(const Fields& headers)>& vet);
+  // Without a receiver the response keeps its body, and must come within `patience`. With one, no
+  // pause may be longer than that.
   Response read_response(Duration patience, const BodyReceiver& receive);
 
  private:
   template <class Parser>
   void advance(Parser& parser, Connection::Clock::time_point deadline);
+
+  Response read_any_response(Connection::Clock::time_point deadline, Duration patience,
+                             const BodyReceiver& receive);
 
   Connection& connection_;
   uint64_t max_body_bytes_;

@@ -76,6 +76,12 @@ void Request::set_target(std::string_view target) {
   }
 }
 
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(uint8_t(letter)));
+  return lower;
+}
+
 // RFC 3986 §2.3.
 std::string percent_encoded(std::string_view text) {
   std::string encoded;

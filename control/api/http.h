@@ -60,6 +60,7 @@ class HttpError : public Error {
   unsigned status_;
 };
 
+std::string lower_case(std::string_view text);
 std::string percent_encoded(std::string_view text);
 std::string percent_decoded(std::string_view text);
 

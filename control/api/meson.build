@@ -1,14 +1,18 @@
-http_dependencies = [values, boost, json, threads]
+http_dependencies = [values, boost, json, threads, dependency('openssl', version: '>= 3')]
 http = declare_dependency(
   dependencies: http_dependencies,
   link_with: static_library('http',
     'client.cc',
     'connection.cc',
+    'endpoint.cc',
     'framing.cc',
     'http.cc',
     'json.cc',
     'router.cc',
     'server.cc',
+    'tcp_socket.cc',
+    'tls.cc',
+    'token.cc',
     'unix_socket.cc',
     dependencies: http_dependencies))
 

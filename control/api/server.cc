@@ -2,13 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <thread>
+
 #include "control/api/framing.h"
 #include "control/api/json.h"
+#include "control/api/tcp_socket.h"
+#include "control/api/token.h"
 
 namespace leasehold::api {
 namespace {
 
 constexpr Duration accept_retry_time{20};
+constexpr size_t min_token_bytes = 16;
 
 class BodyStream final : public Stream {
  public:
@@ -47,8 +53,10 @@ void respond(Connection& connection, const MessageReader::Incoming& to, const Re
 
 // Never waits: the connection is closed next, whether or not its client hears why.
 void turn_away(Connection& connection, unsigned status, std::string_view cause) {
+  Response refusal = error_response(status, cause);
+  if (status == 401) refusal.headers["www-authenticate"] = "Bearer";
   try {
-    respond(connection, {}, error_response(status, cause), Duration::zero());
+    respond(connection, {}, refusal, Duration::zero());
   } catch (const ConnectionError&) {
     connection.shut_down();
   }
@@ -56,23 +64,53 @@ void turn_away(Connection& connection, unsigned status, std::string_view cause) 
 
 }  // namespace
 
-Server::Server(const std::string& socket_path, Router router, ServerLimits limits)
-    : router_(std::move(router)),
-      limits_(limits),
-      listener_(socket_path),
-      acceptor_([this](const std::stop_token& stop) { accept_until(stop); }) {}
+// One listening socket and its clients. Each counts its own, so that none can starve another.
+class Server::Entrance {
+ public:
+  struct Guard {
+    std::optional<std::string> token;
+    std::optional<TlsContext> tls;
+  };
 
-Server::~Server() {
-  acceptor_.request_stop();
-  listener_.shut_down();
-  acceptor_.join();
-  for (const Session& session : sessions_) session.connection.shut_down();
-}
+  Entrance(const Server& server, const Descriptor& listener, Guard guard)
+      : router_(server.router_),
+        limits_(server.limits_),
+        listener_(listener),
+        guard_(std::move(guard)),
+        acceptor_([this](const std::stop_token& stop) { accept_until(stop); }) {}
 
-void Server::accept_until(const std::stop_token& stop) {
+  ~Entrance() {
+    acceptor_.request_stop();
+    shutdown(listener_.get(), SHUT_RDWR);
+    acceptor_.join();
+    for (const Session& session : sessions_) session.connection.shut_down();
+  }
+
+ private:
+  struct Session {
+    explicit Session(Descriptor socket) : connection(std::move(socket)) {}
+
+    Connection connection;
+    std::atomic<bool> ended = false;
+    std::jthread thread;
+  };
+
+  void accept_until(const std::stop_token& stop);
+  void admit(Descriptor socket);
+  void serve(Connection& connection) const;
+
+  const Router& router_;
+  const ServerLimits& limits_;
+  const Descriptor& listener_;
+  const Guard guard_;
+  std::list<Session> sessions_;  // belongs to the acceptor while that runs
+  std::jthread acceptor_;
+};
+
+void Server::Entrance::accept_until(const std::stop_token& stop) {
   pthread_setname_np(pthread_self(), "api");
   while (!stop.stop_requested()) {
-    Descriptor socket = listener_.accept();
+    Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
     sessions_.remove_if([](const Session& session) { return session.ended.load(); });
     if (socket) {
       admit(std::move(socket));
@@ -82,7 +120,7 @@ void Server::accept_until(const std::stop_token& stop) {
   }
 }
 
-void Server::admit(Descriptor socket) {
+void Server::Entrance::admit(Descriptor socket) {
   Session& session = sessions_.emplace_back(std::move(socket));
   try {
     if (sessions_.size() > limits_.connections) {
@@ -90,21 +128,29 @@ void Server::admit(Descriptor socket) {
     }
     session.thread = std::jthread([this, &session] {
       serve(session.connection);
-      session.connection.shut_down();
+      session.connection.finish();
       session.ended = true;
     });
   } catch (const std::exception& error) {
-    turn_away(session.connection, 503, fmt::format("the API is busy: {}; try again", error.what()));
+    // A client that expects TLS could not read why.
+    if (!guard_.tls)
+      turn_away(session.connection, 503,
+                fmt::format("the API is busy: {}; try again", error.what()));
     sessions_.pop_back();
   }
 }
 
-void Server::serve(Connection& connection) const {
+void Server::Entrance::serve(Connection& connection) const {
   MessageReader reader(connection, limits_.body_bytes);
+  const auto vet = [&](const Fields& headers) {
+    if (guard_.token) require_token(headers, *guard_.token);
+  };
   bool responding = false;
   try {
+    if (guard_.tls)
+      connection.secure(guard_.tls->accept(), Connection::Clock::now() + limits_.request_time);
     for (bool more = true; more; responding = false) {
-      const MessageReader::Incoming incoming = reader.read_request(limits_.request_time);
+      const MessageReader::Incoming incoming = reader.read_request(limits_.request_time, vet);
       responding = true;
       respond(connection, incoming, router_.handle(incoming.request), limits_.stall_time);
       more = incoming.keep_alive;
@@ -115,6 +161,29 @@ void Server::serve(Connection& connection) const {
     // The client has gone or a producer has failed. Hanging up is all that can still be said.
     connection.shut_down();
   }
+}
+
+Server::Server(const std::string& socket_path, Router router, ServerLimits limits)
+    : router_(std::move(router)), limits_(limits), socket_(socket_path) {
+  entrances_.emplace_back(*this, socket_.descriptor(), Entrance::Guard{});
+}
+
+Server::~Server() = default;
+
+uint16_t Server::listen(const TcpAccess& access) {
+  std::string token = read_token(access.token_file);
+  if (token.size() < min_token_bytes) {
+    throw Error(
+        fmt::format("{}: a token of fewer than {} characters can be guessed; make one with "
+                    "`openssl rand -hex 32`",
+                    access.token_file, min_token_bytes));
+  }
+  Entrance::Guard guard{.token = std::move(token)};
+  if (!access.certificate_file.empty())
+    guard.tls = TlsContext::for_server(access.certificate_file, access.key_file);
+  tcp_socket_ = listen_tcp(access.address, access.port);
+  entrances_.emplace_back(*this, tcp_socket_, std::move(guard));
+  return port_of(tcp_socket_);
 }
 
 }  // namespace leasehold::api

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <atomic>
 #include <list>
-#include <thread>
 
 #include "control/api/connection.h"
 #include "control/api/router.h"
@@ -12,9 +10,17 @@ namespace leasehold::api {
 
 struct ServerLimits {
   uint64_t body_bytes = 256 << 20;
-  size_t connections = 128;
+  size_t connections = 128;                          // of each listening socket
   Duration request_time = std::chrono::seconds(30);  // to send one, idling before it included
   Duration stall_time = std::chrono::minutes(5);     // to take no byte of a response
+};
+
+struct TcpAccess {
+  std::string address;
+  uint16_t port = 0;
+  std::string token_file;
+  std::string certificate_file;  // empty: no TLS
+  std::string key_file;
 };
 
 // Serves HTTP/1.1 for as long as it lives. Each connection has a thread, so a handler that blocks
@@ -25,24 +31,17 @@ class Server {
   // Hangs up on every client, and waits for the handlers that are running.
   ~Server();
 
+  // Serves those who have the token over TCP too. Returns the port, which the kernel picks for 0.
+  uint16_t listen(const TcpAccess& access);
+
  private:
-  struct Session {
-    explicit Session(Descriptor socket) : connection(std::move(socket)) {}
-
-    Connection connection;
-    std::atomic<bool> ended = false;
-    std::jthread thread;
-  };
-
-  void accept_until(const std::stop_token& stop);
-  void admit(Descriptor socket);
-  void serve(Connection& connection) const;
+  class Entrance;
 
   const Router router_;
   const ServerLimits limits_;
-  UnixListener listener_;
-  std::list<Session> sessions_;  // belongs to the acceptor while that runs
-  std::jthread acceptor_;
+  UnixListener socket_;
+  Descriptor tcp_socket_;
+  std::list<Entrance> entrances_;
 };
 
 }  // namespace leasehold::api

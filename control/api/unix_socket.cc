@@ -89,10 +89,4 @@ UnixListener::UnixListener(std::string path) : path_(std::move(path)), socket_(n
 
 UnixListener::~UnixListener() { unlink(path_.c_str()); }
 
-Descriptor UnixListener::accept() const {
-  return Descriptor(accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
-}
-
-void UnixListener::shut_down() const { shutdown(socket_.get(), SHUT_RDWR); }
-
 }  // namespace leasehold::api

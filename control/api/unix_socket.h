@@ -16,9 +16,7 @@ class UnixListener {
   explicit UnixListener(std::string path);
   ~UnixListener();
 
-  // Blocks. None after shut_down(), or when the process is short of descriptors.
-  Descriptor accept() const;
-  void shut_down() const;
+  const Descriptor& descriptor() const { return socket_; }
 
  private:
   std::string path_;
