@@ -4,6 +4,7 @@ import contextlib
 import ipaddress
 import json
 import os
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -78,15 +79,23 @@ class Rig:
         self.server.ip(f"route add {family.all_links} via {family.generator}")
         self.server.link_local(INTERFACE)
 
-    def storm(self, duration_s: float, *options: Word) -> dict[str, Any]:
-        """leasestorm's summary for relayed machines that ask for one new lease each."""
-        family, clients = self.family, LINKS * POOL_SIZE
-        done = self.generator.run(
+    def storm_command(self, *options: Word) -> list[str]:
+        """leasestorm for firmware-shaped machines behind the relays, with a summary in JSON."""
+        family = self.family
+        return self.generator.command(
             *ON_GENERATOR_CORE, program("leasestorm"), "--json", "--interface", INTERFACE,
             "--server", family.server, "--source", family.generator,
-            "--subnet", family.links()[0].cidr, "--links", LINKS, "--shape", "mixed",
-            "--clients", clients, "--count", clients, "--duration", str(duration_s), *options,
-            timeout_s=duration_s + 60)
+            "--subnet", family.links()[0].cidr, "--links", LINKS, "--shape", "mixed", *options)
+
+    def storm(self, duration_s: float, *options: Word) -> dict[str, Any]:
+        """The summary for machines that ask for one new lease each."""
+        clients = LINKS * POOL_SIZE
+        done = subprocess.run(
+            self.storm_command("--clients", clients, "--count", clients,
+                               "--duration", str(duration_s), *options),
+            capture_output=True, text=True, timeout=duration_s + 60)
+        if done.returncode != 0:
+            raise LabError(f"leasestorm exited with {done.returncode}:\n{done.stdout}{done.stderr}")
         summary: dict[str, Any] = json.loads(done.stdout)
         if not summary["completed"]:
             raise LabError(f"the server completed no exchange:\n{done.stdout}")

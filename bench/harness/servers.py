@@ -24,6 +24,7 @@ class Leasehold:
     """With its defaults: one worker, and a sync before every ACK."""
 
     driver: str
+    more_config: str = ""
 
     @property
     def name(self) -> str:
@@ -40,6 +41,7 @@ class Leasehold:
         for subnet in rig.family.subnets():
             config += (f'[[subnet]]\ncidr = "{subnet.cidr}"\nlease-time = {LEASE_TIME_S}\n'
                        f'[[subnet.pool]]\nrange = "{subnet.first}-{subnet.last}"\n')
+        config += self.more_config
         server = Server(rig.server, rig.directory, config)
         server.socket = rig.run_directory / "api.sock"
         server.configure(config)

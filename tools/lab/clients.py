@@ -94,8 +94,11 @@ class Dhcpcd(Client):
 class Udhcpc(Client):
     """IPv4 only."""
 
+    wish = ""  # An address to ask for.
+
     def _start(self) -> Process:
-        return self._spawn("busybox", "udhcpc", "-f", "-i", "eth0", "-s", HOOK, "-t", 0, "-T", 2)
+        return self._spawn("busybox", "udhcpc", "-f", "-i", "eth0", "-s", HOOK, "-t", 0, "-T", 2,
+                           *(["-r", self.wish] if self.wish else []))
 
     def _prompt_renewal(self) -> None:
         self.process.send_signal(signal.SIGUSR1)

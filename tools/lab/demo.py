@@ -1,4 +1,4 @@
-"""What tools/demo shows: real clients, the lease table, a crash, and a storm."""
+"""What tools/demo shows: real clients, the lease table, a crash, a moved pool, a storm."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from tools.lab.clients import Dhclient, Udhcpc
-from tools.lab.net import Lab, LabError, Namespace, veth
+from tools.lab.net import Lab, LabError, Namespace, veth, wait_until
 from tools.lab.server import Server, program
 
 CONFIG = """
@@ -30,6 +30,14 @@ pool = [{ range = "fd00::1000-fd00::ffff" }]
 name = "node-1"
 macs = ["52:54:00:00:00:01"]
 addresses = ["10.0.0.10", "fd00::10"]
+"""
+
+# The hook stands for a provisioning system that must hear of every end.
+SHORT_LEASES = CONFIG.replace('"10.0.0.100-10.3.255.254" }', '"{pool}", lease-time = "8s" }') + """
+[[notify]]
+name = "provisioner"
+events = ["expired"]
+exec = ["/bin/sh", "-c", 'echo "$@" >> {heard}', "hook", "{type}", "{address}", "{mac}"]
 """
 
 STORM = ["-i", "eth0", "--clients", "200000", "--count", "200000", "--duration", "5",
@@ -62,6 +70,7 @@ class Demo:
         self._start()
         self._lease_to_real_clients()
         self._crash()
+        self._move_the_pool()
         self._storm()
         self._server.stop()
         heading("Done. The namespaces and the leases end with this program.")
@@ -73,11 +82,13 @@ class Demo:
         self._switch.ip(f"link set {name} master br0")
         return machine
 
-    def _leasectl(self, command: str) -> None:
-        done = self._server.leasectl(command)
+    def _leasectl(self, *words: str) -> None:
+        done = self._server.leasectl(*words)
         if done.returncode != 0:
             raise LabError(done.stderr)
+        command = " ".join(words).replace(f"{self._lab.directory}/", "")
         show(f"$ leasectl {command}\n{done.stdout}")
+        print()
 
     def _start(self) -> None:
         heading("1. Leasehold starts on a private network, with this configuration")
@@ -108,12 +119,36 @@ class Demo:
     def _holders(self) -> dict[str, str]:
         return {address: lease["mac"] for address, lease in self._server.leases().items()}
 
+    def _move_the_pool(self) -> None:
+        heading("4. A machine holds 10.0.0.150 for 8 seconds, and the pool moves away from it")
+        file, heard = str(self._server.config_file), self._lab.directory / "heard"
+        heard.touch()
+        config = SHORT_LEASES.replace("{heard}", str(heard))
+        self._server.configure(config.replace("{pool}", "10.0.0.100-10.0.0.150"))
+        self._server.ctl("apply", file)
+        client = Udhcpc(self._machine("node-3", "52:54:00:00:00:03"), self._lab.directory)
+        client.wish = "10.0.0.150"
+        show(f"node-3  udhcpc    DHCPv4  {client.acquire()}")
+        self._server.configure(config.replace("{pool}", "10.0.0.100-10.0.0.120"))
+        self._leasectl("diff", file)
+        self._leasectl("apply", file)
+        client.process.kill()
+        show("The lease is honoured to its end, and then the hook hears of it:")
+        show(wait_until(heard.read_text, "the lease to end"))
+        print()
+        successor = self._machine("db-1", "52:54:00:00:00:04")
+        self._leasectl("host", "add", "db-1", "--mac", "52:54:00:00:00:04",
+                       "--address", "10.0.0.150")
+        show(f"db-1    udhcpc    DHCPv4  {Udhcpc(successor, self._lab.directory).acquire()}")
+        self._server.configure(CONFIG)
+        self._server.ctl("apply", file)
+
     def _storm(self) -> None:
-        heading("4. Up to 200,000 machines boot at once, and every reply is checked")
+        heading("5. Up to 200,000 machines boot at once, and every reply is checked")
         # Otherwise the real clients would read every broadcast, and take the server's CPU.
-        for node in ("node-1", "node-2"):
+        for node in ("node-1", "node-2", "node-3", "db-1"):
             self._switch.ip(f"link set {node} nomaster")
-        fleet = self._machine("fleet", "52:54:00:00:00:03")
+        fleet = self._machine("fleet", "52:54:00:00:00:05")
         show(f"$ leasestorm {' '.join(STORM)}")
         storm = subprocess.run(fleet.command(program("leasestorm"), *STORM),
                                stdout=subprocess.PIPE, text=True)

@@ -2,6 +2,11 @@
 
 from types import ModuleType
 
-from bench.harness.scenarios import idle, kea, perfdhcp
+from bench.harness.scenarios import changes, idle, kea, perfdhcp
 
-SCENARIOS: dict[str, ModuleType] = {"kea": kea, "perfdhcp": perfdhcp, "idle": idle}
+SCENARIOS: dict[str, ModuleType] = {
+    "kea": kea,
+    "perfdhcp": perfdhcp,
+    "idle": idle,
+    "changes": changes,
+}
