@@ -1,9 +1,59 @@
 #include "control/api/json.h"
 
+#include <fmt/core.h>
+
 #include <ctime>
 #include <nlohmann/json.hpp>
 
 namespace leasehold::api {
+namespace {
+
+constexpr size_t max_depth = 32;
+constexpr size_t max_members = 1000;  // of one object, which takes quadratic time to build
+constexpr size_t max_values = 16'000'000;
+
+void check_limit(size_t count, size_t limit, std::string_view what) {
+  if (count > limit)
+    throw HttpError(400, fmt::format("the body {}; send less, or check its brackets",
+                                     fmt::format(fmt::runtime(what), limit)));
+}
+
+// Returns how many members its objects have in all. The parser's own callback could apply the
+// limits, but makes a long array quadratic.
+size_t check_shape(std::string_view json) {
+  std::vector<size_t> open{0};  // the members so far, at each depth
+  size_t members = 0;
+  size_t values = 0;
+  bool in_text = false;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const char letter = json[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') in_text = !in_text;
+    if (in_text) continue;
+    if (letter == '[' || letter == '{') {
+      check_limit(open.size(), max_depth, "nests more than {} deep");
+      check_limit(++values, max_values, "has more than {} values");
+      open.push_back(0);
+    } else if ((letter == ']' || letter == '}') && open.size() > 1) {
+      open.pop_back();
+    } else if (letter == ':') {
+      check_limit(++open.back(), max_members, "has an object of more than {} members");
+      ++members;
+    } else if (letter == ',') {
+      check_limit(++values, max_values, "has more than {} values");
+    }
+  }
+  return members;
+}
+
+size_t count_members(const Json& value) {
+  if (!value.is_structured()) return 0;
+  size_t count = value.is_object() ? value.size() : 0;
+  for (const Json& child : value) count += count_members(child);
+  return count;
+}
+
+}  // namespace
 
 std::string to_text(const Json& value) {
   return value.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -18,21 +68,11 @@ Response error_response(unsigned status, std::string_view cause) {
 }
 
 Json object_in(const Request& request) {
-  constexpr int max_depth = 32;
-  // The parser's own callback could count the depth, but makes a long array quadratic.
-  int depth = 0;
-  bool in_text = false;
-  for (size_t at = 0; at < request.body.size() && depth <= max_depth; ++at) {
-    const char letter = request.body[at];
-    if (letter == '\\') ++at;
-    if (letter == '"') in_text = !in_text;
-    if (!in_text)
-      depth += int{letter == '[' || letter == '{'} - int{letter == ']' || letter == '}'};
-  }
-  if (depth > max_depth)
-    throw HttpError(400, "the body nests more than 32 deep; check its brackets");
+  const size_t members = check_shape(request.body);
   try {
     Json body = Json::parse(request.body);
+    if (count_members(body) != members)
+      throw HttpError(400, "an object of the body has a key twice; give each key once");
     if (body.is_object()) return body;
   } catch (const Json::parse_error& error) {
     throw HttpError(400, "the body is not valid JSON, at byte " + std::to_string(error.byte));

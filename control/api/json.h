@@ -17,7 +17,7 @@ Response json_response(const Json& value, unsigned status = 200);
 // {"error": cause}
 Response error_response(unsigned status, std::string_view cause);
 
-// The request's body. Throws HttpError unless it is an object of a sane depth.
+// The request's body. Throws HttpError unless it is an object of a sane depth and size.
 Json object_in(const Request& request);
 
 // A time on the lease clock as wall time; null if it is infinite.

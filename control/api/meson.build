@@ -16,6 +16,10 @@ http = declare_dependency(
     'unix_socket.cc',
     dependencies: http_dependencies))
 
+openapi = custom_target(
+  input: '../../docs/openapi.json', output: 'openapi.inc', capture: true,
+  command: [embed, '@INPUT@'])
 api = declare_dependency(
   dependencies: [http, store],
-  link_with: static_library('api', 'leases_route.cc', dependencies: [http, store]))
+  link_with: static_library('api', 'description.cc', 'leases_route.cc', openapi,
+    dependencies: [http, store]))

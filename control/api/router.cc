@@ -35,6 +35,13 @@ void Router::add(std::string method, std::string pattern, Handler handler) {
   routes_.push_back({std::move(method), std::move(pattern), std::move(handler)});
 }
 
+std::vector<std::string> Router::names() const {
+  std::vector<std::string> list;
+  list.reserve(routes_.size());
+  for (const Route& route : routes_) list.push_back(route.method + ' ' + route.pattern);
+  return list;
+}
+
 Response Router::handle(Request request) const {
   try {
     return dispatch(request);

@@ -14,6 +14,9 @@ class Router {
   // A segment such as {name} in "/v1/hosts/{name}" matches any one, and becomes a parameter.
   void add(std::string method, std::string pattern, Handler handler);
 
+  // Such as "GET /v1/hosts/{name}".
+  std::vector<std::string> names() const;
+
   // A missing route and a handler's exception are both answered with a JSON error.
   Response handle(Request request) const;
 

@@ -14,6 +14,23 @@ namespace leasehold {
 // What happens to leases that lose their place.
 enum class Removal : uint8_t { drain, move, refuse, revoke };
 
+struct ListenAddress {
+  Address address;
+  uint16_t port = 0;
+
+  bool operator==(const ListenAddress&) const = default;
+};
+
+// [api]: the API over TCP.
+struct ApiConfig {
+  ListenAddress listen;
+  std::string token_file;
+  std::string certificate_file;  // with the key, or neither, which is only for loopback
+  std::string key_file;
+
+  bool operator==(const ApiConfig&) const = default;
+};
+
 struct ServerConfig {
   std::string data_dir = "/var/lib/leasehold";
   std::string socket = "/run/leasehold/api.sock";
@@ -24,6 +41,7 @@ struct ServerConfig {
   uint64_t journal_bytes = uint64_t{1} << 30;  // journal-size
   Seconds journal_age = 7 * 24 * 3600;
   Buffer duid;  // empty: one is made and stored at the first start
+  std::optional<ApiConfig> api;
 
   bool operator==(const ServerConfig&) const = default;
 };

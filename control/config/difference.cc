@@ -85,6 +85,7 @@ std::vector<std::string> needs_restart(const Config& running, const Config& want
   check("journal-size", &ServerConfig::journal_bytes);
   check("journal-age", &ServerConfig::journal_age);
   check("duid", &ServerConfig::duid);
+  if (running.server.api != wanted.server.api) keys.emplace_back("api");
   if (running.ports != wanted.ports) keys.emplace_back("port");
   return keys;
 }

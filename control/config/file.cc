@@ -78,9 +78,13 @@ std::string with_plain_line_ends(std::string_view text) {
 }  // namespace
 
 std::string read_config_file(const std::string& path) {
-  const auto text = to_utf8(read_bytes(path));
+  return config_text(read_bytes(path), path);
+}
+
+std::string config_text(std::string bytes, const std::string& name) {
+  const auto text = to_utf8(std::move(bytes));
   if (!text || text->find('\0') != std::string::npos) {
-    throw Error(path + ": not a text file; check the path, or save the file as UTF-8");
+    throw Error(name + ": not a text file; check the path, or save the file as UTF-8");
   }
   return with_plain_line_ends(without_byte_order_mark(*text));
 }

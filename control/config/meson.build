@@ -12,6 +12,7 @@ config = declare_dependency(
     'option_table.cc',
     'options.cc',
     'parse.cc',
+    'read_api.cc',
     'read_host.cc',
     'read_server.cc',
     'read_subnet.cc',

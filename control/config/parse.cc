@@ -16,7 +16,10 @@ class FileReader {
         file_(document_.root, "the file", diagnostics_) {}
 
   ParsedConfig read(std::string_view file_name) && {
-    const bool is_server_good = without_errors([&] { read_server_and_ports(); });
+    const bool is_server_good = without_errors([&] {
+      read_server_and_ports();
+      config_.server.api = read_api(file_);
+    });
     const FamilyOptions options = read_server_options();
     const bool are_subnets_good =
         without_errors([&] { config_.subnets = read_subnets(file_, options); });
@@ -73,7 +76,9 @@ class FileReader {
 
   // Defaults must not stand in for a [server] whose header is damaged: they name another data-dir.
   bool has_whole_server() const {
-    if (config_.ports.empty() || may_have_lost("port") || may_have_lost("server")) return false;
+    if (config_.ports.empty() || may_have_lost("port") || may_have_lost("server") ||
+        may_have_lost("api"))
+      return false;
     const auto is_other_table = [&](const std::string& name) { return file_.knows(name); };
     return document_.root.find("server") != nullptr ||
            (file_.unknown_keys().empty() && std::ranges::all_of(document_.broken, is_other_table));

@@ -37,6 +37,8 @@ ParsedHost parse_host_json(std::string_view json);
 
 // The file as UTF-8 with plain line ends and no byte order mark. Throws Error.
 std::string read_config_file(const std::string& path);
+// The same for a file's bytes, which `name` stands for in errors.
+std::string config_text(std::string bytes, const std::string& name);
 
 // The configuration that `leasehold --interface NAME --pool A-B...` stands for. Each pool's subnet
 // is that of the interface's address which covers it. Throws Error if there is none. `server`

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "control/config/difference.h"
+#include "control/config/parse.h"
 #include "control/daemon/change_json.h"
 #include "control/daemon/config_desk.h"
 
@@ -13,11 +14,28 @@ using api::Json;
 using api::Request;
 
 constexpr size_t max_differences = 1000;
+constexpr size_t max_file_name_bytes = 4096;
+
+// It goes into errors, the log and the list of versions.
+std::string file_name_of(const Request& request) {
+  const std::string_view name = request.parameter("file").value_or("");
+  const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
+  if (name.size() > max_file_name_bytes || std::ranges::any_of(name, is_control))
+    throw api::HttpError(400, "file is not valid; give a name of one line and at most 4096 bytes");
+  return std::string(name.empty() ? "the request" : name);
+}
+
+std::string text_in(const Request& request) {
+  try {
+    return config_text(request.body, "the body");
+  } catch (const Error& error) {
+    throw api::HttpError(400, error.what());
+  }
+}
 
 Proposal proposal_of(const Request& request) {
   request.allow_only({"file", "on-removal"});
-  return {request.body, std::string(request.parameter("file").value_or("the request")), "apply",
-          removal_of(request)};
+  return {text_in(request), file_name_of(request), "apply", removal_of(request)};
 }
 
 uint32_t version_of(const Request& request) {
@@ -56,10 +74,16 @@ Json versions_json(const Core& core) {
   return {{"versions", std::move(versions)}};
 }
 
-api::Response text_response(const Core& core, uint32_t version) {
+std::string stored_text(const Core& core, uint32_t version) {
   std::optional<std::string> text = archive::text(core.store, version);
-  if (!text) throw api::HttpError(404, "no file is stored as version " + std::to_string(version));
-  return {.content_type = "application/toml", .body = std::move(*text)};
+  if (!text)
+    throw api::HttpError(404, "no file is stored as version " + std::to_string(version) +
+                                  "; `leasectl versions` lists those that are");
+  return std::move(*text);
+}
+
+api::Response text_response(const Core& core, uint32_t version) {
+  return {.content_type = "application/toml", .body = stored_text(core, version)};
 }
 
 }  // namespace
@@ -79,6 +103,7 @@ void add_config_routes(api::Router& router, Core& core, ConfigDesk& desk) {
              [&](const Request& request) { return text_response(core, version_of(request)); });
   router.add("POST", "/v1/versions/{version}/rollback", refusable([&](const Request& request) {
                request.allow_only({"version", "on-removal"});
+               stored_text(core, version_of(request));  // or 404
                return outcome_json(desk.rollback(version_of(request), removal_of(request)), core,
                                    desk);
              }));

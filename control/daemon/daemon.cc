@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "control/api/description.h"
 #include "control/api/leases_route.h"
 #include "control/daemon/config_routes.h"
 #include "control/daemon/server_duid.h"
@@ -32,6 +33,13 @@ std::vector<std::string> kernel_interfaces(const Runtime& runtime) {
   return names;
 }
 
+void listen(api::Server& server, const ApiConfig& tcp) {
+  const std::string address = to_string(tcp.listen.address);
+  server.listen({address, tcp.listen.port, tcp.token_file, tcp.certificate_file, tcp.key_file});
+  log::info("the API listens on port {} of {}, {} TLS", tcp.listen.port, address,
+            tcp.certificate_file.empty() ? "without" : "with");
+}
+
 void log_ports(const Runtime& runtime) {
   for (const PortFacts& port : runtime.ports()) {
     log::info("port {}: {}, {} {}{}{}", port.name, port.driver_name, port.queues,
@@ -51,7 +59,8 @@ Daemon::Daemon(Config running)
                 [](std::string_view line) { log::debug("DPDK: {}", line); }}),
       first_network_(read_network(kernel_interfaces(runtime_))) {
   guards_.follow(first_network_);
-  api_.emplace(settings_.socket, routes());
+  api_.emplace(settings_.socket, api::with_description(routes()));
+  if (settings_.api) listen(*api_, *settings_.api);
   log_ports(runtime_);
   if (settings_.workers > usable_cores()) {
     warnings_.raise(

@@ -26,10 +26,14 @@ Json host_json(const Host& host) {
           {"source", host.line != 0 ? "file" : "api"}};
 }
 
-std::shared_ptr<const HostIndex> hosts_of(const Core& core) {
-  const auto edition = core.publisher.current();
+std::shared_ptr<const Edition> edition_of(const Core& core) {
+  auto edition = core.publisher.current();
   if (!edition) throw HttpError(503, "the server is still starting; try again in a moment");
-  return edition->snapshot.hosts;
+  return edition;
+}
+
+std::shared_ptr<const HostIndex> hosts_of(const Core& core) {
+  return edition_of(core)->snapshot.hosts;
 }
 
 // In the order of their names.
@@ -62,6 +66,8 @@ HostChange single_put(const Request& request) {
   request.allow_only({"name", "on-removal"});
   Json host = api::object_in(request);
   const std::string name(request.parameter("name").value());
+  if (Json::parse(api::to_text(name)) != name)
+    throw HttpError(400, "the host's name is not UTF-8; percent-encode its UTF-8 bytes");
   if (host.value("name", Json(name)) != name)
     throw HttpError(400, "the body names another host than the path; leave its name out");
   host["name"] = name;
@@ -73,6 +79,9 @@ HostChange bulk_change(const Request& request) {
   HostChange change{.removal = removal_of(request)};
   const Json body = api::object_in(request);
   for (const auto& [key, list] : body.items()) {
+    if (list.size() > max_hosts)
+      throw HttpError(
+          413, "a request may add or remove at most " + std::to_string(max_hosts) + " hosts");
     const bool is_names = list.is_array() && std::ranges::all_of(list, &Json::is_string);
     if (key == "add" && list.is_array()) {
       for (const Json& host : list) change.put.push_back(api::to_text(host));
@@ -86,11 +95,18 @@ HostChange bulk_change(const Request& request) {
   return change;
 }
 
+// A script that syncs an inventory mostly has nothing to send, which must not make a version.
+Applied unchanged(const Core& core, const HostChange& change) {
+  return {.version = edition_of(core)->snapshot.version,
+          .removal = change.removal.value_or(core.configurator.config()->server.on_removal)};
+}
+
 }  // namespace
 
 void add_host_routes(api::Router& router, Core& core, ConfigDesk& desk) {
   const auto enact = [&](const HostChange& change) {
-    return to_json(desk.change_hosts(change), core.clock);
+    const bool is_empty = change.put.empty() && change.remove.empty();
+    return to_json(is_empty ? unchanged(core, change) : desk.change_hosts(change), core.clock);
   };
   router.add("GET", "/v1/hosts", [&](const Request& request) {
     return api::json_response(page_json(*hosts_of(core), request));

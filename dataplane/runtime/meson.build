@@ -14,9 +14,10 @@ xdp_object = custom_target(
     '-I', meson.project_source_root(), '-idirafter', '/usr/include' / multiarch,
     '-ffile-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
     '-c', '@INPUT@', '-o', '@OUTPUT@'])
+embed = find_program('drivers/embed')
 xdp_bytes = custom_target(
   input: xdp_object, output: 'xdp_filter.inc', capture: true,
-  command: [find_program('drivers/embed'), '@INPUT@'])
+  command: [embed, '@INPUT@'])
 
 # DPDK's flags set the instruction set and force a header in, so they stay inside this library.
 dpdk = [dependency('libdpdk', include_type: 'system'), cxx.find_library('rte_net_ring')]

@@ -5,8 +5,25 @@
 #include <nlohmann/json.hpp>
 
 #include "control/api/client.h"
+#include "control/api/token.h"
 
 namespace leasehold::leasectl {
+namespace {
+
+constexpr std::chrono::minutes time_to_read{1};
+// A change is answered once it is in force, and may have to queue behind other large ones.
+constexpr std::chrono::minutes time_to_change{30};
+
+api::Endpoint endpoint_of(const Invocation& invocation) {
+  auto endpoint = api::Endpoint::parse(invocation.socket);
+  if (!endpoint) throw Error("--socket is not a valid URL; write it like https://HOST:PORT");
+  if (!endpoint->tls && !invocation.ca_file.empty())
+    throw Error("--ca-file is for TLS, which http:// does not use; write https://");
+  endpoint->ca_file = invocation.ca_file;
+  return *endpoint;
+}
+
+}  // namespace
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands{status_command(), leases_command(), pools_command(),
@@ -25,11 +42,25 @@ api::Json Invocation::get(std::string path, api::Fields query) const {
   return send({.path = std::move(path), .query = std::move(query)});
 }
 
+api::Response Invocation::exchange(api::Request request, api::Duration patience,
+                                   const api::BodyReceiver& receive) const {
+  if (socket.find("://") == std::string::npos)
+    return api::Client(socket, patience).send(request, receive);
+  const api::Endpoint endpoint = endpoint_of(*this);
+  // A proxy may serve the API under a path.
+  request.path.insert(0, endpoint.path, 0, endpoint.path.find_last_not_of('/') + 1);
+  if (!token_file.empty())
+    request.headers["authorization"] = "Bearer " + api::read_token(token_file);
+  return api::Client(endpoint, patience).send(request, receive);
+}
+
 api::Json Invocation::send(const api::Request& request) const {
-  const api::Response response = api::Client(socket).send(request);
+  const api::Response response =
+      exchange(request, request.method == "GET" ? time_to_read : time_to_change);
   api::Json answer = api::Json::parse(response.body, nullptr, false);
   if (answer.is_object() && response.ok()) return answer;
-  if (answer.contains("error")) throw Error(answer["error"].get<std::string>());
+  if (answer.contains("error") && answer["error"].is_string())
+    throw Error(answer["error"].get<std::string>());
   throw Error(fmt::format("{}: the answer (status {}) is not Leasehold's; check --socket", socket,
                           response.status));
 }

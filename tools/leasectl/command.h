@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "control/api/framing.h"
 #include "control/api/json.h"
 
 namespace leasehold::leasectl {
@@ -30,11 +31,16 @@ bool is_number(std::string_view text);
 
 // What the user asked for.
 struct Invocation {
-  std::string socket;
+  std::string socket;  // or a URL
+  std::string token_file;
+  std::string ca_file;
   bool json = false;
   api::Fields arguments;  // those that were given, by name without the dashes
   std::map<std::string, std::vector<std::string>> lists;
 
+  // The response, whatever its status. See api::Client.
+  api::Response exchange(api::Request request, api::Duration patience,
+                         const api::BodyReceiver& receive = {}) const;
   // These throw Error with the server's words unless they succeed.
   api::Json send(const api::Request& request) const;
   api::Json get(std::string path, api::Fields query = {}) const;

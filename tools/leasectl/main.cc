@@ -53,10 +53,16 @@ CLI::App* add_command(CLI::App& app, const Command& command) {
 
 void declare_globals(CLI::App& app, Invocation& invocation) {
   app.set_version_flag("--version", "leasectl " LEASEHOLD_VERSION);
-  app.add_option("--socket", invocation.socket, "The server's API socket")
-      ->type_name("PATH")
+  app.add_option("--socket", invocation.socket, "The server's API socket, or its http(s) URL")
+      ->type_name("PATH|URL")
       ->envname("LEASEHOLD_SOCKET")
       ->capture_default_str();
+  app.add_option("--token-file", invocation.token_file, "Holds the token that a URL needs")
+      ->type_name("FILE")
+      ->envname("LEASEHOLD_TOKEN_FILE");
+  app.add_option("--ca-file", invocation.ca_file, "Certificates to trust instead of the system's")
+      ->type_name("FILE")
+      ->envname("LEASEHOLD_CA_FILE");
   app.add_flag("--json", invocation.json, "Print JSON instead of tables");
   app.fallthrough()->require_subcommand(0, 1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
