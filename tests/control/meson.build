@@ -1,8 +1,9 @@
 test('config', executable('config_test', 'config_test.cc', 'config_options_test.cc',
+  'config_api_test.cc',
   cpp_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   dependencies: [config, gtest], override_options: test_options), timeout: 300)
 
-test('api', executable('api_test', 'api_test.cc', 'api_leasectl_test.cc',
+test('api', executable('api_test', 'api_test.cc', 'api_leasectl_test.cc', 'api_tcp_test.cc',
   cpp_args: '-DLEASECTL="@0@"'.format(meson.project_build_root() / 'bin/leasectl'),
   dependencies: [api, gtest], override_options: test_options), timeout: 300)
 

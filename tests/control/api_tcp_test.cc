@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <fstream>
+#include <future>
+
+#include "control/api/tcp_socket.h"
+#include "tests/control/api_fixture.h"
+
+namespace leasehold::api {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr, testing::ThrowsMessage;
+
+auto fails_with(const std::string& words) { return ThrowsMessage<Error>(HasSubstr(words)); }
+
+class OverTcp : public ApiFixture {
+ protected:
+  OverTcp() {
+    std::ofstream(access.token_file) << token << '\n';
+    router.add("POST", "/v1/echo", [](const Request& sent) { return Response{.body = sent.body}; });
+  }
+
+  void certify(const std::string& name) {
+    endpoint.tls = true;
+    endpoint.ca_file = access.certificate_file = temporary.path() + "/crt";
+    access.key_file = temporary.path() + "/key";
+    const std::string command = fmt::format(
+        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=api -addext subjectAltName={} "
+        "-keyout '{}' -out '{}' 2>/dev/null",
+        name, access.key_file, access.certificate_file);
+    ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(cert-env33-c)
+  }
+
+  void listen(ServerLimits limits = {}) {
+    start(limits);
+    endpoint.port = server->listen(access);
+  }
+
+  Connection connect() const {
+    const auto deadline = Connection::Clock::now() + 60s;
+    Connection connection(start_connecting(resolve(endpoint.host, endpoint.port, deadline, {})[0]));
+    connection.establish(deadline);
+    return connection;
+  }
+
+  Response echo(std::string body = {}) const {
+    return Client(endpoint).send({.method = "POST",
+                                  .path = "/v1/echo",
+                                  .headers = {{"authorization", "Bearer " + token}},
+                                  .body = std::move(body)});
+  }
+
+  std::string token = "0123456789abcdef";
+  TcpAccess access{.address = "127.0.0.1", .token_file = temporary.path() + "/token"};
+  Endpoint endpoint{.host = "127.0.0.1"};
+};
+
+TEST(Url, GivesHostPortAndPath) {
+  EXPECT_EQ(Endpoint::parse("HTTPS://hooks.example"), (Endpoint{true, "hooks.example", 443, "/"}));
+  EXPECT_EQ(Endpoint::parse("http://[::1]:81/a?b=c:d#e"), (Endpoint{false, "::1", 81, "/a?b=c:d"}));
+  EXPECT_EQ(Endpoint::parse("http://[::1]?b"), (Endpoint{false, "::1", 80, "/?b"}));
+  for (const char* bad :
+       {"", "http:", "http://", "ftp://a", "a:80", "http://a:", "http://a:0", "http://a:65536",
+        "http://::1", "http://[a]", "http://me:secret@a", "http://a/b c", "http://a/\r\n"}) {
+    EXPECT_FALSE(Endpoint::parse(bad)) << bad;
+  }
+}
+
+TEST_F(OverTcp, LargeBodyCrossesTlsUnchanged) {
+  certify("DNS:localhost");
+  listen();
+  endpoint.host = "localhost";
+  const std::string body(5'000'000, 'b');
+  EXPECT_TRUE(echo(body).body == body);
+}
+
+TEST_F(OverTcp, CertificateMustBeTrustedAndForTheHost) {
+  certify("DNS:other.example");
+  listen();
+  EXPECT_THAT([&] { echo(); }, fails_with("IP address mismatch"));
+  endpoint.host = "localhost";
+  EXPECT_THAT([&] { echo(); }, fails_with("hostname mismatch"));
+  endpoint.ca_file.clear();
+  EXPECT_THAT([&] { echo(); }, fails_with("self-signed"));
+}
+
+TEST_F(OverTcp, OnlyTheWholeTokenIsAccepted) {
+  listen();
+  EXPECT_EQ(echo().status, 200U);
+  for (const char* wrong : {"", "0123456789abcde", "0123456789abcdef0", "0123456789ABCDEF"}) {
+    token = wrong;
+    EXPECT_EQ(echo(std::string(1'000'000, 'b')).status, 401U) << wrong;
+  }
+}
+
+TEST_F(OverTcp, StrangerIsRefusedBeforeItsBody) {
+  listen();
+  Connection connection = connect();
+  connection.write("POST /v1/echo HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n", 60s);
+  Response response = MessageReader(connection, 1000).read_response(60s, {});
+  EXPECT_EQ(response.status, 401U);
+  EXPECT_EQ(response.headers["www-authenticate"], "Bearer");
+}
+
+TEST_F(OverTcp, CrowdLeavesTheUnixSocketFree) {
+  listen({.connections = 1, .request_time = 1h});
+  const Connection idle = connect();
+  EXPECT_EQ(echo().status, 503U);
+  EXPECT_EQ(client.send({.path = "/v1/leases"}).status, 200U);
+}
+
+TEST_F(OverTcp, BadFilesAreNamedBeforeAnyoneIsServed) {
+  certify("IP:127.0.0.1");
+  start();
+  const auto open = [&] { server->listen(access); };
+  access.key_file = access.certificate_file;
+  EXPECT_THAT(open, fails_with("private key"));
+  std::ofstream(access.token_file) << "short";
+  EXPECT_THAT(open, fails_with("can be guessed"));
+  std::ofstream(access.token_file) << "\n";
+  EXPECT_THAT(open, fails_with("not a token"));
+  access.token_file += "-missing";
+  EXPECT_THAT(open, fails_with("token-missing: No such file"));
+}
+
+TEST_F(OverTcp, SilentServerIsGivenUpOnOrInterrupted) {
+  const Descriptor silent = listen_tcp("127.0.0.1", 0);
+  endpoint.port = port_of(silent);
+  for (const bool tls : {false, true}) {
+    endpoint.tls = tls;
+    std::stop_source stop;
+    auto sent = std::async([&] { Client(endpoint, 1h).send({.path = "/"}, {}, stop.get_token()); });
+    const Descriptor accepted(accept(silent.get(), nullptr, nullptr));
+    stop.request_stop();
+    EXPECT_THROW(sent.get(), Error);
+  }
+  for (const bool tls : {false, true}) {
+    endpoint.tls = tls;
+    EXPECT_THAT([&] { Client(endpoint, 50ms).send({.path = "/"}); }, fails_with("timed out"));
+  }
+}
+
+}  // namespace
+}  // namespace leasehold::api
