@@ -65,6 +65,8 @@ Standing standing(const Store& store) {
     standing.leftovers.retired.push_back(retired_from(subnet));
   for (const Json& range : json.at("blocked"))
     standing.leftovers.blocked.push_back(parsed<Range>(range));
+  for (const Json& range : json.value("stranded", Json::array()))
+    standing.leftovers.stranded.push_back(parsed<Range>(range));
   return standing;
 }
 
@@ -74,6 +76,8 @@ void put_standing(Submission& submission, const Standing& standing) {
             {"eviction", standing.eviction},
             {"retired", Json::array()},
             {"blocked", Json::array()}};
+  for (const Range range : standing.leftovers.stranded)
+    json["stranded"].push_back(to_string(range));
   for (const RetiredSubnet& subnet : standing.leftovers.retired)
     json["retired"].push_back(to_json(subnet));
   for (const Range range : standing.leftovers.blocked) json["blocked"].push_back(to_string(range));

@@ -111,6 +111,7 @@ std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
   for (const SubnetConfig& subnet : blueprint.subnets) add_subnet(*topology, subnet);
   for (const RetiredSubnet& subnet : blueprint.leftovers.retired) add_retired(*topology, subnet);
   topology->blocked = blueprint.leftovers.blocked;
+  topology->stranded = blueprint.leftovers.stranded;
   topology->index();
   form_links(*topology, blueprint);
   for (const Interface& interface : blueprint.network.interfaces)

@@ -70,6 +70,12 @@ Applied Configurator::apply(const Proposal& proposal) {
   Impact impact = fence_and_assess(fenced, removal);
   next.leftovers = still_needed(next.leftovers, *fenced.topology, store_, true);
   next.snapshot.topology = compile(*next.config, next.leftovers);
+  if (eviction_for(removal) == Eviction::at_end) {
+    next.leftovers = strand(std::move(next.leftovers), *edition()->snapshot.topology,
+                            *next.snapshot.topology, store_);
+    if (!next.leftovers.stranded.empty())
+      next.snapshot.topology = compile(*next.config, next.leftovers);
+  }
 
   const uint32_t version = next.snapshot.version;
   Submission submission;
@@ -91,7 +97,7 @@ Applied Configurator::preview(const Proposal& proposal) const {
       standing_.version, !is_in_force(proposal.text), removal, {}, std::move(parsed.warnings),
       next.config};
   lock.unlock();
-  would.impact = assess(next.snapshot, store_);
+  would.impact = assess(next.snapshot, removal, store_);
   return would;
 }
 
@@ -107,7 +113,7 @@ Applied Configurator::change_hosts(const HostChange& change) {
   next.version = standing_.version + 1;
   Impact impact = removal == Removal::refuse
                       ? fence_and_assess(next, removal)
-                      : assess(next, store_, ranges_of(plan.scope.addresses));
+                      : assess(next, removal, store_, ranges_of(plan.scope.addresses));
 
   Submission submission;
   for (const std::string& name : change.remove) archive::erase_host(submission, name);
@@ -130,8 +136,9 @@ std::shared_ptr<const Edition> Configurator::edition() const {
 
 Configurator::Draft Configurator::draft(Config config, std::string_view file_name) const {
   const auto current = edition();
-  Draft next{.leftovers =
-                 retire({standing_.leftovers.retired}, *current->snapshot.topology, config.subnets),
+  Draft next{.leftovers = retire(
+                 {.retired = standing_.leftovers.retired, .stranded = standing_.leftovers.stranded},
+                 *current->snapshot.topology, config.subnets),
              .snapshot = current->snapshot};
   next.snapshot.version = standing_.version + 1;
   next.snapshot.hosts =
@@ -157,7 +164,7 @@ void Configurator::check_disk() const {
 Impact Configurator::fence_and_assess(const Snapshot& next, Removal removal) {
   publisher_.fence(&next);
   try {
-    Impact impact = assess(next, store_);
+    Impact impact = assess(next, removal, store_);
     if (removal == Removal::refuse && impact.displaced != 0)
       throw Refused(reasons_to_refuse(impact));
     return impact;

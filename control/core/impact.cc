@@ -12,7 +12,7 @@ namespace {
 
 class Assessor {
  public:
-  explicit Assessor(const Snapshot& next) : next_(next) {}
+  Assessor(const Snapshot& next, Removal removal) : next_(next), removal_(removal) {}
 
   // A host's pool lease depends on who holds its reserved address, so it is judged last.
   void add(Change row) {
@@ -20,7 +20,9 @@ class Assessor {
     if (slot.is_unused()) return;
     const Place place = next_.place(slot.leased());
     const Host* host = next_.host_of(slot.mac, slot.host);
-    if (place.reserved_for != nullptr && (!slot.is_lease() || place.reserved_for != host)) {
+    const bool gives_way = removal_ == Removal::revoke && slot.use == Use::active;
+    if (place.reserved_for != nullptr && !gives_way &&
+        (!slot.is_lease() || place.reserved_for != host)) {
       out_of_reach_.insert(slot.address);
     }
     if (!slot.is_lease()) return;
@@ -53,6 +55,7 @@ class Assessor {
   }
 
   const Snapshot& next_;
+  const Removal removal_;
   Impact impact_;
   std::set<Address> out_of_reach_;
   std::vector<std::pair<Slot, std::string>> deferred_;
@@ -60,14 +63,15 @@ class Assessor {
 
 }  // namespace
 
-Impact assess(const Snapshot& next, const Store& store) {
+Impact assess(const Snapshot& next, Removal removal, const Store& store) {
   const Range everything = Range::everything();
-  return assess(next, store, {&everything, 1});
+  return assess(next, removal, store, {&everything, 1});
 }
 
-Impact assess(const Snapshot& next, const Store& store, std::span<const Range> ranges) {
+Impact assess(const Snapshot& next, Removal removal, const Store& store,
+              std::span<const Range> ranges) {
   if (ranges.empty()) return {};
-  Assessor assessor(next);
+  Assessor assessor(next, removal);
   store.scan_rows(ranges, [&](Seq, Change row) {
     assessor.add(row);
     return true;

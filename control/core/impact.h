@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/config/config.h"
 #include "dataplane/snapshot/snapshot.h"
 
 namespace leasehold {
@@ -23,9 +24,10 @@ struct Impact {
   std::vector<Lease> named;  // the first of the displaced
 };
 
-Impact assess(const Snapshot& next, const Store& store);
+Impact assess(const Snapshot& next, Removal removal, const Store& store);
 // Of the leases in these ranges alone, which are sorted and disjoint.
-Impact assess(const Snapshot& next, const Store& store, std::span<const Range> ranges);
+Impact assess(const Snapshot& next, Removal removal, const Store& store,
+              std::span<const Range> ranges);
 
 // For on-removal = "refuse": the cause, then the leases.
 std::vector<std::string> reasons_to_refuse(const Impact& impact);

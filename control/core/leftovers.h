@@ -23,13 +23,18 @@ struct RetiredSubnet {
 struct Leftovers {
   std::vector<RetiredSubnet> retired;
   std::vector<Range> blocked;
+  std::vector<Range> stranded;
 
-  bool empty() const { return retired.empty() && blocked.empty(); }
+  bool empty() const { return retired.empty() && blocked.empty() && stranded.empty(); }
   bool operator==(const Leftovers&) const = default;
 };
 
 // Adds every subnet and prefix pool of `before` that `after` does not cover.
 Leftovers retire(Leftovers leftovers, const Topology& before, std::span<const SubnetConfig> after);
+
+// Adds the ranges in which `after` parts a lease from the link that its client is on.
+Leftovers strand(Leftovers leftovers, const Topology& before, const Topology& after,
+                 const Store& store);
 
 // Keeps what the stored leases still need, given a topology that was compiled with all of it.
 // Only a search of everything finds ranges that must newly be blocked.

@@ -131,37 +131,44 @@ bool Chores::review_named(const Adopt& adopt) {
 
 // The new owner of a link reads its leases from the store, once our changes to them are there.
 void Chores::review(Slot& slot) {
-  if (ledger_.snapshot().topology->subnet_or_stray(slot.address).link->owner == worker_) {
-    ledger_.rehome(slot);
+  const Snapshot& snapshot = ledger_.snapshot();
+  const Link& link = *snapshot.topology->subnet_or_stray(slot.address).link;
+  if (link.owner != worker_) return ledger_.table().erase(slot);
+  ledger_.rehome(slot);
+  if (!slot.is_lease()) return;
+  // A lease can be judged only when its neighbours are in.
+  if (link.arriving && awaits_load_ && !loaded_) {
+    owes_review_ = true;
   } else {
-    ledger_.table().erase(slot);
+    ledger_.review(slot, snapshot.host_of(slot.mac, slot.host));
   }
 }
 
-// Two passes, since a lease can be judged only when its neighbours are in.
 bool Chores::carry_out(const Load& load) {
+  ledger_.set_eviction(load.eviction);
+  if (!loaded_) {
+    if (!take_in(load.slots)) return false;
+    loaded_ = true;
+    progress_ = 0;
+  }
+  if (owes_review_ && !review_all()) return false;
+  awaits_load_ = loaded_ = owes_review_ = false;
+  return true;
+}
+
+bool Chores::take_in(std::span<const Slot> slots) {
   constexpr size_t lookahead = 8;
   LeaseTable& table = ledger_.table();
-  const size_t count = load.slots.size();
-  ledger_.set_eviction(load.eviction);
-  for (size_t budget = slice; budget != 0 && progress_ < 2 * count; --budget, ++progress_) {
-    const bool first_pass = progress_ < count;
-    const size_t index = first_pass ? progress_ : progress_ - count;
-    const Slot& stored = load.slots[index];
-    if (index + lookahead < count) {
-      __builtin_prefetch(table.bucket_of(load.slots[index + lookahead].address));
-      __builtin_prefetch(table.bucket_of(load.slots[index + lookahead].client_key()));
+  for (size_t budget = slice; budget != 0 && progress_ < slots.size(); --budget, ++progress_) {
+    if (progress_ + lookahead < slots.size()) {
+      __builtin_prefetch(table.bucket_of(slots[progress_ + lookahead].address));
+      __builtin_prefetch(table.bucket_of(slots[progress_ + lookahead].client_key()));
     }
-    if (first_pass) {
-      if (table.room() == 0) return false;
-      ledger_.load(stored);
-    } else if (Slot* slot = stored.is_lease() ? table.find(stored.address) : nullptr) {
-      ledger_.rehome(*slot);
-    }
+    if (table.room() == 0) return false;
+    ledger_.load(slots[progress_]);
+    owes_review_ |= slots[progress_].is_lease();
   }
-  if (progress_ < 2 * count) return false;
-  awaits_load_ = false;
-  return true;
+  return progress_ == slots.size();
 }
 
 }  // namespace leasehold

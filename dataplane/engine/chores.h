@@ -30,6 +30,7 @@ class Chores {
   bool carry_out(const Load& load);
 
   bool empty_closed_pools(const Stock& stock);
+  bool take_in(std::span<const Slot> slots);
   bool review_all();
   bool review_named(const Adopt& adopt);
   void review(Slot& slot);
@@ -44,6 +45,8 @@ class Chores {
   size_t closed_pools_done_ = 0;
   size_t progress_ = 0;
   bool awaits_load_ = false;
+  bool loaded_ = false;       // the rows are in, and are being reviewed
+  bool owes_review_ = false;  // of leases on arriving links
 
   Seconds expiring_before_ = 0;
   SlotId next_to_expire_ = 0;

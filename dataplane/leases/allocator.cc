@@ -18,6 +18,14 @@ bool is_a_later_ias(const Want& want, const Slot& slot) {
          std::ranges::any_of(want.other_iaids, is_its);
 }
 
+// Whether all that is on the client's link now will be on the link of `subnet`.
+bool stays_one_link(const Want& want, const Subnet& subnet, const Topology& next) {
+  return std::ranges::all_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* each) {
+    return next.subnet_or_stray(each->range.first).link == subnet.link &&
+           next.subnet_or_stray(each->range.last).link == subnet.link;
+  });
+}
+
 // How good a claim the client has to a slot that is listed under its key. 0 is none.
 int claim(const Want& want, const Slot& slot) {
   if (slot.use == Use::declined || !want.client.is_machine_of(slot)) return 0;
@@ -250,7 +258,9 @@ Drop Allocator::check(const Want& want, Grant& grant) const {
   if (fence_ == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) return Drop::none;
   const Host* host =
       fence_->host_of(want.client.mac, want.client.host != nullptr ? want.client.host->id : 0);
-  const bool stays = fence_->keeps(fence_->place(grant.leased), host, [](Address) { return true; });
+  const Place place = fence_->place(grant.leased);
+  const bool stays = fence_->keeps(place, host, [](Address) { return true; }) &&
+                     stays_one_link(want, *place.subnet, *fence_->topology);
   return stays ? Drop::none : Drop::reconfiguring;
 }
 

@@ -36,25 +36,30 @@ void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
   if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) {
     end(slot, Event::replaced);  // a reserved address moves to another MAC of its host
   }
-  if (slot.use == Use::draining) {
-    table_.set_use(slot, Use::active, slot.ends);
-    record(slot, Event::restored, State::active);
-  }
+  if (slot.use == Use::draining) restore(slot);
   const bool renewal = slot.is_lease();
   // The stored end never moves earlier: the client may miss this ACK and count on the last one.
   const Seconds ends = std::max(after(now_, lease_time), renewal ? slot.ends : 0);
   const bool same_ia = slot.address.is_v4() || slot.iaids.contains(grant.iaid);
   if (renewal && ends == slot.ends && slot.id == client.id && same_ia) return;
-  const bool same_stage = renewal && slot.id == client.id;
+  const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : 0;
+  const uint8_t brought =
+      contents_of(client.hostname, client.relay, client.circuit_id, client.remote_id);
   hold(slot, grant, client);
+  slot.flags |= stored | brought;
   table_.set_use(slot, Use::active, ends);
 
   ChangeHead head = head_of(slot, renewal ? Event::renewed : Event::granted, State::active);
   // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
-  if (same_stage && client.relay.empty() && !grant.place.subnet->own_address) {
-    head.flags |= change_flag::partial;
-  }
+  // Filling in costs the store a lookup, so only a renewal that lacks something asks for it.
+  if ((stored & ~brought) != 0) head.flags |= change_flag::partial;
   record_binding(head, slot, client);
+}
+
+void Ledger::restore(Slot& lease) {
+  lease.flags &= ~change_flag::evicted;
+  table_.set_use(lease, Use::active, lease.ends);
+  record(lease, Event::restored, State::active);
 }
 
 void Ledger::end(Slot& lease, Event event) {
@@ -110,13 +115,15 @@ bool Ledger::is_within_reach(const Slot* slot, const Host& host) const {
 Place Ledger::review(Slot& lease, const Host* host) {
   const Place place = snapshot_->place(lease.leased());
   const bool kept = snapshot_->keeps(place, host, [&](Address reserved) {
-    return !lease.has(change_flag::secondary) && is_within_reach(table_.find(reserved), *host);
+    const Slot* slot = table_.find(reserved);
+    // A sweep that revokes frees the reserved address, whichever of the two it comes to first.
+    const bool gives_way =
+        eviction_ == Eviction::now && slot != nullptr && slot->use == Use::active;
+    return !lease.has(change_flag::secondary) && (gives_way || is_within_reach(slot, *host));
   });
   if (kept == (lease.use == Use::active)) return place;
   if (kept) {
-    lease.flags &= ~change_flag::evicted;
-    table_.set_use(lease, Use::active, lease.ends);
-    record(lease, Event::restored, State::active);
+    restore(lease);
   } else if (eviction_ == Eviction::now) {
     end(lease, Event::revoked);
   } else {
@@ -128,9 +135,7 @@ Place Ledger::review(Slot& lease, const Host* host) {
 }
 
 void Ledger::rehome(Slot& slot) {
-  const Place place = snapshot_->place(slot.leased());
-  table_.set_pool(slot, stock_->of(place.pool));
-  if (slot.is_lease()) review(slot, snapshot_->host_of(slot.mac, slot.host));
+  table_.set_pool(slot, stock_->of(snapshot_->place(slot.leased()).pool));
 }
 
 void Ledger::load(const Slot& stored) {
@@ -151,7 +156,7 @@ ChangeHead Ledger::head_of(const Slot& slot, Event event, State state) const {
           .ends = state == State::ended ? std::min(now_, slot.ends) : slot.ends,
           .config_version = snapshot_->version,
           .mac = slot.mac,
-          .flags = static_cast<uint16_t>(slot.flags | draining),
+          .flags = static_cast<uint16_t>((slot.flags & ~row_contents) | draining),
           .event = event,
           .state = state,
           .prefix_length = slot.prefix_length};

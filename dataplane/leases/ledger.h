@@ -59,7 +59,7 @@ class Ledger {
 
   // Holds a lease against the snapshot, and drains, evicts or restores it. Returns its place.
   Place review(Slot& lease, const Host* host);
-  // The same for a slot in any use, which is also moved to the pool that now covers it.
+  // Moves a slot in any use to the pool that now covers it.
   void rehome(Slot& slot);
   // Takes in an address from the store, unless the table has it.
   void load(const Slot& stored);
@@ -70,6 +70,7 @@ class Ledger {
  private:
   Slot& slot_for(Grant& grant);
   void hold(Slot& slot, const Grant& grant, const Client& client);
+  void restore(Slot& lease);
   void set_free(Slot& slot);
   ChangeHead head_of(const Slot& slot, Event event, State state) const;
   void record(const Slot& slot, Event event, State state);

@@ -37,6 +37,9 @@ Slot Slot::from(Change row) {
   slot.host = host_id(text_of(row.attribute(Attribute::host)));
   slot.flags = static_cast<uint8_t>(
       head.flags & (change_flag::keyed_by_id | change_flag::evicted | change_flag::secondary));
+  slot.flags |=
+      contents_of(row.attribute(Attribute::hostname), row.attribute(Attribute::relay),
+                  row.attribute(Attribute::circuit_id), row.attribute(Attribute::remote_id));
   const Bytes iaids = row.attribute(Attribute::iaids);
   for (size_t at = 0; at + 4 <= iaids.size(); at += 4) slot.iaids.add(load_be32(&iaids[at]));
   return slot;

@@ -106,6 +106,10 @@ Drop read_request4(const Snapshot& snapshot, Request& request) {
   request.link = request.subnet->link;
   request.subject =
       message.ciaddr() ? message.ciaddr() : message.address_option(option4::requested_address);
+  // A NAK would end the lease early.
+  if (message.type() == Type4::request &&
+      snapshot.topology->is_stranded(message.ciaddr(), *request.link))
+    return Drop::link_was_split;
   return identify(request);
 }
 

@@ -91,6 +91,18 @@ Mac mac_of(const Request& request) {
   return mac_in_duid(request.v6.client_id());
 }
 
+// Any Reply from this link would withdraw the lease, and so end it early.
+bool renews_stranded_lease(const Topology& topology, const Request& request) {
+  const Type6 type = request.v6.type();
+  if (topology.stranded.empty() || (type != Type6::renew && type != Type6::rebind)) return false;
+  bool stranded = false;
+  for (const Ia& ia : request.v6.ias()) {
+    ia.for_each_listed(
+        [&](Prefix listed) { stranded |= topology.is_stranded(listed.address, *request.link); });
+  }
+  return stranded;
+}
+
 void identify(Request& request) {
   const Message6& message = request.v6;
   Client& client = request.client;
@@ -129,6 +141,7 @@ Drop read_request6(const Snapshot& snapshot, Request& request) {
   request.subnet = find_subnet(*snapshot.topology, request);
   if (request.subnet == nullptr) return Drop::unknown_link;
   request.link = request.subnet->link;
+  if (renews_stranded_lease(*snapshot.topology, request)) return Drop::link_was_split;
   request.subject = {};
   if (!message.ias().empty()) {
     message.ias()[0].for_each_listed([&](Prefix listed) { request.subject = listed.address; });

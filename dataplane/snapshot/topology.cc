@@ -40,6 +40,12 @@ bool Topology::is_blocked(Prefix leased) const {
   return next != blocked.end() && next->overlaps(range);
 }
 
+bool Topology::is_stranded(Address address, const Link& link) const {
+  const auto next = std::ranges::lower_bound(stranded, address, {}, &Range::last);
+  return next != stranded.end() && next->contains(address) &&
+         subnet_or_stray(address).link != &link;
+}
+
 const Attachment* Topology::attachment(uint16_t port, uint16_t vlan) const {
   const auto key = [](uint32_t of_port, uint32_t of_vlan) { return of_port << 16 | of_vlan; };
   const auto key_of = [&](const Attachment& each) {

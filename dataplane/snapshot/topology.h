@@ -107,6 +107,8 @@ class Topology {
   uint32_t pool_count = 0;
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
   std::vector<Range> blocked;
+  // Ranges with leases that a split has left on another link than their clients. Sorted.
+  std::vector<Range> stranded;
 
   // Makes the lookups below work, once the subnets are in place.
   void index();
@@ -123,6 +125,8 @@ class Topology {
   }
   const Attachment* attachment(uint16_t port, uint16_t vlan) const;
   bool is_blocked(Prefix leased) const;
+  // Whether a client on `link` may hold this address from before a split.
+  bool is_stranded(Address address, const Link& link) const;
   bool is_own(Address address) const { return std::ranges::binary_search(own_addresses, address); }
 
  private:

@@ -315,6 +315,19 @@ TEST_F(Options4, Rule50FqdnIsAnsweredInItsEncodingAndOutranksTheHostname) {
   EXPECT_EQ(server.row(a.address)->attribute(Attribute::hostname), text("pc.lab"));
 }
 
+TEST_F(Options4, RenewalThatLacksTheHostnameOrOption82KeepsThemInTheRow) {
+  a.options = {{12, text("pc")}, {82, tlv(1, text("swp7"))}};
+  a.acquire();
+  a.options = {};
+  for (const bool after_restart : {false, false, true}) {
+    if (after_restart) server.restart();
+    server.advance(10);
+    a.renew();
+    EXPECT_EQ(server.row(a.address)->attribute(Attribute::hostname), text("pc"));
+    EXPECT_EQ(server.row(a.address)->attribute(Attribute::circuit_id), text("swp7"));
+  }
+}
+
 TEST_F(Options4, Rule51FqdnSaysThatTheServerUpdatesNothing) {
   EXPECT_EQ(ask(a.discover().with(81, Buffer{0x01, 0, 0, 'a'})).option(81).at(0), 0x0a);
   EXPECT_EQ(ask(a.discover().with(81, Buffer{0x08, 0, 0, 'a'})).option(81).at(0), 0x08);
