@@ -9,3 +9,8 @@ test('api', executable('api_test', 'api_test.cc', 'api_leasectl_test.cc', 'api_t
 
 test('lease_clock', executable('lease_clock_test', 'lease_clock_test.cc',
   dependencies: [core, gtest], override_options: test_options))
+
+test('draining',
+  executable('draining_test', 'draining_test.cc', 'promises_test.cc', 'random_site.cc',
+    dependencies: [test_support, gtest], override_options: test_options),
+  protocol: 'gtest', timeout: 600)

@@ -92,6 +92,7 @@ TestServer::~TestServer() {
 
 void TestServer::start() {
   const auto pump = [this] {
+    if (while_changing_) while_changing_();
     core_->tick();
     turn_workers();
     core_->committer.step();
@@ -110,6 +111,7 @@ void TestServer::restart(Stop stop, Seconds downtime) {
   core_.reset();
   store_.reset();
   crossings_.clear();
+  while_changing_ = nullptr;
   clock_.advance(downtime);
   start();
 }
@@ -118,6 +120,12 @@ Applied TestServer::apply(std::string_view config, std::optional<Removal> remova
   std::string whole(config);
   if (whole.find("[[port]]") == std::string::npos) whole += "\n[[port]]\ninterface = \"eth0\"\n";
   Applied applied = core_->configurator.apply({whole, "test.toml", "apply", removal});
+  settle();
+  return applied;
+}
+
+Applied TestServer::change_hosts(const HostChange& change) {
+  Applied applied = core_->configurator.change_hosts(change);
   settle();
   return applied;
 }
@@ -174,8 +182,9 @@ bool TestServer::turn_workers() {
   bool busy = !crossings_.empty();
   for (const Crossing& crossing : std::exchange(crossings_, {}))
     core_->crew.service(crossing.worker).receive({{{crossing.bytes, crossing.port}}}, *this);
+  const std::optional<unsigned> lagging = std::exchange(lagging_, {});
   for (unsigned worker = 0; worker < core_->crew.size(); ++worker)
-    busy |= core_->crew.service(worker).tend(*this);
+    busy |= worker == lagging || core_->crew.service(worker).tend(*this);
   return busy || !crossings_.empty();
 }
 

@@ -75,6 +75,15 @@ class TestServer : private Outlet {
   // Throws Refused.
   Applied apply(std::string_view config, std::optional<Removal> removal = {});
   void follow(Network network);
+  // Calls `hook` each time that a change waits for the workers or the disk. It may inject(), lag()
+  // or throw Crash; after that, only restart(Stop::crash) is safe. Null removes it.
+  struct Crash {};
+  void while_changing(std::function<void()> hook) { while_changing_ = std::move(hook); }
+  // Queues a frame for a worker's next turn.
+  void inject(Bytes frame, unsigned worker = 0) { hand_over({frame, 0}, worker); }
+  // The worker skips its chores for one turn.
+  void lag(unsigned worker) { lagging_ = worker; }
+  Applied change_hosts(const HostChange& change);
   // Starts again from the store alone. A change to options() takes effect here.
   void restart(Stop stop = Stop::clean, Seconds downtime = 0);
 
@@ -118,6 +127,8 @@ class TestServer : private Outlet {
   std::unique_ptr<Store> store_;
   std::unique_ptr<Core> core_;
   std::deque<Crossing> crossings_;
+  std::function<void()> while_changing_;
+  std::optional<unsigned> lagging_;
   std::vector<Buffer> replies_;
   uint16_t last_reply_port_ = 0;
   Counts drops_before_{};

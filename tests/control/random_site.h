@@ -1,0 +1,57 @@
+#pragma once
+
+#include <random>
+
+#include "tests/support/test_server.h"
+
+namespace leasehold::test {
+
+// The same numbers from a seed with any standard library.
+class Dice {
+ public:
+  explicit Dice(uint64_t seed) : engine_(seed) {}
+  unsigned below(size_t bound) { return static_cast<unsigned>(engine_() % bound); }
+  bool one_in(unsigned times) { return below(times) == 0; }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+// A small configuration that changes at random, and the model of whom it gives which address.
+// Rack 0 is the server's own wire. Pools are tiny, so that addresses change hands often.
+struct RandomSite {
+  static constexpr unsigned rack_count = 3;
+  static constexpr unsigned machine_count = 9;
+
+  struct Rack {
+    bool has_v4 = true;
+    bool has_v6 = true;
+    bool wide = false;   // a /23 for a /24
+    bool upper = false;  // the pool lies in the half that only the /23 has
+    bool known_only = false;
+    unsigned first = 0;
+    unsigned size = 3;
+    unsigned link = 0;               // 0 for no name
+    unsigned delegated_length = 56;  // 0 for no prefix pool
+    Seconds lease_time = 100;
+  };
+  struct Reservation {
+    bool stored = false;  // through the API
+    std::vector<Address> addresses;
+  };
+
+  static unsigned rack_of(unsigned machine) { return machine % rack_count; }
+  static Address address(Family family, unsigned rack, unsigned offset);
+
+  void edit_file(Dice& dice, bool with_links);
+  HostChange edit_stored_host(Dice& dice);
+  std::string file() const;
+
+  bool gives(unsigned machine, Prefix leased) const;
+  bool reserves_for(unsigned machine) const;
+
+  std::array<Rack, rack_count> racks;
+  std::map<unsigned, Reservation> hosts;  // by machine
+};
+
+}  // namespace leasehold::test
