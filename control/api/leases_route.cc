@@ -5,7 +5,7 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
-#include "control/api/json.h"
+#include "control/api/lease_json.h"
 
 namespace leasehold::api {
 namespace {
@@ -71,12 +71,6 @@ struct Query {
   size_t limit = default_limit;
 };
 
-Json text_or_null(std::string text) { return text.empty() ? Json() : Json(std::move(text)); }
-
-Json latest_iaid(Bytes iaids) {
-  return iaids.size() < 4 ? Json() : Json(load_be32(iaids.last(4).data()));
-}
-
 class LeasesRoute {
  public:
   LeasesRoute(const Store& store, ClockSkew skew, SubnetOf subnet_of)
@@ -121,21 +115,9 @@ class LeasesRoute {
   }
 
   Json describe(Change row, int64_t skew_s) const {
-    const ChangeHead head = row.head();
-    const auto subnet = subnet_of_(head.address);
-    Json lease;
-    lease["address"] = to_string(head.address);
-    if (head.prefix_length != 0) lease["prefix-length"] = head.prefix_length;
-    lease["mac"] = head.mac ? Json(to_string(head.mac)) : Json();
-    lease["state"] = to_string(head.state);
-    lease["ends"] = lease_time_json(head.ends, skew_s);
-    lease["host"] = text_or_null(std::string(text_of(row.attribute(Attribute::host))));
-    lease["hostname"] = text_or_null(to_printable(row.attribute(Attribute::hostname)));
+    const auto subnet = subnet_of_(row.head().address);
+    Json lease = lease_json(row, skew_s);
     lease["subnet"] = subnet ? Json(to_string(*subnet)) : Json();
-    lease["client-id"] = text_or_null(to_hex(row.attribute(Attribute::client_id)));
-    lease["duid"] = text_or_null(to_hex(row.attribute(Attribute::duid)));
-    lease["iaid"] = latest_iaid(row.attribute(Attribute::iaids));
-    lease["config-version"] = head.config_version;
     return lease;
   }
 

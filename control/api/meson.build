@@ -21,5 +21,5 @@ openapi = custom_target(
   command: [embed, '@INPUT@'])
 api = declare_dependency(
   dependencies: [http, store],
-  link_with: static_library('api', 'description.cc', 'leases_route.cc', openapi,
+  link_with: static_library('api', 'description.cc', 'lease_json.cc', 'leases_route.cc', openapi,
     dependencies: [http, store]))

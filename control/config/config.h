@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "control/config/notify_config.h"
 #include "dataplane/runtime/port_spec.h"
 #include "dataplane/snapshot/host.h"
 #include "lease-db/seconds.h"
@@ -78,6 +79,7 @@ struct Config {
   std::vector<PortSpec> ports;
   std::vector<SubnetConfig> subnets;  // disjoint, as are all pools
   std::vector<Host> hosts;            // no two share a name, a MAC or an address
+  std::vector<NotifyConfig> notify;
 };
 
 }  // namespace leasehold

@@ -1,4 +1,4 @@
-config_dependencies = [dataplane, json, dependency('tomlplusplus', include_type: 'system')]
+config_dependencies = [dataplane, http, json, dependency('tomlplusplus', include_type: 'system')]
 config = declare_dependency(
   dependencies: dataplane,
   link_with: static_library('config',
@@ -14,6 +14,7 @@ config = declare_dependency(
     'parse.cc',
     'read_api.cc',
     'read_host.cc',
+    'read_notify.cc',
     'read_server.cc',
     'read_subnet.cc',
     'spelling.cc',

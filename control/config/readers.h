@@ -12,6 +12,7 @@ ServerConfig read_server(Table& table);
 std::optional<ApiConfig> read_api(Table& file);
 std::vector<PortSpec> read_ports(Table& file);
 std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_options);
+std::vector<NotifyConfig> read_notify(Table& file);
 Host read_host(Table& table);
 
 // The addresses of a subnet that a machine can hold.

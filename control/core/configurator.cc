@@ -82,6 +82,7 @@ Applied Configurator::apply(const Proposal& proposal) {
   archive::put_version(submission, store_,
                        {version, clock_.wall_ms() / 1000, proposal.file_name, proposal.cause},
                        proposal.text);
+  if (follower_ != nullptr) follower_->prepare(*next.config, submission);
   enact({version, version, std::move(next.leftovers), eviction_for(removal)},
         std::move(next.snapshot), std::move(submission), {});
   set_config(next.config);
@@ -227,6 +228,7 @@ std::shared_ptr<const Config> Configurator::config() const {
 }
 
 void Configurator::set_config(std::shared_ptr<const Config> config) {
+  if (follower_ != nullptr) follower_->adopt(*config);
   const std::scoped_lock lock(reading_);
   config_ = std::move(config);
   file_version_ = standing_.file_version;

@@ -25,6 +25,15 @@ struct Applied {
   std::shared_ptr<const Config> config;
 };
 
+// Keeps something in step with the file in force. Its calls come one at a time.
+class ConfigFollower {
+ public:
+  virtual ~ConfigFollower() = default;
+  // What it adds to the submission is stored with the version, or not at all.
+  virtual void prepare(const Config& next, Submission& submission) = 0;
+  virtual void adopt(const Config& config) = 0;
+};
+
 // Turns each change of the configuration into a stored, numbered snapshot, one change at a time.
 // A change returns once it is stored and in force, or throws Refused and has changed nothing.
 class Configurator {
@@ -36,6 +45,8 @@ class Configurator {
         publisher_(publisher),
         clock_(clock),
         workers_(workers) {}
+
+  void set_follower(ConfigFollower* follower) { follower_ = follower; }
 
   // Brings the stored version and its leases into force. With an empty store, that is no subnet.
   void resume(Network network, Buffer server_duid);
@@ -78,6 +89,7 @@ class Configurator {
   Publisher& publisher_;
   const Clock& clock_;
   const unsigned workers_;
+  ConfigFollower* follower_ = nullptr;
 
   mutable std::mutex changing_;
   Standing standing_;

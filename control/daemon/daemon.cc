@@ -9,6 +9,7 @@
 #include "control/daemon/config_routes.h"
 #include "control/daemon/server_duid.h"
 #include "control/daemon/status_routes.h"
+#include "control/events/events_route.h"
 #include "control/log/log.h"
 
 namespace leasehold {
@@ -86,6 +87,7 @@ Daemon::~Daemon() {
   api_.reset();
   watcher_.reset();
   tidier_.reset();
+  notifier_.stop();
   steward_.reset();
   committer_.reset();
   try {
@@ -186,7 +188,8 @@ void Daemon::report_declines() {
 
 api::Router Daemon::routes() {
   api::Router router;
-  add_status_routes(router, core_, runtime_, warnings_);
+  add_status_routes(router, core_, runtime_, warnings_, notifier_);
+  events::add_events_route(router, core_);
   add_config_routes(router, core_, desk_);
   add_host_routes(router, core_, desk_);
   api::add_leases_route(

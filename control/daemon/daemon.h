@@ -5,6 +5,7 @@
 #include "control/core/duty.h"
 #include "control/core/lease_clock.h"
 #include "control/daemon/config_desk.h"
+#include "control/events/notifier.h"
 #include "control/network/guard_sockets.h"
 #include "control/network/watcher.h"
 #include "dataplane/runtime/runtime.h"
@@ -39,6 +40,7 @@ class Daemon {
   LeaseClock clock_;
   Core core_;
   ConfigDesk desk_{core_, warnings_, running_};
+  events::Notifier notifier_{core_};
   Runtime runtime_;
   GuardSockets guards_;
   Network first_network_;

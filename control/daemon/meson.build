@@ -10,5 +10,5 @@ programs += {'leasehold': {
     'server_duid.cc',
     'status_routes.cc',
   ),
-  'dependencies': [core, api, network, runtime, cli11, jemalloc],
+  'dependencies': [core, api, events, network, runtime, cli11, jemalloc],
 }}

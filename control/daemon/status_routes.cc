@@ -4,6 +4,7 @@
 
 #include "control/api/json.h"
 #include "control/core/core.h"
+#include "control/events/notifier.h"
 #include "control/log/warnings.h"
 #include "dataplane/runtime/runtime.h"
 #include "dataplane/wire/dhcp4.h"
@@ -165,9 +166,11 @@ Json pools_json(Core& core) {
 }  // namespace
 
 void add_status_routes(api::Router& router, Core& core, const Runtime& runtime,
-                       const Warnings& warnings) {
+                       const Warnings& warnings, const events::Notifier& notifier) {
   router.add("GET", "/v1/status", [&, started = core.clock.now()](const api::Request&) {
-    return api::json_response(status_json(core, runtime, warnings, started));
+    Json status = status_json(core, runtime, warnings, started);
+    status["notify"] = notifier.status();
+    return api::json_response(status);
   });
   router.add("GET", "/v1/pools",
              [&](const api::Request&) { return api::json_response(pools_json(core)); });

@@ -15,7 +15,7 @@ NODE = {"macs": ["52:54:00:00:00:01"]}
 
 @pytest.fixture
 def api(network):
-    return Api(network.serve(rack(0), "af-packet"))
+    return Api(network.serve(rack(0) + '[[notify]]\nname = "a"\nexec = ["false"]', "af-packet"))
 
 
 def test_description_has_the_routes_of_the_server_and_no_others(api):
@@ -33,8 +33,11 @@ def test_every_route_answers_as_described(network, api):
     assert api("PUT", "/v1/config?on-removal=refuse", moved, status=409)["reasons"]
     assert api("PUT", "/v1/config", moved)["leases"]
     assert api("GET", "/v1/status")["ports"]
+    assert api("GET", "/v1/status")["notify"]
     assert api("GET", "/v1/pools")["draining"]
     assert api("GET", "/v1/leases?state=draining&subnet=10.0.0.0/24&limit=1")["leases"]
+    assert api("GET", "/v1/events?after=0&type=applied,granted&limit=2")["next"] == 2
+    assert api("GET", "/v1/events?stream=another", status=410)["oldest"] == 1
 
     first = min(each["version"] for each in api("GET", "/v1/versions")["versions"])
     assert "10.0.0.199" in api("GET", f"/v1/versions/{first}")

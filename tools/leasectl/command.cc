@@ -26,8 +26,8 @@ api::Endpoint endpoint_of(const Invocation& invocation) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{status_command(), leases_command(), pools_command(),
-                                check_command()};
+  std::vector<Command> commands{status_command(), leases_command(), events_command(),
+                                pools_command(), check_command()};
   for (const auto& group : {config_commands(), host_commands()})
     commands.insert(commands.end(), group.begin(), group.end());
   return commands;
@@ -54,9 +54,10 @@ api::Response Invocation::exchange(api::Request request, api::Duration patience,
   return api::Client(endpoint, patience).send(request, receive);
 }
 
-api::Json Invocation::send(const api::Request& request) const {
+api::Json Invocation::send(const api::Request& request, const api::BodyReceiver& receive) const {
   const api::Response response =
-      exchange(request, request.method == "GET" ? time_to_read : time_to_change);
+      exchange(request, request.method == "GET" ? time_to_read : time_to_change, receive);
+  if (receive && response.ok()) return {};
   api::Json answer = api::Json::parse(response.body, nullptr, false);
   if (answer.is_object() && response.ok()) return answer;
   if (answer.contains("error") && answer["error"].is_string())

@@ -42,7 +42,8 @@ struct Invocation {
   api::Response exchange(api::Request request, api::Duration patience,
                          const api::BodyReceiver& receive = {}) const;
   // These throw Error with the server's words unless they succeed.
-  api::Json send(const api::Request& request) const;
+  // With a receiver, a good answer goes there as it arrives.
+  api::Json send(const api::Request& request, const api::BodyReceiver& receive = {}) const;
   api::Json get(std::string path, api::Fields query = {}) const;
 };
 
@@ -56,6 +57,7 @@ struct Command {
 // Each is in the file of its name.
 Command status_command();
 Command leases_command();
+Command events_command();
 Command pools_command();
 Command check_command();
 std::vector<Command> config_commands();

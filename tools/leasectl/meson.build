@@ -3,6 +3,7 @@ programs += {'leasectl': {
     'check.cc',
     'command.cc',
     'config.cc',
+    'events.cc',
     'hosts.cc',
     'leases.cc',
     'main.cc',

@@ -20,6 +20,15 @@ std::string counts_text(const Json& counts) {
   return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", "));
 }
 
+std::string consumer_text(const Json& consumer) {
+  std::string text =
+      fmt::format("{}: {}, {} behind", cell(consumer, "name"), cell(consumer, "state"),
+                  counted(consumer.value("lag", uint64_t{0}), "event"));
+  if (cell(consumer, "last-error") == "-") return text;
+  return fmt::format("{}; last error at {}: {}", text, cell(consumer, "last-error-time"),
+                     cell(consumer, "last-error"));
+}
+
 void print_summary(const Json& status) {
   Table table({{}, {}});
   table.add({"State", status.value("serving", false) ? "serving" : "not serving"});
@@ -38,6 +47,8 @@ void print_summary(const Json& status) {
   }
   if (cell(status, "draining-until") != "-")
     table.add({"Draining", "until " + cell(status, "draining-until")});
+  for (const Json& consumer : status.value("notify", Json::array()))
+    table.add({"Consumer", consumer_text(consumer)});
   for (const Json& warning : status.value("warnings", Json::array())) {
     std::istringstream lines(warning.get<std::string>());
     for (std::string title = "Warning", line; std::getline(lines, line); title.clear())

@@ -1,0 +1,56 @@
+#include "control/events/event_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "control/api/lease_json.h"
+
+namespace leasehold::events {
+namespace {
+
+Json envelope(const std::string& stream, Seq seq, int64_t wall_ms, std::string_view type) {
+  return {{"stream", stream}, {"seq", seq},         {"time", api::to_rfc3339(wall_ms / 1000)},
+          {"type", type},     {"address", nullptr}, {"mac", nullptr}};
+}
+
+Json relay_json(Bytes relay) {
+  if (relay.size() == 4) return to_string(Address::v4(load_be32(relay.data())));
+  return relay.size() == 16 ? Json(to_string(Address::v6(relay.data()))) : Json();
+}
+
+void add_lease(Json& event, Change change, int64_t skew_s) {
+  const auto text = [&](Attribute wanted) {
+    return api::text_or_null(to_printable(change.attribute(wanted)));
+  };
+  event.update(api::lease_json(change, skew_s));
+  event["relay"] = relay_json(change.attribute(Attribute::relay));
+  event["circuit-id"] = text(Attribute::circuit_id);
+  event["remote-id"] = text(Attribute::remote_id);
+  event["vendor-class"] = text(Attribute::vendor_class);
+  event["draining"] = (change.head().flags & change_flag::was_draining) != 0;
+}
+
+}  // namespace
+
+Json EventWriter::event(Seq seq, Stamp stamp, Change change) const {
+  const ChangeHead head = change.head();
+  Json json = envelope(stream, seq, stamp.wall_ms, to_string(head.event));
+  if (head.event == Event::applied) {
+    json["config-version"] = head.config_version;
+  } else {
+    add_lease(json, change, skew_s);
+  }
+  return json;
+}
+
+Json EventWriter::gap(Seq seq, int64_t wall_ms) const {
+  return envelope(stream, seq, wall_ms, "gap");
+}
+
+Json EventWriter::state(Seq seq, int64_t wall_ms, Change row) const {
+  Json json = envelope(stream, seq, wall_ms, "state");
+  add_lease(json, row, skew_s);
+  json["last-event"] = to_string(row.head().event);
+  return json;
+}
+
+}  // namespace leasehold::events

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <chrono>
+#include <map>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+namespace leasehold::events {
+
+// One run of another program, with no shell in between.
+struct Program {
+  std::vector<std::string> arguments;            // the first is looked up in PATH
+  std::map<std::string, std::string> variables;  // over the server's own
+  std::string input;
+
+  // Throws Error, with the end of its standard error, unless it exits 0. At the timeout, or
+  // stop_grace after `stop`, it is killed with its whole process group.
+  void run(std::chrono::seconds timeout, const std::stop_token& stop) const;
+};
+
+}  // namespace leasehold::events

@@ -1,0 +1,92 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tools/leasectl/command.h"
+#include "tools/leasectl/output.h"
+
+namespace leasehold::leasectl {
+namespace {
+
+using api::Json;
+
+class EventPrinter {
+ public:
+  explicit EventPrinter(bool json) : json_(json) {}
+
+  void add(const Json& event) {
+    if (json_) return fmt::print("{}\n", api::to_text(event));
+    table_.add({api::to_text(event.at("seq")), cell(event, "time"), cell(event, "type"),
+                leased_text(event), cell(event, "mac"), cell(event, "host"), note_on(event)});
+  }
+
+  void flush() {
+    if (!json_) table_.print();
+    flush_output();
+  }
+
+ private:
+  static std::string note_on(const Json& event) {
+    if (event.at("type") == "applied") return "version " + cell(event, "config-version");
+    if (event.at("state") == "ended") return event.value("draining", false) ? "was draining" : "";
+    return event.at("ends").is_null() ? "for ever" : "until " + cell(event, "ends");
+  }
+
+  bool json_;
+  Table table_{
+      {{"SEQ", Table::Align::right}, {"TIME"}, {"TYPE"}, {"ADDRESS"}, {"MAC"}, {"HOST"}, {"NOTE"}}};
+};
+
+void list(const Invocation& invocation, api::Fields query, EventPrinter& printer) {
+  query["limit"] = "10000";
+  while (true) {
+    const Json page = invocation.get("/v1/events", query);
+    for (const Json& event : page.at("events")) printer.add(event);
+    printer.flush();
+    if (page.at("next").is_null()) return;
+    query["stream"] = page.at("stream");
+    query["after"] = api::to_text(page.at("next"));
+  }
+}
+
+// It ends only when the server does, which is a failure: events may follow.
+[[noreturn]] void follow(const Invocation& invocation, api::Fields query, EventPrinter& printer) {
+  std::string pending;
+  invocation.send({.path = "/v1/events", .query = std::move(query)}, [&](std::string_view bytes) {
+    pending += bytes;
+    size_t start = 0;
+    for (size_t end = 0; (end = pending.find('\n', start)) != std::string::npos; start = end + 1) {
+      const Json event = Json::parse(pending.substr(start, end - start));
+      if (event.contains("error")) {
+        printer.flush();
+        throw Error(event.at("error").get<std::string>());
+      }
+      printer.add(event);
+    }
+    pending.erase(0, start);
+    printer.flush();
+    return true;
+  });
+  throw Error("the server has stopped; carry on with --after and the last number");
+}
+
+int run(const Invocation& invocation) {
+  EventPrinter printer(invocation.json);
+  if (invocation.arguments.contains("follow")) follow(invocation, invocation.arguments, printer);
+  list(invocation, invocation.arguments, printer);
+  return exit_done;
+}
+
+}  // namespace
+
+Command events_command() {
+  return {"events",
+          "List what has happened, the oldest first",
+          {{"--after", "SEQ", "Only those after this number", is_number},
+           {"--type", "TYPES", "Only these types, such as expired,released"},
+           {"--stream", "ID", "Fail unless the numbers are of this stream"},
+           {.name = "--follow", .help = "Wait for more", .kind = Parameter::Kind::flag}},
+          run};
+}
+
+}  // namespace leasehold::leasectl
