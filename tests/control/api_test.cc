@@ -204,11 +204,11 @@ TEST_F(Listing, LeasesHaveEveryFieldInWallTime) {
   const Json leases = page({})["leases"];
   EXPECT_EQ(leases[0], Json::parse(R"({"address": "10.0.0.1", "mac": "52:54:00:13:2c:8d",
       "state": "active", "ends": "1970-01-02T00:00:00Z", "host": "node",
-      "hostname": "a\\x1b\\xff", "subnet": "10.0.0.0/16", "client-id": "31:32", "duid": null,
-      "iaid": null, "config-version": 3})"));
+      "hostname": "a\\x1b\\xff", "client-id": "31:32", "duid": null,
+      "iaid": null, "config-version": 3, "subnet": "10.0.0.0/16"})"));
   EXPECT_EQ(leases[2], Json::parse(R"({"address": "fd77::", "prefix-length": 56, "mac": null,
-      "state": "draining", "ends": null, "host": null, "hostname": null, "subnet": "fd00::/64",
-      "client-id": null, "duid": "33:34", "iaid": 256, "config-version": 0})"));
+      "state": "draining", "ends": null, "host": null, "hostname": null,
+      "client-id": null, "duid": "33:34", "iaid": 256, "config-version": 0, "subnet": "fd00::/64"})"));
 }
 
 TEST_F(Listing, FiltersAndPagesSelectLeases) {

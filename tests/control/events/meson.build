@@ -1,0 +1,4 @@
+test('events',
+  executable('events_test', 'consumers_test.cc', 'events_test.cc',
+    dependencies: [test_support, events, gtest], override_options: test_options),
+  protocol: 'gtest', timeout: 300)
