@@ -9,6 +9,7 @@ dataplane = declare_dependency(
     'leases/chunk.cc',
     'leases/lease_table.cc',
     'leases/ledger.cc',
+    'leases/lookout.cc',
     'leases/pool_state.cc',
     'leases/slot.cc',
     'protocol/exchange.cc',

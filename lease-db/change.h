@@ -50,12 +50,16 @@ enum class Attribute : uint8_t {
 };
 
 namespace change_flag {
-// The attributes that it lacks are those of the address's previous row. The store fills them in.
-inline constexpr uint16_t partial = 1 << 0;
-inline constexpr uint16_t was_draining = 1 << 1;
-inline constexpr uint16_t keyed_by_id = 1 << 2;  // by client-id or DUID, not by MAC
-inline constexpr uint16_t evicted = 1 << 3;      // draining, and its next renewal is refused
-inline constexpr uint16_t secondary = 1 << 4;    // a further IA of the same message
+// These stay with the address.
+inline constexpr uint16_t keyed_by_id = 1 << 0;  // by client-id or DUID, not by MAC
+inline constexpr uint16_t evicted = 1 << 1;      // draining, and its next renewal is refused
+inline constexpr uint16_t secondary = 1 << 2;    // a further IA of the same message
+inline constexpr uint16_t unverified = 1 << 3;   // its last user may still be there: probe it first
+
+// These describe one change.
+inline constexpr uint16_t partial = 1 << 8;  // the store adds the previous row's other attributes
+inline constexpr uint16_t was_draining = 1 << 9;
+inline constexpr uint16_t conflict = 1 << 10;  // observed, and leased to another machine
 }  // namespace change_flag
 
 struct ChangeHead {

@@ -54,6 +54,8 @@ struct PoolConfig {
   uint8_t delegated_length = 0;  // 0 for a pool of addresses
   Seconds lease_time = 600;
   bool known_only = false;
+  bool probe = false;
+  Seconds reclaim_after = 0;
   std::vector<Option> options;  // the pool's own
 };
 
@@ -74,11 +76,16 @@ struct SubnetConfig {
   std::vector<PoolConfig> pools;
 };
 
+struct ObserveConfig {
+  Seconds forget_after = 1800;
+};
+
 struct Config {
   ServerConfig server;
   std::vector<PortSpec> ports;
   std::vector<SubnetConfig> subnets;  // disjoint, as are all pools
-  std::vector<Host> hosts;            // no two share a name, a MAC or an address
+  ObserveConfig observe;
+  std::vector<Host> hosts;  // no two share a name, a MAC or an address
   std::vector<NotifyConfig> notify;
 };
 

@@ -57,7 +57,7 @@ void Committer::announce() {
     Channel& channel = crew_.channel(worker);
     if (channel.durable.exchange(gathered_[worker]) == gathered_[worker]) continue;
     channel.worker.ring();
-    channel.order_giver.ring();
+    channel.control.order_giver.ring();
   }
   const std::scoped_lock lock(mutex_);
   submissions_durable_ = submissions_gathered_;
@@ -67,7 +67,7 @@ void Committer::announce() {
 uint64_t Committer::submit(Submission submission) {
   const std::scoped_lock lock(mutex_);
   submissions_.push_back(std::move(submission));
-  crew_.committer_bell().ring();
+  crew_.bells().committer.ring();
   return ++submissions_made_;
 }
 

@@ -56,6 +56,8 @@ void add_subnet(Topology& topology, const SubnetConfig& config) {
                             .index = topology.pool_count++,
                             .delegated_length = pool.delegated_length,
                             .known_only = pool.known_only,
+                            .probe = pool.probe,
+                            .reclaim_after = pool.reclaim_after,
                             .lease_time = pool.lease_time,
                             .options = layered(pool.options, config),
                             .line = pool.line});

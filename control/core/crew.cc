@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 struct Crew::Member {
   Member(Crew& crew, const CrewOptions& options, unsigned worker, const Clock& clock)
-      : channel(options.queue_bytes, crew.committer_bell_, crew.steward_bell_, crew.order_bell_),
+      : channel(options.queue_bytes, crew.bells_),
         engine({worker, mix(options.seed + worker), options.queue_bytes}, channel, clock) {}
 
   std::vector<std::unique_ptr<Chunk>> chunks;
@@ -51,7 +51,7 @@ void Crew::order(const std::function<Task(unsigned worker)>& task_for) {
   }
   for (unsigned worker = 0; worker < size(); ++worker) {
     waiter_.until([&] { return orders[worker].done <= channel(worker).durable; },
-                  [&] { order_bell_.wait(100ms); });
+                  [&] { bells_.order_giver.wait(100ms); });
   }
 }
 
@@ -76,6 +76,16 @@ void Crew::expire(Seconds now) {
   for (const auto& member : members_) {
     if (member->channel.expire_before.exchange(now) != now) member->channel.worker.ring();
   }
+}
+
+bool Crew::notify(unsigned worker, const Notice& notice) {
+  const bool queued = channel(worker).notices.push(notice);
+  channel(worker).worker.ring();
+  return queued;
+}
+
+void Crew::take_reports(const std::function<void(const Report&)>& visit) {
+  for (const auto& member : members_) member->channel.reports.consume_all(visit);
 }
 
 void Crew::set_serving(bool serving) {

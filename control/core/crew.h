@@ -44,8 +44,11 @@ class Crew {
   void set_serving(bool serving);
   bool is_serving() const { return serving_; }
 
-  Doorbell& committer_bell() { return committer_bell_; }
-  Doorbell& steward_bell() { return steward_bell_; }
+  // For one thread. A notice that finds the queue full is lost, and notify() returns false.
+  bool notify(unsigned worker, const Notice& notice);
+  void take_reports(const std::function<void(const Report&)>& visit);
+
+  ControlBells& bells() { return bells_; }
 
  private:
   struct Member;
@@ -53,9 +56,7 @@ class Crew {
   static void supply(Member& member, size_t chunks);
 
   const Waiter& waiter_;
-  Doorbell committer_bell_;
-  Doorbell steward_bell_;
-  Doorbell order_bell_;
+  ControlBells bells_;
   std::atomic<bool> serving_{false};
   std::mutex ordering_;
   std::mutex supplying_;

@@ -26,6 +26,7 @@ bool is_new_to(unsigned owner, const ChangeHead& row, const Topology* before) {
 struct Delivery {
   std::vector<Slot> slots;
   std::vector<std::pair<Seq, Slot>> queued;
+  std::vector<Notice> observed;
 
   void add(Seq seq, const Slot& slot) {
     if (slot.is_lease()) return slots.push_back(slot);
@@ -89,10 +90,16 @@ void Publisher::load_arriving(const Topology* before, const Topology& after, Evi
       return true;
     });
   }
+  if (!ranges.empty() && observations) {
+    for (const Notice& notice : observations()) {
+      const Link& link = *after.subnet_or_stray(notice.address).link;
+      if (link.arriving) deliveries[link.owner].observed.push_back(notice);
+    }
+  }
   crew_.order([&](unsigned worker) {
     deliveries[worker].finish();
-    crew_.reserve(worker, deliveries[worker].slots.size());
-    return Load{deliveries[worker].slots, eviction};
+    crew_.reserve(worker, deliveries[worker].slots.size() + deliveries[worker].observed.size());
+    return Load{deliveries[worker].slots, eviction, deliveries[worker].observed};
   });
 }
 

@@ -25,6 +25,9 @@ class Publisher {
   Publisher(Crew& crew, const Store& store, uint64_t seed)
       : crew_(crew), store_(store), seed_(seed) {}
 
+  // Tells what is observed, so that a link's new owner can mark it. Set it before publishing.
+  std::function<std::vector<Notice>()> observations;
+
   // Null before the first publication.
   std::shared_ptr<const Edition> current() const;
 

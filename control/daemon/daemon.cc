@@ -74,8 +74,8 @@ Daemon::Daemon(Config running)
   for (unsigned worker = 0; worker < settings_.workers; ++worker)
     services.push_back(&core_.crew.service(worker));
   runtime_.start(services);
-  committer_.emplace("commit", [this] { return commit(); }, &core_.crew.committer_bell());
-  steward_.emplace("steward", [this] { return tick(); }, &core_.crew.steward_bell());
+  committer_.emplace("commit", [this] { return commit(); }, &core_.crew.bells().committer);
+  steward_.emplace("steward", [this] { return tick(); }, &core_.crew.bells().steward);
 }
 
 // The workers stop first, since they read what waiting control threads own. Whatever is then

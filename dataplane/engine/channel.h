@@ -4,6 +4,7 @@
 
 #include "dataplane/engine/doorbell.h"
 #include "dataplane/leases/outbox.h"
+#include "dataplane/leases/sighting.h"
 
 namespace leasehold {
 
@@ -15,15 +16,11 @@ struct Channel {
   template <class T, size_t capacity>
   using Queue = boost::lockfree::spsc_queue<T, boost::lockfree::capacity<capacity>>;
 
-  Channel(size_t change_bytes, Doorbell& committer_bell, Doorbell& steward_bell,
-          Doorbell& order_bell)
-      : changes(change_bytes),
-        committer(committer_bell),
-        steward(steward_bell),
-        order_giver(order_bell) {}
+  Channel(size_t change_bytes, ControlBells& bells) : changes(change_bytes), control(bells) {}
 
   // From the worker. A push is always of whole changes.
   boost::lockfree::spsc_queue<uint8_t> changes;
+  Queue<Report, 8192> reports;
   std::atomic<size_t> chunks_wanted{1};  // in all
 
   // To the worker.
@@ -32,11 +29,10 @@ struct Channel {
   std::atomic<bool> serving{false};
   Queue<Order*, 4> orders;
   Queue<Chunk*, 1024> memory;
+  Queue<Notice, 8192> notices;
 
   alignas(64) Doorbell worker;
-  Doorbell& committer;
-  Doorbell& steward;
-  Doorbell& order_giver;
+  ControlBells& control;
 };
 
 }  // namespace leasehold

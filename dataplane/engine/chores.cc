@@ -13,16 +13,17 @@ bool Chores::do_slice() {
   bool busy = grow();
   if (!ledger_.outbox().has_room()) return busy;
   busy |= obey();
+  busy |= take_notices();
   if (ledger_.outbox().has_room()) busy |= expire();
   return busy;
 }
 
 bool Chores::grow() {
   LeaseTable& table = ledger_.table();
-  channel_.memory.consume_all([&](Chunk* chunk) { table.add_chunk(*chunk); });
+  news_ += channel_.memory.consume_all([&](Chunk* chunk) { table.add_chunk(*chunk); });
   const size_t wanted = table.chunk_count() + 1;
   if (table.room() < Chunk::slot_count / 2 && channel_.chunks_wanted.exchange(wanted) != wanted) {
-    channel_.steward.ring();
+    channel_.control.steward.ring();
   }
   return table.spread();
 }
@@ -42,8 +43,7 @@ bool Chores::expire() {
     for (SlotId id = first; id < next_to_expire_; ++id) {
       Slot& slot = table.at(id);
       if (has_passed(expiring_before_, slot.ends)) ledger_.lapse(slot);
-      if (slot.use != Use::vacant && slot.use != Use::free)
-        earliest = std::min(earliest, slot.ends);
+      if (slot.has_timer()) earliest = std::min(earliest, slot.ends);
     }
     work += 16 * Chunk::block_size;
   }
@@ -59,11 +59,40 @@ bool Chores::obey() {
   const bool finished = std::visit([&](const auto& task) { return carry_out(task); }, order_->task);
   begun_ = !finished;
   if (!finished) return true;
+  ++news_;
   ledger_.set_eviction(Eviction::at_end);
   closed_pools_done_ = progress_ = 0;
   std::exchange(order_, nullptr)->done = ledger_.outbox().ticket();
-  channel_.order_giver.ring();
+  channel_.control.order_giver.ring();
   return true;
+}
+
+// While a link is arriving, its table cannot tell what is explained.
+bool Chores::take_notices() {
+  if (awaits_load_ || !ledger_.has_snapshot()) return false;
+  size_t taken = 0;
+  for (Notice notice; taken < slice && channel_.notices.pop(notice); ++taken) {
+    if (owns(notice.address)) lookout_.take(notice);
+  }
+  news_ += taken;
+  return taken != 0;
+}
+
+bool Chores::owns(Address address) const {
+  return ledger_.snapshot().topology->subnet_or_stray(address).link->owner == worker_;
+}
+
+bool Chores::carry_out(const TakeBack& take_back) {
+  const size_t stop = std::min(progress_ + slice, take_back.targets.size());
+  for (; progress_ < stop; ++progress_) {
+    const TakeBack::Target& target = take_back.targets[progress_];
+    Slot* slot = ledger_.table().find(target.address);
+    if (slot == nullptr || slot->is_unused() || slot->use == Use::offered) continue;
+    if (slot->is_lease() && ((target.mac && slot->mac != target.mac) || slot->ends > target.ends))
+      continue;
+    ledger_.take_back(*slot, take_back.event);
+  }
+  return progress_ == take_back.targets.size();
 }
 
 bool Chores::carry_out(const Fence& fence) {
@@ -93,7 +122,7 @@ bool Chores::empty_closed_pools(const Stock& stock) {
   for (; closed_pools_done_ < stock.closed().size(); ++closed_pools_done_) {
     const Stock::Closed& closed = stock.closed()[closed_pools_done_];
     if (closed.owner != worker_) continue;
-    for (const Use use : {Use::offered, Use::declined, Use::free}) {
+    for (const Use use : {Use::offered, Use::declined, Use::observed, Use::doubtful, Use::free}) {
       for (const SlotQueue& queue = *closed.state->queue(use); queue.back != 0; --budget) {
         if (budget == 0) return false;
         review(ledger_.table().at(queue.back));
@@ -147,13 +176,22 @@ void Chores::review(Slot& slot) {
 bool Chores::carry_out(const Load& load) {
   ledger_.set_eviction(load.eviction);
   if (!loaded_) {
-    if (!take_in(load.slots)) return false;
+    if (!take_in(load.slots) || !mark(load)) return false;
     loaded_ = true;
     progress_ = 0;
   }
   if (owes_review_ && !review_all()) return false;
   awaits_load_ = loaded_ = owes_review_ = false;
   return true;
+}
+
+bool Chores::mark(const Load& load) {
+  const size_t total = load.slots.size() + load.observed.size();
+  for (const size_t stop = std::min(progress_ + slice, total); progress_ < stop; ++progress_) {
+    const Notice& observed = load.observed[progress_ - load.slots.size()];
+    lookout_.restore(observed.address, observed.mac);
+  }
+  return progress_ == total;
 }
 
 bool Chores::take_in(std::span<const Slot> slots) {
@@ -168,7 +206,7 @@ bool Chores::take_in(std::span<const Slot> slots) {
     ledger_.load(slots[progress_]);
     owes_review_ |= slots[progress_].is_lease();
   }
-  return progress_ == slots.size();
+  return progress_ >= slots.size();
 }
 
 }  // namespace leasehold

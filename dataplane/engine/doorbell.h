@@ -26,4 +26,12 @@ class Doorbell {
   std::atomic<uint32_t> state_{quiet};
 };
 
+// The control threads that workers wake.
+struct ControlBells {
+  Doorbell committer;
+  Doorbell steward;
+  Doorbell order_giver;
+  Doorbell watch;
+};
+
 }  // namespace leasehold

@@ -1,5 +1,7 @@
 #include "dataplane/engine/engine.h"
 
+#include <utility>
+
 #include "dataplane/protocol/exchange.h"
 
 namespace leasehold {
@@ -98,6 +100,7 @@ Verdict Engine::decide(Request& request) {
 
 void Engine::hold(Frame frame, Drop reason, Seconds since) {
   if (!held_.has_room() || ledger_.now() > since + patience) return count(reason);
+  searching_ |= reason == Drop::searching;
   std::memmove(held_.next(), frame.bytes.data(), frame.bytes.size());
   held_.push(
       {.since = since, .size = static_cast<uint16_t>(frame.bytes.size()), .port = frame.port});
@@ -109,7 +112,16 @@ bool Engine::tend(Outlet& outlet) {
   busy |= chores_.do_slice();
   busy |= retry_held(outlet);
   pass_changes();
+  pass_reports();
   return busy;
+}
+
+void Engine::pass_reports() {
+  const std::span<const Report> reports = ledger_.reports().pending();
+  if (reports.empty()) return;
+  channel_.reports.push(reports.data(), reports.size());
+  ledger_.reports().clear();
+  channel_.control.watch.ring();
 }
 
 void Engine::pass_changes() {
@@ -117,7 +129,7 @@ void Engine::pass_changes() {
   if (changes.empty() || channel_.changes.write_available() < changes.size()) return;
   channel_.changes.push(changes.data(), changes.size());
   ledger_.outbox().clear();
-  channel_.committer.ring();
+  channel_.control.committer.ring();
 }
 
 bool Engine::send_parked(Outlet& outlet) {
@@ -138,18 +150,23 @@ bool Engine::send_parked(Outlet& outlet) {
   return done != 0;
 }
 
-// A retry is work only if it got somewhere; else the worker may sleep until something changes.
+// A round of retries follows each piece of news, and each second, so waiting costs others nothing.
 bool Engine::retry_held(Outlet& outlet) {
-  bool busy = false;
-  for (size_t left = std::min(held_.count(), max_burst); left != 0; --left) {
+  if (held_.empty()) return false;
+  if (retries_due_ == 0) {
+    const uint64_t occasion = chores_.news() + ledger_.now();
+    const bool has_news = std::exchange(retried_after_, occasion) != occasion;
+    if (!std::exchange(searching_, false) && !has_news) return false;
+    retries_due_ = held_.count();
+  }
+  for (size_t left = std::min(retries_due_, max_burst); left != 0; --left, --retries_due_) {
     const Seconds since = held_.front().since;
     const Frame frame = held_.front_frame();
     const Drop wait = admit(frame, burst_[0], outlet) ? answer(burst_[0], outlet) : Drop::none;
     held_.pop();
     if (wait != Drop::none) hold(frame, wait, since);
-    busy |= wait == Drop::none || wait == Drop::searching;
   }
-  return busy;
+  return true;
 }
 
 }  // namespace leasehold

@@ -50,6 +50,7 @@ class Engine final : public Service {
   void count(Drop drop) { ++statistics_.drops[static_cast<size_t>(drop)]; }
 
   void pass_changes();
+  void pass_reports();
   bool send_parked(Outlet& outlet);
   bool retry_held(Outlet& outlet);
 
@@ -59,6 +60,9 @@ class Engine final : public Service {
   Statistics statistics_;
   FrameQueue parked_;  // replies that wait for the disk
   FrameQueue held_;    // requests that wait for a Drop that passes
+  size_t retries_due_ = 0;
+  uint64_t retried_after_ = 0;  // the news and the time that the last round of retries followed
+  bool searching_ = false;
   Ledger ledger_;
   Allocator allocator_{ledger_};
   Chores chores_{worker_, channel_, ledger_, allocator_};

@@ -30,9 +30,22 @@ struct Fence {
 struct Load {
   std::span<const Slot> slots;  // the ended ones in the order of reuse
   Eviction eviction = Eviction::at_end;
+  std::span<const Notice> observed;
 };
 
-using Task = std::variant<Adopt, Fence, Load>;
+// End these leases, quarantines and observations. Every worker gets the whole list.
+struct TakeBack {
+  struct Target {
+    Address address;
+    Mac mac;                  // a lease must still be this machine's, unless it is none,
+    Seconds ends = infinite;  // and must end no later than this
+  };
+
+  std::span<const Target> targets;
+  Event event;
+};
+
+using Task = std::variant<Adopt, Fence, Load, TakeBack>;
 
 struct Order {
   static constexpr Ticket pending = ~Ticket{0};

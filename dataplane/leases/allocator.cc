@@ -32,12 +32,19 @@ int claim(const Want& want, const Slot& slot) {
   const bool same_stage = slot.id == want.client.id;
   const bool same_ia =
       want.kind == Kind::address4 || (same_stage && slot.iaids.contains(want.iaid));
+  if (slot.use == Use::observed) return 1;
   if (slot.is_unused()) return same_ia ? 2 : 1;
   if (!same_ia) {
     if (want.client.keyed_by_id) return 0;  // RFC 8415 §12: one binding for each IAID
     if (is_a_later_ias(want, slot)) return 0;
   }
   return (slot.is_lease() ? 4 : 3) + (same_ia ? 2 : 0);
+}
+
+Seconds queued_since(const Slot& slot, const Subnet& subnet) {
+  if (!slot.has_timer()) return slot.ends;
+  return slot.ends -
+         std::min(slot.ends, slot.use == Use::offered ? subnet.offer_time : subnet.decline_time);
 }
 
 }  // namespace
@@ -57,7 +64,12 @@ Drop Allocator::choose(const Want& want, Grant& grant) {
   if (reserved == Drop::none || is_passing(reserved)) return reserved;
   Drop drop = choose_own(want, grant);
   if (drop == Drop::unknown_client) drop = choose_new(want, grant);
-  if (drop == Drop::none) return check(want, grant);
+  if (drop == Drop::none) drop = check(want, grant);
+  if (drop == Drop::none && needs_probe(want, grant)) {
+    ledger_.offer_after_probe(grant, want.client);
+    return Drop::probing;
+  }
+  if (drop == Drop::none) return drop;
   return reserved == Drop::reserved_address_busy && !is_passing(drop) ? reserved : drop;
 }
 
@@ -84,7 +96,7 @@ Drop Allocator::confirm(const Want& want, Grant& grant) {
   } else if (slot == nullptr) {
     available = may_add_slot(*grant.place.subnet);
   } else {
-    available = slot->is_unused() || claim(want, *slot) != 0;
+    available = (slot->is_unused() || claim(want, *slot) != 0) && !is_suspect(want, slot);
   }
   return available ? check(want, grant) : Drop::address_unavailable;
 }
@@ -146,7 +158,7 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
     best = rank;
     grant = {slot.leased(), place, &slot};
   });
-  const bool adds_one = best == 0 || grant.slot->is_unused();
+  const bool adds_one = best == 0 || grant.slot->is_unused() || grant.slot->use == Use::observed;
   if (adds_one && held >= max_leases_per_client) return Drop::too_many_leases;
   return best != 0 ? Drop::none : Drop::unknown_client;
 }
@@ -178,8 +190,10 @@ Drop Allocator::choose_new(const Want& want, Grant& grant) {
   });
   if (drop != Drop::pool_full) return drop;
   if (unsettled_) return Drop::reconfiguring;
-  for (const Use use : {Use::free, Use::offered, Use::declined}) {
-    if (choose_oldest(want, use, grant)) return Drop::none;
+  if (choose_oldest(want, {Use::free}, grant) || choose_oldest(want, {Use::doubtful}, grant) ||
+      choose_oldest(want, {Use::offered}, grant) ||
+      choose_oldest(want, {Use::observed, Use::declined}, grant)) {
+    return Drop::none;
   }
   if (!asked_before(want.client)) note_newcomer_refused(*first);
   return Drop::pool_full;
@@ -191,7 +205,8 @@ bool Allocator::choose_hinted(const Want& want, Grant& grant) const {
   if (place.pool->kind() != want.kind || !place.admits(want.client.host)) return false;
   Slot* slot = ledger_.table().find(want.hint.address);
   grant = {want.hint, place, slot};
-  return slot != nullptr ? slot->is_unused() : may_add_slot(*place.subnet);
+  return slot != nullptr ? slot->is_unused() && !is_suspect(want, slot)
+                         : may_add_slot(*place.subnet);
 }
 
 // An address that was never leased: one whose offer lapsed, or the next of the cursor.
@@ -221,26 +236,43 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
   return Drop::searching;
 }
 
-// The front of one queue, from the pool where it has waited longest.
-bool Allocator::choose_oldest(const Want& want, Use use, Grant& grant) const {
+// The front of these queues, from the pool where it has waited longest.
+bool Allocator::choose_oldest(const Want& want, std::initializer_list<Use> uses,
+                              Grant& grant) const {
   std::optional<Seconds> oldest;
   for_each_source(want, [&](const Source& source) {
-    const SlotId front = source.state.queue(use)->front;
-    if (front == 0) return false;
-    Slot& slot = ledger_.table().at(front);
-    Seconds since = slot.ends;
-    if (use != Use::free) {
-      since -= std::min(
-          since, use == Use::offered ? source.subnet.offer_time : source.subnet.decline_time);
-      if (since + least_hold > ledger_.now() || want.client.is_machine_of(slot)) return false;
+    for (const Use use : uses) {
+      const SlotId front = source.state.queue(use)->front;
+      if (front == 0) continue;
+      Slot& slot = ledger_.table().at(front);
+      const Seconds since = queued_since(slot, source.subnet);
+      if (!slot.is_unused() &&
+          (since + least_hold > ledger_.now() || want.client.is_machine_of(slot)))
+        continue;
+      const Place place = ledger_.snapshot().place_in(source.subnet, slot.leased());
+      if (place.pool == nullptr || (oldest && *oldest <= since)) continue;
+      oldest = since;
+      grant = {slot.leased(), place, &slot};
     }
-    const Place place = ledger_.snapshot().place_in(source.subnet, slot.leased());
-    if (place.pool == nullptr || (oldest && *oldest <= since)) return false;
-    oldest = since;
-    grant = {slot.leased(), place, &slot};
     return false;
   });
   return oldest.has_value();
+}
+
+// Whether another machine than the client may be using a pool address.
+bool Allocator::is_suspect(const Want& want, const Slot* slot) const {
+  if (slot == nullptr || slot->is_lease() || want.kind == Kind::prefix) return false;
+  if (slot->use == Use::declined) return true;
+  if (slot->use == Use::offered) return slot->has(change_flag::unverified);
+  return (slot->use == Use::observed || slot->has(change_flag::unverified)) &&
+         !want.client.is_machine_of(*slot);
+}
+
+// RFC 2131 §3.1: a new address should be probed, if the pool says so.
+bool Allocator::needs_probe(const Want& want, const Grant& grant) const {
+  if (is_suspect(want, grant.slot)) return true;
+  return grant.place.pool->probe &&
+         (grant.slot == nullptr || !want.client.is_machine_of(*grant.slot));
 }
 
 bool Allocator::may_add_slot(const Subnet& subnet) const {

@@ -24,7 +24,7 @@ class Allocator {
  public:
   static constexpr size_t max_leases_per_client = 8;
   static constexpr Seconds least_hold =
-      5;  // of an offer or quarantine, before a full pool takes it
+      5;  // of an offer, quarantine or proven use, before a full pool takes it
 
   explicit Allocator(Ledger& ledger) : ledger_(ledger), turned_away_(size_t{1} << 20) {}
 
@@ -55,8 +55,10 @@ class Allocator {
   bool choose_hinted(const Want& want, Grant& grant) const;
   Drop choose_new(const Want& want, Grant& grant);
   Drop choose_unused(const Source& source, Grant& grant) const;
-  bool choose_oldest(const Want& want, Use use, Grant& grant) const;
+  bool choose_oldest(const Want& want, std::initializer_list<Use> uses, Grant& grant) const;
 
+  bool is_suspect(const Want& want, const Slot* slot) const;
+  bool needs_probe(const Want& want, const Grant& grant) const;
   bool may_add_slot(const Subnet& subnet) const;
   Drop check(const Want& want, Grant& grant) const;
   bool asked_before(const Client& client);

@@ -81,7 +81,7 @@ void LeaseTable::set_use(Slot& slot, Use use, Seconds ends) {
   if (use != slot.use || !slot.is_lease()) {
     leave_use(slot);
     slot.use = use;
-    enter_use(slot, use == Use::free && ends == 0);
+    enter_use(slot, ends == 0);
   } else {
     Seconds& earliest = earliest_end(id_of(slot));
     earliest = std::min(earliest, ends);
@@ -112,9 +112,12 @@ void LeaseTable::leave_use(Slot& slot) {
 void LeaseTable::enter_use(Slot& slot, bool at_front) {
   const SlotId id = id_of(slot);
   Chunk::Membership& member = membership(id);
-  if (slot.is_unused()) slot.use = member.pool != nullptr ? Use::free : Use::gone;
+  if (slot.is_unused()) {
+    const Use pooled = slot.has(change_flag::unverified) ? Use::doubtful : Use::free;
+    slot.use = member.pool != nullptr ? pooled : Use::gone;
+  }
   ++counts_[slot.use];
-  if (slot.use != Use::free) earliest_end(id) = std::min(earliest_end(id), slot.ends);
+  if (slot.has_timer()) earliest_end(id) = std::min(earliest_end(id), slot.ends);
   if (member.pool == nullptr) return;
   ++member.pool->counts[slot.use];
   SlotQueue* queue = member.pool->queue(slot.use);

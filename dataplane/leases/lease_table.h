@@ -53,7 +53,7 @@ class LeaseTable {
   Slot& insert(Prefix leased);
   void erase(Slot& slot);
   void set_holder(Slot& slot, Mac mac, uint64_t id, uint8_t flags);
-  // Moves it to the back of its new queue; a free address that was never leased, to the front.
+  // Moves it to the back of its new queue; with an end of 0, to the front.
   void set_use(Slot& slot, Use use, Seconds ends);
   // Moves it to the front of its queue in that pool, which may be null.
   void set_pool(Slot& slot, PoolState* pool);

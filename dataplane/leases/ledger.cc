@@ -2,10 +2,13 @@
 
 namespace leasehold {
 
-Slot& Ledger::slot_for(Grant& grant) {
+Slot& Ledger::slot_for(Grant& grant, const Client& client) {
   if (grant.slot == nullptr) grant.slot = &table_.insert(grant.leased);
   Slot& slot = *grant.slot;
   if (slot.use == Use::declined) lapse(slot);
+  if (slot.use == Use::observed && client.is_machine_of(slot)) {
+    reports_.add({slot.address, client.mac, client.mac, Report::Kind::explained});
+  }
   slot.prefix_length = grant.leased.length;
   table_.set_pool(slot, stock_->of(grant.place.pool));
   return slot;
@@ -24,15 +27,26 @@ void Ledger::hold(Slot& slot, const Grant& grant, const Client& client) {
 void Ledger::offer(Grant& grant, const Client& client) {
   // A reserved address is its host's already, and so is a lease.
   if (grant.place.pool == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) return;
-  Slot& slot = slot_for(grant);
+  Slot& slot = slot_for(grant, client);
   const bool returning = slot.was_leased() && client.is_machine_of(slot);
   hold(slot, grant, client);
   if (returning) slot.flags |= offered_back;
   table_.set_use(slot, Use::offered, after(now_, grant.place.subnet->offer_time));
 }
 
+// A held request comes here at each retry, and asks for the probe again once a second.
+void Ledger::offer_after_probe(Grant& grant, const Client& client) {
+  const Seconds earlier_end =
+      grant.slot != nullptr && grant.slot->use == Use::offered ? grant.slot->ends : 0;
+  offer(grant, client);
+  grant.slot->flags |= change_flag::unverified;
+  if (grant.slot->ends == earlier_end) return;
+  reports_.add({grant.leased.address, {}, {}, Report::Kind::wants_probe});
+}
+
 void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
-  Slot& slot = grant.slot != nullptr && grant.slot->is_lease() ? *grant.slot : slot_for(grant);
+  Slot& slot =
+      grant.slot != nullptr && grant.slot->is_lease() ? *grant.slot : slot_for(grant, client);
   if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) {
     end(slot, Event::replaced);  // a reserved address moves to another MAC of its host
   }
@@ -90,6 +104,15 @@ void Ledger::decline(Slot& lease) {
   lease.ends = after(now_, quarantine);
   record(lease, Event::declined, State::declined);
   table_.set_use(lease, Use::declined, lease.ends);
+  reports_.add({lease.address, {}, lease.mac, Report::Kind::declined});
+}
+
+void Ledger::take_back(Slot& slot, Event event) {
+  slot.flags |= change_flag::unverified;
+  if (slot.is_lease()) return end(slot, event);
+  if (slot.use == Use::declined) record(slot, event, State::ended);
+  table_.set_holder(slot, {}, 0, change_flag::unverified);
+  set_free(slot);
 }
 
 void Ledger::lapse(Slot& slot) {
@@ -97,18 +120,16 @@ void Ledger::lapse(Slot& slot) {
     case Use::offered: table_.set_use(slot, Use::free, slot.was_leased() ? now_ : 0); break;
     case Use::active:
     case Use::draining: end(slot, Event::expired); break;
-    case Use::declined:
-      record(slot, Event::forgotten, State::ended);
-      table_.set_holder(slot, {}, 0, 0);
-      set_free(slot);
-      break;
+    case Use::declined: take_back(slot, Event::forgotten); break;
     case Use::gone: table_.erase(slot); break;
     default: break;
   }
 }
 
 bool Ledger::is_within_reach(const Slot* slot, const Host& host) const {
-  if (slot == nullptr || slot->is_unused() || slot->use == Use::offered) return true;
+  if (slot == nullptr || slot->is_unused() || slot->use == Use::offered ||
+      slot->use == Use::observed)
+    return true;
   return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;
 }
 
@@ -125,7 +146,7 @@ Place Ledger::review(Slot& lease, const Host* host) {
   if (kept) {
     restore(lease);
   } else if (eviction_ == Eviction::now) {
-    end(lease, Event::revoked);
+    take_back(lease, Event::revoked);
   } else {
     if (eviction_ == Eviction::at_renewal) lease.flags |= change_flag::evicted;
     table_.set_use(lease, Use::draining, lease.ends);

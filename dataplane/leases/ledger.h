@@ -3,6 +3,7 @@
 #include "dataplane/leases/client.h"
 #include "dataplane/leases/lease_table.h"
 #include "dataplane/leases/outbox.h"
+#include "dataplane/leases/sighting.h"
 #include "dataplane/snapshot/snapshot.h"
 
 namespace leasehold {
@@ -47,13 +48,18 @@ class Ledger {
   LeaseTable& table() { return table_; }
   const LeaseTable& table() const { return table_; }
   Outbox& outbox() { return outbox_; }
+  Reports& reports() { return reports_; }
 
   // Keeps a pool address for the client until its offer-time is up.
   void offer(Grant& grant, const Client& client);
+  // The same, but the offer must wait until control has found the address silent.
+  void offer_after_probe(Grant& grant, const Client& client);
   // Starts or extends a lease.
   void bind(Grant& grant, const Client& client, Seconds lease_time);
   void end(Slot& lease, Event event);
   void decline(Slot& lease);
+  // Ends a lease, a quarantine or an observation that its machine has not given up.
+  void take_back(Slot& slot, Event event);
   // Ends an offer, a lease or a quarantine as if its time were up.
   void lapse(Slot& slot);
 
@@ -68,7 +74,7 @@ class Ledger {
   bool is_within_reach(const Slot* slot, const Host& host) const;
 
  private:
-  Slot& slot_for(Grant& grant);
+  Slot& slot_for(Grant& grant, const Client& client);
   void hold(Slot& slot, const Grant& grant, const Client& client);
   void restore(Slot& lease);
   void set_free(Slot& slot);
@@ -81,6 +87,7 @@ class Ledger {
   Seconds now_ = 0;
   Eviction eviction_ = Eviction::at_end;
   Outbox outbox_;
+  Reports reports_;
   LeaseTable table_;
 };
 

@@ -57,8 +57,10 @@ struct PoolState {
   PoolState(const Pool& pool, uint64_t seed) : cursor(pool, seed) {}
 
   SlotQueue free;  // in the order of reuse
+  SlotQueue doubtful;
   SlotQueue offered;
   SlotQueue declined;
+  SlotQueue observed;
   UseCounts counts;
   uint64_t slot_count = 0;
 
@@ -74,6 +76,8 @@ struct PoolState {
   SlotQueue* queue(Use use) {
     switch (use) {
       case Use::free: return &free;
+      case Use::doubtful: return &doubtful;
+      case Use::observed: return &observed;
       case Use::offered: return &offered;
       case Use::declined: return &declined;
       default: return nullptr;

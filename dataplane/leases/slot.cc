@@ -30,12 +30,13 @@ Slot Slot::from(Change row) {
             .ends = head.ends,
             .use = use_of(head.state),
             .prefix_length = head.prefix_length};
+  slot.flags = head.flags & change_flag::unverified;
   // A machine returns to an address that it gave up, not to one that it was made to leave.
   if (head.event == Event::replaced || head.event == Event::forgotten) return slot;
   slot.id = digest(row.attribute(head.address.is_v4() ? Attribute::client_id : Attribute::duid));
   slot.mac = head.mac;
   slot.host = host_id(text_of(row.attribute(Attribute::host)));
-  slot.flags = static_cast<uint8_t>(
+  slot.flags |= static_cast<uint8_t>(
       head.flags & (change_flag::keyed_by_id | change_flag::evicted | change_flag::secondary));
   slot.flags |=
       contents_of(row.attribute(Attribute::hostname), row.attribute(Attribute::relay),

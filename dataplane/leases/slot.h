@@ -9,13 +9,15 @@ namespace leasehold {
 using SlotId = uint32_t;
 
 enum class Use : uint8_t {
-  vacant,  // the slot stands for no address
-  free,    // in a pool, waiting for its turn
-  gone,    // in no pool; remembered for a while, so that its last holder can be refused
+  vacant,    // the slot stands for no address
+  free,      // in a pool, waiting for its turn
+  doubtful,  // the same, but unverified, so that its turn comes last
+  gone,      // in no pool; remembered for a while, so that its last holder can be refused
   offered,
   active,
   draining,
   declined,
+  observed,  // in use without a lease; `ends` is when a probe last proved that, or 0
   count_,
 };
 
@@ -78,7 +80,8 @@ struct alignas(64) Slot {
 
   Prefix leased() const { return {address, prefix_length}; }
   bool is_lease() const { return use == Use::active || use == Use::draining; }
-  bool is_unused() const { return use == Use::free || use == Use::gone; }
+  bool is_unused() const { return use == Use::free || use == Use::doubtful || use == Use::gone; }
+  bool has_timer() const { return use >= Use::gone && use <= Use::declined; }
   bool has(uint16_t flag) const { return (flags & flag) != 0; }
   // Whether the machine that it names holds it or once did, rather than just had it offered.
   bool was_leased() const { return use == Use::offered ? has(offered_back) : ends != 0; }

@@ -132,6 +132,9 @@ class Server4 : Exchange {
       if (own.subnet->link == request.link) place = own;
     }
     if (!place.subnet->cidr.address) return Drop::unknown_link;
+    if (place.subnet->range.contains(message_.ciaddr())) {
+      ledger.reports().add({message_.ciaddr(), request.client.mac, {}, Report::Kind::informed});
+    }
     return write_reply4(request, {Type4::ack, place}, out);
   }
 

@@ -29,6 +29,8 @@ struct Pool {
   uint32_t index = 0;            // among all pools of the topology
   uint8_t delegated_length = 0;  // 0 for a pool of addresses
   bool known_only = false;
+  bool probe = false;         // before a new address is offered
+  Seconds reclaim_after = 0;  // of silence to probes, which ends a lease; 0 for never
   Seconds lease_time = 0;
   OptionSet options;  // with the subnet's and the server's beneath them
   unsigned line = 0;

@@ -52,6 +52,7 @@ enum class Drop : uint8_t {
   store_busy,
   store_stalled,
   searching,
+  probing,
   reconfiguring,
   out_of_memory,
   count_,
@@ -111,6 +112,7 @@ inline constexpr std::array<DropText, drop_count> drop_texts{{
     {Drop::store_busy, "store-busy", "Too many changes or replies are waiting for the disk."},
     {Drop::store_stalled, "store-stalled", "The reply waited too long for the disk."},
     {Drop::searching, "searching", "The search for an unused address took too long."},
+    {Drop::probing, "probing", "No probe found a silent address in time."},
     {Drop::reconfiguring, "reconfiguring", "It waited too long for a configuration change to finish."},
     {Drop::out_of_memory, "out-of-memory", "The lease table could not grow in time."},
 }};

@@ -145,8 +145,8 @@ class RunningWorkers : public testing::Test {
   Watched first{core.crew.service(0)};
   Watched second{core.crew.service(1)};
   Runtime runtime{{{{.interface = "rings", .driver = Driver::rings, .queues = workers}}, workers}};
-  Duty committer{"commit", [this] { return commit(); }, &core.crew.committer_bell()};
-  Duty steward{"steward", [this] { return tick(); }, &core.crew.steward_bell()};
+  Duty committer{"commit", [this] { return commit(); }, &core.crew.bells().committer};
+  Duty steward{"steward", [this] { return tick(); }, &core.crew.bells().steward};
 };
 
 TEST_F(RunningWorkers, NeverCallTheAllocator) {

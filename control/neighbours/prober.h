@@ -1,0 +1,17 @@
+#pragma once
+
+#include "dataplane/snapshot/topology.h"
+
+namespace leasehold {
+
+// Asks whether anybody has an address. An answer comes later, to the Watch; silence is the Watch's
+// to conclude.
+class Prober {
+ public:
+  virtual ~Prober() = default;
+  // Sends one probe, and never blocks: ARP or a neighbour solicitation if the address is on one of
+  // our wires, else an ICMP echo. False if it could not be sent, which says nothing of the address.
+  virtual bool send(Address address, const Topology& topology) = 0;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "lease-db/address.h"
+#include "lease-db/mac.h"
+
+// What the workers and control's neighbour watch tell each other. Control keeps the observations;
+// the owner of an address alone knows whether a lease explains it, and keeps it out of the pools.
+
+namespace leasehold {
+
+// To a worker.
+struct Notice {
+  enum class Kind : uint8_t {
+    seen,      // in traffic that anybody could have forged
+    answered,  // to a probe of ours
+    silent,    // to a probe of ours
+  };
+
+  Address address;
+  Mac mac;  // none behind a relay
+  Kind kind;
+};
+
+// From a worker. One that finds the queue full is lost, and the next sighting or retry repeats it.
+struct Report {
+  enum class Kind : uint8_t {
+    // The answers to `seen` and `answered`.
+    unexplained,  // no lease covers it
+    explained,    // it is this machine's lease; also sent when its machine takes an observed one
+    conflict,     // it is leased to another machine, which is `holder`
+    // News of the worker's own.
+    informed,     // a client with this address asked for options alone
+    declined,     // a client found it in use
+    wants_probe,  // a client waits for it, until `answered` or `silent`
+  };
+
+  Address address;
+  Mac mac;
+  Mac holder;
+  Kind kind;
+};
+
+// One worker's reports that are not yet passed on.
+class Reports {
+ public:
+  bool has_room() const { return count_ < reports_.size(); }
+  void add(const Report& report) {
+    if (has_room()) reports_[count_++] = report;
+  }
+  std::span<const Report> pending() const { return {reports_.data(), count_}; }
+  void clear() { count_ = 0; }
+
+ private:
+  size_t count_ = 0;
+  std::array<Report, 512> reports_;
+};
+
+}  // namespace leasehold
