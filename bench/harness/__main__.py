@@ -16,6 +16,8 @@ from bench.harness.scenarios import SCENARIOS
 from tools.lab.net import LabError
 from tools.lab.server import BUILD, ROOT
 
+PROGRAMS = ["bin/leasehold", "bin/leasectl", "bin/leasestorm"]
+
 
 def parse_arguments() -> argparse.Namespace:
     listing = "".join(f"  {name:10}{module.__doc__}\n" for name, module in SCENARIOS.items())
@@ -39,7 +41,7 @@ def prepare() -> None:
     if os.geteuid() != 0:
         raise LabError("network namespaces need root; run it with sudo")
     subprocess.run([ROOT / "tools/install", "bench"], stdout=sys.stderr, check=True)
-    subprocess.run([ROOT / "tools/build"], stdout=sys.stderr, check=True)
+    subprocess.run([ROOT / "tools/build", *PROGRAMS], stdout=sys.stderr, check=True)
 
 
 def run(names: list[str], settings: Settings, json_file: Path) -> bool:
