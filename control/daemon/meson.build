@@ -10,5 +10,5 @@ programs += {'leasehold': {
     'server_duid.cc',
     'status_routes.cc',
   ),
-  'dependencies': [core, api, events, network, runtime, cli11, jemalloc],
+  'dependencies': [core, api, events, neighbour_sockets, network, runtime, cli11, jemalloc],
 }}

@@ -2,25 +2,17 @@
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
-#include <linux/filter.h>
 #include <netinet/in.h>
 
-#include <algorithm>
-
+#include "control/network/sockets.h"
 #include "dataplane/runtime/dhcp_filter.h"
 #include "dataplane/runtime/kernel/failure.h"
 
 namespace leasehold {
 namespace {
 
-template <class T>
-bool set_option(const Descriptor& socket, int level, int name, const T& value) {
-  return setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
-}
-
 bool discard_input(const Descriptor& socket) {
-  sock_filter accept_nothing = BPF_STMT(BPF_RET | BPF_K, 0);
-  return set_option(socket, SOL_SOCKET, SO_ATTACH_FILTER, sock_fprog{1, &accept_nothing});
+  return set_filter(socket, {BPF_STMT(BPF_RET | BPF_K, 0)});
 }
 
 bool bind_port(const Descriptor& socket, int family, uint16_t port) {
@@ -72,20 +64,6 @@ std::vector<Descriptor> guard(const Interface& interface) {
 
 }  // namespace
 
-void GuardSockets::follow(const Network& network) {
-  std::erase_if(by_kernel_index_, [&](const auto& entry) {
-    return std::ranges::count(network.interfaces, entry.first, &Interface::kernel_index) == 0;
-  });
-  std::string first_failure;
-  for (const Interface& interface : network.interfaces) {
-    if (by_kernel_index_.contains(interface.kernel_index)) continue;
-    try {
-      by_kernel_index_.emplace(interface.kernel_index, guard(interface));
-    } catch (const Error& error) {
-      if (first_failure.empty()) first_failure = error.what();
-    }
-  }
-  if (!first_failure.empty()) throw Error(first_failure);
-}
+void GuardSockets::follow(const Network& network) { sockets_.follow(network, guard); }
 
 }  // namespace leasehold

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
-
-#include "dataplane/snapshot/network.h"
+#include "control/network/per_interface.h"
 #include "lease-db/descriptor.h"
 
 namespace leasehold {
@@ -17,7 +15,7 @@ class GuardSockets {
   void follow(const Network& network);
 
  private:
-  std::map<unsigned, std::vector<Descriptor>> by_kernel_index_;
+  PerInterface<std::vector<Descriptor>> sockets_;
 };
 
 }  // namespace leasehold

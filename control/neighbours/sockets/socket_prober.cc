@@ -1,0 +1,43 @@
+#include "control/neighbours/sockets/socket_prober.h"
+
+#include "control/neighbours/sockets/messages.h"
+
+namespace leasehold {
+namespace {
+
+Address own_address_beside(const Interface& interface, Address target) {
+  for (const Prefix own : interface.addresses) {
+    if (own.range().contains(target)) return own.address;
+  }
+  return {};
+}
+
+}  // namespace
+
+bool SocketProber::send(Address address, const Topology& topology) {
+  const Subnet* subnet = topology.subnet_at(address);
+  bool is_direct = false;
+  bool sent = false;
+  for (const Attachment& wire : topology.attachments) {
+    if (subnet != nullptr ? wire.link != subnet->link
+                          : !own_address_beside(wire.interface, address))
+      continue;
+    is_direct = true;
+    sent |= ask_on(wire, address);
+  }
+  return is_direct ? sent : pinger(address.family()).send(address);
+}
+
+// A machine may ignore an asker that it has no route to. It always has one to a link-local
+// address, and needs none to answer an ARP probe.
+bool SocketProber::ask_on(const Attachment& wire, Address target) const {
+  Address source = own_address_beside(wire.interface, target);
+  if (!target.is_v4()) {
+    if (wire.link_local) source = wire.link_local;
+    if (!source) return false;
+  }
+  return wire.interface.up &&
+         frames_.send(wire.interface, write_question({source, wire.interface.mac}, target));
+}
+
+}  // namespace leasehold
