@@ -25,6 +25,9 @@ class FileReader {
         without_errors([&] { config_.subnets = read_subnets(file_, options); });
     file_.for_each_table("host", "[[host]]",
                          [&](Table& table) { config_.hosts.push_back(read_host(table)); });
+    file_.for_each_table("observe", "[observe]", [&](Table& table) {
+      table.read("forget-after", config_.observe.forget_after, as_duration);
+    });
     config_.notify = read_notify(file_);
     file_.finish();
     require_table("port", "add one with the interface to serve on");

@@ -60,6 +60,8 @@ Range as_range_within(Prefix cidr, const Node& node) {
 bool read_address_pool(Table& table, const Surroundings& around, PoolConfig& pool) {
   table.forbid("delegated-length", "is only for a pool of prefixes",
                "remove it, or give prefix in place of range");
+  table.read("probe", pool.probe, as_bool);
+  table.read("reclaim-after", pool.reclaim_after, as_finite_duration);
   return table.require("range", pool.range, [&](const Node& node) {
     return around.has_cidr ? as_range_within(around.subnet.cidr, node) : as_range(node);
   });
@@ -67,6 +69,10 @@ bool read_address_pool(Table& table, const Surroundings& around, PoolConfig& poo
 
 bool read_prefix_pool(Table& table, const Surroundings& around, PoolConfig& pool) {
   table.forbid("range", "cannot stand beside prefix", "give each its own [[subnet.pool]]");
+  for (const std::string_view key : {"probe", "reclaim-after"}) {
+    table.forbid(key, "is only for a pool of addresses, since a prefix cannot be probed",
+                 "remove it");
+  }
   Prefix prefix;
   const bool has_prefix = table.read("prefix", prefix, [&](const Node& node) {
     const Prefix delegated = as_cidr(node);

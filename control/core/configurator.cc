@@ -66,6 +66,7 @@ Applied Configurator::apply(const Proposal& proposal) {
   const std::scoped_lock lock(changing_);
   check_disk();
   Draft next = draft(std::move(parsed.config), proposal.file_name);
+  warn_of_occupants(next, parsed.warnings);
   const Snapshot fenced = next.snapshot;
   Impact impact = fence_and_assess(fenced, removal);
   next.leftovers = still_needed(next.leftovers, *fenced.topology, store_, true);
@@ -94,6 +95,7 @@ Applied Configurator::preview(const Proposal& proposal) const {
   const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
   std::unique_lock lock(changing_);
   const Draft next = draft(std::move(parsed.config), proposal.file_name);
+  warn_of_occupants(next, parsed.warnings);
   Applied would{
       standing_.version, !is_in_force(proposal.text), removal, {}, std::move(parsed.warnings),
       next.config};
@@ -110,6 +112,7 @@ Applied Configurator::change_hosts(const HostChange& change) {
   const Removal removal = change.removal.value_or(config()->server.on_removal);
   Snapshot next = edition()->snapshot;
   HostPlan plan = plan_hosts(change, next);
+  warn_of_occupants(plan);
   next.hosts = plan.hosts;
   next.version = standing_.version + 1;
   Impact impact = removal == Removal::refuse
@@ -154,6 +157,25 @@ std::shared_ptr<const Topology> Configurator::compile(const Config& config,
   const auto current = publisher_.current();
   return compile_topology({config.subnets, leftovers, network_, workers_,
                            current ? current->snapshot.topology.get() : nullptr});
+}
+
+void Configurator::warn_of_occupants(const Draft& next, std::vector<std::string>& warnings) const {
+  const auto before = edition()->snapshot.hosts;
+  Occupants occupants(observation_of, *before, clock_, next.config->observe.forget_after);
+  next.snapshot.hosts->for_each([&](const Host& host) {
+    for (const Address address : host.addresses) occupants.check(host, address);
+  });
+  occupants.add_warnings_to(warnings);
+}
+
+void Configurator::warn_of_occupants(HostPlan& plan) const {
+  const auto before = edition()->snapshot.hosts;
+  Occupants occupants(observation_of, *before, clock_, config()->observe.forget_after);
+  for (const std::string& name : plan.names) {
+    const Host& host = *plan.hosts->by_name(name);
+    for (const Address address : host.addresses) occupants.check(host, address);
+  }
+  occupants.add_warnings_to(plan.warnings);
 }
 
 void Configurator::check_disk() const {

@@ -4,6 +4,7 @@
 #include "control/core/host_change.h"
 #include "control/core/impact.h"
 #include "control/core/refused.h"
+#include "control/neighbours/occupants.h"
 
 namespace leasehold {
 
@@ -46,6 +47,9 @@ class Configurator {
         clock_(clock),
         workers_(workers) {}
 
+  // Tells who uses an address that is to be reserved. Set it before the first change.
+  Occupants::Find observation_of;
+
   void set_follower(ConfigFollower* follower) { follower_ = follower; }
 
   // Brings the stored version and its leases into force. With an empty store, that is no subnet.
@@ -76,6 +80,8 @@ class Configurator {
   std::shared_ptr<const Edition> edition() const;
   Draft draft(Config config, std::string_view file_name) const;
   std::shared_ptr<const Topology> compile(const Config& config, const Leftovers& leftovers) const;
+  void warn_of_occupants(const Draft& next, std::vector<std::string>& warnings) const;
+  void warn_of_occupants(HostPlan& plan) const;
   void check_disk() const;
   Impact fence_and_assess(const Snapshot& next, Removal removal);
   void enact(Standing next, Snapshot snapshot, Submission submission, const Scope& scope);

@@ -2,16 +2,19 @@
 
 #include "control/core/configurator.h"
 #include "control/core/drain_survey.h"
+#include "control/neighbours/reclaimer.h"
+#include "control/neighbours/watch.h"
 
 namespace leasehold {
 
 struct CoreOptions {
   CrewOptions crew;
   std::function<void()> pump;  // see Waiter
+  WatchOptions watch;
 };
 
 // The whole server but for its ports, threads and sockets. The daemon gives each worker, the
-// committer and tick() a thread; a test runs them in turn.
+// committer, the watch and tick() a thread; a test runs them in turn.
 struct Core {
   Core(Store& opened, const Clock& lease_clock, const CoreOptions& options)
       : store(opened),
@@ -20,7 +23,8 @@ struct Core {
         crew(options.crew, clock, waiter),
         committer(store, crew, clock, waiter),
         publisher(crew, store, options.crew.seed),
-        configurator(store, committer, publisher, clock, options.crew.workers) {}
+        configurator(store, committer, publisher, clock, options.crew.workers),
+        watch(*this, options.watch) {}
 
   // The control side's own duties. They never wait; call this several times a second.
   void tick() {
@@ -36,6 +40,8 @@ struct Core {
   Publisher publisher;
   Configurator configurator;
   DrainSurvey draining{store, crew, publisher};
+  Reclaimer reclaimer{store, crew, publisher, clock};
+  Watch watch;
 };
 
 }  // namespace leasehold

@@ -16,4 +16,10 @@ core = declare_dependency(
     'links.cc',
     'publisher.cc',
     'waiter.cc',
+    '../neighbours/inquiry.cc',
+    '../neighbours/observations.cc',
+    '../neighbours/occupants.cc',
+    '../neighbours/probes.cc',
+    '../neighbours/reclaimer.cc',
+    '../neighbours/watch.cc',
     dependencies: core_dependencies))

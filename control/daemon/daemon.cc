@@ -87,6 +87,7 @@ Daemon::~Daemon() {
   api_.reset();
   watcher_.reset();
   tidier_.reset();
+  watch_.reset();
   notifier_.stop();
   steward_.reset();
   committer_.reset();
@@ -104,8 +105,10 @@ void Daemon::serve(const Proposal& file) {
   core_.crew.set_serving(true);
   watcher_.emplace(kernel_interfaces(runtime_), first_network_,
                    [this](const Network& network) { follow(network); });
+  watch_.emplace("watch", [this] { return core_.watch.step(); }, &core_.crew.bells().watch);
   tidier_.emplace("tidy", [this] {
     core_.configurator.tidy();
+    core_.reclaimer.step();
     return 2s;
   });
   log::info("serving version {} with {} leases; the API is at {}",

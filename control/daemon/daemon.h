@@ -50,6 +50,7 @@ class Daemon {
   std::optional<Duty> committer_;
   std::optional<Duty> steward_;
   std::optional<Duty> tidier_;
+  std::optional<Duty> watch_;
   std::optional<NetworkWatcher> watcher_;
   std::optional<api::Server> api_;
 };

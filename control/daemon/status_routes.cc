@@ -79,6 +79,7 @@ Json draining_until(Core& core) {
 Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings, Seconds started) {
   const Crew& crew = core.crew;
   const auto edition = core.publisher.current();
+  const Watch::Counts observed = core.watch.counts();
   return {{"serving", crew.is_serving()},
           {"version", LEASEHOLD_VERSION},
           {"config-version", edition ? edition->snapshot.version : 0},
@@ -91,6 +92,7 @@ Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings, S
             {"declined", crew.count(Use::declined)},
             {"offered", crew.count(Use::offered)}}},
           {"draining-until", draining_until(core)},
+          {"observed", {{"addresses", observed.observations}, {"conflicts", observed.conflicts}}},
           {"store",
            {{"state", core.committer.is_disk_full() ? "full" : "ok"},
             {"head", core.store.head()},
@@ -123,7 +125,8 @@ std::vector<uint64_t> set_aside(const Snapshot& snapshot) {
 
 Json pool_json(const Subnet& subnet, const Pool& pool, const UseCounts& counts, uint64_t reserved) {
   const uint64_t leased = counts[Use::active] + counts[Use::draining];
-  const uint64_t taken = leased + counts[Use::offered] + counts[Use::declined] + reserved;
+  const uint64_t taken =
+      leased + counts[Use::offered] + counts[Use::declined] + counts[Use::observed] + reserved;
   Json json{{"subnet", to_string(subnet.cidr)},
             {"link", subnet.link->name.empty() ? Json() : Json(subnet.link->name)},
             {"range", to_string(pool.range)},
@@ -131,6 +134,7 @@ Json pool_json(const Subnet& subnet, const Pool& pool, const UseCounts& counts, 
             {"leased", leased},
             {"offered", counts[Use::offered]},
             {"declined", counts[Use::declined]},
+            {"observed", counts[Use::observed]},
             {"reserved", reserved},
             {"free", pool.size() - std::min(taken, pool.size())}};
   if (pool.kind() == Kind::prefix) json["delegated-length"] = pool.delegated_length;

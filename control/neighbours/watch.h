@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -10,10 +12,27 @@
 
 namespace leasehold {
 
+struct Core;
+
+struct WatchOptions {
+  // A clock that nobody sets; by default the system's steady one.
+  std::function<std::chrono::milliseconds()> steady_time;
+  size_t max_observations = 250'000;
+};
+
 // Keeps the addresses that are in use without a lease, and probes them. It has no socket and no
 // thread: one thread calls step(), and any thread the rest.
 class Watch {
  public:
+  struct Counts {
+    size_t observations = 0;
+    size_t conflicts = 0;
+  };
+
+  // Reads the stored observations.
+  Watch(Core& core, WatchOptions options);
+  ~Watch();
+
   // Null for none. Once this returns, the former prober is no longer in use.
   void set_prober(Prober* prober);
 
@@ -28,9 +47,14 @@ class Watch {
   // In order of address.
   std::vector<Observation> observations() const;
   std::optional<Observation> find(Address address) const;
+  Counts counts() const;
   // Drops these observations, each with a `forgotten` event, and returns once that is stored.
   // The workers' marks are the caller's to lift, with a TakeBack order.
   void forget(std::span<const Address> addresses);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace leasehold

@@ -90,6 +90,7 @@ bool Chores::carry_out(const TakeBack& take_back) {
     if (slot == nullptr || slot->is_unused() || slot->use == Use::offered) continue;
     if (slot->is_lease() && ((target.mac && slot->mac != target.mac) || slot->ends > target.ends))
       continue;
+    if (!slot->is_lease() && target.ends != infinite) continue;  // the lease in question is over
     ledger_.take_back(*slot, take_back.event);
   }
   return progress_ == take_back.targets.size();
@@ -189,7 +190,7 @@ bool Chores::mark(const Load& load) {
   const size_t total = load.slots.size() + load.observed.size();
   for (const size_t stop = std::min(progress_ + slice, total); progress_ < stop; ++progress_) {
     const Notice& observed = load.observed[progress_ - load.slots.size()];
-    lookout_.restore(observed.address, observed.mac);
+    lookout_.restore(observed);
   }
   return progress_ == total;
 }

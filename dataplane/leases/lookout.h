@@ -12,12 +12,14 @@ class Lookout {
   // Makes at most one report.
   void take(const Notice& notice);
   // Marks a stored observation, unless the address has been put to use since.
-  void restore(Address address, Mac mac);
+  void restore(const Notice& stored);
 
  private:
   void see(const Notice& notice, Slot* slot);
   void clear(Slot& slot);
-  void mark(Address address, Mac mac, Slot* slot, Seconds confirmed);
+  void drop(Slot& slot);
+  void mark(Address address, Mac mac, Slot* slot, Seconds since);
+  Seconds unproven() const;
   bool is_holder(const Slot& slot, Mac mac) const;
 
   Ledger& ledger_;

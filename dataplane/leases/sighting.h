@@ -2,6 +2,7 @@
 
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
+#include "lease-db/seconds.h"
 
 // What the workers and control's neighbour watch tell each other. Control keeps the observations;
 // the owner of an address alone knows whether a lease explains it, and keeps it out of the pools.
@@ -12,19 +13,22 @@ namespace leasehold {
 struct Notice {
   enum class Kind : uint8_t {
     seen,      // in traffic that anybody could have forged
+    informed,  // the same, in a DHCPINFORM
     answered,  // to a probe of ours
     silent,    // to a probe of ours
+    dropped,   // control keeps it no longer, though it may be in use
   };
 
   Address address;
   Mac mac;  // none behind a relay
   Kind kind;
+  Seconds last_seen = 0;  // of a stored observation
 };
 
 // From a worker. One that finds the queue full is lost, and the next sighting or retry repeats it.
 struct Report {
   enum class Kind : uint8_t {
-    // The answers to `seen` and `answered`.
+    // The answers to `seen`, `informed` and `answered`.
     unexplained,  // no lease covers it
     explained,    // it is this machine's lease; also sent when its machine takes an observed one
     conflict,     // it is leased to another machine, which is `holder`
@@ -38,6 +42,7 @@ struct Report {
   Mac mac;
   Mac holder;
   Kind kind;
+  Notice::Kind cause = Notice::Kind::seen;  // what it answers
 };
 
 // One worker's reports that are not yet passed on.

@@ -17,7 +17,7 @@ enum class Use : uint8_t {
   active,
   draining,
   declined,
-  observed,  // in use without a lease; `ends` is when a probe last proved that, or 0
+  observed,  // in use without a lease; `ends` is when it was marked, or proven by a probe
   count_,
 };
 

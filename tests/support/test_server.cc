@@ -98,8 +98,11 @@ void TestServer::start() {
     core_->committer.step();
   };
   store_ = std::make_unique<Store>(directory_, options_.store);
+  const WatchOptions watch{[this] { return clock_.steady_time(); }, options_.max_observations};
   core_ = std::make_unique<Core>(
-      *store_, clock_, CoreOptions{{options_.workers, options_.seed, options_.queue_bytes}, pump});
+      *store_, clock_,
+      CoreOptions{{options_.workers, options_.seed, options_.queue_bytes}, pump, watch});
+  core_->watch.set_prober(prober_);
   drops_before_ = refusals_before_ = {};
   core_->configurator.resume(with_own_addresses(options_.network), options_.duid);
   core_->crew.set_serving(true);
@@ -142,6 +145,20 @@ void TestServer::advance(Seconds duration) {
   core_->configurator.tidy();
 }
 
+void TestServer::pass(std::chrono::milliseconds duration) {
+  constexpr std::chrono::milliseconds stride(20);
+  for (; duration.count() > 0; duration -= stride) {
+    clock_.advance(std::min(duration, stride));
+    core_->reclaimer.step();
+    settle();
+  }
+}
+
+void TestServer::set_prober(Prober* prober) {
+  prober_ = prober;
+  core_->watch.set_prober(prober);
+}
+
 std::vector<Buffer> TestServer::send(Bytes frame, uint16_t port) {
   deliver(frame, port);
   settle();
@@ -179,6 +196,7 @@ void TestServer::settle() {
 }
 
 bool TestServer::turn_workers() {
+  core_->watch.step();
   bool busy = !crossings_.empty();
   for (const Crossing& crossing : std::exchange(crossings_, {}))
     core_->crew.service(crossing.worker).receive({{{crossing.bytes, crossing.port}}}, *this);

@@ -19,13 +19,15 @@ Network default_network();
 
 class FakeClock final : public Clock {
  public:
-  Seconds now() const override { return now_; }
-  int64_t wall_ms() const override { return int64_t{now_} * 1000; }
+  Seconds now() const override { return static_cast<Seconds>(now_.count() / 1000); }
+  int64_t wall_ms() const override { return now_.count(); }
   int64_t skew() const override { return 0; }
-  void advance(Seconds duration) { now_ += duration; }
+  std::chrono::milliseconds steady_time() const { return now_; }
+  void advance(Seconds duration) { now_ += std::chrono::seconds(duration); }
+  void advance(std::chrono::milliseconds duration) { now_ += duration; }
 
  private:
-  Seconds now_ = 1'800'000'000;
+  std::chrono::milliseconds now_{1'800'000'000'000};
 };
 
 // A stored change: an event, or an address's row.
@@ -45,6 +47,7 @@ struct ServerOptions {
   size_t queue_bytes = size_t{1} << 20;
   StoreOptions store;
   Buffer duid = server_duid();
+  size_t max_observations = WatchOptions().max_observations;
 };
 
 // The real Core on a real Store, with a fake clock and no threads.
@@ -72,6 +75,10 @@ class TestServer : private Outlet {
   Seconds now() const { return clock_.now(); }
   // Moves the clock and settles. clock().advance() only moves it.
   void advance(Seconds duration);
+  // Lets time pass in steps that are short enough for probes, and runs the reclaimer too.
+  void pass(std::chrono::milliseconds duration);
+  // With none, a client that waits for a probe is let through at once.
+  void set_prober(Prober* prober);
   // Throws Refused.
   Applied apply(std::string_view config, std::optional<Removal> removal = {});
   void follow(Network network);
@@ -124,6 +131,7 @@ class TestServer : private Outlet {
   ServerOptions options_;
   std::string directory_;
   FakeClock clock_;
+  Prober* prober_ = nullptr;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Core> core_;
   std::deque<Crossing> crossings_;

@@ -40,6 +40,7 @@ void print_summary(const Json& status) {
   table.add({"Store", fmt::format("{}, last event {}, backlog {}", cell(stored, "state"),
                                   cell(stored, "head"), cell(stored, "backlog"))});
   for (const auto& [title, key] : {std::pair{"Leases", "leases"},
+                                   {"Observed", "observed"},
                                    {"Received", "received"},
                                    {"Sent", "sent"},
                                    {"Dropped", "drops"}}) {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "tests/support/test_server.h"
+
+namespace leasehold::test {
+
+// The machines of a network, which answer probes at once. It lasts across restarts.
+class FakeProber final : public Prober {
+ public:
+  explicit FakeProber(TestServer& server) : server_(server) { server_.set_prober(this); }
+  ~FakeProber() override { server_.set_prober(nullptr); }
+
+  bool send(Address address, const Topology&) override {
+    if (is_broken) return false;
+    sent.push_back(address);
+    for (auto [at, end] = alive.equal_range(address); at != end; ++at)
+      server_.core().watch.answered(address, at->second);
+    return true;
+  }
+
+  std::multimap<Address, Mac> alive;
+  std::vector<Address> sent;
+  bool is_broken = false;
+
+ private:
+  TestServer& server_;
+};
+
+}  // namespace leasehold::test
