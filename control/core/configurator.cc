@@ -238,6 +238,12 @@ void Configurator::tidy() {
   recompile();
 }
 
+void Configurator::between_changes(const std::function<void()>& work) {
+  const std::scoped_lock lock(changing_);
+  check_disk();
+  work();
+}
+
 void Configurator::recompile() {
   Snapshot snapshot = edition()->snapshot;
   snapshot.topology = compile(*config(), standing_.leftovers);

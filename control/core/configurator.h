@@ -63,6 +63,11 @@ class Configurator {
   void follow(Network network);
   // Lets go of the leftovers whose last lease has ended.
   void tidy();
+  // Runs work that needs the disk, while no link changes its owner.
+  void between_changes(const std::function<void()>& work);
+
+  // What is in force. Throws Refused while the server starts.
+  std::shared_ptr<const Edition> edition() const;
 
   // The file in force, less its hosts, and its version: 0 before the first. These never wait.
   std::shared_ptr<const Config> config() const;
@@ -77,7 +82,6 @@ class Configurator {
   };
 
   bool is_in_force(const std::string& text) const;
-  std::shared_ptr<const Edition> edition() const;
   Draft draft(Config config, std::string_view file_name) const;
   std::shared_ptr<const Topology> compile(const Config& config, const Leftovers& leftovers) const;
   void warn_of_occupants(const Draft& next, std::vector<std::string>& warnings) const;

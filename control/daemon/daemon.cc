@@ -6,6 +6,7 @@
 
 #include "control/api/description.h"
 #include "control/api/leases_route.h"
+#include "control/daemon/address_routes.h"
 #include "control/daemon/config_routes.h"
 #include "control/daemon/server_duid.h"
 #include "control/daemon/status_routes.h"
@@ -195,6 +196,7 @@ api::Router Daemon::routes() {
   events::add_events_route(router, core_);
   add_config_routes(router, core_, desk_);
   add_host_routes(router, core_, desk_);
+  add_address_routes(router, core_);
   api::add_leases_route(
       router, store_, [this] { return clock_.skew(); },
       [this](Address address) -> std::optional<Prefix> {

@@ -1,7 +1,15 @@
+# A library, so that tests can call these routes without a daemon.
+address_routes = declare_dependency(
+  dependencies: events,
+  link_with: static_library('address_routes',
+    'address_json.cc',
+    'address_routes.cc',
+    'change_json.cc',
+    dependencies: events))
+
 programs += {'leasehold': {
   'sources': files(
     'arguments.cc',
-    'change_json.cc',
     'config_desk.cc',
     'config_routes.cc',
     'daemon.cc',
@@ -10,5 +18,5 @@ programs += {'leasehold': {
     'server_duid.cc',
     'status_routes.cc',
   ),
-  'dependencies': [core, api, events, neighbour_sockets, network, runtime, cli11, jemalloc],
+  'dependencies': [address_routes, core, api, events, neighbour_sockets, network, runtime, cli11, jemalloc],
 }}

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "control/api/lease_json.h"
+#include "control/core/release.h"
 
 namespace leasehold::events {
 namespace {
@@ -40,6 +41,8 @@ Json EventWriter::event(Seq seq, Stamp stamp, Change change) const {
   } else {
     add_lease(json, change, skew_s);
   }
+  if (head.event == Event::released)
+    json["by"] = is_operators_release(head) ? "operator" : "client";
   return json;
 }
 

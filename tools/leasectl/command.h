@@ -60,6 +60,7 @@ Command leases_command();
 Command events_command();
 Command pools_command();
 Command check_command();
+std::vector<Command> address_commands();
 std::vector<Command> config_commands();
 std::vector<Command> host_commands();
 

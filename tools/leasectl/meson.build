@@ -1,5 +1,6 @@
 programs += {'leasectl': {
   'sources': files(
+    'addresses.cc',
     'check.cc',
     'command.cc',
     'config.cc',

@@ -1,0 +1,115 @@
+#include "control/core/holdings.h"
+
+#include <map>
+#include <set>
+
+#include "control/core/core.h"
+
+namespace leasehold {
+namespace {
+
+Buffer copy_of(Change row) { return {row.bytes().begin(), row.bytes().end()}; }
+
+std::vector<Range> each_alone(const auto& addresses) {
+  std::vector<Range> ranges;
+  ranges.reserve(addresses.size());
+  for (const Address address : addresses) ranges.push_back({address, address});
+  return ranges;
+}
+
+}  // namespace
+
+Selector::Selector(const Subject& subject, const Snapshot& snapshot)
+    : subject_(subject), hosts_(*snapshot.hosts) {
+  if (const auto* name = std::get_if<std::string>(&subject)) host_ = hosts_.by_name(*name);
+}
+
+Range Selector::range() const {
+  const auto* leased = std::get_if<Prefix>(&subject_);
+  return leased != nullptr ? Range{leased->address, leased->address} : Range::everything();
+}
+
+bool Selector::covers(Change change) const {
+  const ChangeHead head = change.head();
+  if (const auto* leased = std::get_if<Prefix>(&subject_)) {
+    return head.address == leased->address &&
+           (leased->length == 0 || leased->length == head.prefix_length);
+  }
+  if (const auto* mac = std::get_if<Mac>(&subject_)) return head.mac == *mac;
+  return is_hosts(change, std::get<std::string>(subject_)) ||
+         (!head.is_lease() && is_reserved(head.address));
+}
+
+bool Selector::covers(const Observation& observation) const {
+  if (const auto* leased = std::get_if<Prefix>(&subject_))
+    return *leased == Prefix{observation.address, 0};
+  if (const auto* mac = std::get_if<Mac>(&subject_)) return observation.mac == *mac;
+  return is_reserved(observation.address) ||
+         (host_ != nullptr && hosts_.by_mac(observation.mac) == host_);
+}
+
+// A MAC that has passed to another host takes its leases along, whatever name they bear.
+bool Selector::is_hosts(Change change, std::string_view name) const {
+  const Mac mac = change.head().mac;
+  if (text_of(change.attribute(Attribute::host)) == name) {
+    const Host* owner = hosts_.by_mac(mac);
+    return owner == nullptr || owner == host_;
+  }
+  return host_ != nullptr && std::ranges::find(host_->macs, mac) != host_->macs.end();
+}
+
+bool Selector::is_reserved(Address address) const {
+  return host_ != nullptr && std::ranges::find(host_->addresses, address) != host_->addresses.end();
+}
+
+std::vector<Holding> holdings_of(const Core& core, const Selector& selector) {
+  std::map<Address, Holding> found;
+  core.store.scan_rows(selector.range(), [&](Seq, Change row) {
+    const Address address = row.head().address;
+    if (selector.covers(row)) found[address] = {address, copy_of(row)};
+    return true;
+  });
+  // The observation on a quarantined address is what its DECLINE told, so the two go together.
+  for (const Observation& observation : core.watch.observations()) {
+    const auto held = found.find(observation.address);
+    const bool is_declined = held != found.end() && held->second.state() == State::declined;
+    if (!is_declined && !selector.covers(observation)) continue;
+    found.try_emplace(observation.address, Holding{observation.address}).first->second.observation =
+        observation;
+  }
+  std::vector<Holding> holdings;
+  holdings.reserve(found.size());
+  for (auto& [address, holding] : found) holdings.push_back(std::move(holding));
+  return holdings;
+}
+
+std::vector<Holding> holdings_at(const Core& core, std::span<const Address> addresses) {
+  if (addresses.empty()) return {};
+  std::vector<Holding> holdings;
+  for (const Address address : addresses)
+    holdings.push_back({.address = address, .observation = core.watch.find(address)});
+  core.store.scan_rows(each_alone(addresses), [&](Seq, Change row) {
+    std::ranges::lower_bound(holdings, row.head().address, {}, &Holding::address)->stored_row =
+        copy_of(row);
+    return true;
+  });
+  return holdings;
+}
+
+// A prefix's row lies at its first address, which is one of 128 at most.
+std::optional<Prefix> delegation_around(const Core& core, Address address) {
+  if (address.is_v4()) return std::nullopt;
+  std::set<Address> starts;
+  for (uint8_t length = 1; length <= 128; ++length)
+    starts.insert(Prefix{address, length}.range().first);
+  std::optional<Prefix> found;
+  core.store.scan_rows(each_alone(starts), [&](Seq, Change row) {
+    const ChangeHead head = row.head();
+    const Prefix leased{head.address, head.prefix_length};
+    if (head.is_lease() && leased.length != 0 && leased.range().contains(address)) found = leased;
+    return !found;
+  });
+  return found;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <variant>
+
+#include "control/neighbours/observation.h"
+#include "dataplane/snapshot/snapshot.h"
+#include "lease-db/change.h"
+
+namespace leasehold {
+
+struct Core;
+
+// What an operator asks about: an address (of length 0) or a delegated prefix, a machine, or the
+// name of a host.
+using Subject = std::variant<Prefix, Mac, std::string>;
+
+// All that is on record of one address.
+struct Holding {
+  Address address;
+  Buffer stored_row;  // empty for none
+  std::optional<Observation> observation;
+
+  std::optional<Change> row() const {
+    return stored_row.empty() ? std::nullopt : std::optional(Change(stored_row.data()));
+  }
+  State state() const { return row() ? row()->head().state : State::none; }
+  // By a lease or a quarantine.
+  bool is_held() const { return state() != State::none && state() != State::ended; }
+};
+
+// Tells which records are a subject's. The subject and the snapshot must outlive it.
+class Selector {
+ public:
+  Selector(const Subject& subject, const Snapshot& snapshot);
+
+  // The configured host that the subject names, if any.
+  const Host* host() const { return host_; }
+  // Where its rows can be.
+  Range range() const;
+
+  // A row or an event.
+  bool covers(Change change) const;
+  bool covers(const Observation& observation) const;
+
+ private:
+  bool is_hosts(Change change, std::string_view name) const;
+  bool is_reserved(Address address) const;
+
+  const Subject& subject_;
+  const HostIndex& hosts_;
+  const Host* host_ = nullptr;
+};
+
+// The subject's rows, the ended ones too, and its observations, in order of address.
+std::vector<Holding> holdings_of(const Core& core, const Selector& selector);
+
+// What is on record of these addresses, whoever's it is. They are sorted and distinct.
+std::vector<Holding> holdings_at(const Core& core, std::span<const Address> addresses);
+
+// The delegated prefix that is leased around an address.
+std::optional<Prefix> delegation_around(const Core& core, Address address);
+
+}  // namespace leasehold

@@ -1,0 +1,128 @@
+#include "control/daemon/address_json.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "control/api/lease_json.h"
+#include "control/core/release.h"
+#include "dataplane/leases/slot.h"
+
+namespace leasehold {
+namespace {
+
+using api::Json;
+
+Json mac_json(Mac mac) { return mac ? Json(to_string(mac)) : Json(); }
+
+std::string at_line(unsigned line) { return line != 0 ? fmt::format(" (line {})", line) : ""; }
+
+// A pool of prefixes holds none of length 0, yet an address in it is not outside every pool.
+Place place_of(const Snapshot& snapshot, Prefix leased) {
+  const Place place = snapshot.place(leased);
+  if (place.is_managed() || leased.length != 0) return place;
+  for (const Pool& pool : place.subnet->pools) {
+    if (pool.delegated_length != 0 && pool.range.contains(leased.address))
+      return {place.subnet, &pool};
+  }
+  return place;
+}
+
+std::string where(const Place& place, Address address, const Snapshot& snapshot) {
+  if (const Host* host = place.reserved_for) {
+    return fmt::format("reserved for host {}{}", host->name,
+                       host->line != 0 ? at_line(host->line) : " (added through the API)");
+  }
+  if (place.pool != nullptr)
+    return fmt::format("in pool {}{}", to_string(place.pool->range), at_line(place.pool->line));
+  if (snapshot.topology->subnet_at(address) == nullptr) return "in no subnet";
+  const std::string subnet = to_string(place.subnet->cidr) + at_line(place.subnet->line);
+  if (place.subnet->retired) return "in the removed subnet " + to_string(place.subnet->cidr);
+  if (std::ranges::count(place.subnet->excluded, address) != 0)
+    return "this server's or a router's, in subnet " + subnet;
+  return "in no pool of subnet " + subnet;
+}
+
+std::string why_it_drains(const Slot& lease, const Place& place, const Snapshot& snapshot) {
+  if (place.subnet->retired) return "its subnet is not configured";
+  if (!place.is_managed()) return "no pool or reservation covers it";
+  if (place.admits(snapshot.host_of(lease.mac, lease.host)))
+    return "its host has a reserved address to move to";
+  return place.reserved_for != nullptr ? "it is reserved for another machine"
+                                       : "its pool is for known hosts only";
+}
+
+std::string why_held(Change row, const Place& place, const Snapshot& snapshot) {
+  const Slot slot = Slot::from(row);
+  if (slot.use == Use::active) return "leased";
+  if (slot.use == Use::declined) return "quarantined, because a client found it in use";
+  return fmt::format("draining, because {}; its next renewal is {}",
+                     why_it_drains(slot, place, snapshot),
+                     slot.has(change_flag::evicted) ? "refused" : "not extended");
+}
+
+std::string how_it_ended(const ChangeHead& head) {
+  if (is_operators_release(head)) return "an operator released it";
+  switch (head.event) {
+    case Event::released: return "its last holder released it";
+    case Event::expired: return "its last lease expired";
+    case Event::forgotten: return "its quarantine is over";
+    default: return fmt::format("its last lease was {}", to_string(head.event));
+  }
+}
+
+std::string why(const Holding& holding, const Place& place, const Snapshot& snapshot) {
+  const auto row = holding.row();
+  if (row && holding.is_held()) return why_held(*row, place, snapshot);
+  if (holding.observation) return "observed in use without a lease";
+  return fmt::format("{}; {}", place.is_managed() ? "free" : "not given out by this server",
+                     row ? how_it_ended(row->head()) : "no lease is on record");
+}
+
+std::string_view state_of(const Holding& holding, const Place& place) {
+  if (holding.is_held()) return to_string(holding.state());
+  if (holding.observation) return "observed";
+  return place.is_managed() ? "free" : "unmanaged";
+}
+
+Mac holder_of(const Holding& holding) {
+  if (const auto row = holding.row(); row && holding.is_held()) return row->head().mac;
+  return holding.observation ? holding.observation->mac : Mac();
+}
+
+void add_place(Json& json, const Place& place, Address address, const Snapshot& snapshot) {
+  const Subnet* subnet = snapshot.topology->subnet_at(address);
+  json["where"] = where(place, address, snapshot);
+  json["subnet"] = subnet != nullptr ? Json(to_string(subnet->cidr)) : Json();
+  json["pool"] = place.pool != nullptr ? Json(to_string(place.pool->range)) : Json();
+  json["reserved-for"] = place.reserved_for != nullptr ? Json(place.reserved_for->name) : Json();
+}
+
+}  // namespace
+
+Json observation_json(const Observation& observation, int64_t skew_s) {
+  return {{"address", to_string(observation.address)},
+          {"mac", mac_json(observation.mac)},
+          {"first-seen", api::lease_time_json(observation.first_seen, skew_s)},
+          {"last-seen", api::lease_time_json(observation.last_seen, skew_s)},
+          {"source", name_of(observation.source)},
+          {"conflict-with", mac_json(observation.conflict_with)}};
+}
+
+Json standing_json(const Holding& holding, uint8_t length, const Snapshot& snapshot,
+                   int64_t skew_s) {
+  const auto row = holding.row();
+  const Prefix leased{holding.address, row ? row->head().prefix_length : length};
+  const Place place = place_of(snapshot, leased);
+  Json json{{"address", to_string(leased.address)}};
+  if (leased.length != 0) json["prefix-length"] = leased.length;
+  json["state"] = state_of(holding, place);
+  json["mac"] = mac_json(holder_of(holding));
+  json["why"] = why(holding, place, snapshot);
+  add_place(json, place, leased.address, snapshot);
+  if (row) json["lease"] = api::lease_json(*row, skew_s);
+  if (holding.observation) json["observation"] = observation_json(*holding.observation, skew_s);
+  return json;
+}
+
+}  // namespace leasehold

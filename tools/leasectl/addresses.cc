@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "lease-db/address.h"
+#include "lease-db/mac.h"
+#include "tools/leasectl/output.h"
+
+namespace leasehold::leasectl {
+namespace {
+
+using api::Json;
+
+bool is_leasable(std::string_view text) {
+  const auto prefix = Prefix::parse(text);
+  return is_valid<Address>(text) || (prefix && !prefix->address.is_v4());
+}
+
+bool is_name(std::string_view text) { return !text.empty(); }
+
+int wrong_usage(std::string_view advice) {
+  complain(fmt::format("leasectl: {}; see leasectl --help", advice));
+  return exit_usage;
+}
+
+std::string end_text(const Json& lease) {
+  return lease.at("ends").is_null() ? "never" : cell(lease, "ends");
+}
+
+int list_observed(const Invocation& invocation) {
+  const Table table(
+      {{"ADDRESS"}, {"MAC"}, {"FIRST SEEN"}, {"LAST SEEN"}, {"SOURCE"}, {"CONFLICT WITH"}});
+  print_pages(invocation, "/v1/observed", {}, "observed", table, [](const Json& each) {
+    return std::vector{cell(each, "address"),   cell(each, "mac"),    cell(each, "first-seen"),
+                       cell(each, "last-seen"), cell(each, "source"), cell(each, "conflict-with")};
+  });
+  return exit_done;
+}
+
+void print_released(const Json& outcome) {
+  const Json& leases = outcome.at("leases");
+  const Json& observed = outcome.at("observed");
+  if (leases.empty() && observed.empty()) return fmt::print("Nothing to release.\n");
+  Table table({{"ADDRESS"}, {"MAC"}, {"STATE"}, {"HOST"}});
+  size_t quarantines = 0;
+  for (const Json& lease : leases) {
+    table.add({leased_text(lease), cell(lease, "mac"), cell(lease, "state"), cell(lease, "host")});
+    if (lease.at("state") == "declined") ++quarantines;
+  }
+  for (const Json& each : observed)
+    table.add({cell(each, "address"), cell(each, "mac"), "observed", "-"});
+  table.print();
+  fmt::print("{} {}, {} and {}.\n", outcome.at("dry-run") == true ? "Would release" : "Released",
+             counted(leases.size() - quarantines, "lease"), counted(quarantines, "quarantine"),
+             counted(observed.size(), "observation"));
+}
+
+int release(const Invocation& invocation) {
+  const api::Fields& arguments = invocation.arguments;
+  if (arguments.size() - arguments.count("dry-run") != 1)
+    return wrong_usage("release takes exactly one of ADDRESS, --mac and --host");
+  const Json outcome =
+      invocation.send({.method = "POST", .path = "/v1/release", .query = arguments});
+  invocation.json ? print_json(outcome) : print_released(outcome);
+  return exit_done;
+}
+
+// "52:54:00:13:2c:8d, host node-1, calls itself ubuntu"
+std::string machine_text(const Json& record) {
+  std::string text = record.at("mac").is_null() ? "an unknown MAC" : cell(record, "mac");
+  if (cell(record, "host") != "-") text += ", host " + cell(record, "host");
+  if (cell(record, "hostname") != "-") text += ", calls itself " + cell(record, "hostname");
+  return text;
+}
+
+void add_lease(Table& facts, const Json& lease) {
+  const bool has_ended = lease.at("state") == "ended";
+  const char* holder = lease.at("state") == "declined" ? "declined by" : "held by";
+  facts.add({"", has_ended ? "last held by" : holder, machine_text(lease)});
+  for (const char* identifier : {"client-id", "duid"}) {
+    if (!lease.at(identifier).is_null()) facts.add({"", identifier, cell(lease, identifier)});
+  }
+  facts.add({"", has_ended ? "ended" : "ends", end_text(lease)});
+}
+
+void add_observation(Table& facts, const Json& observation) {
+  facts.add({"", "seen at", machine_text(observation)});
+  facts.add({"", "first seen", cell(observation, "first-seen")});
+  facts.add({"", "last seen",
+             fmt::format("{} ({})", cell(observation, "last-seen"), cell(observation, "source"))});
+  if (!observation.at("conflict-with").is_null())
+    facts.add({"", "conflict", "it is leased to " + cell(observation, "conflict-with")});
+}
+
+void print_standing(const Json& standing) {
+  fmt::print("{} is {}\n", leased_text(standing), cell(standing, "why"));
+  Table facts({{}, {}, {}});
+  facts.add({"", "place", cell(standing, "where")});
+  if (standing.contains("lease")) add_lease(facts, standing.at("lease"));
+  if (standing.contains("observation")) add_observation(facts, standing.at("observation"));
+  facts.print();
+  fmt::print("\n");
+}
+
+void print_history(const Json& history, const Json& searched) {
+  Table table({{"TIME"}, {"EVENT"}, {"ADDRESS"}, {"MAC"}});
+  for (const Json& event : history) {
+    const std::string by = event.contains("by") ? " by " + cell(event, "by") : "";
+    table.add(
+        {cell(event, "time"), cell(event, "type") + by, leased_text(event), cell(event, "mac")});
+  }
+  if (!history.empty()) table.print();
+  fmt::print("{} {} {}, back to {}.\n", history.empty() ? "No history in" : "Searched",
+             searched.at("whole-journal") == true ? "the whole journal of" : "the last",
+             counted(searched.at("events"), "event"), cell(searched, "since"));
+}
+
+void print_shown(const Json& shown) {
+  if (!shown.at("host").is_null()) fmt::print("Host {}\n\n", cell(shown, "host"));
+  if (shown.at("addresses").empty()) fmt::print("It has no address.\n\n");
+  for (const Json& standing : shown.at("addresses")) print_standing(standing);
+  if (shown.at("omitted") != 0) fmt::print("And {} more.\n\n", cell(shown, "omitted"));
+  print_history(shown.at("history"), shown.at("searched"));
+}
+
+api::Fields query_for(const std::string& subject) {
+  if (is_valid<Address>(subject) || is_valid<Prefix>(subject)) return {{"address", subject}};
+  return {{is_valid<Mac>(subject) ? "mac" : "host", subject}};
+}
+
+int show(const Invocation& invocation) {
+  const api::Fields& arguments = invocation.arguments;
+  if (arguments.size() != 1) return wrong_usage("show takes one address, MAC or host");
+  const Json shown = invocation.get(
+      "/v1/show", arguments.contains("subject") ? query_for(arguments.at("subject")) : arguments);
+  invocation.json ? print_json(shown) : print_shown(shown);
+  return exit_done;
+}
+
+}  // namespace
+
+std::vector<Command> address_commands() {
+  constexpr auto optional = Parameter::Kind::optional_value;
+  return {
+      {"show",
+       "Tell who holds an address, why and until when, and its history",
+       {{"subject", "ADDRESS|MAC|HOST", "What to show", is_name, optional},
+        {"--host", "NAME", "A host whose name looks like an address or a MAC", is_name}},
+       show},
+      {"observed", "List the addresses that are in use without a lease", {}, list_observed},
+      {"release",
+       "End leases, quarantines and observations",
+       {{"address", "ADDRESS", "This address or delegated prefix", is_leasable, optional},
+        {"--mac", "MAC", "All of this machine's", is_valid<Mac>},
+        {"--host", "NAME", "All of this host's, on each of its MACs", is_name},
+        {"--dry-run", "", "Only list what would end", nullptr, Parameter::Kind::flag}},
+       release},
+  };
+}
+
+}  // namespace leasehold::leasectl
