@@ -1,6 +1,5 @@
 #include "control/core/holdings.h"
 
-#include <map>
 #include <set>
 
 #include "control/core/core.h"
@@ -15,6 +14,17 @@ std::vector<Range> each_alone(const auto& addresses) {
   ranges.reserve(addresses.size());
   for (const Address address : addresses) ranges.push_back({address, address});
   return ranges;
+}
+
+// In a conflict, a lease and an observation are of two machines. A quarantine and an observation
+// tell of the same squatter, so they go together.
+void keep_own(Holding& holding, const Selector& selector) {
+  const auto row = holding.row();
+  const bool owns_row = row && selector.covers(*row);
+  const bool owns_observation = holding.observation && selector.covers(*holding.observation);
+  if (holding.state() == State::declined && (owns_row || owns_observation)) return;
+  if (!owns_row) holding.stored_row.clear();
+  if (!owns_observation) holding.observation.reset();
 }
 
 }  // namespace
@@ -63,23 +73,16 @@ bool Selector::is_reserved(Address address) const {
 }
 
 std::vector<Holding> holdings_of(const Core& core, const Selector& selector) {
-  std::map<Address, Holding> found;
+  std::set<Address> found;
   core.store.scan_rows(selector.range(), [&](Seq, Change row) {
-    const Address address = row.head().address;
-    if (selector.covers(row)) found[address] = {address, copy_of(row)};
+    if (selector.covers(row)) found.insert(row.head().address);
     return true;
   });
-  // The observation on a quarantined address is what its DECLINE told, so the two go together.
   for (const Observation& observation : core.watch.observations()) {
-    const auto held = found.find(observation.address);
-    const bool is_declined = held != found.end() && held->second.state() == State::declined;
-    if (!is_declined && !selector.covers(observation)) continue;
-    found.try_emplace(observation.address, Holding{observation.address}).first->second.observation =
-        observation;
+    if (selector.covers(observation)) found.insert(observation.address);
   }
-  std::vector<Holding> holdings;
-  holdings.reserve(found.size());
-  for (auto& [address, holding] : found) holdings.push_back(std::move(holding));
+  std::vector<Holding> holdings = holdings_at(core, std::vector(found.begin(), found.end()));
+  for (Holding& holding : holdings) keep_own(holding, selector);
   return holdings;
 }
 

@@ -14,3 +14,8 @@ test('draining',
   executable('draining_test', 'draining_test.cc', 'promises_test.cc', 'random_site.cc',
     dependencies: [test_support, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 600)
+
+test('release',
+  executable('release_test', 'release_test.cc',
+    dependencies: [test_support, address_routes, gtest], override_options: test_options),
+  protocol: 'gtest', timeout: 300)

@@ -47,7 +47,13 @@ def test_every_route_answers_as_described(network, api):
     api("POST", "/v1/hosts", {"add": [{"name": "b", "client-ids": ["01:02"]}]})
     assert api("GET", "/v1/hosts?limit=1")["next"] == "a"
     assert api("GET", "/v1/hosts/a")["addresses"] == ["10.0.0.10"]
+    assert api("GET", "/v1/show?host=a")["addresses"][0]["reserved-for"] == "a"
     api("DELETE", "/v1/hosts/a")
+
+    leased = api("GET", "/v1/leases")["leases"][0]["address"]
+    assert api("GET", "/v1/observed?limit=1000")["next"] is None
+    assert api("POST", f"/v1/release?address={leased}")["leases"]
+    assert api("GET", f"/v1/show?address={leased}")["history"][-1]["by"] == "operator"
     assert api.succeeded == set(OPERATIONS)
 
 

@@ -1,0 +1,278 @@
+#include <nlohmann/json.hpp>
+
+#include "control/api/json.h"
+#include "control/core/history.h"
+#include "control/daemon/address_routes.h"
+#include "tests/dataplane/fixture4.h"
+#include "tests/support/client6.h"
+
+namespace leasehold::test {
+namespace {
+
+using api::Json;
+using testing::HasSubstr;
+using Texts = std::vector<std::string>;
+
+Texts each(const Json& list, const char* key = "address") {
+  Texts values;
+  for (const Json& item : list) values.push_back(item.at(key));
+  return values;
+}
+
+std::string bond(const std::string& settings = "") {
+  return "[[host]]\nname = 'bond'\nmacs = ['" + to_string(machine(1)) + "', '" +
+         to_string(machine(2)) + "']\n" + settings + "\n";
+}
+
+class Release : public Fixture4 {
+ protected:
+  Json call(std::string method, std::string path, api::Fields query, unsigned status) {
+    api::Router router;
+    add_address_routes(router, server.core());
+    const api::Response response = router.handle(
+        {.method = std::move(method), .path = std::move(path), .query = std::move(query)});
+    EXPECT_EQ(response.status, status) << response.body;
+    return Json::parse(response.body);
+  }
+  Json release(api::Fields query, unsigned status = 200) {
+    return call("POST", "/v1/release", std::move(query), status);
+  }
+  Json show(api::Fields query, unsigned status = 200) {
+    return call("GET", "/v1/show", std::move(query), status);
+  }
+  Json observed(api::Fields query = {}) {
+    return call("GET", "/v1/observed", std::move(query), 200);
+  }
+  Json standing(const std::string& address) { return show({{"address", address}})["addresses"][0]; }
+
+  void let_the_watch_work() {
+    for (int turn = 0; turn < 3; ++turn) {
+      server.core().watch.step();
+      server.settle();
+    }
+  }
+  void observe(Address address, Mac mac) {
+    server.core().watch.seen(address, mac);
+    let_the_watch_work();
+  }
+  void delegate_a_prefix() {
+    server.apply(subnet("fd00::/64") +
+                 "[[subnet.pool]]\nprefix = 'fd00:1::/56'\ndelegated-length = 56\n");
+    Client6 router(server, 7);
+    router.ias = {ia_pd(1)};
+    router.acquire();
+  }
+};
+using Show = Release;
+
+TEST_F(Release, IsDurableWhenItReturnsAndRepeatsHarmlessly) {
+  a.acquire();
+  b.acquire();
+  EXPECT_THAT(each(release({{"address", "10.0.0.100"}})["leases"]), ElementsAre("10.0.0.100"));
+  server.restart(TestServer::Stop::crash);
+  EXPECT_THAT(server.leased(), ElementsAre(b.address));
+  EXPECT_THAT(release({{"address", "10.0.0.100"}})["leases"], IsEmpty());
+  EXPECT_THAT(server.events_for(a.address), ElementsAre(Event::granted, Event::released));
+}
+
+TEST_F(Release, DryRunListsTheSameAndEndsNothing) {
+  a.acquire();
+  observe(at(150), a.mac);
+  Json would = release({{"mac", to_string(a.mac)}, {"dry-run", "true"}});
+  EXPECT_THAT(server.leased(), ElementsAre(a.address));
+  EXPECT_THAT(each(would["observed"]), ElementsAre("10.0.0.150"));
+  would["dry-run"] = false;
+  EXPECT_EQ(release({{"mac", to_string(a.mac)}}), would);
+  EXPECT_THAT(observed()["observed"], IsEmpty());
+  EXPECT_EQ(server.core().crew.count(Use::observed), 0);
+}
+
+TEST_F(Release, EndsALeaseThatIsNotYetCommitted) {
+  server.deliver(a.selecting(ask(a.discover())).frame());
+  EXPECT_EQ(release({{"mac", to_string(a.mac)}})["leases"].size(), 1);
+  EXPECT_THAT(server.leased(), IsEmpty());
+}
+
+TEST_F(Release, ReachesEveryWorkerAndLeasesOfRemovedSubnets) {
+  server.options().workers = 3;
+  server.restart();
+  a.acquire();
+  a.relay = relay;
+  a.acquire();
+  server.apply(direct());
+  EXPECT_THAT(each(release({{"mac", to_string(a.mac)}})["leases"], "state"),
+              ElementsAre("active", "draining"));
+  EXPECT_THAT(server.leased(), IsEmpty());
+}
+
+TEST_F(Release, OfAHostCoversEachMacAndWhatBlocksItsReservedAddresses) {
+  Client4 stranger(server, 3);
+  a.acquire();
+  stranger.acquire();
+  stranger.decline();
+  b.relay = relay;
+  b.acquire();
+  server.apply(direct() + relayed() + bond("addresses = ['10.0.0.101', 'fd00::10']") +
+               subnet("fd00::/64"));
+  observe(ip("fd00::10"), machine(4));
+  observe(at(160), b.mac);
+  observe(at(161), machine(4));
+
+  const Json ended = release({{"host", "bond"}});
+  EXPECT_THAT(each(ended["leases"]), ElementsAre("10.0.0.100", "10.0.0.101", "10.0.1.100"));
+  EXPECT_THAT(each(observed()["observed"]), ElementsAre("10.0.0.161"));
+  EXPECT_EQ(a.acquire(), at(101));
+}
+
+TEST_F(Release, OfAHostSparesAnotherMachinesLeaseOnItsReservedAddress) {
+  const Address taken = acquire(3);
+  server.apply(direct() + bond("addresses = ['10.0.0.100']"));
+  observe(taken, a.mac);
+  const Json ended = release({{"host", "bond"}});
+  EXPECT_THAT(ended["leases"], IsEmpty());
+  EXPECT_EQ(ended["observed"].size(), 1);
+  EXPECT_THAT(server.leased(), ElementsAre(taken));
+}
+
+TEST_F(Release, OfARemovedHostEndsItsLeasesButNotThoseOfAMacThatMoved) {
+  server.apply(direct() + bond());
+  a.acquire();
+  b.acquire();
+  server.apply(direct() + host(2, ""));
+  release({{"host", "bond"}});
+  EXPECT_THAT(server.leased(), ElementsAre(b.address));
+  EXPECT_THAT(release({{"host", "bond"}}, 409)["error"], HasSubstr("no host \"bond\""));
+}
+
+TEST_F(Release, OfASquatterListsTheQuarantineThatItCaused) {
+  a.acquire();
+  a.decline();
+  observe(at(100), b.mac);
+  EXPECT_THAT(each(release({{"mac", to_string(b.mac)}})["leases"], "state"),
+              ElementsAre("declined"));
+}
+
+TEST_F(Release, AddressCanBeReservedAtOnce) {
+  a.acquire();
+  release({{"address", "10.0.0.100"}});
+  server.apply(direct() + host(2, "addresses = ['10.0.0.100']"), Removal::refuse);
+  EXPECT_EQ(b.acquire(), at(100));
+}
+
+TEST_F(Release, PoolTakesTheAddressLastAndAfterAProbe) {
+  server.apply(direct("", 101));
+  a.acquire();
+  b.acquire();
+  release({{"address", "10.0.0.100"}});
+  b.release();
+  EXPECT_EQ(acquire(3), at(101));
+  server.deliver(Client4(server, 4).discover().frame());
+  EXPECT_THAT(server.take_replies(), IsEmpty());
+  EXPECT_EQ(server.core().crew.count(Use::offered), 1);
+}
+
+TEST_F(Release, OfAPrefixNeedsItsOwnAddress) {
+  delegate_a_prefix();
+  EXPECT_THAT(release({{"address", "fd00:1::5"}})["leases"], IsEmpty());
+  EXPECT_THAT(release({{"address", "fd00:1::/48"}})["leases"], IsEmpty());
+  EXPECT_EQ(release({{"address", "fd00:1::/56"}})["leases"][0]["prefix-length"], 56);
+  EXPECT_THAT(server.leased(), IsEmpty());
+}
+
+TEST_F(Release, BadSelectorEndsNothing) {
+  a.acquire();
+  for (const api::Fields& query :
+       std::vector<api::Fields>{{},
+                                {{"host", ""}},
+                                {{"mac", "00:00:00:00:00:00"}},
+                                {{"address", "10.0.0.100/24"}},
+                                {{"address", "10.0.0.100"}, {"host", "x"}},
+                                {{"address", "10.0.0.100"}, {"dry-run", "yes"}},
+                                {{"address", "10.0.0.100"}, {"dryrun", "true"}}}) {
+    release(query, 400);
+  }
+  EXPECT_THAT(server.leased(), ElementsAre(a.address));
+}
+
+TEST_F(Show, ObservationsComeInPagesWithTheirConflicts) {
+  observe(a.acquire(), b.mac);
+  observe(at(150), b.mac);
+  const Json first = observed({{"limit", "1"}});
+  EXPECT_EQ(first["observed"][0]["conflict-with"], to_string(a.mac));
+  const Json second = observed({{"limit", "1"}, {"after", first["next"]}});
+  EXPECT_THAT(each(second["observed"]), ElementsAre("10.0.0.150"));
+  EXPECT_EQ(second["next"], nullptr);
+  EXPECT_EQ(standing("10.0.0.150")["state"], "observed");
+}
+
+TEST_F(Show, TellsWhereAnAddressLies) {
+  server.apply(direct() + host(1, "addresses = ['10.0.0.10']"));
+  EXPECT_EQ(standing("10.0.0.10")["where"], "reserved for host node-1 (line 7)");
+  EXPECT_THAT(standing("10.0.0.100")["where"], HasSubstr("in pool 10.0.0.100-10.0.0.199 (line "));
+  EXPECT_THAT(standing("10.0.0.11")["where"], HasSubstr("in no pool of subnet 10.0.0.0/24"));
+  EXPECT_EQ(standing("192.0.2.1")["where"], "in no subnet");
+  EXPECT_EQ(standing("192.0.2.1")["state"], "unmanaged");
+  EXPECT_THAT(each(show({{"host", "node-1"}})["addresses"], "state"), ElementsAre("free"));
+  EXPECT_EQ(show({{"mac", to_string(a.mac)}})["host"], "node-1");
+  show({{"host", "node-2"}}, 404);
+}
+
+TEST_F(Show, TellsWhyALeaseDrains) {
+  a.acquire();
+  for (const auto& [config, cause] : std::vector<std::pair<std::string, std::string>>{
+           {subnet("10.0.0.0/24"), "no pool or reservation"},
+           {direct("known-only = true"), "known hosts only"},
+           {direct() + host(2, "addresses = ['10.0.0.100']"), "reserved for another"},
+           {direct() + host(1, "addresses = ['10.0.0.10']"), "address to move to"},
+           {relayed(), "subnet is not configured"}}) {
+    server.apply(config);
+    EXPECT_THAT(standing("10.0.0.100")["why"], HasSubstr(cause));
+  }
+}
+
+TEST_F(Show, TellsAnOperatorsReleaseFromAClients) {
+  a.acquire();
+  release({{"address", "10.0.0.100"}});
+  EXPECT_EQ(standing("10.0.0.100")["why"], "free; an operator released it");
+  EXPECT_EQ(standing("10.0.0.100")["lease"]["mac"], to_string(a.mac));
+  a.acquire();
+  a.release();
+  const Json history = show({{"mac", to_string(a.mac)}})["history"];
+  ASSERT_THAT(each(history, "type"), ElementsAre("granted", "released", "granted", "released"));
+  EXPECT_EQ(history[1]["by"], "operator");
+  EXPECT_EQ(history[3]["by"], "client");
+}
+
+TEST_F(Show, AddressInsideADelegatedPrefixShowsThatPrefix) {
+  delegate_a_prefix();
+  EXPECT_EQ(standing("fd00:1::5")["address"], "fd00:1::");
+  EXPECT_EQ(standing("fd00:1::5")["state"], "active");
+}
+
+TEST_F(Show, HistoryStopsAtEachBoundAndSaysHowFarItLooked) {
+  using namespace std::chrono_literals;
+  Store& store = server.store();
+  std::array<uint8_t, max_change_size> bytes{};
+  for (uint32_t i = 0; i < 100'000; ++i) {
+    const Address address = i % 25'000 == 0 ? at(9) : at(8);
+    store.stage(
+        ChangeWriter(bytes.data(), {.address = address, .event = Event::observed}).finish());
+  }
+  ASSERT_TRUE(store.commit({server.clock().wall_ms(), server.now()}));
+  const auto search = [&](const HistoryBounds& bounds) {
+    return recent_history(store, [](Change each) { return each.head().address == at(9); }, bounds);
+  };
+
+  const History whole = search({.time = 1h});
+  EXPECT_TRUE(whole.is_whole);
+  EXPECT_EQ(whole.entries.size(), 4);
+  EXPECT_TRUE(std::ranges::is_sorted(whole.entries, {}, &History::Entry::seq));
+  const History counted = search({.searched = 50'000, .time = 1h});
+  EXPECT_EQ(counted.entries.size(), 2);
+  EXPECT_EQ(counted.searched, 50'000);
+  EXPECT_EQ(search({.entries = 1, .time = 1h}).entries.at(0).seq, whole.entries.back().seq);
+  EXPECT_FALSE(search({.time = 0ms}).is_whole);
+}
+
+}  // namespace
+}  // namespace leasehold::test
