@@ -13,11 +13,11 @@ void take_back(Crew& crew, std::span<const TakeBack::Target> targets) {
   crew.order([&](unsigned) { return TakeBack{targets, Event::released}; });
 }
 
-// The workers go on serving meanwhile, so a target says which lease it means, if any.
+// The workers go on serving meanwhile, so a target says whose lease it means: perhaps nobody's.
 TakeBack::Target target_of(const Holding& holding) {
   if (const auto row = holding.row(); row && row->head().is_lease())
     return {holding.address, row->head().mac};
-  return {.address = holding.address, .ends = 0};
+  return {holding.address, broadcast_mac};
 }
 
 void drop_what_is_over(std::vector<Holding>& holdings) {
