@@ -24,6 +24,15 @@ std::string bond(const std::string& settings = "") {
          to_string(machine(2)) + "']\n" + settings + "\n";
 }
 
+struct RecordingProber final : Prober {
+  bool send(Address address, const Topology&) override {
+    probed.push_back(address);
+    return true;
+  }
+
+  Addresses probed;
+};
+
 class Release : public Fixture4 {
  protected:
   Json call(std::string method, std::string path, api::Fields query, unsigned status) {
@@ -45,15 +54,9 @@ class Release : public Fixture4 {
   }
   Json standing(const std::string& address) { return show({{"address", address}})["addresses"][0]; }
 
-  void let_the_watch_work() {
-    for (int turn = 0; turn < 3; ++turn) {
-      server.core().watch.step();
-      server.settle();
-    }
-  }
   void observe(Address address, Mac mac) {
     server.core().watch.seen(address, mac);
-    let_the_watch_work();
+    server.settle();
   }
   void delegate_a_prefix() {
     server.apply(subnet("fd00::/64") +
@@ -160,15 +163,17 @@ TEST_F(Release, AddressCanBeReservedAtOnce) {
 }
 
 TEST_F(Release, PoolTakesTheAddressLastAndAfterAProbe) {
+  RecordingProber prober;
   server.apply(direct("", 101));
   a.acquire();
   b.acquire();
   release({{"address", "10.0.0.100"}});
   b.release();
   EXPECT_EQ(acquire(3), at(101));
-  server.deliver(Client4(server, 4).discover().frame());
-  EXPECT_THAT(server.take_replies(), IsEmpty());
-  EXPECT_EQ(server.core().crew.count(Use::offered), 1);
+  server.set_prober(&prober);
+  EXPECT_THAT(server.send(Client4(server, 4).discover().frame()), IsEmpty());
+  EXPECT_THAT(prober.probed, ElementsAre(at(100)));
+  server.set_prober(nullptr);
 }
 
 TEST_F(Release, OfAPrefixNeedsItsOwnAddress) {
