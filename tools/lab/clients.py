@@ -23,9 +23,16 @@ class Client(abc.ABC):
 
     def acquire(self) -> str:
         """Starts the client, and returns the address that it binds."""
+        self.start()
+        return self.bound()
+
+    def start(self) -> None:
         if self.family == 6:
             self.machine.link_local("eth0")
         self.process = self._start()
+
+    def bound(self) -> str:
+        """Waits for the first address."""
         return self._next("bound", after=0)
 
     def renew(self) -> str:
@@ -75,10 +82,14 @@ class Dhclient(Client):
 
 
 class Dhcpcd(Client):
-    def _start(self) -> Process:
+    def inform(self, cidr: str) -> Process:
+        """Asks for options alone, as a machine whose address is set by hand."""
+        return self._start(f"--inform={cidr}")
+
+    def _start(self, *words: Word) -> Process:
         (self._home / "dhcpcd.conf").write_text(
             "duid\nnoarp\nnodelay\nnoipv4ll\nnoipv6rs\nia_na\noption rapid_commit\n")
-        return self._dhcpcd("--nobackground", "--debug", "--timeout", 0)
+        return self._dhcpcd("--nobackground", "--debug", "--timeout", 0, *words)
 
     def _prompt_renewal(self) -> None:
         self._dhcpcd("--renew").wait()

@@ -2,11 +2,12 @@
 
 from types import ModuleType
 
-from bench.harness.scenarios import changes, idle, kea, perfdhcp
+from bench.harness.scenarios import changes, idle, kea, perfdhcp, sweep
 
 SCENARIOS: dict[str, ModuleType] = {
     "kea": kea,
     "perfdhcp": perfdhcp,
     "idle": idle,
     "changes": changes,
+    "sweep": sweep,
 }

@@ -1,0 +1,94 @@
+"""What a sweep of 100,000 stale observations takes from the rate of new leases."""
+
+import ipaddress
+import statistics
+import struct
+import time
+from typing import Any
+
+from bench.harness.output import progress
+from bench.harness.rig import INTERFACE, V4, Rig, fresh_rig
+from bench.harness.scenario import Result, Settings, Target
+from bench.harness.servers import Leasehold
+from tools.lab.net import wait_until
+from tools.lab.server import Server
+
+OBSERVATIONS = 100_000
+MOST_LOSS = 0.1
+CLAIMS_A_SECOND = 10_000
+BURST = 100
+KEEP = '[observe]\nforget-after = "1h"\n'
+FORGET = '[observe]\nforget-after = "1s"\n'
+
+
+def measure(settings: Settings) -> Result:
+    pairs, duration_s = (1, 2) if settings.quick else (3, 10)
+    result = Result(
+        f"New DHCPv4 leases a second on af-xdp, the median of {pairs} alternating runs of "
+        f"{duration_s} s each. For a sweep, {OBSERVATIONS:,} machines announce themselves by ARP "
+        "and fall silent; then `forget-after` is cut to 1 s.")
+    for _ in range(pairs):
+        for observations in (0, OBSERVATIONS):
+            result.runs.append(run(settings, observations, duration_s))
+            progress(f"{observations:,} observations: {result.runs[-1]['rate']:,.0f} a second")
+    plain, swept = result.runs[::2], result.runs[1::2]
+    for name, runs in (("none", plain), ("under way", swept)):
+        result.rows.append({"sweep": name, "leases a second": round(median(runs, "rate")),
+                            "forgotten meanwhile": round(median(runs, "forgotten"))})
+    result.targets += [
+        Target("each sweep goes on from before its run until after it",
+               met=all(each["forgotten"] > 0 and each["left"] > 0 for each in swept)),
+        Target(f"a sweep lowers the rate by at most {MOST_LOSS:.0%}",
+               met=median(swept, "rate") >= (1 - MOST_LOSS) * median(plain, "rate"))]
+    return result
+
+
+def median(runs: list[dict[str, Any]], key: str) -> float:
+    return statistics.median(float(each[key]) for each in runs)
+
+
+def run(settings: Settings, observations: int, duration_s: int) -> dict[str, Any]:
+    with fresh_rig(settings.data_directory, V4) as rig:
+        with Leasehold("af-xdp", KEEP).running(rig) as server:
+            if observations:
+                populate(rig, server, observations)
+                start_sweep(server, observations)
+            before = observed(server)
+            summary = rig.storm(duration_s)
+            left = before & observed(server)
+    return {**summary, "forgotten": len(before - left), "left": len(left)}
+
+
+def observed(server: Server) -> set[str]:
+    return {each["address"] for each in server.ctl("observed")}
+
+
+def populate(rig: Rig, server: Server, count: int) -> None:
+    """The server sheds what it takes for a flood, so machines that it missed speak again."""
+    first = ipaddress.IPv4Address(V4.subnets()[0].first)
+    machines = {str(first + number) for number in range(count)}
+
+    def announce_the_missing() -> bool:
+        missing = machines - observed(server)
+        with rig.generator.packet_socket(INTERFACE) as wire:
+            for number, address in enumerate(missing):
+                wire.send(announcement(ipaddress.IPv4Address(address).packed))
+                if number % BURST == 0:
+                    time.sleep(BURST / CLAIMS_A_SECOND)
+        return not missing
+
+    wait_until(announce_the_missing, f"{count:,} observations", timeout_s=600)
+    wait_until(lambda: int(server.ctl("status")["store"]["head"]) > count, "them to be stored", 600)
+
+
+def announcement(address: bytes) -> bytes:
+    """RFC 5227 §2.3."""
+    mac = b"\x06\x00" + address
+    return struct.pack("!6s6s3H2BH6s4s6x4s", b"\xff" * 6, mac, 0x806, 1, 0x800, 6, 4, 1, mac,
+                       address, address)
+
+
+def start_sweep(server: Server, count: int) -> None:
+    server.config_file.write_text(server.config_file.read_text().replace(KEEP, FORGET))
+    server.ctl("apply", server.config_file)
+    wait_until(lambda: len(observed(server)) < count, "the first observation to be forgotten")
