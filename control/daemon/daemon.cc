@@ -61,6 +61,8 @@ Daemon::Daemon(Config running)
                 [](std::string_view line) { log::debug("DPDK: {}", line); }}),
       first_network_(read_network(kernel_interfaces(runtime_))) {
   guards_.follow(first_network_);
+  listener_.follow(first_network_);
+  core_.watch.set_prober(&prober_);
   api_.emplace(settings_.socket, api::with_description(routes()));
   if (settings_.api) listen(*api_, *settings_.api);
   log_ports(runtime_);
@@ -121,12 +123,13 @@ void Daemon::follow(const Network& network) {
   try {
     core_.configurator.follow(network);
     check_network(network);
+    listener_.follow(network);
     guards_.follow(network);
-    warnings_.clear("guards");
+    warnings_.clear("sockets");
   } catch (const Stopping&) {
     return;
   } catch (const Error& failure) {
-    warnings_.raise("guards", failure.what());
+    warnings_.raise("sockets", failure.what());
   }
 }
 

@@ -6,6 +6,7 @@
 #include "control/core/lease_clock.h"
 #include "control/daemon/config_desk.h"
 #include "control/events/notifier.h"
+#include "control/neighbours/sockets/listener.h"
 #include "control/network/guard_sockets.h"
 #include "control/network/watcher.h"
 #include "dataplane/runtime/runtime.h"
@@ -43,6 +44,9 @@ class Daemon {
   events::Notifier notifier_{core_};
   Runtime runtime_;
   GuardSockets guards_;
+  SocketProber prober_;
+  Listener listener_{prober_, std::bind_front(&Watch::seen, &core_.watch),
+                     std::bind_front(&Watch::answered, &core_.watch)};
   Network first_network_;
   uint64_t declined_ = 0;
   Seconds declines_reported_at_ = 0;
