@@ -1,6 +1,7 @@
 #include "dataplane/engine/channel.h"
 #include "dataplane/leases/chunk.h"
 #include "tests/dataplane/fixture4.h"
+#include "tests/support/fake_prober.h"
 
 namespace leasehold::test {
 namespace {
@@ -187,6 +188,10 @@ TEST_F(Allocation, DeclineFloodDoesNotLockOutAClient) {
   }
   EXPECT_EQ(silence(a.discover()), Drop::pool_full);
   server.advance(5);
+  const FakeProber nobody(server);
+  EXPECT_THAT(server.send(a.discover().frame()), IsEmpty());
+  server.pass(std::chrono::milliseconds(600));
+  EXPECT_EQ(server.take_replies().size(), 1);
   EXPECT_EQ(a.acquire(), at(100));
 }
 

@@ -110,7 +110,7 @@ TEST_F(Exchanges6, Rules77And78EveryReplyThatChangesALeaseWaitsForTheDisk) {
     EXPECT_THAT(server.take_replies(), IsEmpty());
     server.settle();
     EXPECT_EQ(server.take_replies().size(), 1U);
-    EXPECT_EQ(server.events().size(), earlier + 1);
+    EXPECT_EQ(server.events().size(), earlier + (type == decline ? 2 : 1));  // and `observed`
   }
 }
 
@@ -206,6 +206,8 @@ TEST_F(Exchanges6, Rule85DeclinedAddressIsWithheldForTheDeclineTime) {
   server.advance(590);
   EXPECT_NE(answer(b.message(request, a.ias)).lease().address, address);
   server.advance(20);
+  // Its user may still be there, so only a pool with nothing else gives it.
+  server.apply(links6("", to_string(address)));
   EXPECT_EQ(answer(Client6(server, 3).message(request, a.ias)).lease().address, address);
 }
 

@@ -134,8 +134,11 @@ TEST_F(LifeCycle4, Rule35HoldersDeclineQuarantinesTheAddressForAWhile) {
   EXPECT_NE(a.acquire(), at(100));
   EXPECT_NE(ask(b.discover().with(50, at(100))).yiaddr(), at(100));
   server.advance(601);
-  EXPECT_EQ(server.events_for(at(100)), (Events{granted, declined, forgotten}));
-  EXPECT_EQ(ask(Client4(server, 3).discover().with(50, at(100))).yiaddr(), at(100));
+  EXPECT_EQ(server.events_for(at(100)), (Events{granted, declined, observed, forgotten}));
+  // Its user may still be there, so its turn comes last.
+  EXPECT_NE(ask(Client4(server, 3).discover().with(50, at(100))).yiaddr(), at(100));
+  server.apply(direct("", 100));
+  EXPECT_EQ(acquire(4), at(100));
 }
 
 TEST_F(LifeCycle4, DeclinedReservationComesBackWithinAMinute) {
@@ -169,7 +172,8 @@ TEST_F(LifeCycle4, Rule37InformGetsConfigurationOnly) {
   EXPECT_EQ(ack.yiaddr(), Address());
   EXPECT_THAT(ack.codes(), ElementsAre(53, 54, 1));
   EXPECT_EQ(ask(a.message(Type4::inform).via(relay)).to.address, relay);
-  EXPECT_THAT(server.events(), IsEmpty());
+  EXPECT_THAT(server.rows(), IsEmpty());
+  EXPECT_EQ(server.events_for(at(50)), Events{observed});
 }
 
 TEST_F(LifeCycle4, Rule38RapidCommitNeedsBothSides) {
