@@ -28,7 +28,8 @@ void add_lease(Json& event, Change change, int64_t skew_s) {
   event["remote-id"] = text(Attribute::remote_id);
   event["vendor-class"] = text(Attribute::vendor_class);
   event["draining"] = (change.head().flags & change_flag::was_draining) != 0;
-  event["conflict"] = (change.head().flags & change_flag::conflict) != 0;
+  if (change.head().state == State::none)
+    event["conflict"] = (change.head().flags & change_flag::conflict) != 0;
 }
 
 }  // namespace

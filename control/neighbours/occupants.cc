@@ -19,8 +19,10 @@ void Occupants::check(const Host& host, Address address) {
 void Occupants::add_warnings_to(std::vector<std::string>& warnings) const {
   warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
   if (count_ <= most_named) return;
-  warnings.push_back(fmt::format("other machines use {} more of the reserved addresses; see "
-                                 "leasectl observed", count_ - most_named));
+  warnings.push_back(
+      fmt::format("other machines use {} more of the reserved addresses; see "
+                  "leasectl observed",
+                  count_ - most_named));
 }
 
 }  // namespace leasehold

@@ -59,8 +59,8 @@ class Probes {
 
   std::map<Address, Probe> probes_;
   std::array<size_t, 4> counts_{};  // by purpose
-  std::array<Lane, 2> lanes_{{{Instant(160), {for_clients_per_second, 512}},
-                              {Instant(1000), {others_per_second, 50}}}};
+  std::array<Lane, 2> lanes_{
+      {{Instant(160), {for_clients_per_second, 512}}, {Instant(1000), {others_per_second, 50}}}};
 };
 
 }  // namespace leasehold

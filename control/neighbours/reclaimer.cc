@@ -82,7 +82,8 @@ void Reclaimer::start_round(std::map<Address, Lease> leases) {
   to_probe_.clear();
   for (auto& [address, lease] : leases) {
     const auto known = leases_.find(address);
-    if (known != leases_.end() && known->second.mac == lease.mac && known->second.ends == lease.ends)
+    if (known != leases_.end() && known->second.mac == lease.mac &&
+        known->second.ends == lease.ends)
       lease = known->second;
     to_probe_.push_back(address);
   }
