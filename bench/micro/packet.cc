@@ -7,6 +7,7 @@
 #include "control/core/compile.h"
 #include "dataplane/engine/service.h"
 #include "dataplane/protocol/exchange.h"
+#include "dataplane/protocol/recognise.h"
 #include "dataplane/protocol/reply4.h"
 #include "dataplane/protocol/reply6.h"
 #include "lease-db/error.h"
@@ -38,7 +39,7 @@ Snapshot compile_racks() {
   const Network network{
       {{.mac = server_mac, .addresses = {{ip("10.0.0.1"), 24}, {ip("fd00::1"), 64}}}},
       {ip("10.0.0.1"), ip("fd00::1")}};
-  return {.topology = compile_topology({parsed.config.subnets, {}, network, 1, nullptr}),
+  return {.topology = compile_topology({parsed.config, {}, network, 1, nullptr}),
           .hosts = std::make_shared<const HostIndex>(),
           .server_duid = {0, 3, 0, 1, 2, 0, 0, 0, 0, 1}};
 }
@@ -79,7 +80,7 @@ struct Rig {
 
   Verdict answer(Bytes frame) {
     parse(frame);
-    request.client.host = match_host(*snapshot.hosts, request);
+    recognise(snapshot, ledger.table(), request);
     const Exchange exchange{request, ledger, allocator, out.data()};
     ledger.outbox().clear();
     return request.family() == Family::v4 ? serve4(exchange) : serve6(exchange);
@@ -127,7 +128,7 @@ void decide(benchmark::State& state, Family family) {
     const auto& [link, client] = askers[rig.next_client()];
     Grant grant;
     if (rig.allocator.choose({*link, client, kind}, grant) != Drop::none) throw Error("no lease");
-    rig.ledger.bind(grant, client, grant.lease_time(nullptr));
+    rig.ledger.bind(grant, client, grant.place.pool->lease_time);
     rig.ledger.outbox().clear();
   }
   state.SetItemsProcessed(state.iterations());
@@ -142,7 +143,7 @@ void build(benchmark::State& state, Family family) {
   const Answer4 ack{Type4::ack, place, request.subject, 600};
   const IaAnswer ia{
       family == Family::v6 ? request.v6.ias().data() : nullptr, {request.subject, 0}, 600};
-  const Answer6 reply{.ias = {&ia, 1}, .options = &place.options()};
+  const Answer6 reply{.ias = {&ia, 1}, .place = place};
   for ([[maybe_unused]] auto turn : state) {
     const Verdict verdict =
         family == Family::v4

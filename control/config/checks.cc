@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <map>
 #include <unordered_map>
 
@@ -105,7 +106,13 @@ void check_distinct(const std::vector<Host>& hosts, Diagnostics& diagnostics) {
   Claims addresses(
       "address", [](Bytes address) { return to_string(load<Address>(address.data())); },
       diagnostics);
+  Claims uuids("UUID", to_hex, diagnostics);
+  Claims ports("switch port", [](Bytes port) { return shown(text_of(port)); }, diagnostics);
+  std::deque<std::string> port_names;
   for (const Host& host : hosts) {
+    for (const Uuid& uuid : host.uuids) uuids.add(host, uuid);
+    for (const SwitchPort& port : host.ports)
+      ports.add(host, bytes_of(port_names.emplace_back(to_string(port))));
     names.add(host, bytes_of(host.name));
     for (const Mac& mac : host.macs) macs.add(host, mac.octets);
     for (const Buffer& id : host.client_ids) client_ids.add(host, id);

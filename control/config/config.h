@@ -4,6 +4,7 @@
 
 #include "control/config/notify_config.h"
 #include "dataplane/runtime/port_spec.h"
+#include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/host.h"
 #include "lease-db/seconds.h"
 
@@ -57,6 +58,7 @@ struct PoolConfig {
   bool probe = false;
   Seconds reclaim_after = 0;
   std::vector<Option> options;  // the pool's own
+  std::vector<std::string> classes;
 };
 
 struct SubnetConfig {
@@ -70,6 +72,11 @@ struct SubnetConfig {
   bool bootp = false;             // answer BOOTP for reserved hosts
   bool subnet_selection = false;  // honour option 118
   bool identify_by_id = false;    // identify-by = "client-id"; one value per link and family
+  bool proxy = false;             // another server gives the addresses
+  bool known_only = false;
+  bool router_advertisements = false;
+  bool default_route = false;  // in those advertisements
+  std::string boot;            // empty for "default", if there is such a profile
   uint32_t max_leases = 4'000'000;
   Address server_id;            // IPv4 only; none: the address that the request came to
   std::vector<Option> options;  // the subnet's, over those of [options] in its family
@@ -86,6 +93,8 @@ struct Config {
   std::vector<SubnetConfig> subnets;  // disjoint, as are all pools
   ObserveConfig observe;
   std::vector<Host> hosts;  // no two share a name, a MAC or an address
+  std::vector<BootProfile> boot_profiles;
+  std::vector<ClientClass> classes;
   std::vector<NotifyConfig> notify;
 };
 

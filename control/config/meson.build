@@ -2,6 +2,7 @@ config_dependencies = [dataplane, http, json, dependency('tomlplusplus', include
 config = declare_dependency(
   dependencies: dataplane,
   link_with: static_library('config',
+    'check_names.cc',
     'checks.cc',
     'diagnostics.cc',
     'difference.cc',
@@ -13,6 +14,8 @@ config = declare_dependency(
     'options.cc',
     'parse.cc',
     'read_api.cc',
+    'read_boot.cc',
+    'read_class.cc',
     'read_host.cc',
     'read_notify.cc',
     'read_server.cc',

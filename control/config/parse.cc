@@ -28,11 +28,14 @@ class FileReader {
     file_.for_each_table("observe", "[observe]", [&](Table& table) {
       table.read("forget-after", config_.observe.forget_after, as_duration);
     });
+    config_.boot_profiles = read_boot_profiles(file_);
+    config_.classes = read_classes(file_);
     config_.notify = read_notify(file_);
     file_.finish();
     require_table("port", "add one with the interface to serve on");
     require_table("subnet", "add one with the cidr to serve");
     check_config(config_, are_subnets_good && !may_have_lost("subnet"), diagnostics_);
+    if (!may_have_lost("boot") && !may_have_lost("class")) check_names(config_, diagnostics_);
     const bool server_readable = is_server_good && has_whole_server();
     return {std::move(config_), diagnostics_.errors(file_name), diagnostics_.warnings(file_name),
             server_readable};

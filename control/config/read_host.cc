@@ -39,6 +39,37 @@ Address as_reserved_address(const Node& node) {
   return address;
 }
 
+// As dmidecode prints it. Firmware that has none sends all zeros or all ones.
+Uuid as_uuid(const Node& node) {
+  const std::optional<Buffer> bytes = parse_hex(as_text(node));
+  if (!bytes || bytes->size() != sizeof(Uuid))
+    reject(node, "is not a UUID", R"(write it like "00112233-4455-6677-8899-aabbccddeeff")");
+  if (std::ranges::count(*bytes, bytes->front()) == std::ssize(*bytes))
+    reject(node, "names no one machine", "use its MAC or switch port");
+  return load<Uuid>(bytes->data());
+}
+
+// A short IPv6 prefix stands for each of its addresses: one for each boot stage.
+void read_addresses(Table& table, Host& host) {
+  for (const std::string_view key : {"addresses", "address"}) {
+    std::vector<Range> ranges;
+    table.read_list(key, ranges, [&](const Node& node) {
+      const bool is_prefix =
+          node.text.find('/') != std::string::npos && node.text.find(':') != std::string::npos;
+      const Range range = is_prefix ? as_network(node).range()
+                                    : Range{as_reserved_address(node), as_reserved_address(node)};
+      if (std::ranges::any_of(host.addresses, [&](Address each) { return range.contains(each); }))
+        reject(node, "is listed twice", "remove one");
+      if (range.last.bits() - range.first.bits() >= max_list_size - host.addresses.size()) {
+        reject(node, "is one too many", "give a host at most " + std::to_string(max_list_size));
+      }
+      for (Uint128 offset = 0; offset <= range.last.bits() - range.first.bits(); ++offset)
+        host.addresses.emplace_back(range.first.bits() + offset);
+      return range;
+    });
+  }
+}
+
 template <class T>
 void read_distinct(Table& table, std::initializer_list<std::string_view> keys, std::vector<T>& list,
                    T (*convert)(const Node&)) {
@@ -54,14 +85,26 @@ void read_distinct(Table& table, std::initializer_list<std::string_view> keys, s
   }
 }
 
+// Each circuit-id, on the switch that remote-id names if it is given.
+void read_switch_ports(Table& table, Host& host) {
+  std::vector<Buffer> circuit_ids;
+  read_distinct(table, {"circuit-id", "circuit-ids", "interface-id"}, circuit_ids, as_text_or_hex);
+  Buffer remote_id;
+  if (table.read("remote-id", remote_id, as_text_or_hex) && circuit_ids.empty())
+    circuit_ids.emplace_back();
+  for (Buffer& circuit_id : circuit_ids) host.ports.push_back({std::move(circuit_id), remote_id});
+}
+
 void read_identity(Table& table, Host& host) {
   Diagnostics& diagnostics = table.diagnostics();
   const size_t errors = diagnostics.error_count();
   read_distinct(table, {"macs", "mac"}, host.macs, as_mac);
-  read_distinct(table, {"client-ids", "client-id"}, host.client_ids, as_client_id);
-  if (host.macs.empty() && host.client_ids.empty() && diagnostics.error_count() == errors) {
+  read_distinct(table, {"client-ids", "client-id", "duids", "duid"}, host.client_ids, as_client_id);
+  read_distinct(table, {"uuids", "uuid"}, host.uuids, as_uuid);
+  read_switch_ports(table, host);
+  if (host.macs.empty() && !host.has_other_selectors() && diagnostics.error_count() == errors) {
     diagnostics.error(table.line(), "host " + shown(host.name) + " matches no machine",
-                      "give it macs or client-ids");
+                      "give it macs or client-ids, a uuid, or a circuit-id");
   }
 }
 
@@ -83,7 +126,10 @@ Host read_host(Table& table) {
   Host host{.line = table.line()};
   table.require("name", host.name, as_host_name);
   read_identity(table, host);
-  read_distinct(table, {"addresses", "address"}, host.addresses, as_reserved_address);
+  read_addresses(table, host);
+  table.read("ignore", host.ignored, as_bool);
+  table.read("boot", host.boot_name, as_line);
+  host.boot = profile_id(host.boot_name);
   table.read("lease-time", host.lease_time, as_duration);
   read_host_options(table, host);
   return host;

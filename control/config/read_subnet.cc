@@ -97,6 +97,7 @@ std::vector<PoolConfig> read_pools(Table& subnet_table, const Surroundings& arou
                     .known_only = around.known_only};
     table.read("lease-time", pool.lease_time, as_duration);
     table.read("known-only", pool.known_only, as_bool);
+    table.read_list("classes", pool.classes, as_line);
     pool.options = read_options(table, around.family);
     const auto read_extent = table.find("prefix") != nullptr ? read_prefix_pool : read_address_pool;
     if (read_extent(table, around, pool)) pools.push_back(std::move(pool));
@@ -106,6 +107,7 @@ std::vector<PoolConfig> read_pools(Table& subnet_table, const Surroundings& arou
 
 void read_policy(Table& table, SubnetConfig& subnet) {
   table.read("link", subnet.link, as_line);
+  table.read("boot", subnet.boot, as_line);
   table.read("lease-time", subnet.lease_time, as_duration);
   table.read("offer-time", subnet.offer_time, as_finite_duration);
   table.read("decline-time", subnet.decline_time, as_duration);
@@ -116,15 +118,30 @@ void read_policy(Table& table, SubnetConfig& subnet) {
 
 void read_v4_policy(Table& table, Family family, SubnetConfig& subnet) {
   if (family == Family::v6) {
-    for (const std::string_view key : {"bootp", "subnet-selection", "server-id"}) {
+    for (const std::string_view key : {"bootp", "subnet-selection", "server-id", "proxy"}) {
       table.forbid(key, "is only for IPv4 subnets", "remove it");
     }
     return;
   }
   table.read("bootp", subnet.bootp, as_bool);
+  table.read("proxy", subnet.proxy, as_bool);
   table.read("subnet-selection", subnet.subnet_selection, as_bool);
   table.read("server-id", subnet.server_id,
              [](const Node& node) { return as_address_of(Family::v4, node); });
+}
+
+void read_v6_policy(Table& table, Family family, SubnetConfig& subnet) {
+  if (family == Family::v4) {
+    for (const std::string_view key : {"router-advertisements", "default-route"})
+      table.forbid(key, "is only for IPv6 subnets", "remove it");
+    return;
+  }
+  table.read("router-advertisements", subnet.router_advertisements, as_bool);
+  if (table.read("default-route", subnet.default_route, as_bool) && subnet.default_route &&
+      !subnet.router_advertisements) {
+    table.forbid("default-route", "is told in router advertisements, which are off",
+                 "add router-advertisements = true");
+  }
 }
 
 // Told from the text, so that a mistake in the cidr does not make every option look wrong too.
@@ -157,7 +174,9 @@ std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_
     Surroundings around{subnet, family, table.require("cidr", subnet.cidr, as_cidr)};
     table.read("known-only", around.known_only, as_bool);
     read_policy(table, subnet);
+    subnet.known_only = around.known_only;
     read_v4_policy(table, family, subnet);
+    read_v6_policy(table, family, subnet);
     subnet.options = read_options(table, family);
     inherit(subnet.options, family == Family::v4 ? server_options.v4 : server_options.v6);
     subnet.pools = read_pools(table, around);

@@ -14,10 +14,17 @@ std::vector<PortSpec> read_ports(Table& file);
 std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_options);
 std::vector<NotifyConfig> read_notify(Table& file);
 Host read_host(Table& table);
+std::vector<BootProfile> read_boot_profiles(Table& file);
+std::vector<ClientClass> read_classes(Table& file);
+
+// A key of a boot profile, such as "uefi-x64", or a number.
+uint16_t as_architecture(const Node& node);
 
 // The addresses of a subnet that a machine can hold.
 Range usable_range(Prefix subnet);
 
+// That each profile and class which is named exists.
+void check_names(const Config& config, Diagnostics& diagnostics);
 // `has_every_subnet`: none was left out for its errors, so an address in none is worth a warning.
 void check_config(const Config& config, bool has_every_subnet, Diagnostics& diagnostics);
 

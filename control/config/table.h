@@ -49,6 +49,18 @@ class Table {
     });
   }
 
+  // Calls `visit(const Node&)` for each member of a table whose keys are the user's to choose.
+  template <class Visit>
+  void for_each_member(std::string_view key, std::string_view example, Visit visit) {
+    const Node* table = find(key);
+    if (table == nullptr) return;
+    if (!table->is_table()) {
+      return diagnostics_.error(table->line, std::string(key) + " is not a table",
+                                "write it like " + std::string(example));
+    }
+    for (const Node& member : table->children) diagnostics_.attempt([&] { visit(member); });
+  }
+
   // Reports a key that is known but has no place here, if it is set.
   void forbid(std::string_view key, const std::string& problem, const std::string& remedy);
 

@@ -126,6 +126,25 @@ Buffer as_hex(const Node& node) {
   return std::move(*bytes);
 }
 
+Buffer as_text_or_hex(const Node& node) {
+  if (node.is_table()) {
+    if (node.children.size() != 1 || node.children.front().key != "hex") {
+      reject(node, "is neither text nor bytes",
+             R"(write it like "Ethernet1/7" or { hex = "00:04:01:07" })");
+    }
+    return as_hex(node.children.front());
+  }
+  const std::string text = as_text(node);
+  return {text.begin(), text.end()};
+}
+
+uint16_t as_number_key(const Node& node, uint16_t most) {
+  const std::optional<int64_t> number = parse_integer(node.key);
+  if (number && *number >= 0 && *number <= most) return static_cast<uint16_t>(*number);
+  throw Mistake(node.line, "the key " + shown(node.key) + " is not a valid number",
+                "give one up to " + std::to_string(most));
+}
+
 Address as_address(const Node& node) {
   const auto address = Address::parse(node.text);
   if (!address) reject(node, "is not an IP address", R"(write it like "10.0.0.1" or "fd00::1")");

@@ -27,6 +27,8 @@ int64_t as_integer(const Node& node, int64_t least, int64_t most);
 Seconds as_duration(const Node& node);  // at least a second
 uint64_t as_size(const Node& node);     // in bytes
 Buffer as_hex(const Node& node);
+Buffer as_text_or_hex(const Node& node);  // "Ethernet1/7" or { hex = "00:04:01:07" }
+uint16_t as_number_key(const Node& node, uint16_t most);  // the key of a member such as 60 = "x"
 Address as_address(const Node& node);
 Address as_address_of(Family family, const Node& node);
 Prefix as_interface_address(const Node& node);  // 10.0.0.1/24

@@ -1,5 +1,7 @@
 #include "control/core/compile.h"
 
+#include <map>
+
 #include "control/core/links.h"
 #include "dataplane/wire/dhcp4.h"
 
@@ -35,7 +37,21 @@ void exclude_infrastructure(Subnet& subnet, std::span<const Address> own_address
                 [&](Address address) { return subnet.pool_of({address, 0}) == nullptr; });
 }
 
-void add_subnet(Topology& topology, const SubnetConfig& config) {
+using ClassesByName = std::map<std::string_view, const ClientClass*>;
+
+ClassesByName add_profiles_and_classes(Topology& topology, const Config& config) {
+  topology.profiles = config.boot_profiles;
+  topology.profiles.push_back(
+      {.id = profile_id(disk_profile), .is_disk = true, .name = std::string(disk_profile)});
+  std::ranges::sort(topology.profiles, {}, &BootProfile::id);
+  topology.classes = config.classes;
+  topology.class_index = ClassIndex(topology.classes);
+  ClassesByName by_name;
+  for (const ClientClass& each : topology.classes) by_name[each.name] = &each;
+  return by_name;
+}
+
+void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByName& classes) {
   Subnet& subnet = topology.subnets.emplace_back(Subnet{
       .range = config.cidr.range(),
       .lease_time = config.lease_time,
@@ -46,6 +62,9 @@ void add_subnet(Topology& topology, const SubnetConfig& config) {
       .bootp = config.bootp,
       .subnet_selection = config.subnet_selection,
       .identify_by_id = config.identify_by_id,
+      .proxy = config.proxy,
+      .known_only = config.known_only,
+      .boot = topology.profile(profile_id(config.boot.empty() ? "default" : config.boot)),
       .server_id = config.server_id,
       .options = layered({}, config),
       .cidr = config.cidr,
@@ -61,6 +80,8 @@ void add_subnet(Topology& topology, const SubnetConfig& config) {
                             .lease_time = pool.lease_time,
                             .options = layered(pool.options, config),
                             .line = pool.line});
+    for (const std::string& name : pool.classes)
+      subnet.pools.back().classes.push_back(classes.at(name));
   }
   exclude_infrastructure(subnet, topology.own_addresses);
 }
@@ -80,7 +101,7 @@ void note_own_addresses(Topology& topology, const Blueprint& blueprint) {
   for (const Interface& interface : blueprint.network.interfaces) {
     for (const Prefix own : interface.addresses) topology.server_ids.push_back(own.address);
   }
-  for (const SubnetConfig& subnet : blueprint.subnets) {
+  for (const SubnetConfig& subnet : blueprint.config.subnets) {
     if (subnet.server_id) topology.server_ids.push_back(subnet.server_id);
   }
   topology.own_addresses.insert(topology.own_addresses.end(), topology.server_ids.begin(),
@@ -102,6 +123,7 @@ void add_attachment(Topology& topology, const Interface& interface) {
     if (subnet == nullptr || !subnet->range.contains(own.address)) continue;
     if (attachment.link == nullptr || !subnet->retired) attachment.link = subnet->link;
   }
+  attachment.boot_servers = {BootServer(attachment.address4), BootServer(attachment.address6)};
   topology.attachments.push_back(std::move(attachment));
 }
 
@@ -110,12 +132,15 @@ void add_attachment(Topology& topology, const Interface& interface) {
 std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
   auto topology = std::make_shared<Topology>();
   note_own_addresses(*topology, blueprint);
-  for (const SubnetConfig& subnet : blueprint.subnets) add_subnet(*topology, subnet);
+  const ClassesByName classes = add_profiles_and_classes(*topology, blueprint.config);
+  for (const SubnetConfig& subnet : blueprint.config.subnets)
+    add_subnet(*topology, subnet, classes);
   for (const RetiredSubnet& subnet : blueprint.leftovers.retired) add_retired(*topology, subnet);
   topology->blocked = blueprint.leftovers.blocked;
   topology->stranded = blueprint.leftovers.stranded;
   topology->index();
   form_links(*topology, blueprint);
+  for (Subnet& subnet : topology->subnets) subnet.boot_server = BootServer(subnet.own_address);
   for (const Interface& interface : blueprint.network.interfaces)
     add_attachment(*topology, interface);
   std::ranges::sort(topology->attachments, {}, [](const Attachment& each) {

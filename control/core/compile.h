@@ -8,7 +8,7 @@ namespace leasehold {
 
 // All that a topology is made from.
 struct Blueprint {
-  std::span<const SubnetConfig> subnets;
+  const Config& config;
   const Leftovers& leftovers;
   const Network& network;
   unsigned workers;

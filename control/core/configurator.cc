@@ -155,7 +155,7 @@ Configurator::Draft Configurator::draft(Config config, std::string_view file_nam
 std::shared_ptr<const Topology> Configurator::compile(const Config& config,
                                                       const Leftovers& leftovers) const {
   const auto current = publisher_.current();
-  return compile_topology({config.subnets, leftovers, network_, workers_,
+  return compile_topology({config, leftovers, network_, workers_,
                            current ? current->snapshot.topology.get() : nullptr});
 }
 

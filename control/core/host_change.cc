@@ -36,6 +36,12 @@ void for_each_clash(const Host& host, const HostIndex& index, Visitor visit) {
   for (const Address address : host.addresses) {
     check(index.by_address(address), [&] { return "address " + to_string(address); });
   }
+  for (const Uuid& uuid : host.uuids)
+    check(index.by_uuid(uuid), [&] { return "UUID " + to_hex(uuid); });
+  for (const SwitchPort& port : host.ports) {
+    check(index.by_port(digest(port.circuit_id), digest(port.remote_id)),
+          [&] { return "switch port " + to_string(port); });
+  }
   for (const Buffer& id : host.client_ids) {
     check(index.by_client_id(digest(id)), [&] { return "client-id " + to_hex(id); });
   }

@@ -14,9 +14,9 @@ class Grouping {
       : topology_(topology), blueprint_(blueprint), leader_(topology.subnets.size()) {
     std::iota(leader_.begin(), leader_.end(), 0);
     for (size_t i = 0; i < leader_.size(); ++i) position_[&topology.subnets[i]] = i;
-    for (size_t i = 0; i < blueprint.subnets.size(); ++i) join_by_name(i);
+    for (size_t i = 0; i < blueprint.config.subnets.size(); ++i) join_by_name(i);
     for (const Interface& interface : blueprint.network.interfaces) join_by_interface(interface);
-    for (size_t i = blueprint.subnets.size(); i < leader_.size(); ++i) attach_retired(i);
+    for (size_t i = blueprint.config.subnets.size(); i < leader_.size(); ++i) attach_retired(i);
   }
 
   size_t leader_of(size_t subnet) {
@@ -25,13 +25,13 @@ class Grouping {
   }
 
   const std::string& name_of(size_t subnet) const {
-    return subnet < blueprint_.subnets.size() ? blueprint_.subnets[subnet].link
-                                              : retired(subnet).link;
+    return subnet < blueprint_.config.subnets.size() ? blueprint_.config.subnets[subnet].link
+                                                     : retired(subnet).link;
   }
 
  private:
   const RetiredSubnet& retired(size_t subnet) const {
-    return blueprint_.leftovers.retired[subnet - blueprint_.subnets.size()];
+    return blueprint_.leftovers.retired[subnet - blueprint_.config.subnets.size()];
   }
 
   void join(size_t a, size_t b) {
@@ -64,7 +64,7 @@ class Grouping {
   // To the wire that its clients are on: by overlap, by its anchor, by interface or by name.
   void attach_retired(size_t subnet) {
     const Range range = topology_.subnets[subnet].range;
-    for (size_t other = 0; other < blueprint_.subnets.size(); ++other) {
+    for (size_t other = 0; other < blueprint_.config.subnets.size(); ++other) {
       if (topology_.subnets[other].range.overlaps(range)) return join(subnet, other);
     }
     const Subnet* anchor = topology_.subnet_at(retired(subnet).anchor);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "dataplane/protocol/exchange.h"
+#include "dataplane/protocol/recognise.h"
 
 namespace leasehold {
 
@@ -93,7 +94,8 @@ Drop Engine::answer(Pending& pending, Outlet& outlet) {
 Verdict Engine::decide(Request& request) {
   if (request.link->arriving && chores_.awaits_load()) return Drop::reconfiguring;
   if (!parked_.has_room() || !ledger_.outbox().has_room()) return Drop::store_busy;
-  request.client.host = match_host(*ledger_.snapshot().hosts, request);
+  if (const Drop drop = recognise(ledger_.snapshot(), ledger_.table(), request); drop != Drop::none)
+    return drop;
   const Exchange exchange{request, ledger_, allocator_, parked_.next()};
   return request.family() == Family::v4 ? serve4(exchange) : serve6(exchange);
 }

@@ -18,6 +18,21 @@ bool is_a_later_ias(const Want& want, const Slot& slot) {
          std::ranges::any_of(want.other_iaids, is_its);
 }
 
+bool is_meant_for(const Pool& pool, const Client& client) {
+  return std::ranges::find_first_of(pool.classes, client.classes) != pool.classes.end();
+}
+
+// A class's pool is for its members alone, and they then use no other on that link.
+bool suits(const Pool& pool, const Want& want) {
+  if (!pool.classes.empty()) return is_meant_for(pool, want.client);
+  if (want.client.classes.empty()) return true;
+  return std::ranges::none_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* subnet) {
+    return std::ranges::any_of(subnet->pools, [&](const Pool& other) {
+      return other.kind() == want.kind && is_meant_for(other, want.client);
+    });
+  });
+}
+
 // Whether all that is on the client's link now will be on the link of `subnet`.
 bool stays_one_link(const Want& want, const Subnet& subnet, const Topology& next) {
   return std::ranges::all_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* each) {
@@ -54,6 +69,7 @@ void Allocator::for_each_source(const Want& want, Visitor visit) const {
   for (const Subnet* subnet : want.link.subnets(family_of(want.kind))) {
     for (const Pool& pool : subnet->pools) {
       if (pool.kind() != want.kind || !Place{subnet, &pool}.admits(want.client.host)) continue;
+      if (!suits(pool, want)) continue;
       if (visit(Source{*subnet, pool, ledger_.stock()[pool]})) return;
     }
   }
@@ -93,6 +109,8 @@ Drop Allocator::confirm(const Want& want, Grant& grant) {
   bool available = false;
   if (grant.place.reserved_for != nullptr) {
     available = ledger_.is_within_reach(slot, *host);
+  } else if (!suits(*grant.place.pool, want)) {
+    available = slot != nullptr && !slot->is_unused() && claim(want, *slot) != 0;
   } else if (slot == nullptr) {
     available = may_add_slot(*grant.place.subnet);
   } else {
@@ -155,6 +173,7 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
     if (slot.is_lease() || slot.use == Use::offered) ++held;
     const int rank = claim(want, slot);
     if (rank <= best || !place.admits(want.client.host) || is_taken(want, slot.address)) return;
+    if (!suits(*place.pool, want)) return;
     best = rank;
     grant = {slot.leased(), place, &slot};
   });
@@ -203,6 +222,7 @@ bool Allocator::choose_hinted(const Want& want, Grant& grant) const {
   const Place place = ledger_.snapshot().place(want.hint);
   if (place.subnet->link != &want.link || place.pool == nullptr) return false;
   if (place.pool->kind() != want.kind || !place.admits(want.client.host)) return false;
+  if (!suits(*place.pool, want)) return false;
   Slot* slot = ledger_.table().find(want.hint.address);
   grant = {want.hint, place, slot};
   return slot != nullptr ? slot->is_unused() && !is_suspect(want, slot)

@@ -1,8 +1,20 @@
 #pragma once
 
 #include "dataplane/leases/slot.h"
+#include "dataplane/snapshot/client_class.h"
 
 namespace leasehold {
+
+// What in a request asks for something to boot.
+struct BootClient {
+  enum class Loader : uint8_t { none, plain, pxe, http, ipxe };  // `plain` just asks for a file
+
+  Loader loader = Loader::none;
+  uint16_t architecture = architecture::bios;
+
+  explicit operator bool() const { return loader != Loader::none; }
+  bool is_firmware() const { return loader > Loader::plain; }
+};
 
 // Who sent a request. The views point into its frame.
 struct Client {
@@ -17,6 +29,9 @@ struct Client {
   Bytes relay;
   Bytes circuit_id;
   Bytes remote_id;
+
+  BootClient boot;
+  Memberships classes;
 
   uint64_t key() const { return keyed_by_id ? id : mac.bits(); }
 

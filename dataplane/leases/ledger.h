@@ -18,11 +18,6 @@ struct Grant {
   Slot* slot = nullptr;  // null if the address has none yet
   uint32_t iaid = 0;
   bool secondary = false;  // for a further IA of the same message
-
-  Seconds lease_time(const Host* host) const {
-    if (host != nullptr && host->lease_time != 0) return host->lease_time;
-    return place.pool != nullptr ? place.pool->lease_time : place.subnet->lease_time;
-  }
 };
 
 // Every step in the life of an address. Each one changes the table and, unless it concerns a mere

@@ -1,5 +1,7 @@
 #include "dataplane/protocol/exchange.h"
 
+#include "dataplane/protocol/boot.h"
+
 namespace leasehold {
 
 Slot* Exchange::own_lease(Prefix leased) const {
@@ -10,10 +12,25 @@ Slot* Exchange::own_lease(Prefix leased) const {
   return request.client.is_stage_of(*slot) ? slot : nullptr;
 }
 
+// The host's, else the first class's, else the pool's. Firmware's may be shorter.
+Seconds Exchange::lease_time(const Grant& grant) const {
+  const Client& client = request.client;
+  Seconds time = client.host != nullptr ? client.host->lease_time : 0;
+  for (const ClientClass* each : client.classes) time = time != 0 ? time : each->lease_time;
+  if (time == 0)
+    time =
+        grant.place.pool != nullptr ? grant.place.pool->lease_time : grant.place.subnet->lease_time;
+  const BootProfile* profile =
+      client.boot.is_firmware() ? profile_for(request, *grant.place.subnet) : nullptr;
+  return profile != nullptr && profile->firmware_lease_time != 0
+             ? std::min(time, profile->firmware_lease_time)
+             : time;
+}
+
 Seconds Exchange::bind(Grant& grant) const {
-  const Seconds lease_time = grant.lease_time(request.client.host);
-  ledger.bind(grant, request.client, lease_time);
-  return lease_time;
+  const Seconds time = lease_time(grant);
+  ledger.bind(grant, request.client, time);
+  return time;
 }
 
 Seconds Exchange::renew(Grant& grant) const {

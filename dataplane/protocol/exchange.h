@@ -18,6 +18,7 @@ struct Exchange {
   // The lease on this link that this very boot stage holds, or null.
   Slot* own_lease(Prefix leased) const;
 
+  Seconds lease_time(const Grant& grant) const;
   // Starts or extends the lease, and returns its time.
   Seconds bind(Grant& grant) const;
   // Answers the renewal of a lease that the client holds: a full time, what is left of a draining
@@ -30,5 +31,7 @@ struct Exchange {
 // The two state machines.
 Verdict serve4(const Exchange& exchange);
 Verdict serve6(const Exchange& exchange);
+// On a proxy subnet, and on port 4011.
+Verdict serve_proxy4(const Exchange& exchange);
 
 }  // namespace leasehold

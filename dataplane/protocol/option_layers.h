@@ -1,16 +1,27 @@
 #pragma once
 
-#include "dataplane/snapshot/option_set.h"
+#include "dataplane/protocol/request.h"
 
 namespace leasehold {
 
 // The configured options that apply to one reply. An earlier layer hides a later one.
 class OptionLayers {
  public:
-  void add(const OptionSet& layer) {
-    if (layer.entries().empty()) return;
-    layers_[count_++] = &layer;
-    unsent_ |= layer.codes();
+  OptionLayers() = default;
+  // The host's, then those of each class, then the pool's or subnet's.
+  OptionLayers(const Request& request, const OptionSet& of_place) {
+    const bool v4 = request.family() == Family::v4;
+    if (const Host* host = request.client.host) add(v4 ? host->options4 : host->options6);
+    for (const ClientClass* each : request.client.classes)
+      add(v4 ? each->options4 : each->options6);
+    own_count_ = count_;
+    add(of_place);
+  }
+
+  // Whether the client's host or a class of it has the option.
+  bool is_clients_own(uint16_t code) const {
+    return std::any_of(layers_.begin(), layers_.begin() + own_count_,
+                       [&](const OptionSet* layer) { return layer->find(code) != nullptr; });
   }
 
   // Whether the code may have a value that is not yet taken. Exact for DHCPv4.
@@ -38,9 +49,16 @@ class OptionLayers {
   }
 
  private:
+  void add(const OptionSet& layer) {
+    if (layer.entries().empty()) return;
+    layers_[count_++] = &layer;
+    unsent_ |= layer.codes();
+  }
+
   CodeSet unsent_;
+  size_t own_count_ = 0;
   size_t count_ = 0;
-  std::array<const OptionSet*, 12> layers_;
+  std::array<const OptionSet*, Memberships::capacity + 2> layers_;
 };
 
 }  // namespace leasehold

@@ -1,16 +1,9 @@
 #include "dataplane/protocol/reply4.h"
 
-#include "dataplane/protocol/option_layers.h"
-#include "dataplane/wire/dhcp4_writer.h"
+#include "dataplane/protocol/boot4.h"
 
 namespace leasehold {
 namespace {
-
-Address own_address_for(const Request& request, const Subnet& subnet) {
-  if (subnet.server_id) return subnet.server_id;
-  if (request.unicast) return request.datagram.to.address;
-  return subnet.own_address ? subnet.own_address : request.attachment->address4;
-}
 
 // RFC 2131 §2, RFC 2132 §9.10; the IP and UDP headers count (RFC 3442).
 size_t size_limit(const Request& request) {
@@ -24,6 +17,9 @@ size_t size_limit(const Request& request) {
 Endpoint destination(const Request& request, const Answer4& answer) {
   const Message4& message = request.v4;
   const Endpoint& sender = request.datagram.from;
+  // UEFI asks port 4011 from port 4011, and iPXE from 68.
+  if (request.datagram.to.port == udp_port::boot_service && sender.address.as_v4() != 0)
+    return sender;
   // RFC 1542 §5.4: BOOTP tries ciaddr before giaddr.
   if (message.giaddr() && !(answer.type == Type4::bootp && message.ciaddr())) {
     return {message.giaddr(), sender.mac,
@@ -83,18 +79,16 @@ void add_configured(Writer4& writer, const Request& request, OptionLayers& layer
 }
 
 void add_configuration(Writer4& writer, const Request& request, const Answer4& answer) {
-  OptionLayers layers;
-  if (request.client.host != nullptr) layers.add(request.client.host->options4);
-  layers.add(answer.place.options());
-  if (answer.type == Type4::bootp) {
-    writer.set_address(bootp::siaddr, own_address_for(request, *answer.place.subnet));
-    if (writer.set_file(layers.find(option4::boot_file).value_or(Bytes()))) {
-      layers.discard(option4::boot_file);
-    }
+  OptionLayers layers =
+      answer.is_proxy ? OptionLayers() : OptionLayers(request, answer.place.options());
+  // Firmware reads neither overloaded fields nor split options.
+  if (request.client.boot) {
+    add_boot4(writer, request, answer, layers);
   } else {
     writer.allow_overload();
-    if (answer.address) add_timers(writer, answer.lease_time, request.v4.xid());
   }
+  if (answer.address && answer.type != Type4::bootp)
+    add_timers(writer, answer.lease_time, request.v4.xid());
   add_configured(writer, request, layers);
   if (answer.address && request.v4.has(option4::fqdn))
     add_fqdn(writer, request.v4.option(option4::fqdn));
@@ -119,6 +113,12 @@ void add_essentials(Writer4& writer, const Request& request, const Answer4& answ
 
 }  // namespace
 
+Address own_address_for(const Request& request, const Subnet& subnet) {
+  if (subnet.server_id) return subnet.server_id;
+  if (request.unicast) return request.datagram.to.address;
+  return subnet.own_address ? subnet.own_address : request.attachment->address4;
+}
+
 Address server_id_for(const Request& request, const Subnet& subnet) {
   const Address override = request.v4.relay().server_id_override;  // RFC 5107 §4
   return override ? override : own_address_for(request, subnet);
@@ -133,12 +133,13 @@ Verdict write_reply4(const Request& request, const Answer4& answer, uint8_t* out
     writer.add(option4::message, bytes_of(answer.refusal));
     if (message.giaddr()) writer.set_broadcast();  // RFC 2131 §4.3.2
   } else {
+    if (answer.is_proxy && answer.type == Type4::offer && message.giaddr()) writer.set_broadcast();
     if (answer.type != Type4::offer) writer.set_address(bootp::ciaddr, message.ciaddr());
     writer.set_address(bootp::yiaddr, answer.address);
     add_configuration(writer, request, answer);
   }
   const Envelope envelope{
-      {own_address_for(request, *answer.place.subnet), interface.mac, udp_port::server4},
+      {own_address_for(request, *answer.place.subnet), interface.mac, request.datagram.to.port},
       destination(request, answer),
       interface.vlan};
   Verdict verdict;

@@ -13,8 +13,11 @@ struct Answer4 {
   Seconds lease_time = 0;  //
   bool rapid_commit = false;
   std::string_view refusal;  // a NAK's message
+  bool is_proxy = false;     // what to boot, and nothing else
 };
 
+// The address that the reply comes from.
+Address own_address_for(const Request& request, const Subnet& subnet);
 // The address that names this server to the client. None if the interface has no IPv4 address.
 Address server_id_for(const Request& request, const Subnet& subnet);
 

@@ -1,6 +1,6 @@
 #include "dataplane/protocol/reply6.h"
 
-#include "dataplane/protocol/option_layers.h"
+#include "dataplane/protocol/boot.h"
 #include "dataplane/wire/dhcp6_writer.h"
 
 namespace leasehold {
@@ -54,17 +54,40 @@ bool belongs_in(uint16_t code, Type6 request, Type6 reply) {
 // RFC 8415 §7.6: IRT_DEFAULT, a day.
 constexpr std::array<uint8_t, 4> default_refresh_time{0x00, 0x01, 0x51, 0x80};
 
+// RFC 5970, and what UEFI needs besides. Preference 255 spares it seconds of waiting for others.
+void add_boot(Writer6& writer, const Request& request, const Answer6& answer,
+              const OptionLayers& layers) {
+  constexpr auto http_client = std::to_array<uint8_t>(
+      {0, 0, 343 >> 8, 343 & 0xff, 0, 10, 'H', 'T', 'T', 'P', 'C', 'l', 'i', 'e', 'n', 't'});
+  const BootProfile* profile = profile_for(request, *answer.place.subnet);
+  const BootFile file(profile, request, *answer.place.subnet);
+  const Bytes url = boot_name(file, profile, layers, option6::boot_url);
+  if (url.empty() || !writer.fits(url.size() + 64)) return;
+  writer.add(option6::boot_url, url);
+  if (request.v6.architectures().size() >= 2)
+    writer.add(option6::architectures, request.v6.architectures().first(2));
+  if (request.client.boot.loader == BootClient::Loader::http &&
+      !layers.find(option6::vendor_class)) {
+    writer.add(option6::vendor_class, http_client);
+  }
+  const bool grants = std::ranges::any_of(
+      answer.ias, [](const IaAnswer& each) { return bool(each.leased.address); });
+  if (answer.type == Type6::advertise && grants && !layers.find(option6::preference)) {
+    writer.add(option6::preference, std::array<uint8_t, 1>{255});
+  }
+}
+
 // RFC 8415 §18.3: what the Option Request lists, once each.
 void add_configured(Writer6& writer, const Request& request, const Answer6& answer) {
-  OptionLayers layers;
-  if (request.client.host != nullptr) layers.add(request.client.host->options6);
-  layers.add(*answer.options);
+  OptionLayers layers(request, answer.place.options());
+  if (request.client.boot) add_boot(writer, request, answer, layers);
 
   std::array<uint16_t, 64> sent;
   size_t sent_count = 0;
   const auto send = [&](uint16_t code) {
     if (!layers.has(code) && code != option6::refresh_time) return;
     if (sent_count == sent.size() || !belongs_in(code, request.v6.type(), answer.type)) return;
+    if (code == option6::boot_url && request.client.boot) return;
     if (std::count(sent.begin(), sent.begin() + sent_count, code) != 0) return;
     std::optional<Bytes> value = layers.find(code);
     if (!value && code == option6::refresh_time) value = default_refresh_time;
@@ -98,7 +121,7 @@ Verdict write_reply6(const Request& request, const Answer6& answer, Bytes server
   if (answer.rapid_commit) writer.add(option6::rapid_commit, {});
   if (answer.status) writer.add_status(*answer.status);
   add_ias(writer, answer.ias);
-  if (answer.options != nullptr) add_configured(writer, request, answer);
+  if (answer.place.subnet != nullptr) add_configured(writer, request, answer);
   const size_t size = writer.finish();
   if (size == 0) return Drop::reply_too_large;
 

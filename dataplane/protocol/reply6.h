@@ -18,7 +18,7 @@ struct IaAnswer {
 struct Answer6 {
   Type6 type = Type6::reply;
   std::span<const IaAnswer> ias;
-  const OptionSet* options = nullptr;  // null for a reply that carries no configuration
+  Place place;  // none for a reply that carries no configuration
   std::optional<Status6> status;
   bool rapid_commit = false;
 };

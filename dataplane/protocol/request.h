@@ -12,6 +12,7 @@ namespace leasehold {
 // A frame that is parsed and traced to its link and client. It is large, and meant to be reused.
 struct Request {
   Datagram datagram;
+  const Topology* topology = nullptr;
   const Attachment* attachment = nullptr;
   const Link* link = nullptr;
   const Subnet* subnet = nullptr;  // of the link: the relay's, the client's own, or else the first
@@ -29,8 +30,5 @@ struct Request {
 Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
 Drop read_request4(const Snapshot& snapshot, Request& request);
 Drop read_request6(const Snapshot& snapshot, Request& request);
-
-// Finds the client's host. A step of its own, so that a burst can prefetch for it.
-const Host* match_host(const HostIndex& hosts, const Request& request);
 
 }  // namespace leasehold

@@ -1,4 +1,4 @@
-#include "dataplane/protocol/request.h"
+#include "dataplane/protocol/boot.h"
 
 namespace leasehold {
 namespace {
@@ -88,6 +88,7 @@ Drop identify(Request& request) {
   client.hostname = hostname_of(request);
   client.vendor_class = message.text_option(option4::vendor_class);
   client.relay = message.giaddr() ? Bytes(message.header() + bootp::giaddr, 4) : Bytes();
+  client.boot = read_boot_client4(message);
   client.circuit_id = message.relay().circuit_id;
   client.remote_id = message.relay().remote_id;
   return Drop::none;

@@ -1,6 +1,6 @@
 #include <ranges>
 
-#include "dataplane/protocol/request.h"
+#include "dataplane/protocol/boot.h"
 
 namespace leasehold {
 namespace {
@@ -117,6 +117,7 @@ void identify(Request& request) {
   const Bytes vendor = message.vendor_class();
   const bool has_item = vendor.size() >= 6 && load_be16(&vendor[4]) <= vendor.size() - 6;
   client.vendor_class = has_item ? vendor.subspan(6, load_be16(&vendor[4])) : Bytes();
+  client.boot = read_boot_client6(request);
   client.circuit_id = client.remote_id = {};
   if (message.relays().empty()) return;
   const RelayLayer& nearest = message.relays().back();

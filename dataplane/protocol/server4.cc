@@ -17,6 +17,8 @@ class Server4 : Exchange {
 
   Verdict serve() const {
     if (!server_id_for(request, *request.subnet)) return Drop::no_server_address;
+    if (request.subnet->proxy || request.datagram.to.port == udp_port::boot_service)
+      return serve_proxy4(*this);
     switch (message_.type()) {
       case Type4::discover: return discover();
       case Type4::request: return request_in_any_state();
@@ -40,7 +42,7 @@ class Server4 : Exchange {
       return start_lease(grant, true);
     }
     ledger.offer(grant, request.client);
-    Seconds lease_time = grant.lease_time(request.client.host);
+    Seconds lease_time = Exchange::lease_time(grant);
     // RFC 2131 §4.3.1: a bound client that wishes no time is offered the end that it has.
     if (grant.slot != nullptr && grant.slot->is_lease() &&
         request.client.is_stage_of(*grant.slot) && !message_.has(option4::lease_time)) {

@@ -31,7 +31,7 @@ class Server6 : Exchange {
       case Type6::rebind: return extend();
       case Type6::release:
       case Type6::decline: return give_back();
-      default: return reply({.options = options_});
+      default: return reply({.place = place_});
     }
   }
 
@@ -65,8 +65,8 @@ class Server6 : Exchange {
       }
       for (const Grant& grant : grants_) replace_others(grant, view(granted_));
     }
-    if (!grants_.empty()) options_ = &grants_.front().place.options();
-    answer.options = options_;
+    if (!grants_.empty()) place_ = grants_.front().place;
+    answer.place = place_;
     Verdict verdict = reply(answer);
     verdict.waits_for_disk = commit;
     if (verdict.reason == Drop::none) verdict.reason = failure;
@@ -105,7 +105,7 @@ class Server6 : Exchange {
     ledger.offer(grant, request.client);
     grants_.push_back(grant);
     granted_.push_back(grant.leased.address);
-    answers_.push_back({&ia, grant.leased, grant.lease_time(request.client.host)});
+    answers_.push_back({&ia, grant.leased, lease_time(grant)});
     return Drop::none;
   }
 
@@ -137,10 +137,10 @@ class Server6 : Exchange {
       const Seconds lifetime = request.client.mac ? renew(grant) : renew_for_holder(grant);
       answers_.push_back(
           {&ia, lifetime != 0 ? grant.leased : Prefix(), lifetime, Status6::success, true});
-      if (answers_.size() == 1) options_ = &grant.place.options();
+      if (answers_.size() == 1) place_ = grant.place;
     }
     if (answers_.empty() && message_.type() == Type6::rebind) return Drop::unmanaged_address;
-    Verdict verdict = reply({.options = options_});
+    Verdict verdict = reply({.place = place_});
     verdict.waits_for_disk = true;
     return verdict;
   }
@@ -224,7 +224,7 @@ class Server6 : Exchange {
   }
 
   const Message6& message_ = request.v6;
-  const OptionSet* options_ = &request.subnet->options;
+  Place place_{request.subnet};
   PerIa<IaAnswer> answers_;
   PerIa<Grant> grants_;
   PerIa<Address> granted_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "dataplane/snapshot/boot_profile.h"
 #include "dataplane/snapshot/option_set.h"
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
@@ -9,6 +10,24 @@ namespace leasehold {
 
 // A hash of a host's name, by which a lease remembers its host across snapshots. 0 is none.
 using HostId = uint32_t;
+
+// Where a relay says that a machine is plugged in. One of the two may be empty, and then is not
+// compared.
+struct SwitchPort {
+  Buffer circuit_id;  // or DHCPv6's Interface-Id
+  Buffer remote_id;
+
+  auto operator<=>(const SwitchPort&) const = default;
+};
+
+// "Ethernet1/7 on tor-3"
+inline std::string to_string(const SwitchPort& port) {
+  const std::string circuit = port.circuit_id.empty() ? "any" : to_printable(port.circuit_id);
+  return port.remote_id.empty() ? circuit : circuit + " on " + to_printable(port.remote_id);
+}
+
+// SMBIOS, in the order that it is written.
+using Uuid = std::array<uint8_t, 16>;
 
 // A known machine: one [[host]] table, or one row added through the API.
 struct Host {
@@ -20,11 +39,18 @@ struct Host {
   Seconds lease_time = 0;          // 0: as the pool or subnet says
   OptionSet options4;
   OptionSet options6;
+  std::vector<SwitchPort> ports;
+  std::vector<Uuid> uuids;
+  bool ignored = false;
+  ProfileId boot = 0;
+  std::string boot_name;
   unsigned line = 0;  // in the configuration file; 0 for a host from elsewhere
   HostId id = 0;      // set by the HostIndex
 
   // Whether a request can match it by anything but a MAC.
-  bool has_other_selectors() const { return !client_ids.empty(); }
+  bool has_other_selectors() const {
+    return !client_ids.empty() || !ports.empty() || !uuids.empty();
+  }
 };
 
 }  // namespace leasehold

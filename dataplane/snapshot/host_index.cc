@@ -32,6 +32,15 @@ std::vector<uint64_t> HostIndex::keys_of(const Host& host) {
   for (const Mac mac : host.macs) keys.push_back(key(Tag::mac, mac.bits()));
   for (const Address address : host.addresses) keys.push_back(key(Tag::address, condense(address)));
   for (const Buffer& id : host.client_ids) keys.push_back(key(Tag::client_id, digest(id)));
+  for (const SwitchPort& port : host.ports)
+    keys.push_back(port_key(digest(port.circuit_id), digest(port.remote_id)));
+  for (Uuid uuid : host.uuids) {
+    keys.push_back(key(Tag::uuid, digest(uuid)));
+    // UEFI, and everybody over IPv4, sends the first three fields with their bytes reversed.
+    for (const auto& [from, to] : {std::pair{0, 4}, {4, 6}, {6, 8}})
+      std::reverse(uuid.begin() + from, uuid.begin() + to);
+    keys.push_back(key(Tag::uuid, digest(uuid)));
+  }
   return keys;
 }
 

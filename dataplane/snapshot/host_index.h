@@ -26,6 +26,10 @@ class HostIndex {
   const Host* by_client_id(uint64_t id_digest) const {
     return find(key(Tag::client_id, id_digest));
   }
+  const Host* by_uuid(Bytes uuid) const { return find(key(Tag::uuid, digest(uuid))); }
+  const Host* by_port(uint64_t circuit_digest, uint64_t remote_digest) const {
+    return find(port_key(circuit_digest, remote_digest));
+  }
   const Host* by_id(HostId id) const { return find(key(Tag::name, id)); }
   const Host* by_name(std::string_view name) const;
 
@@ -44,7 +48,7 @@ class HostIndex {
   static constexpr unsigned shard_bits = 10;
   static constexpr size_t shard_count = size_t{1} << shard_bits;
 
-  enum class Tag : uint64_t { name = 1, mac, address, client_id };
+  enum class Tag : uint64_t { name = 1, mac, address, client_id, uuid, port };
 
   struct Entry {
     uint64_t key = 0;
@@ -60,6 +64,9 @@ class HostIndex {
 
   static uint64_t key(Tag tag, uint64_t value) {
     return mix(value ^ static_cast<uint64_t>(tag) << 56);
+  }
+  static uint64_t port_key(uint64_t circuit, uint64_t remote) {
+    return key(Tag::port, circuit ^ mix(remote));
   }
   static size_t shard_of(uint64_t key) { return key >> (64 - shard_bits); }
   static std::vector<uint64_t> keys_of(const Host& host);

@@ -15,6 +15,7 @@ struct Place {
   bool is_managed() const { return pool != nullptr || reserved_for != nullptr; }
   // `host` is null for a stranger.
   bool admits(const Host* host) const {
+    if (host != nullptr && host->ignored) return false;
     if (reserved_for != nullptr) return reserved_for == host;
     return pool != nullptr && (host != nullptr || !pool->known_only);
   }

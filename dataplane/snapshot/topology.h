@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/network.h"
 #include "dataplane/snapshot/option_set.h"
 #include "dataplane/snapshot/prefix_map.h"
@@ -32,7 +33,8 @@ struct Pool {
   bool probe = false;         // before a new address is offered
   Seconds reclaim_after = 0;  // of silence to probes, which ends a lease; 0 for never
   Seconds lease_time = 0;
-  OptionSet options;  // with the subnet's and the server's beneath them
+  OptionSet options;                        // with the subnet's and the server's beneath them
+  std::vector<const ClientClass*> classes;  // if any, it is for their members alone
   unsigned line = 0;
 
   Kind kind() const { return kind_of({range.first, delegated_length}); }
@@ -58,6 +60,10 @@ struct Subnet {
   bool bootp = false;
   bool subnet_selection = false;
   bool identify_by_id = false;
+  bool proxy = false;
+  bool known_only = false;
+  const BootProfile* boot = nullptr;
+  BootServer boot_server;         // own_address, with its text
   Address server_id;              // as configured
   Address own_address;            // the server's in this subnet
   std::vector<Address> excluded;  // the server's and the routers': no pool gives them
@@ -92,6 +98,7 @@ struct Attachment {
   Address address4;
   Address link_local;
   Address address6;
+  std::array<BootServer, 2> boot_servers;  // address4 and address6, with their texts
 };
 
 // The subnets, links and interfaces. Its parts point at each other, so it never moves.
@@ -106,6 +113,9 @@ class Topology {
   std::vector<Attachment> attachments;  // sorted by port and VLAN
   std::vector<Address> own_addresses;   // sorted
   std::vector<Address> server_ids;      // sorted: those that name this server in option 54
+  std::vector<BootProfile> profiles;    // sorted by id
+  std::vector<ClientClass> classes;
+  ClassIndex class_index;
   uint32_t pool_count = 0;
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
   std::vector<Range> blocked;
@@ -129,6 +139,10 @@ class Topology {
   bool is_blocked(Prefix leased) const;
   // Whether a client on `link` may hold this address from before a split.
   bool is_stranded(Address address, const Link& link) const;
+  const BootProfile* profile(ProfileId id) const {
+    const auto found = std::ranges::lower_bound(profiles, id, {}, &BootProfile::id);
+    return found != profiles.end() && found->id == id ? &*found : nullptr;
+  }
   bool is_own(Address address) const { return std::ranges::binary_search(own_addresses, address); }
 
  private:

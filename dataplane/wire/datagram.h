@@ -11,6 +11,7 @@ inline constexpr uint16_t server4 = 67;
 inline constexpr uint16_t client4 = 68;
 inline constexpr uint16_t client6 = 546;
 inline constexpr uint16_t server6 = 547;
+inline constexpr uint16_t boot_service = 4011;  // PXE 2.1
 }  // namespace udp_port
 
 inline constexpr Address limited_broadcast = Address::v4(0xffffffff);

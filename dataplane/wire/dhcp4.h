@@ -25,12 +25,13 @@ enum class Type4 : uint8_t { bootp, discover, offer, request, decline, ack, nak,
 // The options that the server itself reads or writes.
 namespace option4 {
 inline constexpr uint8_t pad = 0, subnet_mask = 1, routers = 3, hostname = 12, static_routes = 33,
-                         requested_address = 50, lease_time = 51, overload = 52, message_type = 53,
-                         server_id = 54, parameter_list = 55, message = 56, max_size = 57,
-                         renewal_time = 58, rebinding_time = 59, vendor_class = 60, client_id = 61,
-                         boot_file = 67, rapid_commit = 80, fqdn = 81, relay_information = 82,
-                         subnet_selection = 118, domain_search = 119, classless_routes = 121,
-                         end = 255;
+                         vendor_specific = 43, requested_address = 50, lease_time = 51,
+                         overload = 52, message_type = 53, server_id = 54, parameter_list = 55,
+                         message = 56, max_size = 57, renewal_time = 58, rebinding_time = 59,
+                         vendor_class = 60, client_id = 61, boot_file = 67, user_class = 77,
+                         rapid_commit = 80, fqdn = 81, relay_information = 82, architecture = 93,
+                         machine_id = 97, subnet_selection = 118, domain_search = 119,
+                         classless_routes = 121, ipxe = 175, end = 255;
 }  // namespace option4
 
 // The one bounds-checked walk over DHCPv4 options. False if an option overruns the field.

@@ -24,6 +24,13 @@ class Writer4 {
     fields_[0].put(code, value);
     return true;
   }
+  // In one piece, with a zero byte behind it.
+  bool add_with_pad(uint8_t code, Bytes value) {
+    if (value.size() > 255 || !fields_[0].fits(value.size() + 1)) return false;
+    fields_[0].put(code, value);
+    *fields_[0].at++ = option4::pad;
+    return true;
+  }
   bool add_u8(uint8_t code, uint8_t value) { return add(code, Bytes(&value, 1)); }
   bool add_u32(uint8_t code, uint32_t value) {
     std::array<uint8_t, 4> wire;

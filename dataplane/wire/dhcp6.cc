@@ -62,6 +62,8 @@ Drop Message6::take_option(uint16_t code, Bytes value) {
     case option6::ia_pd: return take_ia(code, value);
     case option6::option_request: known_.option_request = value; break;
     case option6::vendor_class: known_.vendor_class = value; break;
+    case option6::user_class: known_.user_class = value; break;
+    case option6::architectures: known_.architectures = value; break;
     case option6::fqdn: known_.fqdn = value; break;
     case option6::rapid_commit: known_.rapid_commit = true; break;
     default: break;

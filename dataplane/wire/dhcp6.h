@@ -37,9 +37,10 @@ enum class Status6 : uint16_t {
 namespace option6 {
 inline constexpr uint16_t client_id = 1, server_id = 2, ia_na = 3, ia_ta = 4, ia_address = 5,
                           option_request = 6, preference = 7, relay_message = 9, status = 13,
-                          rapid_commit = 14, vendor_class = 16, interface_id = 18, ia_pd = 25,
-                          ia_prefix = 26, refresh_time = 32, remote_id = 37, fqdn = 39,
-                          client_link_layer = 79, relay_source_port = 135;
+                          rapid_commit = 14, user_class = 15, vendor_class = 16, interface_id = 18,
+                          ia_pd = 25, ia_prefix = 26, refresh_time = 32, remote_id = 37, fqdn = 39,
+                          boot_url = 59, architectures = 61, client_link_layer = 79,
+                          relay_source_port = 135;
 }  // namespace option6
 
 // The one bounds-checked walk over DHCPv6 options. False if an option overruns the field.
@@ -112,6 +113,8 @@ class Message6 {
   Bytes server_id() const { return known_.server_id; }
   Bytes option_request() const { return known_.option_request; }
   Bytes vendor_class() const { return known_.vendor_class; }
+  Bytes user_class() const { return known_.user_class; }
+  Bytes architectures() const { return known_.architectures; }
   Bytes fqdn() const { return known_.fqdn; }
   bool rapid_commit() const { return known_.rapid_commit; }
 
@@ -120,7 +123,7 @@ class Message6 {
 
  private:
   struct Known {
-    Bytes client_id, server_id, option_request, vendor_class, fqdn;
+    Bytes client_id, server_id, option_request, vendor_class, user_class, architectures, fqdn;
     bool rapid_commit = false;
   };
 

@@ -1,0 +1,118 @@
+#include "dataplane/protocol/recognise.h"
+
+namespace leasehold {
+namespace {
+
+constexpr size_t uuid_size = 16;
+
+// RFC 4578 §2.3, RFC 6355 §4.
+Bytes uuid_of(const Request& request) {
+  const Bytes value = request.family() == Family::v4 ? request.v4.option(option4::machine_id)
+                                                     : request.client.identifier;
+  const bool is_uuid = request.family() == Family::v4
+                           ? value.size() == 1 + uuid_size && value[0] == 0
+                           : value.size() == 2 + uuid_size && load_be16(value.data()) == 4;
+  return is_uuid ? value.last(uuid_size) : Bytes();
+}
+
+const Host* host_by_identity(const HostIndex& hosts, const Request& request) {
+  constexpr size_t guid_size = 8;
+  const Client& client = request.client;
+  if (const Host* host = hosts.by_client_id(client.id)) return host;
+  // An InfiniBand client-id ends with the port's GUID; what precedes it differs by boot stage.
+  if (request.family() == Family::v4 && request.v4.htype() == bootp::infiniband &&
+      client.identifier.size() > guid_size) {
+    if (const Host* host = hosts.by_client_id(digest(client.identifier.last(guid_size))))
+      return host;
+  }
+  const Bytes uuid = uuid_of(request);
+  return uuid.empty() ? nullptr : hosts.by_uuid(uuid);
+}
+
+const Host* host_by_port(const HostIndex& hosts, const Client& client) {
+  const uint64_t circuit = digest(client.circuit_id);
+  const uint64_t remote = digest(client.remote_id);
+  if (circuit == 0 && remote == 0) return nullptr;
+  const Host* host = hosts.by_port(circuit, remote);
+  if (host != nullptr || circuit == 0 || remote == 0) return host;
+  host = hosts.by_port(circuit, 0);
+  return host != nullptr ? host : hosts.by_port(0, remote);
+}
+
+// An operating system sends no UUID, and a unicast renewal names no switch port (RFC 3046 §2.2).
+// The machine is then the host that it last had a lease as.
+const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
+                            const Client& client) {
+  const bool names_port = !client.circuit_id.empty() || !client.remote_id.empty();
+  const Host* found = nullptr;
+  table.for_each_of_client(client.key(), [&](const Slot& slot) {
+    const Host* host = slot.host != 0 ? snapshot.hosts->by_id(slot.host) : nullptr;
+    if (host != nullptr && (!host->uuids.empty() || (!host->ports.empty() && !names_port)))
+      found = host;
+  });
+  return found;
+}
+
+const Host* host_of(const Snapshot& snapshot, const LeaseTable& table, const Request& request) {
+  const HostIndex& hosts = *snapshot.hosts;
+  const Host* host = hosts.by_mac(request.client.mac);
+  if (host != nullptr || !hosts.has_other_selectors()) return host;
+  host = host_by_identity(hosts, request);
+  if (host == nullptr) host = host_by_port(hosts, request.client);
+  return host != nullptr ? host : remembered_host(snapshot, table, request.client);
+}
+
+std::optional<Bytes> unless_empty(Bytes value) {
+  return value.empty() ? std::nullopt : std::optional(value);
+}
+
+// The first item. RFC 3004 §4 gives each a length byte, which many clients leave out.
+Bytes user_class_of(const Request& request) {
+  if (request.family() == Family::v6) {
+    const Bytes value = request.v6.user_class();
+    return value.size() >= 2 && load_be16(value.data()) <= value.size() - 2
+               ? value.subspan(2, load_be16(value.data()))
+               : Bytes();
+  }
+  const Bytes value = request.v4.text_option(option4::user_class);
+  const bool has_length =
+      !value.empty() && value[0] < value.size() && (value[0] < ' ' || value[0] == value.size() - 1);
+  return has_length ? value.subspan(1, value[0]) : value;
+}
+
+std::optional<Bytes> value_of(const Request& request, Field field) {
+  const Client& client = request.client;
+  const bool v4 = request.family() == Family::v4;
+  switch (field.kind) {
+    case Field::Kind::mac:
+      return client.mac ? std::optional<Bytes>(client.mac.octets) : std::nullopt;
+    case Field::Kind::circuit_id: return unless_empty(client.circuit_id);
+    case Field::Kind::remote_id: return unless_empty(client.remote_id);
+    case Field::Kind::vendor_class: return unless_empty(client.vendor_class);
+    case Field::Kind::user_class: return unless_empty(user_class_of(request));
+    case Field::Kind::architecture:
+      return unless_empty(v4 ? request.v4.option(option4::architecture)
+                             : request.v6.architectures());
+    case Field::Kind::option4: {
+      const auto code = static_cast<uint8_t>(field.code);
+      return v4 && request.v4.has(code) ? std::optional(request.v4.option(code)) : std::nullopt;
+    }
+    case Field::Kind::option6: return v4 ? std::nullopt : request.v6.find(field.code);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& request) {
+  Client& client = request.client;
+  client.host = host_of(snapshot, table, request);
+  client.classes.clear();
+  if (client.host != nullptr && client.host->ignored) return Drop::ignored;
+  if (snapshot.topology->class_index.empty()) return Drop::none;
+  snapshot.topology->class_index.match([&](Field field) { return value_of(request, field); },
+                                       client.classes);
+  return std::ranges::any_of(client.classes, &ClientClass::ignored) ? Drop::ignored : Drop::none;
+}
+
+}  // namespace leasehold
