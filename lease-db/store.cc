@@ -12,7 +12,7 @@ namespace {
 
 // Address space only: the file grows as it is used.
 uint64_t map_bytes(const StoreOptions& options) {
-  return (uint64_t{64} << 30) + 2 * std::min(options.journal_bytes, uint64_t{1} << 40);
+  return options.row_bytes + 2 * std::min(options.journal_bytes, uint64_t{1} << 40);
 }
 
 std::string_view remedy(const db::Failure& failure) {

@@ -19,6 +19,8 @@ struct StoreOptions {
   Seconds journal_age = 7 * 24 * 3600;
   // Changes that are journalled and not yet folded. Start-up replays at most this many.
   size_t max_backlog = 1'000'000;
+  // The most that rows and documents may take. It costs address space only.
+  uint64_t row_bytes = uint64_t{64} << 30;
 };
 
 // The durable state, in LMDB: a journal of numbered changes, the row of each address that they

@@ -1,0 +1,171 @@
+// What one worker answers on a ring port, beside a bare loop on the same frames. Nothing is stored:
+// each change counts as durable once the worker has handed it over.
+
+#include <fmt/core.h>
+
+#include "bench/fleet/bare_loop.h"
+#include "bench/fleet/meter.h"
+#include "bench/fleet/workload.h"
+#include "control/core/core.h"
+#include "control/core/duty.h"
+#include "dataplane/engine/channel.h"
+#include "dataplane/runtime/runtime.h"
+#include "tools/leasestorm/fleet.h"
+
+namespace leasehold::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t frames_kept = 100'000;
+
+class SteppedClock final : public Clock {
+ public:
+  Seconds now() const override { return now_; }
+  int64_t wall_ms() const override { return int64_t{now_} * 1000; }
+  int64_t skew() const override { return 0; }
+  void step() { ++now_; }
+
+ private:
+  std::atomic<Seconds> now_{1'800'000'000};
+};
+
+// Every machine boots once, and checks what it is told.
+class Boot final : public Peer {
+ public:
+  explicit Boot(const storm::Plan& plan) : fleet_(plan), turns_(plan.turns) {
+    fleet_.set_next_hop(server_mac);
+  }
+
+  size_t next_request(std::span<uint8_t, max_frame_size> frame) override {
+    const size_t size = fleet_.next_request(frame.first<storm::max_request_size>(), {});
+    if (size != 0 && kept.size() < frames_kept)
+      kept.emplace_back(frame.data(), frame.data() + size);
+    return size;
+  }
+  void take_reply(Bytes frame) override { fleet_.receive(frame, storm::UdpChecksum::finished, {}); }
+
+  void check() const {
+    const storm::Tally& tally = fleet_.tally();
+    if (tally.leases == turns_ && tally.violation_count() == 0) return;
+    throw Error(fmt::format("{} of {} machines got a lease, with {} violations", tally.leases,
+                            turns_, tally.violation_count()));
+  }
+
+  std::vector<Buffer> kept;
+
+ private:
+  storm::Fleet fleet_;
+  uint64_t turns_;
+};
+
+class Replay final : public Peer {
+ public:
+  Replay(std::vector<Buffer> frames, uint64_t count) : frames_(std::move(frames)), left_(count) {}
+
+  size_t next_request(std::span<uint8_t, max_frame_size> frame) override {
+    if (left_ == 0) return 0;
+    const Buffer& next = frames_[--left_ % frames_.size()];
+    std::ranges::copy(next, frame.begin());
+    return next.size();
+  }
+  void take_reply(Bytes /*frame*/) override {}
+
+ private:
+  std::vector<Buffer> frames_;
+  uint64_t left_;
+};
+
+RuntimeOptions one_ring_port() { return {{{.interface = "rings", .driver = Driver::rings}}}; }
+
+void configure(Core& core, const Workload& workload) {
+  const Duty committer(
+      "commit", [&] { return core.committer.step() == Committer::Outcome::idle ? 10ms : 0ms; },
+      &core.crew.bells().committer);
+  core.configurator.resume(server_network(), {0, 3, 0, 1, 2, 0, 0, 0, 0, 1});
+  core.configurator.apply({"[[port]]\ninterface = 'eth0'\n" + workload.config(), "the workload"});
+  core.crew.reserve(0, workload.leases + Chunk::slot_count);
+  core.crew.set_serving(true);
+}
+
+struct Readings {
+  Meter::Reading first_boot;
+  Meter::Reading next_boot;
+  std::vector<Buffer> frames;
+};
+
+Readings measure_engine(const Workload& workload, const std::string& directory) {
+  Store store(directory, {.row_bytes = 1 << 30});  // valgrind has little address space
+  SteppedClock clock;
+  Core core(store, clock, {});
+  Channel& channel = core.crew.channel(0);
+  Buffer changes(CrewOptions().queue_bytes);
+  Runtime runtime(one_ring_port());
+  Meter meter(core.crew.service(0), runtime.wire(0), [&] {
+    const size_t size = channel.changes.pop(changes.data(), changes.size());
+    channel.durable += size;
+    return size != 0;
+  });
+  runtime.start(std::array<Service*, 1>{&meter});
+  configure(core, workload);
+
+  Readings readings;
+  storm::Plan plan = workload.plan();
+  plan.window = 1024;
+  for (Meter::Reading* reading : {&readings.first_boot, &readings.next_boot}) {
+    Boot boot(plan);
+    *reading = meter.run(boot, reading == &readings.next_boot);
+    boot.check();
+    readings.frames = std::move(boot.kept);
+    ++plan.seed;
+    clock.step();  // a repeat within a second would write no change
+  }
+  runtime.stop();
+  return readings;
+}
+
+Meter::Reading measure_bare_loop(size_t records, Replay replay) {
+  BareLoop loop(records);
+  Runtime runtime(one_ring_port());
+  Meter meter(loop, runtime.wire(0), [] { return false; });
+  runtime.start(std::array<Service*, 1>{&meter});
+  const Meter::Reading reading = meter.run(replay, false);
+  runtime.stop();
+  return reading;
+}
+
+double rate(Meter::Reading reading) {
+  return static_cast<double>(reading.requests) /
+         std::chrono::duration<double>(reading.time).count();
+}
+
+void run(const Workload& workload, const std::string& directory) {
+  Readings engine = measure_engine(workload, directory);
+  size_t bytes = 0;
+  for (const Buffer& frame : engine.frames) bytes += frame.size();
+  const size_t mean_size = bytes / engine.frames.size();
+  const auto bare =
+      measure_bare_loop(workload.leases, {std::move(engine.frames), engine.next_boot.requests});
+  fmt::print(
+      R"({{"requests": {}, "request-bytes": {}, "first-boot-rate": {:.0f}, "rate": {:.0f}, "bare-rate": {:.0f}}})"
+      "\n",
+      engine.next_boot.requests, mean_size, rate(engine.first_boot), rate(engine.next_boot),
+      rate(bare));
+}
+
+}  // namespace
+}  // namespace leasehold::bench
+
+int main(int argc, char** argv) {
+  using namespace leasehold;
+  try {
+    if (argc != 6) throw Error("usage: worker_rate 4|6 LEASES HOSTS LINKS EMPTY-DIRECTORY");
+    const auto number = [&](int index) { return static_cast<uint32_t>(std::stoul(argv[index])); };
+    bench::run({number(1) == 4 ? Family::v4 : Family::v6, number(2), number(3), number(4)},
+               argv[5]);
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "worker_rate: {}\n", error.what());
+    return 1;
+  }
+}
