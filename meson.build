@@ -5,7 +5,7 @@ project('leasehold', 'cpp',
 
 cxx = meson.get_compiler('cpp')
 add_project_arguments(
-  '-Wshadow', '-Wno-missing-field-initializers',
+  '-fno-semantic-interposition', '-Wshadow', '-Wno-invalid-offsetof', '-Wno-missing-field-initializers',
   '-DLEASEHOLD_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp')
 

@@ -37,7 +37,12 @@ class Address {
   }
 
   constexpr explicit operator bool() const { return (high_ | low_) != 0; }
-  constexpr auto operator<=>(const Address&) const = default;
+  constexpr bool operator==(const Address& other) const {
+    return ((high_ ^ other.high_) | (low_ ^ other.low_)) == 0;
+  }
+  constexpr std::strong_ordering operator<=>(const Address& other) const {
+    return bits() <=> other.bits();
+  }
 
  private:
   static constexpr uint64_t v4_tag = 0xffff;
@@ -55,7 +60,9 @@ struct Range {
   static std::optional<Range> parse(std::string_view text);
   static constexpr Range everything() { return {Address(), Address(~Uint128{0})}; }
 
-  constexpr bool contains(Address address) const { return first <= address && address <= last; }
+  constexpr bool contains(Address address) const {
+    return first.bits() <= address.bits() && address.bits() <= last.bits();
+  }
   constexpr bool contains(Range other) const { return first <= other.first && other.last <= last; }
   constexpr bool overlaps(Range other) const { return first <= other.last && other.first <= last; }
   constexpr auto operator<=>(const Range&) const = default;

@@ -36,6 +36,29 @@ inline void store_be16(uint8_t* to, uint16_t value) { store(to, __builtin_bswap1
 inline void store_be32(uint8_t* to, uint32_t value) { store(to, __builtin_bswap32(value)); }
 inline void store_be64(uint8_t* to, uint64_t value) { store(to, __builtin_bswap64(value)); }
 
+// For the few bytes of an option or a name, which a call to memcpy would cost more than.
+[[gnu::always_inline]] inline void copy_short(uint8_t* to, Bytes bytes) {
+  const uint8_t* const from = bytes.data();
+  const size_t size = bytes.size();
+  const auto copy_ends = [&]<class Word>(Word) {
+    store(to, load<Word>(from));
+    store(to + size - sizeof(Word), load<Word>(from + size - sizeof(Word)));
+  };
+  if (size > 32) {
+    std::memcpy(to, from, size);
+  } else if (size > 16) {
+    copy_ends(Uint128{});
+  } else if (size > 8) {
+    copy_ends(uint64_t{});
+  } else if (size >= 4) {
+    copy_ends(uint32_t{});
+  } else if (size != 0) {
+    to[0] = from[0];
+    to[size / 2] = from[size / 2];
+    to[size - 1] = from[size - 1];
+  }
+}
+
 inline Bytes bytes_of(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }

@@ -108,10 +108,11 @@ class ChangeWriter {
   void add(Attribute attribute, Bytes value) {
     if (value.empty()) return;
     const size_t size = value.size() < max_attribute_size ? value.size() : max_attribute_size;
-    out_[size_] = static_cast<uint8_t>(attribute);
-    out_[size_ + 1] = static_cast<uint8_t>(size);
-    std::memcpy(out_ + size_ + 2, value.data(), size);
+    uint8_t* const at = out_ + size_;
     size_ += 2 + size;
+    at[0] = static_cast<uint8_t>(attribute);
+    at[1] = static_cast<uint8_t>(size);
+    copy_short(at + 2, value.first(size));
   }
 
   Change finish() {

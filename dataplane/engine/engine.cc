@@ -15,50 +15,60 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
       held_(options.holding_bytes),
       ledger_(options.seed) {}
 
-// Each stage starts the cache misses of the next for the whole burst, so that they overlap.
 void Engine::receive(std::span<const Frame> frames, Outlet& outlet) {
   if (!channel_.serving.load(std::memory_order_acquire)) {
     statistics_.drops[static_cast<size_t>(Drop::not_serving)] += frames.size();
     return;
   }
   ledger_.set_time(clock_.now());
-  size_t admitted = 0;
-  for (const Frame& frame : frames) admitted += admit(frame, burst_[admitted], outlet) ? 1 : 0;
-  const std::span<Pending> burst(burst_.data(), admitted);
-  for (const Pending& pending : burst) {
-    ledger_.table().prefetch(*pending.client_bucket);
-    ledger_.table().prefetch(*pending.address_bucket);
-  }
-  for (Pending& pending : burst) {
-    const Drop wait = answer(pending, outlet);
-    if (wait != Drop::none) hold(pending.frame, wait, ledger_.now());
+  for (Pending* pending : admit(frames, outlet)) {
+    const Drop wait = answer(*pending, outlet);
+    if (wait != Drop::none) hold(pending->frame, wait, ledger_.now());
   }
   pass_changes();
 }
 
-bool Engine::admit(Frame frame, Pending& pending, Outlet& outlet) {
+std::span<Engine::Pending*> Engine::admit(std::span<const Frame> frames, Outlet& outlet) {
   const Snapshot& snapshot = ledger_.snapshot();
-  Request& request = pending.request;
-  const Drop drop = frame.bytes.size() > max_frame_size
-                        ? Drop::long_message
-                        : read_request(snapshot, frame.bytes, frame.port, request);
-  if (drop != Drop::none) {
-    count(drop);
-    return false;
-  }
-  if (request.link->owner != worker_) {
-    ++statistics_.handed_over;
-    outlet.hand_over(frame, request.link->owner);
-    return false;
-  }
-  pending.frame = frame;
-  pending.client_bucket = ledger_.table().bucket_of(request.client.key());
-  pending.address_bucket =
-      request.subject ? ledger_.table().bucket_of(request.subject) : pending.client_bucket;
-  __builtin_prefetch(pending.client_bucket);
-  __builtin_prefetch(pending.address_bucket);
-  snapshot.hosts->prefetch(request.client.mac);
-  return true;
+  const LeaseTable& table = ledger_.table();
+  for (size_t i = 0; i < frames.size(); ++i) (ours_[i] = &burst_[i])->frame = frames[i];
+  std::span<Pending*> ours(ours_.data(), frames.size());
+  const auto keep_if = [&](auto step) {
+    size_t kept = 0;
+    for (Pending* pending : ours) {
+      if (step(pending->frame, pending->request, pending->prefetch)) ours[kept++] = pending;
+    }
+    ours = ours.first(kept);
+  };
+
+  keep_if([&](Frame frame, Request& request, Prefetch& prefetch) {
+    if (frame.bytes.size() > max_frame_size) return passes(Drop::long_message);
+    if (!passes(parse_request(snapshot, frame.bytes, frame.port, request))) return false;
+    prefetch.keys(request, snapshot, table);
+    return true;
+  });
+  keep_if([&](Frame, Request& request, Prefetch& prefetch) {
+    if (!passes(find_subnet(request))) return false;
+    prefetch.records(request, snapshot, table);
+    return true;
+  });
+  for (const Pending* pending : ours) pending->prefetch.details(pending->request, snapshot, table);
+  keep_if([&](Frame frame, Request& request, const Prefetch& prefetch) {
+    if (!passes(find_link(request))) return false;
+    if (request.link->owner != worker_) {
+      ++statistics_.handed_over;
+      outlet.hand_over(frame, request.link->owner);
+      return false;
+    }
+    prefetch.options(request);
+    return true;
+  });
+  return ours;
+}
+
+bool Engine::passes(Drop drop) {
+  if (drop != Drop::none) count(drop);
+  return drop == Drop::none;
 }
 
 // Returns what the request must wait for, if anything.
@@ -164,7 +174,8 @@ bool Engine::retry_held(Outlet& outlet) {
   for (size_t left = std::min(retries_due_, max_burst); left != 0; --left, --retries_due_) {
     const Seconds since = held_.front().since;
     const Frame frame = held_.front_frame();
-    const Drop wait = admit(frame, burst_[0], outlet) ? answer(burst_[0], outlet) : Drop::none;
+    const std::span<Pending*> ours = admit({&frame, 1}, outlet);
+    const Drop wait = ours.empty() ? Drop::none : answer(*ours.front(), outlet);
     held_.pop();
     if (wait != Drop::none) hold(frame, wait, since);
   }

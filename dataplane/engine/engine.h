@@ -3,6 +3,7 @@
 #include "dataplane/engine/chores.h"
 #include "dataplane/engine/clock.h"
 #include "dataplane/engine/frame_queue.h"
+#include "dataplane/engine/prefetch.h"
 #include "dataplane/engine/statistics.h"
 #include "dataplane/protocol/request.h"
 #include "dataplane/protocol/verdict.h"
@@ -38,12 +39,13 @@ class Engine final : public Service {
   // A request of this burst that is ours to answer.
   struct Pending {
     Frame frame;
-    const SlotId* client_bucket;
-    const SlotId* address_bucket;
+    Prefetch prefetch;
     Request request;
   };
 
-  bool admit(Frame frame, Pending& pending, Outlet& outlet);
+  // Leaves in `ours_` those of the frames that are sound requests for our links.
+  std::span<Pending*> admit(std::span<const Frame> frames, Outlet& outlet);
+  bool passes(Drop drop);
   Drop answer(Pending& pending, Outlet& outlet);
   Verdict decide(Request& request);
   void hold(Frame frame, Drop reason, Seconds since);
@@ -67,6 +69,7 @@ class Engine final : public Service {
   Allocator allocator_{ledger_};
   Chores chores_{worker_, channel_, ledger_, allocator_};
   std::array<Pending, max_burst> burst_;
+  std::array<Pending*, max_burst> ours_;
 };
 
 }  // namespace leasehold

@@ -21,7 +21,8 @@ bool LeaseTable::spread() {
   const size_t first = bucket_count_ - std::bit_floor(bucket_count_);
   set_bucket_count(bucket_count_ + slice);
   for (const Index index : {by_address, by_client}) {
-    for (size_t number = first; number < first + slice; ++number) prefetch(bucket(index, number));
+    for (size_t number = first; number < first + slice; ++number)
+      __builtin_prefetch(&at(bucket(index, number)));
     for (size_t number = first; number < first + slice; ++number) {
       for (SlotId id = std::exchange(bucket(index, number), 0); id != 0;) {
         Slot& slot = at(id);
@@ -77,12 +78,12 @@ void LeaseTable::set_holder(Slot& slot, Mac mac, uint64_t id, uint8_t flags) {
 }
 
 void LeaseTable::set_use(Slot& slot, Use use, Seconds ends) {
-  slot.ends = ends;
+  const Seconds earlier_end = std::exchange(slot.ends, ends);
   if (use != slot.use || !slot.is_lease()) {
     leave_use(slot);
     slot.use = use;
     enter_use(slot, ends == 0);
-  } else {
+  } else if (ends < earlier_end) {
     Seconds& earliest = earliest_end(id_of(slot));
     earliest = std::min(earliest, ends);
   }

@@ -43,11 +43,9 @@ class LeaseTable {
     }
   }
 
-  // A lookup misses the cache twice: at the bucket, then at the slot. A burst fetches every
-  // request's bucket, then every slot, before it decides any.
+  // For prefetching.
   const SlotId* bucket_of(Address address) const { return &head(by_address, condense(address)); }
   const SlotId* bucket_of(uint64_t client_key) const { return &head(by_client, client_key); }
-  void prefetch(SlotId id) const { __builtin_prefetch(&at(id)); }
 
   // Needs room(). The new slot is `gone`, in no pool, with no holder.
   Slot& insert(Prefix leased);

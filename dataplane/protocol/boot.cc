@@ -112,7 +112,9 @@ Bytes boot_name(const BootFile& file, const BootProfile* profile, const OptionLa
 
 // The configuration refuses a name that could outgrow the buffer.
 void BootFile::append(std::string_view text) {
-  size_ += text.copy(reinterpret_cast<char*>(name_.data() + size_), name_.size() - size_);
+  const size_t size = std::min(text.size(), name_.size() - size_);
+  copy_short(name_.data() + size_, bytes_of(text).first(size));
+  size_ += size;
 }
 
 void BootFile::append(Mac mac) {

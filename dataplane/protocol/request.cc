@@ -2,7 +2,7 @@
 
 namespace leasehold {
 
-Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request) {
+Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request) {
   if (const Drop drop = parse_datagram(frame, request.datagram); drop != Drop::none) return drop;
   const bool v4 = request.family() == Family::v4;
   const uint16_t to = request.datagram.to.port;
@@ -11,7 +11,24 @@ Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request&
   request.topology = snapshot.topology.get();
   request.attachment = snapshot.topology->attachment(port, request.datagram.vlan);
   if (request.attachment == nullptr) return Drop::unserved_vlan;
-  return v4 ? read_request4(snapshot, request) : read_request6(snapshot, request);
+  return v4 ? parse_request4(request) : parse_request6(request, snapshot.server_duid);
+}
+
+Drop find_subnet(Request& request) {
+  request.subnet = request.family() == Family::v4 ? find_subnet4(request) : find_subnet6(request);
+  return request.subnet != nullptr ? Drop::none : Drop::unknown_link;
+}
+
+Drop find_link(Request& request) {
+  request.link = request.subnet->link;
+  request.client.keyed_by_id |= request.subnet->identify_by_id && request.client.id != 0;
+  return request.family() == Family::v4 ? check_link4(request) : check_link6(request);
+}
+
+Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request) {
+  Drop drop = parse_request(snapshot, frame, port, request);
+  if (drop == Drop::none) drop = find_subnet(request);
+  return drop == Drop::none ? find_link(request) : drop;
 }
 
 }  // namespace leasehold

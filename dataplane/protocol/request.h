@@ -17,6 +17,7 @@ struct Request {
   const Link* link = nullptr;
   const Subnet* subnet = nullptr;  // of the link: the relay's, the client's own, or else the first
   bool unicast = false;            // to one of our addresses
+  Address origin;                  // the relay's address on the client's link, if any
   Address subject;                 // the address that it names, if any
   Client client;
   Message4 v4;  // the one that family() tells
@@ -26,9 +27,20 @@ struct Request {
   Family family() const { return datagram.family(); }
 };
 
-// All that can be told without a lease table, and so on any worker.
+// All that can be told without a lease table, and so on any worker. It takes three steps, between
+// which a burst prefetches.
+Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
+Drop find_subnet(Request& request);
+Drop find_link(Request& request);
+// The three together.
 Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
-Drop read_request4(const Snapshot& snapshot, Request& request);
-Drop read_request6(const Snapshot& snapshot, Request& request);
+
+// Each family's part of them.
+Drop parse_request4(Request& request);
+Drop parse_request6(Request& request, Bytes server_duid);
+const Subnet* find_subnet4(const Request& request);
+const Subnet* find_subnet6(const Request& request);
+Drop check_link4(const Request& request);
+Drop check_link6(const Request& request);
 
 }  // namespace leasehold

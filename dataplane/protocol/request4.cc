@@ -47,19 +47,6 @@ const Subnet* subnet_of_origin(const Topology& topology, const Request& request)
                                                                : nullptr;
 }
 
-const Subnet* find_subnet(const Topology& topology, const Request& request) {
-  const Message4& message = request.v4;
-  // RFC 3527 §3: the relay's link selection outranks option 118 and giaddr.
-  if (message.relay().link_selection) return topology.subnet_at(message.relay().link_selection);
-  const Subnet* origin = subnet_of_origin(topology, request);
-  if (!message.has(option4::subnet_selection)) return origin;
-  const Subnet* selected = topology.subnet_at(message.address_option(option4::subnet_selection));
-  if (selected != nullptr && selected->subnet_selection) return selected;
-  if (origin == nullptr || !origin->subnet_selection) return origin;
-  // RFC 3011 §2: where the option is honoured, the answer is from the selected link or not at all.
-  return selected != nullptr && selected->link == origin->link ? origin : nullptr;
-}
-
 // RFC 4702 §4: option 81 takes precedence over option 12.
 Bytes hostname_of(Request& request) {
   constexpr uint8_t canonical_encoding = 0x04;
@@ -84,7 +71,7 @@ Drop identify(Request& request) {
     client.identifier = chaddr;
   }
   client.id = digest(client.identifier);
-  client.keyed_by_id = !client.mac || (request.subnet->identify_by_id && client.id != 0);
+  client.keyed_by_id = !client.mac;
   client.hostname = hostname_of(request);
   client.vendor_class = message.text_option(option4::vendor_class);
   client.relay = message.giaddr() ? Bytes(message.header() + bootp::giaddr, 4) : Bytes();
@@ -96,22 +83,38 @@ Drop identify(Request& request) {
 
 }  // namespace
 
-Drop read_request4(const Snapshot& snapshot, Request& request) {
+Drop parse_request4(Request& request) {
   Message4& message = request.v4;
-  if (const Drop drop = check_destination(*snapshot.topology, request); drop != Drop::none)
+  if (const Drop drop = check_destination(*request.topology, request); drop != Drop::none)
     return drop;
   if (const Drop drop = message.parse(request.datagram.payload); drop != Drop::none) return drop;
   if (const Drop drop = check_message(message); drop != Drop::none) return drop;
-  request.subnet = find_subnet(*snapshot.topology, request);
-  if (request.subnet == nullptr) return Drop::unknown_link;
-  request.link = request.subnet->link;
+  request.origin = message.giaddr();
   request.subject =
       message.ciaddr() ? message.ciaddr() : message.address_option(option4::requested_address);
-  // A NAK would end the lease early.
-  if (message.type() == Type4::request &&
-      snapshot.topology->is_stranded(message.ciaddr(), *request.link))
-    return Drop::link_was_split;
   return identify(request);
+}
+
+const Subnet* find_subnet4(const Request& request) {
+  const Topology& topology = *request.topology;
+  const Message4& message = request.v4;
+  // RFC 3527 §3: the relay's link selection outranks option 118 and giaddr.
+  if (message.relay().link_selection) return topology.subnet_at(message.relay().link_selection);
+  const Subnet* origin = subnet_of_origin(topology, request);
+  if (!message.has(option4::subnet_selection)) return origin;
+  const Subnet* selected = topology.subnet_at(message.address_option(option4::subnet_selection));
+  if (selected != nullptr && selected->subnet_selection) return selected;
+  if (origin == nullptr || !origin->subnet_selection) return origin;
+  // RFC 3011 §2: where the option is honoured, the answer is from the selected link or not at all.
+  return selected != nullptr && selected->link == origin->link ? origin : nullptr;
+}
+
+// A NAK would end the lease early.
+Drop check_link4(const Request& request) {
+  const Topology& topology = *request.topology;
+  const bool stranded = !topology.stranded.empty() && request.v4.type() == Type4::request &&
+                        topology.is_stranded(request.v4.ciaddr(), *request.link);
+  return stranded ? Drop::link_was_split : Drop::none;
 }
 
 }  // namespace leasehold

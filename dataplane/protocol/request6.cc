@@ -42,24 +42,17 @@ const Subnet* subnet_on_wire(const Topology& topology, Address address) {
   return subnet != nullptr && subnet->range.contains(address) ? subnet : nullptr;
 }
 
-// RFC 8415 §13.1: the link-address nearest the client that says anything, else our own interface.
-const Subnet* find_subnet(const Topology& topology, Request& request) {
+// RFC 8415 §13.1: the link-address nearest the client that says anything.
+void find_origin(Request& request) {
+  request.origin = {};
   request.client.relay = {};
   for (const RelayLayer& layer : std::views::reverse(request.v6.relays())) {
     const Address address = Address::v6(layer.link_address().data());
     if (!address || address.is_link_local()) continue;
+    request.origin = address;
     request.client.relay = layer.link_address();
-    return subnet_on_wire(topology, address);
+    return;
   }
-  const Link* link = request.attachment->link;
-  // Our interface says nothing of the clients of a relay that is not on its wire.
-  const Address sender = request.datagram.from.address;
-  if (!request.v6.relays().empty() && !sender.is_link_local()) {
-    const Subnet* senders = subnet_on_wire(topology, sender);
-    if (senders == nullptr || senders->link != link) return nullptr;
-  }
-  return link != nullptr && !link->subnets(Family::v6).empty() ? link->subnets(Family::v6)[0]
-                                                               : nullptr;
 }
 
 // RFC 4291 appendix A.
@@ -109,7 +102,7 @@ void identify(Request& request) {
   client.mac = mac_of(request);
   client.identifier = message.client_id();
   client.id = digest(client.identifier);
-  client.keyed_by_id = !client.mac || request.subnet->identify_by_id;
+  client.keyed_by_id = !client.mac;
   // RFC 4704 §4: flags, then the name.
   client.hostname =
       message.fqdn().empty() ? Bytes() : dotted_name(message.fqdn().subspan(1), request.name);
@@ -128,27 +121,43 @@ void identify(Request& request) {
 
 }  // namespace
 
-Drop read_request6(const Snapshot& snapshot, Request& request) {
+Drop parse_request6(Request& request, Bytes server_duid) {
   Message6& message = request.v6;
   const Address to = request.datagram.to.address;
   request.unicast = to != all_relays_and_servers && to != all_servers;
-  if (request.unicast && to != request.attachment->address6 && !snapshot.topology->is_own(to)) {
+  if (request.unicast && to != request.attachment->address6 && !request.topology->is_own(to)) {
     return Drop::not_for_us;
   }
   if (const Drop drop = message.parse(request.datagram.payload); drop != Drop::none) return drop;
-  if (const Drop drop = check_message(message, snapshot.server_duid); drop != Drop::none)
-    return drop;
+  if (const Drop drop = check_message(message, server_duid); drop != Drop::none) return drop;
   if (request.unicast && message.relays().empty()) return Drop::client_unicast;  // RFC 9915 §16
-  request.subnet = find_subnet(*snapshot.topology, request);
-  if (request.subnet == nullptr) return Drop::unknown_link;
-  request.link = request.subnet->link;
-  if (renews_stranded_lease(*snapshot.topology, request)) return Drop::link_was_split;
+  find_origin(request);
   request.subject = {};
   if (!message.ias().empty()) {
     message.ias()[0].for_each_listed([&](Prefix listed) { request.subject = listed.address; });
   }
   identify(request);
   return Drop::none;
+}
+
+const Subnet* find_subnet6(const Request& request) {
+  const Topology& topology = *request.topology;
+  if (request.origin) return request.origin.is_v4() ? nullptr : topology.subnet_at(request.origin);
+  const Link* link = request.attachment->link;
+  // Our interface says nothing of the clients of a relay that is not on its wire.
+  const Address sender = request.datagram.from.address;
+  if (!request.v6.relays().empty() && !sender.is_link_local()) {
+    const Subnet* senders = subnet_on_wire(topology, sender);
+    if (senders == nullptr || senders->link != link) return nullptr;
+  }
+  return link != nullptr && !link->subnets(Family::v6).empty() ? link->subnets(Family::v6)[0]
+                                                               : nullptr;
+}
+
+// A relay inside a delegated prefix is on another wire than the subnet that delegates it.
+Drop check_link6(const Request& request) {
+  if (request.origin && !request.subnet->range.contains(request.origin)) return Drop::unknown_link;
+  return renews_stranded_lease(*request.topology, request) ? Drop::link_was_split : Drop::none;
 }
 
 }  // namespace leasehold

@@ -25,9 +25,9 @@ rte_mempool* create_empty(unsigned buffers) {
 // In one piece, which AF_XDP needs, and outside DPDK's heap, which cannot grow.
 void populate(rte_mempool* pool) {
   const size_t size = size_t{pool->size} * buffer_size;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) fail("cannot allocate frame buffers", errno);
+  madvise(memory, size, MADV_HUGEPAGE);
   const auto unmap = [](rte_mempool_memhdr* chunk, void*) { munmap(chunk->addr, chunk->len); };
   const int outcome = rte_mempool_populate_iova(pool, static_cast<char*>(memory), RTE_BAD_IOVA,
                                                 size, unmap, nullptr);

@@ -32,20 +32,23 @@ using Uuid = std::array<uint8_t, 16>;
 // A known machine: one [[host]] table, or one row added through the API.
 struct Host {
   std::string name;
+  HostId id = 0;           // set by the HostIndex
+  Seconds lease_time = 0;  // 0: as the pool or subnet says
+  ProfileId boot = 0;
+  bool ignored = false;
+  std::vector<Address> addresses;  // reserved; each applies on the link that covers it
+  OptionSet options4;
+  OptionSet options6;
+
+  // What it is known by. Requests find these through the index, and do not read them.
   std::vector<Mac> macs;
   // Option 61 or a DUID, whole. Eight bytes are an InfiniBand GUID, which ends its option 61.
   std::vector<Buffer> client_ids;
-  std::vector<Address> addresses;  // reserved; each applies on the link that covers it
-  Seconds lease_time = 0;          // 0: as the pool or subnet says
-  OptionSet options4;
-  OptionSet options6;
   std::vector<SwitchPort> ports;
   std::vector<Uuid> uuids;
-  bool ignored = false;
-  ProfileId boot = 0;
+
   std::string boot_name;
   unsigned line = 0;  // in the configuration file; 0 for a host from elsewhere
-  HostId id = 0;      // set by the HostIndex
 
   // Whether a request can match it by anything but a MAC.
   bool has_other_selectors() const {

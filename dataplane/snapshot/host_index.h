@@ -33,11 +33,8 @@ class HostIndex {
   const Host* by_id(HostId id) const { return find(key(Tag::name, id)); }
   const Host* by_name(std::string_view name) const;
 
-  void prefetch(Mac mac) const {
-    const uint64_t wanted = key(Tag::mac, mac.bits());
-    const View& view = view_of(wanted);
-    __builtin_prefetch(&view.entries[wanted & view.mask]);
-  }
+  void prefetch(Mac mac) const { prefetch(key(Tag::mac, mac.bits())); }
+  void prefetch(Address address) const { prefetch(key(Tag::address, condense(address))); }
 
   size_t size() const { return size_; }
   // If not, a lookup by MAC is the only one worth making.
@@ -72,6 +69,9 @@ class HostIndex {
   static std::vector<uint64_t> keys_of(const Host& host);
 
   const View& view_of(uint64_t key) const { return views_[shard_of(key)]; }
+  void prefetch(uint64_t key) const {
+    __builtin_prefetch(&view_of(key).entries[key & view_of(key).mask]);
+  }
   const Host* find(uint64_t key) const {
     const View& view = view_of(key);
     size_t at = key & view.mask;

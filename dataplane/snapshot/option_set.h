@@ -60,6 +60,11 @@ class OptionSet {
     return nullptr;
   }
 
+  void prefetch() const {
+    __builtin_prefetch(entries_.data());
+    __builtin_prefetch(values_.data());
+  }
+
   bool operator==(const OptionSet& other) const {
     return entries_ == other.entries_ && values_ == other.values_;
   }

@@ -12,7 +12,7 @@ PrefixMap::PrefixMap(std::span<const Entry> entries) {
   }
   for (const auto& [size, members] : by_size) {
     const Range range = members.front().prefix.range();
-    const size_t cell_count = std::bit_ceil(2 * members.size());
+    const size_t cell_count = std::bit_ceil(4 * members.size());
     Level level{~(range.last.bits() - range.first.bits()), cell_count - 1,
                 std::vector<Cell>(cell_count)};
     for (const Entry& member : members) {

@@ -28,6 +28,12 @@ class PrefixMap {
     return nullptr;
   }
 
+  void prefetch(Address address) const {
+    for (const Level& level : levels_[static_cast<size_t>(address.family())]) {
+      __builtin_prefetch(&level.cells[level.home(Address(address.bits() & level.network_mask))]);
+    }
+  }
+
  private:
   struct Cell {
     Address network;
@@ -39,9 +45,10 @@ class PrefixMap {
     size_t cell_mask;
     std::vector<Cell> cells;
 
+    size_t home(Address network) const { return mix(condense(network)) & cell_mask; }
     // Of the network's cell, or of the vacant one where it would go.
     size_t position(Address network) const {
-      size_t at = mix(condense(network)) & cell_mask;
+      size_t at = home(network);
       while (cells[at].subnet != nullptr && cells[at].network != network) at = (at + 1) & cell_mask;
       return at;
     }

@@ -10,11 +10,6 @@ uint64_t Pool::size() const {
   return steps < most ? static_cast<uint64_t>(steps) + 1 : most;
 }
 
-bool Pool::holds(Prefix leased) const {
-  if (leased.length != delegated_length || !range.contains(leased.address)) return false;
-  return leased.length == 0 || leased.range().first == leased.address;
-}
-
 Prefix prefix_of(Range aligned) {
   const Address host_mask(aligned.last.bits() - aligned.first.bits());
   const int host_bits = std::popcount(host_mask.high()) + std::popcount(host_mask.low());
@@ -46,7 +41,7 @@ bool Topology::is_stranded(Address address, const Link& link) const {
          subnet_or_stray(address).link != &link;
 }
 
-const Attachment* Topology::attachment(uint16_t port, uint16_t vlan) const {
+const Attachment* Topology::search_attachment(uint16_t port, uint16_t vlan) const {
   const auto key = [](uint32_t of_port, uint32_t of_vlan) { return of_port << 16 | of_vlan; };
   const auto key_of = [&](const Attachment& each) {
     return key(each.interface.port, each.interface.vlan);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <boost/container/small_vector.hpp>
 #include <deque>
 
 #include "dataplane/snapshot/client_class.h"
@@ -25,7 +26,8 @@ constexpr Range range_of(Prefix leased) {
 
 constexpr Family family_of(Kind kind) { return kind == Kind::address4 ? Family::v4 : Family::v6; }
 
-struct Pool {
+// In these structures, what a request reads comes first.
+struct alignas(64) Pool {
   Range range;
   uint32_t index = 0;            // among all pools of the topology
   uint8_t delegated_length = 0;  // 0 for a pool of addresses
@@ -42,12 +44,15 @@ struct Pool {
   unsigned step_bits() const { return delegated_length == 0 ? 0 : 128U - delegated_length; }
   // The number of addresses or prefixes; of a larger pool only the first 2^62 are used.
   uint64_t size() const;
-  bool holds(Prefix leased) const;
+  bool holds(Prefix leased) const {
+    if (leased.length != delegated_length || !range.contains(leased.address)) return false;
+    return leased.length == 0 || leased.range().first == leased.address;
+  }
 };
 
 struct Link;
 
-struct Subnet {
+struct alignas(64) Subnet {
   Range range;
   const Link* link = nullptr;
   std::vector<Pool> pools;
@@ -63,10 +68,10 @@ struct Subnet {
   bool proxy = false;
   bool known_only = false;
   const BootProfile* boot = nullptr;
-  BootServer boot_server;         // own_address, with its text
   Address server_id;              // as configured
   Address own_address;            // the server's in this subnet
   std::vector<Address> excluded;  // the server's and the routers': no pool gives them
+  BootServer boot_server;         // own_address, with its text
   OptionSet options;
   Prefix cidr;
   unsigned line = 0;
@@ -80,14 +85,16 @@ struct Subnet {
 };
 
 // One wire, and the unit of ownership: one worker holds all of its leases.
-struct Link {
+struct alignas(64) Link {
   unsigned owner = 0;
   bool arriving = false;  // its owner has yet to be handed some of its leases
-  std::array<std::vector<const Subnet*>, 2> by_family;  // the configured first, then the retired
+  // The configured first, then the retired.
+  std::array<boost::container::small_vector<const Subnet*, 1>, 2> by_family;
   std::string name;
 
   std::span<const Subnet* const> subnets(Family family) const {
-    return by_family[static_cast<size_t>(family)];
+    const auto& members = by_family[static_cast<size_t>(family)];
+    return {members.data(), members.size()};
   }
 };
 
@@ -135,7 +142,14 @@ class Topology {
     const Subnet* subnet = subnet_at(address);
     return subnet != nullptr ? *subnet : stray_subnet_;
   }
-  const Attachment* attachment(uint16_t port, uint16_t vlan) const;
+  void prefetch(Address address) const { configured_.prefetch(address); }
+  const Attachment* attachment(uint16_t port, uint16_t vlan) const {
+    // Without VLANs, a port's place is its number.
+    if (port < attachments.size() && attachments[port].interface.port == port &&
+        attachments[port].interface.vlan == vlan)
+      return &attachments[port];
+    return search_attachment(port, vlan);
+  }
   bool is_blocked(Prefix leased) const;
   // Whether a client on `link` may hold this address from before a split.
   bool is_stranded(Address address, const Link& link) const;
@@ -146,6 +160,8 @@ class Topology {
   bool is_own(Address address) const { return std::ranges::binary_search(own_addresses, address); }
 
  private:
+  const Attachment* search_attachment(uint16_t port, uint16_t vlan) const;
+
   PrefixMap configured_;
   PrefixMap retired_;
   Link stray_link_;

@@ -8,6 +8,7 @@ namespace {
 constexpr size_t overload_option_size = 3;
 
 constexpr size_t encoded_size(size_t value_size) {
+  if (value_size <= 255) return value_size == 0 ? 0 : value_size + 2;
   return value_size + 2 * ((value_size + 254) / 255);
 }
 
@@ -25,7 +26,9 @@ size_t essentials_size(const Message4& request) {
 Writer4::Writer4(uint8_t* out, size_t limit, const Message4& request)
     : out_(out), request_(request) {
   const uint8_t* in = request.header();
-  std::memset(out, 0, bootp::min_size);
+  // In pieces, as one memset of this size becomes a `rep stos` that is slow to start.
+#pragma GCC unroll 19
+  for (size_t at = 0; at < bootp::min_size; at += sizeof(Uint128)) store(out + at, Uint128{0});
   store(out, std::array<uint8_t, 3>{bootp::reply, in[bootp::htype], in[bootp::hlen]});
   std::memcpy(out + bootp::xid, in + bootp::xid, 4);
   std::memcpy(out + bootp::flags, in + bootp::flags, 2);
@@ -43,7 +46,7 @@ Writer4::Writer4(uint8_t* out, size_t limit, const Message4& request)
 
 bool Writer4::set_file(Bytes name) {
   if (name.size() >= bootp::file_size) return false;
-  std::ranges::copy(name, out_ + bootp::file);
+  copy_short(out_ + bootp::file, name);
   fields_[1].stop = fields_[1].at;
   return true;
 }
@@ -101,7 +104,11 @@ size_t Writer4::finish() {
   if (!omits_relay_information_) {
     const Bytes echo = request_.option(option4::relay_information);
     options.stop = options.at + encoded_size(echo.size());
-    options.put_split(option4::relay_information, echo);
+    if (echo.size() > 255) {
+      options.put_split(option4::relay_information, echo);
+    } else if (!echo.empty()) {
+      options.put(option4::relay_information, echo);
+    }
   }
   *options.at++ = option4::end;
   return std::max(static_cast<size_t>(options.at - out_), bootp::min_size);

@@ -31,12 +31,8 @@ class Writer4 {
     *fields_[0].at++ = option4::pad;
     return true;
   }
-  bool add_u8(uint8_t code, uint8_t value) { return add(code, Bytes(&value, 1)); }
-  bool add_u32(uint8_t code, uint32_t value) {
-    std::array<uint8_t, 4> wire;
-    store_be32(wire.data(), value);
-    return add(code, wire);
-  }
+  bool add_u8(uint8_t code, uint8_t value) { return add_word(code, value); }
+  bool add_u32(uint8_t code, uint32_t value) { return add_word(code, __builtin_bswap32(value)); }
 
   // RFC 3046 §2.2: an option 82 that does not fit is left out, and that is counted.
   bool omits_relay_information() const { return omits_relay_information_; }
@@ -56,12 +52,24 @@ class Writer4 {
       at += 2 + value.size();
       option[0] = code;
       option[1] = static_cast<uint8_t>(value.size());
-      if (!value.empty()) std::memcpy(option + 2, value.data(), value.size());
+      copy_short(option + 2, value);
     }
     // Puts as much of the value as fits, in instances of up to 255 bytes, and returns the rest.
     Bytes put_split(uint8_t code, Bytes value);
   };
 
+  template <class Word>
+  bool add_word(uint8_t code, Word wire) {
+    uint8_t* const option = fields_[0].at;
+    if (!fields_[0].fits(sizeof wire)) {
+      const Word copy = wire;
+      return add_elsewhere(code, {reinterpret_cast<const uint8_t*>(&copy), sizeof copy});
+    }
+    fields_[0].at += 2 + sizeof wire;
+    store(option, std::array<uint8_t, 2>{code, sizeof wire});
+    store(option + 2, wire);
+    return true;
+  }
   bool add_elsewhere(uint8_t code, Bytes value);
   bool client_joins_options() const;
   void close_overload();

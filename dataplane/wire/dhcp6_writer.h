@@ -15,7 +15,7 @@ class Writer6 {
   // What does not fit spoils the reply, so ask fits() first for an option that can be spared.
   void add(uint16_t code, Bytes value) {
     uint8_t* to = begin_option(code, value.size());
-    if (to != nullptr && !value.empty()) std::memcpy(to, value.data(), value.size());
+    if (to != nullptr) copy_short(to, value);
   }
   void add_status(Status6 status);
 
