@@ -26,6 +26,7 @@ dataplane = declare_dependency(
     'protocol/server6.cc',
     'snapshot/boot_profile.cc',
     'snapshot/client_class.cc',
+    'snapshot/code_set.cc',
     'snapshot/hash.cc',
     'snapshot/host_index.cc',
     'snapshot/option_set.cc',

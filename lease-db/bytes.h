@@ -59,6 +59,14 @@ inline void store_be64(uint8_t* to, uint64_t value) { store(to, __builtin_bswap6
   }
 }
 
+// In pieces, as a memset of a few hundred bytes becomes a `rep stos` that is slow to start.
+template <size_t size>
+void zero_bytes(void* memory) {
+  static_assert(size % 16 == 0);
+#pragma GCC unroll 32
+  for (size_t at = 0; at < size; at += 16) std::memset(static_cast<uint8_t*>(memory) + at, 0, 16);
+}
+
 inline Bytes bytes_of(std::string_view text) {
   return {reinterpret_cast<const uint8_t*>(text.data()), text.size()};
 }

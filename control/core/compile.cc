@@ -15,7 +15,7 @@ OptionSet layered(std::vector<Option> inner, const SubnetConfig& subnet) {
     const Range range = subnet.cidr.range();
     Buffer mask(4);
     store_be32(mask.data(), ~(range.last.as_v4() - range.first.as_v4()));
-    inner.push_back({option4::subnet_mask, std::move(mask), true});
+    inner.push_back({option4::subnet_mask, std::move(mask)});
   }
   return OptionSet(inner);
 }

@@ -26,8 +26,17 @@ class OptionLayers {
 
   // Whether the code may have a value that is not yet taken. Exact for DHCPv4.
   bool has(unsigned code) const { return unsent_.contains(code); }
-  bool is_spent() const { return unsent_.empty(); }
   void discard(unsigned code) { unsent_.erase(code); }
+
+  // Visits, in their order, those of a client's DHCPv4 codes that have a value.
+  template <class Visitor>
+  void for_each_among(Bytes asked, Visitor visit) const {
+    for (size_t at = 0; at < asked.size(); at += 64) {
+      const Bytes some = asked.subspan(at, std::min<size_t>(64, asked.size() - at));
+      for (uint64_t left = unsent_.members_among(some); left != 0; left &= left - 1)
+        visit(some[std::countr_zero(left)]);
+    }
+  }
 
   std::optional<Bytes> find(uint16_t code) const {
     for (size_t i = 0; i < count_; ++i) {

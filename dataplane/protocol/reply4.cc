@@ -72,9 +72,7 @@ void add_configured(Writer4& writer, const Request& request, OptionLayers& layer
     layers.discard(option4::routers);
     layers.discard(option4::static_routes);
   }
-  for (const uint8_t code : asked) {
-    if (send(code) && layers.is_spent()) return;
-  }
+  layers.for_each_among(asked, send);
   layers.for_each_code(!asked.empty(), send);
 }
 

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
-
-#include "lease-db/bytes.h"
+#include "dataplane/snapshot/code_set.h"
 
 namespace leasehold {
 
@@ -13,23 +11,6 @@ struct Option {
   bool always = false;  // sent even if the client does not ask for it
 
   bool operator==(const Option&) const = default;
-};
-
-// A set of option codes. DHCPv6 codes above 255 share a bit with a lower one.
-class CodeSet {
- public:
-  void insert(unsigned code) { words_[code / 64 % 4] |= bit(code); }
-  void erase(unsigned code) { words_[code / 64 % 4] &= ~bit(code); }
-  bool contains(unsigned code) const { return (words_[code / 64 % 4] & bit(code)) != 0; }
-  bool empty() const { return (words_[0] | words_[1] | words_[2] | words_[3]) == 0; }
-  void operator|=(const CodeSet& other) {
-    for (size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
-  }
-
- private:
-  static uint64_t bit(unsigned code) { return uint64_t{1} << code % 64; }
-
-  std::array<uint64_t, 4> words_{};
 };
 
 // The options of one family at one level of the configuration, laid out for copying into replies.

@@ -1,10 +1,8 @@
 #include "dataplane/wire/checksum.h"
 
-#if defined(__x86_64__)
-#include <immintrin.h>
-
 #include <array>
-#endif
+
+#include "dataplane/wire/simd.h"
 
 namespace leasehold {
 
@@ -56,16 +54,14 @@ constexpr auto tail_mask = [] {
          (even != bytes.size() ? data[even] : 0);
 }
 
-const bool has_avx2 = (__builtin_cpu_init(), __builtin_cpu_supports("avx2"));
-
 }  // namespace
+#endif
 
 uint64_t sum_words(Bytes bytes) {
-  const bool suits = bytes.size() >= 32 && bytes.size() <= UINT16_MAX;
-  return has_avx2 && suits ? sum_words_avx2(bytes) : sum_words_portably(bytes);
-}
-#else
-uint64_t sum_words(Bytes bytes) { return sum_words_portably(bytes); }
+#if defined(__x86_64__)
+  if (bytes.size() >= 32 && bytes.size() <= UINT16_MAX && has_avx2()) return sum_words_avx2(bytes);
 #endif
+  return sum_words_portably(bytes);
+}
 
 }  // namespace leasehold

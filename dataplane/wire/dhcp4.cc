@@ -7,7 +7,7 @@ Drop Message4::parse(Bytes payload) {
   if (payload.size() > max_size) return Drop::long_message;
   header_ = base_ = payload.data();
   type_ = Type4::bootp;
-  present_ = {};
+  zero_bytes<sizeof present_>(present_.data());
   relay_ = {};
   if (header_[bootp::hlen] > 16) return Drop::bad_hardware_length;
   // RFC 951 leaves the vendor area free: without the cookie it is BOOTP with no options.
@@ -28,16 +28,16 @@ Drop Message4::parse(Bytes payload) {
 
 // The usual message has each option once and in the options field, and needs no copy.
 Drop Message4::parse_options(Bytes field) {
-  uint64_t repeated = 0;
+  const uint8_t* const header = header_;
+  bool repeated = false;
   const bool sound = walk_options4(field, [&](uint8_t code, Bytes value) {
-    const uint64_t bit = uint64_t{1} << code % 64;
-    repeated |= present_[code / 64] & bit;
-    present_[code / 64] |= bit;
-    values_[code] = {static_cast<uint16_t>(value.data() - header_),
+    repeated |= present_[code];
+    present_[code] = true;
+    values_[code] = {static_cast<uint16_t>(value.data() - header),
                      static_cast<uint16_t>(value.size())};
   });
   if (!sound) return Drop::bad_option;
-  return repeated != 0 || has(option4::overload) ? join_options(field) : Drop::none;
+  return repeated || has(option4::overload) ? join_options(field) : Drop::none;
 }
 
 // RFC 3396 §7: instances are joined in the order options, file, sname.
@@ -52,7 +52,7 @@ Drop Message4::join_options(Bytes field) {
   values_ = {};
   for (const Bytes each : fields) {
     const bool sound = walk_options4(each, [&](uint8_t code, Bytes value) {
-      present_[code / 64] |= uint64_t{1} << code % 64;
+      present_[code] = true;
       values_[code].size += static_cast<uint16_t>(value.size());
     });
     if (!sound) return Drop::bad_option;

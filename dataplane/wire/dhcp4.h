@@ -88,7 +88,7 @@ class Message4 {
   Address siaddr() const { return address_at(header_ + bootp::siaddr); }
   Address giaddr() const { return address_at(header_ + bootp::giaddr); }
 
-  bool has(uint8_t code) const { return (present_[code / 64] >> code % 64 & 1) != 0; }
+  bool has(uint8_t code) const { return present_[code]; }
   // All instances joined (RFC 3396); empty if absent.
   Bytes option(uint8_t code) const {
     return has(code) ? Bytes(base_ + values_[code].offset, values_[code].size) : Bytes();
@@ -120,7 +120,7 @@ class Message4 {
   const uint8_t* header_;
   const uint8_t* base_;  // of the values: the message itself, or joined_
   Type4 type_;
-  std::array<uint64_t, 4> present_;
+  std::array<bool, 256> present_;
   RelayInformation relay_;
   std::array<Value, 256> values_;
   std::array<uint8_t, max_size> joined_;

@@ -26,9 +26,7 @@ size_t essentials_size(const Message4& request) {
 Writer4::Writer4(uint8_t* out, size_t limit, const Message4& request)
     : out_(out), request_(request) {
   const uint8_t* in = request.header();
-  // In pieces, as one memset of this size becomes a `rep stos` that is slow to start.
-#pragma GCC unroll 19
-  for (size_t at = 0; at < bootp::min_size; at += sizeof(Uint128)) store(out + at, Uint128{0});
+  zero_bytes<bootp::min_size + 4>(out);
   store(out, std::array<uint8_t, 3>{bootp::reply, in[bootp::htype], in[bootp::hlen]});
   std::memcpy(out + bootp::xid, in + bootp::xid, 4);
   std::memcpy(out + bootp::flags, in + bootp::flags, 2);
