@@ -17,20 +17,24 @@ OBSERVATIONS = 100_000
 MOST_LOSS = 0.1
 CLAIMS_A_SECOND = 10_000
 BURST = 100
+LAST_PROBES_S = 4
 KEEP = '[observe]\nforget-after = "1h"\n'
 FORGET = '[observe]\nforget-after = "1s"\n'
 
 
 def measure(settings: Settings) -> Result:
-    pairs, duration_s = (1, 2) if settings.quick else (3, 10)
+    pairs, duration_s = (1, 2) if settings.quick else (3, 3)
     result = Result(
-        f"New DHCPv4 leases a second on af-xdp, the median of {pairs} alternating runs of "
-        f"{duration_s} s each. For a sweep, {OBSERVATIONS:,} machines announce themselves by ARP "
-        "and fall silent; then `forget-after` is cut to 1 s.")
-    for _ in range(pairs):
-        for observations in (0, OBSERVATIONS):
-            result.runs.append(run(settings, observations, duration_s))
-            progress(f"{observations:,} observations: {result.runs[-1]['rate']:,.0f} a second")
+        f"{OBSERVATIONS:,} machines announce themselves by ARP and fall silent. Then new DHCPv4 "
+        f"leases a second on af-xdp, the median of {pairs} runs of {duration_s} s each, with "
+        "`forget-after` an hour and a second in turn.")
+    with fresh_rig(settings.data_directory, V4) as rig:
+        with Leasehold("af-xdp", KEEP).running(rig) as server:
+            populate(rig, server, OBSERVATIONS)
+            for number in range(2 * pairs):
+                set_sweep(server, going=number % 2 == 1)
+                result.runs.append(run(rig, server, number, duration_s))
+                progress(f"run {number + 1}: {result.runs[-1]['rate']:,.0f} a second")
     plain, swept = result.runs[::2], result.runs[1::2]
     for name, runs in (("none", plain), ("under way", swept)):
         result.rows.append({"sweep": name, "leases a second": round(median(runs, "rate")),
@@ -47,16 +51,15 @@ def median(runs: list[dict[str, Any]], key: str) -> float:
     return statistics.median(float(each[key]) for each in runs)
 
 
-def run(settings: Settings, observations: int, duration_s: int) -> dict[str, Any]:
-    with fresh_rig(settings.data_directory, V4) as rig:
-        with Leasehold("af-xdp", KEEP).running(rig) as server:
-            if observations:
-                populate(rig, server, observations)
-                start_sweep(server, observations)
-            before = observed(server)
-            summary = rig.storm(duration_s)
-            left = before & observed(server)
-    return {**summary, "forgotten": len(before - left), "left": len(left)}
+def run(rig: Rig, server: Server, number: int, duration_s: int) -> dict[str, Any]:
+    before = count_observed(server)
+    summary = rig.storm(duration_s, "--window", 1024, "--mac-offset", number << 24)
+    left = count_observed(server)
+    return {**summary, "forgotten": before - left, "left": left}
+
+
+def count_observed(server: Server) -> int:
+    return int(server.ctl("status")["observed"]["addresses"])
 
 
 def observed(server: Server) -> set[str]:
@@ -88,7 +91,12 @@ def announcement(address: bytes) -> bytes:
                        address, address)
 
 
-def start_sweep(server: Server, count: int) -> None:
-    server.config_file.write_text(server.config_file.read_text().replace(KEEP, FORGET))
+def set_sweep(server: Server, going: bool) -> None:
+    """Returns once the first probes have gone unanswered, or the last."""
+    text, before = server.config_file.read_text(), count_observed(server)
+    server.config_file.write_text(text.replace(*((KEEP, FORGET) if going else (FORGET, KEEP))))
     server.ctl("apply", server.config_file)
-    wait_until(lambda: len(observed(server)) < count, "the first observation to be forgotten")
+    if going:
+        wait_until(lambda: count_observed(server) < before, "an observation to be forgotten")
+    else:
+        time.sleep(LAST_PROBES_S)
