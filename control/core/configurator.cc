@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "control/config/parse.h"
+#include "control/core/boot_switches.h"
 #include "control/core/compile.h"
 
 namespace leasehold {
@@ -46,6 +47,7 @@ void Configurator::resume(Network network, Buffer server_duid) {
   Config stored = parse_stored(store_, standing_.file_version);
   std::vector<Host> hosts = std::exchange(stored.hosts, {});
   archive::append_hosts(store_, hosts);
+  boot_switches::apply(store_, hosts);
   set_config(std::make_shared<const Config>(std::move(stored)));
   publisher_.publish(
       {.version = standing_.version,
@@ -80,6 +82,7 @@ Applied Configurator::apply(const Proposal& proposal) {
 
   const uint32_t version = next.snapshot.version;
   Submission submission;
+  boot_switches::drop_orphans(submission, store_, *next.snapshot.hosts);
   archive::put_version(submission, store_,
                        {version, clock_.wall_ms() / 1000, proposal.file_name, proposal.cause},
                        proposal.text);
@@ -120,12 +123,29 @@ Applied Configurator::change_hosts(const HostChange& change) {
                       : assess(next, removal, store_, ranges_of(plan.scope.addresses));
 
   Submission submission;
+  for (const auto* names : {&change.remove, &std::as_const(plan.names)}) {
+    for (const std::string& name : *names) boot_switches::put(submission, name, std::nullopt);
+  }
   for (const std::string& name : change.remove) archive::erase_host(submission, name);
   for (size_t i = 0; i < plan.names.size(); ++i)
     archive::put_host(submission, plan.names[i], change.put[i]);
   enact({next.version, standing_.file_version, standing_.leftovers, eviction_for(removal)}, next,
         std::move(submission), plan.scope);
   return {next.version, true, removal, std::move(impact), std::move(plan.warnings), config()};
+}
+
+Applied Configurator::switch_boot(const std::string& host_name,
+                                  const std::optional<std::string>& profile) {
+  const std::scoped_lock lock(changing_);
+  check_disk();
+  Snapshot next = edition()->snapshot;
+  next.hosts = with_boot_profile(next, host_name, profile);
+  next.version = standing_.version + 1;
+  Submission submission;
+  boot_switches::put(submission, host_name, profile);
+  enact({next.version, standing_.file_version, standing_.leftovers}, next, std::move(submission),
+        {.everything = false});
+  return {.version = next.version, .changed = true, .config = config()};
 }
 
 bool Configurator::is_in_force(const std::string& text) const {
@@ -145,9 +165,11 @@ Configurator::Draft Configurator::draft(Config config, std::string_view file_nam
                  *current->snapshot.topology, config.subnets),
              .snapshot = current->snapshot};
   next.snapshot.version = standing_.version + 1;
+  boot_switches::apply(store_, config.hosts);
   next.snapshot.hosts =
       with_file_hosts(*current->snapshot.hosts, std::exchange(config.hosts, {}), file_name);
   next.snapshot.topology = compile(config, next.leftovers);
+  boot_switches::check(next.snapshot);
   next.config = std::make_shared<const Config>(std::move(config));
   return next;
 }

@@ -59,6 +59,8 @@ class Configurator {
   // What apply() would do right now.
   Applied preview(const Proposal& proposal) const;
   Applied change_hosts(const HostChange& change);
+  // With no profile, the host has its own again.
+  Applied switch_boot(const std::string& host_name, const std::optional<std::string>& profile);
 
   void follow(Network network);
   // Lets go of the leftovers whose last lease has ended.

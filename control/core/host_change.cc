@@ -17,6 +17,15 @@ bool is_from_file(const Host& host) { return host.line != 0; }
 
 std::string quoted(std::string_view name) { return '"' + to_printable(bytes_of(name)) + '"'; }
 
+std::string no_such_host(std::string_view name) {
+  return fmt::format("there is no host {}; `leasectl hosts` lists them", quoted(name));
+}
+
+std::string no_such_profile(std::string_view name) {
+  return fmt::format("there is no boot profile {}; name a [boot.NAME] of the file, or \"disk\"",
+                     quoted(name));
+}
+
 void throw_if_any(std::vector<std::string> reasons) {
   if (reasons.size() > max_reasons) {
     const size_t more = reasons.size() - max_reasons;
@@ -53,8 +62,7 @@ class Planner {
 
   void remove(const std::string& name) {
     if (current_.hosts->by_name(name) == nullptr) {
-      errors_.push_back(
-          fmt::format("there is no host {}; `leasectl hosts` lists them", quoted(name)));
+      errors_.push_back(no_such_host(name));
     }
     vacate(name);
   }
@@ -68,6 +76,9 @@ class Planner {
     if (!parsed.ok()) return;
     vacate(parsed.host.name);
     check_addresses(parsed.host);
+    if (parsed.host.boot != 0 && current_.topology->profile(parsed.host.boot) == nullptr) {
+      errors_.push_back(no_such_profile(parsed.host.boot_name));
+    }
     widen_scope(parsed.host);
     plan_.names.push_back(parsed.host.name);
     added_.push_back(std::move(parsed.host));
@@ -158,6 +169,20 @@ HostPlan plan_hosts(const HostChange& change, const Snapshot& current) {
   for (size_t i = 0; i < change.put.size(); ++i)
     planner.put(change.put[i], i, change.put.size() == 1);
   return planner.finish();
+}
+
+std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
+                                                   const std::string& host_name,
+                                                   const std::optional<std::string>& profile) {
+  const Host* host = current.hosts->by_name(host_name);
+  if (host == nullptr) throw Refused({no_such_host(host_name)});
+  Host switched = *host;
+  const std::string& name = profile ? *profile : host->boot_name;
+  switched.boot = profile_id(name);
+  if ((profile || !name.empty()) && current.topology->profile(switched.boot) == nullptr)
+    throw Refused({no_such_profile(name)});
+  return std::make_shared<const HostIndex>(
+      current.hosts->changed({&host, 1}, {std::move(switched)}));
 }
 
 std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,

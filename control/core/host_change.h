@@ -24,6 +24,9 @@ inline constexpr size_t max_hosts = 2'000'000;
 
 // These throw Refused.
 HostPlan plan_hosts(const HostChange& change, const Snapshot& current);
+std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
+                                                   const std::string& host_name,
+                                                   const std::optional<std::string>& profile);
 // The stored hosts of `current`, with these in the place of its file's.
 std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,
                                                  std::string_view file_name);

@@ -3,6 +3,7 @@ core = declare_dependency(
   dependencies: core_dependencies,
   link_with: static_library('core',
     'archive.cc',
+    'boot_switches.cc',
     'committer.cc',
     'compile.cc',
     'configurator.cc',

@@ -90,6 +90,7 @@ Daemon::~Daemon() {
   api_.reset();
   watcher_.reset();
   tidier_.reset();
+  advertising_.reset();
   watch_.reset();
   notifier_.stop();
   steward_.reset();
@@ -109,6 +110,7 @@ void Daemon::serve(const Proposal& file) {
   watcher_.emplace(kernel_interfaces(runtime_), first_network_,
                    [this](const Network& network) { follow(network); });
   watch_.emplace("watch", [this] { return core_.watch.step(); }, &core_.crew.bells().watch);
+  advertising_.emplace("advertise", [this] { return advertiser_.step(); });
   tidier_.emplace("tidy", [this] {
     core_.configurator.tidy();
     core_.reclaimer.step();

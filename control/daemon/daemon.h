@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/advertising/advertiser.h"
 #include "control/api/server.h"
 #include "control/core/core.h"
 #include "control/core/duty.h"
@@ -47,6 +48,7 @@ class Daemon {
   SocketProber prober_;
   Listener listener_{prober_, std::bind_front(&Watch::seen, &core_.watch),
                      std::bind_front(&Watch::answered, &core_.watch)};
+  Advertiser advertiser_{core_, warnings_};
   Network first_network_;
   uint64_t declined_ = 0;
   Seconds declines_reported_at_ = 0;
@@ -55,6 +57,7 @@ class Daemon {
   std::optional<Duty> steward_;
   std::optional<Duty> tidier_;
   std::optional<Duty> watch_;
+  std::optional<Duty> advertising_;
   std::optional<NetworkWatcher> watcher_;
   std::optional<api::Server> api_;
 };

@@ -18,12 +18,18 @@ Json texts(const std::vector<T>& values, Format format) {
   return list;
 }
 
-Json host_json(const Host& host) {
-  return {{"name", host.name},
-          {"macs", texts(host.macs, [](Mac mac) { return to_string(mac); })},
-          {"client-ids", texts(host.client_ids, to_hex)},
-          {"addresses", texts(host.addresses, [](Address address) { return to_string(address); })},
-          {"source", host.line != 0 ? "file" : "api"}};
+Json host_json(const Host& host, const Topology& topology) {
+  const BootProfile* profile = topology.profile(host.boot);
+  return {
+      {"name", host.name},
+      {"macs", texts(host.macs, [](Mac mac) { return to_string(mac); })},
+      {"client-ids", texts(host.client_ids, to_hex)},
+      {"addresses", texts(host.addresses, [](Address address) { return to_string(address); })},
+      {"uuids", texts(host.uuids, to_hex)},
+      {"switch-ports", texts(host.ports, [](const SwitchPort& port) { return to_string(port); })},
+      {"boot", profile != nullptr ? Json(profile->name) : Json()},
+      {"ignore", host.ignored},
+      {"source", host.line != 0 ? "file" : "api"}};
 }
 
 std::shared_ptr<const Edition> edition_of(const Core& core) {
@@ -37,18 +43,18 @@ std::shared_ptr<const HostIndex> hosts_of(const Core& core) {
 }
 
 // In the order of their names.
-Json page_json(const HostIndex& index, const Request& request) {
+Json page_json(const Snapshot& snapshot, const Request& request) {
   request.allow_only({"after", "limit"});
   const std::string_view after = request.parameter("after").value_or("");
   const size_t limit = request.number("limit", 1, 100'000).value_or(1000);
   std::vector<const Host*> hosts;
-  index.for_each([&](const Host& host) {
+  snapshot.hosts->for_each([&](const Host& host) {
     if (host.name > after) hosts.push_back(&host);
   });
   const std::span page(hosts.data(), std::min(limit, hosts.size()));
   std::ranges::partial_sort(hosts, hosts.begin() + std::ssize(page), {}, &Host::name);
   Json list = Json::array();
-  for (const Host* host : page) list.push_back(host_json(*host));
+  for (const Host* host : page) list.push_back(host_json(*host, *snapshot.topology));
   return {{"hosts", std::move(list)},
           {"next", hosts.size() > limit ? Json(page.back()->name) : Json()}};
 }
@@ -95,6 +101,17 @@ HostChange bulk_change(const Request& request) {
   return change;
 }
 
+std::optional<std::string> profile_in(const Request& request) {
+  request.allow_only({"name"});
+  const Json body = api::object_in(request);
+  const Json profile = body.value("profile", Json(false));
+  if (body.size() != 1 || !(profile.is_null() || profile.is_string())) {
+    throw HttpError(
+        400, R"(the body is not of the form {"profile": NAME}; null gives the host its own again)");
+  }
+  return profile.is_null() ? std::nullopt : std::optional(profile.get<std::string>());
+}
+
 // A script that syncs an inventory mostly has nothing to send, which must not make a version.
 Applied unchanged(const Core& core, const HostChange& change) {
   return {.version = edition_of(core)->snapshot.version,
@@ -109,15 +126,21 @@ void add_host_routes(api::Router& router, Core& core, ConfigDesk& desk) {
     return to_json(is_empty ? unchanged(core, change) : desk.change_hosts(change), core.clock);
   };
   router.add("GET", "/v1/hosts", [&](const Request& request) {
-    return api::json_response(page_json(*hosts_of(core), request));
+    return api::json_response(page_json(edition_of(core)->snapshot, request));
   });
   router.add("POST", "/v1/hosts",
              refusable([=](const Request& request) { return enact(bulk_change(request)); }));
   router.add("GET", "/v1/hosts/{name}", [&](const Request& request) {
-    return api::json_response(host_json(named_host(*hosts_of(core), request)));
+    const auto edition = edition_of(core);
+    return api::json_response(
+        host_json(named_host(*edition->snapshot.hosts, request), *edition->snapshot.topology));
   });
   router.add("PUT", "/v1/hosts/{name}",
              refusable([=](const Request& request) { return enact(single_put(request)); }));
+  router.add("PUT", "/v1/hosts/{name}/boot", refusable([&](const Request& request) {
+               const std::string name = named_host(*hosts_of(core), request).name;
+               return to_json(core.configurator.switch_boot(name, profile_in(request)), core.clock);
+             }));
   router.add("DELETE", "/v1/hosts/{name}", refusable([=, &core](const Request& request) {
                request.allow_only({"name", "on-removal"});
                return enact({.remove = {named_host(*hosts_of(core), request).name},

@@ -18,5 +18,7 @@ programs += {'leasehold': {
     'server_duid.cc',
     'status_routes.cc',
   ),
-  'dependencies': [address_routes, core, api, events, neighbour_sockets, network, runtime, cli11, jemalloc],
+  'dependencies': [
+    address_routes, advertising, api, cli11, core, events, jemalloc, neighbour_sockets, network, runtime,
+  ],
 }}

@@ -19,3 +19,6 @@ test('release',
   executable('release_test', 'release_test.cc',
     dependencies: [test_support, address_routes, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 300)
+
+test('advertising', executable('advertising_test', 'advertising_test.cc',
+  dependencies: [advertising, gtest], override_options: test_options))

@@ -48,6 +48,8 @@ def test_every_route_answers_as_described(network, api):
     assert api("GET", "/v1/hosts?limit=1")["next"] == "a"
     assert api("GET", "/v1/hosts/a")["addresses"] == ["10.0.0.10"]
     assert api("GET", "/v1/show?host=a")["addresses"][0]["reserved-for"] == "a"
+    api("PUT", "/v1/hosts/a/boot", {"profile": "disk"})
+    assert api("GET", "/v1/hosts/a")["boot"] == "disk"
     api("DELETE", "/v1/hosts/a")
 
     leased = api("GET", "/v1/leases")["leases"][0]["address"]

@@ -16,9 +16,10 @@ std::string path_of(const Invocation& invocation) {
 
 int list(const Invocation& invocation) {
   print_pages(invocation, "/v1/hosts", {}, "hosts",
-              Table({{"NAME"}, {"MACS"}, {"ADDRESSES"}, {"SOURCE"}}), [](const Json& host) {
+              Table({{"NAME"}, {"MACS"}, {"ADDRESSES"}, {"BOOT"}, {"SOURCE"}}),
+              [](const Json& host) {
                 return std::vector{cell(host, "name"), cell(host, "macs"), cell(host, "addresses"),
-                                   cell(host, "source")};
+                                   cell(host, "boot"), cell(host, "source")};
               });
   return exit_done;
 }
@@ -28,7 +29,7 @@ int add(const Invocation& invocation) {
   Json host = Json::object();
   for (const auto& [key, values] : invocation.lists) host[key] = values;
   for (const auto& [key, value] : invocation.arguments) {
-    if (key != "on-removal") host[key] = value;
+    if (key != "on-removal") host[key] = key == "ignore" ? Json(true) : Json(value);
   }
   const Json outcome = invocation.send({.method = "PUT",
                                         .path = path_of(invocation),
@@ -41,6 +42,15 @@ int remove(const Invocation& invocation) {
   const Json outcome = invocation.send(
       {.method = "DELETE", .path = path_of(invocation), .query = on_removal_of(invocation)});
   return report_change(invocation, outcome, "Removed the host");
+}
+
+int boot(const Invocation& invocation) {
+  const auto profile = invocation.arguments.find("profile");
+  const Json body{
+      {"profile", profile != invocation.arguments.end() ? Json(profile->second) : Json()}};
+  const Json outcome = invocation.send(
+      {.method = "PUT", .path = path_of(invocation) + "/boot", .body = api::to_text(body)});
+  return report_change(invocation, outcome, "Switched the host's boot profile");
 }
 
 }  // namespace
@@ -56,9 +66,20 @@ std::vector<Command> host_commands() {
         {"--mac", "MAC", "Its MACs", is_valid<Mac>, list_of},
         {"--address", "ADDRESS", "Addresses to reserve for it", is_valid<Address>, list_of},
         {"--client-id", "HEX", "Its client-ids or DUIDs", nullptr, list_of},
+        {"--uuid", "UUID", "Its SMBIOS UUIDs", nullptr, list_of},
+        {"--circuit-id", "TEXT", "Its switch ports", nullptr, list_of},
+        {"--remote-id", "TEXT", "The switch that they are on"},
+        {"--boot", "PROFILE", "Its boot profile"},
+        {"--ignore", "", "Never answer it", nullptr, Parameter::Kind::flag},
         {"--lease-time", "DURATION", "In the place of its subnet's"},
         on_removal_parameter()},
        add},
+      {"host boot",
+       "Switch what a host boots; \"disk\" gives it no boot file",
+       {name,
+        {"profile", "PROFILE", "Without it, the host has its own again", nullptr,
+         Parameter::Kind::optional_value}},
+       boot},
       {"host remove", "Delete a stored host", {name, on_removal_parameter()}, remove},
   };
 }
