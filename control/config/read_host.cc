@@ -30,13 +30,19 @@ Buffer as_client_id(const Node& node) {
   return id;
 }
 
-Address as_reserved_address(const Node& node) {
-  const Address address = as_address(node);
-  const bool is_unicast = address.is_v4() ? address.as_v4() != 0 && address.as_v4() >> 28 != 0xe &&
-                                                address.as_v4() != UINT32_MAX
-                                          : address && address.high() >> 56 != 0xff;
-  if (!is_unicast) reject(node, "is not a unicast address", "give an address of a subnet");
-  return address;
+bool is_unicast(Address address) {
+  if (!address.is_v4()) return address && address.high() >> 56 != 0xff;
+  return address.as_v4() != 0 && address.as_v4() >> 28 != 0xe && address.as_v4() != UINT32_MAX;
+}
+
+Range as_reserved_range(const Node& node) {
+  const bool is_prefix =
+      node.text.find('/') != std::string::npos && node.text.find(':') != std::string::npos;
+  const Range range =
+      is_prefix ? as_network(node).range() : Range{as_address(node), as_address(node)};
+  if (!is_unicast(range.first))
+    reject(node, "is not a unicast address", "give an address of a subnet");
+  return range;
 }
 
 // As dmidecode prints it. Firmware that has none sends all zeros or all ones.
@@ -54,10 +60,7 @@ void read_addresses(Table& table, Host& host) {
   for (const std::string_view key : {"addresses", "address"}) {
     std::vector<Range> ranges;
     table.read_list(key, ranges, [&](const Node& node) {
-      const bool is_prefix =
-          node.text.find('/') != std::string::npos && node.text.find(':') != std::string::npos;
-      const Range range = is_prefix ? as_network(node).range()
-                                    : Range{as_reserved_address(node), as_reserved_address(node)};
+      const Range range = as_reserved_range(node);
       if (std::ranges::any_of(host.addresses, [&](Address each) { return range.contains(each); }))
         reject(node, "is listed twice", "remove one");
       if (range.last.bits() - range.first.bits() >= max_list_size - host.addresses.size()) {

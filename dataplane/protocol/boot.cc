@@ -17,9 +17,11 @@ std::optional<uint16_t> architecture_in(Bytes vendor_class) {
   const size_t at = text.find(":Arch:");
   if (at == std::string_view::npos || text.size() < at + 11) return std::nullopt;
   unsigned number = 0;
-  for (const char digit : text.substr(at + 6, 5))
+  for (const char digit : text.substr(at + 6, 5)) {
+    if (digit < '0' || digit > '9') return std::nullopt;
     number = 10 * number + static_cast<unsigned>(digit - '0');
-  return static_cast<uint16_t>(number);
+  }
+  return static_cast<uint16_t>(std::min<unsigned>(number, UINT16_MAX));
 }
 
 BootClient boot_client(Bytes vendor_class, Bytes architectures, bool is_ipxe, bool asks_for_file) {

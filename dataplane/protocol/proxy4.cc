@@ -3,6 +3,14 @@
 #include "dataplane/protocol/reply4.h"
 
 namespace leasehold {
+namespace {
+
+bool serves_strangers(const Subnet& subnet) {
+  if (subnet.pools.empty()) return !subnet.known_only;
+  return !std::ranges::all_of(subnet.pools, &Pool::known_only);
+}
+
+}  // namespace
 
 // PXE 2.1 §2.2: another server gives the address. We offer the boot file alone, and confirm it on
 // port 4011. No lease is read or changed, and the request for the address is never answered.
@@ -16,7 +24,7 @@ Verdict serve_proxy4(const Exchange& exchange) {
 
   const Subnet& subnet = *request.subnet;
   if (!subnet.cidr.address) return Drop::unknown_link;
-  if (subnet.proxy && subnet.known_only && request.client.host == nullptr) return Drop::not_known;
+  if (request.client.host == nullptr && !serves_strangers(subnet)) return Drop::not_known;
   if (BootFile(profile_for(request, subnet), request, subnet).empty()) return Drop::no_boot_file;
   return write_reply4(
       request,

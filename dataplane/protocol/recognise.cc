@@ -40,14 +40,21 @@ const Host* host_by_port(const HostIndex& hosts, const Client& client) {
 }
 
 // An operating system sends no UUID, and a unicast renewal names no switch port (RFC 3046 §2.2).
-// The machine is then the host that it last had a lease as.
+// The machine is then the host that it last had a lease as. A renewal goes by the lease that it
+// renews, since a machine that has moved to another port still has its old one.
 const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
-                            const Client& client) {
+                            const Request& request) {
+  const Client& client = request.client;
+  const Address renewed = request.family() == Family::v4 ? request.v4.ciaddr() : Address();
+  // A DUID-UUID that an operating system sends need not be the machine's.
+  const bool names_uuid = client.boot.is_firmware() && !uuid_of(request).empty();
   const bool names_port = !client.circuit_id.empty() || !client.remote_id.empty();
   const Host* found = nullptr;
   table.for_each_of_client(client.key(), [&](const Slot& slot) {
-    const Host* host = slot.host != 0 ? snapshot.hosts->by_id(slot.host) : nullptr;
-    if (host != nullptr && (!host->uuids.empty() || (!host->ports.empty() && !names_port)))
+    if (slot.host == 0 || (renewed && slot.address != renewed)) return;
+    const Host* host = snapshot.hosts->by_id(slot.host);
+    if (host == nullptr) return;
+    if ((!host->uuids.empty() && !names_uuid) || (!host->ports.empty() && !names_port))
       found = host;
   });
   return found;
@@ -59,7 +66,7 @@ const Host* host_of(const Snapshot& snapshot, const LeaseTable& table, const Req
   if (host != nullptr || !hosts.has_other_selectors()) return host;
   host = host_by_identity(hosts, request);
   if (host == nullptr) host = host_by_port(hosts, request.client);
-  return host != nullptr ? host : remembered_host(snapshot, table, request.client);
+  return host != nullptr ? host : remembered_host(snapshot, table, request);
 }
 
 std::optional<Bytes> unless_empty(Bytes value) {

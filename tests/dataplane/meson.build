@@ -18,3 +18,8 @@ test('captures',
     cpp_args: '-DLEASEHOLD_CAPTURES="@0@/../shared/captures"'.format(meson.project_source_root()),
     dependencies: [test_support, gtest, dependency('libpcap')], override_options: test_options),
   protocol: 'gtest', timeout: 600)
+
+test('boot',
+  executable('boot_test', 'boot_test.cc', 'recognition_test.cc', 'simd_test.cc',
+    dependencies: [test_support, gtest], override_options: test_options),
+  protocol: 'gtest', timeout: 600)
