@@ -1,5 +1,7 @@
 #include "dataplane/protocol/recognise.h"
 
+#include "dataplane/protocol/boot.h"
+
 namespace leasehold {
 namespace {
 
@@ -87,6 +89,23 @@ Bytes user_class_of(const Request& request) {
   return has_length ? value.subspan(1, value[0]) : value;
 }
 
+Bytes architectures_of(const Request& request) {
+  return request.family() == Family::v4 ? request.v4.option(option4::architecture)
+                                        : request.v6.architectures();
+}
+
+// RFC 5970 §3.3: of several, the first that there is a file for.
+void choose_architecture(Request& request) {
+  const Bytes listed = architectures_of(request);
+  if (listed.size() < 4) return;
+  const BootProfile* profile = profile_for(request, *request.subnet);
+  for (size_t at = 0; at + 2 <= listed.size(); at += 2) {
+    request.client.boot.architecture = load_be16(&listed[at]);
+    if (!BootFile(profile, request, *request.subnet).empty()) return;
+  }
+  request.client.boot.architecture = load_be16(listed.data());
+}
+
 std::optional<Bytes> value_of(const Request& request, Field field) {
   const Client& client = request.client;
   const bool v4 = request.family() == Family::v4;
@@ -97,9 +116,7 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
     case Field::Kind::remote_id: return unless_empty(client.remote_id);
     case Field::Kind::vendor_class: return unless_empty(client.vendor_class);
     case Field::Kind::user_class: return unless_empty(user_class_of(request));
-    case Field::Kind::architecture:
-      return unless_empty(v4 ? request.v4.option(option4::architecture)
-                             : request.v6.architectures());
+    case Field::Kind::architecture: return unless_empty(architectures_of(request));
     case Field::Kind::option4: {
       const auto code = static_cast<uint8_t>(field.code);
       return v4 && request.v4.has(code) ? std::optional(request.v4.option(code)) : std::nullopt;
@@ -116,10 +133,12 @@ Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& reque
   client.host = host_of(snapshot, table, request);
   client.classes.clear();
   if (client.host != nullptr && client.host->ignored) return Drop::ignored;
-  if (snapshot.topology->class_index.empty()) return Drop::none;
-  snapshot.topology->class_index.match([&](Field field) { return value_of(request, field); },
-                                       client.classes);
-  return std::ranges::any_of(client.classes, &ClientClass::ignored) ? Drop::ignored : Drop::none;
+  if (const ClassIndex& index = snapshot.topology->class_index; !index.empty()) {
+    index.match([&](Field field) { return value_of(request, field); }, client.classes);
+    if (std::ranges::any_of(client.classes, &ClientClass::ignored)) return Drop::ignored;
+  }
+  if (client.boot) choose_architecture(request);
+  return Drop::none;
 }
 
 }  // namespace leasehold

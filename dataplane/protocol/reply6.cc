@@ -64,8 +64,11 @@ void add_boot(Writer6& writer, const Request& request, const Answer6& answer,
   const Bytes url = boot_name(file, profile, layers, option6::boot_url);
   if (url.empty() || !writer.fits(url.size() + 64)) return;
   writer.add(option6::boot_url, url);
-  if (request.v6.architectures().size() >= 2)
-    writer.add(option6::architectures, request.v6.architectures().first(2));
+  if (request.v6.architectures().size() >= 2) {
+    std::array<uint8_t, 2> chosen{};
+    store_be16(chosen.data(), request.client.boot.architecture);
+    writer.add(option6::architectures, chosen);
+  }
   if (request.client.boot.loader == BootClient::Loader::http &&
       !layers.find(option6::vendor_class)) {
     writer.add(option6::vendor_class, http_client);

@@ -18,9 +18,12 @@ const Condition& rarest(const ClientClass& of, const Popularity& popularity) {
 
 }  // namespace
 
-// The classes lie in one array, so the order of their addresses is that of the file.
+// The classes lie in one array, so the order of their addresses is that of the file. One that is
+// ignored goes first, so that it is never crowded out.
 void Memberships::add(const ClientClass* member_of) {
-  const auto place = static_cast<size_t>(std::lower_bound(begin(), end(), member_of) - begin());
+  const auto rank = [](const ClientClass* each) { return std::pair(!each->ignored, each); };
+  const auto place =
+      static_cast<size_t>(std::ranges::lower_bound(*this, rank(member_of), {}, rank) - begin());
   if (place == capacity || (place < count_ && classes_[place] == member_of)) return;
   count_ = std::min(count_ + 1, capacity);
   std::copy_backward(begin() + place, end() - 1, classes_.data() + count_);

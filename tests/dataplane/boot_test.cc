@@ -31,6 +31,10 @@ TEST_F(Boot4, Rule55OnlyTheMachineIdIsEchoed) {
   EXPECT_FALSE(ack.has(93) || ack.has(94));
 }
 
+TEST_F(Boot4, Rule55TheFirstArchitectureThatHasAFileCounts) {
+  EXPECT_EQ(file_of(offer({{93, join({be16(28), be16(11), be16(0)})}})), "arm64.efi");
+}
+
 TEST_F(Boot4, Rule56EachArchitectureGetsItsFile) {
   const std::map<uint16_t, std::string> files{{0, "undionly.kpxe"},
                                               {6, "ia32.efi"},
@@ -250,6 +254,13 @@ TEST_F(Boot6, Rule95TheFilesArchitectureIsReturnedAndStaysOutOfRelayLayers) {
   EXPECT_EQ(offer.options.find(59), text("tftp://[fd00::1]/arm64.efi"));
   EXPECT_EQ(offer.options.find(61), be16(11));
   EXPECT_TRUE(offer.relays.at(0).options.empty());
+}
+
+TEST_F(Boot6, Rule95TheFirstArchitectureThatHasAFileCounts) {
+  const Buffer listed = join({be16(28), be16(9), be16(0)});
+  const Dhcp6 offer = answer(firmware(solicit).without(61).with(61, listed));
+  EXPECT_EQ(offer.options.find(59), text("tftp://[fd00::1]/snponly.efi"));
+  EXPECT_EQ(offer.options.find(61), be16(9));
 }
 
 TEST_F(Boot6, Rule96HttpBootGetsItsVendorClassInAdvertiseAndReply) {

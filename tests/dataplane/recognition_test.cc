@@ -119,6 +119,14 @@ TEST_F(Recognition, IgnoredHostsAndClassesHearNothing) {
   EXPECT_EQ(b.acquire(), at(100));
 }
 
+TEST_F(Recognition, AClassIsIgnoredHoweverManyOthersComeBeforeIt) {
+  std::string classes;
+  for (size_t i = 0; i < Memberships::capacity; ++i)
+    classes += client_class(std::to_string(i), "mac-prefix = '52'");
+  configure(classes + client_class("last", "mac-prefix = '52'", "ignore = true"));
+  EXPECT_EQ(silence(a.discover()), Drop::ignored);
+}
+
 TEST(ClassIndex, FindsWhatTestingEveryClassFinds) {
   for (unsigned seed = 0; seed < 300; ++seed) {
     std::mt19937 random(seed);
