@@ -43,7 +43,7 @@ const Host* host_by_port(const HostIndex& hosts, const Client& client) {
 
 // An operating system sends no UUID, and a unicast renewal names no switch port (RFC 3046 §2.2).
 // The machine is then the host that it last had a lease as. A renewal goes by the lease that it
-// renews, since a machine that has moved to another port still has its old one.
+// renews, since a machine that has moved to another link still has its old one.
 const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
                             const Request& request) {
   const Client& client = request.client;

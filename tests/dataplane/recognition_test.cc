@@ -188,11 +188,23 @@ TEST_F(Recognition, Rule43APortsAddressIsRenewedWithoutOption82AlsoAfterARestart
   EXPECT_EQ(a.renew().yiaddr(), ip("10.0.1.7"));
 }
 
-TEST_F(Recognition, AMachineThatMovesToAnotherPortRenewsItsNewAddress) {
-  configure(slot);
+TEST_F(Recognition, AMachineThatMovesToAnotherPortRenewsAsAStranger) {
+  configure(slot + "lease-time = 77");
   acquire_on(a, port("swp7"));
   EXPECT_EQ(acquire_on(a, port("swp8")), ip("10.0.1.100"));
-  EXPECT_EQ(a.renew().yiaddr(), ip("10.0.1.100"));
+  const Reply4 ack = a.renew();
+  EXPECT_EQ(ack.yiaddr(), ip("10.0.1.100"));
+  EXPECT_EQ(ack.number(51), 600U);
+}
+
+TEST_F(Recognition, AMachineThatMovesToAnotherLinkRenewsAsAStranger) {
+  configure(slot + "lease-time = 77");
+  acquire_on(a, port("swp7"));
+  a.relay = {};
+  a.options = {{82, port("swp8")}};
+  EXPECT_EQ(a.acquire(), at(100));
+  a.options.clear();
+  EXPECT_EQ(a.renew().number(51), 600U);
 }
 
 TEST_F(Recognition, AnInterfaceIdReservesAnIpv6AddressForWhoeverIsOnIt) {
@@ -237,6 +249,8 @@ TEST_F(Recognition, FirmwareWithAnotherUuidIsNotTheHostThatItsNicWasIn) {
   a.options = firmware4(7);
   a.acquire();
   a.options = firmware4(7, "PXEClient", Buffer(16, 9));
+  EXPECT_EQ(a.acquire(), at(100));
+  a.options.clear();
   EXPECT_EQ(a.acquire(), at(100));
 }
 
