@@ -41,7 +41,8 @@ struct Captured : Packet {
   // RFC 1122 §3.2.1.3: no host has an address in 0.0.0.0/8.
   static bool is_impossible(Address address) { return address && address.as_v4() >> 24 == 0; }
   bool is_served4() const {
-    return to.port == 67 && type4() != Type4::bootp && type4() <= Type4::inform;
+    return (to.port == 67 || to.port == 4011) && type4() != Type4::bootp &&
+           type4() <= Type4::inform;
   }
   Dhcp6 v6() const { return Dhcp6::read(*this, Type6::relay_forward); }
 };
@@ -98,7 +99,7 @@ class Site {
   }
 
   std::string config() const {
-    std::string text;
+    std::string text = "[boot.default]\nbios = 'loader'\nuefi-x64 = 'loader'\n";
     for (const auto& [subnet, address] : pools_) {
       text += "[[subnet]]\ncidr = '" + to_string(subnet) + "'\nrapid-commit = true\n" +
               "[[subnet.pool]]\nrange = '" + to_string(address) + "'\n";
@@ -183,6 +184,7 @@ class Replay {
   }
 
   void check4(const Captured& request) {
+    if (request.to.port == 4011) return check_boot_service(request);
     if (request.to.port != 67) return expect_silence(Drop::not_dhcp);
     if (Captured::is_impossible(request.giaddr())) return expect_silence(Drop::bad_relay);
     if (Captured::is_impossible(request.ciaddr())) return expect_silence(Drop::bad_request_state);
@@ -199,6 +201,17 @@ class Replay {
         return expect_silence(held4_.erase(subject) != 0 ? Drop::none : Drop::not_holder);
       default: return expect_silence(Drop::unknown_message_type);
     }
+  }
+
+  // PXE 2.1: what to boot, to the port that asked, and no lease.
+  void check_boot_service(const Captured& request) const {
+    ASSERT_EQ(replies_.size(), 1U) << server_.last_drop();
+    const Reply4 reply(replies_[0]);
+    EXPECT_EQ(reply.type(), Type4::ack);
+    EXPECT_EQ(reply.yiaddr(), Address());
+    EXPECT_EQ(reply.from.port, 4011);
+    EXPECT_EQ(reply.to.port, request.from.port);
+    EXPECT_TRUE(reply.has(60));
   }
 
   void check_discover(const Captured& request) {
