@@ -71,11 +71,18 @@ def run_googletests(word: str, reports: Path) -> list[Case]:
     return [case for run in runs for case in run.result()]
 
 
+def left_out() -> list[str]:
+    """Emulated boots take minutes, and the sanitizers see the same replies in other tests."""
+    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
+    sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
+    return [] if sanitizers == "none" else ["--ignore=tests/e2e/test_firmware.py"]
+
+
 def run_pytest(word: str, report: Path) -> list[Case]:
     none_selected = 5
     status = subprocess.call(
         [sys.executable, "-m", "pytest", "-q", f"--numprocesses={PYTEST_PROCESSES}",
-         f"--junitxml={report}", "-k", word], cwd=ROOT)
+         f"--junitxml={report}", "-k", word, *left_out()], cwd=ROOT)
     return [] if status == none_selected else read_report("pytest", report, status)
 
 

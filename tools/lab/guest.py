@@ -25,6 +25,7 @@ BOOT_TIMEOUT_S = 600.0
 INIT = """#!/bin/busybox sh
 /bin/busybox --install -s /bin
 modprobe -a {modules}
+mkdir /host
 options=trans=virtio,version=9p2000.L,msize=512000
 mount -t 9p -o ro,cache=loose,$options host /host
 mount -t 9p -o $options directory /host{directory}
@@ -70,15 +71,20 @@ def module_files(kernel: Path, modules: Sequence[str]) -> set[Path]:
     return {index, *(index.parent / file for module in modules for file in needs[module])}
 
 
-def build_initrd(kernel: Path, directory: Path, modules: Sequence[str]) -> Path:
+def with_libraries(programs: Sequence[str]) -> set[Path]:
+    listings = (subprocess.check_output(["ldd", program], text=True) for program in programs)
+    return set(map(Path, [*programs, *re.findall(r"/\S+", "".join(listings))]))
+
+
+def build_initrd(kernel: Path, directory: Path, modules: Sequence[str], init: str,
+                 programs: Sequence[str] = ()) -> Path:
+    """`programs` are the host's, and bring their libraries."""
     tree, initrd = directory / "initrd.d", directory / "initrd"
-    for file in (kernel / "bin/busybox", *module_files(kernel, modules)):
-        copy = tree / file.relative_to(kernel)
+    for file in (kernel / "bin/busybox", *module_files(kernel, modules), *with_libraries(programs)):
+        copy = tree / file.relative_to(kernel if file.is_relative_to(kernel) else "/")
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(file, copy)
-    (tree / "host").mkdir()
-    (tree / "init").write_text(
-        INIT.format(modules=" ".join(modules), directory=shlex.quote(str(directory))))
+    (tree / "init").write_text(init)
     (tree / "init").chmod(0o755)
     subprocess.run(f"find . | bin/busybox cpio -o -H newc >{shlex.quote(str(initrd))}",
                    shell=True, cwd=tree, check=True, capture_output=True)
@@ -98,12 +104,14 @@ class Guest:
         kernel = unpacked_kernel()
         directory.mkdir(parents=True, exist_ok=True)
         (directory / "script.sh").write_text(script)
+        modules = [*BOOT_MODULES, *modules]
+        init = INIT.format(modules=" ".join(modules), directory=shlex.quote(str(directory)))
         share = "local,security_model=none,multidevs=remap"
         self.console = namespace.spawn(
             "qemu-system-x86_64", "-accel", "tcg,thread=single", "-machine", "q35", "-cpu", "max",
             "-m", 2048, "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
             "-kernel", next(kernel.glob("boot/vmlinuz-*")),
-            "-initrd", build_initrd(kernel, directory, [*BOOT_MODULES, *modules]),
+            "-initrd", build_initrd(kernel, directory, modules, init),
             "-append", f"console=ttyS0 quiet panic=-1 {kernel_arguments}",
             "-virtfs", f"{share},path=/,mount_tag=host,readonly=on",
             "-virtfs", f"{share},path={directory},mount_tag=directory", *qemu, name="guest")
