@@ -105,9 +105,11 @@ TEST_F(Leasectl, PoolsShowHowFullTheyAre) {
       "delegated-length": 56, "size": 1024, "leased": 1020, "offered": 2, "declined": 1,
       "free": 1}]})");
   EXPECT_EQ(run("pools"), 0);
-  EXPECT_EQ(out,
-            "SUBNET     LINK  RANGE              SIZE  LEASED  OFFERED  DECLINED  FREE  USED\n"
-            "fd00::/64  a     fd77::/46 in /56  1,024   1,020        2         1     1   99%\n");
+  EXPECT_EQ(
+      out,
+      "SUBNET     LINK  RANGE              SIZE  LEASED  OFFERED  DECLINED  OBSERVED  FREE  USED\n"
+      "fd00::/64  a     fd77::/46 in /56  1,024   1,020        2         1         -     1   "
+      "99%\n");
 }
 
 TEST_F(Leasectl, CheckNeedsNoServerAndGivesTheLineOfAnError) {

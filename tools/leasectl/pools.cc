@@ -33,12 +33,13 @@ void print_table(const Json& pools) {
                {"LEASED", right},
                {"OFFERED", right},
                {"DECLINED", right},
+               {"OBSERVED", right},
                {"FREE", right},
                {"USED", right}});
   for (const Json& pool : pools) {
     table.add({cell(pool, "subnet"), cell(pool, "link"), range_text(pool), cell(pool, "size"),
                cell(pool, "leased"), cell(pool, "offered"), cell(pool, "declined"),
-               cell(pool, "free"), use_text(pool)});
+               cell(pool, "observed"), cell(pool, "free"), use_text(pool)});
   }
   table.print();
 }

@@ -2,7 +2,7 @@
 
 from types import ModuleType
 
-from bench.harness.scenarios import changes, idle, kea, perfdhcp, sweep
+from bench.harness.scenarios import changes, idle, kea, perfdhcp, sweep, worker
 
 SCENARIOS: dict[str, ModuleType] = {
     "kea": kea,
@@ -10,4 +10,5 @@ SCENARIOS: dict[str, ModuleType] = {
     "idle": idle,
     "changes": changes,
     "sweep": sweep,
+    "worker": worker,
 }
