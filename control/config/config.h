@@ -38,6 +38,7 @@ struct ServerConfig {
   std::string socket = "/run/leasehold/api.sock";
   unsigned workers = 1;
   bool spin = false;  // poll without ever sleeping
+  std::vector<unsigned> cores;  // one for each worker, or none
   std::string log_level = "info";
   Removal on_removal = Removal::drain;
   uint64_t journal_bytes = uint64_t{1} << 30;  // journal-size

@@ -139,7 +139,8 @@ Verdict write_reply4(const Request& request, const Answer4& answer, uint8_t* out
   const Envelope envelope{
       {own_address_for(request, *answer.place.subnet), interface.mac, request.datagram.to.port},
       destination(request, answer),
-      interface.vlan};
+      interface.vlan,
+      interface.checksum_offload};
   Verdict verdict;
   verdict.frame_size = static_cast<uint16_t>(seal_datagram(out, envelope, writer.finish()));
   verdict.reply_type = static_cast<uint8_t>(answer.type);

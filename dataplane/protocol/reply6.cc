@@ -130,7 +130,8 @@ Verdict write_reply6(const Request& request, const Answer6& answer, Bytes server
 
   const Envelope envelope{{source_for(request), interface.mac, udp_port::server6},
                           destination(request),
-                          interface.vlan};
+                          interface.vlan,
+                          interface.checksum_offload};
   Verdict verdict;
   verdict.frame_size = static_cast<uint16_t>(seal_datagram(out, envelope, size));
   verdict.reply_type = static_cast<uint8_t>(answer.type);

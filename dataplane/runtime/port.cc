@@ -12,6 +12,7 @@ std::string_view name_of(Driver driver) {
     case Driver::af_packet: return "af-packet";
     case Driver::tap: return "tap";
     case Driver::memif: return "memif";
+    case Driver::pci: return "pci";
     case Driver::rings: return "rings";
   }
   return "auto";

@@ -12,6 +12,19 @@ struct PortFacts {
   std::string_view driver_name;       // "af-xdp"
   std::string fallback_reason;        // why `auto` did not take af-xdp; else empty
   unsigned queues = 0;
+
+  // What only a PCI device has.
+  std::string device_driver;      // DPDK's: "net_ice"
+  bool rss = false;               // it spreads frames over the queues
+  bool checksum_offload = false;  // it finishes the UDP checksum of each frame that a service sends
+  bool interrupts = false;        // it claims to wake a sleeping worker
+};
+
+struct LinkState {
+  bool up = true;
+  unsigned megabits_per_s = 0;  // 0: unknown
+
+  bool operator==(const LinkState&) const = default;
 };
 
 // Frames, by what became of them.
@@ -19,12 +32,14 @@ struct PortCounters {
   uint64_t received = 0;        // from the wire, for a service
   uint64_t sent = 0;            // from a service, to the wire
   uint64_t device_drops = 0;    // lost before a worker saw them
+  uint64_t device_errors = 0;   // damaged, or failed in sending
   uint64_t transmit_full = 0;   // the device would not take them
   uint64_t no_buffer = 0;       // no buffer was free, or large enough
   uint64_t hand_over_full = 0;  // the queue to another worker was full
   uint64_t to_twin = 0;
   uint64_t from_twin = 0;
-  uint64_t twin_drops = 0;  // the twin would not take them
+  uint64_t twin_drops = 0;  // the twin would not take them, or they were over its share
+  uint64_t interrupts = 0;  // not frames, but the times that the device woke a worker
 };
 
 }  // namespace leasehold

@@ -15,6 +15,7 @@ struct Interface {
   bool up = true;
   Mac mac;
   std::vector<Prefix> addresses;  // both families, link-local too, in the kernel's order
+  bool checksum_offload = false;  // the port's device finishes UDP checksums
 
   bool operator==(const Interface&) const = default;
 };

@@ -134,8 +134,9 @@ size_t seal_datagram(uint8_t* frame, const Envelope& envelope, size_t payload_si
   uint8_t* udp = ip + (v4 ? ip4_size : ip6_size);
   store_be32(udp, uint32_t{envelope.from.port} << 16 | envelope.to.port);
   store_be32(udp + 4, static_cast<uint32_t>(length << 16));
+  const uint64_t pseudo = pseudo_header_sum(address_sum, length);
   const auto checksum = static_cast<uint16_t>(
-      ~fold(pseudo_header_sum(address_sum, length) + sum_words({udp, length})));
+      envelope.checksum_offload ? fold(pseudo) : ~fold(pseudo + sum_words({udp, length})));
   store(udp + 6, checksum == 0 ? uint16_t{0xffff} : checksum);
   return static_cast<size_t>(udp - frame) + length;
 }

@@ -27,6 +27,7 @@ struct Envelope {
   Endpoint from;
   Endpoint to;
   uint16_t vlan = 0;
+  bool checksum_offload = false;  // in sending: sum only the pseudo-header, for a device to finish
 
   Family family() const { return to.address.family(); }
 };
