@@ -81,6 +81,7 @@ TEST(Config, ReadsServerAndPorts) {
                                          "/run/l.sock",
                                          3,
                                          true,
+                                         {},
                                          "debug",
                                          Removal::refuse,
                                          512 << 20,
