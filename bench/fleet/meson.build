@@ -5,3 +5,4 @@ fleet = declare_dependency(
     dependencies: fleet_dependencies))
 
 executable('worker_rate', 'worker_rate.cc', dependencies: fleet)
+executable('bare_echo', 'bare_echo.cc', dependencies: runtime)

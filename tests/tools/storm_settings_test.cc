@@ -30,6 +30,7 @@ std::string complaint_about(const std::string& options) {
 TEST(StormSettings, RunIsOneRoundUnlessCountOrDurationSaysOtherwise) {
   EXPECT_EQ(plan_of("--clients 70").turns, 70);
   EXPECT_EQ(plan_of("--clients 70 --mode renew").turns, 140);
+  EXPECT_EQ(plan_of("--clients 70 --mode renew --warm-up").turns, 70);
   EXPECT_EQ(plan_of("--duration 5s").turns, UINT64_MAX);
   EXPECT_EQ(plan_of("--duration 5 --count 9").turns, 9);
 }
@@ -52,7 +53,9 @@ TEST(StormSettings, WrongUsageIsNamed) {
            {"--clients 1.5", "--clients takes a whole number"},
            {"--rate nan", "--rate takes a number"},
            {"--duration 5m", "--duration takes"},
-           {"--mode flood", "one of decline discover lease release renew"},
+           {"--mode flood", "one of decline discover echo lease release renew"},
+           {"--mode echo", "needs --server"},
+           {"--memif a.sock", "excludes"},
            {"--links 4", "requires --server"},
            {"--mac-base 01:00:00:00:00:00", "multicast"},
            {"--mac-base 02:ff:ff:ff:ff:ff", "multicast"},

@@ -111,6 +111,27 @@ TEST_P(Storm, CorrectServerPassesWithEveryShape) {
   EXPECT_EQ(acked, (std::vector{host(10), host(11), host(12), host(13)}));
 }
 
+TEST_P(Storm, FreshTallyKeepsLeasesAndViolations) {
+  plan.mode = Mode::renew;
+  lease(host(10));
+  lease(host(10));
+  fleet().start_afresh(1, now);
+  answer({host(10)});
+  EXPECT_TRUE(fleet().finished());
+  EXPECT_EQ(tally().leases, 0);
+  EXPECT_EQ(tally().renewals, 1);
+  EXPECT_GE(tally().count(Violation::duplicate_address), 1);
+  EXPECT_FALSE(tally().first_violations.empty());
+}
+
+TEST_P(Storm, EchoTakesTwoRoundTripsATurn) {
+  plan.mode = Mode::echo;
+  for (int trip = 0; trip < 4; ++trip) deliver(next_request());
+  EXPECT_TRUE(fleet().finished());
+  EXPECT_EQ(tally().completed, 2);
+  EXPECT_EQ(tally().violation_count(), 0);
+}
+
 TEST_P(Storm, AddressAcknowledgedToTwoClientsIsCaught) {
   lease(host(10));
   now += 598s;

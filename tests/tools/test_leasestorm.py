@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from tools.lab.net import Lab, veth, wait_until
-from tools.lab.server import program
+from tools.lab.server import Server, program
 
 RELAYED_V4 = ["--server", "10.0.0.1", "--source", "10.0.0.2", "--subnet", "10.64.0.0/24"]
 RELAYED_V6 = ["--server", "fd00::1", "--source", "fd00::2", "--subnet", "fd00:1::/64"]
@@ -86,6 +86,32 @@ def test_sigterm_ends_a_run_with_its_summary(wire):
     assert json.loads(storm.output())["leases"] == len(wire.acks())
 
 
+def test_memif_carries_more_frames_than_its_rings_count(wire):
+    """Against Leasehold, as dnsmasq has no memif. A ring's positions wrap at 65,536."""
+    socket = wire.directory / "memif.sock"
+    server = Server(wire.server, wire.directory, f"""
+        [[port]]
+        interface = "{socket}"
+        driver = "memif"
+        addresses = ["10.1.0.1/24"]
+        [[subnet]]
+        cidr = "10.64.0.0/16"
+        [[subnet.pool]]
+        range = "10.64.1.0-10.64.99.0"
+    """).start()
+    command = [program("leasestorm"), "--memif", socket, "--json", "--server", "10.1.0.1",
+               "--source", "10.1.0.2", "--subnet", "10.64.0.0/16", "--window", 4000,
+               "--clients", 4000, "--retries", 250, "--mode", "renew"]
+    summary = json.loads(wire.fleet.run(*command, "--warm-up", "--count", 70_000).stdout)
+    assert (summary["leases"], summary["renewals"], summary["lost"]) == (0, 70_000, 0)
+
+    storm = wire.fleet.spawn(*command, "--rate", 20, "--duration", 600, "--ack-log", wire.ack_log)
+    wait_until(wire.acks, "a lease over the second connection")
+    server.kill()
+    assert storm.wait() == 2
+    assert "the server hung up" in storm.output()
+
+
 def test_silence_is_reported(wire):
     done = wire.fleet.run(program("leasestorm"), "-i", "eth0", "--clients", 5, "--timeout", 0.01,
                           check=False)
@@ -96,6 +122,8 @@ def test_silence_is_reported(wire):
 
 @pytest.mark.parametrize("options, complaint", [
     (["-i", "eth9"], "there is no interface eth9"),
+    (["--memif", "/nonexistent/memif.sock"], "start a server with a memif port there"),
+    ([], "--interface or --memif is required"),
     (["-i", "lo"], "lo is not Ethernet"),
     (["-i", "eth0", "--ack-log", "/"], "cannot write --ack-log /"),
 ])

@@ -47,5 +47,6 @@ class Dialect {
 // The plan must outlive them.
 std::unique_ptr<Dialect> make_dhcp4(const Plan& plan);
 std::unique_ptr<Dialect> make_dhcp6(const Plan& plan);
+std::unique_ptr<Dialect> make_echo(const Plan& plan);
 
 }  // namespace leasehold::storm

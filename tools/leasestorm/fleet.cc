@@ -16,12 +16,17 @@ constexpr unsigned transaction_bits = 8;
 
 bool gives_up_address(Step step) { return step == Step::release || step == Step::decline; }
 
+std::unique_ptr<Dialect> make_dialect(const Plan& plan) {
+  if (plan.mode == Mode::echo) return make_echo(plan);
+  return plan.family == Family::v4 ? make_dhcp4(plan) : make_dhcp6(plan);
+}
+
 }  // namespace
 
 Fleet::Fleet(const Plan& plan, AckListener on_ack)
     : plan_(plan),
       on_ack_(std::move(on_ack)),
-      dialect_(plan.family == Family::v4 ? make_dhcp4(plan_) : make_dhcp6(plan_)),
+      dialect_(make_dialect(plan_)),
       order_(plan.clients, plan.seed),
       clients_(plan.clients),
       ledger_(std::min<uint64_t>(plan.clients, plan.turns), plan.links) {
@@ -36,6 +41,12 @@ size_t Fleet::next_request(FrameSpace frame, Time now) {
   Client& client = *ready_.front().client;
   ready_.pop_front();
   return transmit(client, frame, now);
+}
+
+void Fleet::start_afresh(uint64_t turns, Time now) {
+  plan_.turns = turns;
+  next_turn_at_ = now;
+  tally_ = {.violations = tally_.violations, .first_violations = tally_.first_violations};
 }
 
 Time Fleet::next_due() const {

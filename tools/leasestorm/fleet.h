@@ -31,6 +31,8 @@ class Fleet {
   void set_next_hop(Mac mac) { next_hop_ = mac; }
   // Turns under way still run to their end.
   void start_no_more() { plan_.turns = tally_.started; }
+  // Once finished: more turns, and a new tally that keeps only the violations. Leases stay.
+  void start_afresh(uint64_t turns, Time now);
   bool finished() const { return tally_.started == plan_.turns && tally_.under_way() == 0; }
 
   std::optional<Mac> holder_of(Address address, Time now) const;

@@ -58,6 +58,11 @@ struct Endpoint {
 // A local sender on a veth leaves the UDP checksum to hardware that is not there.
 enum class UdpChecksum : uint8_t { finished, unfinished };
 
+struct Arrival {
+  Bytes frame;
+  UdpChecksum checksum = UdpChecksum::finished;
+};
+
 struct Datagram {
   Endpoint from;
   Endpoint to;

@@ -4,7 +4,8 @@ storm_core_needs = [values, dependency('absl_flat_hash_map', include_type: 'syst
 storm_core = declare_dependency(
   dependencies: storm_core_needs,
   link_with: static_library('storm-core',
-    'dhcp4.cc', 'dhcp6.cc', 'fleet.cc', 'frame.cc', 'neighbours.cc', 'shapes.cc', 'tally.cc',
+    'dhcp4.cc', 'dhcp6.cc', 'echo.cc', 'fleet.cc', 'frame.cc', 'neighbours.cc', 'shapes.cc',
+    'tally.cc',
     dependencies: storm_core_needs))
 
 # Neither runs per packet, and their headers are slow to optimise.
@@ -14,6 +15,6 @@ storm_text = declare_dependency(
     dependencies: [storm_core, cli11, json], override_options: ['optimization=0']))
 
 programs += {'leasestorm': {
-  'sources': files('main.cc', 'port.cc', 'run.cc'),
+  'sources': files('main.cc', 'memif_channel.cc', 'memif_port.cc', 'packet_port.cc', 'run.cc'),
   'dependencies': [storm_text],
 }}

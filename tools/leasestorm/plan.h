@@ -11,7 +11,7 @@ namespace leasehold::storm {
 using Time = std::chrono::nanoseconds;
 
 // What a client does when its turn comes.
-enum class Mode : uint8_t { lease, renew, release, decline, discover };
+enum class Mode : uint8_t { lease, renew, release, decline, discover, echo };
 
 // Whose options a request carries. `mixed` deals the others out over the clients.
 enum class Shape : uint8_t { plain, uefi_pxe, uefi_http, ipxe, mixed };

@@ -62,9 +62,9 @@ class Storm {
   Storm(const Settings& settings, const std::atomic<bool>& interrupted)
       : settings_(settings),
         interrupted_(interrupted),
-        port_(settings.interface),
+        port_((settings.memif ? open_memif_port : open_packet_port)(settings.interface)),
         ack_log_(settings.ack_log),
-        plan_(with_relay_mac(settings.plan, port_.mac())),
+        plan_(with_relay_mac(settings.plan, port_->mac())),
         fleet_(plan_, ack_log_.listener()),
         neighbours_(plan_, fleet_) {
     fleet_.set_next_hop(settings.server_mac);
@@ -73,10 +73,14 @@ class Storm {
   Outcome run() {
     if (resolves_server()) resolve_server();
     start_ = Clock::now();
+    if (settings_.warm_up) warm_up();
+    measured_from_ = now();
+    const uint64_t dropped_at_start = port_->dropped();
     const std::clock_t cpu_at_start = std::clock();
-    work_until(settings_.duration);
+    work_until(measured_from_ + std::min(settings_.duration, Time::max() - measured_from_));
 
-    Outcome outcome{.measured = now(), .completed_in_time = fleet_.tally().completed};
+    Outcome outcome{.measured = now() - measured_from_,
+                    .completed_in_time = fleet_.tally().completed};
     const std::chrono::duration<double> cpu(static_cast<double>(std::clock() - cpu_at_start) /
                                             CLOCKS_PER_SEC);
     outcome.cpu_share = cpu / outcome.measured;
@@ -86,7 +90,7 @@ class Storm {
     ack_log_.flush();
     show_progress("");
     outcome.tally = fleet_.tally();
-    outcome.dropped_locally = port_.dropped();
+    outcome.dropped_locally = port_->dropped() - dropped_at_start;
     return outcome;
   }
 
@@ -103,13 +107,19 @@ class Storm {
             to_string(plan_.server), settings_.interface, to_string(plan_.source_of(0))));
       }
       if (now() >= next_question) {
-        port_.queue(neighbours_.ask_for_server(port_.space()));
+        port_->queue(neighbours_.ask_for_server(port_->space()));
         next_question += tick_interval;
       }
-      port_.flush();
-      port_.wait(next_question - now());
+      port_->flush();
+      port_->wait(next_question - now());
       receive();
     }
+  }
+
+  void warm_up() {
+    fleet_.start_afresh(plan_.clients, now());
+    work_until(Time::max());
+    if (!interrupted_) fleet_.start_afresh(plan_.turns, now());
   }
 
   void work_until(Time end) {
@@ -117,29 +127,31 @@ class Storm {
       if (now() >= next_tick_) tick();
       const size_t received = receive();
       if (received + send() == 0 && !fleet_.finished()) {
-        port_.wait(std::min({fleet_.next_due(), next_tick_, end}) - now());
+        port_->wait(std::min({fleet_.next_due(), next_tick_, end}) - now());
       }
     }
   }
 
   size_t receive() {
     const Time time = now();
-    return port_.receive([&](Bytes frame, UdpChecksum checksum) {
-      if (fleet_.receive(frame, checksum, time)) return;
-      port_.queue(neighbours_.receive(frame, port_.space(), time));
+    const auto arrivals = port_->receive();
+    for (const auto& [frame, checksum] : arrivals) {
+      if (fleet_.receive(frame, checksum, time)) continue;
+      port_->queue(neighbours_.receive(frame, port_->space(), time));
       if (resolves_server()) fleet_.set_next_hop(neighbours_.server_mac());
-    });
+    }
+    return arrivals.size();
   }
 
   size_t send() {
     const Time time = now();
     size_t count = 0;
     for (; count < Port::batch_size; ++count) {
-      const size_t size = fleet_.next_request(port_.space(), time);
+      const size_t size = fleet_.next_request(port_->space(), time);
       if (size == 0) break;
-      port_.queue(size);
+      port_->queue(size);
     }
-    port_.flush();
+    port_->flush();
     return count;
   }
 
@@ -147,12 +159,12 @@ class Storm {
     const Tally& tally = fleet_.tally();
     // A server that has gone quiet may come back with another MAC.
     if (resolves_server() && tally.under_way() > 0 && tally.received == received_at_tick_) {
-      port_.queue(neighbours_.ask_for_server(port_.space()));
+      port_->queue(neighbours_.ask_for_server(port_->space()));
     }
     received_at_tick_ = tally.received;
     next_tick_ = now() + tick_interval;
     ack_log_.flush();
-    show_progress(progress_line(tally, now()));
+    show_progress(progress_line(tally, now() - measured_from_));
   }
 
   void show_progress(std::string_view line) const {
@@ -162,12 +174,13 @@ class Storm {
   const Settings& settings_;
   const std::atomic<bool>& interrupted_;
   const bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  Port port_;
+  std::unique_ptr<Port> port_;
   AckLog ack_log_;
   const Plan plan_;
   Fleet fleet_;
   Neighbours neighbours_;
   Clock::time_point start_ = Clock::now();
+  Time measured_from_{};
   Time next_tick_ = tick_interval;
   uint64_t received_at_tick_ = 0;
 };

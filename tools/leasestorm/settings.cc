@@ -23,11 +23,9 @@ constexpr const char* footer = R"(Examples:
 
 Exit status: 0 done, 1 a reply broke a rule, 2 wrong usage or set-up, 3 nothing answered.)";
 
-const std::map<std::string, Mode> modes = {{"lease", Mode::lease},
-                                           {"renew", Mode::renew},
-                                           {"release", Mode::release},
-                                           {"decline", Mode::decline},
-                                           {"discover", Mode::discover}};
+const std::map<std::string, Mode> modes = {{"lease", Mode::lease},       {"renew", Mode::renew},
+                                           {"release", Mode::release},   {"decline", Mode::decline},
+                                           {"discover", Mode::discover}, {"echo", Mode::echo}};
 
 const std::map<std::string, Shape> shapes = {{"plain", Shape::plain},
                                              {"uefi-pxe", Shape::uefi_pxe},
@@ -40,7 +38,10 @@ class CommandLine {
   CommandLine() {
     app_.footer(footer)->set_version_flag("--version", "leasestorm " LEASEHOLD_VERSION);
     app_.get_formatter()->column_width(26);
-    add("-i,--interface", "NAME", settings_.interface, "Where to send and listen")->required();
+    auto* interface =
+        add("-i,--interface", "NAME", settings_.interface, "Where to send and listen");
+    add("--memif", "SOCKET", settings_.interface, "Or: be the client of this memif socket")
+        ->excludes(interface);
     auto* v4 = app_.add_flag("-4")->description("DHCPv4 (the default, unless --server is IPv6)");
     app_.add_flag("-6")->description("DHCPv6")->excludes(v4);
     add_fleet_options();
@@ -59,6 +60,10 @@ class CommandLine {
       return std::nullopt;
     } catch (const CLI::ParseError& error) {
       throw Error(fmt::format("{}; see leasestorm --help", error.what()));
+    }
+    settings_.memif = given("--memif");
+    if (!settings_.memif && !given("--interface")) {
+      throw Error("--interface or --memif is required; see leasestorm --help");
     }
     const bool v6 = given("-6") || (!given("-4") && plan_.server && !plan_.server.is_v4());
     plan_.family = v6 ? Family::v6 : Family::v4;
@@ -98,7 +103,10 @@ class CommandLine {
     app_.option_defaults()->group("Load");
     add_choice("-m,--mode", plan_.mode, modes,
                "A client's turn: lease (default); renew; release or decline\n"
-               "after a lease; discover, which requests nothing");
+               "after a lease; discover, which requests nothing;\n"
+               "echo, for a far end that only turns frames round");
+    app_.add_flag("--warm-up", settings_.warm_up,
+                  "First give each client a turn that is not measured");
     add_number("-c,--count", plan_.turns, 1, 1e15, "Turns in all (one a client; renew: two)");
     add_seconds("-d,--duration", settings_.duration, "Go round the fleet for this long");
     add_number("-r,--rate", plan_.rate, 0.001, 1e9, "Turns a second (as fast as replies come)");
@@ -209,8 +217,11 @@ class CommandLine {
   }
 
   void settle_load() {
+    if (plan_.mode == Mode::echo && !plan_.relayed()) {
+      throw Error("--mode echo needs --server and --subnet, to address its frames");
+    }
     if (!given("--count")) {
-      const uint64_t rounds = plan_.mode == Mode::renew ? 2 : 1;
+      const uint64_t rounds = plan_.mode == Mode::renew && !settings_.warm_up ? 2 : 1;
       plan_.turns = given("--duration") ? UINT64_MAX : rounds * plan_.clients;
     }
     if (given("--rate") && !given("--window")) plan_.window = paced_window;

@@ -9,6 +9,8 @@ namespace leasehold::storm {
 struct Settings {
   Plan plan;
   std::string interface;
+  bool memif = false;  // The interface is the path of a socket.
+  bool warm_up = false;
   Mac server_mac;  // None: ask for it.
   Time duration = Time::max();
   std::string ack_log;

@@ -1,0 +1,69 @@
+// The server's own port and poll loop with no DHCP behind them: the ceiling of a transport. Load it
+// with `leasestorm --mode echo`. It runs until SIGINT or SIGTERM.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdio>
+
+#include "dataplane/runtime/runtime.h"
+#include "lease-db/error.h"
+
+namespace leasehold::bench {
+namespace {
+
+class Echo final : public Service {
+ public:
+  void receive(std::span<const Frame> frames, Outlet& outlet) override {
+    for (const Frame& frame : frames) {
+      auto* macs = const_cast<uint8_t*>(frame.bytes.data());
+      std::swap_ranges(macs, macs + 6, macs + 6);
+      outlet.send(frame);
+    }
+  }
+
+  bool tend(Outlet& /*outlet*/) override { return false; }
+  Doorbell& doorbell() override { return doorbell_; }
+
+ private:
+  Doorbell doorbell_;
+};
+
+Driver driver_named(std::string_view name) {
+  if (name == "af-xdp") return Driver::af_xdp;
+  if (name == "af-packet") return Driver::af_packet;
+  if (name == "memif") return Driver::memif;
+  throw Error(fmt::format("the driver is af-xdp, af-packet or memif, not \"{}\"", name));
+}
+
+void serve(const PortSpec& port) {
+  sigset_t endings;
+  sigemptyset(&endings);
+  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&endings, signal);
+  pthread_sigmask(SIG_BLOCK, &endings, nullptr);
+
+  Echo echo;
+  Runtime runtime({.ports = {port}});
+  runtime.start(std::array<Service*, 1>{&echo});
+  fmt::print("ready\n");
+  std::fflush(stdout);
+  int signal = 0;
+  sigwait(&endings, &signal);
+}
+
+}  // namespace
+}  // namespace leasehold::bench
+
+int main(int argc, char** argv) {
+  using namespace leasehold;
+  try {
+    if (argc != 3) throw Error("usage: bare_echo af-xdp|af-packet|memif INTERFACE|SOCKET");
+    bench::serve({.interface = argv[2], .driver = bench::driver_named(argv[1])});
+    return 0;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "bare_echo: {}\n", error.what());
+    return 1;
+  }
+}
