@@ -1,67 +1,82 @@
 """Installs what is missing, builds, and runs the benchmarks in network namespaces of their own."""
 
 import argparse
-import dataclasses
-import json
 import os
 import signal
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
-from bench.harness import machine
-from bench.harness.output import section
-from bench.harness.scenario import Result, Settings
-from bench.harness.scenarios import SCENARIOS
+from bench.harness import in_process, machine
+from bench.harness.output import figure_table, progress, section
+from bench.harness.report import Report
+from bench.harness.scenario import Settings
+from bench.harness.scenarios import SCENARIOS, SPEED
 from tools.lab.net import LabError
 from tools.lab.server import BUILD, ROOT
 
 PROGRAMS = ["bin/leasehold", "bin/leasectl", "bin/leasestorm"]
+FAILURES = (LabError, OSError, subprocess.SubprocessError)
 
 
 def parse_arguments() -> argparse.Namespace:
     listing = "".join(f"  {name:10}{module.__doc__}\n" for name, module in SCENARIOS.items())
     parser = argparse.ArgumentParser(
         prog="bench/run", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog=f"scenarios:\n{listing}\nexit status: 0 targets met, 1 one missed, 2 could not run")
+        epilog=f"scenarios:\n  {'speed':10}The speed table: {', '.join(SPEED)}.\n{listing}\n"
+               "exit status: 0 targets met, 1 one missed, 2 could not run")
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
-    parser.add_argument("--quick", action="store_true", help="short runs, for a first look")
+    parser.add_argument("--quick", action="store_true",
+                        help="short runs and a tenth of the fleet, for a first look")
     parser.add_argument("--data-dir", type=Path, default=BUILD / "bench-data", metavar="DIR",
                         help="where the servers store leases (default: build/bench-data)")
     parser.add_argument("--json", type=Path, default=BUILD / "bench.json", metavar="FILE",
-                        help="where the results go (default: build/bench.json)")
+                        help="where the results go, with the chart beside them as .svg "
+                             "(default: build/bench.json)")
+    parser.add_argument("--record", action="store_true",
+                        help="also put the speed table, its JSON and its chart into docs/")
+    parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
     arguments = parser.parse_args()
-    for name in arguments.scenarios:
+    names = [name for word in arguments.scenarios or SCENARIOS
+             for name in (SPEED if word == "speed" else [word])]
+    for name in names:
         if name not in SCENARIOS:
-            parser.error(f"there is no scenario {name!r}; choose from {', '.join(SCENARIOS)}")
+            parser.error(f"there is no scenario {name!r}; "
+                         f"choose from speed, {', '.join(SCENARIOS)}")
+    if arguments.record and (arguments.quick or not set(SPEED) <= set(names)):
+        parser.error("--record needs the whole table; run `bench/run speed --record`")
+    arguments.scenarios = list(dict.fromkeys(names))
     return arguments
 
 
-def prepare() -> None:
-    if os.geteuid() != 0:
-        raise LabError("network namespaces need root; run it with sudo")
+def build(names: list[str]) -> None:
     subprocess.run([ROOT / "tools/install", "bench"], stdout=sys.stderr, check=True)
     subprocess.run([ROOT / "tools/build", *PROGRAMS], stdout=sys.stderr, check=True)
+    if more := {each for name in names for each in getattr(SCENARIOS[name], "PROGRAMS", [])}:
+        in_process.build(*more)
 
 
-def run(names: list[str], settings: Settings, json_file: Path) -> bool:
-    """Returns whether every target was met."""
-    hardware = machine.describe(settings.data_directory)
-    results: dict[str, Result] = {}
-
-    def save() -> None:
-        scenarios = {name: dataclasses.asdict(result) for name, result in results.items()}
-        document = {"machine": hardware, "quick": settings.quick, "scenarios": scenarios}
-        json_file.write_text(json.dumps(document, indent=2) + "\n")
-
-    json_file.touch()  # A bad path should not come to light only after the runs.
-    print("\n".join(f"- {key}: {value}" for key, value in hardware.items()), flush=True)
+def run(names: list[str], settings: Settings, json_file: Path) -> Report:
+    """A scenario that fails does not cost the others their results."""
+    report = Report(machine.describe(settings.data_directory), settings.quick)
+    report.save(json_file)  # A bad path should not come to light only after the runs.
+    print("\n".join(f"- {key}: {value}" for key, value in report.machine.items()), flush=True)
     for name in names:
-        results[name] = SCENARIOS[name].measure(settings)
-        print(f"\n{section(name, results[name])}", flush=True)
-        save()
-    print(f"\nEvery run is in {json_file}.")
-    return all(target.met for result in results.values() for target in result.targets)
+        began = time.monotonic()
+        try:
+            report.results[name] = SCENARIOS[name].measure(settings)
+            print(f"\n{section(name, report.results[name])}\n", flush=True)
+        except FAILURES as error:
+            report.failures[name] = str(error)
+            print(f"bench/run: {name}: {error}", file=sys.stderr)
+        progress(f"{name} took {time.monotonic() - began:.0f} s")
+        report.save(json_file)
+    if len(names) > 1 and report.figures():
+        print(f"## The speed\n\n{figure_table(report.figures())}\n")
+    print(f"Every run is in {json_file}.")
+    return report
 
 
 def main() -> int:
@@ -69,11 +84,20 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.default_int_handler)
     try:
-        prepare()
+        if os.geteuid() != 0:
+            raise LabError("network namespaces need root; run it with sudo")
+        if not arguments.no_build:
+            build(arguments.scenarios)
         arguments.data_dir.mkdir(parents=True, exist_ok=True)
-        settings = Settings(arguments.data_dir.resolve(), arguments.quick)
-        return 0 if run(arguments.scenarios or list(SCENARIOS), settings, arguments.json) else 1
-    except (LabError, OSError, subprocess.SubprocessError) as error:
+        with tempfile.TemporaryDirectory(dir=arguments.data_dir.resolve()) as directory:
+            settings = Settings(Path(directory), arguments.quick)
+            report = run(arguments.scenarios, settings, arguments.json)
+        if report.failures:
+            raise LabError(f"could not run {', '.join(report.failures)}")
+        if arguments.record:
+            report.record(ROOT / "docs")
+        return 0 if all(result.all_met() for result in report.results.values()) else 1
+    except FAILURES as error:
         print(f"bench/run: {error}", file=sys.stderr)
     except KeyboardInterrupt:
         print("bench/run: interrupted", file=sys.stderr)

@@ -4,7 +4,7 @@ import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 
-from bench.harness.scenario import Cell, Result
+from bench.harness.scenario import Cell, Figure, Result
 
 
 def progress(text: str) -> None:
@@ -29,8 +29,27 @@ def table(rows: Sequence[Mapping[str, Cell]]) -> str:
     return "\n".join([line(widths), rule, *(line(row.values()) for row in rows)])
 
 
+def amount(number: float) -> str:
+    """Three digits or more, and no exponent."""
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{round(number, 4):.3g}"
+
+
+def goal(figure: Figure) -> str:
+    if figure.at_least is not None:
+        return f"≥ {amount(figure.at_least)}×"
+    return "" if figure.at_most is None else f"≤ {amount(figure.at_most)}×"
+
+
+def figure_table(figures: Sequence[Figure]) -> str:
+    return table([{"measure": each.measure, "Leasehold": f"{amount(each.value)} {each.unit}",
+                   "against": f"{each.against}: {amount(each.reference)}",
+                   "ratio": f"{amount(each.ratio)}×", "target": goal(each),
+                   "verdict": each.verdict} for each in figures])
+
+
 def section(name: str, result: Result) -> str:
     verdicts = "\n".join(f"- {'met' if target.met else 'MISSED'}: {target.claim}"
                          for target in result.targets)
-    return "\n\n".join([f"## {name}", textwrap.fill(result.method, 100), table(result.rows),
-                        verdicts])
+    parts = [f"## {name}", textwrap.fill(result.method, 100), table(result.rows),
+             figure_table(result.figures) if result.figures else "", verdicts]
+    return "\n\n".join(filter(None, parts))

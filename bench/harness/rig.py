@@ -16,7 +16,8 @@ from tools.lab.server import program
 
 INTERFACE = "eth0"
 LEASE_TIME_S = 3600
-# Kea searches its subnets one by one, so many links would measure that search.
+STORM_PATIENCE_S = 300
+# The address plan of the scenarios that bring no fleet.
 LINKS = 16
 POOL_SIZE = 250_000
 
@@ -50,6 +51,9 @@ class Family:
     def subnets(self) -> list[Subnet]:
         return [with_pool(self.wire), *self.links()]
 
+    def storm_options(self) -> list[Word]:
+        return ["--subnet", self.links()[0].cidr, "--links", LINKS]
+
     def on_wire(self, address: str) -> str:
         return f"{address}/{ipaddress.ip_network(self.wire).prefixlen}"
 
@@ -65,35 +69,40 @@ def with_pool(cidr: str) -> Subnet:
 
 
 class Rig:
-    """A server's namespace and a generator's, joined by a veth."""
+    """A server's namespace and a generator's, joined by a veth or by a memif socket."""
 
-    def __init__(self, lab: Lab, family: Family) -> None:
+    def __init__(self, lab: Lab, family: Family, memif: bool) -> None:
         self.family = family
         self.directory = lab.directory
         # Socket paths must be short, wherever the data lies.
         self.run_directory = Path(lab.enter_context(tempfile.TemporaryDirectory()))
         self.server = lab.namespace("server")
         self.generator = lab.namespace("generator")
+        self.memif = self.run_directory / "memif.sock" if memif else None
+        if not memif:
+            self._lay_veth()
+
+    def _lay_veth(self) -> None:
+        family = self.family
         veth(self.server, INTERFACE, self.generator, INTERFACE)
         self.server.add_address(INTERFACE, family.on_wire(family.server))
         self.server.ip(f"route add {family.all_links} via {family.generator}")
-        self.server.link_local(INTERFACE)
+        if family == V6:
+            self.server.link_local(INTERFACE)
 
     def storm_command(self, *options: Word) -> list[str]:
-        """leasestorm for firmware-shaped machines behind the relays, with a summary in JSON."""
-        family = self.family
+        """leasestorm for firmware-shaped machines behind relays, with a summary in JSON."""
+        wire: list[Word] = ["--interface", INTERFACE]
+        if self.memif:
+            wire = ["--memif", self.memif]
         return self.generator.command(
-            *ON_GENERATOR_CORE, program("leasestorm"), "--json", "--interface", INTERFACE,
-            "--server", family.server, "--source", family.generator,
-            "--subnet", family.links()[0].cidr, "--links", LINKS, "--shape", "mixed", *options)
+            *ON_GENERATOR_CORE, program("leasestorm"), "--json", *wire, "--shape", "mixed",
+            "--server", self.family.server, "--source", self.family.generator, *options)
 
-    def storm(self, duration_s: float, *options: Word) -> dict[str, Any]:
-        """The summary for machines that ask for one new lease each."""
-        clients = LINKS * POOL_SIZE
-        done = subprocess.run(
-            self.storm_command("--clients", clients, "--count", clients,
-                               "--duration", str(duration_s), *options),
-            capture_output=True, text=True, timeout=duration_s + 60)
+    def storm(self, *options: Word) -> dict[str, Any]:
+        """The summary of a run in which no reply broke a rule."""
+        done = subprocess.run(self.storm_command(*options), capture_output=True, text=True,
+                              timeout=STORM_PATIENCE_S)
         if done.returncode != 0:
             raise LabError(f"leasestorm exited with {done.returncode}:\n{done.stdout}{done.stderr}")
         summary: dict[str, Any] = json.loads(done.stdout)
@@ -103,6 +112,6 @@ class Rig:
 
 
 @contextlib.contextmanager
-def fresh_rig(data_directory: Path, family: Family) -> Iterator[Rig]:
+def fresh_rig(data_directory: Path, family: Family, memif: bool = False) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory(dir=data_directory) as directory, Lab(Path(directory)) as lab:
-        yield Rig(lab, family)
+        yield Rig(lab, family, memif)

@@ -19,9 +19,46 @@ class Target:
     met: bool
 
 
+@dataclass(frozen=True)
+class Figure:
+    """A row of the speed table. Its goal bounds `value / reference`; some rows have no goal."""
+
+    measure: str
+    value: float
+    unit: str
+    against: str
+    reference: float
+    at_least: float | None = None
+    at_most: float | None = None
+
+    @property
+    def ratio(self) -> float:
+        return self.value / self.reference if self.reference else 0
+
+    @property
+    def margin(self) -> float | None:
+        """1 at the goal, and more beyond it."""
+        if self.at_least is not None:
+            return self.ratio / self.at_least
+        if self.at_most is not None:
+            # A difference that drowned in the noise proves nothing.
+            return self.at_most / self.ratio if self.value > 0 and self.reference > 0 else 0
+        return None
+
+    @property
+    def verdict(self) -> str:
+        return "" if self.margin is None else "met" if self.margin >= 1 else "MISSED"
+
+
 @dataclass
 class Result:
     method: str
     rows: list[dict[str, Cell]] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
     runs: list[dict[str, Any]] = field(default_factory=list)  # Every run in full, for the JSON.
+    figures: list[Figure] = field(default_factory=list)
+    rates: dict[str, float] = field(default_factory=dict)  # By server, for the chart's bars.
+
+    def all_met(self) -> bool:
+        return (all(target.met for target in self.targets)
+                and all(figure.verdict != "MISSED" for figure in self.figures))

@@ -1,22 +1,20 @@
-"""The servers under test, each configured for the rig's address plan."""
+"""Leasehold, configured for the rig, and stores that are filled once and then copied."""
 
 import contextlib
-import json
+import functools
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from pathlib import Path
 
-from bench.harness.rig import INTERFACE, LEASE_TIME_S, ON_SERVER_CORES, Rig
-from tools.lab.net import LabError
+from bench.harness.fleet import Fleet
+from bench.harness.output import progress
+from bench.harness.rig import INTERFACE, LEASE_TIME_S, ON_SERVER_CORES, Rig, fresh_rig
+from bench.harness.scenario import Settings
+from tools.lab.net import LabError, wait_until
 from tools.lab.server import Server
-
-
-class Contender(Protocol):
-    @property
-    def name(self) -> str: ...
-
-    def serving(self, rig: Rig) -> contextlib.AbstractContextManager[None]: ...
 
 
 @dataclass(frozen=True)
@@ -25,78 +23,62 @@ class Leasehold:
 
     driver: str
     more_config: str = ""
+    fleet: Fleet | None = None  # Without one, the rig's own address plan.
 
     @property
     def name(self) -> str:
         return f"Leasehold, {self.driver}"
 
     @contextlib.contextmanager
-    def serving(self, rig: Rig) -> Iterator[None]:
-        with self.running(rig):
-            yield
-
-    @contextlib.contextmanager
-    def running(self, rig: Rig) -> Iterator[Server]:
-        config = f'[[port]]\ninterface = "{INTERFACE}"\ndriver = "{self.driver}"\n'
-        for subnet in rig.family.subnets():
-            config += (f'[[subnet]]\ncidr = "{subnet.cidr}"\nlease-time = {LEASE_TIME_S}\n'
-                       f'[[subnet.pool]]\nrange = "{subnet.first}-{subnet.last}"\n')
-        config += self.more_config
-        server = Server(rig.server, rig.directory, config)
+    def running(self, rig: Rig, store: Path | None = None) -> Iterator[Server]:
+        """On a copy of `store`, or on an empty one."""
+        server = Server(rig.server, rig.directory, "")
         server.socket = rig.run_directory / "api.sock"
-        server.configure(config)
+        server.configure(self._port(rig) + self._network(rig) + self.more_config)
+        if store:
+            shutil.copytree(store, server.data_dir)
+            os.sync()  # Or the server's first commits would wait for the copy.
         server.start(prefix=ON_SERVER_CORES)
         yield server
         server.stop()
 
+    def _port(self, rig: Rig) -> str:
+        port = f'[[port]]\ninterface = "{rig.memif or INTERFACE}"\ndriver = "{self.driver}"\n'
+        if rig.memif:
+            port += f'addresses = ["{rig.family.on_wire(rig.family.server)}"]\n'
+        return port
 
-@dataclass(frozen=True)
-class Kea:
-    """Tuned for speed: memfile without syncs or clean-up, no host look-ups, errors-only logs."""
+    def _network(self, rig: Rig) -> str:
+        if self.fleet:
+            return self.fleet.toml()
+        return "".join(f'[[subnet]]\ncidr = "{subnet.cidr}"\nlease-time = {LEASE_TIME_S}\n'
+                       f'[[subnet.pool]]\nrange = "{subnet.first}-{subnet.last}"\n'
+                       for subnet in rig.family.subnets())
 
-    threads: int  # 0 turns multi-threading off.
 
-    @property
-    def name(self) -> str:
-        return f"Kea, {self.threads} threads" if self.threads else "Kea, single-threaded"
+@contextlib.contextmanager
+def serving_fleet(settings: Settings, fleet: Fleet, driver: str,
+                  filled: bool = True) -> Iterator[tuple[Rig, Server]]:
+    store = filled_store(settings, fleet) if filled else None
+    with fresh_rig(settings.data_directory, fleet.family, memif=driver == "memif") as rig:
+        with Leasehold(driver, fleet=fleet).running(rig, store) as server:
+            yield rig, server
 
-    @contextlib.contextmanager
-    def serving(self, rig: Rig) -> Iterator[None]:
-        version = rig.family.version
-        config_file = rig.directory / "kea.json"
-        config_file.write_text(json.dumps({f"Dhcp{version}": self._config(rig)}))
-        kea = rig.server.spawn(
-            *ON_SERVER_CORES, f"/usr/sbin/kea-dhcp{version}", "-c", config_file, name="kea",
-            env={"KEA_PIDFILE_DIR": os.fspath(rig.run_directory), "KEA_LOCKFILE_DIR": "none"})
-        kea.wait_for(f"DHCP{version}_STARTED")
-        yield
-        if not kea.running():
-            raise LabError(f"Kea ended during the run:\n{kea.output()}")
 
-    def _config(self, rig: Rig) -> dict[str, Any]:
-        version = rig.family.version
-        return {
-            **self._family_settings(rig),
-            "lease-database": {"type": "memfile", "name": os.fspath(rig.directory / "leases.csv"),
-                               "lfc-interval": 0},
-            "multi-threading": {"enable-multi-threading": self.threads > 0,
-                                "thread-pool-size": self.threads, "packet-queue-size": 1024},
-            "reservations-in-subnet": False,
-            "valid-lifetime": LEASE_TIME_S,
-            f"subnet{version}": [
-                {"subnet": subnet.cidr, "pools": [{"pool": f"{subnet.first}-{subnet.last}"}]}
-                for subnet in rig.family.subnets()],
-            # The second logger tells of start and stop, and says nothing per packet.
-            "loggers": [
-                {"name": name, "severity": severity, "output_options": [{"output": "stdout"}]}
-                for name, severity in [(f"kea-dhcp{version}", "ERROR"),
-                                       (f"kea-dhcp{version}.dhcp{version}", "INFO")]],
-        }
+@functools.cache
+def filled_store(settings: Settings, fleet: Fleet) -> Path:
+    """A data directory in which each machine has taken its lease, and all is folded."""
+    with serving_fleet(settings, fleet, "memif", filled=False) as (rig, server):
+        summary = rig.storm(*fleet.storm_options(), "--window", 4096, "--retries", 20)
+        if summary["leases"] != fleet.machines:
+            raise LabError(f"only {summary['leases']} of {fleet.machines} machines got a lease")
+        await_folding(server)
+        server.stop()
+        store = Path(tempfile.mkdtemp(dir=settings.data_directory)) / "data"
+        server.data_dir.rename(store)
+    progress(f"{fleet.name}: stored {fleet.machines:,} leases in {summary['seconds']:.1f} s")
+    return store
 
-    @staticmethod
-    def _family_settings(rig: Rig) -> dict[str, Any]:
-        if rig.family.version == 4:
-            return {"interfaces-config": {"interfaces": [INTERFACE], "dhcp-socket-type": "udp"}}
-        return {"interfaces-config": {"interfaces": [f"{INTERFACE}/{rig.family.server}"]},
-                "server-id": {"type": "LL", "persist": False},
-                "preferred-lifetime": LEASE_TIME_S}
+
+def await_folding(server: Server) -> None:
+    wait_until(lambda: server.ctl("status")["store"]["backlog"] == 0, "the journal to be folded")

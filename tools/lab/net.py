@@ -50,6 +50,7 @@ class Process:
 
     def __init__(self, command: list[str], log: Path, env: Mapping[str, str] | None) -> None:
         self.log = log
+        self.started_at = time.monotonic()
         with log.open("wb") as output:
             self._child = subprocess.Popen(
                 ["setpriv", "--pdeathsig", "KILL", *command], env={**os.environ, **(env or {})},

@@ -1,14 +1,27 @@
-"""Each scenario is a module with a one-line docstring and a `measure` function."""
+"""Each scenario is a module with a one-line docstring and a `measure` function.
+
+One that runs programs of bench/fleet lists them in `PROGRAMS`.
+"""
 
 from types import ModuleType
 
-from bench.harness.scenarios import changes, idle, kea, perfdhcp, sweep, worker
+from bench.harness.scenarios import (changes, durable, idle, latency, memif, perfdhcp, scaling,
+                                     startup, sweep, worker)
+
+# The scenarios of the speed table, in its order.
+SPEED: dict[str, ModuleType] = {
+    "worker": worker,
+    "durable": durable,
+    "memif": memif,
+    "latency": latency,
+    "startup": startup,
+    "scaling": scaling,
+}
 
 SCENARIOS: dict[str, ModuleType] = {
-    "kea": kea,
+    **SPEED,
     "perfdhcp": perfdhcp,
     "idle": idle,
     "changes": changes,
     "sweep": sweep,
-    "worker": worker,
 }

@@ -57,8 +57,9 @@ def apply_under_load(settings: Settings, applies: int, result: Result) -> None:
         text = server.config_file.read_text()
         pool_end = V4.links()[0].last
         storm = subprocess.Popen(
-            rig.storm_command("--clients", CLIENTS, "--mode", "renew", "--rate", RATE,
-                              "--retries", 0, "--duration", 3600), stdout=subprocess.PIPE)
+            rig.storm_command(*V4.storm_options(), "--clients", CLIENTS, "--mode", "renew",
+                              "--rate", RATE, "--retries", 0, "--duration", 3600),
+            stdout=subprocess.PIPE)
         times_s = []
         try:
             for number in range(1, applies + 1):

@@ -21,7 +21,7 @@ def measure(settings: Settings) -> Result:
                     f"for {duration_s} s. A reply later than 1 s is a drop.")
     for family in FAMILIES:
         protocol = f"DHCPv{family.version}"
-        with fresh_rig(settings.data_directory, family) as rig, SERVER.serving(rig):
+        with fresh_rig(settings.data_directory, family) as rig, SERVER.running(rig):
             report = run_perfdhcp(rig, duration_s)
         figures = read_report(report, duration_s)
         progress(f"{protocol}, perfdhcp: {figures['drops']} drops")

@@ -7,7 +7,7 @@ import time
 from typing import Any
 
 from bench.harness.output import progress
-from bench.harness.rig import INTERFACE, V4, Rig, fresh_rig
+from bench.harness.rig import INTERFACE, LINKS, POOL_SIZE, V4, Rig, fresh_rig
 from bench.harness.scenario import Result, Settings, Target
 from bench.harness.servers import Leasehold
 from tools.lab.net import wait_until
@@ -18,6 +18,7 @@ MOST_LOSS = 0.1
 CLAIMS_A_SECOND = 10_000
 BURST = 100
 LAST_PROBES_S = 4
+MACHINES = LINKS * POOL_SIZE
 KEEP = '[observe]\nforget-after = "1h"\n'
 FORGET = '[observe]\nforget-after = "1s"\n'
 
@@ -53,7 +54,8 @@ def median(runs: list[dict[str, Any]], key: str) -> float:
 
 def run(rig: Rig, server: Server, number: int, duration_s: int) -> dict[str, Any]:
     before = count_observed(server)
-    summary = rig.storm(duration_s, "--window", 1024, "--mac-offset", number << 24)
+    summary = rig.storm(*V4.storm_options(), "--clients", MACHINES, "--count", MACHINES,
+                        "--duration", duration_s, "--window", 1024, "--mac-offset", number << 24)
     left = count_observed(server)
     return {**summary, "forgotten": before - left, "left": left}
 

@@ -1,0 +1,49 @@
+"""Runs the programs of bench/fleet, which hold a whole server but its kernel ports."""
+
+import functools
+import json
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from bench.harness.fleet import Fleet
+from bench.harness.output import progress
+from bench.harness.rig import Family
+from tools.lab.net import LabError
+from tools.lab.server import BUILD
+
+WORKER_RATE = "bench/fleet/worker_rate"
+# Callgrind is slow, and a request takes the same steps in a small fleet.
+COUNTED_MACHINES = 20_000
+
+
+def build(*programs: str) -> None:
+    if not (BUILD / "bench").exists():
+        subprocess.run(["meson", "configure", BUILD, "-Dbenchmarks=true"], check=True)
+    subprocess.run(["ninja", "--quiet", "-C", BUILD, *programs], check=True)
+
+
+@functools.cache
+def run(program: str, directory: Path, fleet: Fleet, *prefix: str) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory(dir=directory) as store:
+        arguments = map(str, (fleet.family.version, fleet.machines, fleet.hosts, fleet.links, store))
+        done = subprocess.run([*prefix, str(BUILD / program), *arguments],
+                              capture_output=True, text=True)
+    if done.returncode != 0:
+        raise LabError(f"{program} exited with {done.returncode}:\n{done.stderr}")
+    progress(f"{fleet.name}: {done.stdout.strip()}")
+    return {"workload": fleet.name, **json.loads(done.stdout)}
+
+
+def count_instructions(directory: Path, family: Family) -> int:
+    """A request's share of what the worker's thread executes while it has requests."""
+    fleet = Fleet(family, COUNTED_MACHINES, COUNTED_MACHINES // 10, COUNTED_MACHINES // 250)
+    with tempfile.NamedTemporaryFile() as profile:
+        summary = run(WORKER_RATE, directory, fleet, "valgrind", "--quiet", "--tool=callgrind",
+                      "--collect-atstart=no", f"--callgrind-out-file={profile.name}")
+        total = re.search(r"^totals: (\d+)", Path(profile.name).read_text(), re.MULTILINE)
+    if not total or int(total[1]) == 0:
+        raise LabError("callgrind counted no instruction")
+    return int(total[1]) // int(summary["requests"])

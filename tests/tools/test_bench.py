@@ -1,0 +1,48 @@
+"""The benchmarks' verdicts and reports, on made-up figures."""
+
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from bench.harness.fleet import Fleet
+from bench.harness.gate import holds
+from bench.harness.report import BEGIN, END, Report
+from bench.harness.rig import V4
+from bench.harness.scenario import Figure, Result
+
+
+@pytest.mark.parametrize("count, passes", [(500, True), (1050, True), (1051, False)])
+def test_gate_allows_a_rise_of_a_twentieth_in_each_family(count, passes):
+    assert holds({"DHCPv4": 900, "DHCPv6": count}, {"DHCPv4": 1000, "DHCPv6": 1000}) == passes
+
+
+@pytest.mark.parametrize("value, reference, goal, verdict", [
+    (150, 10, {"at_least": 15}, "met"), (149, 10, {"at_least": 15}, "MISSED"),
+    (3, 1, {"at_most": 3}, "met"), (3.1, 1, {"at_most": 3}, "MISSED"),
+    (-1, 1, {"at_most": 3}, "MISSED"), (1, -1, {"at_most": 3}, "MISSED"),
+    (1, 0, {"at_most": 3}, "MISSED"), (1, 1, {}, "")])
+def test_verdict_follows_the_ratio(value, reference, goal, verdict):
+    assert Figure("it", value, "s", "other", reference, **goal).verdict == verdict
+
+
+def test_record_replaces_the_table_and_shows_a_miss_everywhere(tmp_path):
+    page = tmp_path / "performance.md"
+    page.write_text(f"before\n{BEGIN}stale\n{END}after\n")
+    machine = dict.fromkeys(["cpu", "cores", "disk", "kernel", "leasehold", "kea"], "<&>")
+    result = Result("", figures=[Figure("rate", 100, "a second", "Kea", 10, at_least=15)])
+    Report(machine, False, {"durable": result}).record(tmp_path)
+
+    text = page.read_text()
+    assert text.startswith("before\n") and text.endswith(f"{END}after\n")
+    assert "MISSED" in text and "stale" not in text
+    assert json.loads((tmp_path / "speed.json").read_text())["table"][0]["verdict"] == "MISSED"
+    assert "missed" in ElementTree.parse(tmp_path / "speed.svg").getroot().itertext()
+    assert not result.all_met()
+
+
+def test_fleet_puts_hosts_before_the_pool_and_the_rest_inside():
+    fleet = Fleet(V4, machines=8, hosts=3, links=2)
+    assert (fleet.subnet(0).first, fleet.subnet(0).last) == ("10.64.0.4", "10.64.0.14")
+    assert [address for _, link, address in fleet.places(8) if link == 0] == [
+        "10.64.0.2", "10.64.0.3", "10.64.0.5", "10.64.0.6"]
