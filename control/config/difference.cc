@@ -81,6 +81,7 @@ std::vector<std::string> needs_restart(const Config& running, const Config& want
   check("data-dir", &ServerConfig::data_dir);
   check("socket", &ServerConfig::socket);
   check("workers", &ServerConfig::workers);
+  check("cores", &ServerConfig::cores);
   check("spin", &ServerConfig::spin);
   check("journal-size", &ServerConfig::journal_bytes);
   check("journal-age", &ServerConfig::journal_age);

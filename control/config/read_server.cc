@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 #include <net/if.h>
+#include <sched.h>
 #include <sys/un.h>
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
@@ -44,10 +46,32 @@ Driver as_driver(const Node& node) {
                                   {"af-xdp", Driver::af_xdp},
                                   {"af-packet", Driver::af_packet},
                                   {"tap", Driver::tap},
-                                  {"memif", Driver::memif}});
+                                  {"memif", Driver::memif},
+                                  {"pci", Driver::pci}});
+}
+
+// In full and in lower case, as /sys and DPDK write it.
+std::optional<std::string> parse_pci_address(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::tolower(uint8_t(letter)));
+  if (std::ranges::count(text, ':') == 1) text.insert(0, "0000:");
+  // Some bridges make domains of five digits.
+  const std::string_view shape = text.size() == 13 ? "fffff:ff:1f.7" : "ffff:ff:1f.7";
+  const auto fits = [](char letter, char most) {
+    return std::isxdigit(most) != 0 ? std::isxdigit(uint8_t(letter)) != 0 && letter <= most
+                                    : letter == most;
+  };
+  return std::ranges::equal(text, shape, fits) ? std::optional(text) : std::nullopt;
+}
+
+std::string as_pci_address(const Node& node) {
+  if (auto address = parse_pci_address(as_line(node))) return *address;
+  reject(node, "is not a PCI address", "give one as `lspci -D` shows it, such as 0000:3b:00.0");
 }
 
 std::string as_interface_name(const Node& node) {
+  if (parse_pci_address(node.text)) {
+    reject(node, "is a PCI address", R"(add driver = "pci", or give an interface's name)");
+  }
   if (node.text.size() >= IFNAMSIZ || node.text.find_first_of("/, ") != std::string::npos) {
     reject(node, "is not an interface name",
            "give one as `ip link` shows it: at most 15 bytes, without slash, comma or space");
@@ -76,7 +100,7 @@ void read_twin(Table& table, PortSpec& port) {
 
 void forbid_twin(Table& table) {
   for (const std::string_view key : {"twin", "addresses", "address", "vlans"}) {
-    table.forbid(key, "is only for the tap and memif drivers",
+    table.forbid(key, "is only for the pci, tap and memif drivers",
                  "remove it: this port uses the addresses and VLANs that its interface has");
   }
 }
@@ -85,16 +109,47 @@ PortSpec read_port(Table& table) {
   PortSpec port;
   const bool has_bad_driver =
       !table.read("driver", port.driver, as_driver) && table.find("driver") != nullptr;
-  table.require(
-      "interface", port.interface,
-      port.driver == Driver::memif || has_bad_driver ? as_socket_path : as_interface_name);
+  const bool is_pci = port.driver == Driver::pci;
+  const bool is_path = port.driver == Driver::memif || has_bad_driver;
+  const auto as_name = is_path ? as_socket_path : as_interface_name;
+  table.require("interface", port.interface, is_pci ? as_pci_address : as_name);
   table.read("queues", port.queues, integer_in(1, max_queues));
-  if (port.driver == Driver::tap || port.driver == Driver::memif || has_bad_driver) {
+  if (is_pci || has_bad_driver) {
+    table.read("checksum-offload", port.checksum_offload, as_bool);
+  } else {
+    table.forbid("checksum-offload", "is only for the pci driver", "remove it");
+  }
+  if (is_pci || is_path || port.driver == Driver::tap) {
     read_twin(table, port);
   } else {
     forbid_twin(table);
   }
   return port;
+}
+
+std::vector<unsigned> as_cores(const Node& node) {
+  std::vector<unsigned> cores;
+  for (const Node& item : items_of(node)) {
+    const auto core = static_cast<unsigned>(as_integer(item, 0, CPU_SETSIZE - 1));
+    if (std::ranges::count(cores, core) > 0) {
+      reject(item, "is listed twice", "give each worker a core of its own");
+    }
+    cores.push_back(core);
+  }
+  if (std::ssize(cores) > max_workers) {
+    reject(node, "is too long", fmt::format("list at most {} cores", max_workers));
+  }
+  return cores;
+}
+
+void read_workers(Table& table, ServerConfig& server) {
+  const bool is_counted = table.read("workers", server.workers, integer_in(1, max_workers));
+  table.read("cores", server.cores, as_cores);
+  if (server.cores.empty()) return;
+  if (!is_counted) server.workers = server.cores.size();
+  if (server.workers == server.cores.size()) return;
+  table.forbid("cores", fmt::format("does not match workers = {}", server.workers),
+               "list one core for each worker, or leave `workers` out");
 }
 
 }  // namespace
@@ -103,7 +158,7 @@ ServerConfig read_server(Table& table) {
   ServerConfig server;
   table.read("data-dir", server.data_dir, as_line);
   table.read("socket", server.socket, as_socket_path);
-  table.read("workers", server.workers, integer_in(1, max_workers));
+  read_workers(table, server);
   table.read("spin", server.spin, as_bool);
   table.read("log-level", server.log_level, as_log_level);
   table.read("on-removal", server.on_removal, as_removal);

@@ -1,7 +1,5 @@
 #include "control/daemon/daemon.h"
 
-#include <sched.h>
-
 #include <random>
 
 #include "control/api/description.h"
@@ -12,6 +10,7 @@
 #include "control/daemon/status_routes.h"
 #include "control/events/events_route.h"
 #include "control/log/log.h"
+#include "dataplane/runtime/kernel/cores.h"
 
 namespace leasehold {
 namespace {
@@ -21,12 +20,6 @@ using namespace std::chrono_literals;
 uint64_t random_seed() {
   std::random_device random;
   return uint64_t{random()} << 32 | random();
-}
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores))
-                                                         : 1;
 }
 
 std::vector<std::string> kernel_interfaces(const Runtime& runtime) {
@@ -42,14 +35,6 @@ void listen(api::Server& server, const ApiConfig& tcp) {
             tcp.certificate_file.empty() ? "without" : "with");
 }
 
-void log_ports(const Runtime& runtime) {
-  for (const PortFacts& port : runtime.ports()) {
-    log::info("port {}: {}, {} {}{}{}", port.name, port.driver_name, port.queues,
-              port.queues == 1 ? "queue" : "queues",
-              port.fallback_reason.empty() ? "" : "; not af-xdp because ", port.fallback_reason);
-  }
-}
-
 }  // namespace
 
 Daemon::Daemon(Config running)
@@ -58,19 +43,19 @@ Daemon::Daemon(Config running)
       clock_(store_, SystemTime::real()),
       core_(store_, clock_, {.crew = {settings_.workers, random_seed()}}),
       runtime_({running_.ports, settings_.workers, settings_.spin,
-                [](std::string_view line) { log::debug("DPDK: {}", line); }}),
-      first_network_(read_network(kernel_interfaces(runtime_))) {
+                [](std::string_view line) { log::debug("DPDK: {}", line); }, settings_.cores}),
+      first_network_(with_offloads(read_network(kernel_interfaces(runtime_)), runtime_)) {
   guards_.follow(first_network_);
   listener_.follow(first_network_);
   core_.watch.set_prober(&prober_);
   api_.emplace(settings_.socket, api::with_description(routes()));
   if (settings_.api) listen(*api_, *settings_.api);
   log_ports(runtime_);
-  if (settings_.workers > usable_cores()) {
+  if (settings_.cores.empty() && settings_.workers > usable_cores().size()) {
     warnings_.raise(
         "workers",
         fmt::format("{} workers share {} cores; more workers than cores only slows the server",
-                    settings_.workers, usable_cores()));
+                    settings_.workers, usable_cores().size()));
   }
 
   std::vector<Service*> services;
@@ -79,6 +64,7 @@ Daemon::Daemon(Config running)
   runtime_.start(services);
   committer_.emplace("commit", [this] { return commit(); }, &core_.crew.bells().committer);
   steward_.emplace("steward", [this] { return tick(); }, &core_.crew.bells().steward);
+  if (link_watch_.is_needed()) links_.emplace("links", [this] { return link_watch_.step(); });
 }
 
 // The workers stop first, since they read what waiting control threads own. Whatever is then
@@ -108,7 +94,7 @@ void Daemon::serve(const Proposal& file) {
   check_network(first_network_);
   core_.crew.set_serving(true);
   watcher_.emplace(kernel_interfaces(runtime_), first_network_,
-                   [this](const Network& network) { follow(network); });
+                   [this](const Network& network) { follow(with_offloads(network, runtime_)); });
   watch_.emplace("watch", [this] { return core_.watch.step(); }, &core_.crew.bells().watch);
   advertising_.emplace("advertise", [this] { return advertiser_.step(); });
   tidier_.emplace("tidy", [this] {

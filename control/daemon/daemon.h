@@ -6,6 +6,7 @@
 #include "control/core/duty.h"
 #include "control/core/lease_clock.h"
 #include "control/daemon/config_desk.h"
+#include "control/daemon/port_watch.h"
 #include "control/events/notifier.h"
 #include "control/neighbours/sockets/listener.h"
 #include "control/network/guard_sockets.h"
@@ -44,6 +45,7 @@ class Daemon {
   ConfigDesk desk_{core_, warnings_, running_};
   events::Notifier notifier_{core_};
   Runtime runtime_;
+  LinkWatch link_watch_{runtime_, warnings_};
   GuardSockets guards_;
   SocketProber prober_;
   Listener listener_{prober_, std::bind_front(&Watch::seen, &core_.watch),
@@ -55,6 +57,7 @@ class Daemon {
 
   std::optional<Duty> committer_;
   std::optional<Duty> steward_;
+  std::optional<Duty> links_;
   std::optional<Duty> tidier_;
   std::optional<Duty> watch_;
   std::optional<Duty> advertising_;

@@ -15,6 +15,7 @@ programs += {'leasehold': {
     'daemon.cc',
     'host_routes.cc',
     'main.cc',
+    'port_watch.cc',
     'server_duid.cc',
     'status_routes.cc',
   ),

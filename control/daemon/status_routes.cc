@@ -55,17 +55,20 @@ Json ports_json(const Runtime& runtime, const Edition* edition) {
     const PortCounters counters = runtime.counters(port);
     const Attachment* attachment =
         edition != nullptr ? edition->snapshot.topology->attachment(port, 0) : nullptr;
-    ports.push_back({{"interface", facts.name},
-                     {"driver", facts.driver_name},
-                     {"queues", facts.queues},
-                     {"up", attachment != nullptr && attachment->interface.up},
-                     {"received", counters.received},
-                     {"sent", counters.sent},
-                     {"device-drops", counters.device_drops},
-                     {"transmit-full", counters.transmit_full},
-                     {"no-buffer", counters.no_buffer},
-                     {"hand-over-full", counters.hand_over_full},
-                     {"twin-drops", counters.twin_drops}});
+    ports.push_back(
+        {{"interface", facts.name},
+         {"driver", facts.driver_name},
+         {"queues", facts.queues},
+         {"up", attachment != nullptr && attachment->interface.up && runtime.link(port).up},
+         {"received", counters.received},
+         {"sent", counters.sent},
+         {"device-drops", counters.device_drops},
+         {"device-errors", counters.device_errors},
+         {"transmit-full", counters.transmit_full},
+         {"no-buffer", counters.no_buffer},
+         {"hand-over-full", counters.hand_over_full},
+         {"twin-drops", counters.twin_drops},
+         {"interrupts", counters.interrupts}});
   }
   return ports;
 }

@@ -1,10 +1,14 @@
 #include "dataplane/runtime/buffer_pool.h"
 
+#include <fmt/core.h>
+#include <linux/mman.h>
+#include <rte_eal.h>
 #include <rte_errno.h>
 #include <sys/mman.h>
 
 #include "dataplane/runtime/eal.h"
 #include "dataplane/runtime/kernel/failure.h"
+#include "dataplane/runtime/kernel/pci.h"
 
 namespace leasehold {
 namespace {
@@ -13,7 +17,8 @@ namespace {
 constexpr unsigned buffer_size = 4096;
 constexpr unsigned pool_header_size = RTE_CACHE_LINE_SIZE;
 constexpr unsigned cache_size = 128;
-constexpr unsigned spare_buffers = 4 * cache_size;
+constexpr unsigned spare_buffers = 6 * cache_size;
+constexpr size_t hugepage_size = 2 << 20;
 
 rte_mempool* create_empty(unsigned buffers) {
   return rte_mempool_create_empty(unique_dpdk_name("pool").c_str(), buffers,
@@ -22,12 +27,33 @@ rte_mempool* create_empty(unsigned buffers) {
                                   RTE_MEMPOOL_F_NO_IOVA_CONTIG | RTE_MEMPOOL_F_NO_SPREAD);
 }
 
-// In one piece, which AF_XDP needs, and outside DPDK's heap, which cannot grow.
-void populate(rte_mempool* pool) {
-  const size_t size = size_t{pool->size} * buffer_size;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+void* map(size_t size, int flags) {
+  return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+}
+
+// Null if there are too few, or if a PCI port may need them.
+void* map_hugepages(size_t size) {
+  if (rte_eal_has_hugepages() != 0) return nullptr;
+  void* memory = map(size, MAP_HUGETLB | MAP_HUGE_2MB);
+  if (memory == MAP_FAILED) return nullptr;
+  // A cgroup's limit would otherwise show only at the first touch, as SIGBUS.
+  if (madvise(memory, size, MADV_POPULATE_WRITE) == 0) return memory;
+  munmap(memory, size);
+  return nullptr;
+}
+
+void* map_buffers(size_t size) {
+  if (void* memory = map_hugepages(size)) return memory;
+  void* memory = map(size, 0);
   if (memory == MAP_FAILED) fail("cannot allocate frame buffers", errno);
   madvise(memory, size, MADV_HUGEPAGE);
+  return memory;
+}
+
+// In one piece, which AF_XDP needs, and outside DPDK's heap, which cannot grow.
+void populate(rte_mempool* pool) {
+  const size_t size = RTE_ALIGN_CEIL(size_t{pool->size} * buffer_size, hugepage_size);
+  void* memory = map_buffers(size);
   const auto unmap = [](rte_mempool_memhdr* chunk, void*) { munmap(chunk->addr, chunk->len); };
   const int outcome = rte_mempool_populate_iova(pool, static_cast<char*>(memory), RTE_BAD_IOVA,
                                                 size, unmap, nullptr);
@@ -38,12 +64,21 @@ void populate(rte_mempool* pool) {
 
 }  // namespace
 
-BufferPool::BufferPool(unsigned in_use)
-    : pool_(create_empty(in_use + spare_buffers), rte_mempool_free) {
+BufferPool::BufferPool(unsigned in_use) : BufferPool(create_empty(in_use + spare_buffers)) {
   if (!pool_) fail("cannot allocate frame buffers", rte_errno);
   rte_pktmbuf_pool_init(get(), nullptr);
   populate(get());
   rte_mempool_obj_iter(get(), rte_pktmbuf_init, nullptr);
+}
+
+BufferPool BufferPool::for_dma(unsigned in_use, int numa_node) {
+  for (const int node : {numa_node, SOCKET_ID_ANY}) {
+    rte_mempool* pool =
+        rte_pktmbuf_pool_create(unique_dpdk_name("pool").c_str(), in_use + spare_buffers,
+                                cache_size, 0, RTE_MBUF_DEFAULT_BUF_SIZE, node);
+    if (pool != nullptr) return BufferPool(pool);
+  }
+  throw Error(fmt::format("there are too few hugepages for the frame buffers; {}", see_preflight));
 }
 
 }  // namespace leasehold

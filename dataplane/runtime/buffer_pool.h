@@ -8,11 +8,13 @@
 
 namespace leasehold {
 
-// Frame buffers in ordinary memory.
+// Frame buffers.
 class BufferPool {
  public:
-  // `in_use` buffers can be out at once, besides those in bursts and in threads' caches.
+  // `in_use` buffers can be out at once, besides those in bursts, backlogs and threads' caches.
   explicit BufferPool(unsigned in_use);
+  // In DPDK's hugepages, which a device can reach; on `numa_node` if that has enough of them.
+  static BufferPool for_dma(unsigned in_use, int numa_node);
 
   rte_mempool* get() const { return pool_.get(); }
 
@@ -27,6 +29,8 @@ class BufferPool {
   }
 
  private:
+  explicit BufferPool(rte_mempool* pool) : pool_(pool, rte_mempool_free) {}
+
   std::unique_ptr<rte_mempool, decltype(&rte_mempool_free)> pool_;
 };
 

@@ -61,6 +61,26 @@ void Device::open(uint16_t queues, uint16_t descriptors, unsigned buffers, bool 
   start(promiscuous);
 }
 
+void Device::open_hardware(uint16_t queues, const rte_eth_conf& settings,
+                           uint16_t receive_descriptors, uint16_t transmit_descriptors) {
+  take_dpdk_complaint();
+  check(rte_eth_dev_configure(id_, queues, queues, &settings), "configure the device");
+  check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receive_descriptors, &transmit_descriptors),
+        "size the device's rings");
+  const int node = rte_eth_dev_socket_id(id_);
+  while (pools_.size() < queues) {
+    pools_.push_back(BufferPool::for_dma(receive_descriptors + transmit_descriptors, node));
+  }
+  for (uint16_t queue = 0; queue < queues; ++queue) {
+    rte_mempool* pool = pools_[queue].get();
+    check(rte_eth_rx_queue_setup(id_, queue, receive_descriptors, pool->socket_id, nullptr, pool),
+          "set up a receive queue");
+    check(rte_eth_tx_queue_setup(id_, queue, transmit_descriptors, pool->socket_id, nullptr),
+          "set up a transmit queue");
+  }
+  start(/*promiscuous=*/false);
+}
+
 void Device::close() {
   if (handle_ == nullptr) return;
   rte_eth_dev_stop(id_);

@@ -5,6 +5,7 @@
 #include "dataplane/runtime/buffer_pool.h"
 
 struct rte_device;
+struct rte_eth_conf;
 
 namespace leasehold {
 
@@ -26,6 +27,10 @@ class Device {
 
   // Configures it, sets up all its queues alike, and starts it.
   void open(uint16_t queues, uint16_t descriptors, unsigned buffers, bool promiscuous);
+  // The same for a device that does DMA, with rings and buffers on its NUMA node. It may be tried
+  // again after a failure.
+  void open_hardware(uint16_t queues, const rte_eth_conf& settings, uint16_t receive_descriptors,
+                     uint16_t transmit_descriptors);
 
   uint16_t id() const { return id_; }
   const BufferPool& pool(uint16_t queue) const { return pools_[queue]; }

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "dataplane/runtime/kernel/pci.h"
 #include "lease-db/error.h"
 
 namespace leasehold {
@@ -22,6 +23,7 @@ struct Messages {
   std::mutex mutex;
   Eal::Log log;
   std::string first;
+  std::string first_at_start;
 };
 
 // Never destroyed: DPDK's own thread may log while the process exits.
@@ -48,17 +50,19 @@ void send_messages_to(Eal::Log log) {
   messages().log = std::move(log);
 }
 
-// The heap holds only rings and drivers' state: frame buffers are mapped by their pools.
-std::vector<std::string> eal_arguments() {
-  return {"leasehold",
-          "--no-huge",
-          "-m64",
-          "--no-pci",
-          "--no-shconf",
-          "--no-telemetry",
-          "--log-level=*:error",
-          fmt::format("--lcores=0@{}", sched_getcpu()),
-          fmt::format("--file-prefix=leasehold-{}", getpid())};
+std::vector<std::string> eal_arguments(const std::vector<std::string>& pci_addresses) {
+  std::vector<std::string> arguments = {"leasehold", "--no-telemetry", "--log-level=*:error",
+                                        fmt::format("--lcores=0@{}", sched_getcpu()),
+                                        fmt::format("--file-prefix=leasehold-{}", getpid())};
+  if (pci_addresses.empty()) {
+    // The heap holds only rings and drivers' state: frame buffers are mapped by their pools.
+    arguments.insert(arguments.end(), {"--no-pci", "--no-huge", "-m64", "--no-shconf"});
+    return arguments;
+  }
+  // Hugepages are then taken as needed, with no mount, and go back however the process ends.
+  arguments.emplace_back("--in-memory");
+  for (const std::string& address : pci_addresses) arguments.push_back("--allow=" + address);
+  return arguments;
 }
 
 // DPDK makes this directory even when told to put nothing in it.
@@ -67,11 +71,11 @@ void remove_runtime_directory() {
   if (rmdir(directory.c_str()) == 0) rmdir(directory.substr(0, directory.rfind('/')).c_str());
 }
 
-void start_eal() {
+void start_eal(const std::vector<std::string>& pci_addresses) {
   rte_openlog_stream(fopencookie(nullptr, "w", {.write = on_message}));
   libbpf_set_print(on_libbpf_message);
 
-  static std::vector<std::string> arguments = eal_arguments();
+  static std::vector<std::string> arguments = eal_arguments(pci_addresses);
   std::vector<char*> pointers;
   pointers.reserve(arguments.size());
   for (std::string& argument : arguments) pointers.push_back(argument.data());
@@ -83,16 +87,19 @@ void start_eal() {
   sched_setaffinity(0, sizeof cores, &cores);
 
   remove_runtime_directory();
-  const std::string complaint = take_dpdk_complaint();
+  messages().first_at_start = take_dpdk_complaint();
   if (outcome >= 0) return;
-  throw Error(fmt::format("cannot start DPDK: {} ({})", rte_strerror(rte_errno), complaint));
+  std::string text =
+      fmt::format("cannot start DPDK: {} ({})", rte_strerror(rte_errno), dpdk_start_complaint());
+  if (!pci_addresses.empty()) text += fmt::format("; {}", see_preflight);
+  throw Error(text);
 }
 
 }  // namespace
 
-Eal::Eal(Log log) {
+Eal::Eal(Log log, const std::vector<std::string>& pci_addresses) {
   static std::once_flag started;
-  std::call_once(started, start_eal);
+  std::call_once(started, start_eal, pci_addresses);
   send_messages_to(std::move(log));
 }
 
@@ -102,6 +109,8 @@ std::string take_dpdk_complaint() {
   const std::lock_guard lock(messages().mutex);
   return std::exchange(messages().first, {});
 }
+
+std::string dpdk_start_complaint() { return messages().first_at_start; }
 
 std::string unique_dpdk_name(std::string_view prefix) {
   static std::atomic<unsigned> made{0};

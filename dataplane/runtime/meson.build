@@ -2,8 +2,8 @@ mnl = dependency('libmnl')
 kernel = declare_dependency(
   dependencies: values,
   link_with: static_library('kernel',
-    'kernel/ethtool.cc', 'kernel/interfaces.cc', 'kernel/netlink.cc', 'kernel/own_sockets.cc',
-    'kernel/twin.cc',
+    'kernel/cores.cc', 'kernel/ethtool.cc', 'kernel/interfaces.cc', 'kernel/netlink.cc',
+    'kernel/own_sockets.cc', 'kernel/pci.cc', 'kernel/twin.cc',
     dependencies: [values, mnl, dependency('libxxhash')]))
 
 # <linux/bpf.h> needs the host's <asm/types.h>, which Debian keeps in a directory by architecture.
@@ -26,5 +26,6 @@ runtime = declare_dependency(
   link_with: static_library('runtime',
     'buffer_pool.cc', 'device.cc', 'eal.cc', 'port.cc', 'queue_pair.cc', 'runtime.cc', 'worker.cc',
     'drivers/af_packet.cc', 'drivers/af_xdp.cc', 'drivers/drivers.cc', 'drivers/memif.cc',
+    'drivers/pci.cc', 'waker.cc',
     'drivers/rings.cc', 'drivers/tap.cc', 'drivers/xdp_filter.cc', xdp_bytes,
     dependencies: [dataplane, kernel, dpdk, dependency('libbpf'), threads]))

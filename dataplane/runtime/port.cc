@@ -32,8 +32,8 @@ uint64_t Port::device_drops() const {
   return stats.imissed + stats.ierrors;
 }
 
-void Port::create_twin(const PortSpec& spec) {
-  facts_.kernel_interface = twin_.emplace(spec).name();
+void Port::create_twin(const PortSpec& spec, Mac mac) {
+  facts_.kernel_interface = twin_.emplace(spec, mac).name();
 }
 
 }  // namespace leasehold

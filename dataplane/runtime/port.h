@@ -7,6 +7,8 @@
 
 namespace leasehold {
 
+class Gate;
+
 // An open port. Each driver derives from it, and opens the device in its constructor.
 class Port {
  public:
@@ -19,11 +21,18 @@ class Port {
   const Twin* twin() const { return twin_ ? &*twin_ : nullptr; }
 
   virtual uint64_t device_drops() const;
+  virtual uint64_t device_errors() const { return 0; }
+  // Asks the device, and gives the twin its carrier. Only a PCI device has a link of its own.
+  virtual LinkState follow_link() { return {}; }
+  // As last followed.
+  virtual LinkState link() const { return {}; }
+  // Null if the driver takes calls at any time.
+  virtual Gate* gate() const { return nullptr; }
   virtual RingWire* wire() { return nullptr; }
 
  protected:
   // Takes over the wire's other traffic.
-  void create_twin(const PortSpec& spec);
+  void create_twin(const PortSpec& spec, Mac mac = {});
 
   PortFacts facts_;
   Device device_;

@@ -4,6 +4,7 @@
 #include <rte_prefetch.h>
 
 #include "dataplane/runtime/dhcp_filter.h"
+#include "dataplane/runtime/gate.h"
 
 namespace leasehold {
 namespace {
@@ -15,20 +16,28 @@ void prefetch(const rte_mbuf* buffer) {
   }
 }
 
+size_t through(Gate* gate, const auto& call) { return gate == nullptr ? call() : gate->pass(call); }
+
 }  // namespace
 
 QueuePair::QueuePair(const Port& port, uint16_t port_index, uint16_t queue, Tally& tally)
     : pool_(port.device().pool(queue)),
       twin_(port.twin()),
+      gate_(port.gate()),
       tally_(tally),
       device_(port.device().id()),
       port_(port_index),
-      queue_(queue) {}
+      queue_(queue),
+      checksum_offload_(port.facts().checksum_offload),
+      has_interrupt_(port.facts().interrupts) {}
 
 bool QueuePair::receive(Service& service, Outlet& outlet) {
   Burst burst;
-  const std::span buffers(burst.data(), rte_eth_rx_burst(device_, queue_, burst.data(), max_burst));
+  const auto poll = [&] { return rte_eth_rx_burst(device_, queue_, burst.data(), max_burst); };
+  const std::span buffers(burst.data(), through(gate_, poll));
+  twin_share_.note_burst(buffers.size());
   if (buffers.empty()) return false;
+  set_interrupt(false);
   for (const rte_mbuf* buffer : buffers) prefetch(buffer);
 
   std::array<Frame, max_burst> frames;
@@ -46,50 +55,86 @@ bool QueuePair::diverted_to_twin(Bytes frame) {
   if (twin_ == nullptr || is_for_dhcp_server(frame.data(), frame.data() + frame.size())) {
     return false;
   }
-  ++(twin_->give(frame) ? tally_.to_twin : tally_.twin_drops);
+  ++(twin_share_.take() && twin_->give(frame) ? tally_.to_twin : tally_.twin_drops);
   return true;
 }
 
+// What the wire has no room for stays in the kernel's queue, which slows its senders down.
 bool QueuePair::drain_twin() {
-  if (twin_ == nullptr || queue_ != 0) return false;
-  Burst burst;
-  size_t count = 0;
+  if (twin_ == nullptr || queue_ != 0 || !from_twin_.empty()) return false;
   std::array<uint8_t, RTE_MBUF_DEFAULT_DATAROOM + 1> frame;  // so that an oversized one shows
   for (size_t tries = 0; tries < max_burst; ++tries) {
     const size_t size = twin_->take(frame);
     if (size == 0) break;
-    burst[count] = pool_.copy({frame.data(), size});
-    if (burst[count] == nullptr) {
-      ++tally_.no_buffer;
+    if (rte_mbuf* buffer = pool_.copy({frame.data(), size})) {
+      from_twin_.add(buffer);
     } else {
-      ++count;
+      ++tally_.no_buffer;
     }
   }
-  if (count == 0) return false;
-  tally_.from_twin += transmit({burst.data(), count});
-  return true;
+  return !from_twin_.empty();
 }
 
 void QueuePair::send(Bytes frame) {
+  if (replies_.full()) return ++tally_.transmit_full;
   rte_mbuf* buffer = pool_.copy(frame);
   if (buffer == nullptr) return ++tally_.no_buffer;
-  waiting_[waiting_count_++] = buffer;
-  if (waiting_count_ == max_burst) flush();
-}
-
-void QueuePair::flush() {
-  if (waiting_count_ == 0) return;
-  tally_.sent += transmit({waiting_.data(), waiting_count_});
-  waiting_count_ = 0;
+  if (checksum_offload_ && !leave_checksum_to_device(buffer)) {
+    rte_pktmbuf_free(buffer);
+    return ++tally_.transmit_full;
+  }
+  replies_.add(buffer);
+  if (replies_.frames().size() % max_burst == 0) flush();
 }
 
 // What the device refuses is dropped: clients retransmit, and waiting would stall every link.
-size_t QueuePair::transmit(std::span<rte_mbuf*> buffers) {
-  const size_t taken = rte_eth_tx_burst(device_, queue_, buffers.data(), buffers.size());
-  const std::span refused = buffers.subspan(taken);
+void QueuePair::flush() {
+  if (twin_ != nullptr) return flush_by_turns();
+  transmit(replies_, tally_.sent);
+  if (replies_.empty()) return;
+  const std::span refused = replies_.frames();
   rte_pktmbuf_free_bulk(refused.data(), refused.size());
   tally_.transmit_full += refused.size();
+  replies_.remove_first(refused.size());
+}
+
+// A download can keep the ring full, so here refused frames wait, and the two kinds take turns.
+void QueuePair::flush_by_turns() {
+  for (int kind = 0; kind < 2; ++kind) {
+    const bool waits = twin_goes_first_ ? !from_twin_.empty() : !replies_.empty();
+    const size_t taken =
+        twin_goes_first_ ? transmit(from_twin_, tally_.from_twin) : transmit(replies_, tally_.sent);
+    if (waits && taken == 0) return;
+    twin_goes_first_ = !twin_goes_first_;
+  }
+}
+
+size_t QueuePair::transmit(auto& backlog, Counter& sent) {
+  if (backlog.empty()) return 0;
+  const std::span frames = backlog.frames();
+  const size_t taken = through(
+      gate_, [&] { return rte_eth_tx_burst(device_, queue_, frames.data(), frames.size()); });
+  backlog.remove_first(taken);
+  sent += taken;
   return taken;
+}
+
+// False if the driver cannot do it for this frame.
+bool QueuePair::leave_checksum_to_device(rte_mbuf* buffer) const {
+  const uint8_t* frame = bytes_of(buffer).data();
+  buffer->l2_len = filter_word(frame + 12) == ether_type_vlan ? 18 : 14;
+  const bool v4 = filter_word(frame + buffer->l2_len - 2) == ether_type_ipv4;
+  buffer->l3_len = v4 ? 20 : 40;
+  buffer->l4_len = 8;
+  buffer->ol_flags = RTE_MBUF_F_TX_UDP_CKSUM | (v4 ? RTE_MBUF_F_TX_IPV4 : RTE_MBUF_F_TX_IPV6);
+  return rte_eth_tx_prepare(device_, queue_, &buffer, 1) == 1;
+}
+
+bool QueuePair::set_interrupt(bool wanted) {
+  if (!has_interrupt_ || wanted == interrupt_wanted_) return false;
+  interrupt_wanted_ = wanted;
+  (wanted ? rte_eth_dev_rx_intr_enable : rte_eth_dev_rx_intr_disable)(device_, queue_);
+  return true;
 }
 
 }  // namespace leasehold

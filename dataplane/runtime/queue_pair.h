@@ -3,6 +3,8 @@
 #include "dataplane/engine/service.h"
 #include "dataplane/leases/counter.h"
 #include "dataplane/runtime/port.h"
+#include "dataplane/runtime/transmit_backlog.h"
+#include "dataplane/runtime/twin_share.h"
 
 namespace leasehold {
 
@@ -25,26 +27,38 @@ class QueuePair {
 
   // Gives one burst to the service, and what is not DHCP to the twin. False if there was none.
   bool receive(Service& service, Outlet& outlet);
-  // Sends one burst from the twin, if this is the queue that does. False if there was none.
+  // Takes one burst from the twin for flush(), if this is the queue that does. False if there was
+  // none.
   bool drain_twin();
 
   void send(Bytes frame);
   void flush();
 
+  // Has the device interrupt at its next frame, or not. False if nothing changed.
+  bool set_interrupt(bool wanted);
+
  private:
   using Burst = std::array<rte_mbuf*, max_burst>;
 
   bool diverted_to_twin(Bytes frame);
-  size_t transmit(std::span<rte_mbuf*> buffers);
+  size_t transmit(auto& backlog, Counter& sent);
+  void flush_by_turns();
+  bool leave_checksum_to_device(rte_mbuf* buffer) const;
 
   const BufferPool& pool_;
   const Twin* twin_;
+  Gate* gate_;
   Tally& tally_;
   uint16_t device_;
   uint16_t port_;
   uint16_t queue_;
-  size_t waiting_count_ = 0;
-  Burst waiting_{};
+  bool checksum_offload_;
+  bool has_interrupt_;
+  bool interrupt_wanted_ = false;
+  bool twin_goes_first_ = false;
+  TwinShare twin_share_;
+  TransmitBacklog<max_burst> from_twin_;
+  TransmitBacklog<8 * max_burst> replies_;
 };
 
 }  // namespace leasehold

@@ -16,6 +16,8 @@ struct RuntimeOptions {
   bool spin = false;  // never sleep, at the price of a core for each worker
   // Gets DPDK's error messages, a line at a time, on any thread.
   std::function<void(std::string_view)> log;
+  // One for each worker. Without them, workers are pinned only if there is a PCI port.
+  std::vector<unsigned> cores;
 };
 
 // The ports, and the threads that poll them. A process has one at a time.
@@ -32,6 +34,12 @@ class Runtime {
   const std::vector<PortFacts>& ports() const;
   // Totals since the port opened. Any thread may ask.
   PortCounters counters(uint16_t port) const;
+  // Asks the device whether it has a link, and gives its twin the same carrier.
+  LinkState follow_link(uint16_t port);
+  // As last followed. Any thread may ask.
+  LinkState link(uint16_t port) const;
+  // Those that the workers are pinned to; empty if they are not.
+  const std::vector<unsigned>& cores() const;
   // The far end of a port whose driver is Driver::rings.
   RingWire& wire(uint16_t port);
 

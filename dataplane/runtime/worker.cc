@@ -16,6 +16,9 @@ constexpr size_t least_mailbox_bytes = 128 << 10;
 // Asking a twin costs a system call, so a busy worker asks a quiet one only now and then.
 constexpr unsigned turns_between_twin_polls = 8;
 
+// A shorter one ends about as soon by itself.
+constexpr std::chrono::microseconds shortest_sleep_with_interrupts{100};
+
 }  // namespace
 
 Worker::Worker(unsigned index, unsigned workers, size_t ports)
@@ -43,6 +46,8 @@ void Worker::run(const std::stop_token& stop, bool spin) {
     if (turn() || spin) {
       idler.note_work();
     } else if (const auto sleep = idler.next_sleep(); sleep.count() != 0) {
+      // A frame that came just before raises no interrupt, hence one more turn.
+      if (sleep >= shortest_sleep_with_interrupts && ask_for_interrupts()) continue;
       service_->doorbell().wait(sleep);
       turns_until_twins_ = 0;
     }
@@ -58,6 +63,12 @@ bool Worker::turn() {
   worked |= service_->tend(*this);
   flush();
   return worked;
+}
+
+bool Worker::ask_for_interrupts() {
+  bool asked = false;
+  for (QueuePair& queue : queues_) asked |= queue.set_interrupt(true);
+  return asked;
 }
 
 bool Worker::drain_twins() {

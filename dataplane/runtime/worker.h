@@ -39,6 +39,7 @@ class Worker final : private Outlet {
   void hand_over(Frame frame, unsigned worker) override;
 
   bool turn();
+  bool ask_for_interrupts();
   bool drain_twins();
   bool read(Mailbox& mailbox);
   void post(Frame frame, Errand errand, unsigned worker);

@@ -66,7 +66,7 @@ std::unique_ptr<Port> open_port(const PortSpec& spec, unsigned workers) {
     case Driver::af_packet: return open_af_packet(spec, workers);
     case Driver::tap: return open_tap(spec, workers);
     case Driver::memif: return open_memif(spec);
-    case Driver::pci: throw Error("this build has no pci driver");
+    case Driver::pci: return open_pci(spec, workers);
     case Driver::rings: return open_rings(spec, workers);
   }
   return open_best_fit(spec, workers);

@@ -20,6 +20,7 @@ std::unique_ptr<Port> open_af_packet(const PortSpec& spec, unsigned workers,
 // The drivers that own their wire.
 std::unique_ptr<Port> open_tap(const PortSpec& spec, unsigned workers);
 std::unique_ptr<Port> open_memif(const PortSpec& spec);
+std::unique_ptr<Port> open_pci(const PortSpec& spec, unsigned workers);
 std::unique_ptr<Port> open_rings(const PortSpec& spec, unsigned workers);
 
 // As many as asked for, or else one for each worker.

@@ -43,6 +43,7 @@ class RingPort : public Port, public RingWire {
     if (id < 0) fail("cannot create a ring port", rte_errno);
     device_.attach(id);
     device_.open(queues, 0, 2 * capacity, /*promiscuous=*/false);
+    if (!spec.twin.empty()) create_twin(spec);
   }
 
   // Before its rings go.

@@ -58,11 +58,16 @@ void configure(const KernelInterface& interface, std::span<const Prefix> address
 
 }  // namespace
 
-Twin::Twin(const PortSpec& spec) : name_(twin_name(spec)), tap_(create_tap(name_)) {
+Twin::Twin(const PortSpec& spec, Mac mac) : name_(twin_name(spec)), tap_(create_tap(name_)) {
   const KernelInterface interface = find_interface(name_);
-  set_mac(interface, stable_mac(spec, name_));
+  set_mac(interface, mac ? mac : stable_mac(spec, name_));
   configure(interface, spec.addresses);
   for (const TwinVlan& vlan : spec.vlans) configure(add_vlan(interface, vlan.id), vlan.addresses);
+}
+
+void Twin::set_carrier(bool present) const {
+  const int carrier = present ? 1 : 0;
+  ioctl(tap_.get(), TUNSETCARRIER, &carrier);
 }
 
 bool Twin::give(Bytes frame) const { return write(tap_.get(), frame.data(), frame.size()) > 0; }

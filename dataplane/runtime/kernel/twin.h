@@ -2,6 +2,7 @@
 
 #include "dataplane/runtime/port_spec.h"
 #include "lease-db/descriptor.h"
+#include "lease-db/mac.h"
 
 namespace leasehold {
 
@@ -9,9 +10,11 @@ namespace leasehold {
 // process, and takes its VLANs and addresses along.
 class Twin {
  public:
-  explicit Twin(const PortSpec& spec);
+  // Without a `mac`, it makes up one that survives a restart.
+  Twin(const PortSpec& spec, Mac mac);
 
   const std::string& name() const { return name_; }
+  void set_carrier(bool present) const;
 
   // Neither call blocks, and any thread may give.
   bool give(Bytes frame) const;

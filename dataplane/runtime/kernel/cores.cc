@@ -1,0 +1,59 @@
+#include "dataplane/runtime/kernel/cores.h"
+
+#include <fmt/core.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "lease-db/error.h"
+
+namespace leasehold {
+
+std::vector<unsigned> parse_core_list(const std::string& text) {
+  std::vector<unsigned> cores;
+  std::istringstream list(text);
+  for (unsigned first = 0; list >> first; list.ignore()) {
+    unsigned last = first;
+    if (list.peek() == '-') list.ignore() >> last;
+    for (unsigned core = first; core <= last; ++core) cores.push_back(core);
+  }
+  return cores;
+}
+
+std::vector<unsigned> usable_cores() {
+  cpu_set_t mask{};
+  sched_getaffinity(0, sizeof mask, &mask);
+  std::vector<unsigned> cores;
+  for (unsigned core = 0; core < CPU_SETSIZE; ++core) {
+    if (CPU_ISSET(core, &mask)) cores.push_back(core);
+  }
+  return cores;
+}
+
+std::vector<unsigned> choose_cores(std::vector<unsigned> usable,
+                                   std::span<const std::vector<unsigned>> near) {
+  if (usable.size() <= near.size()) return {};
+  usable.erase(usable.begin());
+  std::ranges::reverse(usable);
+  std::vector<unsigned> chosen;
+  for (const std::vector<unsigned>& wanted : near) {
+    auto core = std::ranges::find_first_of(usable, wanted);
+    if (core == usable.end()) core = usable.begin();
+    chosen.push_back(*core);
+    usable.erase(core);
+  }
+  return chosen;
+}
+
+void pin(std::jthread& thread, unsigned core) {
+  cpu_set_t mask{};
+  CPU_SET(core, &mask);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof mask, &mask) == 0) return;
+  throw Error(fmt::format(
+      "cannot run a worker on core {}; give `cores` only ones that are online and in the cpuset",
+      core));
+}
+
+}  // namespace leasehold
