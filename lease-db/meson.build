@@ -4,7 +4,8 @@ values = declare_dependency(
   link_with: static_library('values', 'address.cc', 'bytes.cc', 'change.cc', 'mac.cc',
     include_directories: root, dependencies: fmt))
 
-store_dependencies = [values, dependency('lmdb'), dependency('libisal'), dependency('absl_flat_hash_map')]
+store_dependencies = [values, dependency('lmdb'), dependency('libisal'), dependency('absl_flat_hash_map'),
+  dependency('absl_btree')]
 store = declare_dependency(
   dependencies: values,
   link_with: static_library('store',
@@ -17,10 +18,10 @@ store = declare_dependency(
     'store/failure.cc',
     'store/journal.cc',
     'store/page_check.cc',
+    'store/resident_pages.cc',
     'store/rows.cc',
     'store/schema.cc',
     'store/space.cc',
-    'store/sweep.cc',
     'store/tail.cc',
     'store/writer.cc',
     dependencies: store_dependencies))

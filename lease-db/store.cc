@@ -55,6 +55,7 @@ class Store::Impl {
         writer(schema, journal, rows, options.max_backlog) {
     rows.verify();
     db::scan_documents(schema, "", [](std::string_view, std::string_view) {});
+    schema.resident.shed();
   }
 
   db::Progress progress() const {
@@ -101,7 +102,7 @@ void Store::scan_rows(Range range, const RowVisitor& visit) const { scan_rows({&
 
 void Store::scan_rows(std::span<const Range> ranges, const RowVisitor& visit) const {
   explained(impl_->path,
-            [&] { db::Tail(impl_->journal, impl_->progress(), ranges).merge(impl_->rows, visit); });
+            [&] { db::Tail(impl_->schema, impl_->journal, ranges).merge(impl_->rows, visit); });
 }
 
 bool Store::scan_events(Seq after, const EventVisitor& visit) const {

@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
 #include <chrono>
 #include <filesystem>
 #include <random>
@@ -32,20 +33,26 @@ class LoadedStore {
     return store_.emplace(path_);
   }
 
-  void commit_random(int64_t count) {
-    for (; count > 0; --count) stage(random_() % addresses);
+  void commit_random(int64_t count, bool partial = false) {
+    for (; count > 0; --count) stage(random_() % addresses, partial);
     commit();
   }
 
  private:
-  void stage(uint32_t number) {
+  // A renewal that comes past no relay is partial: the store adds what the relay once said.
+  void stage(uint32_t number, bool partial = false) {
     std::array<uint8_t, max_change_size> out;
     ChangeWriter writer(out.data(), {.address = Address::v4(10 << 24 | number),
                                      .ends = 600,
+                                     .flags = partial ? change_flag::partial : uint16_t{0},
                                      .event = Event::renewed,
                                      .state = State::active});
     writer.add(Attribute::client_id, bytes_of("1234567"));
     writer.add(Attribute::hostname, bytes_of("node-123456"));
+    if (!partial) {
+      writer.add(Attribute::relay, bytes_of("1234"));
+      writer.add(Attribute::circuit_id, bytes_of("Ethernet1/7"));
+    }
     store_->stage(writer.finish());
   }
 
@@ -63,20 +70,35 @@ LoadedStore& loaded_store() {
   return loaded;
 }
 
-// Renewals of random addresses, folding included.
+double thread_cpu_ns() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
+}
+
+// Renewals of random addresses, over several whole sweeps.
 void commit(benchmark::State& state) {
   using Clock = std::chrono::steady_clock;
   LoadedStore& loaded = loaded_store();
-  std::chrono::duration<double, std::milli> longest{};
-  for (auto _ : state) {
+  std::vector<double> times_ms;
+  const double cpu_before_ns = thread_cpu_ns();
+  while (state.KeepRunningBatch(state.range(0))) {
     const auto began = Clock::now();
-    loaded.commit_random(state.range(0));
-    longest = std::max<decltype(longest)>(longest, Clock::now() - began);
+    loaded.commit_random(state.range(0), state.range(1) != 0);
+    times_ms.push_back(std::chrono::duration<double, std::milli>(Clock::now() - began).count());
   }
-  state.SetItemsProcessed(state.iterations() * state.range(0));
-  state.counters["longest_ms"] = longest.count();
+  state.SetItemsProcessed(state.iterations());
+  state.counters["cpu_ns"] = {thread_cpu_ns() - cpu_before_ns, benchmark::Counter::kAvgIterations};
+  std::ranges::sort(times_ms);
+  state.counters["median_ms"] = times_ms[times_ms.size() / 2];
+  state.counters["p99_ms"] = times_ms[times_ms.size() * 99 / 100];
+  state.counters["longest_ms"] = times_ms.back();
 }
-BENCHMARK(commit)->Arg(64)->Arg(1024)->Arg(16'384)->UseRealTime()->Unit(benchmark::kMillisecond);
+BENCHMARK(commit)
+    ->ArgNames({"batch", "partial"})
+    ->ArgsProduct({{64, 1024, 16'384}, {0, 1}})
+    ->Iterations(int64_t{2} * addresses)
+    ->UseRealTime();
 
 void open_and_scan(benchmark::State& state) {
   LoadedStore& loaded = loaded_store();

@@ -1,7 +1,9 @@
 #include "lease-db/store/backlog.h"
 
+#include <algorithm>
+
 #include "lease-db/store/failure.h"
-#include "lease-db/store/tail.h"
+#include "lease-db/store/replay.h"
 
 namespace leasehold::db {
 namespace {
@@ -19,28 +21,14 @@ bool is_idle(const Progress& progress, Seconds now) {
 
 Backlog::Backlog(const Journal& journal, const Rows& rows, const Progress& progress, size_t limit)
     : journal_(journal), rows_(rows), limit_(limit) {
-  const Range everything = Range::everything();
-  const Tail tail(journal, progress, {&everything, 1});
-  if (!tail.is_complete()) throw Damage("the journal has lost changes that were not folded yet");
-  for (const Tail::Item& item : tail.items()) {
-    Index& index = item.place.seq() <= progress.sweep_last ? sweeping_ : gathering_;
-    index.emplace(item.address, item.place);
-  }
-  sweep_ = sweep_of(sweeping_);
-}
-
-Sweep Backlog::sweep_of(const Index& index) {
-  std::vector<Sweep::Item> items;
-  items.reserve(index.size());
-  for (const auto& [address, place] : index) items.push_back({address, place});
-  return Sweep(std::move(items));
-}
-
-std::optional<Place> Backlog::find(Address address) const {
-  for (const Index* index : {&gathering_, &sweeping_}) {
-    if (const auto found = index->find(address); found != index->end()) return found->second;
-  }
-  return std::nullopt;
+  const bool is_whole = journal.scan_unfolded(progress, [&](const Batch& batch) {
+    batches_.add(batch.head().first, journal.settled(batch.head().last()));
+    for_each_pending(
+        batch, progress, latest_, [](Address) { return true; },
+        [](Place& latest, Place place, Change) { latest = place; });
+    return true;
+  });
+  if (!is_whole) throw Damage("the journal has lost changes that were not folded yet");
 }
 
 bool Backlog::is_due(const Progress& progress, Seconds now) {
@@ -56,56 +44,75 @@ bool Backlog::should_begin_sweep(const Progress& progress, Seconds now) const {
 }
 
 // The sweep must end before the backlog reaches its limit, so a batch that takes a tenth of the
-// room that was left pays for a tenth of the rows that are left.
-size_t Backlog::slice_size(const Progress& progress, size_t rows_left, size_t added) const {
-  if (progress.backlog() >= limit_) return rows_left;
+// room that was left pays for a tenth of the addresses that are left.
+size_t Backlog::slice_size(const Progress& progress, size_t added) const {
+  if (progress.backlog() >= limit_) return SIZE_MAX;
   if (added == 0) return idle_slice_rows;
   const size_t room = limit_ - progress.backlog() + added;
-  return std::max(added, (rows_left * added + room - 1) / room);
+  return std::max(added, ((latest_.size() - passed_) * added + room - 1) / room);
 }
 
 Backlog::Slice Backlog::fold(Transaction& transaction, Progress& progress, size_t added,
-                             Seconds now) {
+                             Seconds now) const {
   Slice slice;
-  if (progress.is_sweeping()) slice.rows = write(transaction, progress, sweep_, added);
-  // A commit that has ended one sweep begins the next only if the limit forces it.
-  const bool may_begin = slice.rows == 0 || progress.backlog() >= limit_;
-  if (may_begin && should_begin_sweep(progress, now)) {
-    progress.sweep_last = progress.head;
-    progress.sweep_began = now;
-    slice.rows = write(transaction, progress, slice.begun.emplace(sweep_of(gathering_)), added);
+  if (progress.is_sweeping()) {
+    slice = sweep(transaction, progress, added);
+    // A commit that has ended one sweep begins the next only if the limit forces it.
+    if (progress.backlog() < limit_) return slice;
   }
+  if (!should_begin_sweep(progress, now)) return slice;
+  progress.sweep_last = progress.head;
+  progress.sweep_began = now;
+  return sweep(transaction, progress, added);
+}
+
+Backlog::Slice Backlog::sweep(Transaction& transaction, Progress& progress, size_t added) const {
+  const size_t wanted = slice_size(progress, added);
+  Slice slice;
+  size_t seen = 0;
+  std::vector<Place> due;
+  const auto next =
+      latest_.for_each_block(progress.sweep_next, [&](Address start, std::span<const Place> block) {
+        const auto is_folded = [&](Place place) { return place.seq() <= progress.folded; };
+        for (const Place place : block) {
+          if (!is_folded(place) && place.seq() <= progress.sweep_last) due.push_back(place);
+        }
+        if (std::ranges::all_of(block, is_folded)) {
+          slice.quiet.push_back(start);
+        } else {
+          slice.passed += block.size();
+        }
+        seen += block.size();
+        return seen < wanted;
+      });
+  write_rows(transaction, due);
+  if (!next) progress.folded = progress.sweep_last;
+  progress.sweep_next = next.value_or(Address());
   return slice;
 }
 
-size_t Backlog::write(Transaction& transaction, Progress& progress, Sweep& sweep,
-                      size_t added) const {
-  const size_t count = std::min(slice_size(progress, sweep.size(), added), sweep.size());
-  const auto items = sweep.first(count + 1);
-  Journal::Finder changes(journal_, transaction);
+void Backlog::write_rows(Transaction& transaction, std::span<const Place> places) const {
+  constexpr size_t lookahead = 16;
+  Journal::Finder finder(journal_, transaction);
   Rows::Writer writer(rows_, transaction);
-  // A write may move the bytes of a batch that this same transaction has appended.
-  std::array<uint8_t, max_change_size> copy{};
-  for (const Sweep::Item& item : items.first(count)) {
-    std::ranges::copy(changes.at(item.place).bytes(), copy.begin());
-    writer.put({item.place.seq(), Change(copy.data())});
+  for (size_t i = 0, fetched = 0; i < places.size(); ++i) {
+    while (fetched < std::min(i + lookahead, places.size())) batches_.prefetch(places[fetched++]);
+    const Bytes settled = batches_.from(places[i]);
+    writer.put({places[i].seq(), settled.empty() ? finder.at(places[i]) : change_at(settled)});
   }
-  const bool ended = count == sweep.size();
-  if (ended) progress.folded = progress.sweep_last;
-  progress.sweep_next = ended ? Address() : items.back().address;
-  return count;
 }
 
-void Backlog::forget(Slice slice) {
-  if (slice.begun) {
-    sweep_ = std::move(*slice.begun);
-    sweeping_ = std::exchange(gathering_, {});
+void Backlog::committed(const Progress& before, const Progress& after, const Slice& slice) {
+  for (const Address start : slice.quiet) latest_.erase_block(start);
+  passed_ = after.is_sweeping() ? passed_ + slice.passed : 0;
+  if (after.backlog() == 0) {
+    latest_ = {};
+    batches_ = {};
+    return;
   }
-  sweep_.drop(slice.rows);
-  if (sweep_.size() == 0) {
-    sweep_ = {};
-    sweeping_ = {};
-  }
+  if (after.head > before.head) batches_.add(before.head + 1, journal_.settled(after.head));
+  // Folded batches stay a while: they are the quickest way to complete a partial change.
+  batches_.drop_through(after.folded - std::min<Seq>(after.folded, limit_));
 }
 
 }  // namespace leasehold::db

@@ -61,7 +61,9 @@ std::optional<std::string> read_document(const Schema& schema, std::string_view 
   const Transaction transaction = schema.read();
   const auto value = transaction.get(schema.documents, bytes_of(key));
   if (!value) return std::nullopt;
-  return std::string(text_of(unsealed({bytes_of(key), *value}, "a document")));
+  std::string copy(text_of(unsealed({bytes_of(key), *value}, "a document")));
+  schema.resident.note_read(copy.size());
+  return copy;
 }
 
 void scan_documents(const Schema& schema, std::string_view key_prefix,
@@ -70,7 +72,10 @@ void scan_documents(const Schema& schema, std::string_view key_prefix,
   for (std::optional<std::string> from(key_prefix); from;) {
     Copies copies;
     from = copy_some(schema, key_prefix, *from, copies);
-    for (const auto& [key, value] : copies) visit(key, value);
+    for (const auto& [key, value] : copies) {
+      schema.resident.note_read(value.size());
+      visit(key, value);
+    }
   }
 }
 

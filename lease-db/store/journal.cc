@@ -34,15 +34,18 @@ void Journal::append(Transaction& transaction, Progress& progress, Bytes batch) 
   progress.journal_bytes += batch.size();
 }
 
-void Journal::trim(Transaction& transaction, Progress& progress, Seconds now,
-                   size_t budget_bytes) const {
+Seq Journal::trim(Transaction& transaction, Progress& progress, Seconds now,
+                  size_t budget_bytes) const {
+  Seq last = 0;
   for (size_t spent = 0; spent < budget_bytes;) {
     const auto batch = first_expendable(transaction, progress, now);
-    if (!batch) return;
+    if (!batch) break;
     spent += batch->value.size() + erase_cost_bytes;
     progress.journal_bytes -= batch->value.size();
-    transaction.erase(schema_.journal, key_of(last_of(*batch)));
+    last = last_of(*batch);
+    transaction.erase(schema_.journal, key_of(last));
   }
+  return last;
 }
 
 bool Journal::needs_trim(const Transaction& transaction, const Progress& progress,
@@ -80,6 +83,22 @@ void Journal::scan(Seq after, Seq last, const BatchVisitor& visit) const {
   }
 }
 
+bool Journal::scan_unfolded(const Progress& progress, const BatchVisitor& visit) const {
+  Seq reached = progress.folded;
+  scan(progress.folded, progress.head, [&](const Batch& batch) {
+    if (batch.head().first != reached + 1) return false;
+    reached = batch.head().last();
+    return visit(batch);
+  });
+  return reached == progress.head;
+}
+
+// LMDB gives a value that is larger than a page its own pages, and never moves those.
+Bytes Journal::settled(Seq last) const {
+  const Bytes batch = schema_.read().get(schema_.journal, key_of(last)).value_or(Bytes());
+  return batch.size() > schema_.environment.page_bytes() ? batch : Bytes();
+}
+
 std::vector<Buffer> Journal::copy_some(Seq after, Seq last) const {
   const Transaction transaction = schema_.read();
   Cursor cursor(transaction, schema_.journal);
@@ -90,14 +109,20 @@ std::vector<Buffer> Journal::copy_some(Seq after, Seq last) const {
     copied += entry->value.size();
     if (copied >= bytes_per_read || last_of(*entry) >= last) break;
   }
+  schema_.resident.note_read(copied);
   return copies;
 }
 
 Change Journal::Finder::at(Place place) {
   const auto entry = cursor_.seek(key_of(place.seq()));
-  if (entry && place.offset < entry->value.size()) {
-    if (const auto change = Change::checked(entry->value.subspan(place.offset))) return *change;
-  }
+  const bool is_there = entry && place.offset < entry->value.size();
+  const Change change = change_at(is_there ? entry->value.subspan(place.offset) : Bytes());
+  std::ranges::copy(change.bytes(), copy_.begin());
+  return Change(copy_.data());
+}
+
+Change change_at(Bytes bytes) {
+  if (const auto change = Change::checked(bytes)) return *change;
   throw Damage("the journal has lost a change that was not folded yet");
 }
 

@@ -8,6 +8,8 @@ namespace leasehold::db {
 //
 //   1 ... folded | ... sweep_last | ... head
 //   in the rows  | being swept    | gathering for the next sweep
+//
+// A change that a later one has overtaken may never reach the rows.
 struct Progress {
   Seq head = 0;
   Seq folded = 0;
@@ -22,8 +24,10 @@ struct Progress {
 
   bool is_sweeping() const { return sweep_last > folded; }
   size_t backlog() const { return head - folded; }
-  bool is_in_rows(Seq seq, Address address) const {
-    return seq <= folded || (seq <= sweep_last && address < sweep_next);
+  // Whether folding has yet to come to this change.
+  bool is_pending(Seq seq, const ChangeHead& change) const {
+    return change.state != State::none && seq > folded &&
+           (seq > sweep_last || change.address >= sweep_next);
   }
 };
 static_assert(sizeof(Progress) == 72 && std::has_unique_object_representations_v<Progress>);

@@ -37,6 +37,7 @@ bool Rows::scan(Range range, const Store::RowVisitor& visit) const {
   Buffer copies;
   for (std::optional from = range.first; from; copies.clear()) {
     from = copy_some({*from, range.last}, copies);
+    schema_.resident.note_read(copies.size());
     for (size_t at = 0; at < copies.size();) {
       const Change change(&copies[at + sizeof(Seq)]);
       if (!visit(load<Seq>(&copies[at]), change)) return false;

@@ -60,6 +60,7 @@ Schema::Schema(Environment opened) : environment(std::move(opened)) {
   rows = transaction.open("leases", 0);
   documents = transaction.open("documents", 0);
   stream = text_of(get_meta(transaction, meta, "stream"));
+  resident.locate(*transaction.get(meta, bytes_of("format")));
   transaction.commit();  // keeps the tables open
 }
 

@@ -2,6 +2,7 @@
 
 #include "lease-db/store/database.h"
 #include "lease-db/store/progress.h"
+#include "lease-db/store/resident_pages.h"
 
 namespace leasehold::db {
 
@@ -20,6 +21,7 @@ struct Schema {
   uint64_t live_bytes() const;
 
   Environment environment;
+  mutable ResidentPages resident{environment};
   Table meta = 0;
   Table journal = 0;
   Table rows = 0;

@@ -6,17 +6,39 @@ namespace leasehold::db {
 namespace {
 
 constexpr size_t min_trim_bytes = 4 << 20;
+constexpr size_t max_waiting_bytes = 8 << 10;
+
+template <class Visitor>
+void for_each_change(Bytes changes, Visitor visit) {
+  while (!changes.empty()) {
+    const Change change(changes.data());
+    visit(change);
+    changes = changes.subspan(change.bytes().size());
+  }
+}
+
+bool is_partial(Change change) { return (change.head().flags & change_flag::partial) != 0; }
+
+using Attributes = std::array<Bytes, static_cast<size_t>(Attribute::count_)>;
+
+void fill_gaps(Attributes& attributes, Change change) {
+  for (Bytes rest = change.bytes().subspan(sizeof(ChangeHead)); !rest.empty();
+       rest = rest.subspan(2 + size_t{rest[1]})) {
+    if (rest[0] < attributes.size() && attributes[rest[0]].empty())
+      attributes[rest[0]] = rest.subspan(2, rest[1]);
+  }
+}
 
 Change completed(Change partial, std::optional<Change> previous, uint8_t* out) {
   ChangeHead head = partial.head();
   head.flags &= ~change_flag::partial;
   if (!head.mac && previous) head.mac = previous->head().mac;
+  Attributes attributes;
+  fill_gaps(attributes, partial);
+  if (previous) fill_gaps(attributes, *previous);
   ChangeWriter writer(out, head);
-  for (uint8_t tag = 0; tag < static_cast<uint8_t>(Attribute::count_); ++tag) {
-    const auto attribute = static_cast<Attribute>(tag);
-    const Bytes own = partial.attribute(attribute);
-    writer.add(attribute, own.empty() && previous ? previous->attribute(attribute) : own);
-  }
+  for (size_t tag = 0; tag < attributes.size(); ++tag)
+    writer.add(static_cast<Attribute>(tag), attributes[tag]);
   return writer.finish();
 }
 
@@ -31,11 +53,28 @@ Writer::Writer(const Schema& schema, const Journal& journal, const Rows& rows, s
       batch_(progress_.head + 1) {}
 
 void Writer::stage(Change change) {
-  const ChangeHead head = change.head();
-  if ((head.flags & change_flag::partial) == 0) return append(change);
-  std::array<uint8_t, max_change_size> whole;
+  const Bytes bytes = change.bytes();
+  waiting_.insert(waiting_.end(), bytes.begin(), bytes.end());
+  if (waiting_.size() >= max_waiting_bytes) append_waiting();
+}
+
+// Each pass fetches what the next one reads, so that the cache misses of many changes overlap.
+void Writer::append_waiting() {
+  const AddressMap<Place>& index = backlog_.latest();
+  for_each_change(waiting_, [&](Change change) { index.prefetch_block(change.head().address); });
+  for_each_change(waiting_, [&](Change change) { index.prefetch_value(change.head().address); });
+  for_each_change(waiting_, [&](Change change) {
+    const Place* place = is_partial(change) ? index.find(change.head().address) : nullptr;
+    if (place != nullptr) backlog_.batches().prefetch(*place);
+  });
   const Transaction transaction = schema_.read();
-  append(completed(change, latest(transaction, head.address), whole.data()));
+  Journal::Finder finder(journal_, transaction);
+  std::array<uint8_t, max_change_size> whole;
+  for_each_change(waiting_, [&](Change change) {
+    if (!is_partial(change)) return append(change);
+    append(completed(change, latest(transaction, finder, change.head().address), whole.data()));
+  });
+  waiting_.clear();
 }
 
 void Writer::append(Change change) {
@@ -44,16 +83,20 @@ void Writer::append(Change change) {
   if (head.state != State::none) backlog_.note(head.address, place);
 }
 
-std::optional<Change> Writer::latest(const Transaction& transaction, Address address) const {
-  if (const auto place = backlog_.find(address)) {
+std::optional<Change> Writer::latest(const Transaction& transaction, Journal::Finder& finder,
+                                     Address address) const {
+  if (const Place* place = backlog_.latest().find(address)) {
     if (place->batch == batch_.first()) return batch_.at(*place);
-    return Journal::Finder(journal_, transaction).at(*place);
+    if (const Bytes bytes = backlog_.batches().from(*place); !bytes.empty())
+      return change_at(bytes);
+    if (place->seq() > progress_.folded) return finder.at(*place);
   }
   if (const auto row = rows_.find(transaction, address)) return row->change;
   return std::nullopt;
 }
 
 bool Writer::commit(Stamp now) {
+  if (!waiting_.empty()) append_waiting();
   // Each change is written twice: to the journal, and as a row in a page that is part empty.
   const bool has_room = make_room(schema_, 3 * staged_bytes());
   if (has_room && unless_disk_full([&] { write_staged(now); })) return true;
@@ -70,13 +113,16 @@ void Writer::write_staged(Stamp now) {
   Transaction transaction(schema_.environment, Access::write);
   if (batch_.count() > 0) journal_.append(transaction, progress, batch_.seal(now));
   documents_.apply(schema_, transaction);
-  auto slice = backlog_.fold(transaction, progress, batch_.count(), now.lease_time);
-  journal_.trim(transaction, progress, now.lease_time, min_trim_bytes + 2 * batch_.change_bytes());
+  const auto slice = backlog_.fold(transaction, progress, batch_.count(), now.lease_time);
+  const Seq trimmed = journal_.trim(transaction, progress, now.lease_time,
+                                    min_trim_bytes + 2 * batch_.change_bytes());
   schema_.put_progress(transaction, progress);
   transaction.commit();
 
+  backlog_.committed(progress_, progress, slice);
+  backlog_.trimmed(trimmed);
+  if (progress.folded > progress_.folded) schema_.resident.shed();
   progress_ = progress;
-  backlog_.forget(std::move(slice));
   batch_.restart(progress.head + 1);
   documents_ = {};
 }
@@ -85,9 +131,10 @@ void Writer::write_staged(Stamp now) {
 void Writer::write_trim(Seconds now) {
   Progress progress = progress_;
   Transaction transaction(schema_.environment, Access::write);
-  journal_.trim(transaction, progress, now, min_trim_bytes);
+  const Seq trimmed = journal_.trim(transaction, progress, now, min_trim_bytes);
   schema_.put_progress(transaction, progress);
   transaction.commit();
+  backlog_.trimmed(trimmed);
   progress_ = progress;
 }
 

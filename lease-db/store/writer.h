@@ -14,12 +14,16 @@ class Writer {
   void stage_document(std::string key, std::optional<std::string> value) {
     documents_.set(std::move(key), std::move(value));
   }
-  size_t staged_bytes() const { return batch_.change_bytes() + documents_.bytes(); }
+  size_t staged_bytes() const {
+    return batch_.change_bytes() + waiting_.size() + documents_.bytes();
+  }
   bool commit(Stamp now);
 
  private:
   void append(Change change);
-  std::optional<Change> latest(const Transaction& transaction, Address address) const;
+  void append_waiting();
+  std::optional<Change> latest(const Transaction& transaction, Journal::Finder& finder,
+                               Address address) const;
   void write_staged(Stamp now);
   void write_trim(Seconds now);
   bool unless_disk_full(const std::function<void()>& write) const;
@@ -30,6 +34,7 @@ class Writer {
   Progress progress_;
   Backlog backlog_;
   BatchBuilder batch_;
+  Buffer waiting_;  // staged changes, which join the batch a few dozen at a time
   DocumentEdits documents_;
 };
 

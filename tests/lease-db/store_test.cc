@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <fstream>
 #include <random>
 #include <thread>
 
@@ -182,6 +183,62 @@ TEST_F(Storing, ReaderMissesNothingWhileTheWriterFoldsAndTrims) {
     grant_many(round * 300 % count, 300);
     commit();
   }
+}
+
+TEST_F(Storing, AddressThatEverySweepPassesOverKeepsItsLastChange) {
+  const StoreOptions options{.journal_bytes = 1, .max_backlog = 2000};
+  reopen(options);
+  for (uint32_t round = 0; round < 50; ++round) {
+    grant_many(round * 200 % 3000, 200);
+    stage({.address = nth_address(9000), .flags = change_flag::partial, .state = State::active},
+          {{Attribute::host, round == 0 ? "node" : ""}});
+    commit();
+    if (round % 7 == 0) reopen(options);
+    const Row row = rows().at(nth_address(9000));
+    ASSERT_EQ(row.seq, store->head());
+    ASSERT_EQ(text_of(view(row.change).attribute(Attribute::host)), "node");
+  }
+  EXPECT_GT(store->oldest(), 5000);
+}
+
+// Version 0.1.0 wrote the file: four rounds of grants to 300 addresses, with the round as `ends`,
+// and the last one cut short in the middle of a sweep.
+TEST_F(Storing, FileOfFormat1OpensWhole) {
+  store.reset();
+  std::filesystem::copy_file(HERE "/format-1.mdb", directory + "/data.mdb",
+                             std::filesystem::copy_options::overwrite_existing);
+  reopen();
+  Rows expected;
+  for (uint32_t step = 0; step < 1030; ++step) {
+    const Address address = nth_address(step * 7 % 300);
+    expected[address] = {step + 1,
+                         encoded({.address = address, .ends = step / 300, .state = State::active})};
+  }
+  EXPECT_TRUE(rows() == expected);
+  EXPECT_EQ(store->document("config"), "text");
+  EXPECT_GT(store->backlog(), 200);
+  rest();
+  EXPECT_EQ(store->backlog(), 0);
+  EXPECT_TRUE(rows() == expected);
+}
+
+TEST_F(Storing, PagesThatWereReadDoNotStayResident) {
+  const auto resident_kib = [&] {
+    std::ifstream maps("/proc/self/smaps");
+    std::string word;
+    while (maps >> word && !word.ends_with("/data.mdb")) {
+    }
+    while (maps >> word && word != "Rss:") {
+    }
+    maps >> word;
+    return std::stoul(word);
+  };
+  grant_many(0, 100'000);
+  commit();
+  reopen();
+  EXPECT_LT(resident_kib(), 100);
+  EXPECT_EQ(rows().size(), 100'000);
+  EXPECT_GT(resident_kib(), 3000);
 }
 
 // Drives the store and a plain map with the same random steps.
