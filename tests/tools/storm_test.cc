@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "tools/leasestorm/checksum.h"
 #include "tools/leasestorm/neighbours.h"
 
 namespace leasehold::storm {
@@ -109,6 +110,17 @@ TEST_P(Storm, CorrectServerPassesWithEveryShape) {
   EXPECT_TRUE(fleet().finished());
   EXPECT_EQ(tally().violation_count(), 0);
   EXPECT_EQ(acked, (std::vector{host(10), host(11), host(12), host(13)}));
+}
+
+TEST(StormChecksum, AgreesWithAPlainSumAtEveryLength) {
+  Buffer bytes;
+  uint32_t plain = 0;
+  for (size_t at = 0; at < 1500; ++at) {
+    bytes.push_back(at % 3 == 0 ? 0xff : at * 37);
+    plain += bytes.back() << (at % 2 == 0 ? 8 : 0);
+    plain = (plain & 0xffff) + (plain >> 16);
+    ASSERT_EQ(__builtin_bswap16(complement(sum(bytes))), plain ^ 0xffff) << bytes.size();
+  }
 }
 
 TEST_P(Storm, FreshTallyKeepsLeasesAndViolations) {

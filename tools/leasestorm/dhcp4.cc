@@ -1,5 +1,6 @@
 #include "tools/leasestorm/dialect.h"
 #include "tools/leasestorm/shapes.h"
+#include "tools/leasestorm/stencil.h"
 
 namespace leasehold::storm {
 namespace {
@@ -9,10 +10,14 @@ constexpr uint8_t boot_request = 1, boot_reply = 2, ethernet = 1;
 constexpr uint16_t broadcast_flag = 0x8000;
 constexpr uint32_t magic_cookie = 0x63825363;
 constexpr size_t min_message_size = 300;  // RFC 1542 §2.1
+constexpr size_t message_start = headers_size(Family::v4);
+
+// RFC 3046: code and length of a circuit-id for the switch port, and a remote-id for the switch.
+constexpr uint16_t circuit_id_head = 0x01'04, remote_id_head = 0x02'04;
 
 namespace field {
-constexpr size_t xid = 4, yiaddr = 16, giaddr = 24, chaddr = 28, sname = 44, file = 108,
-                 cookie = 236, options = 240;
+constexpr size_t xid = 4, ciaddr = 12, yiaddr = 16, giaddr = 24, chaddr = 28, sname = 44,
+                 file = 108, cookie = 236, options = 240;
 }
 
 namespace option {
@@ -45,33 +50,59 @@ void put(Writer& out, uint8_t code, Bytes value) {
   if (!value.empty()) out.u8(code).u8(value.size()).bytes(value);
 }
 
-// The options that every client of a shape sends. Firmware's stop short of the MAC in the UUID.
-Buffer common_options(const Traits& traits) {
-  uint8_t space[max_request_size];
-  Writer out(space);
-  put(out, option::wanted, traits.wanted_v4);
-  if (traits.is_firmware()) {
+// What all clients of one shape send at one step, with blanks for the rest.
+struct Form {
+  Form() = default;
+  Form(const Traits& traits, Step step, bool relayed) : frame(max_request_size) {
+    Writer out(&frame[message_start]);
+    const bool broadcast = !uses_its_address(step) && traits.wants_broadcast;
+    out.u8(boot_request).u8(ethernet).u8(sizeof(Mac)).u8(relayed ? 1 : 0);
+    out.u32(0).u16(0).u16(broadcast ? broadcast_flag : 0).zeros(field::cookie - field::ciaddr);
+    out.u32(magic_cookie).u8(option::type).u8(1).u8(type_of(step));
+    if (uses_its_address(step)) address = message_start + field::ciaddr;
+    if (names_the_address(step)) address = blank(out.u8(option::requested_address).u8(4), 4);
+    if (names_the_server(step)) server_id = blank(out.u8(option::server_id).u8(4), 4);
+    if (traits.sends_client_id) {
+      client_id_mac = blank(out.u8(option::client_id).u8(7).u8(ethernet), sizeof(Mac));
+    }
+    if (wants_options(step)) write_wishes(out, traits);
+    if (relayed) {
+      circuit_id = blank(out.u8(option::relay_agent).u8(12).u16(circuit_id_head), 4);
+      remote_id = blank(out.u16(remote_id_head), 4);
+    }
+    out.u8(option::end);
+    const uint8_t* end = std::max(out.at(), &frame[message_start + min_message_size]);
+    const Endpoint from{{}, Address::v4(0), relayed ? server_port : client_port};
+    frame.resize(seal_datagram(frame.data(), end, from, {{}, Address::v4(0), server_port}));
+  }
+
+  void write_wishes(Writer& out, const Traits& traits) {
+    put(out, option::wanted, traits.wanted_v4);
+    if (!traits.is_firmware()) return;
     put(out, option::vendor_class, bytes_of(traits.vendor_class));
     put(out, option::user_class, bytes_of(traits.user_class));
     put(out, option::network_interface, traits.network_interface);
     out.u8(option::max_size).u8(2).u16(1472);
     out.u8(option::architecture).u8(2).u16(traits.architecture);
-    out.u8(option::uuid).u8(17).u8(0).bytes(uuid_head);
+    uuid_mac = blank(out.u8(option::uuid).u8(17).u8(0).bytes(uuid_head), sizeof(Mac));
   }
-  return {space, out.at()};
+
+  Stencil::Blank blank(Writer& out, size_t size) const {
+    return out.zeros(size).at() - size - frame.data();
+  }
+
+  Buffer frame;
+  Stencil::Blank address{}, server_id{}, client_id_mac{}, uuid_mac{}, circuit_id{}, remote_id{};
+};
+
+bool is_client_id(Bytes value, Mac mac) {
+  return value.size() == 7 && value[0] == ethernet && Mac::from(&value[1]) == mac;
 }
 
-std::array<uint8_t, 7> client_id_of(Mac mac) {
-  std::array<uint8_t, 7> id;
-  Writer(id.data()).u8(ethernet).mac(mac);
-  return id;
-}
-
-// RFC 3046: a circuit-id for the switch port, and a remote-id for the switch.
-std::array<uint8_t, 12> relay_agent_of(uint32_t client, uint32_t link) {
-  std::array<uint8_t, 12> value;
-  Writer(value.data()).u8(1).u8(4).u32(client).u8(2).u8(4).u32(link);
-  return value;
+bool is_relay_agent(Bytes value, uint32_t client, uint32_t link) {
+  return value.size() == 12 && load_be16(value.data()) == circuit_id_head &&
+         load_be32(&value[2]) == client && load_be16(&value[6]) == remote_id_head &&
+         load_be32(&value[8]) == link;
 }
 
 struct Options {
@@ -120,21 +151,34 @@ class Dhcp4 final : public Dialect {
  public:
   explicit Dhcp4(const Plan& plan) : plan_(plan) {
     for (unsigned shape = 0; shape < shape_count; ++shape) {
-      common_options_[shape] = common_options(traits_of(shape));
+      for (unsigned step = 0; step < step_count; ++step) {
+        forms_[shape][step] = Form(traits_of(shape), static_cast<Step>(step), plan.relayed());
+      }
     }
   }
 
-  size_t write(const Request& request, FrameSpace frame) const override {
-    uint8_t* message = &frame[headers_size(Family::v4)];
-    Writer out(message);
-    write_header(out, request);
-    write_options(out, request);
-    if (out.at() < message + min_message_size) out.zeros(message + min_message_size - out.at());
+  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) const override {
+    const Form& form = forms_[plan_.shape_of(request.client)][static_cast<size_t>(request.step)];
+    const Mac mac = plan_.mac_of(request.client);
+    Stencil out(form.frame, frame);
+    out.u32(message_start + field::xid, request.xid);
+    out.mac(message_start + field::chaddr, mac);
+    out.mac(form.client_id_mac, mac);
+    out.mac(form.uuid_mac, mac);
+    out.u32(form.address, request.address.as_v4());
+    if (names_the_server(request.step))
+      out.u32(form.server_id, load_be32(request.server_id.data()));
+    if (plan_.relayed()) {
+      out.u32(message_start + field::giaddr, giaddr_of(request.client).as_v4());
+      out.u32(form.circuit_id, request.client);
+      out.u32(form.remote_id, plan_.link_of(request.client));
+    }
     const auto [from, to] = route(request);
-    return seal_datagram(frame.data(), out.at(), from, to);
+    out.seal(from, to);
+    return form.frame.size();
   }
 
-  std::optional<Reply> read(const Datagram& datagram) const override {
+  [[gnu::flatten]] std::optional<Reply> read(const Datagram& datagram) const override {
     const Bytes message = datagram.payload;
     if (datagram.from.port != server_port || !datagram.from.address.is_v4()) return std::nullopt;
     if (message.size() < field::options) return Reply{.violation = Violation::malformed};
@@ -157,35 +201,6 @@ class Dhcp4 final : public Dialect {
  private:
   Address giaddr_of(uint32_t client) const {
     return plan_.relayed() ? plan_.relay_of(plan_.link_of(client)) : Address::v4(0);
-  }
-
-  void write_header(Writer& out, const Request& request) const {
-    const bool bound = uses_its_address(request.step);
-    const bool broadcast = !bound && traits_of(plan_.shape_of(request.client)).wants_broadcast;
-    out.u8(boot_request).u8(ethernet).u8(sizeof(Mac)).u8(plan_.relayed() ? 1 : 0);
-    out.u32(request.xid).u16(0).u16(broadcast ? broadcast_flag : 0);
-    out.v4(bound ? request.address : Address()).zeros(8).v4(giaddr_of(request.client));
-    out.mac(plan_.mac_of(request.client)).zeros(field::cookie - field::chaddr - sizeof(Mac));
-    out.u32(magic_cookie);
-  }
-
-  void write_options(Writer& out, const Request& request) const {
-    const Mac mac = plan_.mac_of(request.client);
-    const unsigned shape = plan_.shape_of(request.client);
-    const Traits& traits = traits_of(shape);
-    out.u8(option::type).u8(1).u8(type_of(request.step));
-    if (names_the_address(request.step))
-      out.u8(option::requested_address).u8(4).v4(request.address);
-    if (names_the_server(request.step)) put(out, option::server_id, request.server_id);
-    if (traits.sends_client_id) put(out, option::client_id, client_id_of(mac));
-    if (wants_options(request.step)) {
-      out.bytes(common_options_[shape]);
-      if (traits.is_firmware()) out.mac(mac);
-    }
-    if (plan_.relayed()) {
-      put(out, option::relay_agent, relay_agent_of(request.client, plan_.link_of(request.client)));
-    }
-    out.u8(option::end);
   }
 
   std::pair<Endpoint, Endpoint> route(const Request& request) const {
@@ -221,11 +236,11 @@ class Dhcp4 final : public Dialect {
   bool echoes_hold(Bytes message, const Options& options, const Reply& reply) const {
     if (load_be32(&message[field::giaddr]) != giaddr_of(reply.client).as_v4()) return false;
     // Servers older than RFC 6842 leave the client-id out.
-    if (!options.client_id.empty() && !equal(options.client_id, client_id_of(reply.mac))) {
+    if (!options.client_id.empty() && !is_client_id(options.client_id, reply.mac)) {
       return false;
     }
     if (!plan_.relayed()) return options.relay_agent.empty();
-    return equal(options.relay_agent, relay_agent_of(reply.client, plan_.link_of(reply.client)));
+    return is_relay_agent(options.relay_agent, reply.client, plan_.link_of(reply.client));
   }
 
   // RFC 2131 §4.1. Some servers answer a relayed renewal at the client's own address.
@@ -238,7 +253,7 @@ class Dhcp4 final : public Dialect {
   }
 
   const Plan& plan_;
-  std::array<Buffer, shape_count> common_options_;
+  std::array<std::array<Form, step_count>, shape_count> forms_;
 };
 
 }  // namespace

@@ -10,6 +10,7 @@ namespace leasehold::storm {
 
 // A client's messages, by their DHCPv4 names.
 enum class Step : uint8_t { idle, discover, request, renew, release, decline };
+inline constexpr unsigned step_count = static_cast<unsigned>(Step::decline) + 1;
 
 struct Request {
   Step step;

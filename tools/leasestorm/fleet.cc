@@ -126,19 +126,32 @@ uint32_t Fleet::xid_of(const Client& client) const {
 }
 
 bool Fleet::receive(Bytes frame, UdpChecksum checksum, Time now) {
-  const auto datagram = read_datagram(frame, checksum);
-  const auto reply = datagram ? dialect_->read(*datagram) : std::nullopt;
-  if (!reply) return false;
+  return receive(std::array{Arrival{frame, checksum}}, now).empty();
+}
 
-  ++tally_.received;
-  if (!datagram->checksums_hold) {
-    report(Violation::bad_checksum, *reply);
-  } else if (reply->violation) {
-    report(*reply->violation, *reply);
-  } else {
-    take(clients_[order_.position_of(reply->client)], *reply, datagram->from.mac, now);
+std::span<const Bytes> Fleet::receive(std::span<const Arrival> arrivals, Time now) {
+  size_t sound = 0, strange = 0;
+  for (const auto& [frame, checksum] : arrivals) {
+    const auto datagram = read_datagram(frame, checksum);
+    const auto reply = datagram ? dialect_->read(*datagram) : std::nullopt;
+    if (!reply) {
+      strangers_[strange++] = frame;
+    } else if (!datagram->checksums_hold) {
+      report(Violation::bad_checksum, *reply);
+    } else if (reply->violation) {
+      report(*reply->violation, *reply);
+    } else {
+      Client* client = &clients_[order_.position_of(reply->client)];
+      __builtin_prefetch(client);
+      if (reply->kind == Reply::Kind::ack) ledger_.prefetch(reply->address);
+      deliveries_[sound++] = {*reply, client, datagram->from.mac};
+    }
   }
-  return true;
+  tally_.received += arrivals.size() - strange;
+  for (const auto& [reply, client, server_mac] : std::span(deliveries_).first(sound)) {
+    take(*client, reply, server_mac, now);
+  }
+  return std::span(strangers_).first(strange);
 }
 
 void Fleet::take(Client& client, const Reply& reply, Mac server_mac, Time now) {
@@ -164,14 +177,21 @@ void Fleet::take_offer(Client& client, const Reply& reply, Mac server_mac, Time 
   if (belongs_elsewhere(reply)) report(Violation::wrong_address, reply);
   if (plan_.mode == Mode::discover) return end_turn(client, tally_.completed);
 
-  auto server = servers_.find(text_of(reply.server_id));
-  if (server == servers_.end()) server = servers_.emplace(text_of(reply.server_id), Mac()).first;
-  server->second = server_mac;
-  client.server = &*server;
+  client.server = note_server(reply.server_id, server_mac);
   // By asking for another address, a client lets go of the one it has.
   if (reply.address != client.address) client.lease_ends = {};
   client.address = reply.address;
   begin(client, Step::request);
+}
+
+const Fleet::Servers::value_type* Fleet::note_server(Bytes id, Mac mac) {
+  if (last_server_ == nullptr || last_server_->first != text_of(id)) {
+    auto known = servers_.find(text_of(id));
+    if (known == servers_.end()) known = servers_.emplace(text_of(id), mac).first;
+    last_server_ = &*known;
+  }
+  last_server_->second = mac;
+  return last_server_;
 }
 
 void Fleet::take_ack(Client& client, const Reply& reply, Time now) {
@@ -195,11 +215,10 @@ void Fleet::take_ack(Client& client, const Reply& reply, Time now) {
 }
 
 void Fleet::record_lease(Client& client, const Reply& reply, Time now) {
-  if (const auto holder = holder_of(reply.address, now + clock_grain);
-      holder && *holder != reply.mac) {
-    report(Violation::duplicate_address, reply, holder);
+  const auto last = ledger_.record(reply.address, client.number);
+  if (last && *last != client.number && holds(*last, reply.address, now + clock_grain)) {
+    report(Violation::duplicate_address, reply, plan_.mac_of(*last));
   }
-  ledger_.record(reply.address, client.number);
   client.address = reply.address;
   // RFC 2131 §4.4.1: a lease runs from when it was asked for.
   client.lease_ends = client.asked_at + std::chrono::seconds(reply.lease_time_s);
@@ -208,10 +227,12 @@ void Fleet::record_lease(Client& client, const Reply& reply, Time now) {
 
 std::optional<Mac> Fleet::holder_of(Address address, Time now) const {
   const auto last = ledger_.last_holder(address);
-  if (!last) return std::nullopt;
-  const Client& client = clients_[order_.position_of(*last)];
-  if (client.address != address || client.lease_ends <= now) return std::nullopt;
-  return plan_.mac_of(*last);
+  return last && holds(*last, address, now) ? std::optional(plan_.mac_of(*last)) : std::nullopt;
+}
+
+bool Fleet::holds(uint32_t client, Address address, Time now) const {
+  const Client& record = clients_[order_.position_of(client)];
+  return record.address == address && record.lease_ends > now;
 }
 
 // A link may have subnets that we do not know of, but none that is another link's.

@@ -24,6 +24,8 @@ class Fleet {
   size_t next_request(FrameSpace frame, Time now);
   // False if the frame is no reply to this fleet.
   bool receive(Bytes frame, UdpChecksum checksum, Time now);
+  // The same for up to `batch_size` frames, and faster. Returns those that are no replies.
+  std::span<const Bytes> receive(std::span<const Arrival> arrivals, Time now);
   // When `next_request` may have something again, if no reply comes first.
   Time next_due() const;
 
@@ -63,6 +65,13 @@ class Fleet {
     bool is_void() const { return client->epoch != epoch; }
   };
 
+  // A sound reply, while its client's records come into the cache.
+  struct Delivery {
+    Reply reply;
+    Client* client = nullptr;
+    Mac server_mac;
+  };
+
   bool may_start_turn() const;
   void start_turn(Time now);
   void begin(Client& client, Step step);
@@ -74,7 +83,9 @@ class Fleet {
   void take(Client& client, const Reply& reply, Mac server_mac, Time now);
   bool is_awaited(const Client& client, const Reply& reply) const;
   void take_offer(Client& client, const Reply& reply, Mac server_mac, Time now);
+  const Servers::value_type* note_server(Bytes id, Mac mac);
   void take_ack(Client& client, const Reply& reply, Time now);
+  bool holds(uint32_t client, Address address, Time now) const;
   void record_lease(Client& client, const Reply& reply, Time now);
   bool belongs_elsewhere(const Reply& reply) const;
   void report(Violation violation, const Reply& reply, std::optional<Mac> holder = {});
@@ -84,13 +95,17 @@ class Fleet {
   std::unique_ptr<Dialect> dialect_;
   Mac next_hop_;
   Servers servers_;
+  Servers::value_type* last_server_ = nullptr;
 
   Shuffle order_;
-  std::vector<Client> clients_;  // In the order of their turns.
+  std::vector<Client, HugePages<Client>> clients_;  // In the order of their turns.
   size_t position_ = 0;
   std::chrono::duration<double, std::nano> next_turn_at_{};
   std::deque<Ticket> ready_;      // Clients with a message to send.
   std::deque<Ticket> deadlines_;  // In order, as every message has the same timeout.
+
+  std::array<Delivery, batch_size> deliveries_;
+  std::array<Bytes, batch_size> strangers_;
 
   Ledger ledger_;
   Tally tally_;

@@ -1,31 +1,18 @@
 #include "tools/leasestorm/frame.h"
 
+#include "tools/leasestorm/checksum.h"
+
 namespace leasehold::storm {
 namespace {
 
 constexpr uint8_t hop_limit = 64;
-
-// RFC 1071 §2: the sum may be taken in wider words, and in either byte order.
-uint64_t sum(Bytes bytes) {
-  uint64_t total = 0;
-  const size_t whole = bytes.size() & ~size_t{3};
-  for (size_t at = 0; at < whole; at += 4) total += load<uint32_t>(&bytes[at]);
-  uint8_t rest[4] = {};
-  for (size_t at = whole; at < bytes.size(); ++at) rest[at - whole] = bytes[at];
-  return total + load<uint32_t>(rest);
-}
-
-uint16_t complement(uint64_t total) {
-  while (total >> 16 != 0) total = (total & 0xffff) + (total >> 16);
-  return ~total;
-}
 
 // Each returns the two addresses, for the pseudo-header.
 Bytes write_ipv4(uint8_t* header, uint16_t udp_length, Address from, Address to) {
   Writer out(header);
   out.u16(0x4500).u16(ipv4_size + udp_length).u32(0).u8(hop_limit).u8(protocol_udp).u16(0);
   out.v4(from).v4(to);
-  store(header + 10, complement(sum({header, ipv4_size})));
+  store(header + 10, complement(short_sum({header, ipv4_size})));
   return {header + 12, 8};
 }
 
@@ -51,7 +38,8 @@ std::optional<Packet> read_ipv4(Bytes ip) {
     return std::nullopt;
   }
   return Packet{Address::v4(load_be32(&ip[12])), Address::v4(load_be32(&ip[16])), ip.subspan(12, 8),
-                ip.first(size).subspan(header_size), complement(sum(ip.first(header_size))) == 0};
+                ip.first(size).subspan(header_size),
+                complement(short_sum(ip.first(header_size))) == 0};
 }
 
 std::optional<Packet> read_ipv6(Bytes ip) {
@@ -79,13 +67,8 @@ bool udp_checksum_holds(const Packet& packet, Bytes udp) {
 
 }  // namespace
 
-uint16_t transport_checksum(Bytes addresses, uint8_t protocol, Bytes segment) {
-  uint8_t rest[4];
-  Writer(rest).u16(protocol).u16(segment.size());
-  return complement(sum(addresses) + load<uint32_t>(rest) + sum(segment));
-}
-
-size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from, const Endpoint& to) {
+[[gnu::flatten]] size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from,
+                                      const Endpoint& to) {
   const bool v4 = to.address.is_v4();
   uint8_t* ip =
       Writer(frame).mac(to.mac).mac(from.mac).u16(v4 ? ethertype_ipv4 : ethertype_ipv6).at();
@@ -94,11 +77,11 @@ size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from, c
   const Bytes addresses = (v4 ? write_ipv4 : write_ipv6)(ip, length, from.address, to.address);
   Writer(udp).u16(from.port).u16(to.port).u16(length).u16(0);
   const uint16_t checksum = transport_checksum(addresses, protocol_udp, {udp, length});
-  store<uint16_t>(udp + 6, checksum == 0 ? 0xffff : checksum);
+  store(udp + 6, for_udp(checksum));
   return end - frame;
 }
 
-std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state) {
+[[gnu::flatten]] std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state) {
   const auto packet = read_ip(frame);
   if (!packet || packet->segment.size() < udp_size) return std::nullopt;
   const size_t length = load_be16(&packet->segment[4]);

@@ -30,7 +30,8 @@ class Writer {
   Writer& v4(Address value) { return u32(value.as_v4()); }
   Writer& v6(Address value) { return u64(value.high()).u64(value.low()); }
   Writer& bytes(Bytes value) {
-    at_ = std::copy(value.begin(), value.end(), at_);
+    copy_short(at_, value);
+    at_ += value.size();
     return *this;
   }
   Writer& zeros(size_t count) {
@@ -63,6 +64,15 @@ struct Arrival {
   UdpChecksum checksum = UdpChecksum::finished;
 };
 
+// The most frames that are read or written in one go.
+inline constexpr size_t batch_size = 32;
+
+inline constexpr size_t cache_line = 64;
+
+inline void prefetch(Bytes bytes) {
+  for (size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at]);
+}
+
 struct Datagram {
   Endpoint from;
   Endpoint to;
@@ -80,10 +90,6 @@ size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from, c
 
 // Nothing, unless the frame is a whole UDP datagram.
 std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state);
-
-// Over a segment and its pseudo-header, whose two `addresses` are adjacent. Ready to `store`; zero
-// if the segment already holds the right one.
-uint16_t transport_checksum(Bytes addresses, uint8_t protocol, Bytes segment);
 
 // Modified EUI-64 (RFC 4291 appendix A), and back.
 Address link_local_of(Mac mac);

@@ -13,12 +13,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr uint8_t log2_slots = 14;  // The most that DPDK takes.
-constexpr uint16_t slot_count = 1 << log2_slots;
-constexpr size_t cache_line = 64;
+constexpr size_t max_slots = 1 << 14;
 // An odd number of cache lines, so that the buffers spread over all sets of the cache.
 constexpr uint32_t request_stride = 11 * cache_line, reply_stride = 25 * cache_line;
 static_assert(request_stride >= max_request_size);
+constexpr size_t usual_request_size = 7 * cache_line, prefetch_distance = 4;
 
 // DPDK reads `polled` without a fence, so it may miss that we have just gone to sleep.
 constexpr Time longest_sleep = 1ms;
@@ -37,21 +36,18 @@ struct Ring {
   std::atomic<uint16_t> polled = 1;  // The receiver needs no bell.
   std::atomic<uint16_t> head;
   alignas(cache_line) std::atomic<uint16_t> tail;
-  alignas(cache_line) Slot slots[slot_count];
-
-  Slot& operator[](uint16_t number) { return slots[number % slot_count]; }
+  alignas(cache_line) Slot slots[max_slots];
 };
 
-struct Region {
+// The buffers follow: first those of the requests, then those of the replies.
+struct Rings {
   Ring requests;
   Ring replies;
-  uint8_t request_buffers[slot_count][request_stride];
-  uint8_t reply_buffers[slot_count][reply_stride];
 };
 
-Descriptor create_memory() {
+Descriptor create_memory(size_t size) {
   Descriptor memory(memfd_create("leasestorm", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-  require(memory && ftruncate(memory.get(), sizeof(Region)) == 0 &&
+  require(memory && ftruncate(memory.get(), static_cast<off_t>(size)) == 0 &&
               fcntl(memory.get(), F_ADD_SEALS, F_SEAL_SHRINK) == 0,
           "cannot allocate the memif rings");
   return memory;
@@ -66,15 +62,16 @@ Descriptor create_bell() {
 // Frames are written and read where the server finds and leaves them, with no copy on this side.
 class MemifPort final : public Port {
  public:
-  explicit MemifPort(const std::string& path) : channel_(path) {
+  MemifPort(const std::string& path, uint16_t slots) : slots_(slots), channel_(path) {
     using enum MemifChannel::Direction;
-    channel_.add_region(memory_, sizeof(Region));
-    channel_.add_ring(to_server, offsetof(Region, requests), log2_slots, servers_bell_);
-    channel_.add_ring(from_server, offsetof(Region, replies), log2_slots, bell_);
+    channel_.add_region(memory_, size_);
+    const uint8_t log2_slots = std::countr_zero(slots);
+    channel_.add_ring(to_server, offsetof(Rings, requests), log2_slots, servers_bell_);
+    channel_.add_ring(from_server, offsetof(Rings, replies), log2_slots, bell_);
     channel_.start();
-    for (uint32_t i = 0; i < slot_count; ++i) {
-      region_.requests[i].offset = offsetof(Region, request_buffers) + size_t{i} * request_stride;
-      region_.replies[i].offset = offsetof(Region, reply_buffers) + size_t{i} * reply_stride;
+    for (uint16_t i = 0; i < slots; ++i) {
+      rings_.requests.slots[i].offset = request_offset(i);
+      rings_.replies.slots[i].offset = reply_offset(i);
     }
     offer_reply_buffers();
   }
@@ -82,9 +79,10 @@ class MemifPort final : public Port {
   Mac mac() const override { return {{2, 0, 0, 0, 0, 1}}; }
 
   FrameSpace space() override {
-    if (is_full()) taken_ = region_.requests.tail.load(std::memory_order_acquire);
+    if (is_full()) taken_ = rings_.requests.tail.load(std::memory_order_acquire);
     if (is_full()) return overflow_;
-    return FrameSpace(region_.request_buffers[queued_ % slot_count], max_request_size);
+    prefetch({mapping_.at(request_offset(queued_ + prefetch_distance)), usual_request_size});
+    return FrameSpace(mapping_.at(request_offset(queued_)), max_request_size);
   }
 
   void queue(size_t size) override {
@@ -92,12 +90,12 @@ class MemifPort final : public Port {
     if (is_full()) {
       ++dropped_;
     } else {
-      region_.requests[queued_++].length = size;
+      rings_.requests.slots[index(queued_++)].length = size;
     }
   }
 
   void flush() override {
-    Ring& ring = region_.requests;
+    Ring& ring = rings_.requests;
     if (ring.head.load(std::memory_order_relaxed) == queued_) return;
     ring.head = queued_;
     if (ring.polled == 0) eventfd_write(servers_bell_.get(), 1);
@@ -105,32 +103,40 @@ class MemifPort final : public Port {
 
   std::span<const Arrival> receive() override {
     offer_reply_buffers();
-    const uint16_t filled = region_.replies.tail.load(std::memory_order_acquire);
+    const uint16_t filled = rings_.replies.tail.load(std::memory_order_acquire);
     size_t count = 0;
     for (; read_ != filled && count < batch_size; ++read_) {
-      const uint32_t size = std::min(region_.replies[read_].length, reply_stride);
-      arrivals_[count++].frame = {region_.reply_buffers[read_ % slot_count], size};
+      const uint32_t size = std::min(rings_.replies.slots[index(read_)].length, reply_stride);
+      arrivals_[count].frame = {mapping_.at(reply_offset(read_)), size};
+      prefetch(arrivals_[count++].frame);
     }
     return {arrivals_.data(), count};
   }
 
   void wait(Time limit) override {
     if (limit <= Time::zero()) return;
-    region_.replies.polled = 0;
-    if (region_.replies.tail == read_) sleep(std::min(limit, longest_sleep));
-    region_.replies.polled = 1;
+    rings_.replies.polled = 0;
+    if (rings_.replies.tail == read_) sleep(std::min(limit, longest_sleep));
+    rings_.replies.polled = 1;
   }
 
   uint64_t dropped() override { return dropped_; }
 
  private:
-  bool is_full() const { return static_cast<uint16_t>(queued_ - taken_) == slot_count; }
+  size_t index(size_t position) const { return position & (slots_ - 1U); }
+  size_t request_offset(size_t position) const {
+    return sizeof(Rings) + index(position) * request_stride;
+  }
+  size_t reply_offset(size_t position) const {
+    return sizeof(Rings) + size_t{slots_} * request_stride + index(position) * reply_stride;
+  }
+  bool is_full() const { return static_cast<uint16_t>(queued_ - taken_) == slots_; }
 
   void offer_reply_buffers() {
-    const uint16_t end = read_ + slot_count;
+    const uint16_t end = read_ + slots_;
     if (offered_ == end) return;
-    for (; offered_ != end; ++offered_) region_.replies[offered_].length = reply_stride;
-    region_.replies.head.store(offered_, std::memory_order_release);
+    for (; offered_ != end; ++offered_) rings_.replies.slots[index(offered_)].length = reply_stride;
+    rings_.replies.head.store(offered_, std::memory_order_release);
   }
 
   void sleep(Time limit) {
@@ -142,10 +148,12 @@ class MemifPort final : public Port {
     eventfd_read(bell_.get(), &rings);
   }
 
+  uint16_t slots_;
+  size_t size_ = sizeof(Rings) + size_t{slots_} * (request_stride + reply_stride);
   MemifChannel channel_;
-  Descriptor memory_ = create_memory();
-  Mapping mapping_{memory_, sizeof(Region)};
-  Region& region_ = *new (mapping_.at(0)) Region;
+  Descriptor memory_ = create_memory(size_);
+  Mapping mapping_{memory_, size_};
+  Rings& rings_ = *new (mapping_.at(0)) Rings;
   Descriptor bell_ = create_bell();
   Descriptor servers_bell_ = create_bell();
 
@@ -160,8 +168,8 @@ class MemifPort final : public Port {
 
 }  // namespace
 
-std::unique_ptr<Port> open_memif_port(const std::string& socket_path) {
-  return std::make_unique<MemifPort>(socket_path);
+std::unique_ptr<Port> open_memif_port(const std::string& socket_path, uint32_t window) {
+  return std::make_unique<MemifPort>(socket_path, slots_for(window));
 }
 
 }  // namespace leasehold::storm

@@ -4,8 +4,8 @@ storm_core_needs = [values, dependency('absl_flat_hash_map', include_type: 'syst
 storm_core = declare_dependency(
   dependencies: storm_core_needs,
   link_with: static_library('storm-core',
-    'dhcp4.cc', 'dhcp6.cc', 'echo.cc', 'fleet.cc', 'frame.cc', 'neighbours.cc', 'shapes.cc',
-    'tally.cc',
+    'checksum.cc', 'dhcp4.cc', 'dhcp6.cc', 'echo.cc', 'fleet.cc', 'frame.cc', 'neighbours.cc',
+    'shapes.cc', 'tally.cc',
     dependencies: storm_core_needs))
 
 # Neither runs per packet, and their headers are slow to optimise.

@@ -1,5 +1,7 @@
 #include "tools/leasestorm/neighbours.h"
 
+#include "tools/leasestorm/checksum.h"
+
 namespace leasehold::storm {
 namespace {
 

@@ -17,8 +17,9 @@
 namespace leasehold::storm {
 namespace {
 
-constexpr unsigned slot_size = 2048, slot_count = 16384, ring_size = slot_size * slot_count;
-constexpr unsigned ring_block_size = 1 << 16;
+// An odd number of cache lines, so that the slots spread over all sets of the cache.
+constexpr unsigned slot_size = 25 * cache_line;
+constexpr unsigned block_size = 1 << 16, slots_per_block = block_size / slot_size;
 constexpr int send_buffer_size = 8 << 20;
 
 void set_option(const Descriptor& socket, int name, const auto& value) {
@@ -27,7 +28,7 @@ void set_option(const Descriptor& socket, int name, const auto& value) {
 }
 
 // It has no protocol yet, so it takes no frames from other interfaces before it is bound.
-Descriptor open_socket() {
+Descriptor open_socket(unsigned blocks) {
   Descriptor opened(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0));
   if (!opened && errno == EPERM) {
     throw Error("no permission to open a packet socket; run as root or with CAP_NET_RAW");
@@ -36,7 +37,7 @@ Descriptor open_socket() {
   // Version 3 holds frames back until a block fills, which would count as the server's latency.
   set_option(opened, PACKET_VERSION, int{TPACKET_V2});
   set_option(opened, PACKET_RX_RING,
-             tpacket_req{ring_block_size, ring_size / ring_block_size, slot_size, slot_count});
+             tpacket_req{block_size, blocks, slot_size, blocks * slots_per_block});
   return opened;
 }
 
@@ -44,7 +45,10 @@ Descriptor open_socket() {
 // bypass the queueing discipline.
 class PacketPort final : public Port {
  public:
-  explicit PacketPort(const std::string& interface) {
+  PacketPort(const std::string& interface, unsigned blocks)
+      : socket_(open_socket(blocks)),
+        ring_(socket_, size_t{blocks} * block_size),
+        slot_count_(blocks * slots_per_block) {
     const auto index = static_cast<int>(if_nametoindex(interface.c_str()));
     if (index == 0) {
       throw Error(fmt::format("there is no interface {}; `ip link` lists them", interface));
@@ -88,6 +92,7 @@ class PacketPort final : public Port {
       arrivals_[lent_] = {
           {reinterpret_cast<const uint8_t*>(&header) + header.tp_mac, header.tp_snaplen},
           (status & TP_STATUS_CSUMNOTREADY) != 0 ? UdpChecksum::unfinished : UdpChecksum::finished};
+      prefetch(arrivals_[lent_].frame);
     }
     return {arrivals_.data(), lent_};
   }
@@ -139,11 +144,14 @@ class PacketPort final : public Port {
   }
 
   tpacket2_hdr& slot(size_t number) const {
-    return *reinterpret_cast<tpacket2_hdr*>(ring_.at(number % slot_count * slot_size));
+    const size_t index = number % slot_count_;
+    return *reinterpret_cast<tpacket2_hdr*>(
+        ring_.at(index / slots_per_block * block_size + index % slots_per_block * slot_size));
   }
 
-  Descriptor socket_ = open_socket();
-  Mapping ring_{socket_, ring_size};
+  Descriptor socket_;
+  Mapping ring_;
+  unsigned slot_count_;
   Mac mac_;
   size_t first_slot_ = 0;
   size_t lent_ = 0;  // Slots from the first on that the caller is reading.
@@ -158,8 +166,8 @@ class PacketPort final : public Port {
 
 }  // namespace
 
-std::unique_ptr<Port> open_packet_port(const std::string& interface) {
-  return std::make_unique<PacketPort>(interface);
+std::unique_ptr<Port> open_packet_port(const std::string& interface, uint32_t window) {
+  return std::make_unique<PacketPort>(interface, slots_for(window) / slots_per_block + 1);
 }
 
 }  // namespace leasehold::storm

@@ -53,7 +53,9 @@ struct Plan {
   }
 
   // Link and shape follow the MAC, so a machine is the same in every run that includes it.
-  uint32_t link_of(uint32_t client) const { return ((first_mac + client) & 0xffff'ffff) % links; }
+  uint32_t link_of(uint32_t client) const {
+    return static_cast<uint32_t>(first_mac + client) % links;
+  }
 
   unsigned shape_of(uint32_t client) const {
     return shape == Shape::mixed ? (first_mac + client) % shape_count

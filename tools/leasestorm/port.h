@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <memory>
 #include <string>
 
@@ -11,8 +12,6 @@ namespace leasehold::storm {
 // The generator's end of a wire.
 class Port {
  public:
-  static constexpr size_t batch_size = 64;
-
   Port() = default;
   Port(const Port&) = delete;
   Port& operator=(const Port&) = delete;
@@ -35,8 +34,14 @@ class Port {
   virtual uint64_t dropped() = 0;
 };
 
-// Each throws Error if it cannot.
-std::unique_ptr<Port> open_packet_port(const std::string& interface);
-std::unique_ptr<Port> open_memif_port(const std::string& socket_path);
+// Each has room for `window` frames on their way, within bounds, and throws Error if it cannot
+// open. Rings that are no larger than they must be stay in the cache.
+std::unique_ptr<Port> open_packet_port(const std::string& interface, uint32_t window);
+std::unique_ptr<Port> open_memif_port(const std::string& socket_path, uint32_t window);
+
+// A turn's RELEASE may still be on its way when the next begins. DPDK's memif takes no more.
+inline uint32_t slots_for(uint32_t window) {
+  return std::clamp(std::bit_ceil(2 * window), 2048U, 16384U);
+}
 
 }  // namespace leasehold::storm

@@ -6,6 +6,7 @@
 #include <ctime>
 #include <fstream>
 #include <system_error>
+#include <thread>
 
 #include "lease-db/error.h"
 #include "tools/leasestorm/neighbours.h"
@@ -19,6 +20,11 @@ using Clock = std::chrono::steady_clock;
 
 constexpr Time tick_interval = 200ms;
 constexpr std::chrono::seconds resolve_patience = 10s;
+
+// To be woken for each frame costs both sides more than the frame does. A server with this many
+// turns before it has work enough while replies gather for a moment.
+constexpr uint64_t busy_turns = 256;
+constexpr Time nap = 50us;
 
 class AckLog {
  public:
@@ -62,7 +68,8 @@ class Storm {
   Storm(const Settings& settings, const std::atomic<bool>& interrupted)
       : settings_(settings),
         interrupted_(interrupted),
-        port_((settings.memif ? open_memif_port : open_packet_port)(settings.interface)),
+        port_((settings.memif ? open_memif_port : open_packet_port)(settings.interface,
+                                                                    settings.plan.window)),
         ack_log_(settings.ack_log),
         plan_(with_relay_mac(settings.plan, port_->mac())),
         fleet_(plan_, ack_log_.listener()),
@@ -127,16 +134,21 @@ class Storm {
       if (now() >= next_tick_) tick();
       const size_t received = receive();
       if (received + send() == 0 && !fleet_.finished()) {
-        port_->wait(std::min({fleet_.next_due(), next_tick_, end}) - now());
+        rest(std::min({fleet_.next_due(), next_tick_, end}) - now());
       }
     }
+  }
+
+  void rest(Time limit) {
+    if (fleet_.tally().under_way() < busy_turns) return port_->wait(limit);
+    std::this_thread::sleep_for(std::min(limit, nap));
+    if (limit > nap) port_->wait(limit - nap);
   }
 
   size_t receive() {
     const Time time = now();
     const auto arrivals = port_->receive();
-    for (const auto& [frame, checksum] : arrivals) {
-      if (fleet_.receive(frame, checksum, time)) continue;
+    for (const Bytes frame : fleet_.receive(arrivals, time)) {
       port_->queue(neighbours_.receive(frame, port_->space(), time));
       if (resolves_server()) fleet_.set_next_hop(neighbours_.server_mac());
     }
@@ -146,7 +158,7 @@ class Storm {
   size_t send() {
     const Time time = now();
     size_t count = 0;
-    for (; count < Port::batch_size; ++count) {
+    for (; count < batch_size; ++count) {
       const size_t size = fleet_.next_request(port_->space(), time);
       if (size == 0) break;
       port_->queue(size);
