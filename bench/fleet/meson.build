@@ -6,3 +6,4 @@ fleet = declare_dependency(
 
 executable('worker_rate', 'worker_rate.cc', dependencies: fleet)
 executable('bare_echo', 'bare_echo.cc', dependencies: runtime)
+executable('two_workers', 'two_workers.cc', dependencies: fleet)

@@ -5,30 +5,14 @@
 
 #include "bench/fleet/bare_loop.h"
 #include "bench/fleet/meter.h"
-#include "bench/fleet/workload.h"
-#include "control/core/core.h"
-#include "control/core/duty.h"
+#include "bench/fleet/stage.h"
 #include "dataplane/engine/channel.h"
-#include "dataplane/runtime/runtime.h"
 #include "tools/leasestorm/fleet.h"
 
 namespace leasehold::bench {
 namespace {
 
-using namespace std::chrono_literals;
-
 constexpr size_t frames_kept = 100'000;
-
-class SteppedClock final : public Clock {
- public:
-  Seconds now() const override { return now_; }
-  int64_t wall_ms() const override { return int64_t{now_} * 1000; }
-  int64_t skew() const override { return 0; }
-  void step() { ++now_; }
-
- private:
-  std::atomic<Seconds> now_{1'800'000'000};
-};
 
 // Every machine boots once, and checks what it is told.
 class Boot final : public Peer {
@@ -75,18 +59,6 @@ class Replay final : public Peer {
   std::vector<Buffer> frames_;
   uint64_t left_;
 };
-
-RuntimeOptions one_ring_port() { return {{{.interface = "rings", .driver = Driver::rings}}}; }
-
-void configure(Core& core, const Workload& workload) {
-  const Duty committer(
-      "commit", [&] { return core.committer.step() == Committer::Outcome::idle ? 10ms : 0ms; },
-      &core.crew.bells().committer);
-  core.configurator.resume(server_network(), {0, 3, 0, 1, 2, 0, 0, 0, 0, 1});
-  core.configurator.apply({"[[port]]\ninterface = 'eth0'\n" + workload.config(), "the workload"});
-  core.crew.reserve(0, workload.leases + Chunk::slot_count);
-  core.crew.set_serving(true);
-}
 
 struct Readings {
   Meter::Reading first_boot;
@@ -157,15 +129,5 @@ void run(const Workload& workload, const std::string& directory) {
 }  // namespace leasehold::bench
 
 int main(int argc, char** argv) {
-  using namespace leasehold;
-  try {
-    if (argc != 6) throw Error("usage: worker_rate 4|6 LEASES HOSTS LINKS EMPTY-DIRECTORY");
-    const auto number = [&](int index) { return static_cast<uint32_t>(std::stoul(argv[index])); };
-    bench::run({number(1) == 4 ? Family::v4 : Family::v6, number(2), number(3), number(4)},
-               argv[5]);
-    return 0;
-  } catch (const std::exception& error) {
-    fmt::print(stderr, "worker_rate: {}\n", error.what());
-    return 1;
-  }
+  return leasehold::bench::run_workload({argv, argv + argc}, leasehold::bench::run);
 }

@@ -2,10 +2,10 @@
 
 import html
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
-from bench.harness.output import amount, goal
-from bench.harness.scenario import Figure, Result
+from bench.harness.output import amount, goal, reference
+from bench.harness.scenario import Bars, Figure, Result
 
 WIDTH, MARGIN = 960, 36
 INK, FAINT, RULE, PAPER = "#1b2430", "#667385", "#e4e8ee", "#ffffff"
@@ -55,8 +55,9 @@ class Page:
 
 def draw(results: Sequence[Result], caption: str) -> str:
     page = Page()
-    if rates := {name: rate for result in results for name, rate in result.rates.items()}:
-        draw_rates(page, rates)
+    for result in results:
+        if result.bars:
+            draw_bars(page, result.bars)
     page.heading("Against the targets",
                  "A bar to the right of the line beats its target, and one to the left misses it.")
     page.y += 12
@@ -74,10 +75,9 @@ def draw(results: Sequence[Result], caption: str) -> str:
     return page.svg()
 
 
-def draw_rates(page: Page, rates: Mapping[str, float]) -> None:
-    page.heading("DHCPv4 exchanges a second",
-                 "Leasehold syncs before each ACK. All is over a veth but memif, which is shared "
-                 "memory. A bare echo is its transport's ceiling.")
+def draw_bars(page: Page, bars: Bars) -> None:
+    page.heading(bars.title, bars.note)
+    rates = bars.rates
     for name, rate in sorted(rates.items(), key=lambda each: -each[1]):
         ours = name.startswith("Leasehold")
         width = max(2, BARS_WIDTH * rate / max(rates.values()))
@@ -100,6 +100,6 @@ def draw_figure(page: Page, figure: Figure) -> None:
         page.box(TARGET_X - 0.75, 1.5, 20, INK)
         page.text(WIDTH - MARGIN, figure.verdict.lower(), colour=colour, anchor="end", bold=True)
     page.y += 8
-    page.text(MARGIN, f"against {figure.against}: {amount(figure.reference)}", 11, FAINT)
+    page.text(MARGIN, f"against {reference(figure)}", 11, FAINT)
     target = f", target {goal(figure)}" if figure.verdict else ""
     page.text(TARGET_X - 100, f"{amount(figure.ratio)}×{target}", 11, FAINT, anchor="end")

@@ -28,8 +28,8 @@ def build(*programs: str) -> None:
 @functools.cache
 def run(program: str, directory: Path, fleet: Fleet, *prefix: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(dir=directory) as store:
-        arguments = map(str, (fleet.family.version, fleet.machines, fleet.hosts, fleet.links, store))
-        done = subprocess.run([*prefix, str(BUILD / program), *arguments],
+        sizes = map(str, (fleet.family.version, fleet.machines, fleet.hosts, fleet.links))
+        done = subprocess.run([*prefix, str(BUILD / program), *sizes, store],
                               capture_output=True, text=True)
     if done.returncode != 0:
         raise LabError(f"{program} exited with {done.returncode}:\n{done.stderr}")

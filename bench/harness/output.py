@@ -34,6 +34,10 @@ def amount(number: float) -> str:
     return f"{number:,.0f}" if abs(number) >= 100 else f"{round(number, 4):.3g}"
 
 
+def reference(figure: Figure) -> str:
+    return f"{figure.against}: {amount(figure.reference)} {figure.unit}"
+
+
 def goal(figure: Figure) -> str:
     if figure.at_least is not None:
         return f"≥ {amount(figure.at_least)}×"
@@ -42,7 +46,7 @@ def goal(figure: Figure) -> str:
 
 def figure_table(figures: Sequence[Figure]) -> str:
     return table([{"measure": each.measure, "Leasehold": f"{amount(each.value)} {each.unit}",
-                   "against": f"{each.against}: {amount(each.reference)}",
+                   "against": reference(each),
                    "ratio": f"{amount(each.ratio)}×", "target": goal(each),
                    "verdict": each.verdict} for each in figures])
 

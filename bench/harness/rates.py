@@ -18,7 +18,7 @@ from tools.lab.server import Server
 
 # A socket overflows at a wide window, and a group commit starves at a narrow one.
 KEA_WINDOWS = (64, 256)
-WINDOWS = {"af-xdp": (512, 1024, 2048), "memif": (2048, 8192)}
+WINDOWS = {"af-xdp": (512, 1024, 2048), "memif": (4096, 8192, 16_384)}
 KEA_THREADS = (0, 2, 4)
 # Where the number of the last commit lies in each of LMDB's two meta pages.
 LMDB_COMMIT_OFFSETS = (144, 4096 + 144)
@@ -62,7 +62,7 @@ def commits_of(server: Server) -> int:
 
 
 @functools.cache
-def leasehold_rate(settings: Settings, fleet: Fleet, driver: str, mode: str = "lease") -> Run:
+def leasehold_rate(settings: Settings, fleet: Fleet, driver: str, mode: str) -> Run:
     """The trials choose the window. They also make as many changes as there are leases, so that
     the measured run finds the backlog that it leaves."""
     most_s = 1 if settings.quick else 8

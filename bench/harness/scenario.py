@@ -50,6 +50,15 @@ class Figure:
         return "" if self.margin is None else "met" if self.margin >= 1 else "MISSED"
 
 
+@dataclass(frozen=True)
+class Bars:
+    """A panel of the chart."""
+
+    title: str
+    note: str
+    rates: dict[str, float]  # By server.
+
+
 @dataclass
 class Result:
     method: str
@@ -57,7 +66,7 @@ class Result:
     targets: list[Target] = field(default_factory=list)
     runs: list[dict[str, Any]] = field(default_factory=list)  # Every run in full, for the JSON.
     figures: list[Figure] = field(default_factory=list)
-    rates: dict[str, float] = field(default_factory=dict)  # By server, for the chart's bars.
+    bars: Bars | None = None
 
     def all_met(self) -> bool:
         return (all(target.met for target in self.targets)

@@ -81,4 +81,4 @@ def filled_store(settings: Settings, fleet: Fleet) -> Path:
 
 
 def await_folding(server: Server) -> None:
-    wait_until(lambda: server.ctl("status")["store"]["backlog"] == 0, "the journal to be folded")
+    wait_until(lambda: not server.ctl("status")["store"]["backlog"], "the journal to be folded")

@@ -21,7 +21,7 @@ KNOCKS_A_SECOND = 500
 SERVER_PORTS = {4: 67, 6: 547}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Start:
     seconds: float
     resident_bytes: int
@@ -81,8 +81,8 @@ def memory_of(process: Process) -> tuple[int, int]:
 
 
 @functools.cache
-def leasehold_start(settings: Settings, fleet: Fleet, filled: bool) -> Start:
-    """The median of some restarts with an unchanged file, after a clean stop."""
+def leasehold_starts(settings: Settings, fleet: Fleet, filled: bool) -> list[Start]:
+    """Some restarts with an unchanged file after a clean stop, the fastest first."""
     starts = []
     with serving_fleet(settings, fleet, "af-xdp", filled) as (rig, server):
         await_folding(server)
@@ -90,6 +90,6 @@ def leasehold_start(settings: Settings, fleet: Fleet, filled: bool) -> Start:
             server.stop()
             with knocking(rig, fleet) as finish:
                 starts.append(finish(server.start(prefix=ON_SERVER_CORES).process))
-    median = sorted(starts, key=lambda start: start.seconds)[len(starts) // 2]
-    progress(f"{fleet.name}, {fleet.hosts:,} hosts, {fleet.machines * filled:,} leases: {median}")
-    return median
+    progress(f"{fleet.name}, {fleet.hosts:,} hosts, {fleet.machines * filled:,} leases: starts in "
+             + ", ".join(f"{start.seconds:.3f} s" for start in starts))
+    return sorted(starts)

@@ -6,7 +6,7 @@ One that runs programs of bench/fleet lists them in `PROGRAMS`.
 from types import ModuleType
 
 from bench.harness.scenarios import (changes, durable, idle, latency, memif, perfdhcp, scaling,
-                                     startup, sweep, worker)
+                                     startup, sweep, worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -16,6 +16,7 @@ SPEED: dict[str, ModuleType] = {
     "latency": latency,
     "startup": startup,
     "scaling": scaling,
+    "workers": workers,
 }
 
 SCENARIOS: dict[str, ModuleType] = {

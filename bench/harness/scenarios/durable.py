@@ -4,7 +4,7 @@ from bench.harness import peers, rates
 from bench.harness.fleet import fleets
 from bench.harness.rates import Run, rate
 from bench.harness.rig import V4, fresh_rig
-from bench.harness.scenario import Figure, Result, Settings
+from bench.harness.scenario import Bars, Figure, Result, Settings
 
 PROGRAMS = [peers.BARE_ECHO]
 TARGET_RATIO = 15
@@ -19,7 +19,7 @@ def measure(settings: Settings) -> Result:
         "also runs with nothing to hold it back (16 links, no hosts, no options, no leases), and "
         "its highest rate is the divisor. dhcpd and dnsmasq get only that small set-up.")
     for fleet in (relayed, flat, relayed6):
-        ours = rates.leasehold_rate(settings, fleet, "af-xdp")
+        ours = rates.leasehold_rate(settings, fleet, "af-xdp", "lease")
         runs = [ours, rates.kea_filled(settings, fleet)]
         if fleet != flat:
             runs.append(rates.kea_small(settings, fleet.family)[1])
@@ -27,8 +27,11 @@ def measure(settings: Settings) -> Result:
         if fleet == relayed:
             others = [rates.echo_rate(settings, fleet, "af-xdp"),
                       *(peer_rate(settings, name) for name in PEERS)]
-            result.rates = {run["server"]: rate(run) for run in (ours, *others)} | {
-                "Kea at its best, no sync": kea_rate, "Kea on this fleet, no sync": rate(runs[1])}
+            result.bars = Bars(
+                "DHCPv4 exchanges a second, over a veth",
+                "Leasehold syncs before each ACK, and Kea does not. The bare echo is the ceiling.",
+                {"Kea at its best": kea_rate, "Kea on this fleet": rate(runs[1]),
+                 **{run["server"]: rate(run) for run in (ours, *others)}})
             runs += others
         result.runs += runs
         result.rows += [rates.row(run, kea_rate) for run in runs]

@@ -40,7 +40,7 @@ def measure(settings: Settings) -> Result:
             "disk p99 ms": disk[98], "p99 to p99": ack["p99"] / disk[98]})
         result.figures.append(Figure(
             f"ACK latency at half of peak, 99th percentile, {driver}", ack["p99"], "ms",
-            f"the disk's commit of {batch:,}", disk[49], at_most=TARGET_RATIO))
+            f"the disk's median commit of {batch:,} changes", disk[49], at_most=TARGET_RATIO))
         result.targets.append(Target(f"{driver}: too few are lost to hide in the percentile",
                                      met=run["loss"] < 0.001))
     return result

@@ -3,7 +3,7 @@
 from bench.harness import peers, rates
 from bench.harness.fleet import fleets
 from bench.harness.rates import rate
-from bench.harness.scenario import Figure, Result, Settings
+from bench.harness.scenario import Bars, Figure, Result, Settings
 
 PROGRAMS = [peers.BARE_ECHO]
 TARGET_RATIO = 70
@@ -28,5 +28,6 @@ def measure(settings: Settings) -> Result:
     result.runs.append(echo)
     result.rows.append({"of": "exchanges",
                         **rates.row(echo, rates.kea_best(settings, relayed.family))})
-    result.rates = {run["server"]: rate(run) for run in (result.runs[0], echo)}
+    result.bars = Bars("The same over shared memory", "Another transport, on a scale of its own.",
+                       {run["server"]: rate(run) for run in (result.runs[0], echo)})
     return result

@@ -7,11 +7,10 @@ from bench.harness import in_process
 from bench.harness.fleet import Fleet, fleets
 from bench.harness.rig import V4
 from bench.harness.scenario import Figure, Result, Settings
-from bench.harness.start import Start, leasehold_start
+from bench.harness.start import Start, leasehold_starts
 
 PROGRAMS = [in_process.WORKER_RATE]
 MOST_GROWTH = 1.5
-LINKS = 40_000  # A tenth of the fleet's links would cost too little to measure.
 
 
 def measure(settings: Settings) -> Result:
@@ -22,16 +21,21 @@ def measure(settings: Settings) -> Result:
         "What each lease, host or link adds to the time to the first answer and to the resident "
         "memory, over the same server with none; and a worker's time for a request.")
 
+    def fastest(sized: Fleet, filled: bool) -> Start:
+        return leasehold_starts(settings, sized, filled)[0]
+
     def empty(**counts: int) -> Start:
-        return leasehold_start(settings, dataclasses.replace(nothing, **counts), False)
+        return fastest(dataclasses.replace(nothing, **counts), False)
 
     def leases(count: int) -> tuple[Start, Start]:
         sized = fleet if count == fleet.machines else tenth
-        return leasehold_start(settings, sized, True), leasehold_start(settings, sized, False)
+        return fastest(sized, True), fastest(sized, False)
 
     compare(result, "lease", fleet.machines, leases)
-    compare(result, "host", fleet.hosts, lambda count: (empty(hosts=count), empty()))
-    compare(result, "link", LINKS, lambda count: (empty(links=count, machines=count), empty()))
+    # A tenth of the fleet's own hosts or links would cost too little to measure.
+    compare(result, "host", 2 * fleet.hosts, lambda count: (empty(hosts=count), empty()))
+    compare(result, "link", 10 * fleet.links,
+            lambda count: (empty(links=count, machines=count), empty()))
     small_ns, large_ns = (
         1e9 / in_process.run(in_process.WORKER_RATE, settings.data_directory, each)["rate"]
         for each in (tenth, fleet))
@@ -50,7 +54,6 @@ def compare(result: Result, unit: str, many: int,
         result.rows.append({"unit": unit, "count": count, "start s": loaded.seconds,
                             "with none s": base.seconds, "µs each": times_us[-1],
                             "B each": round(sizes[-1])})
-    result.figures += [
-        Figure(f"{many:,} {unit}s: {what} a {unit}", large, symbol, f"among {many // 10:,}", small,
-               at_most=MOST_GROWTH)
-        for what, symbol, (small, large) in (("start time", "µs", times_us), ("memory", "B", sizes))]
+    for what, symbol, (small, large) in (("start time", "µs", times_us), ("memory", "B", sizes)):
+        result.figures.append(Figure(f"Among {many:,} {unit}s, {what} a {unit}", large, symbol,
+                                     f"{many // 10:,} {unit}s", small, at_most=MOST_GROWTH))

@@ -5,7 +5,7 @@ from bench.harness.fleet import Fleet, fleets
 from bench.harness.kea import Kea
 from bench.harness.rig import fresh_rig
 from bench.harness.scenario import Cell, Figure, Result, Settings
-from bench.harness.start import Start, knocking, leasehold_start
+from bench.harness.start import Start, knocking, leasehold_starts
 
 MOST_TIME = 0.1
 MOST_BYTES = 200
@@ -17,7 +17,8 @@ def measure(settings: Settings) -> Result:
         f"Each server starts with {fleet.hosts:,} hosts on {fleet.links:,} links, and "
         f"{fleet.machines:,} leases or none, from files in the page cache, while a DISCOVER comes "
         "every 2 ms. A lease's memory is the difference in resident bytes, mapped files included.")
-    ours, ours_empty = (leasehold_start(settings, fleet, filled) for filled in (True, False))
+    ours, ours_empty = (median(leasehold_starts(settings, fleet, filled))
+                        for filled in (True, False))
     kea = Start(**rates.kea_filled(settings, fleet)["start"])
     kea_empty = kea_start_without_leases(settings, fleet)
     result.rows = [row("Leasehold", ours, ours_empty, fleet), row("Kea", kea, kea_empty, fleet)]
@@ -28,6 +29,10 @@ def measure(settings: Settings) -> Result:
         Figure(f"Memory a lease (Kea: {kea_bytes:.0f} B)", ours_bytes, "B", "budget", MOST_BYTES,
                at_most=1)]
     return result
+
+
+def median(starts: list[Start]) -> Start:
+    return starts[len(starts) // 2]
 
 
 def kea_start_without_leases(settings: Settings, fleet: Fleet) -> Start:
