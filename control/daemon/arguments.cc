@@ -13,6 +13,8 @@ std::variant<Arguments, int> parse_arguments(int argc, char** argv) {
   auto* config = app.add_option("--config", arguments.config_file, "The configuration")
                      ->type_name("FILE")
                      ->capture_default_str();
+  app.add_flag("--preflight", arguments.preflight,
+               "Check the machine for these ports, print what mends it, and exit");
 
   const std::string trial = "A trial, with no file";
   auto* interface = app.add_option("--interface", arguments.interface, "The interface to serve")

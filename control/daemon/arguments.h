@@ -8,6 +8,7 @@ namespace leasehold {
 
 struct Arguments {
   std::string config_file = "/etc/leasehold/leasehold.toml";
+  bool preflight = false;
   // A trial, with no file.
   std::string interface;
   std::vector<std::string> pools;

@@ -6,6 +6,7 @@
 #include "control/daemon/arguments.h"
 #include "control/daemon/daemon.h"
 #include "control/log/log.h"
+#include "control/preflight/preflight.h"
 
 namespace leasehold {
 namespace {
@@ -55,6 +56,13 @@ Config read_settings(const Proposal& file) {
   return {std::move(parsed.config.server), std::move(parsed.config.ports)};
 }
 
+int check_machine(const Arguments& arguments) {
+  const Proposal file = read_proposal(arguments, "preflight");
+  const ParsedConfig parsed = parse_config(file.text, file.file_name);
+  if (!parsed.ok()) throw Refused(parsed.errors);
+  return preflight::run(parsed.config.server, parsed.config.ports);
+}
+
 // Before any thread starts, so that only sigwait() sees them.
 sigset_t block_signals() {
   sigset_t signals;
@@ -87,7 +95,9 @@ int main(int argc, char** argv) {
   try {
     const auto parsed = parse_arguments(argc, argv);
     if (const int* exit_code = std::get_if<int>(&parsed)) return *exit_code;
-    run(std::get<Arguments>(parsed));
+    const auto& arguments = std::get<Arguments>(parsed);
+    if (arguments.preflight) return check_machine(arguments);
+    run(arguments);
     return EXIT_SUCCESS;
   } catch (const std::exception& failure) {
     log::error("{}", failure.what());

@@ -20,6 +20,7 @@ programs += {'leasehold': {
     'status_routes.cc',
   ),
   'dependencies': [
-    address_routes, advertising, api, cli11, core, events, jemalloc, neighbour_sockets, network, runtime,
+    address_routes, advertising, api, cli11, core, events, jemalloc, neighbour_sockets, network,
+    preflight, runtime,
   ],
 }}

@@ -1,0 +1,6 @@
+preflight = declare_dependency(
+  dependencies: [config, kernel],
+  link_with: static_library('preflight',
+    'cores.cc', 'device_files.cc', 'hugepages.cc', 'machine.cc', 'pci_device.cc', 'preflight.cc',
+    'privileges.cc', 'report.cc', 'vfio.cc',
+    dependencies: [config, kernel]))

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "control/config/config.h"
+#include "control/preflight/machine.h"
+#include "control/preflight/report.h"
+
+namespace leasehold::preflight {
+
+// Whether this process could serve these ports on the machine. It only reads.
+Report check(const Machine& machine, const ServerConfig& server, std::span<const PortSpec> ports);
+
+// `leasehold --preflight`: checks the real machine, prints the report and returns the exit code.
+int run(const ServerConfig& server, std::span<const PortSpec> ports);
+
+}  // namespace leasehold::preflight
