@@ -1,9 +1,9 @@
+#include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
 #include <map>
-#include <unordered_map>
 
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
@@ -96,7 +96,7 @@ class Claims {
   std::string_view what_;
   Write write_;
   Diagnostics& diagnostics_;
-  std::unordered_map<std::string_view, const Host*> owners_;
+  absl::flat_hash_map<std::string_view, const Host*> owners_;
 };
 
 void check_distinct(const std::vector<Host>& hosts, Diagnostics& diagnostics) {

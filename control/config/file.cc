@@ -68,10 +68,12 @@ std::optional<std::string> to_utf8(std::string bytes) {
 std::string with_plain_line_ends(std::string_view text) {
   std::string plain;
   plain.reserve(text.size());
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i).starts_with("\r\n")) continue;
-    plain += text[i] == '\r' ? '\n' : text[i];
+  for (size_t end = 0; (end = text.find('\r')) != std::string_view::npos;) {
+    plain += text.substr(0, end);
+    text.remove_prefix(end + 1);
+    if (!text.starts_with('\n')) plain += '\n';
   }
+  plain += text;
   return plain;
 }
 

@@ -1,4 +1,5 @@
-config_dependencies = [dataplane, http, json, dependency('tomlplusplus', include_type: 'system')]
+config_dependencies = [dataplane, http, json, dependency('absl_flat_hash_map'),
+  dependency('tomlplusplus', include_type: 'system')]
 config = declare_dependency(
   dependencies: dataplane,
   link_with: static_library('config',
@@ -13,6 +14,7 @@ config = declare_dependency(
     'option_table.cc',
     'options.cc',
     'parse.cc',
+    'plain_toml.cc',
     'read_api.cc',
     'read_boot.cc',
     'read_class.cc',

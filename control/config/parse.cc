@@ -5,6 +5,7 @@
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
 #include "control/config/toml_document.h"
+#include "control/config/toml_sections.h"
 
 namespace leasehold {
 namespace {
@@ -102,6 +103,16 @@ class FileReader {
 
 ParsedConfig parse_config(std::string_view text, std::string_view file_name) {
   return FileReader(without_byte_order_mark(text)).read(file_name);
+}
+
+std::optional<Config> parse_settings(std::string_view text) {
+  std::string rest;
+  for (const TomlSection& section : split_toml(without_byte_order_mark(text))) {
+    if (section.root != "host" && section.root != "subnet") rest += section.text;
+  }
+  ParsedConfig parsed = parse_config(rest, "");
+  if (!parsed.server_readable) return std::nullopt;
+  return Config{std::move(parsed.config.server), std::move(parsed.config.ports)};
 }
 
 }  // namespace leasehold

@@ -25,6 +25,10 @@ struct ParsedConfig {
 
 ParsedConfig parse_config(std::string_view text, std::string_view file_name);
 
+// [server], [api] and [[port]] alone, in a small part of the time that a large file takes. Nothing
+// unless they are valid.
+std::optional<Config> parse_settings(std::string_view text);
+
 struct ParsedHost {
   Host host;                        // whole only if ok()
   std::vector<std::string> errors;  // "cause; remedy"

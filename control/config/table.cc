@@ -8,17 +8,22 @@
 
 namespace leasehold {
 
+constexpr size_t usual_known_keys = 32;
+
 Table::Table(const Node& node, std::string_view title, Diagnostics& diagnostics)
     : node_(node), title_(title), diagnostics_(diagnostics) {
   if (!node.is_table()) reject(node, "is not a table", fmt::format("write it as {}", title));
+  known_.reserve(usual_known_keys);
 }
 
 const Node* Table::find(std::string_view key) {
-  if (!knows(key)) known_.push_back(key);
+  known_.push_back(key);
   return node_.find(key);
 }
 
-bool Table::knows(std::string_view key) const { return std::ranges::count(known_, key) > 0; }
+bool Table::knows(std::string_view key) const {
+  return std::ranges::find(known_, key) != known_.end();
+}
 
 void Table::forbid(std::string_view key, const std::string& problem, const std::string& remedy) {
   if (const Node* value = find(key)) {

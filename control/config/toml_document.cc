@@ -7,6 +7,7 @@
 #include <map>
 #include <sstream>
 
+#include "control/config/plain_toml.h"
 #include "control/config/spelling.h"
 #include "control/config/toml_sections.h"
 #include "lease-db/bytes.h"
@@ -22,6 +23,10 @@ class Piece {
 
   // A table that holds this one.
   Node parse() {
+    if (sections_.size() == 1) {
+      if (auto element = parse_plain_element(*sections_.front()))
+        return holder_of(std::move(*element));
+    }
     try {
       return to_node(toml::parse(joined()), "");
     } catch (const toml::parse_error& error) {
@@ -31,6 +36,13 @@ class Piece {
   }
 
  private:
+  static Node holder_of(Node element) {
+    Node holder;
+    Node& list = holder.children.emplace_back(Node{Node::Kind::list, element.line, element.key});
+    list.children.push_back(std::move(element));
+    return holder;
+  }
+
   static std::string printable(std::string_view cause) {
     std::string text(cause);
     std::ranges::replace_if(text, [](uint8_t byte) { return byte < ' '; }, ' ');

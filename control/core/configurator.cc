@@ -7,6 +7,7 @@
 #include "control/config/parse.h"
 #include "control/core/boot_switches.h"
 #include "control/core/compile.h"
+#include "control/core/early_parse.h"
 
 namespace leasehold {
 namespace {
@@ -19,17 +20,19 @@ Eviction eviction_for(Removal removal) {
   }
 }
 
-ParsedConfig parse_or_refuse(std::string_view text, std::string_view file_name) {
-  ParsedConfig parsed = parse_config(text, file_name);
-  if (!parsed.ok()) throw Refused(parsed.errors);
-  return parsed;
+ParsedConfig parse_or_refuse(const Proposal& proposal) {
+  std::optional<ParsedConfig> parsed;
+  if (proposal.early_parse) parsed = proposal.early_parse->take();
+  if (!parsed) parsed = parse_config(proposal.text, proposal.file_name);
+  if (!parsed->ok()) throw Refused(parsed->errors);
+  return std::move(*parsed);
 }
 
-Config parse_stored(const Store& store, uint32_t version) {
+Config parse_stored(const Store& store, uint32_t version, const Proposal& file) {
   if (version == 0) return {};
-  return parse_or_refuse(archive::text(store, version).value(),
-                         fmt::format("stored version {}", version))
-      .config;
+  std::string text = archive::text(store, version).value();
+  if (text == file.text) return parse_or_refuse(file).config;
+  return parse_or_refuse({std::move(text), fmt::format("stored version {}", version)}).config;
 }
 
 std::vector<Range> ranges_of(std::span<const Address> addresses) {
@@ -40,11 +43,11 @@ std::vector<Range> ranges_of(std::span<const Address> addresses) {
 
 }  // namespace
 
-void Configurator::resume(Network network, Buffer server_duid) {
+void Configurator::resume(Network network, Buffer server_duid, const Proposal& file) {
   const std::scoped_lock lock(changing_);
   network_ = std::move(network);
   standing_ = archive::standing(store_);
-  Config stored = parse_stored(store_, standing_.file_version);
+  Config stored = parse_stored(store_, standing_.file_version, file);
   std::vector<Host> hosts = std::exchange(stored.hosts, {});
   archive::append_hosts(store_, hosts);
   boot_switches::apply(store_, hosts);
@@ -62,7 +65,7 @@ Applied Configurator::apply(const Proposal& proposal) {
   if (const std::scoped_lock lock(changing_); is_in_force(proposal.text)) {
     return {.version = standing_.version, .config = config()};
   }
-  ParsedConfig parsed = parse_or_refuse(proposal.text, proposal.file_name);
+  ParsedConfig parsed = parse_or_refuse(proposal);
   const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
 
   const std::scoped_lock lock(changing_);
@@ -94,7 +97,7 @@ Applied Configurator::apply(const Proposal& proposal) {
 }
 
 Applied Configurator::preview(const Proposal& proposal) const {
-  ParsedConfig parsed = parse_or_refuse(proposal.text, proposal.file_name);
+  ParsedConfig parsed = parse_or_refuse(proposal);
   const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
   std::unique_lock lock(changing_);
   const Draft next = draft(std::move(parsed.config), proposal.file_name);

@@ -8,12 +8,15 @@
 
 namespace leasehold {
 
+class EarlyParse;
+
 // A configuration text that is to come into force.
 struct Proposal {
   std::string text;
   std::string file_name;
   std::string cause;
-  std::optional<Removal> removal;  // by default, as the text's [server] says
+  std::optional<Removal> removal;           // by default, as the text's [server] says
+  std::shared_ptr<EarlyParse> early_parse;  // of `text`, if one was begun
 };
 
 // What a change did, or would do.
@@ -53,7 +56,8 @@ class Configurator {
   void set_follower(ConfigFollower* follower) { follower_ = follower; }
 
   // Brings the stored version and its leases into force. With an empty store, that is no subnet.
-  void resume(Network network, Buffer server_duid);
+  // If that version has the text of `file`, its early parse is used.
+  void resume(Network network, Buffer server_duid, const Proposal& file = {});
 
   Applied apply(const Proposal& proposal);
   // What apply() would do right now.

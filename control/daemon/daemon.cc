@@ -89,7 +89,8 @@ Daemon::~Daemon() {
 }
 
 void Daemon::serve(const Proposal& file) {
-  core_.configurator.resume(first_network_, server_duid(settings_.duid, store_, core_.committer));
+  core_.configurator.resume(first_network_, server_duid(settings_.duid, store_, core_.committer),
+                            file);
   desk_.start(file);
   check_network(first_network_);
   core_.crew.set_serving(true);

@@ -3,8 +3,10 @@
 #include <utility>
 
 #include "control/config/parse.h"
+#include "control/core/early_parse.h"
 #include "control/daemon/arguments.h"
 #include "control/daemon/daemon.h"
+#include "control/daemon/heap.h"
 #include "control/log/log.h"
 #include "control/preflight/preflight.h"
 
@@ -48,12 +50,13 @@ Proposal read_proposal(const Arguments& arguments, std::string cause) {
 }
 
 // A file that is wrong elsewhere is no reason to stay down, if there is a stored version to serve.
+// The store then opens while the rest of the file is parsed.
 Config read_settings(const Proposal& file) {
-  ParsedConfig parsed = parse_config(file.text, file.file_name);
-  const bool has_store =
-      parsed.server_readable && std::filesystem::exists(parsed.config.server.data_dir);
-  if (!parsed.ok() && !has_store) throw Refused(parsed.errors);
-  return {std::move(parsed.config.server), std::move(parsed.config.ports)};
+  std::optional<Config> settings = parse_settings(file.text);
+  if (settings && std::filesystem::exists(settings->server.data_dir)) return std::move(*settings);
+  const ParsedConfig& parsed = file.early_parse->peek();
+  if (!parsed.ok()) throw Refused(parsed.errors);
+  return {parsed.config.server, parsed.config.ports};
 }
 
 int check_machine(const Arguments& arguments) {
@@ -76,10 +79,12 @@ sigset_t block_signals() {
 void run(const Arguments& arguments) {
   const sigset_t signals = block_signals();
   Proposal file = read_proposal(arguments, "start");
+  file.early_parse = std::make_shared<EarlyParse>(file.text, file.file_name);
   Config settings = read_settings(file);
   log::set_level(settings.server.log_level);
   Daemon daemon(std::move(settings));
   daemon.serve(std::exchange(file, {}));
+  return_free_memory();
   for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
     if (arguments.interface.empty())
       daemon.reload([&] { return read_proposal(arguments, "reload"); });

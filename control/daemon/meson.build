@@ -13,6 +13,7 @@ programs += {'leasehold': {
     'config_desk.cc',
     'config_routes.cc',
     'daemon.cc',
+    'heap.cc',
     'host_routes.cc',
     'main.cc',
     'port_watch.cc',
