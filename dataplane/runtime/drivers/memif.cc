@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "dataplane/runtime/drivers/drivers.h"
+#include "dataplane/runtime/drivers/memif_relay.h"
 #include "lease-db/error.h"
 
 namespace leasehold {
@@ -13,7 +14,7 @@ namespace {
 sockaddr_un address_of(const std::string& path) {
   sockaddr_un address = {.sun_family = AF_UNIX};
   if (path.size() >= sizeof address.sun_path || path.find_first_of(",=[") != path.npos) {
-    throw Error("use a socket path of at most 107 characters, without any of , = [");
+    throw Error("use a socket path of at most 100 characters, without any of , = [");
   }
   path.copy(address.sun_path, path.size());
   return address;
@@ -40,12 +41,21 @@ class MemifPort : public Port {
  public:
   // The peer must bring as many queues, so there is one unless more are asked for.
   explicit MemifPort(const PortSpec& spec) : Port(spec, Driver::memif, queue_count(spec, 1)) {
+    const std::string driver_socket = spec.interface + ".driver";
+    remove_dead_socket(driver_socket);
     remove_dead_socket(spec.interface);
     create_twin(spec);
     device_.attach_virtual("net_memif",
-                           fmt::format("role=server,socket={},socket-abstract=no", spec.interface));
+                           fmt::format("role=server,socket={},socket-abstract=no", driver_socket));
     device_.open(facts_.queues, 0, 0, /*promiscuous=*/false);
+    relay_.emplace(address_of(spec.interface), address_of(driver_socket), gate_);
   }
+
+  Gate* gate() const override { return &gate_; }
+
+ private:
+  mutable Gate gate_;
+  std::optional<MemifRelay> relay_;
 };
 
 }  // namespace
