@@ -3,6 +3,7 @@
 import functools
 import itertools
 import struct
+import time
 from typing import Any
 
 from bench.harness.fleet import Fleet, fleets
@@ -73,6 +74,7 @@ def leasehold_rate(settings: Settings, fleet: Fleet, driver: str, mode: str) -> 
         options: list[Word] = ["--mode", mode, "--count", 3 * fleet.machines]
         if mode == "renew":
             options.append("--warm-up")
+            time.sleep(1)  # Or the warm-up's repeats of the last trial would count against the run.
         return durable_load(rig, server, fleet, driver, most_s, max(trials, key=rate)["window"],
                             *options)
 

@@ -22,8 +22,8 @@ def measure(settings: Settings) -> Result:
         result.runs.append(run)
         result.rows.append({"of": turns, **rates.row(run, kea_rate)})
         result.figures.append(Figure(
-            f"Durable {turns} on memif, {fleet.name}", rate(run), f"{turns}/s",
-            "Kea on veth, another transport", kea_rate, at_least=TARGET_RATIO))
+            f"Durable {turns} on memif, {fleet.name}", rate(run), "a second",
+            "Kea's exchanges on veth, another transport", kea_rate, at_least=TARGET_RATIO))
     echo = rates.echo_rate(settings, relayed, "memif")
     result.runs.append(echo)
     result.rows.append({"of": "exchanges",
