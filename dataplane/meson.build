@@ -1,4 +1,5 @@
 pure_dependencies = [values, boost, dependency('libxxhash')]
+# One translation unit: a call between two of these files would cost more than most functions do.
 dataplane = declare_dependency(
   dependencies: pure_dependencies,
   link_with: static_library('dataplane',
@@ -39,5 +40,6 @@ dataplane = declare_dependency(
     'wire/dhcp4_writer.cc',
     'wire/dhcp6.cc',
     'wire/dhcp6_writer.cc',
+    override_options: ['unity=on', 'unity_size=1000'], cpp_args: '-g1',
     dependencies: pure_dependencies))
 subdir('runtime')

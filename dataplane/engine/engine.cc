@@ -15,7 +15,7 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
       held_(options.holding_bytes),
       ledger_(options.seed) {}
 
-void Engine::receive(std::span<const Frame> frames, Outlet& outlet) {
+[[gnu::flatten]] void Engine::receive(std::span<const Frame> frames, Outlet& outlet) {
   if (!channel_.serving.load(std::memory_order_acquire)) {
     statistics_.drops[static_cast<size_t>(Drop::not_serving)] += frames.size();
     return;
@@ -110,7 +110,7 @@ Verdict Engine::decide(Request& request) {
   return request.family() == Family::v4 ? serve4(exchange) : serve6(exchange);
 }
 
-void Engine::hold(Frame frame, Drop reason, Seconds since) {
+[[gnu::cold, gnu::noinline]] void Engine::hold(Frame frame, Drop reason, Seconds since) {
   if (!held_.has_room() || ledger_.now() > since + patience) return count(reason);
   searching_ |= reason == Drop::searching;
   std::memmove(held_.next(), frame.bytes.data(), frame.bytes.size());
@@ -144,7 +144,7 @@ void Engine::pass_changes() {
   channel_.control.committer.ring();
 }
 
-bool Engine::send_parked(Outlet& outlet) {
+[[gnu::flatten]] bool Engine::send_parked(Outlet& outlet) {
   const Ticket durable = channel_.durable.load(std::memory_order_acquire);
   size_t done = 0;
   for (; done < 2 * max_burst && !parked_.empty(); ++done, parked_.pop()) {

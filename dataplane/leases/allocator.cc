@@ -184,7 +184,7 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
 
 // A flood of DISCOVERs from made-up MACs never asks twice, and a real client does. So while
 // newcomers are being turned away in numbers, addresses go only to those who ask again.
-Drop Allocator::choose_new(const Want& want, Grant& grant) {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(const Want& want, Grant& grant) {
   PoolState* first = nullptr;
   for_each_source(want, [&](const Source& source) { return (first = &source.state) != nullptr; });
   if (first == nullptr) {
@@ -257,8 +257,9 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
 }
 
 // The front of these queues, from the pool where it has waited longest.
-bool Allocator::choose_oldest(const Want& want, std::initializer_list<Use> uses,
-                              Grant& grant) const {
+[[gnu::cold, gnu::noinline]] bool Allocator::choose_oldest(const Want& want,
+                                                           std::initializer_list<Use> uses,
+                                                           Grant& grant) const {
   std::optional<Seconds> oldest;
   for_each_source(want, [&](const Source& source) {
     for (const Use use : uses) {

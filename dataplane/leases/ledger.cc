@@ -2,7 +2,7 @@
 
 namespace leasehold {
 
-Slot& Ledger::slot_for(Grant& grant, const Client& client) {
+[[gnu::flatten, gnu::noinline]] Slot& Ledger::slot_for(Grant& grant, const Client& client) {
   if (grant.slot == nullptr) grant.slot = &table_.insert(grant.leased);
   Slot& slot = *grant.slot;
   if (slot.use == Use::declined) lapse(slot);
@@ -35,7 +35,7 @@ void Ledger::offer(Grant& grant, const Client& client) {
 }
 
 // A held request comes here at each retry, and asks for the probe again once a second.
-void Ledger::offer_after_probe(Grant& grant, const Client& client) {
+[[gnu::cold, gnu::noinline]] void Ledger::offer_after_probe(Grant& grant, const Client& client) {
   const Seconds earlier_end =
       grant.slot != nullptr && grant.slot->use == Use::offered ? grant.slot->ends : 0;
   offer(grant, client);
@@ -70,13 +70,13 @@ void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
   record_binding(head, slot, client);
 }
 
-void Ledger::restore(Slot& lease) {
+[[gnu::cold, gnu::noinline]] void Ledger::restore(Slot& lease) {
   lease.flags &= ~change_flag::evicted;
   table_.set_use(lease, Use::active, lease.ends);
   record(lease, Event::restored, State::active);
 }
 
-void Ledger::end(Slot& lease, Event event) {
+[[gnu::flatten, gnu::noinline]] void Ledger::end(Slot& lease, Event event) {
   record(lease, event, State::ended);
   if (event == Event::replaced) table_.set_holder(lease, {}, 0, 0);
   set_free(lease);
@@ -107,7 +107,7 @@ void Ledger::decline(Slot& lease) {
   reports_.add({lease.address, {}, lease.mac, Report::Kind::declined});
 }
 
-void Ledger::take_back(Slot& slot, Event event) {
+[[gnu::cold, gnu::noinline]] void Ledger::take_back(Slot& slot, Event event) {
   slot.flags |= change_flag::unverified;
   if (slot.is_lease()) return end(slot, event);
   if (slot.use == Use::declined) record(slot, event, State::ended);
@@ -115,7 +115,7 @@ void Ledger::take_back(Slot& slot, Event event) {
   set_free(slot);
 }
 
-void Ledger::lapse(Slot& slot) {
+[[gnu::cold, gnu::noinline]] void Ledger::lapse(Slot& slot) {
   switch (slot.use) {
     case Use::offered: table_.set_use(slot, Use::free, slot.was_leased() ? now_ : 0); break;
     case Use::active:

@@ -14,7 +14,7 @@ bool serves_strangers(const Subnet& subnet) {
 
 // PXE 2.1 §2.2: another server gives the address. We offer the boot file alone, and confirm it on
 // port 4011. No lease is read or changed, and the request for the address is never answered.
-Verdict serve_proxy4(const Exchange& exchange) {
+[[gnu::cold, gnu::noinline]] Verdict serve_proxy4(const Exchange& exchange) {
   const Request& request = exchange.request;
   const Type4 type = request.v4.type();
   const bool is_boot_service = request.datagram.to.port == udp_port::boot_service;

@@ -44,7 +44,7 @@ void add_timers(Writer4& writer, Seconds lease_time, uint32_t xid) {
 }
 
 // RFC 4702 §4: we update no DNS, and say so in the client's encoding.
-void add_fqdn(Writer4& writer, Bytes asked) {
+[[gnu::cold, gnu::noinline]] void add_fqdn(Writer4& writer, Bytes asked) {
   constexpr uint8_t server_updates = 0x01, overridden = 0x02, encoding = 0x04, no_updates = 0x08;
   std::array<uint8_t, 3 + 255> value;
   if (asked.size() < 3 || asked.size() > value.size()) return;
@@ -122,7 +122,8 @@ Address server_id_for(const Request& request, const Subnet& subnet) {
   return override ? override : own_address_for(request, subnet);
 }
 
-Verdict write_reply4(const Request& request, const Answer4& answer, uint8_t* out) {
+[[gnu::flatten, gnu::noinline]] Verdict write_reply4(const Request& request, const Answer4& answer,
+                                                     uint8_t* out) {
   const Message4& message = request.v4;
   const Interface& interface = request.attachment->interface;
   Writer4 writer(out + payload_offset(Family::v4, interface.vlan), size_limit(request), message);

@@ -114,8 +114,8 @@ Address source_for(const Request& request) {
                                                                     : attachment.address6;
 }
 
-Verdict write_reply6(const Request& request, const Answer6& answer, Bytes server_duid,
-                     uint8_t* out) {
+[[gnu::flatten, gnu::noinline]] Verdict write_reply6(const Request& request, const Answer6& answer,
+                                                     Bytes server_duid, uint8_t* out) {
   const Interface& interface = request.attachment->interface;
   Writer6 writer(out + payload_offset(Family::v6, interface.vlan),
                  payload_limit(Family::v6, interface.mtu), request.v6, answer.type);

@@ -59,7 +59,7 @@ Bytes hostname_of(Request& request) {
   return name.empty() ? request.v4.text_option(option4::hostname) : name;
 }
 
-Drop identify(Request& request) {
+Drop identify4(Request& request) {
   const Message4& message = request.v4;
   Client& client = request.client;
   // RFC 4390 §2.1: an InfiniBand chaddr means nothing.
@@ -92,7 +92,7 @@ Drop parse_request4(Request& request) {
   request.origin = message.giaddr();
   request.subject =
       message.ciaddr() ? message.ciaddr() : message.address_option(option4::requested_address);
-  return identify(request);
+  return identify4(request);
 }
 
 const Subnet* find_subnet4(const Request& request) {

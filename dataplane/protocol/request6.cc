@@ -96,7 +96,7 @@ bool renews_stranded_lease(const Topology& topology, const Request& request) {
   return stranded;
 }
 
-void identify(Request& request) {
+void identify6(Request& request) {
   const Message6& message = request.v6;
   Client& client = request.client;
   client.mac = mac_of(request);
@@ -136,7 +136,7 @@ Drop parse_request6(Request& request, Bytes server_duid) {
   if (!message.ias().empty()) {
     message.ias()[0].for_each_listed([&](Prefix listed) { request.subject = listed.address; });
   }
-  identify(request);
+  identify6(request);
   return Drop::none;
 }
 

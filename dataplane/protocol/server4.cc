@@ -72,7 +72,7 @@ class Server4 : Exchange {
     return keep_or(grant, nak_for(grant.place));
   }
 
-  Verdict init_reboot() const {
+  [[gnu::cold, gnu::noinline]] Verdict init_reboot() const {
     Grant grant;
     const Drop drop = allocator.confirm(want(requested()), grant);
     if (grant.place.subnet->link != request.link) return nak(refusal::wrong_network);
@@ -109,7 +109,7 @@ class Server4 : Exchange {
   }
 
   // RFC 2131 §4.3.3.
-  Verdict decline() const {
+  [[gnu::cold, gnu::noinline]] Verdict decline() const {
     if (message_.has(option4::server_id) && !names_us()) return Drop::other_server;
     Slot* lease = own_lease({requested(), 0});
     if (lease == nullptr) return Drop::not_holder;
@@ -118,7 +118,7 @@ class Server4 : Exchange {
   }
 
   // RFC 2131 §4.3.4.
-  Verdict release() const {
+  [[gnu::cold, gnu::noinline]] Verdict release() const {
     if (message_.has(option4::server_id) && !names_us()) return Drop::other_server;
     Slot* lease = own_lease({message_.ciaddr(), 0});
     if (lease == nullptr) return Drop::not_holder;
@@ -127,7 +127,7 @@ class Server4 : Exchange {
   }
 
   // RFC 2131 §4.3.5.
-  Verdict inform() const {
+  [[gnu::cold, gnu::noinline]] Verdict inform() const {
     Place place{request.subnet};
     if (message_.ciaddr()) {
       const Place own = ledger.snapshot().place({message_.ciaddr(), 0});
@@ -141,7 +141,7 @@ class Server4 : Exchange {
   }
 
   // RFC 1534 §2: reserved hosts only, and for ever, since the client knows of no lease.
-  Verdict bootp() const {
+  [[gnu::cold, gnu::noinline]] Verdict bootp() const {
     const auto subnets = request.link->subnets(Family::v4);
     if (std::ranges::none_of(subnets, &Subnet::bootp)) return Drop::bootp_disabled;
     Grant grant;
@@ -166,7 +166,7 @@ class Server4 : Exchange {
   }
 
   // An address that would not be granted now may yet be the client's own draining lease.
-  Verdict keep_or(Grant& grant, std::string_view refusal) const {
+  [[gnu::cold, gnu::noinline]] Verdict keep_or(Grant& grant, std::string_view refusal) const {
     grant.slot = own_lease(grant.leased);
     return grant.slot != nullptr ? extend(grant) : nak(refusal);
   }
@@ -194,7 +194,7 @@ class Server4 : Exchange {
   }
 
   // RFC 2131 §3.1: choosing another server turns our offer down.
-  void withdraw_offers() const {
+  [[gnu::cold, gnu::noinline]] void withdraw_offers() const {
     ledger.table().for_each_of_client(request.client.key(), [&](Slot& slot) {
       if (slot.use != Use::offered || !slot.address.is_v4()) return;
       if (ledger.snapshot().topology->subnet_or_stray(slot.address).link == request.link)
@@ -207,6 +207,8 @@ class Server4 : Exchange {
 
 }  // namespace
 
-Verdict serve4(const Exchange& exchange) { return Server4(exchange).serve(); }
+[[gnu::flatten, gnu::noinline]] Verdict serve4(const Exchange& exchange) {
+  return Server4(exchange).serve();
+}
 
 }  // namespace leasehold

@@ -110,7 +110,7 @@ class Server6 : Exchange {
   }
 
   // §18.3.3.
-  Verdict confirm() const {
+  [[gnu::cold, gnu::noinline]] Verdict confirm() const {
     size_t listed = 0;
     bool on_link = true;
     for (const Ia& ia : message_.ias()) {
@@ -146,7 +146,7 @@ class Server6 : Exchange {
   }
 
   // Of a link's relays, only some may report the MAC. The lease remembers whose it is.
-  Seconds renew_for_holder(Grant& grant) const {
+  [[gnu::cold, gnu::noinline]] Seconds renew_for_holder(Grant& grant) const {
     const Slot& lease = *grant.slot;
     if (!lease.mac) return renew(grant);
     Request witnessed = request;
@@ -156,7 +156,7 @@ class Server6 : Exchange {
     return Exchange{witnessed, ledger, allocator, out}.renew(grant);
   }
 
-  void answer_unknown(const Ia& ia) {
+  [[gnu::cold, gnu::noinline]] void answer_unknown(const Ia& ia) {
     bool off_link = false;
     bool anothers = false;
     ia.for_each_listed([&](Prefix listed) {
@@ -174,7 +174,7 @@ class Server6 : Exchange {
   }
 
   // §18.3.7 and §18.3.8.
-  Verdict give_back() {
+  [[gnu::cold, gnu::noinline]] Verdict give_back() {
     for (const Ia& ia : message_.ias()) {
       if (lease_of(ia) == nullptr) answers_.push_back({.ia = &ia, .status = Status6::no_binding});
       ia.for_each_listed([&](Prefix listed) {
@@ -232,6 +232,8 @@ class Server6 : Exchange {
 
 }  // namespace
 
-Verdict serve6(const Exchange& exchange) { return Server6(exchange).serve(); }
+[[gnu::flatten, gnu::noinline]] Verdict serve6(const Exchange& exchange) {
+  return Server6(exchange).serve();
+}
 
 }  // namespace leasehold

@@ -29,19 +29,20 @@ void Topology::index() {
   retired_ = PrefixMap(retired);
 }
 
-bool Topology::is_blocked(Prefix leased) const {
+[[gnu::cold, gnu::noinline]] bool Topology::is_blocked(Prefix leased) const {
   const Range range = range_of(leased);
   const auto next = std::ranges::lower_bound(blocked, range.first, {}, &Range::last);
   return next != blocked.end() && next->overlaps(range);
 }
 
-bool Topology::is_stranded(Address address, const Link& link) const {
+[[gnu::cold, gnu::noinline]] bool Topology::is_stranded(Address address, const Link& link) const {
   const auto next = std::ranges::lower_bound(stranded, address, {}, &Range::last);
   return next != stranded.end() && next->contains(address) &&
          subnet_or_stray(address).link != &link;
 }
 
-const Attachment* Topology::search_attachment(uint16_t port, uint16_t vlan) const {
+[[gnu::noinline]] const Attachment* Topology::search_attachment(uint16_t port,
+                                                                uint16_t vlan) const {
   const auto key = [](uint32_t of_port, uint32_t of_vlan) { return of_port << 16 | of_vlan; };
   const auto key_of = [&](const Attachment& each) {
     return key(each.interface.port, each.interface.vlan);

@@ -41,7 +41,7 @@ Drop Message4::parse_options(Bytes field) {
 }
 
 // RFC 3396 §7: instances are joined in the order options, file, sname.
-Drop Message4::join_options(Bytes field) {
+[[gnu::cold, gnu::noinline]] Drop Message4::join_options(Bytes field) {
   const Bytes overload = option(option4::overload);
   if (has(option4::overload) && (overload.size() != 1 || overload[0] > 3)) return Drop::bad_option;
   const unsigned used = overload.empty() ? 0 : overload[0];

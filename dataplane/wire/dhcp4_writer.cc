@@ -49,7 +49,7 @@ bool Writer4::set_file(Bytes name) {
   return true;
 }
 
-Bytes Writer4::Field::put_split(uint8_t code, Bytes value) {
+[[gnu::cold, gnu::noinline]] Bytes Writer4::Field::put_split(uint8_t code, Bytes value) {
   while (!value.empty() && fits(1)) {
     const size_t size = std::min({value.size(), room() - 2, size_t{255}});
     put(code, value.first(size));
@@ -65,7 +65,7 @@ bool Writer4::client_joins_options() const {
   });
 }
 
-bool Writer4::add_elsewhere(uint8_t code, Bytes value) {
+[[gnu::cold, gnu::noinline]] bool Writer4::add_elsewhere(uint8_t code, Bytes value) {
   const std::span<Field> fields = std::span(fields_).first(may_overload_ ? 3 : 1);
   if (value.size() <= 255) {
     for (Field& field : fields) {
@@ -87,7 +87,7 @@ bool Writer4::add_elsewhere(uint8_t code, Bytes value) {
   return false;
 }
 
-void Writer4::close_overload() {
+[[gnu::cold, gnu::noinline]] void Writer4::close_overload() {
   uint8_t used = 0;
   if (fields_[1].at != out_ + bootp::file) used |= 1;
   if (fields_[2].at != out_ + bootp::sname) used |= 2;
