@@ -75,7 +75,10 @@ struct Rig {
   }
 
   void parse(Bytes frame) {
-    if (read_request(snapshot, frame, 0, request) != Drop::none) throw Error("a request is bad");
+    if (parse_request(snapshot, frame, 0, request) != Drop::none ||
+        find_subnet(request) != Drop::none || find_link(request) != Drop::none)
+      throw Error("a request is bad");
+    recognise_by_mac(snapshot, request);
   }
 
   Verdict answer(Bytes frame) {

@@ -200,8 +200,8 @@ bool Chores::take_in(std::span<const Slot> slots) {
   LeaseTable& table = ledger_.table();
   for (size_t budget = slice; budget != 0 && progress_ < slots.size(); --budget, ++progress_) {
     if (progress_ + lookahead < slots.size()) {
-      __builtin_prefetch(table.bucket_of(slots[progress_ + lookahead].address));
-      __builtin_prefetch(table.bucket_of(slots[progress_ + lookahead].client_key()));
+      prefetch_line(table.bucket_of(slots[progress_ + lookahead].address));
+      prefetch_line(table.bucket_of(slots[progress_ + lookahead].client_key()));
     }
     if (table.room() == 0) return false;
     ledger_.load(slots[progress_]);

@@ -28,41 +28,43 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
   pass_changes();
 }
 
-std::span<Engine::Pending*> Engine::admit(std::span<const Frame> frames, Outlet& outlet) {
-  const Snapshot& snapshot = ledger_.snapshot();
-  const LeaseTable& table = ledger_.table();
+[[gnu::flatten, gnu::noinline]] std::span<Engine::Pending*> Engine::admit(
+    std::span<const Frame> frames, Outlet& outlet) {
   for (size_t i = 0; i < frames.size(); ++i) (ours_[i] = &burst_[i])->frame = frames[i];
   std::span<Pending*> ours(ours_.data(), frames.size());
   const auto keep_if = [&](auto step) {
     size_t kept = 0;
     for (Pending* pending : ours) {
-      if (step(pending->frame, pending->request, pending->prefetch)) ours[kept++] = pending;
+      if (step(*pending, pending->request)) ours[kept++] = pending;
     }
     ours = ours.first(kept);
   };
 
-  keep_if([&](Frame frame, Request& request, Prefetch& prefetch) {
+  keep_if([&](Pending& pending, Request& request) {
+    const Frame frame = pending.frame;
     if (frame.bytes.size() > max_frame_size) return passes(Drop::long_message);
-    if (!passes(parse_request(snapshot, frame.bytes, frame.port, request))) return false;
-    prefetch.keys(request, snapshot, table);
+    if (!passes(parse_request(ledger_.snapshot(), frame.bytes, frame.port, request))) return false;
+    pending.prefetch.keys(request, ledger_);
     return true;
   });
-  keep_if([&](Frame, Request& request, Prefetch& prefetch) {
+  keep_if([&](Pending& pending, Request& request) {
     if (!passes(find_subnet(request))) return false;
-    prefetch.records(request, snapshot, table);
+    recognise_by_mac(ledger_.snapshot(), request);
+    pending.prefetch.records(request, ledger_);
     return true;
   });
-  for (const Pending* pending : ours) pending->prefetch.details(pending->request, snapshot, table);
-  keep_if([&](Frame frame, Request& request, const Prefetch& prefetch) {
+  for (const Pending* pending : ours) pending->prefetch.details(pending->request, ledger_);
+  keep_if([&](Pending& pending, Request& request) {
     if (!passes(find_link(request))) return false;
     if (request.link->owner != worker_) {
       ++statistics_.handed_over;
-      outlet.hand_over(frame, request.link->owner);
+      outlet.hand_over(pending.frame, request.link->owner);
       return false;
     }
-    prefetch.options(request);
+    pending.prefetch.options(request, ledger_);
     return true;
   });
+  for (const Pending* pending : ours) pending->prefetch.next_address(pending->request, ledger_);
   return ours;
 }
 

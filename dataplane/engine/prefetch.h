@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataplane/leases/lease_table.h"
+#include "dataplane/leases/ledger.h"
 #include "dataplane/protocol/request.h"
 
 namespace leasehold {
@@ -11,49 +11,66 @@ namespace leasehold {
 class Prefetch {
  public:
   // Once the request is parsed.
-  void keys(const Request& request, const Snapshot& snapshot, const LeaseTable& table) {
-    if (request.origin) snapshot.topology->prefetch(request.origin);
-    snapshot.hosts->prefetch(request.client.mac);
-    by_client_ = table.bucket_of(request.client.key());
-    by_address_ = request.subject ? table.bucket_of(request.subject) : by_client_;
-    __builtin_prefetch(by_client_);
-    __builtin_prefetch(by_address_);
+  void keys(const Request& request, const Ledger& ledger) {
+    if (request.origin) ledger.snapshot().topology->prefetch(request.origin);
+    ledger.snapshot().hosts->prefetch(request.client.mac);
+    by_client_ = ledger.table().bucket_of(request.client.key());
+    by_address_ = request.subject ? ledger.table().bucket_of(request.subject) : by_client_;
+    prefetch_line(by_client_);
+    prefetch_line(by_address_);
   }
 
   // Once its subnet is found.
-  void records(const Request& request, const Snapshot& snapshot, const LeaseTable& table) {
-    lines(request.subnet, offsetof(Subnet, boot_server) + sizeof(BootServer));
-    slot_ = &table.at(*by_address_);
-    __builtin_prefetch(slot_);
-    __builtin_prefetch(&table.at(*by_client_));
-    host_ = snapshot.hosts->by_mac(request.client.mac);
-    if (host_ != nullptr) lines(host_, offsetof(Host, macs));
+  void records(const Request& request, const Ledger& ledger) {
+    prefetch_lines(request.subnet, offsetof(Subnet, boot_server) + sizeof(BootServer));
+    named_ = &ledger.table().at(*by_address_);
+    own_ = &ledger.table().at(*by_client_);
+    prefetch_line(named_);
+    prefetch_line(own_);
+    if (const Host* host = request.client.host) prefetch_lines(host, offsetof(Host, macs));
   }
 
-  void details(const Request& request, const Snapshot& snapshot, const LeaseTable& table) const {
-    lines(request.subnet->link, offsetof(Link, name));
-    lines(request.subnet->pools.data(), offsetof(Pool, line));
-    snapshot.hosts->prefetch(request.subject ? request.subject : slot_->address);
-    __builtin_prefetch(&table.at(request.subject ? slot_->next_by_address : slot_->next_by_client));
-    if (host_ != nullptr) __builtin_prefetch(host_->addresses.data());
-  }
-
-  void options(const Request& request) const {
+  void details(const Request& request, const Ledger& ledger) const {
     const Subnet& subnet = *request.subnet;
-    (host_ != nullptr || subnet.pools.empty() ? subnet.options : subnet.pools.front().options)
-        .prefetch();
+    prefetch_lines(subnet.link, offsetof(Link, name));
+    prefetch_lines(subnet.pools.data(), offsetof(Pool, line));
+    prefetch_line(subnet.excluded.data());
+    ledger.snapshot().hosts->prefetch(request.subject ? request.subject : own_->address);
+    prefetch_line(&ledger.table().at(own_->next_by_client));
+    prefetch_line(&ledger.table().at(named_->next_by_address));
+    if (const Host* host = request.client.host) prefetch_line(host->addresses.data());
+  }
+
+  // Once it is known to be this worker's.
+  void options(const Request& request, const Ledger& ledger) {
+    pool_ = nullptr;
+    const Subnet& subnet = *request.subnet;
+    const Host* host = request.client.host;
+    if (host != nullptr && !host->addresses.empty()) {
+      prefetch_line(ledger.table().bucket_of(host->addresses.front()));
+      return subnet.options.prefetch();
+    }
+    if (subnet.pools.empty()) return;
+    subnet.pools.front().options.prefetch();
+    if (own_->is_lease() && own_->client_key() == request.client.key()) return;
+    pool_ = &ledger.stock()[subnet.pools.front()];
+    prefetch_lines(pool_, sizeof(PoolState));
+    ledger.table().prefetch_membership(*by_client_);
+  }
+
+  // If it may be about to start a lease.
+  void next_address(const Request& request, const Ledger& ledger) const {
+    if (pool_ == nullptr) return;
+    ledger.table().prefetch_membership(pool_->offered.back);
+    if (!request.subject) ledger.prefetch(pool_->cursor.guess(0));
   }
 
  private:
-  static void lines(const void* object, size_t size) {
-    for (size_t at = 0; at < size; at += 64)
-      __builtin_prefetch(static_cast<const char*>(object) + at);
-  }
-
   const SlotId* by_client_;
   const SlotId* by_address_;
-  const Slot* slot_;
-  const Host* host_;
+  const Slot* own_;
+  const Slot* named_;
+  const PoolState* pool_;
 };
 
 }  // namespace leasehold

@@ -250,6 +250,7 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
   for (unsigned probe = 0; probe < probes_per_turn; ++probe, state.cursor.advance()) {
     const std::optional<Prefix> next = state.cursor.peek();
     if (!next) return Drop::pool_full;
+    ledger_.prefetch(state.cursor.guess(4));  // a burst may take many from one pool
     Slot* slot = table.find(next->address);
     if ((slot == nullptr || slot->use == Use::gone) && takes(*next, slot)) return Drop::none;
   }

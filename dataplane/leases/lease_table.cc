@@ -22,7 +22,7 @@ bool LeaseTable::spread() {
   set_bucket_count(bucket_count_ + slice);
   for (const Index index : {by_address, by_client}) {
     for (size_t number = first; number < first + slice; ++number)
-      __builtin_prefetch(&at(bucket(index, number)));
+      prefetch_line(&at(bucket(index, number)));
     for (size_t number = first; number < first + slice; ++number) {
       for (SlotId id = std::exchange(bucket(index, number), 0); id != 0;) {
         Slot& slot = at(id);

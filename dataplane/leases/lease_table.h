@@ -46,6 +46,7 @@ class LeaseTable {
   // For prefetching.
   const SlotId* bucket_of(Address address) const { return &head(by_address, condense(address)); }
   const SlotId* bucket_of(uint64_t client_key) const { return &head(by_client, client_key); }
+  void prefetch_membership(SlotId id) const { prefetch_line(&membership(id)); }
 
   // Needs room(). The new slot is `gone`, in no pool, with no holder.
   Slot& insert(Prefix leased);

@@ -65,6 +65,12 @@ class Ledger {
   // Takes in an address from the store, unless the table has it.
   void load(const Slot& stored);
 
+  // Fetches what tells whether an address is free.
+  void prefetch(Address address) const {
+    snapshot_->hosts->prefetch(address);
+    prefetch_line(table_.bucket_of(address));
+  }
+
   // Whether a host may take its reserved address from whatever its slot says now.
   bool is_within_reach(const Slot* slot, const Host& host) const;
 

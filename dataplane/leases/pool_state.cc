@@ -15,7 +15,7 @@ Cursor::Cursor(const Pool& pool, uint64_t seed)
 
 // Each step is one to one on the masked bits, so a round visits every offset once.
 uint64_t Cursor::shuffled(uint64_t position) const {
-  const unsigned shift = static_cast<unsigned>(std::popcount(mask_)) / 2 + 1;
+  const unsigned shift = static_cast<unsigned>(std::bit_width(mask_)) / 2 + 1;
   for (const int turn : {0, 21, 42}) {
     const uint64_t round_key = std::rotl(key_, turn);
     position = ((position + (round_key >> 1)) * (round_key | 1)) & mask_;
@@ -26,10 +26,8 @@ uint64_t Cursor::shuffled(uint64_t position) const {
 
 std::optional<Prefix> Cursor::peek() {
   while (left_ != 0) {
-    const uint64_t offset = key_ != 0 ? shuffled(position_) : position_ & mask_;
-    if (offset < size_) {
-      return Prefix{Address(first_.bits() + (Uint128{offset} << step_bits_)), prefix_length_};
-    }
+    const uint64_t offset = offset_at(position_);
+    if (offset < size_) return Prefix{address_at(offset), prefix_length_};
     const uint64_t beyond = key_ != 0 ? 1 : std::min(left_, mask_ + 1 - offset);
     position_ += beyond;
     left_ -= beyond;

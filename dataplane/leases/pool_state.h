@@ -32,6 +32,8 @@ class Cursor {
 
   // None at the end of the round.
   std::optional<Prefix> peek();
+  // For prefetching: what is so many steps ahead, if that is in the pool.
+  Address guess(uint64_t steps) const { return address_at(offset_at(position_ + steps)); }
   void advance() {
     ++position_;
     --left_;
@@ -41,6 +43,12 @@ class Cursor {
 
  private:
   uint64_t shuffled(uint64_t position) const;
+  uint64_t offset_at(uint64_t position) const {
+    return key_ != 0 ? shuffled(position) : position & mask_;
+  }
+  Address address_at(uint64_t offset) const {
+    return Address(first_.bits() + (Uint128{offset} << step_bits_));
+  }
 
   Address first_;
   uint64_t size_;
@@ -53,7 +61,7 @@ class Cursor {
 };
 
 // What changes in a pool. Only the link's owner writes it.
-struct PoolState {
+struct alignas(64) PoolState {
   PoolState(const Pool& pool, uint64_t seed) : cursor(pool, seed) {}
 
   SlotQueue free;  // in the order of reuse

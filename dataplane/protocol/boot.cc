@@ -59,11 +59,8 @@ BootClient read_boot_client4(const Message4& message) {
   const bool is_ipxe =
       message.has(option4::ipxe) || text_of(message.option(option4::user_class)) == "iPXE";
   const Bytes vendor_class = message.option(option4::vendor_class);
-  const bool asks =
-      message.type() == Type4::bootp ||
-      (!message.has(option4::architecture) &&
-       text_of(message.option(option4::parameter_list)).find(char{option4::boot_file}) !=
-           std::string_view::npos);
+  const bool asks = message.type() == Type4::bootp ||
+                    (!message.has(option4::architecture) && message.asks_for(option4::boot_file));
   return boot_client(vendor_class, message.option(option4::architecture), is_ipxe, asks);
 }
 

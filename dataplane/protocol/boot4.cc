@@ -10,10 +10,8 @@ using Loader = BootClient::Loader;
 // Old ROMs read only the file field, and UEFI writes a NUL behind option 67.
 void add_name(Writer4& writer, const Request& request, Bytes name) {
   const bool is_in_field = writer.set_file(name);
-  const bool is_asked =
-      text_of(request.v4.option(option4::parameter_list)).find(char{option4::boot_file}) !=
-      std::string_view::npos;
-  if (is_asked || !is_in_field) writer.add_with_pad(option4::boot_file, name);
+  if (!is_in_field || request.v4.asks_for(option4::boot_file))
+    writer.add_with_pad(option4::boot_file, name);
 }
 
 // PXE 2.1 §2.4: the item that the client chose from a menu, or else "load this file at once".

@@ -64,7 +64,7 @@ const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
 
 const Host* host_of(const Snapshot& snapshot, const LeaseTable& table, const Request& request) {
   const HostIndex& hosts = *snapshot.hosts;
-  const Host* host = hosts.by_mac(request.client.mac);
+  const Host* host = request.client.host;
   if (host != nullptr || !hosts.has_other_selectors()) return host;
   host = host_by_identity(hosts, request);
   if (host == nullptr) host = host_by_port(hosts, request.client);
@@ -127,6 +127,10 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
 }
 
 }  // namespace
+
+void recognise_by_mac(const Snapshot& snapshot, Request& request) {
+  request.client.host = snapshot.hosts->by_mac(request.client.mac);
+}
 
 Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& request) {
   Client& client = request.client;

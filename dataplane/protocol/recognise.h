@@ -5,6 +5,9 @@
 
 namespace leasehold {
 
+// The first step, which a burst takes early so as to prefetch the host.
+void recognise_by_mac(const Snapshot& snapshot, Request& request);
+
 // Finds the client's host and classes, on the worker that owns its link.
 Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& request);
 

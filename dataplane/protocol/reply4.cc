@@ -66,8 +66,7 @@ void add_configured(Writer4& writer, const Request& request, OptionLayers& layer
   const Bytes asked = request.v4.option(option4::parameter_list);
   send(option4::subnet_mask);  // RFC 2132 §3.3: before the routers
   // RFC 3442: classless routes take the place of these two.
-  if (layers.has(option4::classless_routes) &&
-      std::ranges::find(asked, option4::classless_routes) != asked.end() &&
+  if (layers.has(option4::classless_routes) && request.v4.asks_for(option4::classless_routes) &&
       send(option4::classless_routes)) {
     layers.discard(option4::routers);
     layers.discard(option4::static_routes);

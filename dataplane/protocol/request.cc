@@ -25,10 +25,4 @@ Drop find_link(Request& request) {
   return request.family() == Family::v4 ? check_link4(request) : check_link6(request);
 }
 
-Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request) {
-  Drop drop = parse_request(snapshot, frame, port, request);
-  if (drop == Drop::none) drop = find_subnet(request);
-  return drop == Drop::none ? find_link(request) : drop;
-}
-
 }  // namespace leasehold

@@ -32,8 +32,6 @@ struct Request {
 Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
 Drop find_subnet(Request& request);
 Drop find_link(Request& request);
-// The three together.
-Drop read_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
 
 // Each family's part of them.
 Drop parse_request4(Request& request);

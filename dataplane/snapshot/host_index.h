@@ -6,6 +6,7 @@
 
 #include "dataplane/snapshot/hash.h"
 #include "dataplane/snapshot/host.h"
+#include "lease-db/prefetch.h"
 
 namespace leasehold {
 
@@ -70,7 +71,7 @@ class HostIndex {
 
   const View& view_of(uint64_t key) const { return views_[shard_of(key)]; }
   void prefetch(uint64_t key) const {
-    __builtin_prefetch(&view_of(key).entries[key & view_of(key).mask]);
+    prefetch_line(&view_of(key).entries[key & view_of(key).mask]);
   }
   const Host* find(uint64_t key) const {
     const View& view = view_of(key);

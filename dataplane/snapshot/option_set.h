@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataplane/snapshot/code_set.h"
+#include "lease-db/prefetch.h"
 
 namespace leasehold {
 
@@ -42,8 +43,8 @@ class OptionSet {
   }
 
   void prefetch() const {
-    __builtin_prefetch(entries_.data());
-    __builtin_prefetch(values_.data());
+    prefetch_line(entries_.data());
+    prefetch_line(values_.data());
   }
 
   bool operator==(const OptionSet& other) const {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "dataplane/snapshot/hash.h"
+#include "lease-db/prefetch.h"
 
 namespace leasehold {
 
@@ -30,7 +31,7 @@ class PrefixMap {
 
   void prefetch(Address address) const {
     for (const Level& level : levels_[static_cast<size_t>(address.family())]) {
-      __builtin_prefetch(&level.cells[level.home(Address(address.bits() & level.network_mask))]);
+      prefetch_line(&level.cells[level.home(Address(address.bits() & level.network_mask))]);
     }
   }
 

@@ -7,7 +7,8 @@ Drop Message4::parse(Bytes payload) {
   if (payload.size() > max_size) return Drop::long_message;
   header_ = base_ = payload.data();
   type_ = Type4::bootp;
-  zero_bytes<sizeof present_>(present_.data());
+  zero_bytes<sizeof ranks_>(ranks_.data());
+  values_[0] = {};
   relay_ = {};
   if (header_[bootp::hlen] > 16) return Drop::bad_hardware_length;
   // RFC 951 leaves the vendor area free: without the cookie it is BOOTP with no options.
@@ -29,30 +30,35 @@ Drop Message4::parse(Bytes payload) {
 // The usual message has each option once and in the options field, and needs no copy.
 Drop Message4::parse_options(Bytes field) {
   const uint8_t* const header = header_;
-  bool repeated = false;
+  uint8_t repeated = 0;
+  uint8_t rank = 0;  // it can wrap only after a repeat
   const bool sound = walk_options4(field, [&](uint8_t code, Bytes value) {
-    repeated |= present_[code];
-    present_[code] = true;
-    values_[code] = {static_cast<uint16_t>(value.data() - header),
+    repeated |= ranks_[code];
+    ranks_[code] = ++rank;
+    values_[rank] = {static_cast<uint16_t>(value.data() - header),
                      static_cast<uint16_t>(value.size())};
   });
   if (!sound) return Drop::bad_option;
-  return repeated || has(option4::overload) ? join_options(field) : Drop::none;
+  return repeated != 0 || has(option4::overload) ? join_options(field) : Drop::none;
 }
 
 // RFC 3396 §7: instances are joined in the order options, file, sname.
 [[gnu::cold, gnu::noinline]] Drop Message4::join_options(Bytes field) {
-  const Bytes overload = option(option4::overload);
-  if (has(option4::overload) && (overload.size() != 1 || overload[0] > 3)) return Drop::bad_option;
-  const unsigned used = overload.empty() ? 0 : overload[0];
+  unsigned used = 0;
+  walk_options4(field, [&](uint8_t code, Bytes value) {
+    if (code == option4::overload) used = value.size() == 1 ? value[0] : UINT8_MAX;
+  });
+  if (used > 3) return Drop::bad_option;
   const std::array<Bytes, 3> fields{
       field, Bytes(header_ + bootp::file, (used & 1) != 0 ? bootp::file_size : 0),
       Bytes(header_ + bootp::sname, (used & 2) != 0 ? bootp::sname_size : 0)};
 
+  // Here each code is its own rank.
+  ranks_ = {};
   values_ = {};
   for (const Bytes each : fields) {
     const bool sound = walk_options4(each, [&](uint8_t code, Bytes value) {
-      present_[code] = true;
+      ranks_[code] = code;
       values_[code].size += static_cast<uint16_t>(value.size());
     });
     if (!sound) return Drop::bad_option;

@@ -42,13 +42,14 @@ bool walk_options4(Bytes field, Visitor visit) {
   const uint8_t* const stop = at + field.size();
   while (at < stop) {
     const uint8_t code = at[0];
-    if (!sub_options && code == option4::end) break;
-    if (!sub_options && code == option4::pad) {
+    if (!sub_options && (code == option4::pad || code == option4::end)) [[unlikely]] {
+      if (code == option4::end) break;
       ++at;
       continue;
     }
-    if (stop - at < 2 || stop - at - 2 < at[1]) return false;
+    if (at + 1 == stop) return false;
     const size_t size = at[1];
+    if (size + 2 > static_cast<size_t>(stop - at)) return false;
     visit(code, Bytes(at + 2, size));
     at += 2 + size;
   }
@@ -88,13 +89,18 @@ class Message4 {
   Address siaddr() const { return address_at(header_ + bootp::siaddr); }
   Address giaddr() const { return address_at(header_ + bootp::giaddr); }
 
-  bool has(uint8_t code) const { return present_[code]; }
+  bool has(uint8_t code) const { return ranks_[code] != 0; }
   // All instances joined (RFC 3396); empty if absent.
   Bytes option(uint8_t code) const {
-    return has(code) ? Bytes(base_ + values_[code].offset, values_[code].size) : Bytes();
+    const Value value = values_[ranks_[code]];
+    return {base_ + value.offset, value.size};
   }
   Bytes text_option(uint8_t code) const { return without_trailing_nuls(option(code)); }
   Address address_option(uint8_t code) const { return address_in(option(code)); }
+  bool asks_for(uint8_t code) const {
+    const Bytes asked = option(option4::parameter_list);
+    return std::memchr(asked.data(), code, asked.size()) != nullptr;
+  }
   const RelayInformation& relay() const { return relay_; }
 
  private:
@@ -120,9 +126,9 @@ class Message4 {
   const uint8_t* header_;
   const uint8_t* base_;  // of the values: the message itself, or joined_
   Type4 type_;
-  std::array<bool, 256> present_;
   RelayInformation relay_;
-  std::array<Value, 256> values_;
+  std::array<uint8_t, 256> ranks_;  // for each code, its place in values_; 0 if it is absent
+  std::array<Value, 256> values_;   // the first is empty
   std::array<uint8_t, max_size> joined_;
 };
 

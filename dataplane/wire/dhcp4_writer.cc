@@ -60,9 +60,7 @@ bool Writer4::set_file(Bytes name) {
 
 // RFC 3396 §4: only a client that asks for an option which needs joining is known to join.
 bool Writer4::client_joins_options() const {
-  return std::ranges::any_of(request_.option(option4::parameter_list), [](uint8_t code) {
-    return code == option4::classless_routes || code == option4::domain_search;
-  });
+  return request_.asks_for(option4::classless_routes) || request_.asks_for(option4::domain_search);
 }
 
 [[gnu::cold, gnu::noinline]] bool Writer4::add_elsewhere(uint8_t code, Bytes value) {
