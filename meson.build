@@ -18,7 +18,11 @@ spdlog = dependency('spdlog')
 json = dependency('nlohmann_json')
 cli11 = dependency('CLI11')
 # The sanitizers bring an allocator of their own.
-jemalloc = get_option('b_sanitize') == 'none' ? dependency('jemalloc') : declare_dependency()
+jemalloc = declare_dependency()
+if get_option('b_sanitize') == 'none'
+  jemalloc = declare_dependency(
+    dependencies: dependency('jemalloc'), sources: files('control/daemon/heap_options.cc'))
+endif
 
 programs = {}
 subdir('lease-db')

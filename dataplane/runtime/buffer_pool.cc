@@ -13,16 +13,14 @@
 namespace leasehold {
 namespace {
 
-// One page each: AF_XDP silently retires a buffer that straddles two.
-constexpr unsigned buffer_size = 4096;
 constexpr unsigned pool_header_size = RTE_CACHE_LINE_SIZE;
 constexpr unsigned cache_size = 128;
 constexpr unsigned spare_buffers = 6 * cache_size;
 constexpr size_t hugepage_size = 2 << 20;
 
-rte_mempool* create_empty(unsigned buffers) {
+rte_mempool* create_empty(unsigned buffers, BufferPool::Stride stride) {
   return rte_mempool_create_empty(unique_dpdk_name("pool").c_str(), buffers,
-                                  buffer_size - pool_header_size, cache_size,
+                                  static_cast<unsigned>(stride) - pool_header_size, cache_size,
                                   sizeof(rte_pktmbuf_pool_private), SOCKET_ID_ANY,
                                   RTE_MEMPOOL_F_NO_IOVA_CONTIG | RTE_MEMPOOL_F_NO_SPREAD);
 }
@@ -52,7 +50,8 @@ void* map_buffers(size_t size) {
 
 // In one piece, which AF_XDP needs, and outside DPDK's heap, which cannot grow.
 void populate(rte_mempool* pool) {
-  const size_t size = RTE_ALIGN_CEIL(size_t{pool->size} * buffer_size, hugepage_size);
+  const size_t size =
+      RTE_ALIGN_CEIL(size_t{pool->size} * (pool->elt_size + pool_header_size), hugepage_size);
   void* memory = map_buffers(size);
   const auto unmap = [](rte_mempool_memhdr* chunk, void*) { munmap(chunk->addr, chunk->len); };
   const int outcome = rte_mempool_populate_iova(pool, static_cast<char*>(memory), RTE_BAD_IOVA,
@@ -64,7 +63,8 @@ void populate(rte_mempool* pool) {
 
 }  // namespace
 
-BufferPool::BufferPool(unsigned in_use) : BufferPool(create_empty(in_use + spare_buffers)) {
+BufferPool::BufferPool(unsigned in_use, Stride stride)
+    : BufferPool(create_empty(in_use + spare_buffers, stride)) {
   if (!pool_) fail("cannot allocate frame buffers", rte_errno);
   rte_pktmbuf_pool_init(get(), nullptr);
   populate(get());

@@ -11,8 +11,14 @@ namespace leasehold {
 // Frame buffers.
 class BufferPool {
  public:
+  // The distance between two buffers, in bytes.
+  enum class Stride : unsigned {
+    packed = 37 * RTE_CACHE_LINE_SIZE,  // odd, so that a burst's buffers share no cache set
+    page = 4096,                        // AF_XDP silently retires a buffer that straddles two pages
+  };
+
   // `in_use` buffers can be out at once, besides those in bursts, backlogs and threads' caches.
-  explicit BufferPool(unsigned in_use);
+  BufferPool(unsigned in_use, Stride stride);
   // In DPDK's hugepages, which a device can reach; on `numa_node` if that has enough of them.
   static BufferPool for_dma(unsigned in_use, int numa_node);
 

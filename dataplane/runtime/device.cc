@@ -41,8 +41,9 @@ void Device::configure(uint16_t queues) {
   check(rte_eth_dev_configure(id_, queues, queues, &defaults), "configure the device");
 }
 
-void Device::set_up_queue(uint16_t queue, uint16_t descriptors, unsigned buffers) {
-  rte_mempool* pool = pools_.emplace_back(buffers).get();
+void Device::set_up_queue(uint16_t queue, uint16_t descriptors, unsigned buffers,
+                          BufferPool::Stride stride) {
+  rte_mempool* pool = pools_.emplace_back(buffers, stride).get();
   check(rte_eth_rx_queue_setup(id_, queue, descriptors, SOCKET_ID_ANY, nullptr, pool),
         "set up a receive queue");
   check(rte_eth_tx_queue_setup(id_, queue, descriptors, SOCKET_ID_ANY, nullptr),
@@ -57,7 +58,8 @@ void Device::start(bool promiscuous) {
 
 void Device::open(uint16_t queues, uint16_t descriptors, unsigned buffers, bool promiscuous) {
   configure(queues);
-  for (uint16_t queue = 0; queue < queues; ++queue) set_up_queue(queue, descriptors, buffers);
+  for (uint16_t queue = 0; queue < queues; ++queue)
+    set_up_queue(queue, descriptors, buffers, BufferPool::Stride::packed);
   start(promiscuous);
 }
 

@@ -21,7 +21,8 @@ class Device {
   void attach_virtual(std::string_view driver, const std::string& arguments);
   void attach(uint16_t id);
   void configure(uint16_t queues);
-  void set_up_queue(uint16_t queue, uint16_t descriptors, unsigned buffers);
+  void set_up_queue(uint16_t queue, uint16_t descriptors, unsigned buffers,
+                    BufferPool::Stride stride);
   void start(bool promiscuous);
   void close();
 

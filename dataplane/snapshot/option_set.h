@@ -43,8 +43,11 @@ class OptionSet {
   }
 
   void prefetch() const {
+    if (entries_.empty()) return;
     prefetch_line(entries_.data());
+    prefetch_line(&entries_.back().always);
     prefetch_line(values_.data());
+    prefetch_line(values_.data() + values_.size());
   }
 
   bool operator==(const OptionSet& other) const {

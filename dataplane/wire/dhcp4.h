@@ -34,26 +34,28 @@ inline constexpr uint8_t pad = 0, subnet_mask = 1, routers = 3, hostname = 12, s
                          classless_routes = 121, ipxe = 175, end = 255;
 }  // namespace option4
 
+constexpr bool is_pad_or_end(uint8_t code) { return code == option4::pad || code == option4::end; }
+
 // The one bounds-checked walk over DHCPv4 options. False if an option overruns the field.
 // Sub-options have the same shape, but no pad and no end.
 template <bool sub_options = false, class Visitor>
 bool walk_options4(Bytes field, Visitor visit) {
+  if (field.empty()) return true;
   const uint8_t* at = field.data();
   const uint8_t* const stop = at + field.size();
-  while (at < stop) {
+  while (at < stop - 1) {
     const uint8_t code = at[0];
-    if (!sub_options && (code == option4::pad || code == option4::end)) [[unlikely]] {
-      if (code == option4::end) break;
+    if (!sub_options && is_pad_or_end(code)) [[unlikely]] {
+      if (code == option4::end) return true;
       ++at;
       continue;
     }
-    if (at + 1 == stop) return false;
-    const size_t size = at[1];
-    if (size + 2 > static_cast<size_t>(stop - at)) return false;
-    visit(code, Bytes(at + 2, size));
-    at += 2 + size;
+    const Bytes value(at + 2, at[1]);
+    at = value.data() + value.size();
+    if (at > stop) return false;
+    visit(code, value);
   }
-  return true;
+  return at == stop || (!sub_options && is_pad_or_end(*at));
 }
 
 // RFC 2132 §2.

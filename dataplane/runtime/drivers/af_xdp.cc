@@ -85,7 +85,7 @@ class AfXdpPort : public Port {
   // The driver attaches the filter first and binds second, and does not tell which failed.
   void bind_queue(uint16_t queue, unsigned buffers) {
     try {
-      device_.set_up_queue(queue, ring_size, buffers);
+      device_.set_up_queue(queue, ring_size, buffers, BufferPool::Stride::page);
     } catch (const Error& error) {
       if (find_interface(facts_.name).xdp_program != 0) throw QueueTaken(error.what());
       throw;
