@@ -40,6 +40,6 @@ dataplane = declare_dependency(
     'wire/dhcp4_writer.cc',
     'wire/dhcp6.cc',
     'wire/dhcp6_writer.cc',
-    override_options: ['unity=on', 'unity_size=1000'], cpp_args: '-g1',
+    override_options: ['unity=on', 'unity_size=1000'],
     dependencies: pure_dependencies))
 subdir('runtime')

@@ -1,20 +1,16 @@
 #include "dataplane/runtime/queue_pair.h"
 
 #include <rte_ethdev.h>
-#include <rte_prefetch.h>
 
 #include "dataplane/runtime/dhcp_filter.h"
 #include "dataplane/runtime/gate.h"
+#include "lease-db/prefetch.h"
 
 namespace leasehold {
 namespace {
 
-// The headers, and where a DHCPv4 message's options begin; between them lie its two name fields.
-void prefetch(const rte_mbuf* buffer) {
-  for (const size_t offset : {0, 64, 256}) {
-    rte_prefetch0(rte_pktmbuf_mtod_offset(buffer, void*, offset));
-  }
-}
+// The checksum reads a request whole, and few are longer than this.
+void prefetch(const rte_mbuf* buffer) { prefetch_lines(rte_pktmbuf_mtod(buffer, void*), 448); }
 
 size_t through(Gate* gate, const auto& call) { return gate == nullptr ? call() : gate->pass(call); }
 

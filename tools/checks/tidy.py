@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -23,6 +24,18 @@ def compiler_flags(command: str) -> list[str]:
     return words[first:words.index("-MD")]
 
 
+def entries_by_source() -> dict[Path, dict[str, str]]:
+    """The compilation database. Each part of a unity build gets the entry of the whole."""
+    entries = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        source = (BUILD / entry["file"]).resolve()
+        parts = re.findall("#include<(.*)>", source.read_text()) if "-unity" in source.name else []
+        for part in parts or [source]:
+            path = (BUILD / part).resolve()
+            entries[path] = {**entry, "file": os.path.relpath(path, BUILD.resolve())}
+    return entries
+
+
 def fingerprint(source: str, flags: list[str], settings: bytes) -> str:
     """Covers every included file, with its comments, since NOLINT is one."""
     text = subprocess.run(["clang++-19", "-E", "-frewrite-includes", "-w", *flags, source],
@@ -33,10 +46,11 @@ def fingerprint(source: str, flags: list[str], settings: bytes) -> str:
 def check(entry: dict[str, str], settings: bytes) -> bool:
     """`entry` is from the compilation database."""
     source = entry["file"]
-    mark = CLEAN / fingerprint(source, compiler_flags(entry["command"]), settings)
+    flags = compiler_flags(entry["command"])
+    mark = CLEAN / fingerprint(source, flags, settings)
     if mark.exists():
         return True
-    done = subprocess.run([*TIDY, "-p", ".", source], cwd=BUILD, capture_output=True, text=True)
+    done = subprocess.run([*TIDY, source, "--", *flags], cwd=BUILD, capture_output=True, text=True)
     if done.returncode != 0:
         print(done.stdout or done.stderr, flush=True)
         return False
@@ -45,8 +59,7 @@ def check(entry: dict[str, str], settings: bytes) -> bool:
 
 
 def main(files: list[str]) -> int:
-    database = json.loads((BUILD / "compile_commands.json").read_text())
-    entries = {(BUILD / entry["file"]).resolve(): entry for entry in database}
+    entries = entries_by_source()
     sources = [Path(file).resolve() for file in files]
     if unbuilt := [str(source) for source in sources if source not in entries]:
         print("no meson.build compiles", *unbuilt)
