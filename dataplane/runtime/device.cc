@@ -70,9 +70,9 @@ void Device::open_hardware(uint16_t queues, const rte_eth_conf& settings,
   check(rte_eth_dev_adjust_nb_rx_tx_desc(id_, &receive_descriptors, &transmit_descriptors),
         "size the device's rings");
   const int node = rte_eth_dev_socket_id(id_);
-  while (pools_.size() < queues) {
-    pools_.push_back(BufferPool::for_dma(receive_descriptors + transmit_descriptors, node));
-  }
+  // Some drivers, such as vmxnet3, fill two rings of the given size for each receive queue.
+  const unsigned buffers = 2 * receive_descriptors + transmit_descriptors;
+  while (pools_.size() < queues) pools_.push_back(BufferPool::for_dma(buffers, node));
   for (uint16_t queue = 0; queue < queues; ++queue) {
     rte_mempool* pool = pools_[queue].get();
     check(rte_eth_rx_queue_setup(id_, queue, receive_descriptors, pool->socket_id, nullptr, pool),
