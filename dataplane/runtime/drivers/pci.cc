@@ -7,14 +7,11 @@
 
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/eal.h"
+#include "dataplane/runtime/pci_memory.h"
 #include "lease-db/error.h"
 
 namespace leasehold {
 namespace {
-
-// The receive ring covers a worker's longest sleep; the transmit ring, the ACKs of one commit.
-constexpr uint16_t receive_descriptors = 2048;
-constexpr uint16_t transmit_descriptors = 1024;
 
 uint16_t find_probed(const std::string& address) {
   uint16_t id = 0;
@@ -93,7 +90,8 @@ class PciPort : public Port {
       settings.rxmode.mq_mode = RTE_ETH_MQ_RX_RSS;
       settings.rx_adv_conf.rss_conf.rss_hf = hashable_flows(info);
     }
-    device_.open_hardware(facts_.queues, settings, receive_descriptors, transmit_descriptors);
+    device_.open_hardware(facts_.queues, settings, pci_receive_descriptors,
+                          pci_transmit_descriptors);
     facts_.interrupts = interrupts && rte_eth_dev_rx_intr_ctl_q_get_fd(device_.id(), 0) >= 0;
   }
 
