@@ -2,26 +2,17 @@
 
 #include <set>
 
+#include "lease-db/ranges.h"
 #include "lease-db/store.h"
 
 namespace leasehold {
 namespace {
 
-bool covers(std::span<const Range> sorted, Range range) {
-  const auto next = std::ranges::lower_bound(sorted, range.first, {}, &Range::last);
-  return next != sorted.end() && next->contains(range);
-}
-
-bool overlaps(std::span<const Range> sorted, Range range) {
-  const auto next = std::ranges::lower_bound(sorted, range.first, {}, &Range::last);
-  return next != sorted.end() && next->overlaps(range);
-}
-
 // Where a subnet's clients will be found: in what is kept of it, or else of its link.
 Address anchor_of(const Subnet& subnet, std::span<const Range> kept) {
   const auto first_kept = [&](const Subnet& of) {
-    const auto next = std::ranges::lower_bound(kept, of.range.first, {}, &Range::last);
-    return overlaps(kept, of.range) ? std::max(of.range.first, next->first) : Address();
+    const Range* first = first_overlap(kept, of.range);
+    return first != nullptr ? std::max(of.range.first, first->first) : Address();
   };
   if (const Address own = first_kept(subnet)) return own;
   for (const Subnet* sibling : subnet.link->subnets(subnet.cidr.address.family())) {

@@ -6,6 +6,7 @@ namespace leasehold {
 namespace {
 
 constexpr size_t slice = 128;
+constexpr size_t lookahead = 8;  // slots, for prefetching
 
 }  // namespace
 
@@ -137,6 +138,11 @@ bool Chores::review_all() {
   LeaseTable& table = ledger_.table();
   const size_t stop = std::min<size_t>(progress_ + slice, table.end_id());
   for (; progress_ < stop; ++progress_) {
+    if (progress_ + lookahead < table.end_id()) {
+      const Slot& ahead = table.at(static_cast<SlotId>(progress_ + lookahead));
+      ledger_.snapshot().hosts->prefetch(ahead.address);
+      ledger_.snapshot().hosts->prefetch(ahead.mac);
+    }
     Slot& slot = table.at(static_cast<SlotId>(progress_));
     if (slot.use != Use::vacant) review(slot);
   }
@@ -196,12 +202,12 @@ bool Chores::mark(const Load& load) {
 }
 
 bool Chores::take_in(std::span<const Slot> slots) {
-  constexpr size_t lookahead = 8;
   LeaseTable& table = ledger_.table();
   for (size_t budget = slice; budget != 0 && progress_ < slots.size(); --budget, ++progress_) {
-    if (progress_ + lookahead < slots.size()) {
-      prefetch_line(table.bucket_of(slots[progress_ + lookahead].address));
-      prefetch_line(table.bucket_of(slots[progress_ + lookahead].client_key()));
+    if (progress_ + 2 * lookahead < slots.size()) {
+      ledger_.prefetch(slots[progress_ + 2 * lookahead].address);
+      prefetch_line(table.bucket_of(slots[progress_ + 2 * lookahead].client_key()));
+      prefetch_line(&table.at(*table.bucket_of(slots[progress_ + lookahead].address)));
     }
     if (table.room() == 0) return false;
     ledger_.load(slots[progress_]);

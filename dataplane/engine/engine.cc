@@ -64,7 +64,8 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
     pending.prefetch.options(request, ledger_);
     return true;
   });
-  for (const Pending* pending : ours) pending->prefetch.next_address(pending->request, ledger_);
+  for (Pending* pending : ours) pending->prefetch.next_address(pending->request, ledger_);
+  for (const Pending* pending : ours) pending->prefetch.next_slot(ledger_);
   return ours;
 }
 

@@ -59,10 +59,17 @@ class Prefetch {
   }
 
   // If it may be about to start a lease.
-  void next_address(const Request& request, const Ledger& ledger) const {
+  void next_address(const Request& request, const Ledger& ledger) {
     if (pool_ == nullptr) return;
     ledger.table().prefetch_membership(pool_->offered.back);
-    if (!request.subject) ledger.prefetch(pool_->cursor.guess(0));
+    if (request.subject) return;
+    const Address next = pool_->cursor.guess(0);
+    ledger.prefetch(next);
+    by_address_ = ledger.table().bucket_of(next);
+  }
+
+  void next_slot(const Ledger& ledger) const {
+    if (pool_ != nullptr) prefetch_line(&ledger.table().at(*by_address_));
   }
 
  private:

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "lease-db/ranges.h"
+
 namespace leasehold {
 
 uint64_t Pool::size() const {
@@ -30,15 +32,11 @@ void Topology::index() {
 }
 
 [[gnu::cold, gnu::noinline]] bool Topology::is_blocked(Prefix leased) const {
-  const Range range = range_of(leased);
-  const auto next = std::ranges::lower_bound(blocked, range.first, {}, &Range::last);
-  return next != blocked.end() && next->overlaps(range);
+  return overlaps(blocked, range_of(leased));
 }
 
 [[gnu::cold, gnu::noinline]] bool Topology::is_stranded(Address address, const Link& link) const {
-  const auto next = std::ranges::lower_bound(stranded, address, {}, &Range::last);
-  return next != stranded.end() && next->contains(address) &&
-         subnet_or_stray(address).link != &link;
+  return covers(stranded, address) && subnet_or_stray(address).link != &link;
 }
 
 [[gnu::noinline]] const Attachment* Topology::search_attachment(uint16_t port,

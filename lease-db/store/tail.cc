@@ -3,18 +3,11 @@
 #include <algorithm>
 #include <utility>
 
+#include "lease-db/ranges.h"
 #include "lease-db/store/failure.h"
 #include "lease-db/store/replay.h"
 
 namespace leasehold::db {
-namespace {
-
-bool covers(std::span<const Range> ranges, Address address) {
-  const auto range = std::ranges::lower_bound(ranges, address, {}, &Range::last);
-  return range != ranges.end() && range->first <= address;
-}
-
-}  // namespace
 
 Tail::Tail(const Schema& schema, const Journal& journal, std::span<const Range> ranges)
     : ranges_(ranges) {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <algorithm>
+
+#include "lease-db/address.h"
+
+// Questions to ranges that are sorted and disjoint.
+
+namespace leasehold {
+
+// The lowest that has an address in common with `range`, or null.
+inline const Range* first_overlap(std::span<const Range> sorted, Range range) {
+  const auto next = std::ranges::lower_bound(sorted, range.first, {}, &Range::last);
+  return next != sorted.end() && next->overlaps(range) ? &*next : nullptr;
+}
+
+inline bool overlaps(std::span<const Range> sorted, Range range) {
+  return first_overlap(sorted, range) != nullptr;
+}
+
+// Whether a single one holds all of `range`.
+inline bool covers(std::span<const Range> sorted, Range range) {
+  const Range* first = first_overlap(sorted, range);
+  return first != nullptr && first->contains(range);
+}
+
+inline bool covers(std::span<const Range> sorted, Address address) {
+  return overlaps(sorted, {address, address});
+}
+
+}  // namespace leasehold
