@@ -112,7 +112,8 @@ class Guest:
             "-m", 2048, "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
             "-kernel", next(kernel.glob("boot/vmlinuz-*")),
             "-initrd", build_initrd(kernel, directory, modules, init),
-            "-append", f"console=ttyS0 quiet panic=-1 {kernel_arguments}",
+            # On a busy host the emulated timer misses the kernel's check of it, which panics.
+            "-append", f"console=ttyS0 quiet panic=-1 no_timer_check {kernel_arguments}",
             "-virtfs", f"{share},path=/,mount_tag=host,readonly=on",
             "-virtfs", f"{share},path={directory},mount_tag=directory", *qemu, name="guest")
 
