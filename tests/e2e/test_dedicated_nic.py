@@ -42,17 +42,21 @@ CONFIG = ('[server]\ndata-dir = "/run/server"\nsocket = "/run/server/api.sock"\n
 
 SCRIPT = """
 cd {directory}
-bind() {{
-  device=/sys/bus/pci/devices/$1
-  echo vfio-pci >$device/driver_override
-  [ ! -e $device/driver ] || echo $1 >$device/driver/unbind
-  echo $1 >/sys/bus/pci/drivers_probe
-}}
+preflight() {{ {leasehold} --preflight --config leasehold.toml || echo "exit $?"; }}
+mend() {{ grep '^ ' unready.txt | grep "$@" | sh -e; }}
+
+for interface in /sys/bus/pci/devices/0000:00:0a.0/virtio*/net/*; do
+  [ ! -e $interface ] || ip address add 192.0.2.9/24 dev $(basename $interface)
+done
+preflight >unready.txt
 {leasehold} --config leasehold.toml 2>unbound.txt || true
-bind 0000:00:0a.0
-bind 0000:00:0b.0
+mend -v hugepages
+echo vfio-pci >/sys/bus/pci/devices/0000:00:0b.0/driver_override
+echo 0000:00:0b.0 >/sys/bus/pci/drivers/virtio-pci/unbind
+echo 0000:00:0b.0 >/sys/bus/pci/drivers_probe
 {leasehold} --config leasehold.toml 2>no-hugepages.txt || true
-echo 32 >/proc/sys/vm/nr_hugepages
+mend hugepages
+preflight >mended.txt
 
 env {options} {leasehold} --config leasehold.toml &
 server=$!
@@ -126,6 +130,16 @@ def check_refusals(guest):
         assert re.search(f"port 0000:00:0a.0: .*{cause}.*leasehold --preflight", error)
 
 
+def check_preflight(guest, nic):
+    """The server runs on what the printed commands gave it, and on no page more."""
+    before = (guest.directory / "unready.txt").read_text()
+    after = (guest.directory / "mended.txt").read_text()
+    assert re.findall(r"^FAILED +(\w+)", before, re.MULTILINE) == ["binding", "hugepages"]
+    assert before.endswith("exit 1\n")
+    assert ("carries 192.0.2.9/24" in before) == (nic == "virtio")
+    assert after.endswith("\n0 failures, 0 warnings.\n")
+
+
 def check_placement(guest):
     assert guest.ask("ls -l /proc/$server/fd").count("vfio-device") == 1
     threads = guest.ask("grep -hE '^(Name|Cpus_allowed_list)' /proc/$server/task/*/status")
@@ -195,6 +209,7 @@ def test_dedicated_nic_serves_dhcp_and_its_twin_the_rest(network, nic):
 
     assert NICS[nic][2] in guest.console.output()
     check_refusals(guest)
+    check_preflight(guest, nic)
     check_placement(guest)
     check_leases(network, machine)
     check_twin(guest, machine)
