@@ -6,6 +6,7 @@
 #include "dataplane/runtime/port_spec.h"
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/host.h"
+#include "dataplane/snapshot/rate_limits.h"
 #include "lease-db/seconds.h"
 
 // A configuration file after parsing and checking. Whatever is here is valid, and every setting
@@ -36,8 +37,9 @@ struct ApiConfig {
 struct ServerConfig {
   std::string data_dir = "/var/lib/leasehold";
   std::string socket = "/run/leasehold/api.sock";
+  std::string user;  // to become once the ports are open; empty to stay who it is
   unsigned workers = 1;
-  bool spin = false;  // poll without ever sleeping
+  bool spin = false;            // poll without ever sleeping
   std::vector<unsigned> cores;  // one for each worker, or none
   std::string log_level = "info";
   Removal on_removal = Removal::drain;
@@ -93,6 +95,7 @@ struct Config {
   std::vector<PortSpec> ports;
   std::vector<SubnetConfig> subnets;  // disjoint, as are all pools
   ObserveConfig observe;
+  RateLimits limits;
   std::vector<Host> hosts;  // no two share a name, a MAC or an address
   std::vector<BootProfile> boot_profiles;
   std::vector<ClientClass> classes;

@@ -29,6 +29,11 @@ class FileReader {
     file_.for_each_table("observe", "[observe]", [&](Table& table) {
       table.read("forget-after", config_.observe.forget_after, as_duration);
     });
+    file_.for_each_table("limits", "[limits]", [&](Table& table) {
+      const auto as_rate = integer_in(0, RateLimits::highest);
+      table.read("client-rate", config_.limits.client, as_rate);
+      table.read("switch-port-rate", config_.limits.switch_port, as_rate);
+    });
     config_.boot_profiles = read_boot_profiles(file_);
     config_.classes = read_classes(file_);
     config_.notify = read_notify(file_);

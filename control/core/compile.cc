@@ -136,6 +136,7 @@ std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
   for (const SubnetConfig& subnet : blueprint.config.subnets)
     add_subnet(*topology, subnet, classes);
   for (const RetiredSubnet& subnet : blueprint.leftovers.retired) add_retired(*topology, subnet);
+  topology->limits = blueprint.config.limits;
   topology->blocked = blueprint.leftovers.blocked;
   topology->stranded = blueprint.leftovers.stranded;
   topology->index();

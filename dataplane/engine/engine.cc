@@ -13,6 +13,8 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
       clock_(clock),
       parked_(options.parking_bytes),
       held_(options.holding_bytes),
+      client_rates_(options.seed),
+      switch_port_rates_(options.seed),
       ledger_(options.seed) {}
 
 [[gnu::flatten]] void Engine::receive(std::span<const Frame> frames, Outlet& outlet) {
@@ -21,7 +23,8 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
     return;
   }
   ledger_.set_time(clock_.now());
-  for (Pending* pending : admit(frames, outlet)) {
+  triage_.assess(parked_, ledger_.now());
+  for (Pending* pending : admit(frames, Attempt::first, outlet)) {
     const Drop wait = answer(*pending, outlet);
     if (wait != Drop::none) hold(pending->frame, wait, ledger_.now());
   }
@@ -29,7 +32,7 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
 }
 
 [[gnu::flatten, gnu::noinline]] std::span<Engine::Pending*> Engine::admit(
-    std::span<const Frame> frames, Outlet& outlet) {
+    std::span<const Frame> frames, Attempt attempt, Outlet& outlet) {
   for (size_t i = 0; i < frames.size(); ++i) (ours_[i] = &burst_[i])->frame = frames[i];
   std::span<Pending*> ours(ours_.data(), frames.size());
   const auto keep_if = [&](auto step) {
@@ -56,6 +59,7 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
   for (const Pending* pending : ours) pending->prefetch.details(pending->request, ledger_);
   keep_if([&](Pending& pending, Request& request) {
     if (!passes(find_link(request))) return false;
+    if (attempt == Attempt::first && !passes(check_rate(request))) return false;
     if (request.link->owner != worker_) {
       ++statistics_.handed_over;
       outlet.hand_over(pending.frame, request.link->owner);
@@ -67,6 +71,21 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
   for (Pending* pending : ours) pending->prefetch.next_address(pending->request, ledger_);
   for (const Pending* pending : ours) pending->prefetch.next_slot(ledger_);
   return ours;
+}
+
+// The client's own limit comes first, so that it does not use up that of its neighbours.
+Drop Engine::check_rate(const Request& request) {
+  const RateLimits limits = request.topology->limits;
+  const Client& client = request.client;
+  if (limits.client != 0 && client_rates_.exceeds(client.key(), limits.client, ledger_.now()))
+    return Drop::client_too_fast;
+  if (limits.switch_port == 0 || client.circuit_id.empty()) return Drop::none;
+  // A circuit-id is unique only within its switch.
+  const uint64_t its_switch = digest(client.remote_id) ^ mix(condense(request.subnet->range.first));
+  const uint64_t port = digest(client.circuit_id) ^ mix(its_switch ^ condense(request.origin));
+  return switch_port_rates_.exceeds(port, limits.switch_port, ledger_.now())
+             ? Drop::switch_port_too_fast
+             : Drop::none;
 }
 
 bool Engine::passes(Drop drop) {
@@ -107,6 +126,7 @@ Drop Engine::answer(Pending& pending, Outlet& outlet) {
 Verdict Engine::decide(Request& request) {
   if (request.link->arriving && chores_.awaits_load()) return Drop::reconfiguring;
   if (!parked_.has_room() || !ledger_.outbox().has_room()) return Drop::store_busy;
+  if (!triage_.admits(request)) return Drop::overloaded;
   if (const Drop drop = recognise(ledger_.snapshot(), ledger_.table(), request); drop != Drop::none)
     return drop;
   const Exchange exchange{request, ledger_, allocator_, parked_.next()};
@@ -156,6 +176,7 @@ void Engine::pass_changes() {
       count(Drop::store_stalled);
     } else if (label.ticket <= durable) {
       ++statistics_.sent[label.counter];
+      triage_.note_durable();
       outlet.send(parked_.front_frame());
     } else {
       break;
@@ -174,10 +195,11 @@ bool Engine::retry_held(Outlet& outlet) {
     if (!std::exchange(searching_, false) && !has_news) return false;
     retries_due_ = held_.count();
   }
+  triage_.assess(parked_, ledger_.now());
   for (size_t left = std::min(retries_due_, max_burst); left != 0; --left, --retries_due_) {
     const Seconds since = held_.front().since;
     const Frame frame = held_.front_frame();
-    const std::span<Pending*> ours = admit({&frame, 1}, outlet);
+    const std::span<Pending*> ours = admit({&frame, 1}, Attempt::retry, outlet);
     const Drop wait = ours.empty() ? Drop::none : answer(*ours.front(), outlet);
     held_.pop();
     if (wait != Drop::none) hold(frame, wait, since);

@@ -4,7 +4,9 @@
 #include "dataplane/engine/clock.h"
 #include "dataplane/engine/frame_queue.h"
 #include "dataplane/engine/prefetch.h"
+#include "dataplane/engine/rate_meter.h"
 #include "dataplane/engine/statistics.h"
+#include "dataplane/engine/triage.h"
 #include "dataplane/protocol/request.h"
 #include "dataplane/protocol/verdict.h"
 
@@ -43,8 +45,11 @@ class Engine final : public Service {
     Request request;
   };
 
+  enum class Attempt : uint8_t { first, retry };
+
   // Leaves in `ours_` those of the frames that are sound requests for our links.
-  std::span<Pending*> admit(std::span<const Frame> frames, Outlet& outlet);
+  std::span<Pending*> admit(std::span<const Frame> frames, Attempt attempt, Outlet& outlet);
+  Drop check_rate(const Request& request);
   bool passes(Drop drop);
   Drop answer(Pending& pending, Outlet& outlet);
   Verdict decide(Request& request);
@@ -65,6 +70,9 @@ class Engine final : public Service {
   size_t retries_due_ = 0;
   uint64_t retried_after_ = 0;  // the news and the time that the last round of retries followed
   bool searching_ = false;
+  RateMeter client_rates_;
+  RateMeter switch_port_rates_;
+  Triage triage_;
   Ledger ledger_;
   Allocator allocator_{ledger_};
   Chores chores_{worker_, channel_, ledger_, allocator_};

@@ -25,7 +25,7 @@ class FrameQueue {
   size_t count() const { return count_; }
   // Leaves a gap, so that the next frame can be written before it is known whether it stays.
   bool has_room() const { return used_ + 3 * largest <= capacity_; }
-  bool is_filling() const { return used_ > capacity_ / 4 * 3; }
+  bool has_used_eighths(size_t eighths) const { return used_ * 8 >= capacity_ * eighths; }
 
   // Where to write the next frame. push() keeps it; otherwise the space is used again.
   uint8_t* next() { return &ring_[back_ + sizeof(Label)]; }

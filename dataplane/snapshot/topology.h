@@ -8,6 +8,7 @@
 #include "dataplane/snapshot/network.h"
 #include "dataplane/snapshot/option_set.h"
 #include "dataplane/snapshot/prefix_map.h"
+#include "dataplane/snapshot/rate_limits.h"
 #include "lease-db/seconds.h"
 
 namespace leasehold {
@@ -124,6 +125,7 @@ class Topology {
   std::vector<ClientClass> classes;
   ClassIndex class_index;
   uint32_t pool_count = 0;
+  RateLimits limits;
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
   std::vector<Range> blocked;
   // Ranges with leases that a split has left on another link than their clients. Sorted.

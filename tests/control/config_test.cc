@@ -79,6 +79,7 @@ TEST(Config, ReadsServerAndPorts) {
   const Config config = valid_config(whole_file);
   EXPECT_EQ(config.server, (ServerConfig{"/srv/leases",
                                          "/run/l.sock",
+                                         "",
                                          3,
                                          true,
                                          {},

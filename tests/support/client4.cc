@@ -143,22 +143,22 @@ Drop silence(TestServer& server, const Request4& request) {
   return server.last_drop();
 }
 
-Request4 Client4::message(Type4 type) const {
+Request4 Machine4::message(Type4 type) const {
   Request4 request{.type = type, .chaddr = wire(mac), .options = options};
   request.envelope.from.mac = mac;
   return relay ? request.via(relay) : request;
 }
 
-Request4 Client4::selecting(const Reply4& offer) const {
+Request4 Machine4::selecting(const Reply4& offer) const {
   return init_reboot(offer.yiaddr()).with(option4::server_id, offer.option(option4::server_id));
 }
 
-Request4 Client4::init_reboot(Address wanted) const {
+Request4 Machine4::init_reboot(Address wanted) const {
   return message(Type4::request).with(option4::requested_address, wanted);
 }
 
 // A unicast passes the relay as it would any router.
-Request4 Client4::from_own_address(Type4 type) const {
+Request4 Machine4::from_own_address(Type4 type) const {
   Request4 request = message(type).unicast(address, server_id);
   request.envelope.from.port = 68;
   request.giaddr = {};
@@ -167,20 +167,20 @@ Request4 Client4::from_own_address(Type4 type) const {
   return request;
 }
 
-Request4 Client4::renewing() const { return from_own_address(Type4::request); }
+Request4 Machine4::renewing() const { return from_own_address(Type4::request); }
 
-Request4 Client4::rebinding() const {
+Request4 Machine4::rebinding() const {
   Request4 request = message(Type4::request);
   request.ciaddr = address;
   if (!relay) request.envelope.from.address = address;
   return request;
 }
 
-Request4 Client4::releasing() const {
+Request4 Machine4::releasing() const {
   return from_own_address(Type4::release).with(option4::server_id, server_id);
 }
 
-Request4 Client4::declining() const {
+Request4 Machine4::declining() const {
   return message(Type4::decline)
       .with(option4::requested_address, address)
       .with(option4::server_id, server_id);

@@ -87,12 +87,11 @@ Reply4 ask(TestServer& server, const Request4& request);
 // Why there was no reply; Drop::none if none was due. Throws if there is one.
 Drop silence(TestServer& server, const Request4& request);
 
-// One machine.
-class Client4 {
+// One machine's messages, for a test to change and send.
+class Machine4 {
  public:
-  Client4(TestServer& server, uint32_t number) : mac(machine(number)), server_(server) {}
+  explicit Machine4(uint32_t number) : mac(machine(number)) {}
 
-  // Its messages, for a test to change and send.
   Request4 message(Type4 type) const;
   Request4 discover() const { return message(Type4::discover); }
   Request4 selecting(const Reply4& offer) const;
@@ -102,14 +101,6 @@ class Client4 {
   Request4 releasing() const;
   Request4 declining() const;
 
-  // Whole exchanges. acquire() throws unless it ends in an ACK.
-  Address offered() { return ask(server_, discover()).yiaddr(); }
-  Reply4 acquire_ack();
-  Address acquire() { return acquire_ack().yiaddr(); }
-  Reply4 renew() { return ask(server_, renewing()); }
-  Drop release() { return silence(server_, releasing()); }
-  Drop decline() { return silence(server_, declining()); }
-
   Mac mac;
   std::vector<Option4> options;  // go into every message
   Address relay;                 // that its broadcasts pass through, if any
@@ -118,7 +109,22 @@ class Client4 {
 
  private:
   Request4 from_own_address(Type4 type) const;
+};
 
+// A machine's whole exchanges with a server.
+class Client4 : public Machine4 {
+ public:
+  Client4(TestServer& server, uint32_t number) : Machine4(number), server_(server) {}
+
+  Address offered() { return ask(server_, discover()).yiaddr(); }
+  // Throws unless it ends in an ACK.
+  Reply4 acquire_ack();
+  Address acquire() { return acquire_ack().yiaddr(); }
+  Reply4 renew() { return ask(server_, renewing()); }
+  Drop release() { return silence(server_, releasing()); }
+  Drop decline() { return silence(server_, declining()); }
+
+ private:
   TestServer& server_;
 };
 

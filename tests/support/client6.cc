@@ -179,14 +179,15 @@ Address eui64_link_local(Mac mac) {
   return Address(Uint128{0xfe80} << 112 | load_be64(id.data()));
 }
 
-Dhcp6 Client6::message(Type6 type, const std::vector<Ia6>& with_ias) const {
+Dhcp6 Machine6::message_to(const Buffer& server, Type6 type,
+                           const std::vector<Ia6>& with_ias) const {
   Dhcp6 message{.type = type,
                 .options = {{option6::client_id, duid}},
                 .envelope = {{eui64_link_local(mac), mac, 546},
                              {ip("ff02::1:2"), {{0x33, 0x33, 0, 1, 0, 2}}, 547}}};
   if (type == Type6::request || type == Type6::renew || type == Type6::release ||
       type == Type6::decline) {
-    message.options.push_back({option6::server_id, server_.options().duid});
+    message.options.push_back({option6::server_id, server});
   }
   for (const Ia6& ia : with_ias) message.options.push_back(ia.option());
   return relay ? message.via(*relay) : message;

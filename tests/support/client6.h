@@ -87,15 +87,27 @@ Buffer duid_uuid(uint8_t filler);
 Address eui64_link_local(Mac mac);
 
 // One boot stage of one machine.
-class Client6 {
- public:
-  Client6(TestServer& server, uint32_t number, Buffer own_duid = {})
-      : mac(machine(number)),
-        duid(own_duid.empty() ? duid_ll(mac) : std::move(own_duid)),
-        server_(server) {}
+struct Machine6 {
+  explicit Machine6(uint32_t number, Buffer own_duid = {})
+      : mac(machine(number)), duid(own_duid.empty() ? duid_ll(mac) : std::move(own_duid)) {}
 
   // With the identifiers that its type calls for.
-  Dhcp6 message(Type6 type, const std::vector<Ia6>& with_ias) const;
+  Dhcp6 message_to(const Buffer& server, Type6 type, const std::vector<Ia6>& with_ias) const;
+
+  Mac mac;
+  Buffer duid;
+  std::optional<Relay6> relay;  // that its messages pass through
+};
+
+// A machine's whole exchanges with a server.
+class Client6 : public Machine6 {
+ public:
+  Client6(TestServer& server, uint32_t number, Buffer own_duid = {})
+      : Machine6(number, std::move(own_duid)), server_(server) {}
+
+  Dhcp6 message(Type6 type, const std::vector<Ia6>& with_ias) const {
+    return message_to(server_.options().duid, type, with_ias);
+  }
   Dhcp6 message(Type6 type) const { return message(type, ias); }
   Dhcp6 send(Type6 type) { return ask(server_, message(type)); }
 
@@ -103,10 +115,7 @@ class Client6 {
   Dhcp6 acquire_reply();
   Address acquire() { return acquire_reply().lease().address; }
 
-  Mac mac;
-  Buffer duid;
   std::vector<Ia6> ias{ia_na(1)};
-  std::optional<Relay6> relay;  // that its messages pass through
 
  private:
   TestServer& server_;

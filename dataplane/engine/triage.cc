@@ -1,0 +1,53 @@
+#include "dataplane/engine/triage.h"
+
+namespace leasehold {
+namespace {
+
+// On a clock of whole seconds, this is a wait of one second at least.
+constexpr Seconds worrying_wait = 2;
+constexpr Seconds calm_after = 10;
+// Enough to find out that a disk has become fast again.
+constexpr size_t least_window = 256;
+
+Urgency least_for_room(const FrameQueue& parked) {
+  if (!parked.has_used_eighths(6)) return Urgency::newcomer;
+  return !parked.has_used_eighths(7) ? Urgency::follow_up : Urgency::holder;
+}
+
+}  // namespace
+
+[[gnu::cold, gnu::noinline]] Urgency urgency_of(const Request& request) {
+  if (request.family() == Family::v4) {
+    if (request.v4.type() == Type4::discover) return Urgency::newcomer;
+    return request.v4.ciaddr() ? Urgency::holder : Urgency::follow_up;
+  }
+  switch (request.v6.type()) {
+    case Type6::solicit: return Urgency::newcomer;
+    case Type6::renew:
+    case Type6::rebind:
+    case Type6::release: return Urgency::holder;
+    default: return Urgency::follow_up;
+  }
+}
+
+void Triage::assess(const FrameQueue& parked, Seconds now) {
+  if (now != second_) {
+    last_second_ = now == second_ + 1 ? this_second_ : 0;
+    this_second_ = 0;
+    second_ = now;
+  }
+  const bool is_late = !parked.empty() && now >= parked.front().since + worrying_wait;
+  least_ = least_for_room(parked);
+  if (is_late || now < congested_until_) least_ = std::max(least_, least_for_delay(parked.count()));
+  if (is_late || least_ != Urgency::newcomer) congested_until_ = now + calm_after;
+}
+
+// By Little's law, a reply that is parked behind one second's worth leaves in a second.
+Urgency Triage::least_for_delay(size_t parked) const {
+  const size_t window = least_window + std::max(last_second_, this_second_);
+  if (parked < window) return Urgency::newcomer;
+  if (parked < window * 3 / 2) return Urgency::follow_up;
+  return parked < window * 2 ? Urgency::holder : Urgency::unmet;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "dataplane/engine/frame_queue.h"
+#include "dataplane/protocol/request.h"
+
+namespace leasehold {
+
+// What is lost if a request goes unanswered: a moment, the work of an offer, or a lease.
+enum class Urgency : uint8_t { newcomer, follow_up, holder, unmet };
+
+Urgency urgency_of(const Request& request);
+
+// Chooses whom to answer when the disk cannot keep up. A server that took every request would
+// finish each one after its client had given up, and so serve nobody.
+class Triage {
+ public:
+  // Call this before each burst.
+  void assess(const FrameQueue& parked, Seconds now);
+  void note_durable() { ++this_second_; }
+
+  bool admits(const Request& request) const {
+    return least_ == Urgency::newcomer || urgency_of(request) >= least_;
+  }
+
+ private:
+  Urgency least_for_delay(size_t parked) const;
+
+  Urgency least_ = Urgency::newcomer;
+  Seconds congested_until_ = 0;
+  Seconds second_ = 0;
+  size_t this_second_ = 0;  // replies whose changes became durable
+  size_t last_second_ = 0;
+};
+
+}  // namespace leasehold
