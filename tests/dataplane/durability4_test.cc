@@ -88,7 +88,7 @@ TEST_F(Durability4, FullQueuesRefuseRequestsBeforeAnythingChanges) {
   small.settle();
   const size_t acks = small.take_replies().size();
   EXPECT_LT(acks, 1000U);
-  EXPECT_EQ(small.drops(Drop::store_busy), 1000 - acks);
+  EXPECT_EQ(small.drops(Drop::overloaded), 1000 - acks);
   EXPECT_EQ(small.leased().size(), acks);
 }
 

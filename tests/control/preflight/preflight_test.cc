@@ -180,8 +180,10 @@ TEST_F(Binding, Ipv6RouteIsWarnedOf) {
 
 class Hugepages : public FakeMachine {
  protected:
-  uint64_t bytes() const { return pci_hugepage_bytes(ports[0], server.workers); }
-  uint64_t pages() const { return bytes() >> 21; }
+  uint64_t pages(uint64_t cards = 1) const {
+    return (cards * pci_hugepage_bytes(ports[0], server.workers) + (2 << 20) - 1) >> 21;
+  }
+  uint64_t bytes() const { return pages() << 21; }
 
   static std::string resize(const std::string& path, uint64_t total) {
     return fmt::format("echo {} > {}/nr_hugepages", total, path);
@@ -204,7 +206,7 @@ TEST_F(Hugepages, CardsOfOneNodeAddUp) {
   add_device("0000:5e:00.0", "vfio-pci");
   ports.push_back({"0000:5e:00.0", Driver::pci});
   set_hugepages(pages(), pages());
-  EXPECT_THAT(complaints(), ElementsAre(failure("needed"), resize(pool(1), 2 * pages())));
+  EXPECT_THAT(complaints(), ElementsAre(failure("needed"), resize(pool(1), pages(2))));
 }
 
 TEST_F(Hugepages, CardWithNoNodeTakesAnyThatAreNotReserved) {
