@@ -2,6 +2,7 @@ gtest = [dependency('gtest_main'), dependency('gmock')]
 # Test bodies are long to optimise and short to run; the libraries under test keep their flags.
 test_options = ['optimization=0']
 subdir('support')
+subdir('simulator')
 subdir('control')
 subdir('tools')
 subdir('e2e')

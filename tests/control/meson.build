@@ -11,7 +11,7 @@ test('lease_clock', executable('lease_clock_test', 'lease_clock_test.cc',
   dependencies: [core, gtest], override_options: test_options))
 
 test('draining',
-  executable('draining_test', 'draining_test.cc', 'promises_test.cc', 'random_site.cc',
+  executable('draining_test', 'draining_test.cc',
     dependencies: [test_support, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 600)
 

@@ -4,6 +4,7 @@ test('dataplane',
     'durability4_test.cc',
     'life_cycle4_test.cc',
     'messages4_test.cc',
+    'overload_test.cc',
     dependencies: [test_support, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 600)
 

@@ -13,16 +13,6 @@ namespace {
 // A server that is never idle fails its test instead of hanging it.
 constexpr size_t max_turns = 10'000'000;
 
-Network with_own_addresses(Network network) {
-  std::vector<Address>& own = network.own_addresses;
-  for (const Interface& interface : network.interfaces) {
-    for (const Prefix& each : interface.addresses) own.push_back(each.address);
-  }
-  std::ranges::sort(own);
-  own.erase(std::unique(own.begin(), own.end()), own.end());
-  return network;
-}
-
 Record record_of(Seq seq, Change change) {
   Record record{change.head(), seq};
   for (uint8_t tag = 0; tag < static_cast<uint8_t>(Attribute::count_); ++tag) {
@@ -55,6 +45,16 @@ Network default_network() {
             .kernel_index = 2,
             .mac = server_mac,
             .addresses = {prefix("10.0.0.1/24"), prefix("fd00::1/64"), prefix("fe80::1/64")}}}};
+}
+
+Network with_own_addresses(Network network) {
+  std::vector<Address>& own = network.own_addresses;
+  for (const Interface& interface : network.interfaces) {
+    for (const Prefix& each : interface.addresses) own.push_back(each.address);
+  }
+  std::ranges::sort(own);
+  own.erase(std::unique(own.begin(), own.end()), own.end());
+  return network;
 }
 
 Buffer Record::attribute(Attribute wanted) const {

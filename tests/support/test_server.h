@@ -16,6 +16,8 @@ std::string make_directory();
 
 // eth0 on port 0, with server_mac, 10.0.0.1/24, fd00::1/64 and fe80::1/64.
 Network default_network();
+// Its own_addresses gain those of its interfaces.
+Network with_own_addresses(Network network);
 
 class FakeClock final : public Clock {
  public:
@@ -42,7 +44,7 @@ std::ostream& operator<<(std::ostream& out, const Record& record);
 
 struct ServerOptions {
   unsigned workers = 1;
-  Network network = default_network();  // own_addresses gains the interfaces' addresses
+  Network network = default_network();
   uint64_t seed = 1;
   size_t queue_bytes = size_t{1} << 20;
   StoreOptions store;

@@ -1,25 +1,27 @@
-#include "tests/control/random_site.h"
+#include "tests/simulator/site.h"
 
 #include <fmt/core.h>
 
 namespace leasehold::test {
 namespace {
 
-using Rack = RandomSite::Rack;
+using Rack = Site::Rack;
 constexpr unsigned pools_start = 100;
+
+unsigned number_of(Mac mac) { return mac.octets[5]; }
 
 Range pool_of(const Rack& rack, unsigned number, Family family) {
   const unsigned first =
       pools_start + rack.first + (family == Family::v4 && rack.wide && rack.upper ? 256 : 0);
-  return {RandomSite::address(family, number, first),
-          RandomSite::address(family, number, first + rack.size - 1)};
+  return {Site::address(family, number, first),
+          Site::address(family, number, first + rack.size - 1)};
 }
 
 Prefix delegated_by(unsigned rack) { return prefix(fmt::format("fd7{}::/55", rack)); }
 
 Prefix cidr_of(const Rack& rack, unsigned number, Family family) {
   const uint8_t length4 = rack.wide ? 23 : 24;
-  return {RandomSite::address(family, number, 0), family == Family::v4 ? length4 : uint8_t{64}};
+  return {Site::address(family, number, 0), family == Family::v4 ? length4 : uint8_t{64}};
 }
 
 std::string subnet_text(const Rack& rack, unsigned number, Family family) {
@@ -41,22 +43,22 @@ std::string quoted(const std::vector<Address>& addresses) {
 
 std::vector<Address> random_addresses(Dice& dice, unsigned machine) {
   std::vector<Address> addresses;
-  const unsigned rack = RandomSite::rack_of(dice.one_in(5) ? machine + 1 : machine);
+  const unsigned rack = Site::rack_of(dice.one_in(5) ? machine + 1 : machine);
   for (const Family family : {Family::v4, Family::v6}) {
     if (!dice.one_in(3))
-      addresses.push_back(RandomSite::address(family, rack, pools_start + dice.below(6)));
+      addresses.push_back(Site::address(family, rack, pools_start + dice.below(6)));
   }
   return addresses;
 }
 
 }  // namespace
 
-Address RandomSite::address(Family family, unsigned rack, unsigned offset) {
+Address Site::address(Family family, unsigned rack, unsigned offset) {
   if (family == Family::v4) return Address::v4(0x0a000000 + 512 * rack + offset);
   return Address(Uint128{0xfd000000 + rack} << 96 | offset);
 }
 
-void RandomSite::edit_file(Dice& dice, bool with_links) {
+void Site::edit_file(Dice& dice, bool with_links) {
   Rack& rack = racks[dice.below(rack_count)];
   const unsigned number = 1 + dice.below(machine_count);
   switch (dice.below(with_links ? 12 : 9)) {
@@ -76,7 +78,7 @@ void RandomSite::edit_file(Dice& dice, bool with_links) {
   }
 }
 
-HostChange RandomSite::edit_stored_host(Dice& dice) {
+HostChange Site::edit_stored_host(Dice& dice) {
   const unsigned number = 1 + dice.below(machine_count);
   const std::string name = fmt::format("node-{}", number);
   if (dice.one_in(2) && hosts.erase(number) != 0) return {.remove = {name}};
@@ -85,7 +87,7 @@ HostChange RandomSite::edit_stored_host(Dice& dice) {
                               to_string(machine(number)), quoted(hosts[number].addresses))}};
 }
 
-std::string RandomSite::file() const {
+std::string Site::file() const {
   std::string text = "[[port]]\ninterface = 'eth0'\n[[subnet]]\ncidr = '192.0.2.0/24'\n";
   for (unsigned number = 0; number < rack_count; ++number) {
     const Rack& rack = racks[number];
@@ -103,7 +105,8 @@ std::string RandomSite::file() const {
   return text;
 }
 
-bool RandomSite::gives(unsigned machine, Prefix leased) const {
+bool Site::gives(Mac mac, Prefix leased) const {
+  const unsigned machine = number_of(mac);
   const Family family = leased.address.family();
   for (unsigned number = 0; number < rack_count; ++number) {
     const Rack& rack = racks[number];
@@ -120,8 +123,9 @@ bool RandomSite::gives(unsigned machine, Prefix leased) const {
   return false;
 }
 
-bool RandomSite::reserves_for(unsigned machine) const {
-  return hosts.contains(machine) && !hosts.at(machine).addresses.empty();
+bool Site::may_displace(Mac mac, Prefix leased) const {
+  const auto host = hosts.find(number_of(mac));
+  return !gives(mac, leased) || (host != hosts.end() && !host->second.addresses.empty());
 }
 
 }  // namespace leasehold::test

@@ -1,25 +1,13 @@
 #pragma once
 
-#include <random>
-
+#include "tests/simulator/dice.h"
 #include "tests/support/test_server.h"
 
 namespace leasehold::test {
 
-// The same numbers from a seed with any standard library.
-class Dice {
- public:
-  explicit Dice(uint64_t seed) : engine_(seed) {}
-  unsigned below(size_t bound) { return static_cast<unsigned>(engine_() % bound); }
-  bool one_in(unsigned times) { return below(times) == 0; }
-
- private:
-  std::mt19937_64 engine_;
-};
-
 // A small configuration that changes at random, and the model of whom it gives which address.
 // Rack 0 is the server's own wire. Pools are tiny, so that addresses change hands often.
-struct RandomSite {
+struct Site {
   static constexpr unsigned rack_count = 3;
   static constexpr unsigned machine_count = 9;
 
@@ -47,8 +35,9 @@ struct RandomSite {
   HostChange edit_stored_host(Dice& dice);
   std::string file() const;
 
-  bool gives(unsigned machine, Prefix leased) const;
-  bool reserves_for(unsigned machine) const;
+  bool gives(Mac mac, Prefix leased) const;
+  // Also if it gives the address, when a reservation may take its place.
+  bool may_displace(Mac mac, Prefix leased) const;
 
   std::array<Rack, rack_count> racks;
   std::map<unsigned, Reservation> hosts;  // by machine

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "tests/simulator/machine_time.h"
+#include "tests/simulator/site.h"
+
+namespace leasehold::test {
+
+struct Claim {
+  Mac machine;
+  Prefix leased;
+
+  bool operator<(const Claim& other) const {
+    return std::pair(machine.bits(), leased) < std::pair(other.machine.bits(), other.leased);
+  }
+};
+
+// Holds the server to its promises. It knows what clients heard and did, what the operator asked
+// for, and what any reader of the store sees; nothing of the workers. A breach throws Error.
+class Checker {
+ public:
+  // When a client began to ask.
+  struct Moment {
+    Seconds time = 0;
+    size_t events = 0;
+    uint32_t version = 0;
+  };
+
+  explicit Checker(const MachineTime& time) : time_(time) {}
+
+  Moment moment() const { return {time_.now(), history_.size(), version_}; }
+  // A client heard an ACK or a Reply. It counts the lifetime from its request (RFC 2131 §4.4.1).
+  void promised(Claim claim, Moment asked, Seconds lifetime);
+  // A client heard a NAK, or a lifetime of zero.
+  void refused(Claim claim);
+  void given_up(Claim claim) { promises_.erase(claim); }
+  bool is_promised(Claim claim) const;
+  bool is_active(Claim claim) const;
+
+  void proposed(const Site& site, Removal removal) { versions_[version_ + 1] = {site, removal}; }
+  // After each proposal, whatever came of it.
+  void in_force(uint32_t version);
+  const Site& site() const { return versions_.at(version_).site; }
+
+  // After every step.
+  void check(const Store& store, Seconds lease_now);
+  // After a restart: no event that could be read is lost or changed.
+  void check_recovery(const Store& store) const;
+  // When nothing is left to do: the rows are what the events and the configuration say.
+  void check_rest(const Store& store, Seconds lease_now) const;
+
+  // `applied` is among them.
+  const std::vector<ChangeHead>& history() const { return history_; }
+  size_t lease_count() const { return open_.size(); }
+
+ private:
+  struct Promise {
+    Seconds ends = 0;
+    uint32_t since_version = 0;
+  };
+  struct Version {
+    Site site;
+    Removal removal = Removal::drain;
+  };
+
+  void follow(const ChangeHead& event);
+  void follow_end(const ChangeHead& event);
+  bool was_told_to_move(Claim claim) const;
+
+  const MachineTime& time_;
+  uint32_t version_ = 0;
+  std::map<uint32_t, Version> versions_{{0, {}}};
+  std::map<Claim, Promise> promises_;
+  std::map<Claim, size_t> revoked_;     // with the event's number
+  std::map<Address, ChangeHead> open_;  // the leases, by the events alone
+  std::vector<ChangeHead> history_;
+};
+
+// Throws unless `kept`.
+void require(bool kept, int promise, Claim claim, std::string_view breach);
+
+}  // namespace leasehold::test

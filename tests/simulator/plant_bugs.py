@@ -1,0 +1,54 @@
+"""Joins the given sources into one with bugs in it, of which $PLANTED_BUG switches one on."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Bug:
+    sound: str
+    faulty: str  # ON stands for whether this bug is switched on
+
+
+BUGS = {
+    "ack-before-sync": Bug(
+        "  if (!disk_full_) gather();\n",
+        "  if (!disk_full_) gather();\n"
+        "  if (ON) for (unsigned w = 0; w < crew_.size(); ++w)\n"
+        "    crew_.channel(w).durable = gathered_[w];\n"),
+    "no-sync": Bug(
+        "return {path_, MDB_NOTLS, map_bytes};",
+        "return {path_, MDB_NOTLS | (ON ? MDB_NOMETASYNC : 0U), map_bytes};"),
+    "retransmission-overtakes-disk": Bug(
+        "  const Verdict verdict = decide(request);\n",
+        "  const Ticket before = ledger_.outbox().ticket();\n"
+        "  Verdict verdict = decide(request);\n"
+        "  if (ON && ledger_.outbox().ticket() == before) verdict.waits_for_disk = false;\n"),
+    "draining-address-granted-again": Bug(
+        "  return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;\n",
+        "  if (ON && slot->use == Use::draining) return true;\n"
+        "  return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;\n"),
+    "silent-expiry": Bug(
+        "case Use::draining: end(slot, Event::expired); break;",
+        "case Use::draining:\n"
+        "  ON && slot.use == Use::draining ? set_free(slot) : end(slot, Event::expired); break;"),
+}
+
+PREAMBLE = """#include <cstdlib>
+#include <string_view>
+static const std::string_view planted = getenv("PLANTED_BUG") ? getenv("PLANTED_BUG") : "";
+"""
+
+
+def main(output, *sources):
+    text = "".join(Path(source).read_text() for source in sources)
+    for name, bug in BUGS.items():
+        if text.count(bug.sound) != 1:
+            sys.exit(f"{__file__}: the code that {name} replaces has changed; plant it anew")
+        text = text.replace(bug.sound, bug.faulty.replace("ON", f'(planted == "{name}")', 1))
+    Path(output).write_text(PREAMBLE + text)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

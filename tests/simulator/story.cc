@@ -1,0 +1,315 @@
+#include "tests/simulator/story.h"
+
+#include <fmt/core.h>
+
+#include <deque>
+
+#include "tests/simulator/client.h"
+#include "tests/simulator/node.h"
+
+namespace leasehold::test {
+namespace {
+
+constexpr unsigned steps_per_story = 2000;
+constexpr unsigned most_turns_of_a_wait = 100'000;
+
+class Story {
+ public:
+  Story(uint64_t seed, bool aloud, Tally& tally)
+      : dice_(seed), aloud_(aloud), tally_(tally), splits_links_(seed % 2 == 0) {
+    for (unsigned machine = 1; machine <= Site::machine_count; ++machine) {
+      for (const Kind kind : {Kind::address4, Kind::address6, Kind::prefix})
+        clients_.emplace_back(clients_.size(), machine, kind, checker_, requests_);
+    }
+  }
+
+  void play() {
+    start();
+    while (node_->version() == 0) surviving([&] { apply(Site()); });
+    for (unsigned left = steps_per_story; left != 0; --left) surviving([&] { step(); });
+    surviving([&] { pass_time(1'000'000); });
+    rest();
+    if (checker_.lease_count() != 0) throw Error("promise 4: a lease never ends");
+    for (const ChangeHead& event : checker_.history()) count(to_string(event.event));
+  }
+
+  unsigned steps() const { return steps_; }
+
+ private:
+  void step() {
+    turns_waited_ = 0;
+    const unsigned roll = dice_.below(1000);
+    if (roll < 15) return edit_file();
+    if (roll < 22) return edit_host();
+    if (roll < 30) return rest_and_try_a_client();
+    if (roll < 35) return node_->core.configurator.tidy();
+    background_step();
+  }
+
+  // All that goes on by itself, also while the server starts or changes its configuration.
+  void background_step() {
+    node_->check_alive();
+    ++steps_;
+    const unsigned roll = dice_.below(1000);
+    if (roll < 200) {
+      clients_[dice_.below(clients_.size())].act(dice_);
+    } else if (roll < 400) {
+      node_->receive_burst();
+    } else if (roll < 600) {
+      hear_reply();
+    } else if (roll < 770) {
+      node_->turn_worker(node_->any_worker());
+    } else if (roll < 890) {
+      if (node_->commit() == Committer::Outcome::disk_full) count("commits on a full disk");
+    } else if (roll < 930) {
+      node_->tick();
+    } else if (roll < 975) {
+      pass_time(dice_.one_in(8) ? dice_.below(30) : 1);
+    } else {
+      fault();
+    }
+    node_->check_alive();
+    check();
+  }
+
+  void fault() {
+    const unsigned roll = dice_.below(25);
+    if (disk_.is_full()) {
+      note("disk has room");
+      disk_.set_full(false);
+    } else if (roll < 3) {
+      note("disk fills");
+      disk_.set_full(true);
+    } else if (roll < 6) {
+      note("wall clock steps");
+      time_.step_wall_clock(dice_.among(std::array{-86'400, -60, 60, 86'400}));
+    } else if (roll < 9) {
+      disk_.cut_after(dice_.below(12));
+    }
+  }
+
+  void hear_reply() {
+    const std::optional<Wire::Flight> reply = replies_.take();
+    if (reply) clients_.at(SimulatedClient::addressee_of(reply->frame)).hear(reply->frame);
+  }
+
+  // No worker misses a whole second.
+  void pass_time(Seconds duration) {
+    say(fmt::format("{} s pass", duration));
+    time_.advance(duration);
+    requests_.lose_overdue(time_.now());
+    replies_.lose_overdue(time_.now());
+    if (node_) node_->turn_workers();
+  }
+
+  void check() {
+    const size_t known = checker_.history().size();
+    if (aloud_) {
+      static_cast<void>(node_->store.scan_events(known, [&](Seq seq, Stamp, Change change) {
+        say(fmt::format("  event {}: {} {} of {} in version {}, {} s left", seq,
+                        to_string(change.head().event), to_string(change.head().address),
+                        to_string(change.head().mac), change.head().config_version,
+                        remaining(node_->clock.now(), change.head().ends)));
+        return true;
+      }));
+    }
+    checker_.check(node_->store, node_->clock.now());
+  }
+
+  // Starting and dying.
+
+  void surviving(const std::function<void()>& action) {
+    try {
+      action();
+    } catch (const Outage&) {
+      recover();
+      start();
+    }
+    checker_.in_force(node_->version());
+  }
+
+  void start() {
+    for (;;) {
+      try {
+        node_.emplace(Surroundings{dice_, disk_, time_, requests_, replies_}, [this] { wait(); });
+        checker_.check_recovery(node_->store);
+        check();
+        return node_->start();
+      } catch (const Outage&) {
+        count("outages while starting");
+        recover();
+      }
+    }
+  }
+
+  void recover() {
+    node_.reset();
+    resting_ = false;
+    pass_time(dice_.below(10));
+    if (dice_.one_in(3)) {
+      note("kills");
+      return disk_.recover_from_kill();
+    }
+    note("power cuts");
+    if (disk_.recover_from_power_loss(dice_) != 0) note("power cuts that lost writes");
+    time_.reboot();
+  }
+
+  void wait() {
+    if (++turns_waited_ > most_turns_of_a_wait) throw Error("promise 6: the server waits for ever");
+    if (!resting_) return background_step();
+    node_->tick();
+    node_->turn_workers();
+    node_->commit();
+  }
+
+  // The operator.
+
+  void edit_file() {
+    Site next = checker_.site();
+    for (unsigned edits = 1 + dice_.below(3); edits != 0; --edits)
+      next.edit_file(dice_, splits_links_);
+    dice_.one_in(4) ? apply_as_previewed(next) : apply(next);
+  }
+
+  void apply(const Site& next) {
+    const Proposal proposal{next.file(), "site.toml", "apply", propose(next)};
+    say("apply\n" + proposal.text);
+    unless_refused([&] { node_->core.configurator.apply(proposal); });
+  }
+
+  // With nothing else going on, `diff` tells exactly what `apply` does.
+  void apply_as_previewed(const Site& next) {
+    rest();
+    const Proposal proposal{next.file(), "site.toml", "apply", propose(next)};
+    say("apply at rest\n" + proposal.text);
+    const size_t first_event = checker_.history().size();
+    resting_ = true;
+    unless_refused([&] {
+      const Impact foreseen = node_->core.configurator.preview(proposal).impact;
+      if (!node_->core.configurator.apply(proposal).changed) return;
+      check();
+      const auto events = std::span(checker_.history()).subspan(first_event);
+      const auto number_of = [&](Event event) {
+        return static_cast<size_t>(std::ranges::count(events, event, &ChangeHead::event));
+      };
+      if (foreseen.displaced != number_of(Event::draining) + number_of(Event::revoked) ||
+          foreseen.restored != number_of(Event::restored))
+        throw Error("the preview differs from the apply");
+    });
+    resting_ = false;
+  }
+
+  void edit_host() {
+    Site next = checker_.site();
+    HostChange edit = next.edit_stored_host(dice_);
+    edit.removal = propose(next);
+    say(edit.put.empty() ? "remove " + edit.remove[0] : "put " + edit.put[0]);
+    unless_refused([&] { node_->core.configurator.change_hosts(edit); });
+  }
+
+  // Whether a split makes a client move is beyond the model.
+  Removal propose(const Site& next) {
+    constexpr std::array<std::pair<Removal, std::string_view>, 5> choices{
+        {{Removal::drain, "drain"},
+         {Removal::drain, "drain"},
+         {Removal::refuse, "refuse"},
+         {Removal::move, "move"},
+         {Removal::revoke, "revoke"}}};
+    const auto& [removal, name] = choices[dice_.below(splits_links_ ? 3 : choices.size())];
+    say(fmt::format("on removal, {}", name));
+    checker_.proposed(next, removal);
+    return removal;
+  }
+
+  void unless_refused(const std::function<void()>& change) {
+    try {
+      change();
+    } catch (const Refused& refused) {
+      say(refused.what());
+    }
+  }
+
+  // With the faults mended, all that is under way must come to an end.
+
+  void rest() {
+    disk_.set_full(false);
+    disk_.call_off_cut();
+    requests_.set_flawless(true);
+    replies_.set_flawless(true);
+    for (unsigned idle = 0, turns = 0; idle < 2; ++turns) {
+      if (turns == most_turns_of_a_wait) throw Error("promise 6: the server is never idle");
+      idle = turn_everything() ? 0 : idle + 1;
+    }
+    requests_.set_flawless(false);
+    replies_.set_flawless(false);
+    time_.note_stored();
+    checker_.check_rest(node_->store, node_->clock.now());
+  }
+
+  bool turn_everything() {
+    node_->tick();
+    node_->receive_burst();
+    bool busy = node_->turn_workers();
+    busy |= node_->commit() != Committer::Outcome::idle;
+    check();
+    hear_reply();
+    return busy || !requests_.empty() || !replies_.empty();
+  }
+
+  // Only a split of its link leaves a lease's renewal unanswered, or changes its machine's address.
+  void rest_and_try_a_client() {
+    rest();
+    SimulatedClient& client = clients_[dice_.below(clients_.size())];
+    const Claim claim = client.claim();
+    if (splits_links_ || !client.is_bound() || !checker_.is_promised(claim)) return;
+    if (checker_.is_active(claim) && dice_.one_in(2)) {
+      note("next boot stages");
+      client.boot_next_stage();
+      rest();
+      require(checker_.is_promised(claim), 5, claim, "is not given to its next boot stage");
+    } else {
+      client.make(SimulatedClient::Move::renew);
+      rest();
+      require(!client.is_renewing(), 3, claim, "gets no answer to its renewal");
+    }
+  }
+
+  void say(std::string_view what) const {
+    if (aloud_) fmt::print("{:5} {}\n", steps_, what);
+  }
+  void count(std::string_view what) { ++tally_[std::string(what)]; }
+  void note(std::string_view what) {
+    say(what);
+    count(what);
+  }
+
+  Dice dice_;
+  const bool aloud_;
+  Tally& tally_;
+  const bool splits_links_;
+  MachineTime time_;
+  Disk disk_;
+  Wire requests_{dice_};
+  Wire replies_{dice_};
+  Checker checker_{time_};
+  std::deque<SimulatedClient> clients_;
+  std::optional<Node> node_;
+  bool resting_ = false;
+  unsigned steps_ = 0;
+  unsigned turns_waited_ = 0;
+};
+
+}  // namespace
+
+void play_story(uint64_t seed, bool aloud, Tally& tally) {
+  Story story(seed, aloud, tally);
+  try {
+    story.play();
+  } catch (const std::exception& breach) {
+    throw Error(fmt::format("step {}: {}", story.steps(), breach.what()));
+  }
+  tally["steps"] += story.steps();
+}
+
+}  // namespace leasehold::test
