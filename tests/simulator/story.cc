@@ -25,7 +25,7 @@ class Story {
 
   void play() {
     start();
-    while (node_->version() == 0) surviving([&] { apply(Site()); });
+    while (node_->version() == 0) surviving([&] { apply_as_previewed(Site()); });
     for (unsigned left = steps_per_story; left != 0; --left) surviving([&] { step(); });
     surviving([&] { pass_time(1'000'000); });
     rest();
