@@ -11,8 +11,6 @@ Buffer padded(Buffer bytes, size_t size) {
   return bytes;
 }
 
-std::string name_of(Type4 type) { return std::string(to_string(type)); }
-
 }  // namespace
 
 Buffer tlv(uint8_t code, const Buffer& value) {
@@ -126,23 +124,6 @@ uint32_t Reply4::number(uint8_t code) const {
   return load_be32(value.data());
 }
 
-std::optional<Reply4> try_ask(TestServer& server, const Request4& request) {
-  const std::vector<Buffer> replies = server.send(request.frame(), request.port);
-  if (replies.size() > 1) throw Error("several replies to one " + name_of(request.type));
-  return replies.empty() ? std::nullopt : std::optional(Reply4(replies[0]));
-}
-
-Reply4 ask(TestServer& server, const Request4& request) {
-  if (std::optional<Reply4> reply = try_ask(server, request)) return *reply;
-  throw Error(name_of(request.type) + " dropped: " + std::string(to_string(server.last_drop())));
-}
-
-Drop silence(TestServer& server, const Request4& request) {
-  if (const std::optional<Reply4> reply = try_ask(server, request))
-    throw Error(name_of(request.type) + " answered with " + name_of(reply->type()));
-  return server.last_drop();
-}
-
 Request4 Machine4::message(Type4 type) const {
   Request4 request{.type = type, .chaddr = wire(mac), .options = options};
   request.envelope.from.mac = mac;
@@ -184,14 +165,6 @@ Request4 Machine4::declining() const {
   return message(Type4::decline)
       .with(option4::requested_address, address)
       .with(option4::server_id, server_id);
-}
-
-Reply4 Client4::acquire_ack() {
-  Reply4 ack = ask(server_, selecting(ask(server_, discover())));
-  if (ack.type() != Type4::ack) throw Error("the offer ended in " + name_of(ack.type()));
-  address = ack.yiaddr();
-  server_id = ack.address(option4::server_id);
-  return ack;
 }
 
 }  // namespace leasehold::test

@@ -158,17 +158,6 @@ std::vector<Ia6> Dhcp6::ias() const {
 Ia6 Dhcp6::ia() const { return only(ias(), "IAs"); }
 Lease6 Dhcp6::lease() const { return only(ia().leases, "leases in the IA"); }
 
-Dhcp6 ask(TestServer& server, const Dhcp6& request) {
-  const std::vector<Buffer> replies = server.send(request.frame());
-  if (replies.empty()) throw Error("no reply: " + std::string(to_string(server.last_drop())));
-  return Dhcp6::read(Packet::read(only(replies, "replies")), Type6::relay_reply);
-}
-
-Drop silence(TestServer& server, const Dhcp6& request) {
-  if (!server.send(request.frame()).empty()) throw Error("there is a reply");
-  return server.last_drop();
-}
-
 Buffer duid_ll(Mac mac) { return join({be16(3), be16(1), wire(mac)}); }
 Buffer duid_llt(Mac mac) { return join({be16(1), be16(1), be32(800'000'000), wire(mac)}); }
 Buffer duid_uuid(uint8_t filler) { return join({be16(4), Buffer(16, filler)}); }
@@ -191,12 +180,6 @@ Dhcp6 Machine6::message_to(const Buffer& server, Type6 type,
   }
   for (const Ia6& ia : with_ias) message.options.push_back(ia.option());
   return relay ? message.via(*relay) : message;
-}
-
-Dhcp6 Client6::acquire_reply() {
-  Dhcp6 reply = ask(server_, message(Type6::request, send(Type6::solicit).ias()));
-  ias = reply.ias();
-  return reply;
 }
 
 }  // namespace leasehold::test

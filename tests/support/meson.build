@@ -3,6 +3,7 @@ test_support = declare_dependency(
   link_with: static_library('test_support',
     'client4.cc',
     'client6.cc',
+    'exchanges.cc',
     'frames.cc',
     'test_server.cc',
     dependencies: core, override_options: test_options))

@@ -1,0 +1,239 @@
+// The server's parsers and writers against those of the tests, which share no code with them.
+
+#include <algorithm>
+
+#include "dataplane/wire/dhcp4_writer.h"
+#include "dataplane/wire/dhcp6_writer.h"
+#include "tests/dataplane/properties/seeds.h"
+#include "tests/support/client4.h"
+#include "tests/support/client6.h"
+
+namespace leasehold::test {
+namespace {
+
+using Values4 = std::map<uint8_t, Buffer>;
+
+Buffer random_bytes(Dice& dice, size_t size) {
+  Buffer bytes(size);
+  for (uint8_t& byte : bytes) byte = dice.below(256);
+  return bytes;
+}
+
+// Global unicast, for IPv6.
+Address random_address(Dice& dice, Family family) {
+  if (family == Family::v4) return Address::v4(1 + dice.below(UINT32_MAX));
+  return Address::v6(join({{0x20}, random_bytes(dice, 15)}).data());
+}
+
+// Any but those that give a message its shape.
+uint8_t random_code4(Dice& dice) {
+  while (true) {
+    const uint8_t code = 1 + dice.below(254);
+    if (code != option4::overload && code != option4::message_type &&
+        code != option4::relay_information)
+      return code;
+  }
+}
+
+// Fills one field with instances and pads, and joins their values as RFC 3396 says.
+Buffer random_field(Dice& dice, size_t room, const Buffer& codes, Values4& values) {
+  Buffer field;
+  while (room - field.size() >= 2 && !dice.one_in(8)) {
+    const uint8_t code = codes[dice.below(codes.size())];
+    const Buffer part =
+        random_bytes(dice, dice.below(std::min<size_t>(room - field.size() - 1, 256)));
+    values[code] = join({values[code], part});
+    field = join({field, tlv(code, part)});
+    if (field.size() < room && dice.one_in(4)) field.push_back(option4::pad);
+  }
+  if (field.size() < room && !dice.one_in(4)) field.push_back(option4::end);
+  return field;
+}
+
+Request4 with_split(Request4 request, uint8_t code, Bytes value) {
+  for (size_t at = 0; at < value.size(); at += 255)
+    request =
+        request.with(code, buffer(value.subspan(at, std::min<size_t>(255, value.size() - at))));
+  return request;
+}
+
+TEST(Codec, DatagramIsReadAsItWasSealedAndNoChangedPayloadPasses) {
+  for_each_seed(500, [](Dice& dice) {
+    const Family family = dice.one_in(2) ? Family::v4 : Family::v6;
+    const auto endpoint = [&] {
+      return Endpoint{random_address(dice, family), machine(dice.below(1000)),
+                      static_cast<uint16_t>(dice.below(65536))};
+    };
+    const auto vlan = static_cast<uint16_t>(dice.one_in(2) ? 0 : dice.below(4095));
+    const Packet sent{{endpoint(), endpoint(), vlan}, random_bytes(dice, 1 + dice.below(1400))};
+    Buffer frame = sent.frame();
+
+    const Packet read = Packet::read(frame);
+    EXPECT_EQ(read.payload, sent.payload);
+    EXPECT_EQ(read.vlan, vlan);
+    for (const auto end : {&Envelope::from, &Envelope::to}) {
+      EXPECT_EQ((read.*end).address, (sent.*end).address);
+      EXPECT_EQ((read.*end).mac, (sent.*end).mac);
+      EXPECT_EQ((read.*end).port, (sent.*end).port);
+    }
+    frame[frame.size() - 1 - dice.below(sent.payload.size())] ^= 1 << dice.below(8);
+    Datagram datagram;
+    EXPECT_EQ(parse_datagram(frame, datagram), Drop::bad_checksum);
+  });
+}
+
+TEST(Codec, Dhcp4OptionsAreReadWholeHoweverTheyAreSplitAndOverloaded) {
+  Message4 message;  // reused, as a worker's is
+  for_each_seed(1000, [&](Dice& dice) {
+    Buffer codes(1 + dice.below(40));
+    for (uint8_t& code : codes) code = random_code4(dice);
+    const uint8_t overload = dice.one_in(2) ? 0 : 1 + dice.below(3);
+    Request4 request = Machine4(1).message(Type4(1 + dice.below(8)));
+    Values4 values{{option4::message_type, {static_cast<uint8_t>(request.type)}}};
+    Values4 unread;
+    if (overload != 0) request = request.with(option4::overload, values[52] = {overload});
+    request.tail = random_field(dice, dice.below(1200), codes, values);
+    request.file = random_field(dice, 128, codes, (overload & 1) != 0 ? values : unread);
+    request.sname = random_field(dice, 64, codes, (overload & 2) != 0 ? values : unread);
+
+    const Buffer payload = request.payload();
+    ASSERT_EQ(message.parse(payload), Drop::none);
+    EXPECT_EQ(message.type(), request.type);
+    for (uint8_t code = 1; code < option4::end; ++code) {
+      ASSERT_EQ(message.has(code), values.contains(code)) << +code;
+      ASSERT_EQ(buffer(message.option(code)), values[code]) << +code;
+    }
+  });
+}
+
+TEST(Codec, Dhcp4RelayInformationIsReadAcrossItsInstances) {
+  for_each_seed(300, [](Dice& dice) {
+    const Buffer circuit = random_bytes(dice, dice.below(256));
+    const Buffer remote = random_bytes(dice, dice.below(256));
+    const Address link = random_address(dice, Family::v4);
+    std::vector parts = {tlv(1, circuit), tlv(2, remote), tlv(5, wire(link)), tlv(255, {0})};
+    std::rotate(parts.begin(), parts.begin() + dice.below(parts.size()), parts.end());
+    const Address relay = random_address(dice, Family::v4);
+    const Buffer payload = with_split(Machine4(1).discover().via(relay), option4::relay_information,
+                                      join({parts[0], parts[1], parts[2], parts[3]}))
+                               .payload();
+
+    Message4 message;
+    ASSERT_EQ(message.parse(payload), Drop::none);
+    EXPECT_EQ(message.giaddr(), relay);
+    EXPECT_EQ(buffer(message.relay().circuit_id), circuit);
+    EXPECT_EQ(buffer(message.relay().remote_id), remote);
+    EXPECT_EQ(message.relay().link_selection, link);
+  });
+}
+
+TEST(Codec, Dhcp4ReplyHoldsJustWhatTheWriterTookWithinItsLimit) {
+  for_each_seed(1000, [](Dice& dice) {
+    const Buffer echo = random_bytes(dice, dice.one_in(2) ? 0 : dice.below(400));
+    Request4 request = with_split(Machine4(1).discover(), option4::relay_information, echo);
+    if (dice.one_in(2)) request = request.asking_for({option4::domain_search});
+    request.xid = dice.below(UINT32_MAX);
+    const Buffer payload = request.payload();
+    Message4 message;
+    ASSERT_EQ(message.parse(payload), Drop::none);
+
+    Buffer out = random_bytes(dice, 548 + dice.below(925));
+    Writer4 writer(out.data(), out.size(), message);
+    const Buffer file(dice.one_in(2) ? 0 : dice.below(140), 'f');
+    const bool has_file = !file.empty() && writer.set_file(file);
+    if (dice.one_in(2)) writer.allow_overload();
+    Values4 taken;
+    for (unsigned left = dice.below(30); left != 0; --left) {
+      const uint8_t code = random_code4(dice);
+      const Buffer value = random_bytes(dice, dice.below(dice.one_in(4) ? 600 : 60));
+      if (!taken.contains(code) && writer.add(code, value)) taken[code] = value;
+    }
+    if (!echo.empty() && !writer.omits_relay_information())
+      taken[option4::relay_information] = echo;
+    const size_t size = writer.finish();
+    ASSERT_LE(size, out.size());
+
+    const Reply4 reply(Packet{request.envelope, buffer(Bytes(out).first(size))}.frame());
+    Values4 read;
+    for (const uint8_t code : reply.codes()) read[code] = reply.option(code);
+    read.erase(option4::overload);
+    EXPECT_EQ(read, taken);
+    EXPECT_EQ(reply.xid(), request.xid);
+    EXPECT_TRUE(!has_file || reply.field(bootp::file, file.size() + 1) == join({file, {0}}));
+  });
+}
+
+Dhcp6 random_request6(Dice& dice) {
+  Dhcp6 request{.type = Type6(1 + dice.below(11)), .xid = dice.below(1 << 24)};
+  request = request.with(option6::client_id, random_bytes(dice, 3 + dice.below(128)));
+  for (uint32_t left = dice.below(Message6::max_ias + 1); left != 0; --left) {
+    Ia6 ia = dice.one_in(2) ? ia_na(left) : ia_pd(left);
+    while (dice.one_in(2)) {
+      const uint8_t length = ia.code == option6::ia_pd ? 1 + dice.below(128) : 0;
+      ia.leases.push_back({{random_address(dice, Family::v6), length}, 60, 60});
+    }
+    request = request.with(ia).with(1000 + left, random_bytes(dice, dice.below(20)));
+  }
+  for (unsigned left = dice.below(dice.one_in(8) ? Message6::max_relays + 1 : 3); left != 0;
+       --left) {
+    Relay6 relay{random_address(dice, Family::v6), random_address(dice, Family::v6)};
+    if (dice.one_in(2))
+      relay.options = {{option6::interface_id, random_bytes(dice, dice.below(9))}};
+    request = request.via(relay);
+  }
+  return request;
+}
+
+TEST(Codec, Dhcp6RequestIsReadThroughAllItsRelays) {
+  Message6 message;
+  for_each_seed(500, [&](Dice& dice) {
+    const Dhcp6 request = random_request6(dice);
+    const Buffer payload = request.payload();
+    ASSERT_EQ(message.parse(payload), Drop::none);
+
+    Dhcp6 read{.type = message.type(), .xid = message.xid()};
+    read = read.with(option6::client_id, buffer(message.client_id()));
+    for (const Ia& ia : message.ias()) {
+      Ia6 copy = ia.is_prefix ? ia_pd(ia.iaid) : ia_na(ia.iaid);
+      ia.for_each_listed([&](Prefix listed) { copy.leases.push_back({listed, 60, 60}); });
+      read = read.with(copy).with(1000 + ia.iaid, buffer(message.find(1000 + ia.iaid).value()));
+    }
+    for (const RelayLayer& layer : message.relays()) {
+      Relay6 relay{
+          Address::v6(layer.link_address().data()), layer.peer_address(), {}, layer.header[1]};
+      if (layer.interface_id.data() != nullptr)
+        relay.options = {{option6::interface_id, buffer(layer.interface_id)}};
+      read.relays.push_back(relay);
+    }
+    EXPECT_EQ(read.payload(), payload);
+  });
+}
+
+TEST(Codec, Dhcp6ReplyRetracesTheRelaysAndIsWholeOrNothing) {
+  for_each_seed(500, [](Dice& dice) {
+    const Dhcp6 request = random_request6(dice);
+    const Buffer payload = request.payload();
+    Message6 message;
+    ASSERT_EQ(message.parse(payload), Drop::none);
+    Dhcp6 expected{.type = Type6::reply, .xid = request.xid, .relays = request.relays};
+    expected = expected.with(option6::client_id, buffer(message.client_id()));
+    for (const Ia6& ia : request.ias()) expected = expected.with(ia);
+    const size_t needed = expected.payload().size();
+
+    Buffer out(dice.one_in(2) ? needed - dice.below(2) : dice.below(2 * needed));
+    Writer6 writer(out.data(), out.size(), message, Type6::reply);
+    writer.add(option6::client_id, message.client_id());
+    for (const Ia& ia : message.ias()) {
+      writer.open_ia(ia, 0, 0);
+      ia.for_each_listed([&](Prefix listed) { writer.add_lease(ia, listed, 60); });
+      writer.close_ia();
+    }
+    ASSERT_EQ(writer.finish(), needed <= out.size() ? needed : 0);
+    if (needed > out.size()) return;
+    out.resize(needed);
+    EXPECT_EQ(Dhcp6::read({{}, out}, Type6::relay_reply).payload(), expected.payload());
+  });
+}
+
+}  // namespace
+}  // namespace leasehold::test
