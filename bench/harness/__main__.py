@@ -13,7 +13,7 @@ from bench.harness import in_process, machine
 from bench.harness.output import figure_table, progress, section
 from bench.harness.report import Report
 from bench.harness.scenario import Settings
-from bench.harness.scenarios import SCENARIOS, SPEED
+from bench.harness.scenarios import SCENARIOS, SPEED, USUAL
 from tools.lab.net import LabError
 from tools.lab.server import BUILD, ROOT
 
@@ -27,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
         prog="bench/run", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
         epilog=f"scenarios:\n  {'speed':10}The speed table: {', '.join(SPEED)}.\n{listing}\n"
                "exit status: 0 targets met, 1 one missed, 2 could not run")
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all")
+    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all but soak")
     parser.add_argument("--quick", action="store_true",
                         help="short runs and a tenth of the fleet, for a first look")
     parser.add_argument("--data-dir", type=Path, default=BUILD / "bench-data", metavar="DIR",
@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="also put the speed table, its JSON and its chart into docs/")
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
     arguments = parser.parse_args()
-    names = [name for word in arguments.scenarios or SCENARIOS
+    names = [name for word in arguments.scenarios or USUAL
              for name in (SPEED if word == "speed" else [word])]
     for name in names:
         if name not in SCENARIOS:

@@ -1,9 +1,11 @@
 """The wire, the address plan and the cores, which are the same for every server."""
 
 import contextlib
+import copy
 import ipaddress
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -25,6 +27,8 @@ POOL_SIZE = 250_000
 CORES = sorted(os.sched_getaffinity(0))[:2]
 ON_SERVER_CORES = ["taskset", "-c", ",".join(map(str, CORES))]
 ON_GENERATOR_CORE = ["taskset", "-c", str(CORES[-1])]
+
+Summary = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -80,11 +84,18 @@ class Rig:
         self.generator = lab.namespace("generator")
         self.memif = self.run_directory / "memif.sock" if memif else None
         if not memif:
-            self._lay_veth()
+            veth(self.server, INTERFACE, self.generator, INTERFACE)
+            self._address_veth()
 
-    def _lay_veth(self) -> None:
+    def also_carrying(self, family: Family) -> "Rig":
+        """The same veth, for a second family."""
+        other = copy.copy(self)
+        other.family = family
+        other._address_veth()
+        return other
+
+    def _address_veth(self) -> None:
         family = self.family
-        veth(self.server, INTERFACE, self.generator, INTERFACE)
         self.server.add_address(INTERFACE, family.on_wire(family.server))
         self.server.ip(f"route add {family.all_links} via {family.generator}")
         if family == V6:
@@ -99,16 +110,30 @@ class Rig:
             *ON_GENERATOR_CORE, program("leasestorm"), "--json", *wire, "--shape", "mixed",
             "--server", self.family.server, "--source", self.family.generator, *options)
 
-    def storm(self, *options: Word) -> dict[str, Any]:
+    def storm(self, *options: Word) -> Summary:
         """The summary of a run in which no reply broke a rule."""
         done = subprocess.run(self.storm_command(*options), capture_output=True, text=True,
                               timeout=STORM_PATIENCE_S)
         if done.returncode != 0:
             raise LabError(f"leasestorm exited with {done.returncode}:\n{done.stdout}{done.stderr}")
-        summary: dict[str, Any] = json.loads(done.stdout)
+        summary: Summary = json.loads(done.stdout)
         if not summary["completed"]:
             raise LabError(f"the server completed no exchange:\n{done.stdout}")
         return summary
+
+    @contextlib.contextmanager
+    def storming(self, *options: Word) -> Iterator[Summary]:
+        """A run in the background, which ends with the block. Its summary is filled in then."""
+        summary: Summary = {}
+        with subprocess.Popen(self.storm_command(*options), stdout=subprocess.PIPE) as storm:
+            try:
+                yield summary
+            finally:
+                storm.send_signal(signal.SIGINT)
+                output = storm.communicate()[0]
+        if not output:
+            raise LabError(f"leasestorm exited with {storm.returncode}")
+        summary.update(json.loads(output))
 
 
 @contextlib.contextmanager

@@ -5,7 +5,7 @@ import functools
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +30,8 @@ class Leasehold:
         return f"Leasehold, {self.driver}"
 
     @contextlib.contextmanager
-    def running(self, rig: Rig, store: Path | None = None) -> Iterator[Server]:
+    def running(self, rig: Rig, store: Path | None = None,
+                env: Mapping[str, str] | None = None) -> Iterator[Server]:
         """On a copy of `store`, or on an empty one."""
         server = Server(rig.server, rig.directory, "")
         server.socket = rig.run_directory / "api.sock"
@@ -38,7 +39,7 @@ class Leasehold:
         if store:
             shutil.copytree(store, server.data_dir)
             os.sync()  # Or the server's first commits would wait for the copy.
-        server.start(prefix=ON_SERVER_CORES)
+        server.start(prefix=ON_SERVER_CORES, env=env)
         yield server
         server.stop()
 

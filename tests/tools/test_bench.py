@@ -10,6 +10,7 @@ from bench.harness.gate import holds
 from bench.harness.report import BEGIN, END, Report
 from bench.harness.rig import V4
 from bench.harness.scenario import Figure, Result
+from bench.harness.scenarios import overload, soak
 
 
 @pytest.mark.parametrize("count, passes", [(500, True), (1050, True), (1051, False)])
@@ -46,3 +47,25 @@ def test_fleet_puts_hosts_before_the_pool_and_the_rest_inside():
     assert (fleet.subnet(0).first, fleet.subnet(0).last) == ("10.64.0.4", "10.64.0.14")
     assert [address for _, link, address in fleet.places(8) if link == 0] == [
         "10.64.0.2", "10.64.0.3", "10.64.0.5", "10.64.0.6"]
+
+
+@pytest.mark.parametrize("leaking", [gauge.name for gauge in soak.GAUGES])
+def test_soak_tells_a_steady_rise_from_a_warm_up_and_a_spike(leaking):
+    levelled = [min(number, 200) + 50 * (number == 590) for number in range(600)]
+    samples = [{gauge.name: value for gauge in soak.GAUGES} | {leaking: number / 50}
+               for number, value in enumerate(levelled)]
+    result = Result("")
+    soak.judge_growth(result, samples)
+    assert [each.claim.partition(":")[0] for each in result.targets if not each.met] == [leaking]
+
+
+@pytest.mark.parametrize("fault, missed", [
+    ({}, []), ({"useful": 790}, ["useful rate"]), ({"offered": 5000}, ["kept up"]),
+    ({"growth-mib": 20}, ["memory"]), ({"log-lines": 6}, ["log"])])
+def test_overload_misses_just_the_target_that_a_flood_breaks(fault, missed):
+    flood = {"useful": 810, "offered": 10_000, "violations": 0, "growth-mib": 4, "log-lines": 0}
+    result = Result("")
+    overload.judge_flood(result, overload.Load("", "renew", None, 0, 0), {"useful": 1000},
+                         flood | fault)
+    claims = [each.claim for each in result.targets if not each.met]
+    assert len(claims) == len(missed) and all(map(str.__contains__, claims, missed))

@@ -171,9 +171,9 @@ class CommandLine {
   }
 
   void add_seconds(const char* name, Time& target, const char* help) {
-    add_parsed(name, "SECONDS", help, "0.001 to 1000000 seconds", [&](std::string_view text) {
+    add_parsed(name, "SECONDS", help, "0.000001 to 1000000 seconds", [&](std::string_view text) {
       if (text.ends_with('s')) text.remove_suffix(1);
-      const auto value = number_within(text, 0.001, 1e6);
+      const auto value = number_within(text, 1e-6, 1e6);
       if (value) target = std::chrono::round<Time>(std::chrono::duration<double>(*value));
       return value.has_value();
     });

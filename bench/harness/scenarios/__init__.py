@@ -1,12 +1,12 @@
 """Each scenario is a module with a one-line docstring and a `measure` function.
 
-One that runs programs of bench/fleet lists them in `PROGRAMS`.
+One that runs programs of bench/ lists them in `PROGRAMS`.
 """
 
 from types import ModuleType
 
-from bench.harness.scenarios import (changes, durable, idle, latency, memif, perfdhcp, scaling,
-                                     startup, sweep, worker, workers)
+from bench.harness.scenarios import (changes, durable, idle, latency, memif, overload, perfdhcp,
+                                     scaling, soak, startup, sweep, worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -19,10 +19,14 @@ SPEED: dict[str, ModuleType] = {
     "workers": workers,
 }
 
-SCENARIOS: dict[str, ModuleType] = {
+# Those of a bare `bench/run`.
+USUAL: dict[str, ModuleType] = {
     **SPEED,
     "perfdhcp": perfdhcp,
     "idle": idle,
     "changes": changes,
     "sweep": sweep,
+    "overload": overload,
 }
+
+SCENARIOS: dict[str, ModuleType] = {**USUAL, "soak": soak}

@@ -2,10 +2,7 @@
 
 import contextlib
 import ipaddress
-import json
-import signal
 import statistics
-import subprocess
 import time
 from collections.abc import Iterator
 
@@ -56,20 +53,14 @@ def apply_under_load(settings: Settings, applies: int, result: Result) -> None:
     with server_with(settings, HOSTS) as (rig, server):
         text = server.config_file.read_text()
         pool_end = V4.links()[0].last
-        storm = subprocess.Popen(
-            rig.storm_command(*V4.storm_options(), "--clients", CLIENTS, "--mode", "renew",
-                              "--rate", RATE, "--retries", 0, "--duration", 3600),
-            stdout=subprocess.PIPE)
         times_s = []
-        try:
+        with rig.storming(*V4.storm_options(), "--clients", CLIENTS, "--mode", "renew",
+                          "--rate", RATE, "--retries", 0, "--duration", 3600) as summary:
             for number in range(1, applies + 1):
                 shrunk = str(ipaddress.ip_address(pool_end) - number)
                 server.config_file.write_text(text.replace(f'-{pool_end}"', f'-{shrunk}"'))
                 times_s.append(seconds_for(server, "apply", str(server.config_file)))
                 progress(f"apply {number}: {times_s[-1]:.2f} s")
-        finally:
-            storm.send_signal(signal.SIGINT)
-            summary = json.loads(storm.communicate()[0])
         version = server.ctl("status")["config-version"]
     dropped = summary["lost"] + summary["refused"] + summary["violations"]
     result.runs.append(summary)
