@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "tests/control/random_site.h"
+#include "tests/simulator/dice.h"
 
 namespace leasehold::test {
 
