@@ -33,7 +33,7 @@ class Prefetch {
   void details(const Request& request, const Ledger& ledger) const {
     const Subnet& subnet = *request.subnet;
     prefetch_lines(subnet.link, offsetof(Link, name));
-    prefetch_lines(subnet.pools.data(), offsetof(Pool, line));
+    if (!subnet.pools.empty()) prefetch_lines(subnet.pools.data(), offsetof(Pool, line));
     prefetch_line(subnet.excluded.data());
     ledger.snapshot().hosts->prefetch(request.subject ? request.subject : own_->address);
     prefetch_line(&ledger.table().at(own_->next_by_client));
