@@ -16,6 +16,10 @@ std::span<const T> view(const PerIa<T>& items) {
 
 Kind kind_for(const Ia& ia) { return ia.is_prefix ? Kind::prefix : Kind::address6; }
 
+IaAnswer refusal_for(const Ia& ia) {
+  return {.ia = &ia, .status = ia.is_prefix ? Status6::no_prefixes : Status6::no_addresses};
+}
+
 // The server's side of RFC 8415 §18.3.
 class Server6 : Exchange {
  public:
@@ -98,15 +102,32 @@ class Server6 : Exchange {
 
     Grant grant;
     if (const Drop drop = allocator.choose(wanted, grant); drop != Drop::none) {
-      answers_.push_back(
-          {.ia = &ia, .status = ia.is_prefix ? Status6::no_prefixes : Status6::no_addresses});
+      answers_.push_back(refusal_for(ia));
       return drop;
     }
     ledger.offer(grant, request.client);
+    if (grant.leased != wanted.hint && wanted.hint.address && keeps_draining_lease(ia))
+      return Drop::none;
     grants_.push_back(grant);
     granted_.push_back(grant.leased.address);
     answers_.push_back({&ia, grant.leased, lease_time(grant)});
     return Drop::none;
+  }
+
+  // A Request that does not name its new address may be a late copy of the one that got the old,
+  // and its client would never hear of the change. Only a new Solicit leads to the new address.
+  [[gnu::cold, gnu::noinline]] bool keeps_draining_lease(const Ia& ia) {
+    Grant grant{.slot = message_.type() == Type6::request ? lease_of(ia) : nullptr};
+    if (grant.slot == nullptr) return false;
+    place_ = ledger.review(*grant.slot, request.client.host);
+    if (grant.slot->use != Use::draining) return false;
+    granted_.push_back(grant.slot->address);
+    if (const Seconds lifetime = renew(grant); lifetime != 0) {
+      answers_.push_back({&ia, grant.slot->leased(), lifetime});
+    } else {
+      answers_.push_back(refusal_for(ia));
+    }
+    return true;
   }
 
   // §18.3.3.

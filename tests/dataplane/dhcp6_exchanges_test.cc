@@ -159,6 +159,17 @@ TEST_F(Exchanges6, Rule81MachineOnAnotherLinkIsToldToDropItsAddress) {
   for (const Type6 type : {renew, rebind}) EXPECT_EQ(a.send(type).lease().valid, 0U);
 }
 
+TEST_F(Exchanges6, LateCopyOfARequestLeavesADrainingLeaseWithItsClient) {
+  const Address address = a.acquire();
+  server.apply(links6("", "fd00::2000"));
+  EXPECT_EQ(a.send(request).lease().address, address);
+  EXPECT_THAT(server.leased(), ElementsAre(address));
+
+  EXPECT_EQ(a.acquire(), ip("fd00::2000"));
+  EXPECT_THAT(server.events_for(address),
+              ElementsAre(Event::granted, Event::draining, Event::replaced));
+}
+
 TEST_F(Exchanges6, DrainingLeaseIsHonouredToItsEndAndNoFurther) {
   const Address address = a.acquire();
   server.apply(links6("", "fd00::2000"));

@@ -42,11 +42,6 @@ bool Checker::is_promised(Claim claim) const {
   return promise != promises_.end() && promise->second.ends > time_.now();
 }
 
-bool Checker::is_active(Claim claim) const {
-  const auto lease = open_.find(claim.leased.address);
-  return is_promised(claim) && lease != open_.end() && lease->second.state == State::active;
-}
-
 void Checker::promised(Claim claim, Moment asked, Seconds lifetime) {
   // An ACK may be on its way while its lease is revoked.
   if (revoked_.contains(claim) && revoked_[claim] > asked.events) return;

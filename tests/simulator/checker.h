@@ -34,7 +34,6 @@ class Checker {
   void refused(Claim claim);
   void given_up(Claim claim) { promises_.erase(claim); }
   bool is_promised(Claim claim) const;
-  bool is_active(Claim claim) const;
 
   void proposed(const Site& site, Removal removal) { versions_[version_ + 1] = {site, removal}; }
   // After each proposal, whatever came of it.

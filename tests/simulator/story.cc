@@ -263,7 +263,7 @@ class Story {
     SimulatedClient& client = clients_[dice_.below(clients_.size())];
     const Claim claim = client.claim();
     if (splits_links_ || !client.is_bound() || !checker_.is_promised(claim)) return;
-    if (checker_.is_active(claim) && dice_.one_in(2)) {
+    if (!checker_.site().may_displace(claim.machine, claim.leased) && dice_.one_in(2)) {
       note("next boot stages");
       client.boot_next_stage();
       rest();
