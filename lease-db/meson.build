@@ -9,12 +9,16 @@ store_dependencies = [values, dependency('lmdb'), dependency('libisal'), depende
 store = declare_dependency(
   dependencies: values,
   link_with: static_library('store',
+    'backup.cc',
     'store.cc',
+    'store/audit.cc',
     'store/backlog.cc',
     'store/batch.cc',
     'store/database.cc',
     'store/directory.cc',
     'store/documents.cc',
+    'store/draft_file.cc',
+    'store/dump.cc',
     'store/failure.cc',
     'store/journal.cc',
     'store/page_check.cc',
@@ -24,4 +28,5 @@ store = declare_dependency(
     'store/space.cc',
     'store/tail.cc',
     'store/writer.cc',
+    'verify.cc',
     dependencies: store_dependencies))

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "lease-db/store/audit.h"
 #include "lease-db/store/directory.h"
+#include "lease-db/store/dump.h"
 #include "lease-db/store/failure.h"
 #include "lease-db/store/tail.h"
 #include "lease-db/store/writer.h"
@@ -55,6 +57,7 @@ class Store::Impl {
         writer(schema, journal, rows, options.max_backlog) {
     rows.verify();
     db::scan_documents(schema, "", [](std::string_view, std::string_view) {});
+    was_restored = schema.adopt_backup();
     schema.resident.shed();
   }
 
@@ -64,10 +67,11 @@ class Store::Impl {
 
   const std::string path;
   const db::Directory directory;
-  const db::Schema schema;
+  db::Schema schema;
   const db::Journal journal;
   const db::Rows rows;
   db::Writer writer;
+  bool was_restored = false;
 };
 
 Store::Store(const std::string& directory, StoreOptions options)
@@ -141,5 +145,30 @@ Stamp Store::last_stamp() const {
 size_t Store::backlog() const { return impl_->progress().backlog(); }
 
 std::string Store::stream() const { return impl_->schema.stream; }
+
+bool Store::was_restored() const { return impl_->was_restored; }
+
+bool Store::is_file_gone() const { return impl_->directory.has_lost(impl_->schema.environment); }
+
+void Store::dump(const DumpSender& send) const {
+  try {
+    explained(impl_->path, [&] { db::dump(impl_->schema, send); });
+  } catch (const Error& error) {
+    Buffer record;
+    db::append_record(record, db::Record::failure, {{}, bytes_of(error.what())});
+    send(record);
+  }
+}
+
+StoreSummary Store::verify() const {
+  return explained(impl_->path, [&] {
+    if (is_file_gone()) {
+      throw db::Failure(
+          "data.mdb has been deleted or replaced; run `leasectl backup` before the server stops",
+          ENOENT);
+    }
+    return db::audit(impl_->schema);
+  });
+}
 
 }  // namespace leasehold

@@ -23,6 +23,8 @@ struct StoreOptions {
   uint64_t row_bytes = uint64_t{64} << 30;
 };
 
+struct StoreSummary;  // in verify.h
+
 // The durable state, in LMDB: a journal of numbered changes, the row of each address that they
 // fold into, and named documents for all else (configuration, hosts, cursors).
 //
@@ -32,7 +34,7 @@ class Store {
  public:
   static constexpr uint32_t format_version = 1;
 
-  // Creates the store if `directory` has none. Refuses one that is in use, damaged or newer.
+  // Creates the store if `directory` never had one. Refuses one that is in use, damaged or newer.
   explicit Store(const std::string& directory, StoreOptions options = {});
   ~Store();
 
@@ -63,8 +65,18 @@ class Store {
   Seq oldest() const;  // the first event retained; head() + 1 if there is none
   Stamp last_stamp() const;
   size_t backlog() const;
-  // Names this numbering of events: random, made with the store.
+  // Names this numbering of events: random, made with the store, and again at a restore.
   std::string stream() const;
+  bool was_restored() const;  // by this very opening
+  // Whether data.mdb is no longer the file that is being written.
+  bool is_file_gone() const;
+
+  // Sends all of the store, as of one commit, for a BackupWriter. The sender may take its time, and
+  // returns false to stop. A failure is not thrown, but sent.
+  using DumpSender = std::function<bool(Bytes)>;
+  void dump(const DumpSender& send) const;
+  // Checks every page, checksum, row and event. Throws Error at the first damage.
+  StoreSummary verify() const;
 
  private:
   class Impl;

@@ -14,10 +14,18 @@ Committer::Outcome Committer::step() {
   const Stamp now{clock_.wall_ms(), clock_.now()};
   const bool has_news = store_.staged_bytes() != 0 || submissions_gathered_ != submissions_durable_;
   if (!has_news && !disk_full_ && !store_.needs_upkeep(now)) return Outcome::idle;
+  committing_since_ = now.lease_time;
   disk_full_ = !store_.commit(now);
+  committing_since_ = 0;
   if (disk_full_) return Outcome::disk_full;
   announce();
   return Outcome::committed;
+}
+
+bool Committer::is_stalled() const {
+  constexpr Seconds patience_s = 3;  // as long as a reply stays parked
+  const Seconds since = committing_since_;
+  return since != 0 && clock_.now() >= since + patience_s;
 }
 
 void Committer::gather() {

@@ -41,6 +41,8 @@ class Committer {
   // Returns when there is an event after `seq`, or when the time is up.
   void await_event(Seq seq, std::chrono::milliseconds at_most);
   bool is_disk_full() const { return disk_full_; }
+  // Whether the present commit has been waiting for seconds.
+  bool is_stalled() const;
 
  private:
   void gather();
@@ -55,6 +57,7 @@ class Committer {
   std::vector<Ticket> gathered_;  // of each worker
   uint64_t submissions_gathered_ = 0;
   std::atomic<bool> disk_full_{false};
+  std::atomic<Seconds> committing_since_{0};  // 0 between commits
 
   std::mutex mutex_;
   std::condition_variable committed_;

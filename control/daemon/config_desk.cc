@@ -52,6 +52,8 @@ void ConfigDesk::start(const Proposal& file) {
 void ConfigDesk::reload(const std::function<Proposal()>& read) {
   try {
     apply(read());
+  } catch (const Stopping&) {
+    throw;  // no refusal: the next start applies the file
   } catch (const Error& refusal) {
     warnings_.raise(
         "config",

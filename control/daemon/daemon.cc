@@ -8,6 +8,7 @@
 #include "control/daemon/config_routes.h"
 #include "control/daemon/server_duid.h"
 #include "control/daemon/status_routes.h"
+#include "control/daemon/store_routes.h"
 #include "control/events/events_route.h"
 #include "control/log/log.h"
 #include "dataplane/runtime/kernel/cores.h"
@@ -69,10 +70,14 @@ Daemon::Daemon(Config running)
 
 // The workers stop first, since they read what waiting control threads own. Whatever is then
 // half done is as after a crash, which every step is made to survive.
-Daemon::~Daemon() {
+void Daemon::interrupt() {
   core_.crew.set_serving(false);
   runtime_.stop();
   core_.waiter.abandon();
+}
+
+Daemon::~Daemon() {
+  interrupt();
   api_.reset();
   watcher_.reset();
   tidier_.reset();
@@ -155,15 +160,7 @@ std::chrono::microseconds Daemon::commit() {
 std::chrono::microseconds Daemon::tick() {
   core_.tick();
   if (auto news = clock_.news()) core_.committer.submit(std::move(*news));
-  if (core_.committer.is_disk_full()) {
-    warnings_.raise(
-        "disk",
-        fmt::format("the disk of {} is full, so no lease is granted or renewed; free some space, "
-                    "and the server carries on by itself",
-                    settings_.data_dir));
-  } else if (warnings_.clear("disk")) {
-    log::info("the disk has room again");
-  }
+  disk_watch_.step();
   report_declines();
   return 100ms;
 }
@@ -189,6 +186,7 @@ api::Router Daemon::routes() {
   add_config_routes(router, core_, desk_);
   add_host_routes(router, core_, desk_);
   add_address_routes(router, core_);
+  add_store_routes(router, store_);
   api::add_leases_route(
       router, store_, [this] { return clock_.skew(); },
       [this](Address address) -> std::optional<Prefix> {

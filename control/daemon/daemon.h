@@ -6,6 +6,7 @@
 #include "control/core/duty.h"
 #include "control/core/lease_clock.h"
 #include "control/daemon/config_desk.h"
+#include "control/daemon/disk_watch.h"
 #include "control/daemon/port_watch.h"
 #include "control/events/notifier.h"
 #include "control/neighbours/sockets/listener.h"
@@ -27,6 +28,8 @@ class Daemon {
   void serve(const Proposal& file);
   // Applies the file that `read` returns. A failure is logged, and shown by `status`.
   void reload(const std::function<Proposal()>& read) { desk_.reload(read); }
+  // From any thread: stops answering, and makes whatever waits for a worker or the disk give up.
+  void interrupt();
 
  private:
   std::chrono::microseconds commit();
@@ -42,6 +45,7 @@ class Daemon {
   Store store_;
   LeaseClock clock_;
   Core core_;
+  DiskWatch disk_watch_{store_, core_.committer, warnings_, settings_.data_dir};
   ConfigDesk desk_{core_, warnings_, running_};
   events::Notifier notifier_{core_};
   Runtime runtime_;

@@ -1,4 +1,3 @@
-#include <csignal>
 #include <filesystem>
 #include <utility>
 
@@ -7,6 +6,7 @@
 #include "control/daemon/arguments.h"
 #include "control/daemon/daemon.h"
 #include "control/daemon/heap.h"
+#include "control/daemon/signals.h"
 #include "control/log/log.h"
 #include "control/preflight/preflight.h"
 
@@ -66,30 +66,24 @@ int check_machine(const Arguments& arguments) {
   return preflight::run(parsed.config.server, parsed.config.ports);
 }
 
-// Before any thread starts, so that only sigwait() sees them.
-sigset_t block_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) sigaddset(&signals, signal);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
-  return signals;
-}
-
 void run(const Arguments& arguments) {
-  const sigset_t signals = block_signals();
+  Signals signals;
   Proposal file = read_proposal(arguments, "start");
   file.early_parse = std::make_shared<EarlyParse>(file.text, file.file_name);
   Config settings = read_settings(file);
   log::set_level(settings.server.log_level);
   Daemon daemon(std::move(settings));
-  daemon.serve(std::exchange(file, {}));
-  return_free_memory();
-  for (int signal = 0; sigwait(&signals, &signal) == 0 && signal == SIGHUP;) {
-    if (arguments.interface.empty())
-      daemon.reload([&] { return read_proposal(arguments, "reload"); });
+  const Signals::Listening listening(signals, [&] { daemon.interrupt(); });
+  try {
+    daemon.serve(std::exchange(file, {}));
+    return_free_memory();
+    while (signals.await_reload()) {
+      if (arguments.interface.empty())
+        daemon.reload([&] { return read_proposal(arguments, "reload"); });
+    }
+  } catch (const Stopping&) {
+    return;
   }
-  log::info("stopping");
 }
 
 }  // namespace

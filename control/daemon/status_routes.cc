@@ -79,6 +79,11 @@ Json draining_until(Core& core) {
   return until != 0 ? api::lease_time_json(until, core.clock.skew()) : Json();
 }
 
+const char* store_state(const Committer& committer) {
+  if (committer.is_stalled()) return "stalled";
+  return committer.is_disk_full() ? "full" : "ok";
+}
+
 Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings, Seconds started) {
   const Crew& crew = core.crew;
   const auto edition = core.publisher.current();
@@ -97,7 +102,7 @@ Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings, S
           {"draining-until", draining_until(core)},
           {"observed", {{"addresses", observed.observations}, {"conflicts", observed.conflicts}}},
           {"store",
-           {{"state", core.committer.is_disk_full() ? "full" : "ok"},
+           {{"state", store_state(core.committer)},
             {"head", core.store.head()},
             {"backlog", core.store.backlog()},
             {"parked-replies", total(crew, &Statistics::parked)}}},

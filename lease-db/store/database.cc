@@ -77,6 +77,8 @@ void Transaction::erase(Table table, Bytes key) {
   if (code != MDB_NOTFOUND) check(code, "erase");
 }
 
+void Transaction::clear(Table table) { check(mdb_drop(handle(), table, 0), "erase"); }
+
 void Transaction::commit() { check(mdb_txn_commit(handle_.release()), "commit"); }
 
 Cursor::Cursor(const Transaction& transaction, Table table) {

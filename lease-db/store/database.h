@@ -47,6 +47,7 @@ class Transaction {
   uint64_t pages(Table table) const;
   std::optional<Bytes> get(Table table, Bytes key) const;
   void erase(Table table, Bytes key);
+  void clear(Table table);
   void commit();
 
  private:

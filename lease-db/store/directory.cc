@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "lease-db/store/failure.h"
@@ -15,7 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* data_file = "data.mdb";
+constexpr const char* readers_file = "lock.mdb";
+// Empty. It outlasts an `rm *.mdb`, and says that the directory has had a store.
+constexpr const char* witness_file = "used";
 constexpr off_t reader_table_bytes = off_t{64} * (Environment::max_readers + 24);
 
 void check_call(bool succeeded, const char* action, const fs::path& path) {
@@ -53,15 +54,9 @@ Descriptor take_lock(const fs::path& path) {
   return lock;
 }
 
-void check_file(const fs::path& path) {
-  const Descriptor file = open_file(path, O_RDONLY);
-  const off_t size = lseek(file.get(), 0, SEEK_END);
-  if (size <= 0) throw Damage("the file is empty");
-  void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, file.get(), 0);
-  check_call(start != MAP_FAILED, "map", path);
-  const auto unmap = [size](void* mapped) { munmap(mapped, size); };
-  const std::unique_ptr<void, decltype(unmap)> mapping(start, unmap);
-  check_pages({static_cast<const uint8_t*>(start), static_cast<size_t>(size)});
+bool is_missing(const fs::path& path) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) != 0 && errno == ENOENT;
 }
 
 }  // namespace
@@ -69,20 +64,34 @@ void check_file(const fs::path& path) {
 Directory::Directory(fs::path path) : path_(std::move(path)) {
   if (path_.empty()) throw Error("the store's directory has no name; set data-dir");
   make_directories(fs::absolute(path_));
-  lock_ = take_lock(path_ / "server.lock");
+  lock_ = take_lock(path_ / lock_file);
 }
 
 Environment Directory::open(uint64_t map_bytes) const {
-  struct stat status{};
-  if (lstat((path_ / data_file).c_str(), &status) != 0 && errno == ENOENT) {
+  if (is_missing(path_ / data_file)) {
+    if (!is_missing(path_ / witness_file) || !is_missing(path_ / readers_file))
+      throw Damage("the file is missing, though a server has used this directory");
     create_database(map_bytes);
   }
-  check_file(path_ / data_file);
+  check_file(open_file(path_ / data_file, O_RDONLY | O_NONBLOCK).get());
+  if (is_missing(path_ / witness_file)) {
+    open_file(path_ / witness_file, O_WRONLY | O_CREAT);
+    sync_directory(path_);
+  }
   // LMDB writes its table of readers through a map, where a full disk would be a SIGBUS.
-  check(
-      posix_fallocate(open_file(path_ / "lock.mdb", O_RDWR | O_CREAT).get(), 0, reader_table_bytes),
-      "allocate lock.mdb");
+  check(posix_fallocate(open_file(path_ / readers_file, O_RDWR | O_CREAT).get(), 0,
+                        reader_table_bytes),
+        "allocate lock.mdb");
   return {path_, MDB_NOTLS, map_bytes};
+}
+
+bool Directory::has_lost(const Environment& environment) const {
+  struct stat opened{};
+  struct stat named{};
+  if (fstat(environment.descriptor(), &opened) != 0) return false;
+  if (stat((path_ / data_file).c_str(), &named) != 0)
+    return opened.st_nlink == 0 || errno == ENOENT;
+  return named.st_ino != opened.st_ino;
 }
 
 // The file gets its name only when it is whole, so a short one is never mistaken for a new one.

@@ -7,13 +7,18 @@
 
 namespace leasehold::db {
 
+inline constexpr const char* data_file = "data.mdb";
+inline constexpr const char* lock_file = "server.lock";
+
 // The store's directory, made if need be, and locked against other servers while this lives.
 class Directory {
  public:
   explicit Directory(std::filesystem::path path);
 
-  // Creates the database if there is none, and checks its pages before LMDB sees them.
+  // Creates the database if there never was one, and checks its pages before LMDB sees them.
   Environment open(uint64_t map_bytes) const;
+  // Whether data.mdb is no longer the file that `environment` has open.
+  bool has_lost(const Environment& environment) const;
 
  private:
   void create_database(uint64_t map_bytes) const;

@@ -1,8 +1,12 @@
 #include "lease-db/store/page_check.h"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 
+#include <atomic>
 #include <bit>
+#include <memory>
 
 #include "lease-db/store/failure.h"
 
@@ -16,6 +20,8 @@ struct PageHead {
   uint16_t kind;
   uint16_t lower;  // the end of the nodes' offsets
   uint16_t upper;  // the start of the nodes
+
+  bool operator==(const PageHead&) const = default;
 };
 
 struct NodeHead {
@@ -31,6 +37,8 @@ struct Tree {
   std::array<uint64_t, 3> page_counts;
   uint64_t entries;
   uint64_t root;
+
+  bool operator==(const Tree&) const = default;
 };
 
 struct MetaPage {
@@ -43,6 +51,8 @@ struct MetaPage {
   Tree tables;
   uint64_t last_page;
   uint64_t transaction;
+
+  bool operator==(const MetaPage&) const = default;
 };
 
 constexpr uint32_t lmdb_magic = 0xbeefc0de;
@@ -66,8 +76,15 @@ MetaPage meta_at(Bytes file, size_t offset) {
 
 // Commits alternate between the two meta pages.
 MetaPage current_meta(Bytes file) {
-  const MetaPage even = meta_at(file, 0);
-  const MetaPage odd = meta_at(file, even.free_pages.page_size);
+  const auto read_both = [&] {
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    const MetaPage first = meta_at(file, 0);
+    return std::array{first, meta_at(file, first.free_pages.page_size)};
+  };
+  auto both = read_both();
+  // A commit may be writing one of them.
+  for (auto again = read_both(); again != both; again = read_both()) both = again;
+  const auto& [even, odd] = both;
   if (even.transaction == odd.transaction + 1) return even;
   if (odd.transaction == even.transaction + 1) return odd;
   throw Damage("the file's two headers disagree");
@@ -76,8 +93,8 @@ MetaPage current_meta(Bytes file) {
 // No page may be reached twice, whether from a table or from the list of free pages.
 class Walk {
  public:
-  explicit Walk(Bytes file)
-      : file_(file), meta_(current_meta(file)), page_size_(meta_.free_pages.page_size) {
+  Walk(Bytes file, const MetaPage& meta)
+      : file_(file), meta_(meta), page_size_(meta_.free_pages.page_size) {
     // The last pages may be free and never written, but each is then listed in the file.
     if (meta_.last_page > file.size() / sizeof(uint64_t)) throw Damage("the file is cut short");
     reached_.resize(meta_.last_page + 1);
@@ -175,8 +192,32 @@ class Walk {
   std::vector<bool> reached_;
 };
 
+size_t size_of(int descriptor) {
+  struct stat status{};
+  check(fstat(descriptor, &status) == 0 ? 0 : errno, "measure the database's file");
+  if (!S_ISREG(status.st_mode)) throw Damage("it is not a regular file");
+  if (status.st_size == 0) throw Damage("the file is empty");
+  return status.st_size;
+}
+
+template <class Action>
+auto with_map(int descriptor, Action action) {
+  const size_t size = size_of(descriptor);
+  void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
+  check(start != MAP_FAILED ? 0 : errno, "map the database's file");
+  const auto unmap = [size](void* mapped) { munmap(mapped, size); };
+  const std::unique_ptr<void, decltype(unmap)> mapping(start, unmap);
+  return action(Bytes(static_cast<const uint8_t*>(start), size));
+}
+
 }  // namespace
 
-void check_pages(Bytes file) { Walk(file).run(); }
+void check_pages(Bytes file) { Walk(file, current_meta(file)).run(); }
+
+// The second map covers whatever the file had grown to when its header was read.
+void check_file(int descriptor) {
+  const MetaPage meta = with_map(descriptor, current_meta);
+  with_map(descriptor, [&](Bytes file) { Walk(file, meta).run(); });
+}
 
 }  // namespace leasehold::db

@@ -8,4 +8,7 @@ namespace leasehold::db {
 // short. This walks every tree of `file` with bounds checks first, and throws Damage.
 void check_pages(Bytes file);
 
+// The same for an open file. A writer may go on, if the caller holds a read transaction.
+void check_file(int descriptor);
+
 }  // namespace leasehold::db

@@ -19,7 +19,8 @@ Row row_of(Entry entry) {
   const Bytes value = unsealed(entry, "a lease");
   if (value.size() > sizeof(Seq)) {
     const auto change = Change::checked(value.subspan(sizeof(Seq)));
-    if (change) return {load<Seq>(value.data()), *change};
+    if (change && equal(key_of(change->head().address), entry.key))
+      return {load<Seq>(value.data()), *change};
   }
   throw Damage("a lease is malformed");
 }

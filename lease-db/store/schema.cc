@@ -72,6 +72,21 @@ void Schema::put_progress(Transaction& transaction, const Progress& progress) co
   put_meta(transaction, meta, "progress", object_bytes(progress));
 }
 
+void Schema::mark_as_backup(Transaction& transaction) const {
+  put_meta(transaction, meta, "backup", {});
+}
+
+// The name is drawn now, not when the backup is made, since one backup may be restored twice.
+bool Schema::adopt_backup() {
+  if (!read().get(meta, bytes_of("backup"))) return false;
+  stream = random_name();
+  Transaction transaction(environment, Access::write);
+  put_meta(transaction, meta, "stream", bytes_of(stream));
+  transaction.erase(meta, bytes_of("backup"));
+  transaction.commit();
+  return true;
+}
+
 uint64_t Schema::live_bytes() const {
   const Transaction transaction = read();
   uint64_t pages = 0;

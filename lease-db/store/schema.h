@@ -17,6 +17,9 @@ struct Schema {
   Progress progress(const Transaction& transaction) const;
   Progress progress() const { return progress(read()); }
   void put_progress(Transaction& transaction, const Progress& progress) const;
+  void mark_as_backup(Transaction& transaction) const;
+  // If this is a backup, makes it a store with a stream of its own. Not once threads share it.
+  bool adopt_backup();
   // The bytes of the pages that hold data.
   uint64_t live_bytes() const;
 

@@ -71,4 +71,4 @@ class Api:
             connection.sock.connect(str(self.server.socket))
             connection.request(method, target, body)
             response = connection.getresponse()
-            return response, response.read().decode()
+            return response, response.read().decode(errors="replace")

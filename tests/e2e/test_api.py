@@ -56,6 +56,8 @@ def test_every_route_answers_as_described(network, api):
     assert api("GET", "/v1/observed?limit=1000")["next"] is None
     assert api("POST", f"/v1/release?address={leased}")["leases"]
     assert api("GET", f"/v1/show?address={leased}")["history"][-1]["by"] == "operator"
+    assert "10.0.0.199" in api("GET", "/v1/backup")
+    assert api("POST", "/v1/verify")["rows"] == 1
     assert api.succeeded == set(OPERATIONS)
 
 

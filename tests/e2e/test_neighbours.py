@@ -168,6 +168,7 @@ def test_declined_address_returns_to_a_full_pool_once_it_is_silent(network):
     firmware.send(DECLINE, mac(1), lease)
     rack.await_observed(lease.address)
     assert server.leases()[lease.address]["state"] == "declined"
+    assert " 1 address\n" in server.leasectl("status").stdout
 
     assert rack.client("client").acquire() == lease.address
 

@@ -81,9 +81,21 @@ TEST_F(Refusing, EmptiedFileIsNotANewStore) {
   EXPECT_MENTIONS(open_with(""), "the store is damaged: the file is empty");
 }
 
+TEST_F(Refusing, MissingFileIsNotANewStoreWhicheverWitnessIsLeft) {
+  for (const char* also_gone : {"/lock.mdb", "/used"}) {
+    store.reset();
+    std::filesystem::rename(file, file + ".aside");
+    std::filesystem::remove(directory + also_gone);
+    EXPECT_MENTIONS(error_of([&] { reopen(); }), "the file is missing");
+    std::filesystem::rename(file + ".aside", file);
+    reopen();
+  }
+}
+
 TEST_F(Refusing, CreationThatWasInterruptedIsDoneAgain) {
   store.reset();
-  std::filesystem::remove(file);
+  for (const char* name : {"/data.mdb", "/lock.mdb", "/used"})
+    std::filesystem::remove(directory + name);
   std::ofstream(file + ".new") << "half";
   reopen();
   EXPECT_EQ(store->head(), 0);

@@ -63,10 +63,14 @@ class Server:
             f'[server]\ndata-dir = "{self.data_dir}"\nsocket = "{self.socket}"\n'
             f"workers = {workers}\n{config}\n")
 
-    def start(self, prefix: Sequence[Word] = (), env: Mapping[str, str] | None = None) -> "Server":
-        """Returns once packets are answered. `prefix` is a command such as `taskset -c 0`."""
+    def launch(self, prefix: Sequence[Word] = (), env: Mapping[str, str] | None = None) -> None:
+        """Returns at once."""
         self.runs.append(self.namespace.spawn(
             *prefix, program("leasehold"), "--config", self.config_file, name="leasehold", env=env))
+
+    def start(self, prefix: Sequence[Word] = (), env: Mapping[str, str] | None = None) -> "Server":
+        """Returns once packets are answered. `prefix` is a command such as `taskset -c 0`."""
+        self.launch(prefix, env)
         wait_until(self._serving, f"the server to start; see {self.process.log}")
         return self
 

@@ -1,6 +1,7 @@
 programs += {'leasectl': {
   'sources': files(
     'addresses.cc',
+    'backup.cc',
     'check.cc',
     'command.cc',
     'config.cc',
@@ -12,5 +13,5 @@ programs += {'leasectl': {
     'output.cc',
     'pools.cc',
     'status.cc'),
-  'dependencies': [cli11, config, http],
+  'dependencies': [cli11, config, http, store],
 }}

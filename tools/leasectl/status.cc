@@ -11,11 +11,18 @@ namespace {
 
 using api::Json;
 
+// The other counts are named by adjectives, messages and reasons, which have no plural.
+std::string singular(const std::string& name) {
+  if (name == "addresses") return "address";
+  return name == "conflicts" ? "conflict" : name;
+}
+
 // "12 active, 3 offered"
 std::string counts_text(const Json& counts) {
   std::vector<std::string> parts;
   for (const auto& [name, count] : counts.items()) {
-    if (count != 0) parts.push_back(fmt::format("{} {}", cell(counts, name), name));
+    if (count == 0) continue;
+    parts.push_back(fmt::format("{} {}", cell(counts, name), count == 1 ? singular(name) : name));
   }
   return parts.empty() ? "none" : fmt::to_string(fmt::join(parts, ", "));
 }

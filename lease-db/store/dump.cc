@@ -1,0 +1,119 @@
+#include "lease-db/store/dump.h"
+
+#include "lease-db/store/batch.h"
+#include "lease-db/store/sealed.h"
+
+namespace leasehold::db {
+namespace {
+
+constexpr size_t bytes_per_read = 256 << 10;
+constexpr int max_attempts = 3;
+
+// The rows are copied in slices while they change, so each is of its own moment. The journal that
+// follows mends that: the copy says that folding had come only as far as it had before the first
+// slice, and whoever opens it replays the rest, as after a crash.
+class Dump {
+ public:
+  Dump(const Schema& schema, const Store::DumpSender& send)
+      : schema_(schema), send_(send), folded_(schema.progress().folded) {}
+
+  // False if batches that the copy needs were trimmed before their turn.
+  bool run() {
+    append_record(out_, Record::begin, {{}, object_bytes(Store::format_version)});
+    send_slices(schema_.rows, [&](Entry row) {
+      unsealed(row, "a lease");
+      append_record(out_, Record::row, row);
+      return true;
+    });
+    take_documents_and_progress();
+    send_slices(schema_.journal, [&](Entry batch) { return add_batch(batch); });
+    if (!is_wanted_) return true;
+    if (reached_ != end_.progress.head) return false;
+    append_record(out_, Record::end, {{}, object_bytes(end_)});
+    flush();
+    return true;
+  }
+
+ private:
+  // `take` returns false to stop.
+  void send_slices(Table table, const std::function<bool(Entry)>& take) {
+    for (std::optional<Buffer> from = Buffer(); from && is_wanted_; flush())
+      from = take_slice(table, *from, take);
+  }
+
+  // Returns the key to go on from, if there are more.
+  std::optional<Buffer> take_slice(Table table, Bytes from,
+                                   const std::function<bool(Entry)>& take) {
+    const Transaction transaction = schema_.read();
+    Cursor cursor(transaction, table);
+    for (auto entry = cursor.seek(from); entry; entry = cursor.next()) {
+      if (out_.size() >= bytes_per_read) return Buffer(entry->key.begin(), entry->key.end());
+      if (!take(*entry)) break;
+    }
+    return std::nullopt;
+  }
+
+  // Documents have no journal, so they are of one transaction, which is the moment of the backup.
+  void take_documents_and_progress() {
+    if (!is_wanted_) return;
+    const Transaction transaction = schema_.read();
+    Cursor cursor(transaction, schema_.documents);
+    for (auto entry = cursor.seek({}); entry; entry = cursor.next()) {
+      unsealed(*entry, "a document");
+      append_record(out_, Record::document, *entry);
+    }
+    end_.progress = schema_.progress(transaction);
+    end_.progress.folded = end_.progress.sweep_last = folded_;
+    end_.progress.sweep_next = Address();
+  }
+
+  bool add_batch(Entry entry) {
+    if (entry.key.size() != sizeof(Seq)) throw Damage("a key of the journal is malformed");
+    const Seq last = load_be64(entry.key.data());
+    if (last > end_.progress.head) return false;
+    try {
+      if (Batch(entry.value).head().first > reached_ + 1) return false;
+    } catch (const Damage&) {
+      if (last > folded_) throw;
+      ++end_.damaged_batches;  // old events are no reason to leave the leases without a backup
+      return true;
+    }
+    append_record(out_, Record::batch, entry);
+    reached_ = std::max(reached_, last);
+    return true;
+  }
+
+  void flush() {
+    schema_.resident.note_read(out_.size());
+    is_wanted_ = send_(out_);
+    out_.clear();
+  }
+
+  const Schema& schema_;
+  const Store::DumpSender& send_;
+  const Seq folded_;
+  Seq reached_ = folded_;  // every change up to this one is in what has been taken
+  DumpEnd end_;
+  Buffer out_;
+  bool is_wanted_ = true;
+};
+
+}  // namespace
+
+void append_record(Buffer& out, Record kind, Entry entry) {
+  const RecordHead head{kind, static_cast<uint16_t>(entry.key.size()),
+                        static_cast<uint32_t>(entry.value.size())};
+  for (const Bytes part : {object_bytes(head), entry.key, entry.value})
+    out.insert(out.end(), part.begin(), part.end());
+}
+
+void dump(const Schema& schema, const Store::DumpSender& send) {
+  for (int attempt = 0; attempt < max_attempts; ++attempt) {
+    if (Dump(schema, send).run()) return;
+  }
+  throw Error(
+      "the journal dropped changes before the backup had taken them; take it over a faster link, "
+      "or raise journal-size and journal-age");
+}
+
+}  // namespace leasehold::db
