@@ -1,0 +1,237 @@
+"""Kills a loaded server at random moments, and holds each restart to what it had said before.
+
+The seed decides each kill's phase and delay. What the server is doing just then is up to the
+scheduler, so a seed repeats the plan of a run, not its every step.
+"""
+
+import argparse
+import contextlib
+import json
+import random
+import shutil
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from tools.lab.net import Lab, LabError, Process, Word, veth, wait_until
+from tools.lab.server import Server, program
+
+PHASES = ["load", "apply", "start-up"]
+LINKS = 4
+WORKERS = 2
+LEASES_A_SECOND = 100  # in each family
+CLIENTS_A_ROUND = 20_000
+RELAYS = [("10.0.0.1", "10.0.0.2", "10.64.0.0/16"), ("fd00::1", "fd00::2", "fd40::/64")]
+
+
+def config(edition: int) -> str:
+    """Odd editions lack a few addresses, so each change drains leases or restores them."""
+    text = '[[port]]\ninterface = "eth0"\n'
+    for link in range(LINKS):
+        first = 20 if edition % 2 else 10
+        v4, v6 = f"10.{64 + link}", f"fd40:0:0:{link}:"
+        for cidr, pool in [(f"{v4}.0.0/16", f"{v4}.0.{first}-{v4}.255.250"),
+                           (f"{v6}:/64", f"{v6}:{first}0-{v6}:ffff")]:
+            text += (f'[[subnet]]\ncidr = "{cidr}"\nlink = "rack-{link}"\nlease-time = "7d"\n'
+                     f'pool = [{{ range = "{pool}" }}]\n')
+    return text
+
+
+class Broken(LabError):
+    """The server has broken a promise."""
+
+
+class Witness:
+    """Remembers what the server has said, and raises Broken when it says otherwise."""
+
+    def __init__(self) -> None:
+        self.holders: dict[str, str] = {}
+        self.events: list[str] = []
+        self.version = 0
+        self._granted: set[tuple[str, str]] = set()
+
+    def hear_ack(self, mac: str, address: str) -> None:
+        if (holder := self.holders.setdefault(address, mac)) != mac:
+            raise Broken(f"{address} was acknowledged to both {holder} and {mac}")
+
+    def hear_events(self, lines: Iterable[str], after: int) -> None:
+        for seq, line in enumerate(lines, after + 1):
+            if seq <= len(self.events):
+                if line != self.events[seq - 1]:
+                    raise Broken(f"event {seq} was {self.events[seq - 1]} and is now {line}")
+                continue
+            event = json.loads(line)
+            if event["seq"] != seq:
+                raise Broken(f"event {event['seq']} comes in the place of {seq}")
+            if event["type"] == "granted":
+                self._granted.add((event["address"], event["mac"]))
+            self.events.append(line)
+
+    def check(self, holders: Mapping[str, str], events: list[str], version: int) -> None:
+        """Takes all that a server has after a restart."""
+        for address, mac in self.holders.items():
+            if holders.get(address) != mac:
+                raise Broken(f"the lease of {address} to {mac} is lost; "
+                             f"its holder is {holders.get(address, 'nobody')}")
+        if len(events) < len(self.events):
+            raise Broken(f"events {len(events) + 1} to {len(self.events)} are lost")
+        self.hear_events(events, after=0)
+        if silent := self.holders.items() - self._granted:
+            raise Broken(f"no event tells of the lease of {min(silent)[0]}")
+        if version < self.version:
+            raise Broken(f"version {self.version} was applied, and {version} serves")
+
+
+class Trial:
+    def __init__(self, lab: Lab, seed: int) -> None:
+        self.witness = Witness()
+        self.kills: Counter[str] = Counter()
+        self.applies_cut_short = 0
+        self._random = random.Random(seed)
+        self._directory = lab.directory
+        self._edition = 0
+        self._host, self._relay = lab.namespace("host"), lab.namespace("relay")
+        veth(self._host, "eth0", self._relay, "eth0")
+        self._host.add_address("eth0", "10.0.0.1/24", "fd00::1/64")
+        self._host.link_local("eth0")
+        self._server_mac = self._host.mac("eth0")
+        self.server = Server(self._host, lab.directory / "server", config(0), WORKERS)
+        self._start()
+
+    def run(self, kills: int) -> None:
+        for _ in range(kills):
+            self.kill(self._random.choice(PHASES))
+            self.restart_and_check()
+
+    def kill(self, phase: str) -> None:
+        """A kill during start-up takes another one first, which is not counted."""
+        moment = self._random.random()
+        with self._following_events(), self._load():
+            if phase == "apply":
+                self._kill_during_apply(moment)
+            elif phase == "start-up":
+                self._kill_during_start_up(moment)
+            else:
+                time.sleep(0.2 * moment)
+                self._kill_server()
+        self.kills[phase] += 1
+
+    def restart_and_check(self) -> None:
+        self._start()
+        holders = {address: lease["mac"] for address, lease in self.server.leases().items()}
+        self.witness.check(holders, self._output("--json", "events").splitlines(),
+                           self.server.ctl("status")["config-version"])
+        self._output("verify")
+
+    def _start(self) -> None:
+        self.server.start()
+        self._start_up_s = time.monotonic() - self.server.process.started_at
+
+    def _kill_server(self) -> None:
+        if not self.server.process.running():
+            raise Broken(f"the server ended by itself:\n{self.server.process.output()}")
+        self.server.kill()
+
+    def _kill_during_apply(self, moment: float) -> None:
+        """One whole apply tells how long the next will take."""
+        began = time.monotonic()
+        self.witness.version = self.server.ctl("apply", self._next_edition())["config-version"]
+        took_s = time.monotonic() - began
+        apply = self._spawn_leasectl("apply", self._next_edition())
+        time.sleep(took_s * moment)
+        self._kill_server()
+        if apply.wait() == 0:
+            self.witness.version += 1
+        else:
+            self.applies_cut_short += 1
+
+    def _kill_during_start_up(self, moment: float) -> None:
+        """The start has a backlog to replay, and a changed file to apply."""
+        self._kill_server()
+        self._next_edition()
+        self.server.launch()
+        time.sleep(self._start_up_s * moment)
+        self._kill_server()
+
+    def _next_edition(self) -> Path:
+        self._edition += 1
+        self.server.configure(config(self._edition), WORKERS)
+        return self.server.config_file
+
+    @contextlib.contextmanager
+    def _load(self) -> Iterator[None]:
+        """Machines that no other round has, so that none can win back a lease that was lost."""
+        round_number = self.kills.total()
+        logs = [self._directory / f"acks-{round_number}-{family}" for family in (4, 6)]
+        storms = [self._relay.spawn(
+            program("leasestorm"), "-i", "eth0", "--server", server, "--source", source,
+            "--server-mac", self._server_mac, "--subnet", subnet, "--links", LINKS,
+            "--clients", CLIENTS_A_ROUND, "--mac-offset", round_number * CLIENTS_A_ROUND,
+            "--rate", LEASES_A_SECOND, "--window", 256, "--ack-log", log)
+            for log, (server, source, subnet) in zip(logs, RELAYS)]
+        wait_until(lambda: all(log.exists() and log.stat().st_size for log in logs), "ACKs")
+        yield
+        for storm, log in zip(storms, logs):
+            if storm.stop() != 0:
+                raise Broken(f"leasestorm found fault:\n{storm.output()}")
+            for line in log.read_text().splitlines():
+                mac, address = line.split()[:2]
+                self.witness.hear_ack(mac, address)
+
+    @contextlib.contextmanager
+    def _following_events(self) -> Iterator[None]:
+        """An event that was given out a moment before the kill counts too."""
+        after = len(self.witness.events)
+        follower = self._spawn_leasectl("events", "--follow", "--after", after)
+        yield
+        follower.stop()
+        whole_lines = follower.output().split("\n")[:-1]
+        self.witness.hear_events((line for line in whole_lines if line.startswith("{")), after)
+
+    def _spawn_leasectl(self, *words: Word) -> Process:
+        return self._host.spawn(
+            program("leasectl"), "--socket", self.server.socket, "--json", *words)
+
+    def _output(self, *words: Word) -> str:
+        done = self.server.leasectl(*words)
+        if done.returncode != 0:
+            raise Broken(done.stderr)
+        return done.stdout
+
+
+def summary(trial: Trial) -> str:
+    kills, witness = trial.kills, trial.witness
+    return (f"{kills.total()} kills: {kills['load']} under load alone, {kills['apply']} around an "
+            f"apply ({trial.applies_cut_short} before its answer), {kills['start-up']} around "
+            f"start-up\n{len(witness.holders):,} acknowledged leases and "
+            f"{len(witness.events):,} events: none lost, changed or granted twice")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/kills", description=__doc__)
+    parser.add_argument("kills", metavar="N", type=int, nargs="?", default=20)
+    parser.add_argument("--seed", type=int, default=1)
+    arguments = parser.parse_args()
+    if arguments.kills < 1:
+        parser.error("N must be at least 1")
+    directory = Path(tempfile.mkdtemp(prefix="leasehold-kills-"))
+    try:
+        with Lab(directory) as lab:
+            trial = Trial(lab, arguments.seed)
+            for done in range(0, arguments.kills, 10):
+                trial.run(min(10, arguments.kills - done))
+                print(f"{trial.kills.total()} of {arguments.kills}", file=sys.stderr, flush=True)
+            trial.server.stop()
+    except LabError as error:
+        print(f"FAILED: {error}\nThe store and the logs are in {directory}", file=sys.stderr)
+        return 1
+    shutil.rmtree(directory)
+    print(summary(trial))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
