@@ -1,7 +1,6 @@
 """The built server on a disk that is full, stalled or damaged."""
 
 import json
-import os
 import signal
 
 import pytest
@@ -87,6 +86,13 @@ def test_sigterm_ends_a_server_on_a_full_disk_and_one_that_waits_to_start(networ
     assert acknowledged.items() <= holders(server).items()
 
 
+def test_sigterm_that_comes_before_the_leases_are_loaded_is_a_clean_stop(network, server):
+    server.launch()
+    wait_until(server.data_dir.exists, "the store to be made")
+    assert_stops_in_good_order(server)
+    assert server.start().leases() == {}
+
+
 def test_stalled_disk_is_reported_once_and_recovers(network, server):
     disk = SlowDisk(network)
     server.start(disk.prefix)
@@ -157,7 +163,7 @@ def test_damaged_store_is_refused_and_left_as_it_is(network, server):
 def test_file_deleted_under_a_server_is_reported_and_a_backup_saves_it(network, server):
     server.start()
     file = server.data_dir / "data.mdb"
-    os.unlink(file)
+    file.unlink()
     lease = network.probe().acquire(mac(1))
     wait_until(lambda: "has been deleted" in server.leasectl("status").stdout, "the warning")
     assert server.leasectl("verify").returncode == 1
