@@ -33,6 +33,9 @@ subdir('bin')
 if get_option('tests')
   subdir('tests')
 endif
+if get_option('tests') or get_option('fuzzers')
+  subdir('tests/fuzz')
+endif
 if get_option('benchmarks')
   subdir('bench')
 endif

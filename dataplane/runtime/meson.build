@@ -7,7 +7,7 @@ kernel = declare_dependency(
     dependencies: [values, mnl, dependency('libxxhash')]))
 
 # <linux/bpf.h> needs the host's <asm/types.h>, which Debian keeps in a directory by architecture.
-multiarch = run_command(cxx.cmd_array(), '-print-multiarch', check: true).stdout().strip()
+multiarch = run_command('g++', '-print-multiarch', check: true).stdout().strip()
 xdp_object = custom_target(
   input: 'drivers/xdp_filter.bpf.c', output: 'xdp_filter.o', depend_files: 'dhcp_filter.h',
   command: [find_program('clang-19', 'clang'), '-target', 'bpf', '-O2', '-g', '-Wall', '-Werror',

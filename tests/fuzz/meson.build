@@ -1,0 +1,26 @@
+# A fuzzer is NAME_fuzzer.cc and a line here. Those that need a little of the core or of the test
+# support borrow its sources, since building the whole would double the time of tools/fuzz.
+topology = files('../../control/core/compile.cc', '../../control/core/links.cc')
+clients = files('../support/client4.cc', '../support/client6.cc', '../support/frames.cc')
+neighbour_messages = files(
+  '../../control/advertising/advertisement.cc', '../../control/neighbours/sockets/messages.cc')
+
+fuzzers = {
+  'config': {'needs': [config, dependency('tomlplusplus', include_type: 'system')]},
+  'frames': {'needs': [config], 'borrows': [topology, clients, neighbour_messages]},
+  'http': {'needs': [http]},
+  'store': {'needs': [store, dependency('libisal')]},
+}
+
+foreach name, fuzzer : fuzzers
+  sources = [name + '_fuzzer.cc', 'entry.cc']
+  arguments = '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root())
+  if get_option('fuzzers')
+    executable(name, sources, fuzzer.get('borrows', []), dependencies: fuzzer['needs'],
+      cpp_args: arguments, link_args: '-fsanitize=fuzzer')
+  else
+    # Only for the compile commands, which clang-tidy reads.
+    static_library(name + '_fuzzer', sources, dependencies: fuzzer['needs'],
+      cpp_args: arguments, build_by_default: false)
+  endif
+endforeach
