@@ -109,7 +109,7 @@ std::vector<Buffer> seeds() {
   std::vector<Buffer> all = {seed_for(Parser::change, text_of(change.bytes())),
                              seed_for(Parser::batch, text_of(batch.seal({})))};
   // The place is that of a page's count of nodes.
-  const size_t pages = edited_store({}).size() / page_size;
+  const auto pages = static_cast<uint8_t>(edited_store({}).size() / page_size);
   for (uint8_t page = 0; page < pages; ++page)
     all.push_back({static_cast<uint8_t>(Parser::file), page, 0, 12, 0});
   return all;
