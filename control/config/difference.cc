@@ -1,6 +1,8 @@
 #include "control/config/difference.h"
 
+#include <algorithm>
 #include <map>
+#include <optional>
 
 #include "control/config/spelling.h"
 #include "control/config/toml_document.h"
@@ -18,7 +20,24 @@ const Node* name_of(const Node& table) {
   return nullptr;
 }
 
+// A webhook's path and query, and a program's arguments, may hold a secret.
+std::optional<std::string> discreetly(const Node& node) {
+  if (node.key == "webhook" && node.kind == Node::Kind::text) {
+    const size_t path = node.text.find_first_of("/?#", node.text.find("//") + 2);
+    if (path != std::string::npos) return '"' + node.text.substr(0, path) + "/...\"";
+  }
+  if (node.key == "exec" && node.is_list() && node.children.size() > 1)
+    return "[\"" + node.children.front().text + "\", ...]";
+  return std::nullopt;
+}
+
+bool is_same(const Node& a, const Node& b) {
+  return a.kind == b.kind && a.key == b.key && a.text == b.text &&
+         std::ranges::equal(a.children, b.children, is_same);
+}
+
 std::string written(const Node& node) {
+  if (auto text = discreetly(node)) return std::move(*text);
   if (node.kind == Node::Kind::text) return '"' + node.text + '"';
   if (!node.is_list() && !node.is_table()) return node.text;
   std::string text;
@@ -56,7 +75,7 @@ void compare(const Node& before, const Node& after, const std::string& path,
       found.push_back({path + label, {}, written(*now)});
     } else if (old.mapped()->is_table() && now->is_table()) {
       compare(*old.mapped(), *now, path + label + ", ", found);
-    } else if (written(*old.mapped()) != written(*now)) {
+    } else if (!is_same(*old.mapped(), *now)) {
       found.push_back({path + label, written(*old.mapped()), written(*now)});
     }
   }
@@ -80,6 +99,7 @@ std::vector<std::string> needs_restart(const Config& running, const Config& want
   };
   check("data-dir", &ServerConfig::data_dir);
   check("socket", &ServerConfig::socket);
+  check("user", &ServerConfig::user);
   check("workers", &ServerConfig::workers);
   check("cores", &ServerConfig::cores);
   check("spin", &ServerConfig::spin);

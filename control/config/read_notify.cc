@@ -3,6 +3,7 @@
 #include <map>
 
 #include "control/api/endpoint.h"
+#include "control/api/http.h"
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
 
@@ -27,35 +28,64 @@ Seconds as_timeout(const Node& node) {
   return timeout;
 }
 
+// Errors quote no argument and no URL, since either may hold a secret.
 std::string as_argument(const Node& node) {
   if (node.is_list() || node.is_table() || node.text.find('\0') != std::string::npos)
-    reject(node, "cannot be an argument", "give text with no zero byte");
+    throw Mistake(node.line, "an item of exec cannot be an argument",
+                  "give text with no zero byte");
   return node.text;
 }
 
 void read_exec(const Node& node, Table& /*table*/, NotifyConfig& notify) {
   const std::span<const Node> words = items_of(node);
   if (words.empty() || (!node.is_list() && node.text.find(' ') != std::string::npos)) {
-    reject(node, "is not a program and its arguments",
-           R"(no shell is run, so list the words: ["/usr/local/bin/hook", "{type}", "{address}"])");
+    throw Mistake(
+        node.line, "exec is not a program and its arguments",
+        R"(no shell is run, so list the words: ["/usr/local/bin/hook", "{type}", "{address}"])");
   }
   notify.target = as_line(words.front());
   for (const Node& word : words.subspan(1)) notify.arguments.push_back(as_argument(word));
 }
 
-// The text is stored and shown, so a password is refused, and is not quoted either.
-void read_webhook(const Node& node, Table& table, NotifyConfig& notify) {
+void read_credentials(Table& table, NotifyConfig& notify) {
   table.read("token-file", notify.token_file, as_line);
   table.read("ca-file", notify.ca_file, as_line);
+}
+
+bool seems_to_hold_secret(const api::Endpoint& endpoint) {
+  constexpr std::string_view signs[] = {"token=", "key=", "secret=", "password=", "sig=", "auth="};
+  const std::string path = api::lower_case(endpoint.path);
+  return std::ranges::any_of(signs, [&](auto sign) { return path.find(sign) != path.npos; });
+}
+
+// The text is stored and shown, so a password is refused.
+void read_webhook(const Node& node, Table& table, NotifyConfig& notify) {
+  read_credentials(table, notify);
   const std::optional<api::Endpoint> endpoint = api::Endpoint::parse(node.text);
   if (!endpoint && node.text.find('@') != std::string::npos) {
     throw Mistake(node.line, "webhook has a user or a password in its URL, where all could read it",
                   "remove that, and name a file with a bearer token in token-file");
   }
-  if (!endpoint) reject(node, "is not a URL", "give one such as https://ipam.example/leases");
+  if (!endpoint)
+    throw Mistake(node.line, "webhook is not a URL",
+                  "give one such as https://ipam.example/leases");
+  if (seems_to_hold_secret(*endpoint)) {
+    table.diagnostics().warning(
+        node.line, "webhook seems to have a secret in its URL, and this file is stored",
+        "put the URL in a file of its own, and name that with webhook-file");
+  }
   if (!endpoint->tls)
     table.forbid("ca-file", "is only for https", "use an https URL, or remove it");
   notify.target = node.text;
+}
+
+void read_webhook_file(const Node& node, Table& table, NotifyConfig& notify) {
+  read_credentials(table, notify);
+  if (!node.text.starts_with('/')) {
+    throw Mistake(node.line, "webhook-file is not an absolute path",
+                  "name the file that holds the URL, such as /etc/leasehold/ipam.url");
+  }
+  notify.target = as_line(node);
 }
 
 // The key that chooses a kind of sink, and the reader of its value and of that kind's other keys.
@@ -68,6 +98,7 @@ struct SinkKey {
 constexpr SinkKey sink_keys[] = {
     {"exec", SinkKind::exec, read_exec},
     {"webhook", SinkKind::webhook, read_webhook},
+    {"webhook-file", SinkKind::webhook, read_webhook_file},
 };
 
 void read_sink(Table& table, NotifyConfig& notify) {

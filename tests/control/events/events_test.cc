@@ -152,7 +152,7 @@ TEST(Programs, ClientsTextIsOneArgumentAndIsNotExpandedAgain) {
 
 TEST(NotifyTables, MistakesAreNamed) {
   const std::string start = v4_file + "[[notify]]\nname = 'a'\n";
-  expect_one_error(start, 5, "exec or webhook");
+  expect_one_error(start, 5, "exec, webhook or webhook-file");
   expect_one_error(start + "exec = ['x']\nwebhook = 'http://a.example'", 5, "several");
   expect_one_error(start + "exec = 'hook --now'", 7, "no shell");
   expect_one_error(start + "exec = []", 7, "list the words");
