@@ -1,5 +1,6 @@
 #include "control/api/unix_socket.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -82,7 +83,8 @@ UnixListener::UnixListener(std::string path) : path_(std::move(path)), socket_(n
   remove_if_stale(path_);
   // Nobody can connect before listen(), so the mode is right from the first connection on.
   if (bind(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0 ||
-      chmod(path_.c_str(), 0660) != 0 || listen(socket_.get(), SOMAXCONN) != 0) {
+      fchmodat(AT_FDCWD, path_.c_str(), 0660, AT_SYMLINK_NOFOLLOW) != 0 ||
+      listen(socket_.get(), SOMAXCONN) != 0) {
     fail_to_listen(path_, errno);
   }
 }

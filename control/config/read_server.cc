@@ -158,6 +158,7 @@ ServerConfig read_server(Table& table) {
   ServerConfig server;
   table.read("data-dir", server.data_dir, as_line);
   table.read("socket", server.socket, as_socket_path);
+  table.read("user", server.user, as_line);
   read_workers(table, server);
   table.read("spin", server.spin, as_bool);
   table.read("log-level", server.log_level, as_log_level);

@@ -23,6 +23,10 @@ uint64_t random_seed() {
   return uint64_t{random()} << 32 | random();
 }
 
+Store open_store(const ServerConfig& settings) {
+  return Store(settings.data_dir, {settings.journal_bytes, settings.journal_age});
+}
+
 std::vector<std::string> kernel_interfaces(const Runtime& runtime) {
   std::vector<std::string> names;
   for (const PortFacts& port : runtime.ports()) names.push_back(port.kernel_interface);
@@ -40,7 +44,8 @@ void listen(api::Server& server, const ApiConfig& tcp) {
 
 Daemon::Daemon(Config running)
     : running_(std::move(running)),
-      store_(settings_.data_dir, {settings_.journal_bytes, settings_.journal_age}),
+      store_(privileges_.in_data_directory(settings_.data_dir,
+                                           [this] { return open_store(settings_); })),
       clock_(store_, SystemTime::real()),
       core_(store_, clock_, {.crew = {settings_.workers, random_seed()}}),
       runtime_({running_.ports, settings_.workers, settings_.spin,
@@ -52,6 +57,7 @@ Daemon::Daemon(Config running)
   api_.emplace(settings_.socket, api::with_description(routes()));
   if (settings_.api) listen(*api_, *settings_.api);
   log_ports(runtime_);
+  drop_privileges();
   if (settings_.cores.empty() && settings_.workers > usable_cores().size()) {
     warnings_.raise(
         "workers",
@@ -65,7 +71,7 @@ Daemon::Daemon(Config running)
   runtime_.start(services);
   committer_.emplace("commit", [this] { return commit(); }, &core_.crew.bells().committer);
   steward_.emplace("steward", [this] { return tick(); }, &core_.crew.bells().steward);
-  if (link_watch_.is_needed()) links_.emplace("links", [this] { return link_watch_.step(); });
+  ports_.emplace("ports", [this] { return port_watch_.step(); });
 }
 
 // The workers stop first, since they read what waiting control threads own. Whatever is then
@@ -97,7 +103,7 @@ void Daemon::serve(const Proposal& file) {
   core_.configurator.resume(first_network_, server_duid(settings_.duid, store_, core_.committer),
                             file);
   desk_.start(file);
-  check_network(first_network_);
+  check_interfaces(first_network_, runtime_, warnings_);
   core_.crew.set_serving(true);
   watcher_.emplace(kernel_interfaces(runtime_), first_network_,
                    [this](const Network& network) { follow(with_offloads(network, runtime_)); });
@@ -116,7 +122,7 @@ void Daemon::serve(const Proposal& file) {
 void Daemon::follow(const Network& network) {
   try {
     core_.configurator.follow(network);
-    check_network(network);
+    check_interfaces(network, runtime_, warnings_);
     listener_.follow(network);
     guards_.follow(network);
     warnings_.clear("sockets");
@@ -127,26 +133,14 @@ void Daemon::follow(const Network& network) {
   }
 }
 
-void Daemon::check_network(const Network& network) {
-  for (size_t port = 0; port < runtime_.ports().size(); ++port) {
-    const std::string& name = runtime_.ports()[port].kernel_interface;
-    const auto own = std::ranges::find(network.interfaces, name, &Interface::name);
-    const bool has_address = std::ranges::any_of(network.interfaces, [&](const Interface& each) {
-      return each.port == port && !each.addresses.empty();
-    });
-    if (own == network.interfaces.end()) {
-      warnings_.raise(
-          "port " + name,
-          fmt::format("interface {} has vanished; restart the server once it is back", name));
-    } else if (!own->up) {
-      warnings_.raise("port " + name, fmt::format("interface {} is down or has no carrier", name));
-    } else if (!has_address) {
-      warnings_.raise("port " + name,
-                      fmt::format("interface {} has no address to answer from; give it one", name));
-    } else if (warnings_.clear("port " + name)) {
-      log::info("interface {} is served again", name);
-    }
-  }
+void Daemon::drop_privileges() {
+  privileges_.drop(settings_.socket, runtime_.ports());
+  if (settings_.user.empty()) return;
+  log::info("running as user {}", settings_.user);
+  if (access(settings_.data_dir.c_str(), X_OK) == 0) return;
+  log::warning(
+      "user {} cannot reach {}, though the store is open; let it enter the directories above",
+      settings_.user, settings_.data_dir);
 }
 
 std::chrono::microseconds Daemon::commit() {

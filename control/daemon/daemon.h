@@ -12,6 +12,7 @@
 #include "control/neighbours/sockets/listener.h"
 #include "control/network/guard_sockets.h"
 #include "control/network/watcher.h"
+#include "control/privileges/privileges.h"
 #include "dataplane/runtime/runtime.h"
 
 namespace leasehold {
@@ -19,8 +20,8 @@ namespace leasehold {
 // The running server: a Core with its ports, threads and API.
 class Daemon {
  public:
-  // Opens the store and the ports that `running` names, and starts the threads. It answers nobody
-  // until serve().
+  // Opens the store and the ports that `running` names, gives up its privileges, and starts the
+  // threads. It answers nobody until serve().
   explicit Daemon(Config running);
   ~Daemon();
 
@@ -35,13 +36,14 @@ class Daemon {
   std::chrono::microseconds commit();
   std::chrono::microseconds tick();
   void follow(const Network& network);
-  void check_network(const Network& network);
+  void drop_privileges();
   void report_declines();
   api::Router routes();
 
   const Config running_;
   const ServerConfig& settings_ = running_.server;
   Warnings warnings_;
+  Privileges privileges_{settings_.user};
   Store store_;
   LeaseClock clock_;
   Core core_;
@@ -49,7 +51,7 @@ class Daemon {
   ConfigDesk desk_{core_, warnings_, running_};
   events::Notifier notifier_{core_};
   Runtime runtime_;
-  LinkWatch link_watch_{runtime_, warnings_};
+  PortWatch port_watch_{runtime_, warnings_};
   GuardSockets guards_;
   SocketProber prober_;
   Listener listener_{prober_, std::bind_front(&Watch::seen, &core_.watch),
@@ -61,7 +63,7 @@ class Daemon {
 
   std::optional<Duty> committer_;
   std::optional<Duty> steward_;
-  std::optional<Duty> links_;
+  std::optional<Duty> ports_;
   std::optional<Duty> tidier_;
   std::optional<Duty> watch_;
   std::optional<Duty> advertising_;

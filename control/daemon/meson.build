@@ -25,6 +25,6 @@ programs += {'leasehold': {
   ),
   'dependencies': [
     address_routes, advertising, api, cli11, core, events, jemalloc, neighbour_sockets, network,
-    preflight, runtime,
+    preflight, privileges, runtime,
   ],
 }}

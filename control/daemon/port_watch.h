@@ -14,23 +14,34 @@ void log_ports(const Runtime& runtime);
 // The kernel's view, with what only the ports' devices know.
 Network with_offloads(Network network, const Runtime& runtime);
 
-// Follows the links of PCI ports, which the kernel knows nothing of. It asks, because not every
-// driver announces a change.
-class LinkWatch {
- public:
-  LinkWatch(Runtime& runtime, Warnings& warnings)
-      : runtime_(runtime), warnings_(warnings), known_(runtime.ports().size()) {}
+// Warns of each port whose interface is missing, down or without an address, and of no other.
+void check_interfaces(const Network& network, const Runtime& runtime, Warnings& warnings);
 
-  bool is_needed() const;
+// Keeps the ports in step with their devices. It follows the links of PCI ports, and opens a port
+// anew when its interface was replaced. It asks, because not every driver announces a change.
+class PortWatch {
+ public:
+  PortWatch(Runtime& runtime, Warnings& warnings);
+
   // Returns how long to rest.
   std::chrono::microseconds step();
 
  private:
-  void report(const std::string& port, LinkState link);
+  struct Watched {
+    uint16_t index;
+    std::string name;
+    bool is_pci;
+    std::optional<LinkState> link;
+    std::chrono::seconds pause{};  // after the last failure to open it
+    std::chrono::steady_clock::time_point next_try;
+  };
+
+  void follow_link(Watched& port);
+  void follow_interface(Watched& port);
 
   Runtime& runtime_;
   Warnings& warnings_;
-  std::vector<std::optional<LinkState>> known_;  // by port
+  std::vector<Watched> ports_;
 };
 
 }  // namespace leasehold

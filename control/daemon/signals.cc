@@ -21,7 +21,7 @@ sigset_t heard_signals() {
 
 Signals::Signals() {
   const sigset_t signals = heard_signals();
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 }
 

@@ -51,7 +51,7 @@ Json ports_json(const Runtime& runtime, const Edition* edition) {
   Json ports = Json::array();
   for (size_t index = 0; index < runtime.ports().size(); ++index) {
     const auto port = static_cast<uint16_t>(index);
-    const PortFacts& facts = runtime.ports()[port];
+    const PortFacts facts = runtime.ports()[port];
     const PortCounters counters = runtime.counters(port);
     const Attachment* attachment =
         edition != nullptr ? edition->snapshot.topology->attachment(port, 0) : nullptr;

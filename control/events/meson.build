@@ -11,4 +11,4 @@ events = declare_dependency(
     'program.cc',
     'sink.cc',
     'webhook_sink.cc',
-    dependencies: [core, api]))
+    dependencies: [core, api, privileges]))

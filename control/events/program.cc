@@ -10,9 +10,11 @@
 
 #include <algorithm>
 #include <csignal>
+#include <future>
 #include <system_error>
 
 #include "control/events/sink.h"
+#include "control/privileges/capabilities.h"
 #include "lease-db/descriptor.h"
 
 namespace leasehold::events {
@@ -86,6 +88,16 @@ pid_t spawn(const Program& program, const Descriptor& input, const Descriptor& e
   return pid;
 }
 
+// A thread's capabilities are its own, so one is started just to give them up.
+pid_t spawn_unprivileged(const Program& program, const Descriptor& input,
+                         const Descriptor& errors) {
+  const auto renounce_and_spawn = [&] {
+    if (!forbid_new_privileges() || !keep_only({})) cannot_run(program, errno);
+    return spawn(program, input, errors);
+  };
+  return std::async(std::launch::async, renounce_and_spawn).get();
+}
+
 class Child {
  public:
   explicit Child(const Program& program) {
@@ -94,7 +106,7 @@ class Child {
     errors_ = Descriptor(ends[0]);
     const Descriptor childs_end(ends[1]);
     fcntl(errors_.get(), F_SETFL, O_NONBLOCK);
-    pid_ = spawn(program, input_of(program), childs_end);
+    pid_ = spawn_unprivileged(program, input_of(program), childs_end);
     exit_notice_ = Descriptor(static_cast<int>(syscall(SYS_pidfd_open, pid_, 0)));
   }
 

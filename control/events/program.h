@@ -8,7 +8,7 @@
 
 namespace leasehold::events {
 
-// One run of another program, with no shell in between.
+// One run of another program, with no shell in between. It gets no capability, and can gain none.
 struct Program {
   std::vector<std::string> arguments;            // the first is looked up in PATH
   std::map<std::string, std::string> variables;  // over the server's own

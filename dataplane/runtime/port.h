@@ -26,6 +26,8 @@ class Port {
   virtual LinkState follow_link() { return {}; }
   // As last followed.
   virtual LinkState link() const { return {}; }
+  // True for good once the kernel's interface is deleted, renamed or in another namespace.
+  virtual bool has_lost_interface() { return false; }
   // Null if the driver takes calls at any time.
   virtual Gate* gate() const { return nullptr; }
   virtual RingWire* wire() { return nullptr; }

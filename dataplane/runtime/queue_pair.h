@@ -25,6 +25,8 @@ class QueuePair {
  public:
   QueuePair(const Port& port, uint16_t port_index, uint16_t queue, Tally& tally);
 
+  uint16_t port() const { return port_; }
+
   // Gives one burst to the service, and what is not DHCP to the twin. False if there was none.
   bool receive(Service& service, Outlet& outlet);
   // Takes one burst from the twin for flush(), if this is the queue that does. False if there was

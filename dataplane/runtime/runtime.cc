@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <rte_ethdev.h>
 
+#include <deque>
+#include <mutex>
 #include <thread>
 
 #include "dataplane/runtime/drivers/drivers.h"
@@ -46,9 +48,11 @@ struct Runtime::Parts {
   };
 
   explicit Parts(RuntimeOptions& options)
-      : spin(options.spin),
+      : specs(options.ports),
+        spin(options.spin),
         cores(options.cores),
         eal(std::move(options.log), ready_pci_addresses(options.ports)),
+        earlier_drops(options.ports.size()),
         interrupts(options.ports.size()) {}
 
   void open(const PortSpec& spec, unsigned worker_count) {
@@ -68,20 +72,18 @@ struct Runtime::Parts {
   }
 
   // Queues are dealt out like cards, so several ports of one queue each go to several workers.
-  void deal_queues() {
+  void deal_queues(size_t port) {
     unsigned dealt = 0;
-    for (size_t port = 0; port < ports.size(); ++port) {
-      const unsigned queues = facts[port].queues;
-      const auto owner = [&](unsigned queue) { return (dealt + queue) % workers.size(); };
-      for (unsigned queue = 0; queue < queues; ++queue) {
-        workers[owner(queue)].own_queue(*ports[port], port, queue);
-        if (facts[port].driver != Driver::pci) continue;
-        hardware_queues.push_back({port, static_cast<uint16_t>(queue), owner(queue)});
-      }
-      for (size_t index = 0; index < workers.size(); ++index) {
-        workers[index].send_through(port, owner(index % queues));
-      }
-      dealt += queues;
+    for (const PortFacts& earlier : std::span(facts).first(port)) dealt += earlier.queues;
+    const unsigned queues = facts[port].queues;
+    const auto owner = [&](unsigned queue) { return (dealt + queue) % workers.size(); };
+    for (unsigned queue = 0; queue < queues; ++queue) {
+      workers[owner(queue)].own_queue(*ports[port], port, queue);
+      if (facts[port].driver != Driver::pci) continue;
+      hardware_queues.push_back({port, static_cast<uint16_t>(queue), owner(queue)});
+    }
+    for (size_t index = 0; index < workers.size(); ++index) {
+      workers[index].send_through(port, owner(index % queues));
     }
   }
 
@@ -106,15 +108,40 @@ struct Runtime::Parts {
     }
   }
 
+  void start_threads() {
+    for (Worker& worker : workers) {
+      threads.emplace_back(
+          [&worker, this](const std::stop_token& stop) { worker.run(stop, spin); });
+    }
+    for (size_t index = 0; index < cores.size(); ++index) pin(threads.at(index), cores[index]);
+  }
+
+  void stop_threads() {
+    for (std::jthread& thread : threads) thread.request_stop();
+    threads.clear();
+  }
+
+  // Workers take no lock, so their wiring changes only while they stand still.
+  void rewire(const auto& change) {
+    const std::scoped_lock lock(mutex);
+    const bool were_running = !threads.empty();
+    stop_threads();
+    change();
+    if (were_running) start_threads();
+  }
+
+  std::mutex mutex;  // for the threads, and the ports with their facts
+  std::vector<PortSpec> specs;
   bool spin;
   std::vector<unsigned> cores;
   Eal eal;
   std::vector<Descriptor> claims;
-  std::vector<std::unique_ptr<Port>> ports;
+  std::vector<std::unique_ptr<Port>> ports;  // null while closed
   std::vector<PortFacts> facts;
   std::deque<Worker> workers;
   std::vector<HardwareQueue> hardware_queues;
-  std::vector<Counter> interrupts;  // by port
+  std::vector<uint64_t> earlier_drops;  // by port: of the devices that it had before
+  std::vector<Counter> interrupts;      // by port
   std::optional<Waker> waker;
   std::vector<std::jthread> threads;
 };
@@ -127,41 +154,74 @@ Runtime::Runtime(RuntimeOptions options) : parts_(std::make_unique<Parts>(option
   }
   for (const PortSpec& spec : options.ports) parts_->open(spec, options.workers);
   parts_->make_workers(options.workers);
-  parts_->deal_queues();
+  for (size_t port = 0; port < options.ports.size(); ++port) parts_->deal_queues(port);
   parts_->choose_cores_near_devices();
 }
 
 Runtime::~Runtime() { stop(); }
 
 void Runtime::start(std::span<Service* const> services) {
+  const std::scoped_lock lock(parts_->mutex);
   if (services.size() != parts_->workers.size() || !parts_->threads.empty()) {
     throw std::logic_error("a runtime starts when stopped, with one service for each worker");
   }
   for (size_t index = 0; index < services.size(); ++index) {
     parts_->workers[index].serve(*services[index]);
   }
-  for (Worker& worker : parts_->workers) {
-    parts_->threads.emplace_back(
-        [&worker, spin = parts_->spin](const std::stop_token& stop) { worker.run(stop, spin); });
-  }
-  for (size_t index = 0; index < parts_->cores.size(); ++index) {
-    pin(parts_->threads.at(index), parts_->cores[index]);
-  }
+  parts_->start_threads();
   parts_->wake_on_interrupts(services);
 }
 
 void Runtime::stop() {
-  for (std::jthread& thread : parts_->threads) thread.request_stop();
-  parts_->threads.clear();
+  const std::scoped_lock lock(parts_->mutex);
+  parts_->stop_threads();
   parts_->waker.reset();
 }
 
-const std::vector<PortFacts>& Runtime::ports() const { return parts_->facts; }
+// The device closes, like it opens, while the workers serve the other ports.
+bool Runtime::close_if_lost(uint16_t port) {
+  std::unique_ptr<Port>& slot = parts_->ports.at(port);
+  if (!slot || !slot->has_lost_interface()) return false;
+  std::unique_ptr<Port> lost;
+  parts_->rewire([&] {
+    for (Worker& worker : parts_->workers) worker.forget_port(port);
+    parts_->earlier_drops[port] += slot->device_drops();
+    lost = std::move(slot);
+  });
+  lost.reset();
+  parts_->claims[port] = Descriptor();
+  return true;
+}
+
+bool Runtime::can_reopen(uint16_t port) const {
+  return !parts_->ports.at(port) && is_up(parts_->specs[port].interface);
+}
+
+void Runtime::reopen(uint16_t port) {
+  const PortSpec& spec = parts_->specs.at(port);
+  Descriptor claim = claim_port(spec);
+  std::unique_ptr<Port> opened = open_port(spec, parts_->workers.size());
+  parts_->claims[port] = std::move(claim);
+  parts_->rewire([&] {
+    parts_->facts[port] = opened->facts();
+    parts_->ports[port] = std::move(opened);
+    parts_->deal_queues(port);
+  });
+}
+
+std::vector<PortFacts> Runtime::ports() const {
+  const std::scoped_lock lock(parts_->mutex);
+  return parts_->facts;
+}
 
 PortCounters Runtime::counters(uint16_t port) const {
-  PortCounters total = {.device_drops = parts_->ports.at(port)->device_drops(),
-                        .device_errors = parts_->ports[port]->device_errors(),
+  const std::scoped_lock lock(parts_->mutex);
+  PortCounters total = {.device_drops = parts_->earlier_drops.at(port),
                         .interrupts = parts_->interrupts[port].get()};
+  if (const auto& open = parts_->ports[port]) {
+    total.device_drops += open->device_drops();
+    total.device_errors = open->device_errors();
+  }
   for (const Worker& worker : parts_->workers) {
     const Tally& tally = worker.tally(port);
     total.received += tally.received.get();
@@ -178,7 +238,10 @@ PortCounters Runtime::counters(uint16_t port) const {
 
 LinkState Runtime::follow_link(uint16_t port) { return parts_->ports.at(port)->follow_link(); }
 
-LinkState Runtime::link(uint16_t port) const { return parts_->ports.at(port)->link(); }
+LinkState Runtime::link(uint16_t port) const {
+  const std::scoped_lock lock(parts_->mutex);
+  return parts_->ports.at(port) ? parts_->ports[port]->link() : LinkState{.up = false};
+}
 
 const std::vector<unsigned>& Runtime::cores() const { return parts_->cores; }
 

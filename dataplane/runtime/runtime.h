@@ -31,10 +31,21 @@ class Runtime {
   void start(std::span<Service* const> services);
   void stop();
 
-  const std::vector<PortFacts>& ports() const;
-  // Totals since the port opened. Any thread may ask.
+  // These three are for one thread. Closing and reopening each halt the workers for as long as it
+  // takes to start a thread; their frames wait in the rings meanwhile.
+  //
+  // Closes an af-xdp or af-packet port whose interface has gone. True if it did.
+  bool close_if_lost(uint16_t port);
+  // Whether the port is closed, and an interface of its name is up.
+  bool can_reopen(uint16_t port) const;
+  // Opens a closed port as at the start, or throws Error.
+  void reopen(uint16_t port);
+
+  // As each was last opened. Any thread may ask.
+  std::vector<PortFacts> ports() const;
+  // Totals since the port first opened. Any thread may ask.
   PortCounters counters(uint16_t port) const;
-  // Asks the device whether it has a link, and gives its twin the same carrier.
+  // Asks a PCI device whether it has a link, and gives its twin the same carrier.
   LinkState follow_link(uint16_t port);
   // As last followed. Any thread may ask.
   LinkState link(uint16_t port) const;

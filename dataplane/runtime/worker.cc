@@ -29,6 +29,11 @@ void Worker::own_queue(const Port& port, uint16_t port_index, uint16_t queue) {
   if (routes_[port_index].queue == nullptr) routes_[port_index].queue = &pair;
 }
 
+void Worker::forget_port(uint16_t port) {
+  routes_[port] = {};
+  queues_.remove_if([&](const QueuePair& queue) { return queue.port() == port; });
+}
+
 void Worker::connect_to(Worker& receiver) {
   const size_t share = inbox_bytes / std::max<size_t>(peers_.size() - 1, 1);
   auto mailbox = std::make_unique<Mailbox>(std::max(share, least_mailbox_bytes));
@@ -91,8 +96,9 @@ bool Worker::read(Mailbox& mailbox) {
 
 void Worker::send(Frame frame) {
   const Route& route = routes_[frame.port];
-  if (route.queue == nullptr) return post(frame, Errand::send, route.worker);
-  route.queue->send(frame.bytes);
+  if (route.queue != nullptr) return route.queue->send(frame.bytes);
+  if (route.worker) return post(frame, Errand::send, *route.worker);
+  ++tallies_[frame.port].transmit_full;
 }
 
 void Worker::hand_over(Frame frame, unsigned worker) { post(frame, Errand::receive, worker); }

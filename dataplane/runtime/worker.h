@@ -1,6 +1,7 @@
 #pragma once
 
-#include <deque>
+#include <list>
+#include <optional>
 #include <stop_token>
 
 #include "dataplane/runtime/mailbox.h"
@@ -13,9 +14,11 @@ class Worker final : private Outlet {
  public:
   Worker(unsigned index, unsigned workers, size_t ports);
 
-  // Wiring, before any worker runs.
+  // Wiring, while no worker runs.
   void own_queue(const Port& port, uint16_t port_index, uint16_t queue);
   void send_through(uint16_t port, unsigned worker) { routes_[port].worker = worker; }
+  // Frames for the port are then dropped, until it is wired again.
+  void forget_port(uint16_t port);
   void connect_to(Worker& receiver);
   void serve(Service& service) { service_ = &service; }
 
@@ -27,7 +30,7 @@ class Worker final : private Outlet {
   // How frames reach a port: by a queue of this worker's, or else by another worker.
   struct Route {
     QueuePair* queue = nullptr;
-    unsigned worker = 0;
+    std::optional<unsigned> worker;
   };
 
   struct Peer {
@@ -51,7 +54,7 @@ class Worker final : private Outlet {
   std::vector<Tally> tallies_;  // by port
   std::vector<Route> routes_;   // by port
   std::vector<Peer> peers_;     // by worker
-  std::deque<QueuePair> queues_;
+  std::list<QueuePair> queues_;
   std::vector<std::unique_ptr<Mailbox>> inboxes_;
   unsigned turns_until_twins_ = 0;
   Mailbox::Batch batch_;

@@ -65,6 +65,22 @@ void never_block_sending(int socket) {
   }
 }
 
+// This tells the driver's sockets from those that another thread opens meanwhile.
+bool has_rings(int socket) {
+  int version = TPACKET_V1;
+  socklen_t size = sizeof version;
+  getsockopt(socket, SOL_PACKET, PACKET_VERSION, &version, &size);
+  return version == TPACKET_V2;
+}
+
+// Negative once that has left.
+int bound_interface(int socket) {
+  sockaddr_ll place{};
+  socklen_t size = sizeof place;
+  getsockname(socket, reinterpret_cast<sockaddr*>(&place), &size);
+  return place.sll_ifindex;
+}
+
 bool may_lock(size_t bytes) {
   void* probe = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
   return probe != MAP_FAILED && munmap(probe, bytes) == 0;
@@ -112,6 +128,13 @@ class AfPacketPort : public Port {
     return drops_;
   }
 
+  // An interface that went down has left an error, which would cost the next reply.
+  bool has_lost_interface() override {
+    for (const auto& [cookie, socket] : sockets_) take_error(socket);
+    const int index = bound_interface(sockets_.begin()->second);
+    return index < 0 || has_lost_name(index, facts_.name);
+  }
+
  private:
   // Replies pass the queueing discipline, so that tcpdump shows them.
   void attach(const KernelInterface& interface) {
@@ -122,6 +145,7 @@ class AfPacketPort : public Port {
                     interface.name, facts_.queues, slots_per_block * slot_size, slot_size,
                     ring_slots(facts_.queues)));
     sockets_ = own_sockets(AF_PACKET, others);
+    std::erase_if(sockets_, [](const auto& entry) { return !has_rings(entry.second); });
   }
 
   // The sockets were listening before they had their filter.

@@ -51,12 +51,16 @@ class QueueTaken : public Error {
 class AfXdpPort : public Port {
  public:
   AfXdpPort(const PortSpec& spec, const KernelInterface& interface, unsigned workers)
-      : Port(spec, Driver::af_xdp, receive_queues(interface.name)), tags_(interface.name) {
+      : Port(spec, Driver::af_xdp, receive_queues(interface.name)),
+        tags_(interface.name),
+        index_(interface.index) {
     facts_.kernel_interface = interface.name;
     const Sockets others = own_sockets(AF_XDP);
+    const std::set<int> other_objects = own_bpf_objects();
     try {
       open(interface, workers);
     } catch (const Error&) {
+      adopt_objects(other_objects);
       // After a failure, closing writes to a small block that the driver has just freed. Taking
       // that block again keeps the write away from whatever is allocated next.
       void* freed_block = rte_zmalloc(nullptr, RTE_CACHE_LINE_SIZE, 0);
@@ -64,12 +68,26 @@ class AfXdpPort : public Port {
       rte_free(freed_block);
       throw;
     }
+    adopt_objects(other_objects);
     sockets_ = own_sockets(AF_XDP, others);
   }
 
   ~AfXdpPort() override { close(sockets_); }
 
+  // The kernel unbinds a socket only when its interface leaves, which may return with its old
+  // index.
+  bool has_lost_interface() override {
+    is_lost_ = is_lost_ || take_error(sockets_.begin()->second) == ENETDOWN ||
+               has_lost_name(index_, facts_.name);
+    return is_lost_;
+  }
+
  private:
+  // The driver never closes the filter and its map, and a port may be opened any number of times.
+  void adopt_objects(const std::set<int>& others) {
+    for (const int object : own_bpf_objects(others)) objects_.emplace_back(object);
+  }
+
   void open(const KernelInterface& interface, unsigned workers) {
     const XdpFilterFile filter;
     device_.attach_virtual("net_af_xdp", fmt::format("iface={},queue_count={},xdp_prog={}",
@@ -80,6 +98,7 @@ class AfXdpPort : public Port {
       bind_queue(queue, queue < workers ? 2 * ring_size : ring_size);
     }
     device_.start(interface.promiscuous);
+    remember_own_filter(find_interface(interface.name));
   }
 
   // The driver attaches the filter first and binds second, and does not tell which failed.
@@ -101,7 +120,10 @@ class AfXdpPort : public Port {
   }
 
   TagsInFrames tags_;
+  unsigned index_;
   Sockets sockets_;
+  std::vector<Descriptor> objects_;
+  bool is_lost_ = false;
 };
 
 // The kernel frees a queue some time after the death of the process that had bound it. Each attempt

@@ -44,6 +44,7 @@ class MemifPort : public Port {
     const std::string driver_socket = spec.interface + ".driver";
     remove_dead_socket(driver_socket);
     remove_dead_socket(spec.interface);
+    facts_.socket_files = {spec.interface, driver_socket};
     create_twin(spec);
     device_.attach_virtual("net_memif",
                            fmt::format("role=server,socket={},socket-abstract=no", driver_socket));

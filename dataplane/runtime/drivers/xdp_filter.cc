@@ -5,6 +5,9 @@
 #include <linux/if_link.h>
 #include <sys/mman.h>
 
+#include <mutex>
+#include <set>
+
 #include "dataplane/runtime/kernel/failure.h"
 
 namespace leasehold {
@@ -13,6 +16,14 @@ namespace {
 constexpr uint8_t compiled_filter[] = {
 #include "xdp_filter.inc"
 };
+
+std::mutex own_filters_mutex;
+std::set<uint32_t> own_filters;
+
+bool was_attached_here(uint32_t program) {
+  const std::scoped_lock lock(own_filters_mutex);
+  return own_filters.contains(program);
+}
 
 bool is_our_filter(const Descriptor& program) {
   bpf_prog_info info{};
@@ -29,8 +40,17 @@ XdpFilterFile::XdpFilterFile() : file_(memfd_create("leasehold-xdp", MFD_CLOEXEC
   }
 }
 
+void remember_own_filter(const KernelInterface& interface) {
+  const std::scoped_lock lock(own_filters_mutex);
+  own_filters.insert(interface.xdp_program);
+}
+
 void detach_leftover_filter(const KernelInterface& interface) {
   if (interface.xdp_program == 0) return;
+  if (was_attached_here(interface.xdp_program)) {
+    bpf_xdp_detach(static_cast<int>(interface.index), 0, nullptr);
+    return;
+  }
   const Descriptor program(bpf_prog_get_fd_by_id(interface.xdp_program));
   if (!program || !is_our_filter(program)) return;
   // Naming the old program makes this a no-op if somebody has replaced it meanwhile.

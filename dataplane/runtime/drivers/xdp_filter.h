@@ -15,8 +15,12 @@ class XdpFilterFile {
   Descriptor file_;
 };
 
+// An interface takes its filter along to another namespace, and may bring it back. By then the
+// server has given up CAP_SYS_ADMIN, which asking for a program's name takes.
+void remember_own_filter(const KernelInterface& interface);
+
 // Detaches the interface's XDP program if it is Leasehold's. The caller has claimed the interface,
-// so the server that attached it is dead.
+// so the port that attached it is closed, or its server dead.
 void detach_leftover_filter(const KernelInterface& interface);
 
 }  // namespace leasehold

@@ -5,9 +5,11 @@
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <net/if_arp.h>
+#include <sys/ioctl.h>
 
 #include "dataplane/runtime/kernel/failure.h"
 #include "dataplane/runtime/kernel/netlink.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold {
 namespace {
@@ -83,6 +85,13 @@ void set_attribute(const KernelInterface& interface, uint16_t type, const T& val
   if (const int error = netlink.ask()) fail("cannot configure " + interface.name, error);
 }
 
+// Returns 0 or an errno.
+int query(const std::string& name, unsigned long command, ifreq& request) {
+  const Descriptor handle(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  name.copy(request.ifr_name, IFNAMSIZ - 1);
+  return handle && ioctl(handle.get(), command, &request) == 0 ? 0 : errno;
+}
+
 }  // namespace
 
 std::vector<KernelInterface> list_interfaces() {
@@ -96,6 +105,17 @@ KernelInterface find_interface(const std::string& name) {
     if (interface.name == name) return interface;
   }
   throw Error(fmt::format("there is no interface {}; name one that `ip link` lists", name));
+}
+
+bool is_up(const std::string& name) {
+  ifreq request{};
+  return query(name, SIOCGIFFLAGS, request) == 0 && (request.ifr_flags & IFF_UP) != 0;
+}
+
+bool has_lost_name(unsigned index, const std::string& name) {
+  ifreq request{};
+  const int error = query(name, SIOCGIFINDEX, request);
+  return error == 0 ? static_cast<unsigned>(request.ifr_ifindex) != index : error == ENODEV;
 }
 
 void set_mac(const KernelInterface& interface, Mac mac) {

@@ -30,6 +30,10 @@ struct KernelAddress {
 std::vector<KernelInterface> list_interfaces();
 std::vector<KernelAddress> list_addresses();
 KernelInterface find_interface(const std::string& name);
+// Cheap enough to poll, and false if there is no such interface.
+bool is_up(const std::string& name);
+// True if that interface is known to be gone, or to bear another name now.
+bool has_lost_name(unsigned index, const std::string& name);
 
 void set_mac(const KernelInterface& interface, Mac mac);
 void set_queue_length(const KernelInterface& interface, uint32_t frames);

@@ -29,4 +29,18 @@ Sockets own_sockets(int family, const Sockets& except) {
   return sockets;
 }
 
+int take_error(int socket) { return socket_option<int>(socket, SO_ERROR); }
+
+std::set<int> own_bpf_objects(const std::set<int>& except) {
+  std::set<int> objects;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
+    std::error_code closed;
+    const std::string kind = std::filesystem::read_symlink(entry, closed);
+    const int descriptor = std::stoi(entry.path().filename());
+    const bool is_bpf = kind.starts_with("anon_inode:bpf-") || kind == "anon_inode:btf";
+    if (is_bpf && !except.contains(descriptor)) objects.insert(descriptor);
+  }
+  return objects;
+}
+
 }  // namespace leasehold

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 
 namespace leasehold {
 
@@ -11,5 +12,11 @@ using Sockets = std::map<uint64_t, int>;
 // This process's sockets of one family. DPDK's drivers keep theirs to themselves, so they are
 // found by looking before and after.
 Sockets own_sockets(int family, const Sockets& except = {});
+
+// The error that the kernel left on a socket, or 0. Asking clears it.
+int take_error(int socket);
+
+// The descriptors of this process's BPF programs, maps and types.
+std::set<int> own_bpf_objects(const std::set<int>& except = {});
 
 }  // namespace leasehold
