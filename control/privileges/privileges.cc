@@ -65,6 +65,7 @@ Privileges::Privileges(const std::string& user) {
   }
   if (entry->pw_uid == geteuid()) return;
   account_ = {user, entry->pw_uid, entry->pw_gid};
+  prctl(PR_GET_PDEATHSIG, &death_signal_);
   // For hooks, which would look for their settings in root's home.
   setenv("HOME", entry->pw_dir, 1);
   for (const char* variable : {"USER", "LOGNAME"}) setenv(variable, user.c_str(), 1);
@@ -100,14 +101,12 @@ void Privileges::drop(const std::string& api_socket, std::span<const PortFacts> 
   restrict_every_thread([kept = needed_to_serve(ports)] { return keep_only(kept); });
 }
 
-// The C library takes every thread along. The kernel forgets the signal for the parent's death.
+// The C library takes every thread along.
 void Privileges::become_user() const {
   const auto& [name, user, group] = *account_;
   restrict_every_thread([] { return prctl(PR_SET_KEEPCAPS, 1L, 0L, 0L, 0L) == 0; });
-  int death_signal = 0;
-  prctl(PR_GET_PDEATHSIG, &death_signal);
   if (setresgid(group, group, group) != 0 || setresuid(user, user, user) != 0) cannot_become(name);
-  prctl(PR_SET_PDEATHSIG, long{death_signal});
+  prctl(PR_SET_PDEATHSIG, long{death_signal_});
 }
 
 }  // namespace leasehold

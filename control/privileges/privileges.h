@@ -47,6 +47,7 @@ class Privileges {
   void become_user() const;
 
   std::optional<Account> account_;  // none if the process stays who it is
+  int death_signal_ = 0;            // for the parent's death; any change of user clears it
 };
 
 }  // namespace leasehold

@@ -15,7 +15,7 @@ from tests.e2e.test_events import await_delivery, hook
 from tests.e2e.test_lifecycle import refusal
 from tests.e2e.test_memif import REPLY, busy_peer
 from tools.lab.net import wait_until
-from tools.lab.server import ROOT
+from tools.lab.server import ROOT, program
 
 AS_NOBODY = 'user = "nobody"\n'
 NOBODY = pwd.getpwnam("nobody")
@@ -187,6 +187,15 @@ def test_memif_peer_may_come_after_the_change_of_user(network):
     start(network, AS_NOBODY + twin_port(path, "memif") + rack(0))
     with busy_peer(path) as memory:
         wait_until(lambda: memory[REPLY:REPLY + 6] != bytes(6), "the peer to be answered")
+
+
+def test_server_still_ends_with_a_parent_that_asked_for_that(network):
+    server = network.server(AS_NOBODY + on_eth0(network))
+    parent = network.host.spawn("sh", "-c", 'setpriv --pdeathsig TERM "$@" & wait', "sh",
+                                program("leasehold"), "--config", server.config_file)
+    parent.wait_for("serving")
+    parent.stop()
+    wait_until(lambda: "stopping" in parent.output(), "the server to stop")
 
 
 def test_unknown_user_is_named_before_anything_is_made(network):
