@@ -1,4 +1,7 @@
-"""Runs every GoogleTest program and then pytest, and counts their cases together."""
+"""Runs every GoogleTest program and then pytest, and counts their cases together.
+
+usage: run_tests WORD [PROGRAM | PYTHON_FILE]...
+"""
 
 import json
 import os
@@ -63,8 +66,9 @@ def run_googletest(test: dict[str, Any], word: str, report: Path) -> list[Case]:
     return cases
 
 
-def run_googletests(word: str, reports: Path) -> list[Case]:
-    tests = json.loads((BUILD / "meson-info/intro-tests.json").read_text())
+def run_googletests(word: str, chosen: list[str], reports: Path) -> list[Case]:
+    tests = [test for test in json.loads((BUILD / "meson-info/intro-tests.json").read_text())
+             if not chosen or test["cmd"][0].endswith(tuple(chosen))]
     with ThreadPoolExecutor(CORES) as pool:
         runs = [pool.submit(run_googletest, test, word, reports / f"{index}.xml")
                 for index, test in enumerate(tests)]
@@ -78,11 +82,12 @@ def left_out() -> list[str]:
     return [] if sanitizers == "none" else ["--ignore=tests/e2e/test_firmware.py"]
 
 
-def run_pytest(word: str, report: Path) -> list[Case]:
+def run_pytest(word: str, chosen: list[str], report: Path) -> list[Case]:
     none_selected = 5
+    files = [name for name in chosen if name.endswith(".py")]
     status = subprocess.call(
         [sys.executable, "-m", "pytest", "-q", f"--numprocesses={PYTEST_PROCESSES}",
-         f"--junitxml={report}", "-k", word, *left_out()], cwd=ROOT)
+         f"--junitxml={report}", "-k", word, *left_out(), *files], cwd=ROOT)
     return [] if status == none_selected else read_report("pytest", report, status)
 
 
@@ -99,11 +104,12 @@ def summary(cases: list[Case]) -> str:
     return f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")
 
 
-def main(word: str) -> int:
+def main(word: str, chosen: list[str]) -> int:
     os.environ.update(SANITIZER_OPTIONS)
     with tempfile.TemporaryDirectory(prefix="leasehold-reports-") as directory:
         reports = Path(directory)
-        cases = run_googletests(word, reports) + run_pytest(word, reports / "pytest.xml")
+        cases = run_googletests(word, chosen, reports)
+        cases += run_pytest(word, chosen, reports / "pytest.xml")
     if os.environ.get("CI"):
         cases = [forbid_skip(case) for case in cases]
     for case in cases:
@@ -116,4 +122,4 @@ def main(word: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(sys.argv[1], sys.argv[2:]))
