@@ -21,14 +21,15 @@ Address anchor_of(const Subnet& subnet, std::span<const Range> kept) {
   return subnet.range.first;
 }
 
-// Whether a lease's client was last heard on the link that covers its address.
-bool is_on_its_link(Change row, const Topology& topology) {
+// Whether a lease's client was last heard on another link than covers its address, and so would be
+// refused. One whose relay is in no subnet gets no answer at all.
+bool is_off_its_link(Change row, const Topology& topology) {
   const Link* link = topology.subnet_or_stray(row.head().address).link;
   const Bytes relay = row.attribute(Attribute::relay);
-  if (relay.empty()) return std::ranges::count(topology.attachments, link, &Attachment::link) != 0;
+  if (relay.empty()) return std::ranges::count(topology.attachments, link, &Attachment::link) == 0;
   const Subnet* wire = topology.subnet_at(relay.size() == 4 ? Address::v4(load_be32(relay.data()))
                                                             : Address::v6(relay.data()));
-  return wire != nullptr && wire->link == link;
+  return wire != nullptr && wire->link != link;
 }
 
 // The subnet or prefix pool that a lease lies in.
@@ -126,7 +127,7 @@ Leftovers strand(Leftovers leftovers, const Topology& before, const Topology& af
                  const Store& store) {
   for (const Range range :
        ranges_with(std::array{Range::everything()}, after, store, [&](Change row) {
-         return !is_on_its_link(row, after) && is_on_its_link(row, before);
+         return is_off_its_link(row, after) && !is_off_its_link(row, before);
        })) {
     leftovers.stranded.push_back(range);
   }
@@ -156,7 +157,7 @@ Leftovers still_needed(const Leftovers& leftovers, const Topology& topology, con
   });
   needed.blocked = merged(std::move(needed.blocked));
   needed.stranded = ranges_with(leftovers.stranded, topology, store,
-                                [&](Change row) { return !is_on_its_link(row, topology); });
+                                [&](Change row) { return is_off_its_link(row, topology); });
 
   // A link's retired subnets go together: one without leases may hold the relay of the others.
   std::set<Prefix> wanted;

@@ -134,11 +134,13 @@ Verdict Engine::decide(Request& request) {
 }
 
 [[gnu::cold, gnu::noinline]] void Engine::hold(Frame frame, Drop reason, Seconds since) {
-  if (!held_.has_room() || ledger_.now() > since + patience) return count(reason);
+  if (!held_.has_room()) return count(reason);
   searching_ |= reason == Drop::searching;
   std::memmove(held_.next(), frame.bytes.data(), frame.bytes.size());
-  held_.push(
-      {.since = since, .size = static_cast<uint16_t>(frame.bytes.size()), .port = frame.port});
+  held_.push({.since = since,
+              .size = static_cast<uint16_t>(frame.bytes.size()),
+              .port = frame.port,
+              .counter = static_cast<uint8_t>(reason)});
 }
 
 bool Engine::tend(Outlet& outlet) {
@@ -198,6 +200,11 @@ bool Engine::retry_held(Outlet& outlet) {
   triage_.assess(parked_, ledger_.now());
   for (size_t left = std::min(retries_due_, max_burst); left != 0; --left, --retries_due_) {
     const Seconds since = held_.front().since;
+    if (ledger_.now() > since + patience) {
+      count(Drop{held_.front().counter});
+      held_.pop();
+      continue;
+    }
     const Frame frame = held_.front_frame();
     const std::span<Pending*> ours = admit({&frame, 1}, Attempt::retry, outlet);
     const Drop wait = ours.empty() ? Drop::none : answer(*ours.front(), outlet);

@@ -15,7 +15,7 @@ class FrameQueue {
     Seconds since = 0;
     uint16_t size = 0;
     uint16_t port = 0;
-    uint8_t counter = 0;  // for a reply, its index in Statistics::sent
+    uint8_t counter = 0;  // a reply's index in Statistics::sent, or a request's in drops
   };
 
   explicit FrameQueue(size_t capacity)

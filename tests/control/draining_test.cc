@@ -181,6 +181,16 @@ TEST_P(Draining, SplitLinkRefusesNoRenewalAndMovesAClientThatStartsOver) {
   EXPECT_THAT(snapshot().topology->stranded, IsEmpty());
 }
 
+TEST_P(Draining, RelaysSubnetThatComesBackAsAnotherLinkRefusesNoRenewal) {
+  server.apply(subnet("10.0.2.0/24", "link = 'rack'") + relayed("link = 'rack'"));
+  a.relay = ip("10.0.2.1");
+  a.acquire();
+  server.apply(relayed("link = 'rack'"));
+  server.advance(1);
+  server.apply(subnet("10.0.2.0/24") + relayed("link = 'rack'"));
+  EXPECT_EQ(silence(server, a.rebinding()), Drop::link_was_split);
+}
+
 TEST_P(Draining, SplitLinkWithdrawsAnIpv6LeaseOnlyUnderMove) {
   const std::string whole =
       subnet("fd00:2::/64", "link = 'rack'") + rack6("fd00:1::100", 56, "link = 'rack'");

@@ -72,7 +72,7 @@ def test_boot_files_are_served_from_the_same_address(network, driver):
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_port_still_hears_after_more_frames_than_it_has_buffers(network, driver):
-    network.serve(rack(0), driver)
+    network.serve(rack(0) + "[limits]\nclient-rate = 0\n", driver)
     probe = network.probe()
     for _ in range(1_000):
         for _ in range(39):

@@ -45,7 +45,7 @@ def test_client_is_served_during_a_flood_of_discovers(network):
 
 
 def test_client_is_served_after_one_machine_declines_all_it_gets(network):
-    server = network.serve(rack(0))
+    server = network.serve(rack(0) + "[limits]\nclient-rate = 0\n")
     flooder = network.probe()
     for _ in range(2 * POOL_SIZE):
         flooder.send(DECLINE, mac(1), flooder.acquire(mac(1)))

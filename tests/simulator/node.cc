@@ -29,6 +29,7 @@ Node::Node(const Surroundings& around, std::function<void()> pump)
       around_(around) {}
 
 void Node::start() {
+  tick();
   core.configurator.resume(with_own_addresses(default_network()), server_duid());
   core.crew.set_serving(true);
 }
