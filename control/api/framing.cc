@@ -97,15 +97,22 @@ void MessageReader::advance(Parser& parser, Connection::Clock::time_point deadli
 }
 
 MessageReader::Incoming MessageReader::read_request(Duration time,
-                                                    const std::function<void(const Fields&)>& vet) {
+                                                    const std::function<void(const Fields&)>& vet,
+                                                    BodyBudget::Claim& claim) {
   const auto deadline = Connection::Clock::now() + time;
   Collector<true> parser(max_body_bytes_);
   while (!parser.is_header_done()) advance(parser, deadline);
   vet(parser.headers);
+  const uint64_t announced_bytes = parser.content_length().value_or(0);
+  claim.grow_to(announced_bytes);
+  parser.body.reserve(announced_bytes);
   if (parser.headers.contains("expect")) {
     connection_.write("HTTP/1.1 100 Continue\r\n\r\n", time);
   }
-  while (!parser.is_done()) advance(parser, deadline);
+  while (!parser.is_done()) {
+    advance(parser, deadline);
+    claim.grow_to(parser.body.size());
+  }
 
   Request request{.method = std::move(parser.method),
                   .headers = std::move(parser.headers),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/api/body_budget.h"
 #include "control/api/connection.h"
 
 // HTTP/1.1 on the wire (RFC 9112), for the server and the client alike.
@@ -24,7 +25,8 @@ class MessageReader {
       : connection_(connection), max_body_bytes_(max_body_bytes) {}
 
   // The whole request must come within `time`. `vet` may throw before the body is read.
-  Incoming read_request(Duration time, const std::function<void(const Fields& headers)>& vet);
+  Incoming read_request(Duration time, const std::function<void(const Fields& headers)>& vet,
+                        BodyBudget::Claim& claim);
   // Without a receiver the response keeps its body, and must come within `patience`. With one, no
   // pause may be longer than that.
   Response read_response(Duration patience, const BodyReceiver& receive);

@@ -2,6 +2,7 @@ http_dependencies = [values, boost, json, threads, dependency('openssl', version
 http = declare_dependency(
   dependencies: http_dependencies,
   link_with: static_library('http',
+    'body_budget.cc',
     'client.cc',
     'connection.cc',
     'endpoint.cc',

@@ -72,9 +72,10 @@ class Server::Entrance {
     std::optional<TlsContext> tls;
   };
 
-  Entrance(const Server& server, const Descriptor& listener, Guard guard)
+  Entrance(Server& server, const Descriptor& listener, Guard guard)
       : router_(server.router_),
         limits_(server.limits_),
+        bodies_(server.bodies_),
         listener_(listener),
         guard_(std::move(guard)),
         acceptor_([this](const std::stop_token& stop) { accept_until(stop); }) {}
@@ -98,9 +99,11 @@ class Server::Entrance {
   void accept_until(const std::stop_token& stop);
   void admit(Descriptor socket);
   void serve(Connection& connection) const;
+  Response handle(Request& request, BodyBudget::Claim& claim) const;
 
   const Router& router_;
   const ServerLimits& limits_;
+  BodyBudget& bodies_;
   const Descriptor& listener_;
   const Guard guard_;
   std::list<Session> sessions_;  // belongs to the acceptor while that runs
@@ -150,9 +153,12 @@ void Server::Entrance::serve(Connection& connection) const {
     if (guard_.tls)
       connection.secure(guard_.tls->accept(), Connection::Clock::now() + limits_.request_time);
     for (bool more = true; more; responding = false) {
-      const MessageReader::Incoming incoming = reader.read_request(limits_.request_time, vet);
+      std::optional<BodyBudget::Claim> claim(bodies_);
+      MessageReader::Incoming incoming = reader.read_request(limits_.request_time, vet, *claim);
       responding = true;
-      respond(connection, incoming, router_.handle(incoming.request), limits_.stall_time);
+      const Response response = handle(incoming.request, *claim);
+      claim.reset();
+      respond(connection, incoming, response, limits_.stall_time);
       more = incoming.keep_alive;
     }
   } catch (const HttpError& error) {
@@ -163,8 +169,18 @@ void Server::Entrance::serve(Connection& connection) const {
   }
 }
 
+// Takes the body out of the request, so that it is gone before a slow client has its response.
+Response Server::Entrance::handle(Request& request, BodyBudget::Claim& claim) const {
+  const auto turn = claim.take_turn();
+  return router_.handle(
+      {request.method, request.path, request.query, request.headers, std::move(request.body)});
+}
+
 Server::Server(const std::string& socket_path, Router router, ServerLimits limits)
-    : router_(std::move(router)), limits_(limits), socket_(socket_path) {
+    : router_(std::move(router)),
+      limits_(limits),
+      bodies_(limits.all_bodies_bytes),
+      socket_(socket_path) {
   entrances_.emplace_back(*this, socket_.descriptor(), Entrance::Guard{});
 }
 

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "control/api/body_budget.h"
 #include "control/api/connection.h"
 #include "control/api/router.h"
 #include "control/api/unix_socket.h"
@@ -10,6 +11,7 @@ namespace leasehold::api {
 
 struct ServerLimits {
   uint64_t body_bytes = 256 << 20;
+  uint64_t all_bodies_bytes = 512 << 20;
   size_t connections = 128;                          // of each listening socket
   Duration request_time = std::chrono::seconds(30);  // to send one, idling before it included
   Duration stall_time = std::chrono::minutes(5);     // to take no byte of a response
@@ -39,6 +41,7 @@ class Server {
 
   const Router router_;
   const ServerLimits limits_;
+  BodyBudget bodies_;
   UnixListener socket_;
   Descriptor tcp_socket_;
   std::list<Entrance> entrances_;

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace leasehold {
 namespace {
 
@@ -15,31 +13,35 @@ std::string place(std::string_view file_name, unsigned line) {
 }  // namespace
 
 void Diagnostics::error(unsigned line, const std::string& cause, const std::string& remedy) {
-  errors_.push_back({line, cause + "; " + remedy});
+  errors_.add(line, cause + "; " + remedy);
 }
 
 void Diagnostics::warning(unsigned line, const std::string& cause, const std::string& remedy) {
-  warnings_.push_back({line, cause + "; " + remedy});
+  warnings_.add(line, cause + "; " + remedy);
 }
 
 std::vector<std::string> Diagnostics::errors(std::string_view file_name) const {
-  return listed(errors_, file_name);
+  return errors_.listed(file_name);
 }
 
 std::vector<std::string> Diagnostics::warnings(std::string_view file_name) const {
-  return listed(warnings_, file_name);
+  return warnings_.listed(file_name);
 }
 
-std::vector<std::string> Diagnostics::listed(std::vector<Note> notes, std::string_view file_name) {
-  std::ranges::stable_sort(notes, {}, &Note::line);
+void Diagnostics::Notes::add(unsigned line, std::string text) {
+  ++count_;
+  by_line_.emplace(line, std::move(text));
+  if (by_line_.size() > max_shown) by_line_.erase(std::prev(by_line_.end()));
+}
+
+std::vector<std::string> Diagnostics::Notes::listed(std::string_view file_name) const {
   std::vector<std::string> lines;
-  for (size_t i = 0; i < std::min(notes.size(), max_shown); ++i) {
-    lines.push_back(place(file_name, notes[i].line) + notes[i].text);
-  }
-  if (notes.size() > max_shown) {
+  lines.reserve(by_line_.size());
+  for (const auto& [line, text] : by_line_) lines.push_back(place(file_name, line) + text);
+  if (count_ > max_shown) {
     lines.push_back(fmt::format("{}{}{} more are not shown; mend those above and check again",
-                                place(file_name, 0), notes.size() >= max_sought ? "at least " : "",
-                                notes.size() - max_shown));
+                                place(file_name, 0), count_ >= max_sought ? "at least " : "",
+                                count_ - max_shown));
   }
   return lines;
 }

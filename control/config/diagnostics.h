@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,6 +21,13 @@ class Mistake : public Error {
   unsigned line_;
 };
 
+// The document passes one of size_limits.h. Unlike a Mistake, that ends the reading.
+class Excess : public Error {
+ public:
+  Excess(unsigned line, const std::string& cause, const std::string& remedy)
+      : Error(std::to_string(line) + ": " + cause + "; " + remedy) {}
+};
+
 // Everything that is wrong with one document.
 class Diagnostics {
  public:
@@ -33,32 +41,37 @@ class Diagnostics {
       step();
       return true;
     } catch (const Mistake& mistake) {
-      errors_.push_back({mistake.line(), mistake.what()});
+      errors_.add(mistake.line(), mistake.what());
       return false;
     }
   }
 
-  size_t error_count() const { return errors_.size(); }
+  size_t error_count() const { return errors_.count(); }
   // There are so many errors that looking for more would only keep the user waiting.
-  bool is_full() const { return errors_.size() >= max_sought; }
+  bool is_full() const { return errors_.count() >= max_sought; }
 
   // "file:line: cause; remedy" in line order. An empty file name leaves the place out.
   std::vector<std::string> errors(std::string_view file_name) const;
   std::vector<std::string> warnings(std::string_view file_name) const;
 
  private:
-  struct Note {
-    unsigned line;
-    std::string text;
-  };
-
   static constexpr size_t max_shown = 100;
   static constexpr size_t max_sought = 2000;
 
-  static std::vector<std::string> listed(std::vector<Note> notes, std::string_view file_name);
+  // Counts all, but keeps only the first few.
+  class Notes {
+   public:
+    void add(unsigned line, std::string text);
+    size_t count() const { return count_; }
+    std::vector<std::string> listed(std::string_view file_name) const;
 
-  std::vector<Note> errors_;
-  std::vector<Note> warnings_;
+   private:
+    std::multimap<unsigned, std::string> by_line_;
+    size_t count_ = 0;
+  };
+
+  Notes errors_;
+  Notes warnings_;
 };
 
 }  // namespace leasehold

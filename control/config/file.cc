@@ -7,13 +7,12 @@
 #include <memory>
 
 #include "control/config/parse.h"
+#include "control/config/size_limits.h"
 #include "control/config/spelling.h"
 #include "lease-db/error.h"
 
 namespace leasehold {
 namespace {
-
-constexpr size_t max_file_mib = 128;
 
 [[noreturn]] void fail_to_read(const std::string& path) {
   const int cause = errno;
@@ -31,11 +30,7 @@ std::string read_bytes(const std::string& path) {
   while (std::feof(file.get()) == 0) {
     bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
     if (std::ferror(file.get()) != 0) fail_to_read(path);
-    if (bytes.size() > max_file_mib << 20) {
-      throw Error(
-          fmt::format("{}: larger than {} MiB; check the path, or add hosts through the API", path,
-                      max_file_mib));
-    }
+    check_config_size(bytes.size(), path);
   }
   return bytes;
 }
@@ -78,6 +73,12 @@ std::string with_plain_line_ends(std::string_view text) {
 }
 
 }  // namespace
+
+void check_config_size(size_t bytes, const std::string& name) {
+  if (bytes <= limits::file_mib << 20) return;
+  throw Error(fmt::format("{}: larger than {} MiB; check the path, or add hosts through the API",
+                          name, limits::file_mib));
+}
 
 std::string read_config_file(const std::string& path) {
   return config_text(read_bytes(path), path);

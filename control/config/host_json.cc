@@ -32,7 +32,8 @@ Node to_node(const Json& value, const std::string& key, unsigned depth) {
   for (const auto& item : value.items()) {
     // A key that is null is not set.
     if (node.is_table() && item.value().is_null()) continue;
-    node.children.push_back(to_node(item.value(), node.is_list() ? key : item.key(), depth + 1));
+    node.children.push_back(
+        to_node(item.value(), node.is_list() ? node.item_key() : item.key(), depth + 1));
   }
   return node;
 }

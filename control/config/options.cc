@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "control/config/size_limits.h"
 #include "control/config/spelling.h"
 
 namespace leasehold {
@@ -105,6 +106,10 @@ void add_option(std::vector<Option>& options, Family family, const Node& entry,
   if (with_code(options, code) != nullptr) {
     throw Mistake(entry.line, fmt::format("{} sets option {} a second time", entry.key, code),
                   "keep one of its spellings");
+  }
+  if (options.size() == limits::options_in_a_table) {
+    reject(entry, "is one option too many",
+           fmt::format("set at most {} in one place", limits::options_in_a_table));
   }
   insert_in_order(options, std::move(option));
 }

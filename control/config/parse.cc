@@ -24,8 +24,7 @@ class FileReader {
     const FamilyOptions options = read_server_options();
     const bool are_subnets_good =
         without_errors([&] { config_.subnets = read_subnets(file_, options); });
-    file_.for_each_table("host", "[[host]]",
-                         [&](Table& table) { config_.hosts.push_back(read_host(table)); });
+    config_.hosts = read_hosts(file_);
     file_.for_each_table("observe", "[observe]", [&](Table& table) {
       table.read("forget-after", config_.observe.forget_after, as_duration);
     });
@@ -107,13 +106,21 @@ class FileReader {
 }  // namespace
 
 ParsedConfig parse_config(std::string_view text, std::string_view file_name) {
-  return FileReader(without_byte_order_mark(text)).read(file_name);
+  try {
+    return FileReader(without_byte_order_mark(text)).read(file_name);
+  } catch (const Excess& excess) {
+    return {.errors = {std::string(file_name) + ":" + excess.what()}};
+  }
 }
 
 std::optional<Config> parse_settings(std::string_view text) {
   std::string rest;
-  for (const TomlSection& section : split_toml(without_byte_order_mark(text))) {
-    if (section.root != "host" && section.root != "subnet") rest += section.text;
+  try {
+    for (const TomlSection& section : split_toml(without_byte_order_mark(text))) {
+      if (section.root != "host" && section.root != "subnet") rest += section.text;
+    }
+  } catch (const Excess&) {
+    return std::nullopt;
   }
   ParsedConfig parsed = parse_config(rest, "");
   if (!parsed.server_readable) return std::nullopt;

@@ -39,6 +39,8 @@ struct ParsedHost {
 // One host from a JSON object with the keys of [[host]]. It is not compared with other hosts.
 ParsedHost parse_host_json(std::string_view json);
 
+// Throws Error if that is too much for a configuration.
+void check_config_size(size_t bytes, const std::string& name);
 // The file as UTF-8 with plain line ends and no byte order mark. Throws Error.
 std::string read_config_file(const std::string& path);
 // The same for a file's bytes, which `name` stands for in errors.

@@ -47,7 +47,7 @@ class PlainReader {
     list.kind = Node::Kind::list;
     list.line = line_;
     while (!take("]")) {
-      if (!read_scalar(list.children.emplace_back(Node{.key = list.key}))) return false;
+      if (!read_scalar(list.children.emplace_back(Node{.key = list.item_key()}))) return false;
       if (!take(",")) return take("]");
     }
     return true;

@@ -87,7 +87,7 @@ BootProfile read_profile(const Node& node, Diagnostics& diagnostics) {
 
 uint16_t as_architecture(const Node& node) {
   for (const auto& [key, number] : architecture_keys) {
-    if (node.text == key) return number;
+    if (folded(node.text) == key) return number;
   }
   return static_cast<uint16_t>(as_integer(node, 0, UINT16_MAX));
 }

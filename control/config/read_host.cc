@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "control/config/readers.h"
+#include "control/config/size_limits.h"
 #include "control/config/spelling.h"
 
 namespace leasehold {
@@ -136,6 +137,21 @@ Host read_host(Table& table) {
   table.read("lease-time", host.lease_time, as_duration);
   read_host_options(table, host);
   return host;
+}
+
+std::vector<Host> read_hosts(Table& file) {
+  file.allow_at_most("host", limits::hosts);
+  std::vector<Host> hosts;
+  size_t addresses = 0;
+  file.for_each_table("host", "[[host]]", [&](Table& table) {
+    addresses += hosts.emplace_back(read_host(table)).addresses.size();
+    if (addresses <= limits::reserved_addresses) return;
+    throw Excess(
+        table.line(),
+        "the hosts reserve more than " + std::to_string(limits::reserved_addresses) + " addresses",
+        "give them longer prefixes");
+  });
+  return hosts;
 }
 
 }  // namespace leasehold

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "control/config/readers.h"
+#include "control/config/size_limits.h"
 
 namespace leasehold {
 namespace {
@@ -151,6 +152,13 @@ Family family_of(const Node* cidr) {
   return cidr->text.find(':') == std::string::npos ? Family::v4 : Family::v6;
 }
 
+// With the copy that each pool will have.
+size_t memory_of_options(const SubnetConfig& subnet) {
+  size_t bytes = 0;
+  for (const Option& option : subnet.options) bytes += sizeof option + option.value.size();
+  return bytes * (1 + subnet.pools.size());
+}
+
 // The pools come first: one with its own routers needs the subnet's routes as they were written.
 void add_default_routes(SubnetConfig& subnet) {
   for (PoolConfig& pool : subnet.pools) add_default_route(pool.options, subnet.options);
@@ -167,7 +175,9 @@ Range usable_range(Prefix subnet) {
 }
 
 std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_options) {
+  file.allow_at_most("subnet", limits::subnets);
   std::vector<SubnetConfig> subnets;
+  size_t option_bytes = 0;
   file.for_each_table("subnet", "[[subnet]]", [&](Table& table) {
     SubnetConfig subnet{.line = table.line()};
     const Family family = family_of(table.find("cidr"));
@@ -180,6 +190,13 @@ std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_
     subnet.options = read_options(table, family);
     inherit(subnet.options, family == Family::v4 ? server_options.v4 : server_options.v6);
     subnet.pools = read_pools(table, around);
+    if ((option_bytes += memory_of_options(subnet)) > limits::options_mib << 20) {
+      throw Excess(
+          subnet.line,
+          fmt::format("the options come to more than {} MiB, counted for each subnet and pool",
+                      limits::options_mib),
+          "set the large ones in a [[class]], or only where they are needed");
+    }
     if (family == Family::v4) add_default_routes(subnet);
     if (around.has_cidr) subnets.push_back(std::move(subnet));
   });

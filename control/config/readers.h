@@ -14,6 +14,7 @@ std::vector<PortSpec> read_ports(Table& file);
 std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_options);
 std::vector<NotifyConfig> read_notify(Table& file);
 Host read_host(Table& table);
+std::vector<Host> read_hosts(Table& file);
 std::vector<BootProfile> read_boot_profiles(Table& file);
 std::vector<ClientClass> read_classes(Table& file);
 

@@ -49,6 +49,9 @@ class Table {
     });
   }
 
+  // Throws an Excess if the array of tables is longer.
+  void allow_at_most(std::string_view key, size_t most);
+
   // Calls `visit(const Node&)` for each member of a table whose keys are the user's to choose.
   template <class Visit>
   void for_each_member(std::string_view key, std::string_view example, Visit visit) {
@@ -58,7 +61,10 @@ class Table {
       return diagnostics_.error(table->line, std::string(key) + " is not a table",
                                 "write it like " + std::string(example));
     }
-    for (const Node& member : table->children) diagnostics_.attempt([&] { visit(member); });
+    for (const Node& member : table->children) {
+      if (diagnostics_.is_full()) return;
+      diagnostics_.attempt([&] { visit(member); });
+    }
   }
 
   // Reports a key that is known but has no place here, if it is set.

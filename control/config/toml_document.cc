@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "control/config/plain_toml.h"
+#include "control/config/size_limits.h"
 #include "control/config/spelling.h"
 #include "control/config/toml_sections.h"
 #include "lease-db/bytes.h"
@@ -69,11 +70,18 @@ class Piece {
   std::string joined() {
     std::string text;
     unsigned line = 1;
+    size_t dots = 0;
     for (const TomlSection* section : sections_) {
       if (section->too_deep_at != 0) {
         throw Mistake(section->too_deep_at,
                       fmt::format("keys or values nest more than {} deep", Node::max_depth),
                       "no setting does: check the brackets, dots and quotes");
+      }
+      if ((dots += section->dots) > limits::dots_in_a_table) {
+        throw Mistake(section->line,
+                      fmt::format("one table has more than {} inner tables and dotted keys",
+                                  limits::dots_in_a_table),
+                      "divide it, or write them as { ... }");
       }
       starts_.push_back(line);
       line += static_cast<unsigned>(std::ranges::count(section->text, '\n'));
@@ -95,7 +103,8 @@ class Piece {
       for (const auto& [name, child] : *table) node.children.push_back(to_node(child, name.str()));
     } else if (const auto* list = value.as_array()) {
       node.kind = Node::Kind::list;
-      for (const toml::node& item : *list) node.children.push_back(to_node(item, key));
+      node.children.reserve(list->size());
+      for (const toml::node& item : *list) node.children.push_back(to_node(item, node.item_key()));
     } else {
       std::tie(node.kind, node.text) = scalar(value);
     }

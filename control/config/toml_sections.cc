@@ -1,8 +1,12 @@
 #include "control/config/toml_sections.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "control/config/diagnostics.h"
 #include "control/config/node.h"
+#include "control/config/size_limits.h"
 
 namespace leasehold {
 namespace {
@@ -39,12 +43,15 @@ class Splitter {
       case '\'': return skip_string();
       case '\\': return skip_to(text_.find_first_not_of('"', at_));
       case '[':
-      case '{': return check_depth(++brackets_);
+      case '{': count_value(); return check_depth(++brackets_);
       case ']':
       case '}': brackets_ -= std::min(brackets_, 1U); return;
-      case '.': return check_depth(++dots_);
+      case '.':
+        count_value();
+        ++sections_.back().dots;
+        return check_depth(++dots_);
       case '=':
-      case ',': dots_ = 0; return;
+      case ',': dots_ = 0; return count_value();
       default: return;
     }
   }
@@ -63,6 +70,7 @@ class Splitter {
     const std::string_view root = name.substr(0, name.find_first_of("]., \t\r\n\"'"));
     if (brackets_ > 0 && !is_bare_word(keys, root)) return;
     const bool is_nested = without_leading("\"' \t", name.substr(root.size())).starts_with('.');
+    if (sections_.size() > limits::tables) refuse(limits::tables, "tables");
     sections_.back().text.remove_suffix(text_.size() - at_);
     sections_.push_back({text_.substr(at_), line_, root, line.starts_with("[[") && !is_nested});
     brackets_ = 0;
@@ -95,6 +103,16 @@ class Splitter {
     at_ += skipped.size();
   }
 
+  // Every value follows a bracket, a dot, an equals sign or a comma.
+  void count_value() {
+    if (++values_ > limits::values) refuse(limits::values, "values");
+  }
+
+  [[noreturn]] void refuse(size_t limit, std::string_view what) const {
+    throw Excess(line_, fmt::format("the file has more than {} {}", limit, what),
+                 "check what wrote it, or add hosts through the API");
+  }
+
   void check_depth(unsigned depth) {
     unsigned& too_deep_at = sections_.back().too_deep_at;
     if (depth > Node::max_depth && too_deep_at == 0) too_deep_at = line_;
@@ -103,6 +121,7 @@ class Splitter {
   std::string_view text_;
   std::vector<TomlSection> sections_;
   size_t at_ = 0;
+  size_t values_ = 0;
   unsigned line_ = 1;
   unsigned brackets_ = 0;  // open ones
   unsigned dots_ = 0;      // in the present key

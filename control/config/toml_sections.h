@@ -12,9 +12,11 @@ struct TomlSection {
   std::string_view root;        // "subnet" for [[subnet.pool]]; empty above the first header
   bool starts_element = false;  // [[subnet]] does, [[subnet.pool]] does not
   unsigned too_deep_at = 0;     // a line that nests beyond Node::max_depth
+  unsigned dots = 0;            // outside strings and comments
 };
 
 // Cuts a document at its headers. After a syntax error it still finds the next header.
+// Throws an Excess if there are more tables or values than a file may have.
 std::vector<TomlSection> split_toml(std::string_view text);
 
 }  // namespace leasehold

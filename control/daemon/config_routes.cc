@@ -27,6 +27,11 @@ std::string file_name_of(const Request& request) {
 
 std::string text_in(const Request& request) {
   try {
+    check_config_size(request.body.size(), "the body");
+  } catch (const Error& error) {
+    throw api::HttpError(413, error.what());
+  }
+  try {
     return config_text(request.body, "the body");
   } catch (const Error& error) {
     throw api::HttpError(400, error.what());
@@ -94,7 +99,10 @@ void add_config_routes(api::Router& router, Core& core, ConfigDesk& desk) {
   router.add("PUT", "/v1/config", refusable([&](const Request& request) {
                return outcome_json(desk.apply(proposal_of(request)), core, desk);
              }));
-  router.add("POST", "/v1/config/diff", refusable([&](const Request& request) {
+  // However small the proposal, a diff parses the whole file that is in force.
+  const auto one_diff = std::make_shared<std::mutex>();
+  router.add("POST", "/v1/config/diff", refusable([&, one_diff](const Request& request) {
+               const std::scoped_lock turn(*one_diff);
                return diff_json(proposal_of(request), core, desk);
              }));
   router.add("GET", "/v1/versions",

@@ -1,5 +1,10 @@
+#include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
+#include "control/config/parse.h"
+#include "control/config/size_limits.h"
+#include "control/core/refused.h"
 #include "control/daemon/change_json.h"
 #include "control/daemon/config_desk.h"
 #include "control/daemon/config_routes.h"
@@ -10,6 +15,9 @@ namespace {
 using api::HttpError;
 using api::Json;
 using api::Request;
+
+constexpr size_t max_errors_shown = 100;
+constexpr size_t max_errors_sought = 2000;
 
 template <class T, class Format>
 Json texts(const std::vector<T>& values, Format format) {
@@ -80,6 +88,27 @@ HostChange single_put(const Request& request) {
   return {.put = {api::to_text(host)}, .removal = removal_of(request)};
 }
 
+// The planner keeps every address and every error, and a few bytes can stand for many of either.
+void check_expansion(const std::vector<std::string>& hosts) {
+  size_t addresses = 0;
+  std::vector<std::string> errors;
+  for (size_t i = 0; i < hosts.size(); ++i) {
+    const ParsedHost parsed = parse_host_json(hosts[i]);
+    if ((addresses += parsed.host.addresses.size()) > limits::reserved_addresses) {
+      throw HttpError(
+          413, fmt::format("the hosts reserve more than {} addresses; give them longer prefixes",
+                           limits::reserved_addresses));
+    }
+    for (const std::string& error : parsed.errors)
+      errors.push_back(fmt::format("host {} of the request: {}", i + 1, error));
+    if (errors.size() > max_errors_sought) {
+      errors.resize(max_errors_shown);
+      errors.push_back(fmt::format("and over {} more", max_errors_sought - max_errors_shown));
+      throw Refused(std::move(errors));
+    }
+  }
+}
+
 HostChange bulk_change(const Request& request) {
   request.allow_only({"on-removal"});
   HostChange change{.removal = removal_of(request)};
@@ -98,6 +127,7 @@ HostChange bulk_change(const Request& request) {
                       R"(the body is not of the form {"add": [HOST, ...], "remove": [NAME, ...]})");
     }
   }
+  check_expansion(change.put);
   return change;
 }
 

@@ -81,6 +81,47 @@ TEST_F(Serving, OversizedRequestsAreRefused) {
   EXPECT_EQ(client.send({.path = "/" + std::string(20'000, 'x')}).status, 431);
 }
 
+TEST_F(Serving, LargeBodiesShareOneAllowanceAndSmallOnesNeedNone) {
+  start({.all_bodies_bytes = 100'000, .request_time = 1h});
+  const auto post = [&](size_t bytes) {
+    return client.send({.method = "POST", .path = "/v1/echo/x", .body = std::string(bytes, 'x')})
+        .status;
+  };
+  Connection first(connect_unix(socket));
+  std::array<char, 4096> answer{};
+  const auto await_answer = [&] { first.read_some(answer, Connection::Clock::now() + 60s); };
+  first.write("POST /v1/none HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 99000\r\n\r\n",
+              60s);
+  await_answer();
+
+  EXPECT_EQ(post(20'000), 503U);
+  EXPECT_MENTIONS(
+      exchange("POST /v1/echo/x HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n4e20\r\n" +
+               std::string(20'000, 'x')),
+      "the API is busy");
+  EXPECT_EQ(post(2000), 200U);
+
+  first.write(std::string(99'000, 'x'), 60s);
+  await_answer();
+  EXPECT_EQ(post(100'000), 200U);
+}
+
+TEST_F(Serving, LargeBodiesAreHandledOneAtATime) {
+  std::atomic<int> handlers = 0;
+  router.add("POST", "/v1/count", [&](const Request&) {
+    const int count = ++handlers;
+    std::this_thread::sleep_for(20ms);
+    --handlers;
+    return Response{.body = std::to_string(count)};
+  });
+  start();
+  const Request large{.method = "POST", .path = "/v1/count", .body = std::string(20'000, 'x')};
+  std::array<std::future<Response>, 8> responses;
+  for (auto& each : responses)
+    each = std::async(std::launch::async, [&] { return client.send(large); });
+  for (auto& each : responses) EXPECT_EQ(each.get().body, "1");
+}
+
 TEST_F(Serving, SilentClientIsHungUpOn) {
   start({.request_time = 50ms});
   EXPECT_EQ(exchange(""), "");

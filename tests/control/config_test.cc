@@ -332,6 +332,25 @@ TEST(HostJson, BadInputIsExplained) {
   EXPECT_THAT(parse_host_json(deep).errors, ElementsAre(HasSubstr("nest")));
 }
 
+TEST(TypedConfig, SpaceAroundANameIsKeptAndDrawsAWarning) {
+  for (const std::string link : {"rack-1 ", " rack-1", "rack-1\u00a0"}) {
+    const ParsedConfig parsed = parse_config(v4_file + "link = '" + link + "'", "f.toml");
+    EXPECT_EQ(parsed.config.subnets.at(0).link, link);
+    EXPECT_THAT(parsed.warnings, ElementsAre(HasSubstr("f.toml:5: ")));
+  }
+  EXPECT_TRUE(parse_config(v4_file + "link = 'rack 1'", "f.toml").warnings.empty());
+}
+
+TEST(TypedConfig, ArchitectureIsNamedInAnyLetterCase) {
+  const auto pattern_of = [](const std::string& name) {
+    const Config config =
+        valid_config(v4_file + "[[class]]\nname = 'a'\nmatch = { arch = '" + name + "' }");
+    const auto [bytes, is_prefix] = config.classes.at(0).all_of.at(0).any_of.at(0);
+    return bytes;
+  };
+  EXPECT_EQ(pattern_of("UEFI-X64"), std::string("\0\7", 2));
+}
+
 class ConfigFile : public testing::Test {
  protected:
   ~ConfigFile() override { std::filesystem::remove(path_); }

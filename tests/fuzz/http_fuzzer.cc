@@ -67,7 +67,9 @@ void route(const Request& request) {
 }
 
 std::string next_request(MessageReader& reader) {
-  const Request request = reader.read_request(patience, [](const Fields&) {}).request;
+  BodyBudget budget(UINT64_MAX);
+  BodyBudget::Claim claim(budget);
+  const Request request = reader.read_request(patience, [](const Fields&) {}, claim).request;
   route(request);
   return request_head(request, "host") + request.body;
 }

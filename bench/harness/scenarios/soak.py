@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+import re
 import statistics
 import sys
 import time
@@ -15,6 +16,7 @@ from bench.harness.scenario import Result, Settings, Target
 from bench.harness.start import memory_of
 from tools.lab.server import Server
 
+DURATION_S = 1200
 LINKS = 4
 POOL_SIZE = 600
 POOL_SHIFTS = (0, 150, 300, 150)
@@ -34,15 +36,17 @@ class Gauge:
     slack: float  # What the last third's median may exceed the middle third's by.
 
 
-# A third has 100,000 exchanges, so a leak of eleven bytes in each would exceed a MiB.
+# A third has 100,000 exchanges, so a leak of eleven bytes in each would exceed a MiB. The file
+# never shrinks, and takes a step of about a MiB when a reader is held up for longer than any before.
 GAUGES = (Gauge("resident, MiB", 2), Gauge("resident and anonymous, MiB", 1),
-          Gauge("descriptors", 1), Gauge("threads", 0), Gauge("data.mdb, MiB", 0))
+          Gauge("descriptors", 1), Gauge("threads", 0), Gauge("data.mdb, MiB", 1.5),
+          Gauge("its pages in use, MiB", 0.25))
 
 Sample = dict[str, float]
 
 
 def measure(settings: Settings) -> Result:
-    duration_s = 60 if settings.quick else 1200
+    duration_s = 60 if settings.quick else DURATION_S
     result = Result(
         f"For {duration_s} s, in each family, {NEWCOMERS_A_SECOND} clients a second that were "
         f"never seen take a lease of {LEASE_TIME_S} s and let it expire, and {RENEWALS_A_SECOND} "
@@ -118,8 +122,13 @@ def sample(server: Server) -> Sample:
     resident, anonymous = memory_of(server.process)
     values = (resident / MIB, anonymous / MIB, len(list((process / "fd").iterdir())),
               len(list((process / "task").iterdir())),
-              (server.data_dir / "data.mdb").stat().st_size / MIB)
+              (server.data_dir / "data.mdb").stat().st_size / MIB, used_bytes(server) / MIB)
     return {gauge.name: value for gauge, value in zip(GAUGES, values)}
+
+
+def used_bytes(server: Server) -> int:
+    tables = server.namespace.run("mdb_stat", "-a", server.data_dir).stdout
+    return 4096 * sum(map(int, re.findall(r"(?:Branch|Leaf|Overflow) pages: (\d+)", tables)))
 
 
 def judge_load(result: Result, duration_s: int, applies: int, events: int, gaps: int) -> None:
