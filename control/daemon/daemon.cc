@@ -69,6 +69,7 @@ Daemon::Daemon(Config running)
   for (unsigned worker = 0; worker < settings_.workers; ++worker)
     services.push_back(&core_.crew.service(worker));
   runtime_.start(services);
+  tick();  // no lease may be stored before the clock that it runs on
   committer_.emplace("commit", [this] { return commit(); }, &core_.crew.bells().committer);
   steward_.emplace("steward", [this] { return tick(); }, &core_.crew.bells().steward);
   ports_.emplace("ports", [this] { return port_watch_.step(); });

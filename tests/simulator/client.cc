@@ -137,7 +137,8 @@ void SimulatedClient::hear6(const Dhcp6& reply) {
 }
 
 void SimulatedClient::bind(Prefix leased, Seconds lifetime) {
-  require(!is_renewing() || leased == leased_, 3, claim(), "is renewed as another address");
+  require(leased == leased_ || !checker_.is_promised(claim()), 3, claim(),
+          "is renewed as another address");
   leased_ = leased;
   ends_ = after(asked_.time, lifetime);
   state_ = State::bound;

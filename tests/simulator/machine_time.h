@@ -17,14 +17,22 @@ class MachineTime {
     least_unstored_error_s_ = std::min(least_unstored_error_s_, wall_error_s_);
   }
   // The server has seen the wall clock as it is, and has stored that.
-  void note_stored() { least_unstored_error_s_ = wall_error_s_; }
+  void note_stored() {
+    least_unstored_error_s_ = wall_error_s_;
+    is_boot_stored_ = true;
+  }
 
   // A step forward that the server could not store does not outlast the reboot. One that did would
   // end leases early, which is a limit of promise 3.
   void reboot() {
     booted_ = now_;
     ++boots_;
-    wall_error_s_ = least_unstored_error_s_;
+    is_boot_stored_ = false;
+    restart();
+  }
+  // Until its first commit after a reboot, the server has only the wall clock to start from.
+  void restart() {
+    if (!is_boot_stored_) wall_error_s_ = least_unstored_error_s_;
   }
 
   SystemTime system() const {
@@ -36,6 +44,7 @@ class MachineTime {
   Seconds now_ = 1'800'000'000;
   Seconds booted_ = now_;
   unsigned boots_ = 0;
+  bool is_boot_stored_ = false;
   int64_t wall_error_s_ = 0;
   int64_t least_unstored_error_s_ = 0;
 };

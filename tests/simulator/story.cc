@@ -148,6 +148,7 @@ class Story {
     pass_time(dice_.below(10));
     if (dice_.one_in(3)) {
       note("kills");
+      time_.restart();
       return disk_.recover_from_kill();
     }
     note("power cuts");
@@ -232,7 +233,13 @@ class Story {
 
   // With the faults mended, all that is under way must come to an end.
 
+  // A lease that came to its end while it changed workers waits for the next second's expiry.
   void rest() {
+    pass_time(1);
+    settle();
+  }
+
+  void settle() {
     disk_.set_full(false);
     disk_.call_off_cut();
     requests_.set_flawless(true);
@@ -266,11 +273,11 @@ class Story {
     if (!checker_.site().may_displace(claim.machine, claim.leased) && dice_.one_in(2)) {
       note("next boot stages");
       client.boot_next_stage();
-      rest();
+      settle();
       require(checker_.is_promised(claim), 5, claim, "is not given to its next boot stage");
     } else {
       client.make(SimulatedClient::Move::renew);
-      rest();
+      settle();
       require(!client.is_renewing(), 3, claim, "gets no answer to its renewal");
     }
   }
