@@ -121,6 +121,7 @@ def run(settings: Settings, load: Load, rate: int, window: int) -> Summary:
 
         quiet_log_lines = lines_in(server.process.log)
         first, last = read_after(load.settling_s), read_after(load.measured_s)
+        status = server.ctl("status")
     seconds = last.time_s - first.time_s
     bystanders_rate = (last.bystanders_acks - first.bystanders_acks) / seconds
     useful = (last.acks - first.acks) / seconds + bystanders_rate
@@ -129,6 +130,7 @@ def run(settings: Settings, load: Load, rate: int, window: int) -> Summary:
             "offered": summary["started"] / summary["seconds"],
             "growth-mib": (last.anonymous_bytes - first.anonymous_bytes) / 2**20,
             "log-lines": last.log_lines - quiet_log_lines,
+            "server-drops": status["drops"], "ports": status["ports"],
             "bystanders": {**others, "useful": bystanders_rate}}
 
 

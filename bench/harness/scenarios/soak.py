@@ -37,7 +37,7 @@ class Gauge:
 
 
 # A third has 100,000 exchanges, so a leak of eleven bytes in each would exceed a MiB. The file
-# never shrinks, and takes a step of about a MiB when a reader is held up for longer than any before.
+# never shrinks, and takes a step of about a MiB at each new peak of pages that cannot be reused.
 GAUGES = (Gauge("resident, MiB", 2), Gauge("resident and anonymous, MiB", 1),
           Gauge("descriptors", 1), Gauge("threads", 0), Gauge("data.mdb, MiB", 1.5),
           Gauge("its pages in use, MiB", 0.25))
