@@ -192,6 +192,12 @@ std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::
     if (is_from_file(host)) replaced.push_back(&host);
   });
   const HostIndex stored = current.changed(replaced, {});
+  if (stored.size() + hosts.size() > max_hosts) {
+    throw Refused(
+        {fmt::format("{}: with the {} that were added through the API, there would be "
+                     "more than {} hosts; remove some first",
+                     file_name, stored.size(), max_hosts)});
+  }
   std::vector<std::string> errors;
   for (const Host& host : hosts) {
     const auto report = [&](const std::string& what, const Host& other) {

@@ -1,5 +1,7 @@
 #include "dataplane/engine/triage.h"
 
+#include <utility>
+
 namespace leasehold {
 namespace {
 
@@ -31,20 +33,24 @@ Urgency least_for_room(const FrameQueue& parked) {
 }
 
 void Triage::assess(const FrameQueue& parked, Seconds now) {
-  if (now != second_) {
-    last_second_ = now == second_ + 1 ? this_second_ : 0;
-    this_second_ = 0;
-    second_ = now;
-  }
+  if (now != second_) begin_second(now);
   const bool is_late = !parked.empty() && now >= parked.front().since + worrying_wait;
   least_ = least_for_room(parked);
   if (is_late || now < congested_until_) least_ = std::max(least_, least_for_delay(parked.count()));
   if (is_late || least_ != Urgency::newcomer) congested_until_ = now + calm_after;
 }
 
+// A moving mean, since a slow disk may finish no commit at all in some seconds.
+[[gnu::cold, gnu::noinline]] void Triage::begin_second(Seconds now) {
+  if (now - second_ >= calm_after) usual_second_ = this_second_ = 0;
+  for (Seconds passed = std::min(now - second_, calm_after); passed != 0; --passed)
+    usual_second_ = (2 * usual_second_ + std::exchange(this_second_, 0)) / 3;
+  second_ = now;
+}
+
 // By Little's law, a reply that is parked behind one second's worth leaves in a second.
 Urgency Triage::least_for_delay(size_t parked) const {
-  const size_t window = least_window + std::max(last_second_, this_second_);
+  const size_t window = least_window + std::max(usual_second_, this_second_);
   if (parked < window) return Urgency::newcomer;
   if (parked < window * 3 / 2) return Urgency::follow_up;
   return parked < window * 2 ? Urgency::holder : Urgency::unmet;

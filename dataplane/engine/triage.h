@@ -23,13 +23,14 @@ class Triage {
   }
 
  private:
+  void begin_second(Seconds now);
   Urgency least_for_delay(size_t parked) const;
 
   Urgency least_ = Urgency::newcomer;
   Seconds congested_until_ = 0;
   Seconds second_ = 0;
   size_t this_second_ = 0;  // replies whose changes became durable
-  size_t last_second_ = 0;
+  size_t usual_second_ = 0;
 };
 
 }  // namespace leasehold

@@ -65,7 +65,7 @@ class Overload : public testing::Test {
   Overload() {
     for (uint32_t number = 1; number <= holder_count; ++number)
       holders.emplace_back(server, number).acquire();
-    server.advance(1);
+    server.advance(20);
   }
 
   // Sends without a commit until one is dropped, and returns how many were not.
