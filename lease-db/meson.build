@@ -22,6 +22,7 @@ store = declare_dependency(
     'store/failure.cc',
     'store/journal.cc',
     'store/page_check.cc',
+    'store/replacement.cc',
     'store/resident_pages.cc',
     'store/rows.cc',
     'store/schema.cc',

@@ -6,6 +6,7 @@
 #include "lease-db/store/directory.h"
 #include "lease-db/store/dump.h"
 #include "lease-db/store/failure.h"
+#include "lease-db/store/replacement.h"
 #include "lease-db/store/tail.h"
 #include "lease-db/store/writer.h"
 
@@ -54,11 +55,17 @@ class Store::Impl {
         schema(directory.open(map_bytes(options))),
         journal(schema, options),
         rows(schema),
-        writer(schema, journal, rows, options.max_backlog) {
+        max_backlog(options.max_backlog) {
+    restart_writer();
     rows.verify();
     db::scan_documents(schema, "", [](std::string_view, std::string_view) {});
     was_restored = schema.adopt_backup();
     schema.resident.shed();
+  }
+
+  void restart_writer() {
+    writer.reset();
+    writer = std::make_unique<db::Writer>(schema, journal, rows, max_backlog);
   }
 
   db::Progress progress() const {
@@ -67,10 +74,11 @@ class Store::Impl {
 
   const std::string path;
   const db::Directory directory;
-  db::Schema schema;
+  const db::Schema schema;
   const db::Journal journal;
   const db::Rows rows;
-  db::Writer writer;
+  const size_t max_backlog;
+  std::unique_ptr<db::Writer> writer;
   bool was_restored = false;
 };
 
@@ -80,17 +88,34 @@ Store::Store(const std::string& directory, StoreOptions options)
 Store::~Store() = default;
 
 void Store::stage(Change change) {
-  explained(impl_->path, [&] { impl_->writer.stage(change); });
+  explained(impl_->path, [&] { impl_->writer->stage(change); });
 }
 
 void Store::stage_document(std::string key, std::optional<std::string> value) {
-  impl_->writer.stage_document(std::move(key), std::move(value));
+  impl_->writer->stage_document(std::move(key), std::move(value));
 }
 
-size_t Store::staged_bytes() const { return impl_->writer.staged_bytes(); }
+size_t Store::staged_bytes() const { return impl_->writer->staged_bytes(); }
 
 bool Store::commit(Stamp now) {
-  return explained(impl_->path, [&] { return impl_->writer.commit(now); });
+  return explained(impl_->path, [&] { return impl_->writer->commit(now); });
+}
+
+Store::StagedChanges Store::staged_changes() {
+  return explained(impl_->path, [&] { return impl_->writer->staged_changes(); });
+}
+
+void Store::discard_staged() {
+  if (staged_bytes() != 0) explained(impl_->path, [&] { impl_->restart_writer(); });
+}
+
+bool Store::replace(const Origin& origin, const std::function<void(const Filling&)>& fill) {
+  return explained(impl_->path, [&] {
+    discard_staged();
+    if (!db::replace(impl_->schema, impl_->rows, origin, fill)) return false;
+    impl_->restart_writer();
+    return true;
+  });
 }
 
 bool Store::needs_upkeep(Stamp now) const {
@@ -144,7 +169,9 @@ Stamp Store::last_stamp() const {
 
 size_t Store::backlog() const { return impl_->progress().backlog(); }
 
-std::string Store::stream() const { return impl_->schema.stream; }
+std::string Store::stream() const {
+  return explained(impl_->path, [&] { return impl_->schema.stream(); });
+}
 
 bool Store::was_restored() const { return impl_->was_restored; }
 

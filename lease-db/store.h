@@ -47,6 +47,27 @@ class Store {
   // Whether a commit has folding or trimming to do even with nothing staged.
   bool needs_upkeep(Stamp now) const;
 
+  // The staged changes as the journal will have them. Valid until the next call that writes.
+  struct StagedChanges {
+    Bytes bytes;
+    size_t count = 0;
+  };
+  StagedChanges staged_changes();
+  void discard_staged();
+
+  // Makes this a copy of another store, in one commit and with an empty journal. If `fill` throws,
+  // or the disk is full and the result false, only what was staged is lost.
+  struct Origin {
+    std::string stream;
+    Seq head = 0;
+    Stamp stamp;
+  };
+  struct Filling {
+    std::function<bool(Seq, Change)> put_row;
+    std::function<void(std::string_view key, std::string_view value)> put_document;
+  };
+  [[nodiscard]] bool replace(const Origin& origin, const std::function<void(const Filling&)>& fill);
+
   // Reading. A visitor's Change is valid during the call, and it returns false to stop.
   using RowVisitor = std::function<bool(Seq, Change)>;
   using EventVisitor = std::function<bool(Seq, Stamp, Change)>;

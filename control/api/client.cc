@@ -55,9 +55,9 @@ Client::Client(Endpoint endpoint, Duration patience)
       TlsContext::for_client(endpoint_->ca_file, endpoint_->certificate_file, endpoint_->key_file);
 }
 
-Connection Client::connect(const std::stop_token& stop) const {
+Connection Client::connect(Duration patience, const std::stop_token& stop) const {
   if (!endpoint_) return Connection(connect_unix(place_));
-  const auto deadline = Clock::now() + patience_;
+  const auto deadline = Clock::now() + patience;
   try {
     Connection connection = connect_tcp(*endpoint_, deadline, stop);
     if (tls_) {
@@ -73,11 +73,22 @@ Connection Client::connect(const std::stop_token& stop) const {
 
 Response Client::send(const Request& request, const BodyReceiver& receive,
                       const std::stop_token& stop) const {
-  Connection connection = connect(stop);
+  Connection connection = connect(patience_, stop);
   const auto interruptible = hang_up_on(stop, connection);
+  return exchange(connection, request, patience_, receive);
+}
+
+Response Client::send_on(std::optional<Connection>& kept, const Request& request,
+                         Duration patience) const {
+  if (!kept) kept.emplace(connect(patience, {}));
+  return exchange(*kept, request, patience, {});
+}
+
+Response Client::exchange(Connection& connection, const Request& request, Duration patience,
+                          const BodyReceiver& receive) const {
   try {
-    write_request(connection, request, endpoint_ ? endpoint_->authority() : "localhost", patience_);
-    return MessageReader(connection, max_response_bytes).read_response(patience_, receive);
+    write_request(connection, request, endpoint_ ? endpoint_->authority() : "localhost", patience);
+    return MessageReader(connection, max_response_bytes).read_response(patience, receive);
   } catch (const ConnectionError& error) {
     throw Error(
         fmt::format("{}: no whole answer from the server ({}); see its log", place_, error.what()));

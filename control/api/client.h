@@ -7,7 +7,7 @@
 
 namespace leasehold::api {
 
-// An HTTP/1.1 client that makes one connection for each request, so threads may share it.
+// An HTTP/1.1 client that keeps no connection of its own, so threads may share it.
 //
 // `patience` bounds each step: connecting, a pause in sending, and the response. Where a receiver
 // takes the response, it bounds each pause in that instead.
@@ -22,9 +22,15 @@ class Client {
   // receiver, a successful response's body goes there as it arrives. `stop` makes it throw at once.
   Response send(const Request& request, const BodyReceiver& receive = {},
                 const std::stop_token& stop = {}) const;
+  // The same on a connection that the caller keeps. It is opened if there is none, and must be
+  // dropped after a failure.
+  Response send_on(std::optional<Connection>& kept, const Request& request,
+                   Duration patience) const;
 
  private:
-  Connection connect(const std::stop_token& stop) const;
+  Connection connect(Duration patience, const std::stop_token& stop) const;
+  Response exchange(Connection& connection, const Request& request, Duration patience,
+                    const BodyReceiver& receive) const;
 
   std::string place_;  // the socket's path, or the endpoint's origin
   Duration patience_;

@@ -128,8 +128,10 @@ class LeasesRoute {
 
 }  // namespace
 
-void add_leases_route(Router& router, const Store& store, ClockSkew skew, SubnetOf subnet_of) {
-  router.add("GET", "/v1/leases", LeasesRoute(store, std::move(skew), std::move(subnet_of)));
+void add_leases_route(Router& router, const Store& store, ClockSkew skew, SubnetsInForce subnets) {
+  router.add("GET", "/v1/leases",
+             [&store, skew = std::move(skew), subnets = std::move(subnets)](
+                 const Request& request) { return LeasesRoute(store, skew, subnets())(request); });
 }
 
 }  // namespace leasehold::api

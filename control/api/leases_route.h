@@ -5,14 +5,15 @@
 
 namespace leasehold::api {
 
-// Both are called on the API's threads, several at once.
+// These are called on the API's threads, several at once.
 using ClockSkew = std::function<int64_t()>;  // the lease clock minus the wall clock, in seconds
 using SubnetOf = std::function<std::optional<Prefix>(Address)>;
+using SubnetsInForce = std::function<SubnetOf()>;  // once for each request
 
 // GET /v1/leases?mac=&host=&subnet=&state=&after=&limit=
 //
 // Answers {"leases": [...], "next": ...} in address order. `next` is the `after` of the following
 // page, or null on the last.
-void add_leases_route(Router& router, const Store& store, ClockSkew skew, SubnetOf subnet_of);
+void add_leases_route(Router& router, const Store& store, ClockSkew skew, SubnetsInForce subnets);
 
 }  // namespace leasehold::api

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "control/config/cluster_config.h"
 #include "control/config/notify_config.h"
 #include "dataplane/runtime/port_spec.h"
 #include "dataplane/snapshot/client_class.h"
@@ -47,6 +48,7 @@ struct ServerConfig {
   Seconds journal_age = 7 * 24 * 3600;
   Buffer duid;  // empty: one is made and stored at the first start
   std::optional<ApiConfig> api;
+  std::optional<ClusterConfig> cluster;
 
   bool operator==(const ServerConfig&) const = default;
 };

@@ -107,6 +107,7 @@ std::vector<std::string> needs_restart(const Config& running, const Config& want
   check("journal-age", &ServerConfig::journal_age);
   check("duid", &ServerConfig::duid);
   if (running.server.api != wanted.server.api) keys.emplace_back("api");
+  if (running.server.cluster != wanted.server.cluster) keys.emplace_back("cluster");
   if (running.ports != wanted.ports) keys.emplace_back("port");
   return keys;
 }

@@ -18,6 +18,7 @@ config = declare_dependency(
     'read_api.cc',
     'read_boot.cc',
     'read_class.cc',
+    'read_cluster.cc',
     'read_host.cc',
     'read_notify.cc',
     'read_server.cc',

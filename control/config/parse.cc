@@ -20,6 +20,7 @@ class FileReader {
     const bool is_server_good = without_errors([&] {
       read_server_and_ports();
       config_.server.api = read_api(file_);
+      config_.server.cluster = read_cluster(file_);
     });
     const FamilyOptions options = read_server_options();
     const bool are_subnets_good =
@@ -89,7 +90,7 @@ class FileReader {
   // Defaults must not stand in for a [server] whose header is damaged: they name another data-dir.
   bool has_whole_server() const {
     if (config_.ports.empty() || may_have_lost("port") || may_have_lost("server") ||
-        may_have_lost("api"))
+        may_have_lost("api") || may_have_lost("cluster"))
       return false;
     const auto is_other_table = [&](const std::string& name) { return file_.knows(name); };
     return document_.root.find("server") != nullptr ||

@@ -6,14 +6,25 @@ namespace leasehold {
 
 using namespace std::chrono_literals;
 
-Committer::Committer(Store& store, Crew& crew, const Clock& clock, const Waiter& waiter)
-    : store_(store), crew_(crew), clock_(clock), waiter_(waiter), gathered_(crew.size()) {}
+Committer::Committer(Store& store, Crew& crew, const Clock& clock, const Waiter& waiter,
+                     CommitOptions options)
+    : store_(store),
+      crew_(crew),
+      clock_(clock),
+      waiter_(waiter),
+      options_(options),
+      gathered_(crew.size()) {}
 
 Committer::Outcome Committer::step() {
   if (!disk_full_) gather();
+  if (options_.discards) {
+    announce();
+    return Outcome::idle;
+  }
   const Stamp now{clock_.wall_ms(), clock_.now()};
   const bool has_news = store_.staged_bytes() != 0 || submissions_gathered_ != submissions_durable_;
   if (!has_news && !disk_full_ && !store_.needs_upkeep(now)) return Outcome::idle;
+  if (!disk_full_ && options_.replicator != nullptr) options_.replicator->replicate(store_, now);
   committing_since_ = now.lease_time;
   disk_full_ = !store_.commit(now);
   committing_since_ = 0;
@@ -35,7 +46,7 @@ void Committer::gather() {
     if (size == 0) continue;
     if (buffer_.size() < size) buffer_.resize(size);
     queue.pop(buffer_.data(), size);
-    stage_all(Bytes(buffer_).first(size));
+    if (!options_.discards) stage_all(Bytes(buffer_).first(size));
     gathered_[worker] += size;
   }
   std::vector<Submission> submissions;
@@ -44,10 +55,13 @@ void Committer::gather() {
     submissions.swap(submissions_);
     submissions_gathered_ = submissions_made_;
   }
+  if (options_.discards) return;
   for (Submission& submission : submissions) {
     stage_all(submission.changes);
-    for (auto& [key, value] : submission.documents)
+    for (auto& [key, value] : submission.documents) {
+      if (options_.replicator != nullptr) options_.replicator->add_document(key, value);
       store_.stage_document(std::move(key), std::move(value));
+    }
   }
 }
 

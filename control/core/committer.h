@@ -22,12 +22,27 @@ struct Submission {
   }
 };
 
+// A place that must have each commit before the store does.
+class Replicator {
+ public:
+  virtual ~Replicator() = default;
+  virtual void add_document(const std::string& key, const std::optional<std::string>& value) = 0;
+  // Returns once those documents and the store's staged changes are safe there, or throws Stopping.
+  virtual void replicate(Store& store, Stamp now) = 0;
+};
+
+struct CommitOptions {
+  Replicator* replicator = nullptr;
+  bool discards = false;  // for a Core that only reads, beside the store's real writer
+};
+
 // Group commit. A batch is whatever gathered during the last commit: there is no timer.
 class Committer {
  public:
   enum class Outcome : uint8_t { idle, committed, disk_full };
 
-  Committer(Store& store, Crew& crew, const Clock& clock, const Waiter& waiter);
+  Committer(Store& store, Crew& crew, const Clock& clock, const Waiter& waiter,
+            CommitOptions options);
 
   // One commit, on the one thread that writes the store. After `disk_full` it keeps its batch and
   // gathers no more, so the workers' queues fill and they stop answering.
@@ -53,6 +68,7 @@ class Committer {
   Crew& crew_;
   const Clock& clock_;
   const Waiter& waiter_;
+  const CommitOptions options_;
   Buffer buffer_;
   std::vector<Ticket> gathered_;  // of each worker
   uint64_t submissions_gathered_ = 0;

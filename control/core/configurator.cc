@@ -72,6 +72,7 @@ Applied Configurator::apply(const Proposal& proposal) {
   check_disk();
   Draft next = draft(std::move(parsed.config), proposal.file_name);
   warn_of_occupants(next, parsed.warnings);
+  if (claim) claim(*next.config);
   const Snapshot fenced = next.snapshot;
   Impact impact = fence_and_assess(fenced, removal);
   next.leftovers = still_needed(next.leftovers, *fenced.topology, store_, true);

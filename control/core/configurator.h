@@ -53,6 +53,9 @@ class Configurator {
   // Tells who uses an address that is to be reserved. Set it before the first change.
   Occupants::Find observation_of;
 
+  // May throw Refused for a file whose pools are not this server's to have.
+  std::function<void(const Config&)> claim;
+
   void set_follower(ConfigFollower* follower) { follower_ = follower; }
 
   // Brings the stored version and its leases into force. With an empty store, that is no subnet.

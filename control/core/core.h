@@ -11,6 +11,7 @@ struct CoreOptions {
   CrewOptions crew;
   std::function<void()> pump;  // see Waiter
   WatchOptions watch;
+  CommitOptions commit;
 };
 
 // The whole server but for its ports, threads and sockets. The daemon gives each worker, the
@@ -21,7 +22,7 @@ struct Core {
         clock(lease_clock),
         waiter(options.pump),
         crew(options.crew, clock, waiter),
-        committer(store, crew, clock, waiter),
+        committer(store, crew, clock, waiter, options.commit),
         publisher(crew, store, options.crew.seed),
         configurator(store, committer, publisher, clock, options.crew.workers),
         watch(*this, options.watch) {}

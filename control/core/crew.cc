@@ -88,6 +88,10 @@ void Crew::take_reports(const std::function<void(const Report&)>& visit) {
   for (const auto& member : members_) member->channel.reports.consume_all(visit);
 }
 
+void Crew::answer_until(Seconds deadline) {
+  for (const auto& member : members_) member->channel.answers_until = deadline;
+}
+
 void Crew::set_serving(bool serving) {
   for (const auto& member : members_) member->channel.serving = serving;
   serving_ = serving;

@@ -42,6 +42,8 @@ class Crew {
   void expire(Seconds now);
 
   void set_serving(bool serving);
+  // From this time on the workers answer nobody, unless they are given a later one.
+  void answer_until(Seconds deadline);
   bool is_serving() const { return serving_; }
 
   // For one thread. A notice that finds the queue full is lost, and notify() returns false.

@@ -29,10 +29,12 @@ SystemTime SystemTime::real() {
 
 LeaseClock::LeaseClock(const Store& store, SystemTime system) : system_(std::move(system)) {
   std::string boot_id;
+  int64_t offset_ms = 0;
   int64_t skew_s = 0;
-  std::istringstream(store.document(clock_key).value_or("")) >> boot_id >> offset_ms_ >> skew_s;
+  std::istringstream(store.document(clock_key).value_or("")) >> boot_id >> offset_ms >> skew_s;
+  offset_ms_ = offset_ms;
   const int64_t last_ms = int64_t{store.last_stamp().lease_time} * 1000;
-  if (boot_id == system_.boot_id && lease_ms() >= last_ms) {
+  if (boot_id == system_.boot_id && now_ms() >= last_ms) {
     stored_skew_ = skew_s;
   } else {
     offset_ms_ = std::max(system_.wall_ms() + skew_s * 1000, last_ms) - system_.since_boot_ms();
@@ -40,7 +42,12 @@ LeaseClock::LeaseClock(const Store& store, SystemTime system) : system_(std::mov
 }
 
 int64_t LeaseClock::skew() const {
-  return std::llround(static_cast<double>(lease_ms() - wall_ms()) / 1000);
+  return std::llround(static_cast<double>(now_ms() - wall_ms()) / 1000);
+}
+
+void LeaseClock::set(int64_t lease_ms) {
+  offset_ms_ = lease_ms - system_.since_boot_ms();
+  stored_skew_.reset();
 }
 
 std::optional<Submission> LeaseClock::news() {
@@ -50,7 +57,7 @@ std::optional<Submission> LeaseClock::news() {
   stored_skew_ = skew_s;
   Submission submission;
   submission.put(std::string(clock_key),
-                 fmt::format("{} {} {}", system_.boot_id, offset_ms_, skew_s));
+                 fmt::format("{} {} {}", system_.boot_id, offset_ms_.load(), skew_s));
   return submission;
 }
 

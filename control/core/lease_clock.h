@@ -20,18 +20,19 @@ class LeaseClock final : public Clock {
  public:
   LeaseClock(const Store& store, SystemTime system);
 
-  Seconds now() const override { return static_cast<Seconds>(lease_ms() / 1000); }
+  Seconds now() const override { return static_cast<Seconds>(now_ms() / 1000); }
   int64_t wall_ms() const override { return system_.wall_ms(); }
   int64_t skew() const override;
+  int64_t now_ms() const { return system_.since_boot_ms() + offset_ms_; }
 
+  // The rest is for one thread. This one makes a standby's clock that of its cluster.
+  void set(int64_t lease_ms);
   // What must be stored, if the machine has rebooted or the wall clock has stepped since last time.
   std::optional<Submission> news();
 
  private:
-  int64_t lease_ms() const { return system_.since_boot_ms() + offset_ms_; }
-
   SystemTime system_;
-  int64_t offset_ms_ = 0;
+  std::atomic<int64_t> offset_ms_{0};
   std::optional<int64_t> stored_skew_;
 };
 

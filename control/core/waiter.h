@@ -10,6 +10,9 @@ namespace leasehold {
 class Stopping : public Error {
  public:
   Stopping() : Error("the server is stopping; try again once it is back") {}
+
+ protected:
+  explicit Stopping(const std::string& cause) : Error(cause) {}
 };
 
 // How a control thread waits for the workers and the disk. With no threads at all, as in tests and

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "control/config/difference.h"
+#include "control/config/toml_sections.h"
 #include "control/log/log.h"
 
 namespace leasehold {
@@ -19,6 +20,15 @@ std::string fingerprint(const Proposal& file) {
 bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code unreadable;
   return a == b || std::filesystem::equivalent(a, b, unreadable);
+}
+
+std::string shared_part(std::string_view text) {
+  constexpr std::array<std::string_view, 4> own_tables{"server", "port", "api", "cluster"};
+  std::string part;
+  for (const TomlSection& section : split_toml(text)) {
+    if (std::ranges::count(own_tables, section.root) == 0) part += section.text;
+  }
+  return part;
 }
 
 void log_impact(const Applied& applied) {
@@ -47,6 +57,16 @@ void ConfigDesk::start(const Proposal& file) {
                     "SIGHUP applies the file again",
                     version, file.file_name));
   }
+}
+
+void ConfigDesk::pass_over(const Proposal& file) {
+  const std::scoped_lock lock(mutex_);
+  own_file_ = file.file_name;
+  const uint32_t version = core_.configurator.file_version();
+  if (shared_part(archive::text(core_.store, version).value_or("")) == shared_part(file.text))
+    return;
+  log::warning("{} differs from the cluster's version {}, which serves; SIGHUP applies the file",
+               file.file_name, version);
 }
 
 void ConfigDesk::reload(const std::function<Proposal()>& read) {

@@ -16,6 +16,8 @@ class ConfigDesk {
   // Applies the file if it has changed since it was last loaded, so that an `apply` of another
   // file, or a rollback, outlasts a restart. Throws only if there is no stored version to serve.
   void start(const Proposal& file);
+  // For a cluster, whose version outranks a node's file.
+  void pass_over(const Proposal& file);
   // A failure is logged, and shown by `status`.
   void reload(const std::function<Proposal()>& read);
 

@@ -1,13 +1,10 @@
 #include "control/daemon/daemon.h"
 
-#include <random>
+#include <nlohmann/json.hpp>
 
 #include "control/api/description.h"
 #include "control/api/leases_route.h"
-#include "control/daemon/address_routes.h"
-#include "control/daemon/config_routes.h"
-#include "control/daemon/server_duid.h"
-#include "control/daemon/status_routes.h"
+#include "control/cluster/cluster_routes.h"
 #include "control/daemon/store_routes.h"
 #include "control/events/events_route.h"
 #include "control/log/log.h"
@@ -18,19 +15,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-uint64_t random_seed() {
-  std::random_device random;
-  return uint64_t{random()} << 32 | random();
-}
-
 Store open_store(const ServerConfig& settings) {
   return Store(settings.data_dir, {settings.journal_bytes, settings.journal_age});
-}
-
-std::vector<std::string> kernel_interfaces(const Runtime& runtime) {
-  std::vector<std::string> names;
-  for (const PortFacts& port : runtime.ports()) names.push_back(port.kernel_interface);
-  return names;
 }
 
 void listen(api::Server& server, const ApiConfig& tcp) {
@@ -40,6 +26,18 @@ void listen(api::Server& server, const ApiConfig& tcp) {
             tcp.certificate_file.empty() ? "without" : "with");
 }
 
+void warn_of_crowded_cores(const ServerConfig& settings, Warnings& warnings) {
+  if (!settings.cores.empty() || settings.workers <= usable_cores().size()) return;
+  warnings.raise(
+      "workers",
+      fmt::format("{} workers share {} cores; more workers than cores only slows the server",
+                  settings.workers, usable_cores().size()));
+}
+
+bool changes_nothing(const api::Request& request) {
+  return request.method == "GET" || request.path == "/v1/config/diff";
+}
+
 }  // namespace
 
 Daemon::Daemon(Config running)
@@ -47,88 +45,114 @@ Daemon::Daemon(Config running)
       store_(privileges_.in_data_directory(settings_.data_dir,
                                            [this] { return open_store(settings_); })),
       clock_(store_, SystemTime::real()),
-      core_(store_, clock_, {.crew = {settings_.workers, random_seed()}}),
       runtime_({running_.ports, settings_.workers, settings_.spin,
                 [](std::string_view line) { log::debug("DPDK: {}", line); }, settings_.cores}),
-      first_network_(with_offloads(read_network(kernel_interfaces(runtime_)), runtime_)) {
-  guards_.follow(first_network_);
-  listener_.follow(first_network_);
-  core_.watch.set_prober(&prober_);
+      premises_{running_, warnings_, store_,
+                clock_,   runtime_,  std::bind_front(&Daemon::complete_status, this)} {
+  report_restore(store_);
+  const Network network = premises_.network();
+  guards_.follow(network);
+  if (settings_.cluster) {
+    member_.emplace(*settings_.cluster, store_, clock_, settings_.data_dir, warnings_,
+                    static_cast<Incumbent&>(*this));
+  } else {
+    leave_former_cluster();
+    term_ = std::make_shared<Term>(premises_, nullptr);
+    is_term_open_ = true;
+  }
   api_.emplace(settings_.socket, api::with_description(routes()));
   if (settings_.api) listen(*api_, *settings_.api);
   log_ports(runtime_);
   drop_privileges();
-  if (settings_.cores.empty() && settings_.workers > usable_cores().size()) {
-    warnings_.raise(
-        "workers",
-        fmt::format("{} workers share {} cores; more workers than cores only slows the server",
-                    settings_.workers, usable_cores().size()));
-  }
+  warn_of_crowded_cores(settings_, warnings_);
 
-  std::vector<Service*> services;
-  for (unsigned worker = 0; worker < settings_.workers; ++worker)
-    services.push_back(&core_.crew.service(worker));
-  runtime_.start(services);
-  tick();  // no lease may be stored before the clock that it runs on
-  committer_.emplace("commit", [this] { return commit(); }, &core_.crew.bells().committer);
-  steward_.emplace("steward", [this] { return tick(); }, &core_.crew.bells().steward);
+  follow(network);
+  watcher_.emplace(premises_.kernel_interfaces(), network, std::bind_front(&Daemon::follow, this));
   ports_.emplace("ports", [this] { return port_watch_.step(); });
-}
-
-// The workers stop first, since they read what waiting control threads own. Whatever is then
-// half done is as after a crash, which every step is made to survive.
-void Daemon::interrupt() {
-  core_.crew.set_serving(false);
-  runtime_.stop();
-  core_.waiter.abandon();
+  term_ ? term_->begin() : start_silence();
 }
 
 Daemon::~Daemon() {
   interrupt();
+  if (member_) member_->part();
   api_.reset();
-  watcher_.reset();
-  tidier_.reset();
-  advertising_.reset();
-  watch_.reset();
-  notifier_.stop();
-  steward_.reset();
-  committer_.reset();
-  try {
-    core_.committer.step();  // a RELEASE has no reply that would have waited for the disk
-  } catch (const Error& failure) {
-    log::error("{}", failure.what());
-  }
+  if (term_) term_->end();
+  runtime_.stop();
+}
+
+void Daemon::interrupt() {
+  const std::scoped_lock lock(mutex_);
+  is_interrupted_ = true;
+  if (term_) term_->interrupt();
 }
 
 void Daemon::serve(const Proposal& file) {
-  core_.configurator.resume(first_network_, server_duid(settings_.duid, store_, core_.committer),
-                            file);
-  desk_.start(file);
-  check_interfaces(first_network_, runtime_, warnings_);
-  core_.crew.set_serving(true);
-  watcher_.emplace(kernel_interfaces(runtime_), first_network_,
-                   [this](const Network& network) { follow(with_offloads(network, runtime_)); });
-  watch_.emplace("watch", [this] { return core_.watch.step(); }, &core_.crew.bells().watch);
-  advertising_.emplace("advertise", [this] { return advertiser_.step(); });
-  tidier_.emplace("tidy", [this] {
-    core_.configurator.tidy();
-    core_.reclaimer.step();
-    return 2s;
-  });
-  log::info("serving version {} with {} leases; the API is at {}",
-            core_.publisher.current()->snapshot.version,
-            core_.crew.count(Use::active) + core_.crew.count(Use::draining), settings_.socket);
+  if (!member_) return term_->serve(file);
+  file_ = {file.text, file.file_name, file.cause};
+  member_->join();
+}
+
+void Daemon::reload(const std::function<Proposal()>& read) {
+  if (const auto active = term()) return active->reload(read);
+  log::warning("SIGHUP applies no file on a standby; send it to the active server");
+}
+
+void Daemon::take_office(cluster::Office& office) {
+  const auto next = std::make_shared<Term>(premises_, &office);
+  {
+    const std::scoped_lock lock(mutex_);
+    if (is_interrupted_) throw Stopping();
+    runtime_.stop();
+    term_ = next;
+    next->begin();
+  }
+  next->serve(file_);
+  const std::scoped_lock lock(mutex_, reflecting_);
+  is_term_open_ = true;
+  reflection_.reset();
+}
+
+void Daemon::prepare_to_leave() { term()->stop_consumers(); }
+
+void Daemon::leave_office() {
+  std::shared_ptr<Term> former;
+  {
+    const std::scoped_lock lock(mutex_);
+    is_term_open_ = false;
+    former = std::exchange(term_, nullptr);
+  }
+  if (!former) return;
+  former->end();
+  for (const char* topic : {"config", "restart", "stall", "listener"}) warnings_.clear(topic);
+  start_silence();
+}
+
+bool Daemon::is_fit() const {
+  const auto active = term();
+  return has_live_port_ && !(active && active->core().committer.is_disk_full());
+}
+
+void Daemon::start_silence() {
+  std::vector<Service*> services;
+  for (Silence& each : silence_) services.push_back(&each);
+  runtime_.start(services);
+}
+
+// It goes into the first commit, so the store never passes for a replica once it has diverged.
+void Daemon::leave_former_cluster() {
+  if (!store_.document(cluster::Position::key)) return;
+  store_.stage_document(std::string(cluster::Position::key), std::nullopt);
+  log::warning("this store was a cluster's and now serves alone; no other node of it may run");
 }
 
 void Daemon::follow(const Network& network) {
+  check_interfaces(network, runtime_, warnings_);
+  has_live_port_ = std::ranges::any_of(network.interfaces, [](const Interface& interface) {
+    return interface.up && !interface.addresses.empty();
+  });
   try {
-    core_.configurator.follow(network);
-    check_interfaces(network, runtime_, warnings_);
-    listener_.follow(network);
     guards_.follow(network);
     warnings_.clear("sockets");
-  } catch (const Stopping&) {
-    return;
   } catch (const Error& failure) {
     warnings_.raise("sockets", failure.what());
   }
@@ -144,52 +168,62 @@ void Daemon::drop_privileges() {
       settings_.user, settings_.data_dir);
 }
 
-std::chrono::microseconds Daemon::commit() {
-  const Committer::Outcome outcome = core_.committer.step();
-  if (outcome != Committer::Outcome::disk_full)
-    return outcome == Committer::Outcome::idle ? 500ms : 0ms;
-  std::this_thread::sleep_for(250ms);
-  return 0ms;
+std::shared_ptr<Term> Daemon::term() const {
+  const std::scoped_lock lock(mutex_);
+  return is_term_open_ ? term_ : nullptr;
 }
 
-std::chrono::microseconds Daemon::tick() {
-  core_.tick();
-  if (auto news = clock_.news()) core_.committer.submit(std::move(*news));
-  disk_watch_.step();
-  report_declines();
-  return 100ms;
+std::shared_ptr<Reflection> Daemon::reflection() {
+  const std::scoped_lock lock(reflecting_);
+  if (reflection_ && reflection_->is_fresh_enough()) return reflection_;
+  reflection_.reset();
+  const auto fresh = std::make_shared<Reflection>(premises_);
+  fresh->load();
+  return reflection_ = fresh;
 }
 
-// RFC 2131 §4.3.3: the operator should hear of it. A flood makes one line a minute.
-void Daemon::report_declines() {
-  const uint64_t declined = core_.crew.count(Use::declined);
-  if (declined > declined_) {
-    if (clock_.now() < declines_reported_at_ + 60) return;
-    declines_reported_at_ = clock_.now();
-    log::warning(
-        "clients found addresses in use and declined them, {} so far; see leasectl leases --state "
-        "declined",
-        declined);
-  }
-  declined_ = declined;
+std::shared_ptr<const Edition> Daemon::edition() {
+  if (const auto active = term()) return active->core().publisher.current();
+  return reflection()->core().publisher.current();
 }
 
+// Those that stream, or need only the store, outlast a Term.
 api::Router Daemon::routes() {
   api::Router router;
-  add_status_routes(router, core_, runtime_, warnings_, notifier_);
-  events::add_events_route(router, core_);
-  add_config_routes(router, core_, desk_);
-  add_host_routes(router, core_, desk_);
-  add_address_routes(router, core_);
-  add_store_routes(router, store_);
+  for (const std::string& name :
+       term_ ? term_->routes().names() : Reflection(premises_).routes().names()) {
+    const size_t space = name.find(' ');
+    router.add(name.substr(0, space), name.substr(space + 1),
+               std::bind_front(&Daemon::forward, this));
+  }
+  events::add_events_route(router, store_, clock_, [this](Seq last) {
+    const auto active = term();
+    active ? active->core().committer.await_event(last, 200ms) : std::this_thread::sleep_for(100ms);
+  });
   api::add_leases_route(
       router, store_, [this] { return clock_.skew(); },
-      [this](Address address) -> std::optional<Prefix> {
-        const auto edition = core_.publisher.current();
-        const Subnet* subnet = edition ? edition->snapshot.topology->subnet_at(address) : nullptr;
-        return subnet != nullptr ? std::optional(subnet->cidr) : std::nullopt;
+      [this]() -> api::SubnetOf {
+        return [in_force = edition()](Address address) -> std::optional<Prefix> {
+          const Subnet* subnet =
+              in_force ? in_force->snapshot.topology->subnet_at(address) : nullptr;
+          return subnet != nullptr ? std::optional(subnet->cidr) : std::nullopt;
+        };
       });
+  add_store_routes(router, store_);
+  cluster::add_cluster_routes(router, member_ ? &*member_ : nullptr);
   return router;
+}
+
+api::Response Daemon::forward(const api::Request& request) {
+  if (const auto active = term()) return active->handle(request);
+  if (changes_nothing(request)) return reflection()->routes().handle(request);
+  return cluster::not_active(member_.value());
+}
+
+void Daemon::complete_status(api::Json& status) const {
+  status["uptime"] = (std::chrono::steady_clock::now() - started_) / 1s;
+  status["workers"] = settings_.workers;
+  if (member_) status["cluster"] = cluster::status_json(*member_);
 }
 
 }  // namespace leasehold

@@ -1,72 +1,81 @@
 #pragma once
 
-#include "control/advertising/advertiser.h"
 #include "control/api/server.h"
-#include "control/core/core.h"
-#include "control/core/duty.h"
-#include "control/core/lease_clock.h"
-#include "control/daemon/config_desk.h"
-#include "control/daemon/disk_watch.h"
+#include "control/cluster/member.h"
 #include "control/daemon/port_watch.h"
-#include "control/events/notifier.h"
-#include "control/neighbours/sockets/listener.h"
+#include "control/daemon/reflection.h"
+#include "control/daemon/term.h"
 #include "control/network/guard_sockets.h"
-#include "control/network/watcher.h"
 #include "control/privileges/privileges.h"
-#include "dataplane/runtime/runtime.h"
 
 namespace leasehold {
 
-// The running server: a Core with its ports, threads and API.
-class Daemon {
+// The running server: its store, ports and API, and a Term whenever it answers clients.
+class Daemon final : private cluster::Incumbent {
  public:
   // Opens the store and the ports that `running` names, gives up its privileges, and starts the
   // threads. It answers nobody until serve().
   explicit Daemon(Config running);
-  ~Daemon();
+  ~Daemon() override;
 
-  // Loads the leases and applies the file. If that is refused, the stored version serves.
+  // Alone, it returns once it answers. In a cluster it returns at once, and answers when elected.
   void serve(const Proposal& file);
   // Applies the file that `read` returns. A failure is logged, and shown by `status`.
-  void reload(const std::function<Proposal()>& read) { desk_.reload(read); }
+  void reload(const std::function<Proposal()>& read);
   // From any thread: stops answering, and makes whatever waits for a worker or the disk give up.
   void interrupt();
 
  private:
-  std::chrono::microseconds commit();
-  std::chrono::microseconds tick();
-  void follow(const Network& network);
+  // What the workers run on a standby: it takes each frame, and answers none.
+  class Silence final : public Service {
+    void receive(std::span<const Frame>, Outlet&) override {}
+    bool tend(Outlet&) override { return false; }
+    Doorbell& doorbell() override { return bell_; }
+
+    Doorbell bell_;
+  };
+
+  void take_office(cluster::Office& office) override;
+  void prepare_to_leave() override;
+  void leave_office() override;
+  bool is_fit() const override;
+
+  void start_silence();
+  void leave_former_cluster();
   void drop_privileges();
-  void report_declines();
+  void follow(const Network& network);
   api::Router routes();
+  api::Response forward(const api::Request& request);
+  void complete_status(api::Json& status) const;
+  // Null unless this server is the one to ask.
+  std::shared_ptr<Term> term() const;
+  std::shared_ptr<Reflection> reflection();
+  std::shared_ptr<const Edition> edition();
 
   const Config running_;
   const ServerConfig& settings_ = running_.server;
+  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   Warnings warnings_;
   Privileges privileges_{settings_.user};
   Store store_;
   LeaseClock clock_;
-  Core core_;
-  DiskWatch disk_watch_{store_, core_.committer, warnings_, settings_.data_dir};
-  ConfigDesk desk_{core_, warnings_, running_};
-  events::Notifier notifier_{core_};
+  std::deque<Silence> silence_{settings_.workers};
   Runtime runtime_;
+  const Premises premises_;
   PortWatch port_watch_{runtime_, warnings_};
   GuardSockets guards_;
-  SocketProber prober_;
-  Listener listener_{prober_, std::bind_front(&Watch::seen, &core_.watch),
-                     std::bind_front(&Watch::answered, &core_.watch)};
-  Advertiser advertiser_{core_, warnings_};
-  Network first_network_;
-  uint64_t declined_ = 0;
-  Seconds declines_reported_at_ = 0;
+  std::atomic<bool> has_live_port_{false};
+  Proposal file_;  // for a cluster that has no configuration yet
 
-  std::optional<Duty> committer_;
-  std::optional<Duty> steward_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<Term> term_;
+  bool is_term_open_ = false;  // to the API
+  bool is_interrupted_ = false;
+  std::mutex reflecting_;
+  std::shared_ptr<Reflection> reflection_;
+
+  std::optional<cluster::Member> member_;
   std::optional<Duty> ports_;
-  std::optional<Duty> tidier_;
-  std::optional<Duty> watch_;
-  std::optional<Duty> advertising_;
   std::optional<NetworkWatcher> watcher_;
   std::optional<api::Server> api_;
 };

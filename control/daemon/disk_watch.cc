@@ -7,7 +7,9 @@ namespace leasehold {
 
 DiskWatch::DiskWatch(const Store& store, const Committer& committer, Warnings& warnings,
                      std::string data_dir)
-    : store_(store), committer_(committer), warnings_(warnings), data_dir_(std::move(data_dir)) {
+    : store_(store), committer_(committer), warnings_(warnings), data_dir_(std::move(data_dir)) {}
+
+void report_restore(const Store& store) {
   if (!store.was_restored()) return;
   log::warning(
       "the store is restored from a backup of {}, and knows no lease granted since; its events are "

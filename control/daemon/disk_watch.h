@@ -5,6 +5,9 @@
 
 namespace leasehold {
 
+// Says so if the store was restored from a backup as it opened.
+void report_restore(const Store& store);
+
 // Tells the operator what is wrong with the store's disk, and when it is right again.
 class DiskWatch {
  public:

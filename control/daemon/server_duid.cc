@@ -19,10 +19,12 @@ Buffer new_duid() {
 
 }  // namespace
 
-Buffer server_duid(const Buffer& configured, const Store& store, Committer& committer) {
-  if (!configured.empty()) return configured;
-  if (const auto stored = store.document(duid_key)) return parse_hex(*stored).value();
-  Buffer duid = new_duid();
+Buffer server_duid(const Buffer& configured, bool has_the_say, const Store& store,
+                   Committer& committer) {
+  const std::optional<std::string> stored = store.document(duid_key);
+  if (stored && (configured.empty() || !has_the_say || to_hex(configured) == *stored))
+    return parse_hex(*stored).value();
+  Buffer duid = configured.empty() ? new_duid() : configured;
   Submission submission;
   submission.put(std::string(duid_key), to_hex(duid));
   committer.store(std::move(submission));

@@ -4,9 +4,8 @@
 
 #include "control/api/json.h"
 #include "control/core/core.h"
+#include "control/daemon/premises.h"
 #include "control/events/notifier.h"
-#include "control/log/warnings.h"
-#include "dataplane/runtime/runtime.h"
 #include "dataplane/wire/dhcp4.h"
 #include "dataplane/wire/dhcp6.h"
 
@@ -84,15 +83,13 @@ const char* store_state(const Committer& committer) {
   return committer.is_disk_full() ? "full" : "ok";
 }
 
-Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings, Seconds started) {
+Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings) {
   const Crew& crew = core.crew;
   const auto edition = core.publisher.current();
   const Watch::Counts observed = core.watch.counts();
   return {{"serving", crew.is_serving()},
           {"version", LEASEHOLD_VERSION},
           {"config-version", edition ? edition->snapshot.version : 0},
-          {"uptime", core.clock.now() - started},
-          {"workers", crew.size()},
           {"ports", ports_json(runtime, edition.get())},
           {"leases",
            {{"active", crew.count(Use::active)},
@@ -177,11 +174,12 @@ Json pools_json(Core& core) {
 
 }  // namespace
 
-void add_status_routes(api::Router& router, Core& core, const Runtime& runtime,
-                       const Warnings& warnings, const events::Notifier& notifier) {
-  router.add("GET", "/v1/status", [&, started = core.clock.now()](const api::Request&) {
-    Json status = status_json(core, runtime, warnings, started);
-    status["notify"] = notifier.status();
+void add_status_routes(api::Router& router, Core& core, const Premises& premises,
+                       const events::Notifier* notifier) {
+  router.add("GET", "/v1/status", [&, notifier](const api::Request&) {
+    Json status = status_json(core, premises.runtime, premises.warnings);
+    status["notify"] = notifier != nullptr ? notifier->status() : Json::array();
+    premises.complete_status(status);
     return api::json_response(status);
   });
   router.add("GET", "/v1/pools",

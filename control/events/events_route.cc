@@ -5,13 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "control/config/spelling.h"
-#include "control/core/core.h"
 #include "control/events/event_json.h"
 
 namespace leasehold::events {
 namespace {
 
-using namespace std::chrono_literals;
 using api::HttpError;
 
 constexpr size_t default_limit = 1000;
@@ -58,7 +56,8 @@ struct Page {
 
 class EventsRoute {
  public:
-  explicit EventsRoute(Core& core) : core_(core), store_(core.store) {}
+  EventsRoute(const Store& store, const Clock& clock, AwaitEvent await)
+      : store_(store), clock_(clock), await_(std::move(await)) {}
 
   api::Response operator()(const api::Request& request) const {
     const Query query(request);
@@ -114,7 +113,7 @@ class EventsRoute {
   }
 
   std::optional<Page> scan(const Query& query, Seq after) const {
-    const EventWriter writer{store_.stream(), core_.clock.skew()};
+    const EventWriter writer{store_.stream(), clock_.skew()};
     Page page{.last = after};
     size_t count = 0;
     const bool is_whole = store_.scan_events(after, [&](Seq seq, Stamp stamp, Change change) {
@@ -132,12 +131,11 @@ class EventsRoute {
   // A quiet stream carries a space now and then. JSON readers skip it, and it shows each end that
   // the other is still there.
   void follow(const Query& query, Page page, api::Stream& out) const {
-    for (Seconds spoke = core_.clock.now();;) {
-      if (page.events.empty() && core_.clock.now() >= spoke + heartbeat_s)
-        page.events.push_back(' ');
-      if (!page.events.empty()) spoke = core_.clock.now();
+    for (Seconds spoke = clock_.now();;) {
+      if (page.events.empty() && clock_.now() >= spoke + heartbeat_s) page.events.push_back(' ');
+      if (!page.events.empty()) spoke = clock_.now();
       if (!out.write(page.events)) return;
-      core_.committer.await_event(page.last, 200ms);
+      await_(page.last);
       std::optional<Page> next = scan(query, page.last);
       if (!next) {
         out.write(api::to_text(gone_json(trimmed(page.last))) + '\n');
@@ -147,14 +145,16 @@ class EventsRoute {
     }
   }
 
-  Core& core_;
   const Store& store_;
+  const Clock& clock_;
+  AwaitEvent await_;
 };
 
 }  // namespace
 
-void add_events_route(api::Router& router, Core& core) {
-  router.add("GET", "/v1/events", EventsRoute(core));
+void add_events_route(api::Router& router, const Store& store, const Clock& clock,
+                      AwaitEvent await) {
+  router.add("GET", "/v1/events", EventsRoute(store, clock, std::move(await)));
 }
 
 }  // namespace leasehold::events

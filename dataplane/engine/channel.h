@@ -27,6 +27,7 @@ struct Channel {
   alignas(64) std::atomic<Ticket> durable{0};
   std::atomic<Seconds> expire_before{0};
   std::atomic<bool> serving{false};
+  std::atomic<Seconds> answers_until{infinite};
   Queue<Order*, 4> orders;
   Queue<Chunk*, 1024> memory;
   Queue<Notice, 8192> notices;

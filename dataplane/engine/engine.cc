@@ -18,11 +18,11 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
       ledger_(options.seed) {}
 
 [[gnu::flatten]] void Engine::receive(std::span<const Frame> frames, Outlet& outlet) {
-  if (!channel_.serving.load(std::memory_order_acquire)) {
+  ledger_.set_time(clock_.now());
+  if (!may_answer()) {
     statistics_.drops[static_cast<size_t>(Drop::not_serving)] += frames.size();
     return;
   }
-  ledger_.set_time(clock_.now());
   triage_.assess(parked_, ledger_.now());
   for (Pending* pending : admit(frames, Attempt::first, outlet)) {
     const Drop wait = answer(*pending, outlet);
@@ -86,6 +86,11 @@ Drop Engine::check_rate(const Request& request) {
   return switch_port_rates_.exceeds(port, limits.switch_port, ledger_.now())
              ? Drop::switch_port_too_fast
              : Drop::none;
+}
+
+bool Engine::may_answer() const {
+  return channel_.serving.load(std::memory_order_acquire) &&
+         ledger_.now() < channel_.answers_until.load(std::memory_order_relaxed);
 }
 
 bool Engine::passes(Drop drop) {
@@ -190,7 +195,7 @@ void Engine::pass_changes() {
 
 // A round of retries follows each piece of news, and each second, so waiting costs others nothing.
 bool Engine::retry_held(Outlet& outlet) {
-  if (held_.empty()) return false;
+  if (held_.empty() || !may_answer()) return false;
   if (retries_due_ == 0) {
     const uint64_t occasion = chores_.news() + ledger_.now();
     const bool has_news = std::exchange(retried_after_, occasion) != occasion;

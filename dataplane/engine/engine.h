@@ -50,6 +50,7 @@ class Engine final : public Service {
   // Leaves in `ours_` those of the frames that are sound requests for our links.
   std::span<Pending*> admit(std::span<const Frame> frames, Attempt attempt, Outlet& outlet);
   Drop check_rate(const Request& request);
+  bool may_answer() const;
   bool passes(Drop drop);
   Drop answer(Pending& pending, Outlet& outlet);
   Verdict decide(Request& request);

@@ -69,6 +69,7 @@ class BatchBuilder {
   Seq first() const { return head_.first; }
   size_t count() const { return head_.count; }
   size_t change_bytes() const { return encoded_.size() - sizeof head_; }
+  Bytes changes() const { return Bytes(encoded_).subspan(sizeof head_); }
   Change at(Place place) const { return Change(&encoded_[place.offset]); }
 
  private:

@@ -59,7 +59,7 @@ Schema::Schema(Environment opened) : environment(std::move(opened)) {
   journal = transaction.open("journal", 0);
   rows = transaction.open("leases", 0);
   documents = transaction.open("documents", 0);
-  stream = text_of(get_meta(transaction, meta, "stream"));
+  get_meta(transaction, meta, "stream");
   resident.locate(*transaction.get(meta, bytes_of("format")));
   transaction.commit();  // keeps the tables open
 }
@@ -72,16 +72,23 @@ void Schema::put_progress(Transaction& transaction, const Progress& progress) co
   put_meta(transaction, meta, "progress", object_bytes(progress));
 }
 
+std::string Schema::stream() const {
+  return std::string(text_of(get_meta(read(), meta, "stream")));
+}
+
+void Schema::put_stream(Transaction& transaction, std::string_view stream) const {
+  put_meta(transaction, meta, "stream", bytes_of(stream));
+}
+
 void Schema::mark_as_backup(Transaction& transaction) const {
   put_meta(transaction, meta, "backup", {});
 }
 
 // The name is drawn now, not when the backup is made, since one backup may be restored twice.
-bool Schema::adopt_backup() {
+bool Schema::adopt_backup() const {
   if (!read().get(meta, bytes_of("backup"))) return false;
-  stream = random_name();
   Transaction transaction(environment, Access::write);
-  put_meta(transaction, meta, "stream", bytes_of(stream));
+  put_stream(transaction, random_name());
   transaction.erase(meta, bytes_of("backup"));
   transaction.commit();
   return true;

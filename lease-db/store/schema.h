@@ -17,9 +17,11 @@ struct Schema {
   Progress progress(const Transaction& transaction) const;
   Progress progress() const { return progress(read()); }
   void put_progress(Transaction& transaction, const Progress& progress) const;
+  std::string stream() const;
+  void put_stream(Transaction& transaction, std::string_view stream) const;
   void mark_as_backup(Transaction& transaction) const;
-  // If this is a backup, makes it a store with a stream of its own. Not once threads share it.
-  bool adopt_backup();
+  // If this is a backup, makes it a store with a stream of its own.
+  bool adopt_backup() const;
   // The bytes of the pages that hold data.
   uint64_t live_bytes() const;
 
@@ -29,7 +31,6 @@ struct Schema {
   Table journal = 0;
   Table rows = 0;
   Table documents = 0;
-  std::string stream;
 };
 
 }  // namespace leasehold::db

@@ -95,6 +95,11 @@ std::optional<Change> Writer::latest(const Transaction& transaction, Journal::Fi
   return std::nullopt;
 }
 
+Store::StagedChanges Writer::staged_changes() {
+  if (!waiting_.empty()) append_waiting();
+  return {batch_.changes(), batch_.count()};
+}
+
 bool Writer::commit(Stamp now) {
   if (!waiting_.empty()) append_waiting();
   // Each change is written twice: to the journal, and as a row in a page that is part empty.

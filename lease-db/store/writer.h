@@ -17,6 +17,7 @@ class Writer {
   size_t staged_bytes() const {
     return batch_.change_bytes() + waiting_.size() + documents_.bytes();
   }
+  Store::StagedChanges staged_changes();
   bool commit(Stamp now);
 
  private:

@@ -14,7 +14,7 @@ namespace leasehold::api {
 class ApiFixture : public StoreFixture {
  protected:
   ApiFixture() {
-    add_leases_route(router, *store, [] { return 1000; }, subnet_of);
+    add_leases_route(router, *store, [] { return 1000; }, [=] { return subnet_of; });
   }
 
   static std::optional<Prefix> subnet_of(Address address) {

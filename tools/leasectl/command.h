@@ -62,6 +62,7 @@ Command pools_command();
 Command check_command();
 std::vector<Command> address_commands();
 std::vector<Command> backup_commands();
+std::vector<Command> cluster_commands();
 std::vector<Command> config_commands();
 std::vector<Command> host_commands();
 

@@ -3,6 +3,7 @@ programs += {'leasectl': {
     'addresses.cc',
     'backup.cc',
     'check.cc',
+    'cluster.cc',
     'command.cc',
     'config.cc',
     'events.cc',

@@ -36,9 +36,22 @@ std::string consumer_text(const Json& consumer) {
                      cell(consumer, "last-error"));
 }
 
+std::string cluster_text(const Json& cluster) {
+  const std::string own = fmt::format("{}, as {}: {}", cell(cluster, "name"), cell(cluster, "node"),
+                                      cell(cluster, "role"));
+  const bool names_other = cell(cluster, "active") != "-" && cell(cluster, "role") != "active";
+  return names_other ? fmt::format("{}; {} is active", own, cell(cluster, "active")) : own;
+}
+
+bool is_ready(const Json& status) {
+  const std::string role = status.value("cluster", Json::object()).value("role", "active");
+  return role == "standby" || (role == "active" && status.value("serving", false));
+}
+
 void print_summary(const Json& status) {
   Table table({{}, {}});
   table.add({"State", status.value("serving", false) ? "serving" : "not serving"});
+  if (status.contains("cluster")) table.add({"Cluster", cluster_text(status["cluster"])});
   table.add({"Version", cell(status, "version")});
   table.add({"Uptime", duration_text(status.value("uptime", uint64_t{0}))});
   table.add({"Workers", cell(status, "workers")});
@@ -93,13 +106,16 @@ int run(const Invocation& invocation) {
     print_summary(status);
     print_ports(status.value("ports", Json::array()));
   }
-  return status.value("serving", false) ? exit_done : exit_failed;
+  return is_ready(status) ? exit_done : exit_failed;
 }
 
 }  // namespace
 
 Command status_command() {
-  return {"status", "Show the server's state and counters; exit 0 only if it serves", {}, run};
+  return {"status",
+          "Show the server's state and counters; exit 0 only if it serves or stands by",
+          {},
+          run};
 }
 
 }  // namespace leasehold::leasectl

@@ -18,7 +18,9 @@ class EventsRoute : public Fixture4 {
  protected:
   api::Response respond(api::Fields query) {
     api::Router router;
-    events::add_events_route(router, server.core());
+    events::add_events_route(router, server.store(), server.clock(), [this](Seq last) {
+      server.core().committer.await_event(last, std::chrono::milliseconds(200));
+    });
     return router.handle({.path = "/v1/events", .query = std::move(query)});
   }
 

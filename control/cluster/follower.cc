@@ -1,0 +1,191 @@
+#include "control/cluster/follower.h"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "control/log/log.h"
+
+namespace leasehold::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t bytes_per_read = 1 << 20;
+// A card is a little old when it is read. Following that too would lose time at each takeover.
+constexpr int64_t clock_tolerance_ms = 250;
+
+bool has_leases_or_hosts(const Store& store) {
+  bool found = false;
+  store.scan_rows(Range::everything(), [&](Seq, Change row) {
+    found = row.head().is_lease();
+    return !found;
+  });
+  store.scan_documents("host/", [&](std::string_view, std::string_view) { found = true; });
+  return found;
+}
+
+template <class Action>
+bool reading(const etcd::Record& record, Action action) {
+  try {
+    return action();
+  } catch (const BadParcel& failure) {
+    throw Error(fmt::format("etcd: cannot read {}: {}", record.key, failure.what()));
+  }
+}
+
+}  // namespace
+
+Follower::Follower(const Layout& layout, const etcd::Access& access, Store& store,
+                   LeaseClock& clock, std::string data_dir)
+    : layout_(layout),
+      client_(access, 2s),
+      store_(store),
+      clock_(clock),
+      data_dir_(std::move(data_dir)),
+      position_(Position::of(store)),
+      read_(position_ ? position_->mark : Mark()) {}
+
+void Follower::resume() {
+  store_.discard_staged();
+  position_ = Position::of(store_);
+  read_ = position_ ? position_->mark : Mark();
+  reader_ = {};
+  knows_the_time_ = true;
+}
+
+bool Follower::is_member_of(const Checkpoint& checkpoint) const {
+  return position_ && position_->founding == checkpoint.founding;
+}
+
+void Follower::check_kinship(const ClusterState& state) const {
+  if (state.checkpoint && !is_member_of(*state.checkpoint)) {
+    if (!has_leases_or_hosts(store_)) return;
+    throw Error(
+        fmt::format("{} has leases or hosts of its own, and the cluster at {} in etcd has others. "
+                    "To join, move "
+                    "the directory aside; to start the cluster afresh from it, see docs/cluster.md",
+                    data_dir_, layout_.root()));
+  }
+  if (!position_) return;
+  const Mark own = position_->mark;
+  if (own.index < state.head.index ||
+      (own.index == state.head.index && own.bytes == state.head.bytes))
+    return;
+  throw Error(fmt::format(
+      "etcd is behind {}: the log at {} ends at entry {}, and this node has entry {}. Check that "
+      "this is the right etcd; if it has lost data, see docs/cluster.md",
+      data_dir_, layout_.root(), state.head.index, position_->mark.index));
+}
+
+Position Follower::begin_founding() {
+  std::random_device random;
+  const Position position{fmt::format("{:08x}{:08x}", random(), random()),
+                          {.event = store_.head()}};
+  position.stage(store_);
+  commit({clock_.wall_ms(), clock_.now()});
+  position_ = position;
+  read_ = position.mark;
+  return position;
+}
+
+bool Follower::advance(const ClusterState& state) {
+  if (!state.checkpoint) return true;
+  follow_clock(state);
+  if (!is_member_of(*state.checkpoint)) load(*state.checkpoint);
+  if (read_.index < state.head.index && !replay(state.head) &&
+      read_.index < state.checkpoint->replay_from.index)
+    load(*state.checkpoint);
+  if (auto news = clock_.news()) {
+    for (auto& [key, value] : news->documents) store_.stage_document(key, value);
+  }
+  const Stamp now{clock_.wall_ms(), clock_.now()};
+  if (store_.staged_bytes() != 0 || store_.needs_upkeep(now)) commit(now);
+  return read_.index >= state.head.index;
+}
+
+// The cluster's lease clock is that of its active node, whatever each wall clock says. A node
+// that lags it honours leases a little longer; one that ran ahead would end them early.
+void Follower::follow_clock(const ClusterState& state) {
+  const Card* active = state.leader ? state.card_of(state.leader->session) : nullptr;
+  if (active == nullptr || active->role != Role::active) return;
+  if (std::exchange(last_told_time_ms_, active->lease_clock_ms) == active->lease_clock_ms) return;
+  knows_the_time_ = true;
+  if (std::abs(active->lease_clock_ms - clock_.now_ms()) > clock_tolerance_ms)
+    clock_.set(active->lease_clock_ms);
+}
+
+void Follower::load(const Checkpoint& checkpoint) {
+  log::info("loading the cluster's checkpoint");
+  const Position position{checkpoint.founding, checkpoint.replay_from};
+  const auto fill = [&](const Store::Filling& filling) {
+    const ParcelVisitor visit{[](Stamp) {}, filling.put_row,
+                              [&](std::string_view key, std::optional<std::string_view> value) {
+                                if (value) filling.put_document(key, *value);
+                              }};
+    ParcelReader reader;
+    for (uint64_t number = 0; number < checkpoint.parts; ++number) {
+      const auto parts = client_.get({layout_.part(checkpoint.name, number)}).records;
+      if (parts.empty()) throw etcd::Failure("the checkpoint was replaced while it was read");
+      reading(parts[0], [&] { return reader.take(parts[0].value, visit); });
+    }
+    filling.put_document(Position::key, position.text(checkpoint.stream));
+  };
+  if (!store_.replace({checkpoint.stream, position.mark.event, checkpoint.stamp}, fill))
+    throw DiskFull();
+  position_ = position;
+  read_ = position.mark;
+  reader_ = {};
+  clock_.set(knows_the_time_ ? clock_.now_ms() : int64_t{checkpoint.stamp.lease_time} * 1000);
+}
+
+// False if the next segment has been deleted.
+bool Follower::replay(Mark head) {
+  const std::string next = layout_.segment(read_.index + 1);
+  const uint64_t last = std::min(head.index, read_.index + segments_per_read_);
+  const std::vector<etcd::Record> segments = client_.get({next, layout_.segment(last + 1)}).records;
+  if (segments.empty() || segments.front().key != next) return false;
+  size_t largest = 1;
+  for (const etcd::Record& segment : segments) {
+    largest = std::max(largest, segment.value.size());
+    apply(segment);
+  }
+  segments_per_read_ = std::clamp<size_t>(bytes_per_read / largest, 2, 128);
+  return true;
+}
+
+void Follower::apply(const etcd::Record& segment) {
+  Mark next{read_.index + 1, read_.bytes + segment.value.size(), read_.event};
+  Stamp stamp;
+  const ParcelVisitor visit{[&](Stamp its) { stamp = its; },
+                            [&](Seq seq, Change change) {
+                              if (seq != ++next.event)
+                                throw BadParcel("its events do not follow this node's");
+                              store_.stage(change);
+                              return true;
+                            },
+                            [&](std::string_view key, std::optional<std::string_view> value) {
+                              store_.stage_document(std::string(key),
+                                                    std::optional<std::string>(value));
+                            }};
+  if (reading(segment, [&] { return reader_.take(segment.value, visit); })) {
+    const Position position{position_.value().founding, next};
+    position.stage(store_);
+    commit(stamp);
+    position_ = position;
+    // With no active node to ask, the last entry's time is all that is sure to have passed.
+    if (!knows_the_time_ || clock_.now() < stamp.lease_time)
+      clock_.set(int64_t{stamp.lease_time} * 1000);
+  }
+  read_ = next;
+}
+
+void Follower::commit(Stamp stamp) {
+  if (store_.commit(stamp)) return;
+  store_.discard_staged();
+  clock_.set(clock_.now_ms());  // so that its news are made again
+  read_ = position_ ? position_->mark : Mark();
+  throw DiskFull();
+}
+
+}  // namespace leasehold::cluster

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "control/cluster/layout.h"
+#include "control/cluster/parcel.h"
+#include "control/core/lease_clock.h"
+
+namespace leasehold::cluster {
+
+// The local disk took no more.
+class DiskFull : public Error {
+ public:
+  DiskFull() : Error("its disk is full") {}
+};
+
+// Keeps a standby's store and lease clock in step with the cluster. It is then the store's writer.
+class Follower {
+ public:
+  Follower(const Layout& layout, const etcd::Access& access, Store& store, LeaseClock& clock,
+           std::string data_dir);
+
+  // Throws Error if following would lose what only this store has.
+  void check_kinship(const ClusterState& state) const;
+  // Takes one step towards the head, and tells whether it is there. Throws etcd::Failure, DiskFull.
+  bool advance(const ClusterState& state);
+  // For a store that is to found the cluster.
+  Position begin_founding();
+  // After this node has been the writer of the log.
+  void resume();
+
+ private:
+  bool is_member_of(const Checkpoint& checkpoint) const;
+  void load(const Checkpoint& checkpoint);
+  bool replay(Mark head);
+  void apply(const etcd::Record& segment);
+  void follow_clock(const ClusterState& state);
+  void commit(Stamp stamp);
+
+  const Layout& layout_;
+  etcd::Client client_;
+  Store& store_;
+  LeaseClock& clock_;
+  const std::string data_dir_;
+  std::optional<Position> position_;
+  Mark read_;  // beyond the position while an entry is not whole
+  ParcelReader reader_;
+  size_t segments_per_read_ = 16;
+  bool knows_the_time_ = false;
+  int64_t last_told_time_ms_ = 0;
+};
+
+}  // namespace leasehold::cluster

@@ -1,0 +1,103 @@
+#include "control/cluster/pool_claim.h"
+
+#include <fmt/core.h>
+
+#include "control/cluster/parcel.h"
+#include "control/config/spelling.h"
+#include "control/core/leftovers.h"
+#include "control/core/refused.h"
+#include "lease-db/ranges.h"
+
+namespace leasehold::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr size_t max_claim_bytes = 1 << 20;
+constexpr size_t max_reasons = 10;
+
+std::vector<Range> ranges_in(const etcd::Record& claim) {
+  const std::string lines = decompressed(claim.value);
+  std::vector<Range> ranges;
+  for (const std::string_view line : split(lines, "\n")) {
+    const std::optional<Range> range = Range::parse(line);
+    if (!range) throw Error(fmt::format("etcd: {} is not a list of ranges", claim.key));
+    ranges.push_back(*range);
+  }
+  return ranges;
+}
+
+// Both are sorted and disjoint, and so is the result.
+std::vector<Range> common(std::span<const Range> some, std::span<const Range> others) {
+  std::vector<Range> both;
+  while (!some.empty() && !others.empty()) {
+    const Range one = some.front();
+    const Range other = others.front();
+    if (one.overlaps(other))
+      both.push_back({std::max(one.first, other.first), std::min(one.last, other.last)});
+    auto& spent = one.last < other.last ? some : others;
+    spent = spent.subspan(1);
+  }
+  return both;
+}
+
+// `wanted` is sorted and disjoint.
+void find_clashes(const std::vector<Range>& wanted, const etcd::Record& claim,
+                  std::vector<std::string>& reasons) {
+  for (const Range theirs : ranges_in(claim)) {
+    const Range* ours = first_overlap(wanted, theirs);
+    if (ours == nullptr || reasons.size() == max_reasons) continue;
+    reasons.push_back(fmt::format(
+        "pool {} overlaps {}, which cluster {} has on this etcd; choose other addresses, or remove "
+        "them there and let their leases end",
+        to_string(*ours), to_string(theirs), claim.key.substr(Layout::all_claims().size())));
+  }
+}
+
+}  // namespace
+
+PoolClaim::PoolClaim(Mandate& mandate, const etcd::Access& access)
+    : mandate_(mandate), client_(access, 1s) {}
+
+void PoolClaim::widen(std::vector<Range> wanted) {
+  wanted = merged(std::move(wanted));
+  const etcd::Keys all = etcd::Keys::under(Layout::all_claims());
+  for (;;) {
+    const etcd::Outcome claims = mandate_.run(client_, {.then = {etcd::Get{all}}});
+    std::vector<std::string> reasons;
+    held_.clear();
+    for (const etcd::Record& claim : claims.records) {
+      if (claim.key == mandate_.layout.claim()) {
+        held_ = ranges_in(claim);
+      } else {
+        find_clashes(wanted, claim, reasons);
+      }
+    }
+    if (!reasons.empty()) throw Refused(std::move(reasons));
+    std::vector<Range> both = held_;
+    both.insert(both.end(), wanted.begin(), wanted.end());
+    if (put(merged(std::move(both)), {etcd::UnchangedSince{all, claims.revision}})) return;
+  }
+}
+
+// A late copy of this request must not undo a later widening.
+void PoolClaim::narrow(std::vector<Range> kept) {
+  kept = common(held_, merged(std::move(kept)));
+  if (kept == held_) return;
+  put(kept, {etcd::UnchangedSince{{mandate_.layout.claim()}, mandate_.run(client_, {}).revision}});
+}
+
+bool PoolClaim::put(const std::vector<Range>& ranges, std::vector<etcd::Condition> when) {
+  if (ranges == held_) return true;
+  std::string lines;
+  for (const Range range : ranges) lines += to_string(range) + '\n';
+  const std::string value = compressed(lines);
+  if (value.size() > max_claim_bytes)
+    throw Refused({"the list of pools is over 1 MiB in etcd; split them between clusters"});
+  const etcd::Put put{mandate_.layout.claim(), value};
+  if (!mandate_.run(client_, {std::move(when), {put}}).succeeded) return false;
+  held_ = ranges;
+  return true;
+}
+
+}  // namespace leasehold::cluster

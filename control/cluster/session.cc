@@ -1,0 +1,77 @@
+#include "control/cluster/session.h"
+
+#include "control/core/lease_clock.h"
+#include "control/log/log.h"
+
+namespace leasehold::cluster {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Short enough to find the live one of three members well within the least takeover-time.
+constexpr auto patience = 600ms;
+constexpr auto renewal_interval = 400ms;
+
+std::chrono::milliseconds since_boot() {
+  static const SystemTime system = SystemTime::real();
+  return std::chrono::milliseconds(system.since_boot_ms());
+}
+
+}  // namespace
+
+Session::Session(const etcd::Access& access, Seconds time)
+    : client_(access, patience * time / 3), time_(time) {}
+
+void Session::open() {
+  duty_.emplace("session", [this] { return renew(); });
+}
+
+void Session::close() {
+  duty_.reset();
+  try {
+    if (current() != 0) client_.revoke(lease_.id);
+  } catch (const etcd::Failure& failure) {
+    log::debug("the session is left to expire: {}", failure.what());
+  }
+}
+
+std::chrono::microseconds Session::renew() {
+  try {
+    etcd::Lease lease = lease_;
+    const auto sent = since_boot();
+    if (lease.id == 0 || !client_.keep_alive(lease.id)) {
+      {
+        const std::scoped_lock lock(mutex_);
+        lease_ = {};
+      }
+      lease = client_.grant(time_);
+    }
+    const std::scoped_lock lock(mutex_);
+    lease_ = lease;
+    ends_ = sent + lease.time;
+    trouble_.clear();
+    // A call that went round the members has used up its rest.
+    return std::max<std::chrono::microseconds>(sent + renewal_interval - since_boot(), 0ms);
+  } catch (const etcd::Failure& failure) {
+    const std::scoped_lock lock(mutex_);
+    trouble_ = failure.what();
+    return 100ms;
+  }
+}
+
+etcd::LeaseId Session::current() const {
+  const std::scoped_lock lock(mutex_);
+  return since_boot() < ends_ ? lease_.id : 0;
+}
+
+std::chrono::milliseconds Session::time_left(etcd::LeaseId lease) const {
+  const std::scoped_lock lock(mutex_);
+  return lease == lease_.id ? std::max(ends_ - since_boot(), 0ms) : 0ms;
+}
+
+std::string Session::trouble() const {
+  const std::scoped_lock lock(mutex_);
+  return trouble_;
+}
+
+}  // namespace leasehold::cluster

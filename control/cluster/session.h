@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+
+#include "control/cluster/etcd.h"
+#include "control/core/duty.h"
+
+namespace leasehold::cluster {
+
+// This node's lease in etcd, which a thread of its own keeps alive, and replaces once it has ended.
+class Session {
+ public:
+  Session(const etcd::Access& access, Seconds time);
+
+  void open();
+  // Revokes the lease, so that a standby need not wait for it.
+  void close();
+
+  // 0 while there is none that is sure to be alive.
+  etcd::LeaseId current() const;
+  // How long etcd will keep this lease at the least. It is counted from when the last keep-alive
+  // that succeeded was sent, on a clock that runs while the process is stopped or suspended.
+  std::chrono::milliseconds time_left(etcd::LeaseId lease) const;
+  // Why there is none.
+  std::string trouble() const;
+
+ private:
+  std::chrono::microseconds renew();
+
+  etcd::Client client_;
+  const std::chrono::seconds time_;
+  mutable std::mutex mutex_;
+  etcd::Lease lease_;
+  std::chrono::milliseconds ends_{};
+  std::string trouble_;
+  std::optional<Duty> duty_;
+};
+
+}  // namespace leasehold::cluster

@@ -1,0 +1,19 @@
+#include "control/daemon/core_routes.h"
+
+#include "control/daemon/address_routes.h"
+#include "control/daemon/config_routes.h"
+#include "control/daemon/status_routes.h"
+
+namespace leasehold {
+
+api::Router core_routes(Core& core, ConfigDesk& desk, const Premises& premises,
+                        const events::Notifier* notifier) {
+  api::Router router;
+  add_status_routes(router, core, premises, notifier);
+  add_config_routes(router, core, desk);
+  add_host_routes(router, core, desk);
+  add_address_routes(router, core);
+  return router;
+}
+
+}  // namespace leasehold
