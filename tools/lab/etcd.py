@@ -1,4 +1,4 @@
-"""A real etcd, with each member in a namespace of its own."""
+"""A real etcd, whose members are in namespaces."""
 
 import json
 import subprocess
@@ -12,7 +12,7 @@ from tools.lab.net import Namespace, Process, Word, wait_until
 class Member:
     def __init__(self, namespace: Namespace, address: str, directory: Path) -> None:
         self.namespace = namespace
-        self.name = namespace.name
+        self.name = f"etcd-{address}"
         self.address = address
         self.data_dir = directory / self.name
         self.peer_url = f"http://{address}:2380"
