@@ -33,12 +33,15 @@ bool suits(const Pool& pool, const Want& want) {
   });
 }
 
-// Whether all that is on the client's link now will be on the link of `subnet`.
+// Whether all that is on the client's link now will be on the link of `subnet`. A port may be on
+// the link through a subnet of the other family.
 bool stays_one_link(const Want& want, const Subnet& subnet, const Topology& next) {
-  return std::ranges::all_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* each) {
+  const auto stays = [&](const Subnet* each) {
     return next.subnet_or_stray(each->range.first).link == subnet.link &&
            next.subnet_or_stray(each->range.last).link == subnet.link;
-  });
+  };
+  return std::ranges::all_of(want.link.subnets(Family::v4), stays) &&
+         std::ranges::all_of(want.link.subnets(Family::v6), stays);
 }
 
 // How good a claim the client has to a slot that is listed under its key. 0 is none.

@@ -191,6 +191,18 @@ TEST_P(Draining, RelaysSubnetThatComesBackAsAnotherLinkRefusesNoRenewal) {
   EXPECT_EQ(silence(server, a.rebinding()), Drop::link_was_split);
 }
 
+TEST_P(Draining, NoLeaseStartsWhileItsSubnetIsSplitFromAPortOfTheOtherFamily) {
+  server.apply(direct("link = 'rack'") + rack6("fd00:1::100", 56, "link = 'rack'"));
+  v6.relay.reset();
+  const Buffer request = v6.message(Type6::request).frame();
+  const uint32_t version = snapshot().version;
+  server.while_changing([&] {
+    if (archive::standing(server.store()).version > version) server.inject(request);
+  });
+  server.apply(direct() + rack6("fd00:1::100"));
+  EXPECT_THAT(server.leased(), IsEmpty());
+}
+
 TEST_P(Draining, SplitLinkWithdrawsAnIpv6LeaseOnlyUnderMove) {
   const std::string whole =
       subnet("fd00:2::/64", "link = 'rack'") + rack6("fd00:1::100", 56, "link = 'rack'");
