@@ -17,7 +17,7 @@ enum class Item : uint8_t { stamp, changes, document, erasure };
 
 template <class T>
 void append(std::string& out, T value) {
-  out += text_of(object_bytes(value));
+  out.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
 void append_sized(std::string& out, std::string_view bytes) {

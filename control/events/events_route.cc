@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "control/config/notify_config.h"
 #include "control/config/spelling.h"
 #include "control/events/event_json.h"
 

@@ -79,8 +79,6 @@ void Transaction::erase(Table table, Bytes key) {
 
 void Transaction::clear(Table table) { check(mdb_drop(handle(), table, 0), "erase"); }
 
-void Transaction::empty(Table table) { check(mdb_drop(handle(), table, 0), "empty a table"); }
-
 void Transaction::commit() { check(mdb_txn_commit(handle_.release()), "commit"); }
 
 Cursor::Cursor(const Transaction& transaction, Table table) {

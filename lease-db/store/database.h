@@ -48,7 +48,6 @@ class Transaction {
   std::optional<Bytes> get(Table table, Bytes key) const;
   void erase(Table table, Bytes key);
   void clear(Table table);
-  void empty(Table table);
   void commit();
 
  private:

@@ -26,7 +26,7 @@ bool replace(const Schema& schema, const Rows& rows, const Store::Origin& origin
   try {
     Transaction transaction(schema.environment, Access::write);
     for (const Table table : {schema.journal, schema.rows, schema.documents})
-      transaction.empty(table);
+      transaction.clear(table);
     fill_tables(schema, rows, transaction, fill);
     schema.put_stream(transaction, origin.stream);
     schema.put_progress(transaction, {.head = origin.head,

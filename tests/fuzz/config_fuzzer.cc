@@ -133,7 +133,8 @@ std::vector<Buffer> seeds() {
       "vlans = [{ id = 7, addresses = ['10.7.0.1/24'] }]\n[[subnet]]\ncidr = '10.7.0.0/24'\n",
       "[options]\n125 = { type = 'vendor', value = [{ enterprise = 9, 1 = { type = 'texts', "
       "value = ['a'] } }] }\n[options.v6]\n56 = { type = 'ntp-servers', value = ['fd00::1'] }\n"};
-  for (const char* page : {"docs/configuration.md", "docs/events.md", "docs/options.md"})
+  for (const char* page :
+       {"docs/cluster.md", "docs/configuration.md", "docs/events.md", "docs/options.md"})
     std::ranges::move(examples_in(page), std::back_inserter(files));
 
   std::vector<Buffer> all;

@@ -1,10 +1,12 @@
-// Stored bytes: a change, a batch of the journal, or edits to a whole store. The first byte
-// chooses.
+// Stored bytes: a change, a batch of the journal, edits to a whole store, a dump for a backup, or
+// a cluster's parcel. The first byte chooses.
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 
+#include "control/cluster/parcel.h"
+#include "lease-db/backup.h"
 #include "lease-db/store/batch.h"
 #include "lease-db/store/checksum.h"
 #include "lease-db/store/failure.h"
@@ -14,7 +16,7 @@
 namespace leasehold::fuzz {
 namespace {
 
-enum class Parser : uint8_t { change, batch, file, count_ };
+enum class Parser : uint8_t { change, batch, file, dump, parcel, segment, count_ };
 
 constexpr size_t page_size = 4096;
 
@@ -85,6 +87,43 @@ void open_store(const Buffer& file) {
   }
 }
 
+void write_backup(Bytes dump) {
+  try {
+    const Directory directory;
+    BackupWriter backup(directory.path + "/backup");
+    backup.add(dump);
+    backup.finish();
+  } catch (const Error&) {
+    // A clear refusal.
+  }
+}
+
+Buffer dump_of(Change change) {
+  const Directory directory;
+  Store store(directory.path);
+  store.stage(change);
+  store.stage_document("config", "text");
+  require(store.commit({}));
+  Buffer dump{static_cast<uint8_t>(Parser::dump)};
+  store.dump([&](Bytes piece) {
+    dump.insert(dump.end(), piece.begin(), piece.end());
+    return true;
+  });
+  return dump;
+}
+
+void read_segment(std::string_view segment) {
+  const auto look_at = [](Seq, Change change) {
+    look_into(change, change.bytes());
+    return true;
+  };
+  try {
+    cluster::ParcelReader().take(segment, {[](Stamp) {}, look_at, [](auto, auto) {}});
+  } catch (const cluster::BadParcel&) {
+    // A clear refusal.
+  }
+}
+
 }  // namespace
 
 void run(Bytes input) {
@@ -93,6 +132,9 @@ void run(Bytes input) {
       if (const auto change = Change::checked(input)) look_into(*change, input);
       return;
     case Parser::batch: return read_batch(input);
+    case Parser::dump: return write_backup(input);
+    case Parser::parcel: return read_segment('\3' + cluster::compressed(text_of(input)));
+    case Parser::segment: return read_segment(text_of(input));
     default: return open_store(edited_store(input));
   }
 }
@@ -108,6 +150,14 @@ std::vector<Buffer> seeds() {
 
   std::vector<Buffer> all = {seed_for(Parser::change, text_of(change.bytes())),
                              seed_for(Parser::batch, text_of(batch.seal({})))};
+  cluster::ParcelWriter parcel;
+  parcel.add_stamp({1, 1});
+  parcel.add_changes(1, change.bytes());
+  parcel.add_document("host/a", "{}");
+  parcel.add_document("host/b", std::nullopt);
+  const std::string segment = parcel.take_segments().front();
+  all.insert(all.end(), {dump_of(change), seed_for(Parser::segment, segment),
+                         seed_for(Parser::parcel, cluster::decompressed(segment.substr(1)))});
   // The place is that of a page's count of nodes.
   const auto pages = static_cast<uint8_t>(edited_store({}).size() / page_size);
   for (uint8_t page = 0; page < pages; ++page)

@@ -1,0 +1,115 @@
+"""Replicated exchanges a second with three servers and three members of etcd, and etcd's size."""
+
+import contextlib
+import json
+import statistics
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.harness import rates
+from bench.harness.fleet import Fleet, fleets
+from bench.harness.output import progress
+from bench.harness.rates import rate
+from bench.harness.rig import V4, Rig, fresh_rig
+from bench.harness.scenario import Figure, Result, Settings, Target
+from bench.harness.servers import Leasehold, filled_store
+from tools.lab.etcd import Etcd
+from tools.lab.net import veth, wait_until
+from tools.lab.server import Server
+
+TARGET_RATIO = 5
+WINDOWS = (2048, 4096)
+SOAK_RATE, SOAK_MACHINES, SOAK_LOG_SIZE = 5000, 50_000, "2MiB"
+MOST_GROWTH = 1.1
+
+
+def measure(settings: Settings) -> Result:
+    fleet = fleets(settings)[0]
+    soak_s = 20 if settings.quick else 120
+    result = Result(
+        "The fleet of `durable` boots again, and etcd has each lease before its ACK. The active "
+        "server, two standbys, three members of etcd and the generator share the cores and the "
+        f"disk. For etcd's size, {SOAK_MACHINES:,} machines then boot {SOAK_RATE:,} times a second "
+        f"for {soak_s} s, with a `log-size` of {SOAK_LOG_SIZE}.")
+    measure_rate(settings, fleet, result)
+    measure_size(settings, soak_s, result)
+    return result
+
+
+def cluster_table(etcd: Etcd, node: str, settings: str) -> str:
+    return f'[cluster]\nname = "bench"\nnode = "{node}"\netcd = {json.dumps(etcd.urls())}\n{settings}'
+
+
+@contextlib.contextmanager
+def running_cluster(settings: Settings, fleet: Fleet, store: Path | None = None,
+                    keys: str = "") -> Iterator[tuple[Rig, Server, list[Server], Etcd]]:
+    """The standbys' ports lead nowhere, and etcd is on the loopback of the servers' namespace."""
+    with fresh_rig(settings.data_directory, V4) as rig:
+        etcd = Etcd({f"127.0.0.{number}": rig.server for number in (1, 2, 3)}, rig.directory).start()
+        founder = Leasehold("af-xdp", cluster_table(etcd, "active", keys), fleet)
+        with founder.running(rig, store) as active:
+            standbys = [standby(rig, etcd, number, keys) for number in (1, 2)]
+            yield rig, active, standbys, etcd
+            for server in standbys:
+                server.stop()
+
+
+def standby(rig: Rig, etcd: Etcd, number: int, keys: str) -> Server:
+    name = f"standby{number}"
+    veth(rig.server, name, rig.generator, name)
+    rig.server.add_address(name, f"192.168.{number}.1/24")
+    server = Server(rig.server, rig.directory / name, "")
+    server.socket = rig.run_directory / f"{name}.sock"
+    server.configure(f'[[port]]\ninterface = "{name}"\n[[subnet]]\ncidr = "192.168.{number}.0/24"\n'
+                     + cluster_table(etcd, name, keys))
+    server.launch()
+    server.process.wait_for("is a standby")
+    return server
+
+
+def last_event(server: Server) -> int:
+    return int(server.ctl("cluster", "status")["event"])
+
+
+def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
+    kea_rate = rates.kea_best(settings, V4)
+    seconds = 2 if settings.quick else 15
+    with running_cluster(settings, fleet, filled_store(settings, fleet)) as cluster:
+        rig, active, standbys, _ = cluster
+        trials = [rates.load(rig, fleet, "trial", seconds, window, "--count",
+                             fleet.machines // len(WINDOWS)) for window in WINDOWS]
+        run = rates.durable_load(rig, active, fleet, "cluster", seconds,
+                                 max(trials, key=rate)["window"], "--count", 3 * fleet.machines)
+        ended = time.monotonic()
+        wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
+                   "the standbys to catch up")
+        lag_s = time.monotonic() - ended
+    result.runs.append(run)
+    result.rows.append(rates.row(run, kea_rate))
+    result.figures.append(Figure(f"Replicated on veth with af-xdp, {fleet.name}", rate(run),
+                                 "exchanges/s", "one Kea", kea_rate, at_least=TARGET_RATIO))
+    result.targets.append(Target(f"the standbys kept up: they had it all {lag_s:.1f} s after the "
+                                 "run", met=lag_s < 1))
+
+
+def measure_size(settings: Settings, seconds: int, result: Result) -> None:
+    fleet = rates.small_fleet(V4, SOAK_MACHINES)
+    with running_cluster(settings, fleet, keys=f'log-size = "{SOAK_LOG_SIZE}"') as cluster:
+        rig, _, _, etcd = cluster
+        sizes = []
+        with rig.storming(*fleet.storm_options(), "--rate", SOAK_RATE, "--duration", 600,
+                          "--count", 2 * SOAK_RATE * seconds) as load:
+            for _ in range(seconds):
+                time.sleep(1)
+                sizes.append(etcd.status(etcd.members[0])["dbSize"] / 2**20)
+        head = etcd.etcdctl("get", "--print-value-only", "/leasehold/clusters/bench/state/head")
+    commits, log_bytes, _ = json.loads(head.stdout)
+    third = seconds // 3
+    middle, last = statistics.median(sizes[third:-third]), statistics.median(sizes[-third:])
+    progress("etcd's file, MiB: " + " ".join(f"{size:.1f}" for size in sizes[::max(1, third // 4)]))
+    result.runs.append({**load, "etcd-mib": sizes})
+    result.targets.append(Target(
+        f"etcd's file levels off: {middle:.1f} MiB in the middle third and {last:.1f} in the last, "
+        f"after {load['completed']:,} exchanges in {commits:,} commits of "
+        f"{log_bytes / 2**20:.0f} MiB", met=last < MOST_GROWTH * middle))

@@ -1,0 +1,124 @@
+#include "control/cluster/parcel.h"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "tests/lease-db/fixture.h"
+
+namespace leasehold::cluster {
+namespace {
+
+using testing::ElementsAre;
+
+class Parcels : public testing::Test {
+ protected:
+  // Text that does not compress.
+  static std::string noise(size_t size) {
+    std::mt19937 random(size);
+    std::string text(size, '\0');
+    for (char& letter : text) letter = static_cast<char>(random());
+    return text;
+  }
+
+  bool take(const std::string& segment) {
+    return reader.take(
+        segment, {[&](Stamp stamp) { seen.push_back("at " + std::to_string(stamp.lease_time)); },
+                  [&](Seq seq, Change change) {
+                    seen.push_back(std::to_string(seq) + " " + to_string(change.head().address));
+                    return true;
+                  },
+                  [&](std::string_view key, std::optional<std::string_view> value) {
+                    seen.push_back(std::string(key) + "=" + std::string(value.value_or("gone")));
+                  }});
+  }
+
+  ParcelWriter writer;
+  ParcelReader reader;
+  std::vector<std::string> seen;
+};
+
+TEST_F(Parcels, BringTheirItemsInOrder) {
+  writer.add_document("empty", "");
+  writer.add_document("host", std::nullopt);
+  writer.add_stamp({.lease_time = 7});
+  writer.add_changes(41, bytes_of(encoded({nth_address(1)}) + encoded({nth_address(2)})));
+  EXPECT_TRUE(take(writer.take_segments().at(0)));
+  EXPECT_THAT(seen, ElementsAre("empty=", "host=gone", "at 7", "41 10.0.0.1", "42 10.0.0.2"));
+}
+
+TEST_F(Parcels, LargeOneTravelsInSegmentsAndCountsOnlyWhole) {
+  const std::string text = noise(2 * max_segment_bytes);
+  writer.add_document("config", text);
+  const std::vector<std::string> segments = writer.take_segments();
+  ASSERT_EQ(segments.size(), 3U);
+  for (const std::string& segment : segments) {
+    EXPECT_LE(segment.size(), max_segment_bytes + 1);
+    EXPECT_EQ(take(segment), segment == segments.back());
+  }
+  EXPECT_TRUE(seen == std::vector{"config=" + text});
+}
+
+TEST_F(Parcels, OneThatADeadServerNeverFinishedIsSkipped) {
+  writer.add_document("config", noise(max_segment_bytes));
+  EXPECT_FALSE(take(writer.take_segments().at(0)));
+  writer.add_document("next", "leader");
+  EXPECT_TRUE(take(writer.take_segments().at(0)));
+  EXPECT_THAT(seen, ElementsAre("next=leader"));
+}
+
+TEST_F(Parcels, DamageIsRefused) {
+  writer.add_document("host", noise(100));
+  std::string segment = writer.take_segments().at(0);
+  EXPECT_THROW(take(segment.substr(0, segment.size() - 1)), BadParcel);
+  EXPECT_THROW(take(segment + "x"), BadParcel);
+  segment[50] ^= 1;
+  EXPECT_THROW(take(segment), BadParcel);
+  EXPECT_THAT(seen, testing::IsEmpty());
+}
+
+using Replica = StoreFixture;
+
+TEST_F(Replica, DiscardedChangesLeaveNoTrace) {
+  grant(1, {{Attribute::hostname, "kept"}});
+  commit();
+  grant(1, {{Attribute::hostname, "discarded"}});
+  EXPECT_EQ(store->staged_changes().count, 1U);
+  store->discard_staged();
+  stage({.address = nth_address(1), .flags = change_flag::partial, .state = State::ended});
+  EXPECT_EQ(text_of(Change(store->staged_changes().bytes.data()).attribute(Attribute::hostname)),
+            "kept");
+  commit();
+  EXPECT_EQ(store->head(), 2U);
+}
+
+TEST_F(Replica, ReplacementIsAllOrNothing) {
+  grant(1);
+  store->stage_document("old", "text");
+  commit();
+  const Rows before = rows();
+  const std::string row = encoded({.address = nth_address(2), .state = State::active});
+  bool fails = true;
+  const auto fill = [&](const Store::Filling& filling) {
+    filling.put_row(30, view(row));
+    if (fails) throw Error("etcd went away");
+    filling.put_document("new", "text");
+  };
+  EXPECT_THROW(static_cast<void>(store->replace({"theirs", 40, now}, fill)), Error);
+  EXPECT_EQ(rows(), before);
+
+  fails = false;
+  ASSERT_TRUE(store->replace({"theirs", 40, now}, fill));
+  grant(3);
+  commit();
+  reopen();
+  EXPECT_THAT(rows(), ElementsAre(testing::Pair(nth_address(2), Row{30, row}),
+                                  testing::Pair(nth_address(3), testing::Field(&Row::seq, 41))));
+  EXPECT_EQ(store->stream(), "theirs");
+  EXPECT_EQ(store->oldest(), 41U);
+  EXPECT_EQ(store->document("old"), std::nullopt);
+  EXPECT_EQ(store->document("new"), "text");
+}
+
+}  // namespace
+}  // namespace leasehold::cluster
