@@ -32,7 +32,9 @@ void Checkpointer::found() {
   latest_.replay_from = position.mark;
   const std::string checkpoint = latest_.text();
   const std::string head = position.mark.text();
-  mandate_.run(client_, {.then = {etcd::Put{layout_.checkpoint(), checkpoint},
+  // A try that timed out may land at any later time, so no write here may undo a later one.
+  mandate_.run(client_, {.when = {etcd::CreatedAt{layout_.checkpoint(), 0}},
+                         .then = {etcd::Put{layout_.checkpoint(), checkpoint},
                                   etcd::Put{layout_.head(), head}}});
 }
 
@@ -42,7 +44,8 @@ void Checkpointer::step() {
     Checkpoint next = write_parts(position);
     next.replay_from = latest_.taken;
     const std::string text = next.text();
-    mandate_.run(client_, {.then = {etcd::Put{layout_.checkpoint(), text}}});
+    mandate_.run(client_, {.when = {etcd::UnchangedSince{{layout_.checkpoint()}, next.name}},
+                           .then = {etcd::Put{layout_.checkpoint(), text}}});
     latest_ = std::move(next);
   } else if (std::chrono::steady_clock::now() < next_tidying_) {
     return;
@@ -88,8 +91,10 @@ Checkpoint Checkpointer::write_parts(const Position& position) {
 void Checkpointer::delete_overtaken() {
   const etcd::Keys all = etcd::Keys::under(layout_.all_parts());
   const etcd::Keys kept = etcd::Keys::under(layout_.parts(latest_.name));
+  const etcd::Revision now = mandate_.run(client_, {}).revision;
   mandate_.run(client_,
-               {.then = {etcd::Erase{{all.first, kept.first}}, etcd::Erase{{kept.end, all.end}}}});
+               {.when = {etcd::UnchangedSince{all, now}},
+                .then = {etcd::Erase{{all.first, kept.first}}, etcd::Erase{{kept.end, all.end}}}});
 
   const uint64_t end = latest_.replay_from.index + 1;
   const etcd::Keys overtaken{layout_.segment(0), layout_.segment(end)};

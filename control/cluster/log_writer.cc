@@ -12,6 +12,8 @@ void LogWriter::add_document(const std::string& key, const std::optional<std::st
 }
 
 void LogWriter::replicate(Store& store, Stamp now) {
+  // What a failure has left staged must not pass for replicated at a second try.
+  if (mandate_.time_left() == 0ms) mandate_.depose(mandate_.reason_for_end());
   const Store::StagedChanges staged = store.staged_changes();
   if (staged.count == 0 && parcel_.size() == 0) return;
   const Seq last_before = position_.mark.event;
