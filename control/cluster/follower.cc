@@ -44,7 +44,8 @@ Follower::Follower(const Layout& layout, const etcd::Access& access, Store& stor
       clock_(clock),
       data_dir_(std::move(data_dir)),
       position_(Position::of(store)),
-      read_(position_ ? position_->mark : Mark()) {}
+      read_(position_ ? position_->mark : Mark()),
+      writers_skew_ms_(clock.now_ms() - clock.wall_ms()) {}
 
 void Follower::resume() {
   store_.discard_staged();
@@ -52,6 +53,7 @@ void Follower::resume() {
   read_ = position_ ? position_->mark : Mark();
   reader_ = {};
   knows_the_time_ = true;
+  writers_skew_ms_ = clock_.now_ms() - clock_.wall_ms();
 }
 
 bool Follower::is_member_of(const Checkpoint& checkpoint) const {
@@ -93,9 +95,10 @@ bool Follower::advance(const ClusterState& state) {
   if (!state.checkpoint) return true;
   follow_clock(state);
   if (!is_member_of(*state.checkpoint)) load(*state.checkpoint);
-  if (read_.index < state.head.index && !replay(state.head) &&
-      read_.index < state.checkpoint->replay_from.index)
+  if (read_.index < state.head.index && !replay(state.head)) {
+    if (read_.index >= state.checkpoint->replay_from.index) report_gap(*state.checkpoint);
     load(*state.checkpoint);
+  }
   if (auto news = clock_.news()) {
     for (auto& [key, value] : news->documents) store_.stage_document(key, value);
   }
@@ -113,6 +116,16 @@ void Follower::follow_clock(const ClusterState& state) {
   knows_the_time_ = true;
   if (std::abs(active->lease_clock_ms - clock_.now_ms()) > clock_tolerance_ms)
     clock_.set(active->lease_clock_ms);
+}
+
+// With no active node to ask, the last entry's time is all that is sure to have passed. So it is
+// again once the writers' clock has gone back, in a term that this node may never have seen.
+void Follower::follow_clock(Stamp entry) {
+  const int64_t lease_ms = int64_t{entry.lease_time} * 1000;
+  const int64_t skew_ms = lease_ms - entry.wall_ms;
+  if (skew_ms < std::exchange(writers_skew_ms_, skew_ms) - 1000 - clock_tolerance_ms)
+    knows_the_time_ = false;
+  if (!knows_the_time_ || clock_.now() < entry.lease_time) clock_.set(lease_ms);
 }
 
 void Follower::load(const Checkpoint& checkpoint) {
@@ -136,7 +149,18 @@ void Follower::load(const Checkpoint& checkpoint) {
   position_ = position;
   read_ = position.mark;
   reader_ = {};
-  clock_.set(knows_the_time_ ? clock_.now_ms() : int64_t{checkpoint.stamp.lease_time} * 1000);
+  clock_.set(clock_.now_ms());  // so that its news are made again
+  follow_clock(checkpoint.stamp);
+}
+
+// Only a later checkpoint may have made the next segment needless.
+void Follower::report_gap(const Checkpoint& known) {
+  const auto latest = layout_.read(client_.get({layout_.checkpoint()}).records).checkpoint;
+  if (latest && latest->name != known.name)
+    throw etcd::Failure("the log was shortened while it was read");
+  throw Error(
+      fmt::format("etcd: the log at {} lacks entry {}; it has lost data, see docs/cluster.md",
+                  layout_.root(), read_.index + 1));
 }
 
 // False if the next segment has been deleted.
@@ -173,9 +197,7 @@ void Follower::apply(const etcd::Record& segment) {
     position.stage(store_);
     commit(stamp);
     position_ = position;
-    // With no active node to ask, the last entry's time is all that is sure to have passed.
-    if (!knows_the_time_ || clock_.now() < stamp.lease_time)
-      clock_.set(int64_t{stamp.lease_time} * 1000);
+    follow_clock(stamp);
   }
   read_ = next;
 }

@@ -30,9 +30,11 @@ class Follower {
  private:
   bool is_member_of(const Checkpoint& checkpoint) const;
   void load(const Checkpoint& checkpoint);
+  [[noreturn]] void report_gap(const Checkpoint& known);
   bool replay(Mark head);
   void apply(const etcd::Record& segment);
   void follow_clock(const ClusterState& state);
+  void follow_clock(Stamp entry);
   void commit(Stamp stamp);
 
   const Layout& layout_;
@@ -46,6 +48,7 @@ class Follower {
   size_t segments_per_read_ = 16;
   bool knows_the_time_ = false;
   int64_t last_told_time_ms_ = 0;
+  int64_t writers_skew_ms_;  // the last entry's lease time less its wall time
 };
 
 }  // namespace leasehold::cluster
