@@ -9,6 +9,7 @@
 #include "control/events/events_route.h"
 #include "control/log/log.h"
 #include "dataplane/runtime/kernel/cores.h"
+#include "dataplane/runtime/kernel/interfaces.h"
 
 namespace leasehold {
 namespace {
@@ -129,7 +130,9 @@ void Daemon::leave_office() {
 
 bool Daemon::is_fit() const {
   const auto active = term();
-  return has_live_port_ && !(active && active->core().committer.is_disk_full());
+  if (active && active->core().committer.is_disk_full()) return false;
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(addressed_ports_, has_carrier);
 }
 
 void Daemon::start_silence() {
@@ -147,14 +150,22 @@ void Daemon::leave_former_cluster() {
 
 void Daemon::follow(const Network& network) {
   check_interfaces(network, runtime_, warnings_);
-  has_live_port_ = std::ranges::any_of(network.interfaces, [](const Interface& interface) {
-    return interface.up && !interface.addresses.empty();
-  });
+  note_addressed_ports(network);
   try {
     guards_.follow(network);
     warnings_.clear("sockets");
   } catch (const Error& failure) {
     warnings_.raise("sockets", failure.what());
+  }
+}
+
+void Daemon::note_addressed_ports(const Network& network) {
+  const std::vector<std::string> names = premises_.kernel_interfaces();
+  const std::scoped_lock lock(mutex_);
+  addressed_ports_.clear();
+  for (const Interface& interface : network.interfaces) {
+    if (interface.up && !interface.addresses.empty())
+      addressed_ports_.insert(names[interface.port]);
   }
 }
 

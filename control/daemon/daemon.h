@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "control/api/server.h"
 #include "control/cluster/member.h"
 #include "control/daemon/port_watch.h"
@@ -44,6 +46,7 @@ class Daemon final : private cluster::Incumbent {
   void leave_former_cluster();
   void drop_privileges();
   void follow(const Network& network);
+  void note_addressed_ports(const Network& network);
   api::Router routes();
   api::Response forward(const api::Request& request);
   void complete_status(api::Json& status) const;
@@ -64,13 +67,13 @@ class Daemon final : private cluster::Incumbent {
   const Premises premises_;
   PortWatch port_watch_{runtime_, warnings_};
   GuardSockets guards_;
-  std::atomic<bool> has_live_port_{false};
   Proposal file_;  // for a cluster that has no configuration yet
 
   mutable std::mutex mutex_;
   std::shared_ptr<Term> term_;
   bool is_term_open_ = false;  // to the API
   bool is_interrupted_ = false;
+  std::set<std::string> addressed_ports_;  // by their names in the kernel
   std::mutex reflecting_;
   std::shared_ptr<Reflection> reflection_;
 

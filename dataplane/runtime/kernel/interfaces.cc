@@ -112,6 +112,11 @@ bool is_up(const std::string& name) {
   return query(name, SIOCGIFFLAGS, request) == 0 && (request.ifr_flags & IFF_UP) != 0;
 }
 
+bool has_carrier(const std::string& name) {
+  ifreq request{};
+  return query(name, SIOCGIFFLAGS, request) == 0 && (request.ifr_flags & IFF_RUNNING) != 0;
+}
+
 bool has_lost_name(unsigned index, const std::string& name) {
   ifreq request{};
   const int error = query(name, SIOCGIFINDEX, request);

@@ -32,6 +32,7 @@ std::vector<KernelAddress> list_addresses();
 KernelInterface find_interface(const std::string& name);
 // Cheap enough to poll, and false if there is no such interface.
 bool is_up(const std::string& name);
+bool has_carrier(const std::string& name);
 // True if that interface is known to be gone, or to bear another name now.
 bool has_lost_name(unsigned index, const std::string& name);
 
