@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from tools.lab.kills import PHASES, Broken, Trial, Witness
+from tools.lab.kills import PHASES, Trial
+from tools.lab.witness import Broken, Witness
 
 
 def test_kill_in_each_phase_loses_nothing(network):

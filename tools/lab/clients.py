@@ -65,10 +65,12 @@ class Client(abc.ABC):
 class Dhclient(Client):
     """It renews at T1 only. Over IPv4 that can be overridden; over IPv6, grant a short lease."""
 
+    settings = ""  # More lines of dhclient.conf.
+
     def _start(self) -> Process:
         config = self._home / "dhclient.conf"
         config.write_text(f'send host-name "{self.machine.name}";\n'
-                          "supersede dhcp-renewal-time 3;\ninitial-interval 1;\n")
+                          "supersede dhcp-renewal-time 3;\ninitial-interval 1;\n" + self.settings)
         # Where AppArmor confines dhclient, it may use these files under their usual names only.
         self._mounts |= {"/etc/dhcp/dhclient.conf": config, "/sbin/dhclient-script": HOOK}
         return self._spawn("dhclient", f"-{self.family}", "-d", "-v", "eth0")

@@ -6,18 +6,18 @@ scheduler, so a seed repeats the plan of a run, not its every step.
 
 import argparse
 import contextlib
-import json
 import random
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
-from tools.lab.net import Lab, LabError, Process, Word, veth, wait_until
+from tools.lab.net import Lab, LabError, Word, veth, wait_until
 from tools.lab.server import Server, program
+from tools.lab.witness import Broken, Witness
 
 PHASES = ["load", "apply", "start-up"]
 LINKS = 4
@@ -38,51 +38,6 @@ def config(edition: int) -> str:
             text += (f'[[subnet]]\ncidr = "{cidr}"\nlink = "rack-{link}"\nlease-time = "7d"\n'
                      f'pool = [{{ range = "{pool}" }}]\n')
     return text
-
-
-class Broken(LabError):
-    """The server has broken a promise."""
-
-
-class Witness:
-    """Remembers what the server has said, and raises Broken when it says otherwise."""
-
-    def __init__(self) -> None:
-        self.holders: dict[str, str] = {}
-        self.events: list[str] = []
-        self.version = 0
-        self._granted: set[tuple[str, str]] = set()
-
-    def hear_ack(self, mac: str, address: str) -> None:
-        if (holder := self.holders.setdefault(address, mac)) != mac:
-            raise Broken(f"{address} was acknowledged to both {holder} and {mac}")
-
-    def hear_events(self, lines: Iterable[str], after: int) -> None:
-        for seq, line in enumerate(lines, after + 1):
-            if seq <= len(self.events):
-                if line != self.events[seq - 1]:
-                    raise Broken(f"event {seq} was {self.events[seq - 1]} and is now {line}")
-                continue
-            event = json.loads(line)
-            if event["seq"] != seq:
-                raise Broken(f"event {event['seq']} comes in the place of {seq}")
-            if event["type"] == "granted":
-                self._granted.add((event["address"], event["mac"]))
-            self.events.append(line)
-
-    def check(self, holders: Mapping[str, str], events: list[str], version: int) -> None:
-        """Takes all that a server has after a restart."""
-        for address, mac in self.holders.items():
-            if holders.get(address) != mac:
-                raise Broken(f"the lease of {address} to {mac} is lost; "
-                             f"its holder is {holders.get(address, 'nobody')}")
-        if len(events) < len(self.events):
-            raise Broken(f"events {len(events) + 1} to {len(self.events)} are lost")
-        self.hear_events(events, after=0)
-        if silent := self.holders.items() - self._granted:
-            raise Broken(f"no event tells of the lease of {min(silent)[0]}")
-        if version < self.version:
-            raise Broken(f"version {self.version} was applied, and {version} serves")
 
 
 class Trial:
@@ -140,7 +95,7 @@ class Trial:
         began = time.monotonic()
         self.witness.version = self.server.ctl("apply", self._next_edition())["config-version"]
         took_s = time.monotonic() - began
-        apply = self._spawn_leasectl("apply", self._next_edition())
+        apply = self.server.spawn_leasectl("apply", self._next_edition())
         time.sleep(took_s * moment)
         self._kill_server()
         if apply.wait() == 0:
@@ -185,15 +140,11 @@ class Trial:
     def _following_events(self) -> Iterator[None]:
         """An event that was given out a moment before the kill counts too."""
         after = len(self.witness.events)
-        follower = self._spawn_leasectl("events", "--follow", "--after", after)
+        follower = self.server.spawn_leasectl("events", "--follow", "--after", after)
         yield
         follower.stop()
         whole_lines = follower.output().split("\n")[:-1]
         self.witness.hear_events((line for line in whole_lines if line.startswith("{")), after)
-
-    def _spawn_leasectl(self, *words: Word) -> Process:
-        return self._host.spawn(
-            program("leasectl"), "--socket", self.server.socket, "--json", *words)
 
     def _output(self, *words: Word) -> str:
         done = self.server.leasectl(*words)

@@ -78,6 +78,10 @@ class Server:
         """Runs a command that may fail."""
         return self.namespace.run(program("leasectl"), "--socket", self.socket, *words, check=False)
 
+    def spawn_leasectl(self, *words: Word) -> Process:
+        """Returns at once. The command prints JSON."""
+        return self.namespace.spawn(program("leasectl"), "--socket", self.socket, "--json", *words)
+
     def ctl(self, *words: Word) -> Any:
         """The JSON that a command prints."""
         done = self.leasectl("--json", *words)

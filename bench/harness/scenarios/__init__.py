@@ -5,8 +5,9 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 
 from types import ModuleType
 
-from bench.harness.scenarios import (changes, cluster, durable, idle, latency, memif, overload,
-                                     perfdhcp, scaling, soak, startup, sweep, worker, workers)
+from bench.harness.scenarios import (changes, cluster, durable, failover, idle, latency, memif,
+                                     overload, perfdhcp, scaling, soak, startup, sweep, worker,
+                                     workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -28,6 +29,7 @@ USUAL: dict[str, ModuleType] = {
     "sweep": sweep,
     "overload": overload,
     "cluster": cluster,
+    "failover": failover,
 }
 
 SCENARIOS: dict[str, ModuleType] = {**USUAL, "soak": soak}
