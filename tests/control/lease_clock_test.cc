@@ -14,9 +14,9 @@ class LeaseClockTest : public testing::Test {
   ~LeaseClockTest() override { std::filesystem::remove_all(directory_); }
 
   // Starts the clock, and stores what it has to tell, as the server does.
-  LeaseClock start() {
-    LeaseClock clock(store_,
-                     {boot_id, [this] { return since_boot_ms; }, [this] { return wall_ms; }});
+  LeaseClock& start() {
+    LeaseClock& clock = clock_.emplace(
+        store_, SystemTime{boot_id, [this] { return since_boot_ms; }, [this] { return wall_ms; }});
     store_news(clock);
     return clock;
   }
@@ -49,10 +49,11 @@ class LeaseClockTest : public testing::Test {
 
   std::string directory_ = new_directory();
   Store store_{directory_};
+  std::optional<LeaseClock> clock_;
 };
 
 TEST_F(LeaseClockTest, BeginsAtTheWallClock) {
-  const LeaseClock clock = start();
+  const LeaseClock& clock = start();
   EXPECT_EQ(clock.now(), wall_ms / 1000);
   EXPECT_EQ(clock.skew(), 0);
 }
@@ -61,13 +62,13 @@ TEST_F(LeaseClockTest, IgnoresAStepOfTheWallClockEvenAcrossARestart) {
   const Seconds began = start().now();
   wall_ms += 5 * hour_ms;
   pass(10'000);
-  const LeaseClock clock = start();
+  const LeaseClock& clock = start();
   EXPECT_EQ(clock.now(), began + 10);
   EXPECT_EQ(clock.skew(), -5 * 3600);
 }
 
 TEST_F(LeaseClockTest, RemembersAStepAcrossAReboot) {
-  LeaseClock clock = start();
+  LeaseClock& clock = start();
   const Seconds began = clock.now();
   wall_ms += 5 * hour_ms;
   store_news(clock);
@@ -81,6 +82,15 @@ TEST_F(LeaseClockTest, NeverGoesBackAfterAReboot) {
   reboot();
   wall_ms = 0;
   EXPECT_EQ(start().now(), began);
+}
+
+TEST_F(LeaseClockTest, ThatWasSetToItsClustersKeepsThatTimeAcrossARestart) {
+  LeaseClock& clock = start();
+  const Seconds theirs = clock.now() + 600;
+  clock.set(int64_t{theirs} * 1000);
+  store_news(clock);
+  pass(5000);
+  EXPECT_EQ(start().now(), theirs + 5);
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ def measure(settings: Settings) -> Result:
 
 
 def cluster_table(etcd: Etcd, node: str, settings: str) -> str:
-    return f'[cluster]\nname = "bench"\nnode = "{node}"\netcd = {json.dumps(etcd.urls())}\n{settings}'
+    return (f'[cluster]\nname = "bench"\nnode = "{node}"\n'
+            f"etcd = {json.dumps(etcd.urls())}\n{settings}")
 
 
 @contextlib.contextmanager
@@ -46,7 +47,8 @@ def running_cluster(settings: Settings, fleet: Fleet, store: Path | None = None,
                     keys: str = "") -> Iterator[tuple[Rig, Server, list[Server], Etcd]]:
     """The standbys' ports lead nowhere, and etcd is on the loopback of the servers' namespace."""
     with fresh_rig(settings.data_directory, V4) as rig:
-        etcd = Etcd({f"127.0.0.{number}": rig.server for number in (1, 2, 3)}, rig.directory).start()
+        etcd = Etcd({f"127.0.0.{number}": rig.server for number in (1, 2, 3)}, rig.directory)
+        etcd.start()
         founder = Leasehold("af-xdp", cluster_table(etcd, "active", keys), fleet)
         with founder.running(rig, store) as active:
             standbys = [standby(rig, etcd, number, keys) for number in (1, 2)]
