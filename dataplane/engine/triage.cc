@@ -36,7 +36,8 @@ void Triage::assess(const FrameQueue& parked, Seconds now) {
   if (now != second_) begin_second(now);
   const bool is_late = !parked.empty() && now >= parked.front().since + worrying_wait;
   least_ = least_for_room(parked);
-  if (is_late || now < congested_until_) least_ = std::max(least_, least_for_delay(parked.count()));
+  if (!is_late && now >= congested_until_) return;
+  least_ = std::max(least_, least_for_delay(parked.count()));
   if (is_late || least_ != Urgency::newcomer) congested_until_ = now + calm_after;
 }
 
