@@ -12,7 +12,10 @@ constexpr auto longest_refusal = 5s;
 
 std::chrono::milliseconds Mandate::time_left() {
   const std::chrono::milliseconds left = session_.time_left(leader_.session);
-  if (left == 0ms) end("etcd has not confirmed its session in time");
+  if (left == 0ms && !ended_) {
+    const std::string trouble = session_.trouble();
+    end("its session was not renewed in time" + (trouble.empty() ? "" : ": " + trouble));
+  }
   return ended_ ? 0ms : left;
 }
 

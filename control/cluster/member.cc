@@ -43,7 +43,7 @@ Member::Member(ClusterConfig config, Store& store, LeaseClock& clock, std::strin
       follower_(layout_, access_, store, clock, std::move(data_dir)) {}
 
 void Member::join() {
-  session_.open();
+  session_.open([this] { return follower_.is_stalled() || incumbent_.is_stalled(); });
   duty_.emplace("cluster", [this] { return step(); }, &bell_);
 }
 

@@ -7,7 +7,7 @@
 
 namespace leasehold::cluster {
 
-// The server, as its cluster drives it. All calls come from the member's thread.
+// The server, as its cluster drives it. All calls but the last come from the member's thread.
 class Incumbent {
  public:
   virtual ~Incumbent() = default;
@@ -19,6 +19,8 @@ class Incumbent {
   virtual void leave_office() = 0;
   // Whether it has a port to answer on, and room on its disk.
   virtual bool is_fit() const = 0;
+  // Whether a commit has been waiting for the disk for some seconds.
+  virtual bool is_stalled() const = 0;
 };
 
 // This node's part in its cluster: it follows the log, stands for election, and hands over.

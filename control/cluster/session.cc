@@ -22,8 +22,10 @@ std::chrono::milliseconds since_boot() {
 Session::Session(const etcd::Access& access, Seconds time)
     : client_(access, patience * time / 3), time_(time) {}
 
-void Session::open() {
-  duty_.emplace("session", [this] { return renew(); });
+void Session::open(std::function<bool()> is_stalled) {
+  duty_.emplace("session", [this, is_stalled = std::move(is_stalled)] {
+    return is_stalled() ? fail("this node's disk has stalled") : renew();
+  });
 }
 
 void Session::close() {
@@ -53,10 +55,14 @@ std::chrono::microseconds Session::renew() {
     // A call that went round the members has used up its rest.
     return std::max<std::chrono::microseconds>(sent + renewal_interval - since_boot(), 0ms);
   } catch (const etcd::Failure& failure) {
-    const std::scoped_lock lock(mutex_);
-    trouble_ = failure.what();
-    return 100ms;
+    return fail(failure.what());
   }
+}
+
+std::chrono::microseconds Session::fail(std::string trouble) {
+  const std::scoped_lock lock(mutex_);
+  trouble_ = std::move(trouble);
+  return 100ms;
 }
 
 etcd::LeaseId Session::current() const {

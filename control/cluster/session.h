@@ -12,7 +12,8 @@ class Session {
  public:
   Session(const etcd::Access& access, Seconds time);
 
-  void open();
+  // It is not kept alive while `is_stalled`, so that a hung disk costs the node its place.
+  void open(std::function<bool()> is_stalled);
   // Revokes the lease, so that a standby need not wait for it.
   void close();
 
@@ -26,6 +27,7 @@ class Session {
 
  private:
   std::chrono::microseconds renew();
+  std::chrono::microseconds fail(std::string trouble);
 
   etcd::Client client_;
   const std::chrono::seconds time_;

@@ -104,7 +104,7 @@ void Daemon::take_office(cluster::Office& office) {
     const std::scoped_lock lock(mutex_);
     if (is_interrupted_) throw Stopping();
     runtime_.stop();
-    term_ = next;
+    last_term_ = term_ = next;
     next->begin();
   }
   next->serve(file_);
@@ -133,6 +133,13 @@ bool Daemon::is_fit() const {
   if (active && active->core().committer.is_disk_full()) return false;
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(addressed_ports_, has_carrier);
+}
+
+bool Daemon::is_stalled() const {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<Term> last = last_term_.lock();
+  lock.unlock();
+  return last && last->core().committer.is_stalled();
 }
 
 void Daemon::start_silence() {

@@ -7,8 +7,9 @@ from datetime import datetime
 
 import pytest
 
+from tests.e2e.disks import SlowDisk
 from tests.e2e.network import rack
-from tests.e2e.probe import DISCOVER, OFFER, REQUEST, Probe, mac
+from tests.e2e.probe import ACK, DISCOVER, OFFER, REQUEST, Probe, mac
 from tools.lab.clients import Dhclient
 from tools.lab.cluster import Site
 from tools.lab.faults import partition, paused
@@ -147,6 +148,26 @@ def test_server_whose_port_goes_down_hands_over(site, probe, end):
     wait_until(lambda: first.role() == "unfit", "the old server to be unfit")
     namespace.ip(f"link set {interface} up")
     await_standby(second)
+
+
+@pytest.mark.parametrize("role", ["active", "standby"])
+def test_server_whose_disk_hangs_loses_its_place_until_it_is_back(network, site, probe, role):
+    disk = SlowDisk(network)
+    hanging, sound = site.node(rack(0)), site.node(rack(0))
+    for node in (hanging, sound) if role == "active" else (sound, hanging):
+        node.start(disk.prefix if node is hanging else ())
+
+    disk.stall()
+    try:
+        ack = wait_until(lambda: probe.heard(
+            ACK, probe.send(REQUEST, mac(1), probe.discover(mac(1))), wait_s=1), "an ACK")
+        assert ack.server == sound.address
+        wait_until(lambda: [node["node"] for node in sound.view()["nodes"]] == [sound.name],
+                   "the hanging server's session to end")
+    finally:
+        disk.resume()
+    await_standby(sound)
+    assert hanging.leases()[ack.address]["mac"] == mac(1)
 
 
 def test_node_that_misses_an_entry_of_the_log_says_so_and_does_not_take_over(site, probe):
