@@ -12,6 +12,15 @@ Slot* Exchange::own_lease(Prefix leased) const {
   return request.client.is_stage_of(*slot) ? slot : nullptr;
 }
 
+// Outside the pools and reservations, that leaves a draining lease and one that was taken from this
+// machine before its time. An address that was merely seen in use is not ours.
+bool Exchange::has_say_over(const Place& place, const Slot* slot) const {
+  if (place.is_managed()) return true;
+  if (slot == nullptr) return false;
+  return slot->is_lease() ||
+         (slot->is_unused() && slot->ends > ledger.now() && request.client.is_machine_of(*slot));
+}
+
 // The host's, else the first class's, else the pool's. Firmware's may be shorter.
 Seconds Exchange::lease_time(const Grant& grant) const {
   const Client& client = request.client;

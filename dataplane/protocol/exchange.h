@@ -17,6 +17,8 @@ struct Exchange {
 
   // The lease on this link that this very boot stage holds, or null.
   Slot* own_lease(Prefix leased) const;
+  // False if another server on the link may have leased the address, and is the one to answer.
+  bool has_say_over(const Place& place, const Slot* slot) const;
 
   Seconds lease_time(const Grant& grant) const;
   // Starts or extends the lease, and returns its time.

@@ -77,33 +77,36 @@ class Server4 : Exchange {
     const Drop drop = allocator.confirm(want(requested()), grant);
     if (grant.place.subnet->link != request.link) return nak(refusal::wrong_network);
     // A client that we have no record of may belong to another server.
-    const Acquaintance known = allocator.acquaintance(want({}));
-    if (known == Acquaintance::none) return Drop::unknown_client;
+    if (allocator.acquaintance(want({})) == Acquaintance::none) return Drop::unknown_client;
     const bool its_own = grant.place.reserved_for != nullptr ||
                          (grant.slot != nullptr && request.client.is_machine_of(*grant.slot));
     if (drop == Drop::none && its_own) return start_lease(grant);
     if (is_passing(drop)) return drop;
-    // So may a former client, if the address is none of ours (§3.2).
-    const bool ours =
-        known == Acquaintance::current || grant.place.is_managed() || grant.slot != nullptr;
-    return ours ? keep_or(grant, refusal::wrong_address) : Drop::unmanaged_address;
+    // So may one that we know, if the address is none of ours (§3.2).
+    if (!has_say_over(grant.place, grant.slot)) return Drop::unmanaged_address;
+    return keep_or(grant, refusal::wrong_address);
   }
 
-  // RENEWING and REBINDING differ only in how they found the link.
+  // RENEWING and REBINDING. The latter goes to every server, so it may be another's to answer.
   Verdict renewing() const {
     const Prefix leased{message_.ciaddr(), 0};
     Grant grant{leased, {}, own_lease(leased)};
     if (grant.slot != nullptr) return extend(grant);
     const Drop drop = allocator.confirm(want(leased.address), grant);
-    if (!grant.place.is_managed() && grant.slot == nullptr) return Drop::unmanaged_address;
+    const bool asks_only_us = request.unicast && !message_.giaddr();
+    if (!has_say_over(grant.place, grant.slot) && !(asks_only_us && grant.slot != nullptr))
+      return Drop::unmanaged_address;
     if (grant.place.subnet->link != request.link) return nak(refusal::wrong_network);
     // A host may always take up its own address. So may the holder of a lease that came from a
     // server which kept no client-id.
     const bool held = grant.slot != nullptr && grant.slot->is_lease();
     if (held && grant.slot->id == 0 && request.client.is_machine_of(*grant.slot))
       return extend(grant);
-    if (drop == Drop::none && !held && grant.place.reserved_for != nullptr)
-      return start_lease(grant);
+    if (drop == Drop::none && grant.place.reserved_for != nullptr) {
+      if (!held) return start_lease(grant);
+      // We have it for another boot stage of this host, and this one may have it from elsewhere.
+      if (!asks_only_us) return Drop::unknown_client;
+    }
     return is_passing(drop) ? Verdict(drop)
                             : nak(held ? refusal::wrong_address : refusal::lease_ended);
   }

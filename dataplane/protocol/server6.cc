@@ -16,6 +16,12 @@ std::span<const T> view(const PerIa<T>& items) {
 
 Kind kind_for(const Ia& ia) { return ia.is_prefix ? Kind::prefix : Kind::address6; }
 
+bool lists(const Ia& ia, Prefix leased) {
+  bool found = false;
+  ia.for_each_listed([&](Prefix listed) { found |= listed == leased; });
+  return found;
+}
+
 IaAnswer refusal_for(const Ia& ia) {
   return {.ia = &ia, .status = ia.is_prefix ? Status6::no_prefixes : Status6::no_addresses};
 }
@@ -155,9 +161,12 @@ class Server6 : Exchange {
         continue;
       }
       grant.leased = grant.slot->leased();
+      // The client may have moved to another server since it got our lease.
+      const bool is_shared = message_.type() == Type6::rebind && lists_anothers(ia);
+      if (is_shared && !lists(ia, grant.leased)) continue;
       const Seconds lifetime = request.client.mac ? renew(grant) : renew_for_holder(grant);
       answers_.push_back(
-          {&ia, lifetime != 0 ? grant.leased : Prefix(), lifetime, Status6::success, true});
+          {&ia, lifetime != 0 ? grant.leased : Prefix(), lifetime, Status6::success, !is_shared});
       if (answers_.size() == 1) place_ = grant.place;
     }
     if (answers_.empty() && message_.type() == Type6::rebind) return Drop::unmanaged_address;
@@ -179,19 +188,28 @@ class Server6 : Exchange {
 
   [[gnu::cold, gnu::noinline]] void answer_unknown(const Ia& ia) {
     bool off_link = false;
-    bool anothers = false;
     ia.for_each_listed([&](Prefix listed) {
-      const Place place = ledger.snapshot().place(listed);
-      const bool ours = place.is_managed() || ledger.table().find(listed.address) != nullptr;
-      off_link |= place.subnet->link != request.link && (ours || !ia.is_prefix);
-      anothers |= !ours;
+      off_link |= ledger.snapshot().place(listed).subnet->link != request.link &&
+                  !may_be_anothers(ia, listed);
     });
-    // A Rebind goes to every server, and what is on the link but not ours is another's to answer.
     if (message_.type() == Type6::rebind && off_link) {
       answers_.push_back({.ia = &ia, .withdraws_others = true});
-    } else if (message_.type() == Type6::renew || !anothers) {
+    } else if (message_.type() == Type6::renew || !lists_anothers(ia)) {
       answers_.push_back({.ia = &ia, .status = Status6::no_binding, .withdraws_others = off_link});
     }
+  }
+
+  // A Rebind goes to every server, and what suits the link but is not ours is another's to answer.
+  bool may_be_anothers(const Ia& ia, Prefix listed) const {
+    const Place place = ledger.snapshot().place(listed);
+    return (ia.is_prefix || place.subnet->link == request.link) &&
+           !has_say_over(place, ledger.table().find(listed.address));
+  }
+
+  [[gnu::cold, gnu::noinline]] bool lists_anothers(const Ia& ia) const {
+    bool found = false;
+    ia.for_each_listed([&](Prefix listed) { found |= may_be_anothers(ia, listed); });
+    return found;
   }
 
   // §18.3.7 and §18.3.8.

@@ -71,19 +71,20 @@ TEST_F(LifeCycle4, Rule28SelectingGetsWhatWasOfferedOrANak) {
 TEST_F(LifeCycle4, Rule30InitRebootIsAckedOnlyForTheBinding) {
   a.acquire();
   b.acquire();
-  for (const Address wrong : {ip("10.0.1.100"), ip("192.168.1.5"), b.address, at(150), at(50)})
+  for (const Address wrong : {ip("10.0.1.100"), ip("192.168.1.5"), b.address, at(150)})
     EXPECT_EQ(ask(a.init_reboot(wrong)).type(), Type4::nak) << wrong;
   EXPECT_EQ(ask(a.init_reboot(a.address)).type(), Type4::ack);
 }
 
 TEST_F(LifeCycle4, Rule30HostThatRemembersAnotherAddressIsSentToItsReservation) {
   server.apply(direct() + host(1, "address = '10.0.0.10'"));
-  EXPECT_EQ(ask(a.init_reboot(at(50))).type(), Type4::nak);
+  EXPECT_EQ(ask(a.init_reboot(at(150))).type(), Type4::nak);
   EXPECT_EQ(ask(a.init_reboot(at(10))).type(), Type4::ack);
 }
 
 TEST_F(LifeCycle4, Rule31InitRebootThatMayBeAnotherServersGetsSilence) {
   EXPECT_EQ(silence(b.init_reboot(a.acquire())), Drop::unknown_client);
+  EXPECT_EQ(silence(a.init_reboot(at(50))), Drop::unmanaged_address);
   a.release();
   EXPECT_EQ(silence(a.init_reboot(at(50))), Drop::unmanaged_address);
 }

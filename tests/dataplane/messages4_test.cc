@@ -265,7 +265,7 @@ TEST_F(Relays4, Rule42RelayInformationIsEchoedLastInEveryReply) {
   a.relay = relay;
   for (const Buffer& echo : {join({tlv(1, text("swp7")), tlv(2, text("tor"))}), text("odd")}) {
     a.options = {{82, echo}};
-    for (const Reply4& reply : {ask(a.discover()), a.acquire_ack(), ask(a.init_reboot(at(5)))}) {
+    for (const Reply4& reply : {ask(a.discover()), a.acquire_ack(), ask(a.init_reboot(at(150)))}) {
       EXPECT_EQ(reply.codes().back(), 82);
       EXPECT_EQ(reply.option(82), echo);
     }
