@@ -16,10 +16,10 @@ constexpr uint64_t most_log_bytes = uint64_t{1} << 30;
 // It becomes part of etcd's keys.
 std::string as_name(const Node& node) {
   std::string name = as_line(node);
-  const auto is_plain = [](unsigned char letter) {
+  const auto is_allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '.' || letter == '_';
   };
-  if (name.size() > max_name_bytes || !std::ranges::all_of(name, is_plain))
+  if (name.size() > max_name_bytes || !std::ranges::all_of(name, is_allowed))
     reject(node, "is not a name", "use at most 64 letters, digits, dots, dashes and underscores");
   return name;
 }
@@ -30,17 +30,23 @@ std::string as_etcd_url(const Node& node) {
     reject({.kind = node.kind, .line = node.line, .key = node.key, .text = "…@…"},
            "holds a password, and this file is stored and shown", "use user and password-file");
   }
+  if (url.find(',') != std::string::npos)
+    reject(node, "holds several URLs", R"(write a list, like ["http://a:2379", "http://b:2379"])");
   const auto endpoint = api::Endpoint::parse(url);
   if (!endpoint || endpoint->path != "/")
     reject(node, "is not the URL of an etcd member", R"(write it like "http://10.0.0.5:2379")");
   return endpoint->origin();
 }
 
+bool is_plain(const std::string& url) { return url.starts_with("http:"); }
+
 std::vector<std::string> as_members(const Node& node) {
   std::vector<std::string> urls;
   for (const Node& item : items_of(node)) urls.push_back(as_etcd_url(item));
   if (urls.empty() || urls.size() > max_members)
     reject(node, "is no list of etcd's members", "give the client URLs of 1 to 16");
+  if (std::ranges::any_of(urls, is_plain) && !std::ranges::all_of(urls, is_plain))
+    reject(node, "mixes http:// and https://", "write each URL with the same");
   return urls;
 }
 
@@ -82,7 +88,6 @@ std::optional<ClusterConfig> read_cluster(Table& file) {
                "put it in a file of its own, and name that with password-file");
   table.read("takeover-time", cluster.takeover_time, as_takeover_time);
   table.read("log-size", cluster.log_bytes, as_log_size);
-  const auto is_plain = [](const std::string& url) { return url.starts_with("http:"); };
   if (std::ranges::any_of(cluster.etcd, is_plain)) {
     for (const std::string_view key : {"ca-file", "certificate-file"})
       table.forbid(key, "has no effect on an http:// URL", "write each URL with https://");
