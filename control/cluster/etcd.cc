@@ -5,19 +5,52 @@
 
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "lease-db/bytes.h"
 
 namespace leasehold::etcd {
 namespace {
 
+using namespace std::chrono_literals;
 using Json = nlohmann::json;
 
 // gRPC's status codes.
-enum class Code : uint8_t { ok = 0, unknown = 2, not_found = 5, out_of_range = 11 };
+enum class Code : uint8_t {
+  ok = 0,
+  unknown = 2,
+  invalid_argument = 3,
+  not_found = 5,
+  out_of_range = 11
+};
 
 // A large request or answer takes longer than a small one.
 constexpr size_t least_bytes_per_ms = 500;
+// A wrong password must not keep etcd busy.
+constexpr auto rest_after_refusal = 2s;
+
+// By the words of etcd's refusal.
+constexpr auto remedies = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"database space exceeded", "etcd is over its quota: compact, defragment and disarm it"},
+    {"user name is empty", "give user and password-file in [cluster]"},
+    {"authentication failed", "check user and password-file"},
+    {"permission denied", "give a user that may read and write the prefix /leasehold/"},
+    {"CommonName", "use a client certificate without a Common Name"},
+    {"request is too large", "leave etcd's max-request-bytes at 1.5 MiB or more"},
+    {"HTTP 404", "name a client URL of etcd, and turn on its enable-grpc-gateway"},
+});
+
+// Null if there is none, whatever `object` is.
+const Json& member_of(const Json& object, const char* field) {
+  static const Json none;
+  const auto found = object.find(field);
+  return found != object.end() ? *found : none;
+}
+
+std::string text_in(const Json& object, const char* field) {
+  const Json& text = member_of(object, field);
+  return text.is_string() ? text.get<std::string>() : "";
+}
 
 std::string encoded(std::string_view bytes) {
   return absl::Base64Escape({bytes.data(), bytes.size()});
@@ -33,7 +66,7 @@ std::string bytes_in(const Json& object, const char* field) {
 
 // The gateway writes 64-bit numbers as strings, and leaves out zeros.
 int64_t number_in(const Json& object, const char* field) {
-  return std::strtoll(object.value(field, "0").c_str(), nullptr, 10);
+  return std::strtoll(text_in(object, field).c_str(), nullptr, 10);
 }
 
 // Requests are formatted by hand, since base64 needs no escaping and a megabyte is common.
@@ -82,12 +115,15 @@ std::string list_of(const std::vector<Variant>& items) {
 std::string read_password(const std::string& path) {
   std::ifstream file(path);
   std::string line;
-  if (!std::getline(file, line)) {
-    throw Error(
-        fmt::format("{}: cannot read a password; password-file names a file of one line", path));
+  if (!file) {
+    throw Error(fmt::format("{}: {}; name a readable file that holds the password", path,
+                            std::generic_category().message(errno)));
   }
+  std::getline(file, line);
   if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
   if (line.ends_with('\r')) line.pop_back();
+  if (line.empty() || line.find('\0') != std::string::npos)
+    throw Error(path + ": this is not a password; write it on the first line, in UTF-8");
   return line;
 }
 
@@ -110,17 +146,33 @@ Access::Access(const ClusterConfig& config) : urls(config.etcd), user(config.use
   if (!user.empty()) password = read_password(config.password_file);
 }
 
+Access::Login Access::login() const {
+  const std::scoped_lock lock(mutex_);
+  return login_;
+}
+
+void Access::remember(Login login) const {
+  const std::scoped_lock lock(mutex_);
+  login_ = std::move(login);
+}
+
 class Client::Reply {
  public:
   explicit Reply(const api::Response& response) : body(Json::parse(response.body, nullptr, false)) {
-    if (!body.is_object()) {
+    // The result or error of a streaming call is nested.
+    if (member_of(body.contains("result") ? body["result"] : body, "header").is_object()) return;
+    const Json& error = member_of(body, "error").is_object() ? body["error"] : body;
+    const Json& number = member_of(error, error.contains("code") ? "code" : "grpc_code");
+    if (const Json& text = member_of(error, "message"); text.is_string() && number.is_number()) {
+      code = static_cast<Code>(number.get<int>());
+      message = text;
+    } else if (response.ok()) {
       code = Code::unknown;
-      message = fmt::format("HTTP {}: {}", response.status, response.body.substr(0, 120));
-    } else if (body.contains("error")) {
-      // That of a streaming call is nested.
-      const Json& error = body["error"].is_object() ? body["error"] : body;
-      code = static_cast<Code>(error.value("code", error.value("grpc_code", 2)));
-      message = error.value("message", "");
+      message = "it does not answer as etcd does";
+    } else {
+      code = Code::unknown;
+      const std::string_view line = std::string_view(response.body).substr(0, 120);
+      message = fmt::format("HTTP {}: {}", response.status, line.substr(0, line.find('\n')));
     }
   }
 
@@ -128,9 +180,17 @@ class Client::Reply {
   bool is_final() const {
     return code == Code::ok || code == Code::not_found || code == Code::out_of_range;
   }
-  bool asks_for_login() const {
-    return message.find("auth token") != std::string::npos ||
-           message.find("auth store is old") != std::string::npos;
+  bool says(std::string_view words) const { return message.find(words) != std::string::npos; }
+  // Under TLS, etcd may take a request without a token for one by its own gateway's certificate.
+  bool asks_for_login(bool had_token) const {
+    return had_token ? says("auth token") || says("auth store is old")
+                     : says("user name is empty") || says("permission denied");
+  }
+  std::string explained() const {
+    for (const auto& [words, remedy] : remedies) {
+      if (says(words)) return fmt::format("{}; {}", message, remedy);
+    }
+    return message;
   }
   const Json& expected() const {
     if (code != Code::ok) throw Failure(message);
@@ -142,46 +202,61 @@ class Client::Reply {
   std::string message;
 };
 
-Client::Reply Client::post(const char* path, const std::string& body) {
+Client::Reply Client::post(const char* path, const std::string& body, const std::string& token) {
   api::Request request{.method = "POST", .path = path, .body = body};
-  if (!token_.empty()) request.headers["authorization"] = token_;
+  if (!token.empty()) request.headers["authorization"] = token;
   const api::Duration patience = patience_ + api::Duration(body.size() / least_bytes_per_ms);
   return Reply(access_.members[member_].send_on(connection_, request, patience));
 }
 
-void Client::log_in() {
-  token_.clear();
-  const Json credentials{{"name", access_.user}, {"password", access_.password}};
-  // Checking a password is slow by design.
-  const api::Request request{
-      .method = "POST",
-      .path = "/v3/auth/authenticate",
-      .body = credentials.dump(-1, ' ', false, Json::error_handler_t::replace)};
-  const Reply reply(access_.members[member_].send_on(connection_, request, 4 * patience_));
-  if (reply.code != Code::ok) {
-    throw Failure(fmt::format("{}: user {} cannot log in: {}", access_.urls[member_], access_.user,
-                              reply.message));
+// The result is empty if etcd has no user login at present.
+std::string Client::replace_token(const std::string& refused) {
+  Access::Login login = access_.login();
+  if (login.token != refused) return login.token;
+  if (std::chrono::steady_clock::now() >= login.next_try) {
+    const Json credentials{{"name", access_.user}, {"password", access_.password}};
+    const api::Request request{
+        .method = "POST",
+        .path = "/v3/auth/authenticate",
+        .body = credentials.dump(-1, ' ', false, Json::error_handler_t::replace)};
+    const Reply reply(access_.members[member_].send_on(connection_, request, 4 * patience_));
+    if (reply.code == Code::ok || reply.says("authentication is not enabled")) {
+      login = {.token = text_in(reply.body, "token")};
+      access_.remember(login);
+      return login.token;
+    }
+    login.refusal = reply.explained();
+    if (reply.code == Code::invalid_argument) {
+      login.next_try = std::chrono::steady_clock::now() + rest_after_refusal;
+      access_.remember(login);
+    }
   }
-  token_ = reply.body.value("token", "");
+  throw Failure(fmt::format("{}: user {} cannot log in: {}", access_.urls[member_], access_.user,
+                            login.refusal));
 }
 
+// It logs in only when etcd asks, so that etcd's user login may be turned on and off meanwhile.
 Client::Reply Client::call_member(const char* path, const std::string& body) {
-  if (token_.empty() && !access_.user.empty()) log_in();
-  Reply reply = post(path, body);
-  if (!reply.asks_for_login()) return reply;
-  log_in();
-  return post(path, body);
+  const std::string token = access_.login().token;
+  Reply reply = post(path, body, token);
+  if (!reply.asks_for_login(!token.empty()) || access_.user.empty()) return reply;
+  return post(path, body, replace_token(token));
 }
 
 Client::Reply Client::call(const char* path, const std::string& body) {
   std::vector<std::string> causes;
+  const size_t first = access_.answering;
+  if (std::exchange(member_, first) != first) connection_.reset();
   // A kept connection may have died of old age, so its member gets a second try.
   const size_t count = access_.members.size();
   for (size_t tries = count + (connection_ ? 1 : 0); tries != 0; --tries) {
     try {
       Reply reply = call_member(path, body);
-      if (reply.is_final()) return reply;
-      causes.push_back(fmt::format("{}: {}", access_.urls[member_], reply.message));
+      if (reply.is_final()) {
+        if (member_ != first) access_.answering = member_;
+        return reply;
+      }
+      causes.push_back(fmt::format("{}: {}", access_.urls[member_], reply.explained()));
     } catch (const Error& failure) {
       causes.emplace_back(failure.what());
     }
@@ -227,7 +302,7 @@ Lease Client::grant(std::chrono::seconds time) {
 
 bool Client::keep_alive(LeaseId lease) {
   const Reply reply = call("/v3/lease/keepalive", fmt::format(R"({{"ID":"{}"}})", lease));
-  return number_in(reply.body.value("result", Json::object()), "TTL") > 0;
+  return number_in(member_of(reply.body, "result"), "TTL") > 0;
 }
 
 void Client::revoke(LeaseId lease) {

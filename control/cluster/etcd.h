@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
 #include <variant>
 
 #include "control/api/client.h"
@@ -82,12 +84,28 @@ struct Lease {
 
 // The members and the credentials. It reads their files at once, and threads may share it.
 struct Access {
+  // Checking a password is slow by design, so all threads go by the outcome of the last login.
+  struct Login {
+    std::string token;
+    std::string refusal;
+    std::chrono::steady_clock::time_point next_try;
+  };
+
   explicit Access(const ClusterConfig& config);
+
+  Login login() const;
+  void remember(Login login) const;
 
   std::vector<std::string> urls;
   std::vector<api::Client> members;
   std::string user;
   std::string password;
+  // The member to ask first, so that only one client has to wait for a dead one.
+  mutable std::atomic<size_t> answering{0};
+
+ private:
+  mutable std::mutex mutex_;
+  mutable Login login_;
 };
 
 // For one thread. It stays with a member until that fails, and then asks each of the others once,
@@ -111,14 +129,13 @@ class Client {
 
   Reply call(const char* path, const std::string& body);
   Reply call_member(const char* path, const std::string& body);
-  Reply post(const char* path, const std::string& body);
-  void log_in();
+  Reply post(const char* path, const std::string& body, const std::string& token);
+  std::string replace_token(const std::string& refused);
 
   const Access& access_;
   const api::Duration patience_;
   size_t member_ = 0;
   std::optional<api::Connection> connection_;
-  std::string token_;
 };
 
 }  // namespace leasehold::etcd
