@@ -39,6 +39,8 @@ api::Response no_cluster() {
 
 api::Response hand_over(Member& member, std::string_view node) {
   if (member.view().role != Role::active) return not_active(member);
+  if (node == member.config().node)
+    return api::error_response(409, fmt::format("{} is the active server already", node));
   try {
     return api::json_response({{"active", member.hand_over(std::string(node))}});
   } catch (const Refused& refusal) {

@@ -20,6 +20,8 @@ constexpr auto successor_time = 3s;
 constexpr auto longest_handover = 30s;
 // A link that flaps should not move the office.
 constexpr auto longest_unfitness = 3s;
+// An etcd that is over its quota keeps sessions alive, and an idle server would never find out.
+constexpr auto longest_trouble = 5s;
 
 const Card* best_standby(const ClusterState& state, const std::string& node) {
   const Card* best = nullptr;
@@ -108,7 +110,8 @@ bool Member::stand_by(const ClusterState& state) {
     }
     caught_up_at_ = Steady::now();
     if (warnings_.clear("disk")) log::info("the disk has room again");
-    if (state.checkpoint) set_role(incumbent_.is_fit() ? Role::standby : Role::unfit);
+    if (state.checkpoint && !troubled_since_)
+      set_role(incumbent_.is_fit() ? Role::standby : Role::unfit);
     if (may_stand(state, session)) stand(state, session);
   } catch (const DiskFull&) {
     warnings_.raise("disk", "the disk is full, so this standby falls behind; free some space");
@@ -179,6 +182,7 @@ void Member::leave_office() {
   incumbent_.leave_office();
   office_.reset();
   follower_.resume();
+  warned_at_ = {};
 }
 
 void Member::show_card(etcd::LeaseId session) {
@@ -202,16 +206,23 @@ void Member::set_role(Role role) {
   changed_.notify_all();
 }
 
-// The log gets the first cause of an outage, and no more.
+// The cause of an outage may change, but the log gets no more than one every few seconds.
 void Member::report_quorum(const std::string& failure) {
   if (failure.empty()) {
-    lacks_quorum_ = false;
+    troubled_since_.reset();
     if (warnings_.clear("etcd")) log::info("etcd answers again");
     return;
   }
-  if (office_) return;
+  const Steady::time_point now = Steady::now();
+  const bool is_new = !troubled_since_;
+  if (is_new) troubled_since_ = now;
+  if (office_) {
+    if (now > *troubled_since_ + longest_trouble) office_->mandate.end(failure);
+    return;
+  }
   set_role(Role::no_quorum);
-  if (std::exchange(lacks_quorum_, true)) return;
+  if (!is_new && now < warned_at_ + longest_trouble) return;
+  warned_at_ = now;
   warnings_.raise("etcd",
                   "no quorum of etcd answers, so this node grants and renews nothing: " + failure);
 }

@@ -72,7 +72,8 @@ class Member {
   etcd::Client client_;
   Follower follower_;
   std::optional<Office> office_;
-  bool lacks_quorum_ = false;
+  std::optional<std::chrono::steady_clock::time_point> troubled_since_;
+  std::chrono::steady_clock::time_point warned_at_;
   Card shown_;
   std::chrono::steady_clock::time_point shown_at_;
   std::chrono::steady_clock::time_point fit_at_;

@@ -74,6 +74,7 @@ void PoolClaim::widen(std::vector<Range> wanted) {
       }
     }
     if (!reasons.empty()) throw Refused(std::move(reasons));
+    has_grown_ = true;
     std::vector<Range> both = held_;
     both.insert(both.end(), wanted.begin(), wanted.end());
     if (put(merged(std::move(both)), {etcd::UnchangedSince{all, claims.revision}})) return;
@@ -83,8 +84,11 @@ void PoolClaim::widen(std::vector<Range> wanted) {
 // A late copy of this request must not undo a later widening.
 void PoolClaim::narrow(std::vector<Range> kept) {
   kept = common(held_, merged(std::move(kept)));
-  if (kept == held_) return;
-  put(kept, {etcd::UnchangedSince{{mandate_.layout.claim()}, mandate_.run(client_, {}).revision}});
+  if (kept != held_) {
+    const etcd::Revision now = mandate_.run(client_, {}).revision;
+    if (!put(kept, {etcd::UnchangedSince{{mandate_.layout.claim()}, now}})) return;
+  }
+  has_grown_ = false;
 }
 
 bool PoolClaim::put(const std::vector<Range>& ranges, std::vector<etcd::Condition> when) {

@@ -5,7 +5,7 @@
 namespace leasehold::cluster {
 
 // The addresses that this cluster may lease, which no other on the same etcd may claim. One thread
-// at a time uses it. Both calls throw Deposed.
+// at a time uses it. Its changes throw Deposed.
 class PoolClaim {
  public:
   PoolClaim(Mandate& mandate, const etcd::Access& access);
@@ -14,6 +14,8 @@ class PoolClaim {
   void widen(std::vector<Range> wanted);
   // Lets go of all else.
   void narrow(std::vector<Range> kept);
+  // Since the last narrowing. A change that widened it may have been refused afterwards.
+  bool has_grown() const { return has_grown_; }
 
  private:
   bool put(const std::vector<Range>& ranges, std::vector<etcd::Condition> when);
@@ -21,6 +23,7 @@ class PoolClaim {
   Mandate& mandate_;
   etcd::Client client_;
   std::vector<Range> held_;
+  std::atomic<bool> has_grown_{false};
 };
 
 }  // namespace leasehold::cluster

@@ -5,6 +5,7 @@
 #include "control/api/description.h"
 #include "control/api/leases_route.h"
 #include "control/cluster/cluster_routes.h"
+#include "control/core/early_parse.h"
 #include "control/daemon/store_routes.h"
 #include "control/events/events_route.h"
 #include "control/log/log.h"
@@ -41,7 +42,7 @@ bool changes_nothing(const api::Request& request) {
 
 }  // namespace
 
-Daemon::Daemon(Config running)
+Daemon::Daemon(Config running, const Proposal& file)
     : running_(std::move(running)),
       store_(privileges_.in_data_directory(settings_.data_dir,
                                            [this] { return open_store(settings_); })),
@@ -57,7 +58,7 @@ Daemon::Daemon(Config running)
     member_.emplace(*settings_.cluster, store_, clock_, settings_.data_dir, warnings_,
                     static_cast<Incumbent&>(*this));
   } else {
-    leave_former_cluster();
+    leave_former_cluster(file);
     term_ = std::make_shared<Term>(premises_, nullptr);
     is_term_open_ = true;
   }
@@ -149,8 +150,11 @@ void Daemon::start_silence() {
 }
 
 // It goes into the first commit, so the store never passes for a replica once it has diverged.
-void Daemon::leave_former_cluster() {
+void Daemon::leave_former_cluster(const Proposal& file) {
   if (!store_.document(cluster::Position::key)) return;
+  // A damaged file may have lost its [cluster] by accident.
+  if (const ParsedConfig& parsed = file.early_parse->peek(); !parsed.ok())
+    throw Refused(parsed.errors);
   store_.stage_document(std::string(cluster::Position::key), std::nullopt);
   log::warning("this store was a cluster's and now serves alone; no other node of it may run");
 }
@@ -158,6 +162,10 @@ void Daemon::leave_former_cluster() {
 void Daemon::follow(const Network& network) {
   check_interfaces(network, runtime_, warnings_);
   note_addressed_ports(network);
+  {
+    const std::scoped_lock lock(reflecting_);
+    reflection_.reset();
+  }
   try {
     guards_.follow(network);
     warnings_.clear("sockets");

@@ -17,7 +17,7 @@ class Daemon final : private cluster::Incumbent {
  public:
   // Opens the store and the ports that `running` names, gives up its privileges, and starts the
   // threads. It answers nobody until serve().
-  explicit Daemon(Config running);
+  Daemon(Config running, const Proposal& file);
   ~Daemon() override;
 
   // Alone, it returns once it answers. In a cluster it returns at once, and answers when elected.
@@ -44,7 +44,7 @@ class Daemon final : private cluster::Incumbent {
   bool is_stalled() const override;
 
   void start_silence();
-  void leave_former_cluster();
+  void leave_former_cluster(const Proposal& file);
   void drop_privileges();
   void follow(const Network& network);
   void note_addressed_ports(const Network& network);

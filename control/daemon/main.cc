@@ -72,7 +72,7 @@ void run(const Arguments& arguments) {
   file.early_parse = std::make_shared<EarlyParse>(file.text, file.file_name);
   Config settings = read_settings(file);
   log::set_level(settings.server.log_level);
-  Daemon daemon(std::move(settings));
+  Daemon daemon(std::move(settings), file);
   const Signals::Listening listening(signals, [&] { daemon.interrupt(); });
   try {
     daemon.serve(std::exchange(file, {}));

@@ -190,14 +190,20 @@ std::chrono::microseconds Term::tidy() {
 // A range that has left the pools stays claimed while leases drain in it.
 void Term::narrow_claim() {
   const std::pair basis(core_.configurator.file_version(), core_.crew.count(Use::draining));
-  if (basis == claimed_for_) return;
+  if (basis == claimed_for_ && !office_->claim.has_grown()) return;
   try {
     core_.configurator.between_changes([&] {
       std::vector<Range> kept = pools_of(*core_.configurator.config());
-      for (const auto& [subnet, tally] : core_.draining.take()) kept.push_back(tally.extent);
+      const uint64_t draining = core_.crew.count(Use::draining);
+      uint64_t stored = 0;
+      for (const auto& [subnet, tally] : core_.draining.take()) {
+        kept.push_back(tally.extent);
+        stored += tally.leases;
+      }
+      if (stored < draining) return;  // the store has yet to hear of some
       office_->claim.narrow(std::move(kept));
+      claimed_for_ = basis;
     });
-    claimed_for_ = basis;
   } catch (const Refused& refusal) {
     log::debug("the claim on the pools stays as it is: {}", refusal.what());
   }
