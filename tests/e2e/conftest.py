@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.network import Network
+from tools.lab.cluster import Site
 from tools.lab.net import Lab
 
 
@@ -32,3 +33,11 @@ def network(request):
         yield Network(lab)
     if not hasattr(request.node, "failed"):
         shutil.rmtree(directory)
+
+
+@pytest.fixture
+def site(network):
+    """With a running etcd of one member."""
+    site = Site(network.lab)
+    site.etcd.start()
+    return site

@@ -48,6 +48,10 @@ def twin_port(interface, driver):
     return port(interface, driver) + f'twin = "twin0"\naddresses = {SERVER_CIDRS}\n'
 
 
+def site_probe(site, name="probe"):
+    return Probe(site.lab.enter_context(site.machine(name).packet_socket("eth0")))
+
+
 class Network:
     def __init__(self, lab):
         self.lab = lab

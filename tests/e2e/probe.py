@@ -32,13 +32,15 @@ def checksum(data):
     return (0xffff - int.from_bytes(data, "big") % 0xffff).to_bytes(2, "big")
 
 
-def encode(kind, xid, client, offer, vlan):
+def encode(kind, xid, client, offer, vlan, state="selecting"):
     chaddr = bytes.fromhex(client.replace(":", ""))
     options = bytes([53, 1, kind])
-    if offer:
+    ciaddr = inet_aton(offer.address) if state == "rebinding" else b""
+    if offer and not ciaddr:
         options += bytes([50, 4]) + inet_aton(offer.address)
+    if offer and state == "selecting":
         options += bytes([54, 4]) + inet_aton(offer.server)
-    bootp = struct.pack("!4BI2xH16x16s192x", 1, 1, 6, 0, xid, 0x8000, chaddr)
+    bootp = struct.pack("!4BI2xH4s12x16s192x", 1, 1, 6, 0, xid, 0x8000, ciaddr, chaddr)
     bootp = (bootp + COOKIE + options + b"\xff").ljust(300, b"\0")
     udp = struct.pack("!4H", 68, 67, 8 + len(bootp), 0) + bootp
     ip = struct.pack("!BxH4xBB6x4s", 0x45, 20 + len(udp), 64, 17, b"\xff" * 4)
@@ -69,6 +71,12 @@ class Probe:
         """Returns the transaction's id."""
         xid = xid or (offer.xid if offer else next(self._xids))
         self._socket.send(encode(kind, xid, client, offer, vlan))
+        return xid
+
+    def send_in(self, state, lease):
+        """The REQUEST of a client in the state "init-reboot" or "rebinding"."""
+        xid = next(self._xids)
+        self._socket.send(encode(REQUEST, xid, lease.mac, lease, None, state))
         return xid
 
     def heard(self, kind, xid, wait_s=0):

@@ -6,11 +6,14 @@ from urllib.parse import quote
 import pytest
 
 from tests.e2e.api import DESCRIPTION, OPERATIONS, Api
-from tests.e2e.network import rack
+from tests.e2e.network import rack, site_probe
+from tests.e2e.probe import mac
 from tools.lab.clients import Udhcpc
+from tools.lab.net import wait_until
 from tools.lab.server import program
 
 NODE = {"macs": ["52:54:00:00:00:01"]}
+CLUSTER_OPERATIONS = {"GET /v1/cluster", "POST /v1/cluster/handover"}
 
 
 @pytest.fixture
@@ -58,7 +61,43 @@ def test_every_route_answers_as_described(network, api):
     assert api("GET", f"/v1/show?address={leased}")["history"][-1]["by"] == "operator"
     assert "10.0.0.199" in api("GET", "/v1/backup")
     assert api("POST", "/v1/verify")["rows"] == 1
-    assert api.succeeded == set(OPERATIONS)
+    assert "[cluster]" in api("GET", "/v1/cluster", status=404)["error"]
+    assert "[cluster]" in api("POST", "/v1/cluster/handover", status=404)["error"]
+    assert api.succeeded == set(OPERATIONS) - CLUSTER_OPERATIONS
+
+
+def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site):
+    active, standby = map(Api, site.start(rack(0), rack(0)))
+    leased = site_probe(site).acquire(mac(1)).address
+    active("PUT", "/v1/hosts/a", NODE | {"addresses": ["10.0.0.10"]})
+    moved = active("GET", "/v1/config").replace("10.0.0.100-10.0.0.199", "10.0.0.20-10.0.0.29")
+    active("PUT", "/v1/config", moved)
+    wait_until(lambda: active("GET", "/v1/pools")["draining"], "the lease to drain")
+    site.await_copies(active.server)
+
+    for target in ["", "/openapi.json", "/pools", "/leases", f"/show?address={leased}", "/observed",
+                   "/events", "/config", "/versions", "/versions/1", "/hosts", "/hosts/a"]:
+        assert standby("GET", "/v1" + target) == active("GET", "/v1" + target)
+    assert standby("POST", "/v1/config/diff", active("GET", "/v1/versions/1"))["restored"] == 1
+    assert standby("POST", "/v1/verify")["leases"] == 1
+    assert "10.0.0.29" in standby("GET", "/v1/backup")
+    status = standby("GET", "/v1/status")
+    assert (status["serving"], status["leases"]["draining"]) == (False, 1)
+    assert status["cluster"]["active"] == standby("GET", "/v1/cluster")["active"] == "pxe-1"
+
+    changes = [name.split() for name in sorted(set(OPERATIONS) - standby.succeeded)]
+    changes = [(method, path.format(name="a", version=1)) for method, path in changes]
+    assert len(changes) == 8 and "GET" not in dict(changes)
+    for method, path in changes:
+        assert standby(method, path, status=409)["active"] == "pxe-1"
+    assert active("POST", "/v1/cluster/handover?to=pxe-2") == {"active": "pxe-2"}
+    assert CLUSTER_OPERATIONS <= active.succeeded | standby.succeeded
+
+    site.etcd.kill()
+    wait_until(lambda: not active("GET", "/v1/cluster")["quorum"], "the outage to be noticed")
+    for method, path in changes:
+        assert "no active server" in active(method, path, status=503)["error"]
+    assert active("GET", "/v1/leases")["leases"][0]["address"] == leased
 
 
 def test_bad_requests_name_their_cause_and_change_nothing(api):

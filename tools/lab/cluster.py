@@ -82,6 +82,25 @@ class Site:
         self.lab.callback(node.stop)
         return node
 
+    def start(self, *files: str, settings: str = "") -> list[Node]:
+        """A node for each text of subnets. Returns once the first is active, and knows the rest."""
+        nodes = [self.node(subnets, settings=settings) for subnets in files]
+        for node in nodes:
+            node.start()
+        self.await_copies(nodes[0], *nodes[1:])
+        return nodes
+
+    def await_copies(self, active: Node, *standbys: Node) -> None:
+        """Until `active` sees these nodes, or else all others, stand by with its last event."""
+        names = {node.name for node in standbys or self.nodes} - {active.name}
+
+        def have_copies() -> bool:
+            view = active.view()
+            return names <= {each["node"] for each in view["nodes"]
+                             if (each["role"], each["event"]) == ("standby", view["event"])}
+
+        wait_until(have_copies, f"{', '.join(sorted(names))} to catch up")
+
     def active(self, *among: Node) -> Node:
         """Waits until one of these nodes, or else of all, is the active one."""
         return wait_until(lambda: next((node for node in among or self.nodes

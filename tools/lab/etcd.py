@@ -73,6 +73,12 @@ class Etcd:
                             "endpoint", "status", check=False, at=member)
         return dict(json.loads(done.stdout)[0]["Status"]) if done.returncode == 0 else {}
 
+    def keys(self, prefix: str) -> list[str]:
+        return self.etcdctl("get", "--prefix", "--keys-only", prefix).stdout.split()
+
+    def revision(self) -> int:
+        return int(self.status(self.members[0])["header"]["revision"])
+
     def leader(self) -> Member | None:
         for member in self.members:
             status = self.status(member)
