@@ -73,7 +73,7 @@ class Daemon final : private cluster::Incumbent {
   mutable std::mutex mutex_;
   std::shared_ptr<Term> term_;
   std::weak_ptr<Term> last_term_;  // also while it ends
-  bool is_term_open_ = false;  // to the API
+  bool is_term_open_ = false;      // to the API
   bool is_interrupted_ = false;
   std::set<std::string> addressed_ports_;  // by their names in the kernel
   std::mutex reflecting_;

@@ -24,8 +24,8 @@ from tools.lab.faults import KINDS, Faults, expect_running
 from tools.lab.net import Lab, LabError, Word, wait_until
 from tools.lab.witness import Broken, Witness
 
-# A checkpoint comes every few seconds.
-SETTINGS = 'log-size = "96KiB"'
+# A checkpoint comes about every ten seconds.
+SETTINGS = 'log-size = "64KiB"'
 # Twice the takeover-time, so that about half of the faults end before a standby may act.
 LONGEST_FAULT_S = 6
 

@@ -17,7 +17,7 @@ KINDS = ["kill", "pause", "long-pause", "wipe", "restart", "handover", "cut-from
          "cut-from-a-member", "kill-etcd-leader", "isolate-etcd-leader", "split-etcd",
          "kill-etcd-quorum"]
 # Enough for two checkpoints, after which the log that the node needs is gone.
-LONG_PAUSE_S = 16
+LONG_PAUSE_S = 24
 
 _tables = itertools.count()
 

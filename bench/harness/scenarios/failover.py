@@ -82,9 +82,9 @@ def measure(settings: Settings) -> Result:
 def filled_site(lab: Lab, leases: int) -> Site:
     site = Site(lab, etcd_members=3)
     site.etcd.start()
-    first = site.node(SUBNETS).start()
-    for _ in range(2):
+    for _ in range(3):
         site.node(SUBNETS).start()
+    first = site.active()
     site.machine("relay").run(
         program("leasestorm"), "-i", "eth0", "--server", first.address, "--source", "10.0.0.99",
         "--server-mac", first.namespace.mac("eth0"), "--subnet", "10.64.0.0/14",
