@@ -135,6 +135,7 @@ void Member::stand(const ClusterState& before, etcd::LeaseId session) {
   if (before.successor == 0) election.when.emplace_back(etcd::CreatedAt{layout_.successor(), 0});
   const etcd::Outcome outcome = client_.run(election);
   if (!outcome.succeeded) return;
+  troubled_since_.reset();
 
   // The head that came with the election is final: no former leader can write any more.
   const ClusterState state = read(outcome);
