@@ -42,6 +42,13 @@ std::vector<std::string> Router::names() const {
   return list;
 }
 
+const Handler& Router::handler(const std::string& name) const {
+  for (const Route& route : routes_) {
+    if (route.method + ' ' + route.pattern == name) return route.handler;
+  }
+  throw Error("the API has no route " + name);
+}
+
 Response Router::handle(Request request) const {
   try {
     return dispatch(request);

@@ -17,6 +17,9 @@ class Router {
   // Such as "GET /v1/hosts/{name}".
   std::vector<std::string> names() const;
 
+  // That of the route with this name, for a router which passes requests on.
+  const Handler& handler(const std::string& name) const;
+
   // A missing route and a handler's exception are both answered with a JSON error.
   Response handle(Request request) const;
 

@@ -220,7 +220,7 @@ api::Router Daemon::routes() {
        term_ ? term_->routes().names() : Reflection(premises_).routes().names()) {
     const size_t space = name.find(' ');
     router.add(name.substr(0, space), name.substr(space + 1),
-               std::bind_front(&Daemon::forward, this));
+               std::bind_front(&Daemon::forward, this, name));
   }
   events::add_events_route(router, store_, clock_, [this](Seq last) {
     const auto active = term();
@@ -240,9 +240,9 @@ api::Router Daemon::routes() {
   return router;
 }
 
-api::Response Daemon::forward(const api::Request& request) {
-  if (const auto active = term()) return active->handle(request);
-  if (changes_nothing(request)) return reflection()->routes().handle(request);
+api::Response Daemon::forward(const std::string& route, const api::Request& request) {
+  if (const auto active = term()) return active->handle(route, request);
+  if (changes_nothing(request)) return reflection()->routes().handler(route)(request);
   return cluster::not_active(member_.value());
 }
 

@@ -49,7 +49,7 @@ class Daemon final : private cluster::Incumbent {
   void follow(const Network& network);
   void note_addressed_ports(const Network& network);
   api::Router routes();
-  api::Response forward(const api::Request& request);
+  api::Response forward(const std::string& route, const api::Request& request);
   void complete_status(api::Json& status) const;
   // Null unless this server is the one to ask.
   std::shared_ptr<Term> term() const;

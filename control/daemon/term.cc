@@ -136,9 +136,9 @@ void Term::reload(const std::function<Proposal()>& read) {
   if (takes_requests_) desk_.reload(read);
 }
 
-api::Response Term::handle(const api::Request& request) {
+api::Response Term::handle(const std::string& route, const api::Request& request) {
   const std::shared_lock lock(requests_);
-  if (takes_requests_ || request.method == "GET") return routes_.handle(request);
+  if (takes_requests_ || request.method == "GET") return routes_.handler(route)(request);
   return api::error_response(503, Stopping().what());
 }
 

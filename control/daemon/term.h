@@ -40,7 +40,7 @@ class Term {
   void interrupt();
   // A failure is logged, and shown by `status`.
   void reload(const std::function<Proposal()>& read);
-  api::Response handle(const api::Request& request);
+  api::Response handle(const std::string& route, const api::Request& request);
   const api::Router& routes() const { return routes_; }
   Core& core() { return core_; }
 

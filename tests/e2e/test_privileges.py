@@ -128,7 +128,9 @@ def test_link_in_the_data_directory_leads_root_to_no_other_file(network, link):
     server = network.server(AS_NOBODY + on_eth0(network))
     bystander = network.directory / "bystander"
     bystander.write_text("root's own")
-    server.data_dir.mkdir()
+    start(network, server=server)
+    server.stop()
+    (server.data_dir / "lock.mdb").unlink()
     link(bystander, server.data_dir / "lock.mdb")
 
     assert "lock.mdb: Permission denied" in refusal(server)
