@@ -19,7 +19,7 @@ DrainSurvey::BySubnet DrainSurvey::take() {
     const Subnet& subnet = edition->snapshot.topology->subnet_or_stray(head.address);
     Tally& tally = found[subnet.cidr];
     if (tally.leases++ == 0) tally.extent.first = head.address;
-    tally.extent.last = head.address;
+    tally.extent.last = range_of({head.address, head.prefix_length}).last;
     tally.until = std::max(tally.until, head.ends);
     tally.retired = subnet.retired;
     ++count;

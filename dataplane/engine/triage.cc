@@ -47,14 +47,23 @@ void Triage::assess(const FrameQueue& parked, Seconds now) {
   for (Seconds passed = std::min(now - second_, calm_after); passed != 0; --passed)
     usual_second_ = (2 * usual_second_ + std::exchange(this_second_, 0)) / 3;
   second_ = now;
+  spare_renewals_ = least_window + usual_second_ / 4;
+}
+
+// Some renewals get in however long the queue is: it may be others who have filled it.
+[[gnu::cold, gnu::noinline]] bool Triage::admits(Urgency urgency) {
+  if (urgency >= least_) return true;
+  if (urgency != Urgency::holder || spare_renewals_ == 0) return false;
+  --spare_renewals_;
+  return true;
 }
 
 // By Little's law, a reply that is parked behind one second's worth leaves in a second.
 Urgency Triage::least_for_delay(size_t parked) const {
-  const size_t window = least_window + std::max(usual_second_, this_second_);
-  if (parked < window) return Urgency::newcomer;
-  if (parked < window * 3 / 2) return Urgency::follow_up;
-  return parked < window * 2 ? Urgency::holder : Urgency::unmet;
+  const size_t window = least_window + usual_second_;
+  if (parked < window * 3 / 4) return Urgency::newcomer;
+  if (parked < window) return Urgency::follow_up;
+  return parked < window * 5 / 4 ? Urgency::holder : Urgency::unmet;
 }
 
 }  // namespace leasehold

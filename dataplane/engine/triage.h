@@ -18,11 +18,12 @@ class Triage {
   void assess(const FrameQueue& parked, Seconds now);
   void note_durable() { ++this_second_; }
 
-  bool admits(const Request& request) const {
-    return least_ == Urgency::newcomer || urgency_of(request) >= least_;
+  bool admits(const Request& request) {
+    return least_ == Urgency::newcomer || admits(urgency_of(request));
   }
 
  private:
+  bool admits(Urgency urgency);
   void begin_second(Seconds now);
   Urgency least_for_delay(size_t parked) const;
 
@@ -31,6 +32,7 @@ class Triage {
   Seconds second_ = 0;
   size_t this_second_ = 0;  // replies whose changes became durable
   size_t usual_second_ = 0;
+  size_t spare_renewals_ = 0;
 };
 
 }  // namespace leasehold

@@ -115,12 +115,13 @@ TEST_F(Overload, FillingQueueKeepsItsLastRoomForRequestsAndThenForRenewals) {
 TEST_F(Overload, DiskThatIsLateGetsNoMoreThanItCanFinishInTime) {
   server.deliver(holders.back().renewing().frame());
   server.clock().advance(2);
-  EXPECT_EQ(1 + fill_with_newcomers(), 256U);
-  EXPECT_EQ(fill_with_follow_ups(), 128U);
-  EXPECT_EQ(fill_with_renewals(), 128U);
+  EXPECT_EQ(1 + fill_with_newcomers(), 192U);
+  EXPECT_EQ(fill_with_follow_ups(), 64U);
+  EXPECT_EQ(fill_with_renewals(), 64U + 256U);
 
   server.settle();
-  EXPECT_EQ(fill_with_newcomers(), 256U + 512U);
+  server.advance(1);
+  EXPECT_EQ(fill_with_newcomers(), (256U + 576U / 3) * 3 / 4);
 }
 
 TEST_F(Overload, CautionEndsTenSecondsAfterTheLastTrouble) {

@@ -19,7 +19,9 @@ from tools.lab.net import veth, wait_until
 from tools.lab.server import Server
 
 TARGET_RATIO = 5
-WINDOWS = (2048, 4096)
+# A commit to etcd needs a wide window. The pace keeps a whole commit's successors from coming at
+# once, which would overflow the port's ring.
+WINDOW, PACES = 16_384, (50_000, 65_000, 80_000)
 SOAK_RATE, SOAK_MACHINES, SOAK_LOG_SIZE = 5000, 50_000, "2MiB"
 MOST_GROWTH = 1.1
 
@@ -79,10 +81,11 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
     seconds = 2 if settings.quick else 15
     with running_cluster(settings, fleet, filled_store(settings, fleet)) as cluster:
         rig, active, standbys, _ = cluster
-        trials = [rates.load(rig, fleet, "trial", seconds, window, "--count",
-                             fleet.machines // len(WINDOWS)) for window in WINDOWS]
-        run = rates.durable_load(rig, active, fleet, "cluster", seconds,
-                                 max(trials, key=rate)["window"], "--count", 3 * fleet.machines)
+        pace = max(PACES, key=lambda each: rate(rates.load(
+            rig, fleet, f"trial at {each:,}", seconds, WINDOW, "--rate", each,
+            "--count", fleet.machines // len(PACES))))
+        run = rates.durable_load(rig, active, fleet, "cluster", seconds, WINDOW, "--rate", pace,
+                                 "--count", 3 * fleet.machines)
         ended = time.monotonic()
         wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
                    "the standbys to catch up")
