@@ -76,10 +76,11 @@ def run_googletests(word: str, chosen: list[str], reports: Path) -> list[Case]:
 
 
 def left_out() -> list[str]:
-    """Emulated boots take minutes, and the sanitizers see the same replies in other tests."""
+    """Emulated guests take minutes under a sanitizer, and a cap on memory means nothing there."""
     options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
     sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
-    return [] if sanitizers == "none" else ["--ignore=tests/e2e/test_firmware.py"]
+    files = () if sanitizers == "none" else ("firmware", "dedicated_nic", "vlans", "limits")
+    return [f"--ignore=tests/e2e/test_{name}.py" for name in files]
 
 
 def run_pytest(word: str, chosen: list[str], report: Path) -> list[Case]:

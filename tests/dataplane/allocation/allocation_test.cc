@@ -60,7 +60,8 @@ struct SharedClock : Clock {
 
 // Racks whose pools end at `last_block`, in blocks of 256 addresses.
 Proposal racks(unsigned last_block) {
-  std::string text = "[[port]]\ninterface = 'eth0'\n";
+  // The clock stands still, so a limit for each second would be one for the whole test.
+  std::string text = "[[port]]\ninterface = 'eth0'\n[limits]\nclient-rate = 0\n";
   for (uint32_t link = 0; link < links; ++link) {
     text += fmt::format(
         "[[subnet]]\ncidr = '10.{0}.0.0/16'\noptions = {{ routers = ['10.{0}.0.1'] }}\n"
@@ -152,8 +153,14 @@ class RunningWorkers : public testing::Test {
 TEST_F(RunningWorkers, NeverCallTheAllocator) {
   constexpr uint32_t fleet_size = 70'000;
   for (const Family family : {Family::v4, Family::v6}) {
+    // A DECLINE or RELEASE has no reply, and the next storm might overtake it on the other queue.
+    const auto all_are_given_up = [&, before = core.crew.count(Use::active)] {
+      return core.crew.count(Use::active) == before;
+    };
     EXPECT_EQ(storm(family, Mode::decline, 100), 100U);
+    EXPECT_TRUE(eventually(all_are_given_up));
     EXPECT_EQ(storm(family, Mode::release, 1000), 1000U);
+    EXPECT_TRUE(eventually(all_are_given_up));
     EXPECT_EQ(storm(family, Mode::renew, 1000, 2), 2000U);
     EXPECT_EQ(storm(family, Mode::lease, fleet_size), fleet_size);
   }
