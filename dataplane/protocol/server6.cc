@@ -22,6 +22,12 @@ bool lists(const Ia& ia, Prefix leased) {
   return found;
 }
 
+// A reserved address is advertised without an offer.
+bool was_advertised(const Grant& grant, Prefix listed) {
+  return grant.leased == listed &&
+         (grant.place.pool == nullptr || (grant.slot != nullptr && !grant.slot->is_unused()));
+}
+
 IaAnswer refusal_for(const Ia& ia) {
   return {.ia = &ia, .status = ia.is_prefix ? Status6::no_prefixes : Status6::no_addresses};
 }
@@ -111,17 +117,18 @@ class Server6 : Exchange {
       answers_.push_back(refusal_for(ia));
       return drop;
     }
-    ledger.offer(grant, request.client);
-    if (grant.leased != wanted.hint && wanted.hint.address && keeps_draining_lease(ia))
+    if (wanted.hint.address && !was_advertised(grant, wanted.hint) && keeps_draining_lease(ia))
       return Drop::none;
+    ledger.offer(grant, request.client);
     grants_.push_back(grant);
     granted_.push_back(grant.leased.address);
     answers_.push_back({&ia, grant.leased, lease_time(grant)});
     return Drop::none;
   }
 
-  // A Request that does not name its new address may be a late copy of the one that got the old,
-  // and its client would never hear of the change. Only a new Solicit leads to the new address.
+  // A Request for an address that was not advertised may be a late copy of the one that got the
+  // old, and its client would never hear of the change. Only a new Solicit leads to the new
+  // address.
   [[gnu::cold, gnu::noinline]] bool keeps_draining_lease(const Ia& ia) {
     Grant grant{.slot = message_.type() == Type6::request ? lease_of(ia) : nullptr};
     if (grant.slot == nullptr) return false;
