@@ -76,11 +76,14 @@ def run_googletests(word: str, chosen: list[str], reports: Path) -> list[Case]:
 
 
 def left_out() -> list[str]:
-    """Emulated guests take minutes under a sanitizer, and a cap on memory means nothing there."""
+    """Guests and bulk loads take minutes under a sanitizer, and a memory cap means nothing."""
     options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
     sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
-    files = () if sanitizers == "none" else ("firmware", "dedicated_nic", "vlans", "limits")
-    return [f"--ignore=tests/e2e/test_{name}.py" for name in files]
+    if sanitizers == "none":
+        return []
+    files = ("firmware", "dedicated_nic", "vlans", "limits", "chaos")
+    return [*(f"--ignore=tests/e2e/test_{name}.py" for name in files),
+            "--deselect=tests/e2e/test_api.py::test_fleet_is_added_and_removed_in_one_request_each"]
 
 
 def run_pytest(word: str, chosen: list[str], report: Path) -> list[Case]:
