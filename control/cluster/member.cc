@@ -110,9 +110,12 @@ bool Member::stand_by(const ClusterState& state) {
     }
     caught_up_at_ = Steady::now();
     if (warnings_.clear("disk")) log::info("the disk has room again");
-    if (state.checkpoint && !troubled_since_)
+    // A node that is about to be elected is not ready: there is nobody that it stands by for.
+    if (may_stand(state, session)) {
+      stand(state, session);
+    } else if (state.checkpoint && !troubled_since_ && session != 0) {
       set_role(incumbent_.is_fit() ? Role::standby : Role::unfit);
-    if (may_stand(state, session)) stand(state, session);
+    }
   } catch (const DiskFull&) {
     warnings_.raise("disk", "the disk is full, so this standby falls behind; free some space");
     set_role(Role::unfit);

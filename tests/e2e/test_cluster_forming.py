@@ -15,6 +15,13 @@ def restart_alone(node):
     return node.start()
 
 
+def test_a_lone_node_is_not_ready_before_it_has_taken_over(site):
+    node = site.node(rack(0))
+    for _ in range(5):
+        assert node.start().role() == "active"
+        node.stop()
+
+
 def start_afresh(site, founder):
     site.etcd.etcdctl("del", "--prefix", "/leasehold/clusters/site-a/")
     founder.stop()
@@ -132,7 +139,7 @@ def test_clusters_on_one_etcd_keep_out_of_each_others_pools_until_those_have_dra
     wait_until(lambda: apply(west, "west", pools((101, 199))).returncode == 0,
                "the range to be free but for its lease")
     east.stop()
-    east.start()
+    site.active(east.start())
     assert f"overlaps {leased}" in apply(west, "west", pools((100, 199))).stderr
     east.ctl("release", leased)
     wait_until(lambda: apply(west, "west", pools((100, 199))).returncode == 0, "it to be free")
