@@ -37,6 +37,12 @@ std::string_view to_string(Event event) { return event_names.at(static_cast<size
 
 std::string_view to_string(State state) { return state_names.at(static_cast<size_t>(state)); }
 
+std::string_view to_string(Stage stage) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"unknown", "pxe", "http", "ipxe", "system"});
+  return names[static_cast<size_t>(stage) < names.size() ? static_cast<size_t>(stage) : 0];
+}
+
 std::optional<Event> parse_event(std::string_view name) {
   const auto* found = std::ranges::find(event_names, name);
   if (found == event_names.end()) return std::nullopt;

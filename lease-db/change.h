@@ -36,6 +36,9 @@ enum class Event : uint8_t {
 // The address's state after the change. `none` marks an event that leaves every row alone.
 enum class State : uint8_t { none, active, draining, declined, ended };
 
+// What ran on the machine when it asked for the lease.
+enum class Stage : uint8_t { unknown, pxe, http, ipxe, system };
+
 enum class Attribute : uint8_t {
   client_id,     // DHCPv4 option 61
   duid,          //
@@ -71,8 +74,9 @@ struct ChangeHead {
   uint16_t flags = 0;
   Event event = Event::granted;
   State state = State::none;
-  uint8_t prefix_length = 0;  // of a delegated prefix; 0 for an address
-  std::array<uint8_t, 3> reserved{};
+  uint8_t prefix_length = 0;     // of a delegated prefix; 0 for an address
+  Stage stage = Stage::unknown;  // known for `granted` and `renewed`
+  std::array<uint8_t, 2> reserved{};
 
   bool is_lease() const { return state == State::active || state == State::draining; }
 };
@@ -127,6 +131,7 @@ class ChangeWriter {
 
 std::string_view to_string(Event event);
 std::string_view to_string(State state);
+std::string_view to_string(Stage stage);
 std::optional<Event> parse_event(std::string_view name);
 
 }  // namespace leasehold

@@ -35,6 +35,17 @@ struct ApiConfig {
   bool operator==(const ApiConfig&) const = default;
 };
 
+// [dnsmasq]: files that other programs write and read as if for dnsmasq.
+struct DnsmasqConfig {
+  std::vector<std::string> hosts_dirs;
+  std::vector<std::string> hosts_files;
+  std::vector<std::string> opts_dirs;
+  std::vector<std::string> opts_files;
+  std::string lease_file;
+
+  bool operator==(const DnsmasqConfig&) const = default;
+};
+
 struct ServerConfig {
   std::string data_dir = "/var/lib/leasehold";
   std::string socket = "/run/leasehold/api.sock";
@@ -49,6 +60,7 @@ struct ServerConfig {
   Buffer duid;  // empty: one is made and stored at the first start
   std::optional<ApiConfig> api;
   std::optional<ClusterConfig> cluster;
+  DnsmasqConfig dnsmasq;
 
   bool operator==(const ServerConfig&) const = default;
 };
@@ -86,6 +98,7 @@ struct SubnetConfig {
   Address server_id;            // IPv4 only; none: the address that the request came to
   std::vector<Option> options;  // the subnet's, over those of [options] in its family
   std::vector<PoolConfig> pools;
+  std::vector<std::string> tags;  // for the options of [dnsmasq]
 };
 
 struct ObserveConfig {
@@ -98,7 +111,8 @@ struct Config {
   std::vector<SubnetConfig> subnets;  // disjoint, as are all pools
   ObserveConfig observe;
   RateLimits limits;
-  std::vector<Host> hosts;  // no two share a name, a MAC or an address
+  std::vector<Range> may_query;  // [leasequery] allow
+  std::vector<Host> hosts;       // no two share a name, a MAC or an address
   std::vector<BootProfile> boot_profiles;
   std::vector<ClientClass> classes;
   std::vector<NotifyConfig> notify;

@@ -108,6 +108,7 @@ std::vector<std::string> needs_restart(const Config& running, const Config& want
   check("duid", &ServerConfig::duid);
   if (running.server.api != wanted.server.api) keys.emplace_back("api");
   if (running.server.cluster != wanted.server.cluster) keys.emplace_back("cluster");
+  if (running.server.dnsmasq != wanted.server.dnsmasq) keys.emplace_back("dnsmasq");
   if (running.ports != wanted.ports) keys.emplace_back("port");
   return keys;
 }

@@ -19,6 +19,7 @@ config = declare_dependency(
     'read_boot.cc',
     'read_class.cc',
     'read_cluster.cc',
+    'read_dnsmasq.cc',
     'read_host.cc',
     'read_notify.cc',
     'read_server.cc',

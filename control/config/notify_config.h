@@ -16,13 +16,13 @@ inline bool passes(const EventFilter& filter, Event event) {
 // The name of every Event, in order.
 std::vector<std::string_view> event_names();
 
-enum class SinkKind : uint8_t { exec, webhook };
+enum class SinkKind : uint8_t { exec, webhook, dnsmasq_script, maas_socket };
 
 // [[notify]]
 struct NotifyConfig {
   std::string name;
   SinkKind kind = SinkKind::exec;
-  std::string target;                  // the program or the URL
+  std::string target;                  // the program, the URL or the socket
   std::vector<std::string> arguments;  // the program's, with their placeholders
   std::string ca_file;
   std::string token_file;

@@ -21,6 +21,7 @@ class FileReader {
       read_server_and_ports();
       config_.server.api = read_api(file_);
       config_.server.cluster = read_cluster(file_);
+      config_.server.dnsmasq = read_dnsmasq(file_);
     });
     const FamilyOptions options = read_server_options();
     const bool are_subnets_good =
@@ -33,6 +34,9 @@ class FileReader {
       const auto as_rate = integer_in(0, RateLimits::highest);
       table.read("client-rate", config_.limits.client, as_rate);
       table.read("switch-port-rate", config_.limits.switch_port, as_rate);
+    });
+    file_.for_each_table("leasequery", "[leasequery]", [&](Table& table) {
+      table.read_list("allow", config_.may_query, as_range);
     });
     config_.boot_profiles = read_boot_profiles(file_);
     config_.classes = read_classes(file_);
@@ -90,7 +94,7 @@ class FileReader {
   // Defaults must not stand in for a [server] whose header is damaged: they name another data-dir.
   bool has_whole_server() const {
     if (config_.ports.empty() || may_have_lost("port") || may_have_lost("server") ||
-        may_have_lost("api") || may_have_lost("cluster"))
+        may_have_lost("api") || may_have_lost("cluster") || may_have_lost("dnsmasq"))
       return false;
     const auto is_other_table = [&](const std::string& name) { return file_.knows(name); };
     return document_.root.find("server") != nullptr ||

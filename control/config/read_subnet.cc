@@ -32,16 +32,6 @@ bool as_identify_by_id(const Node& node) {
   return as_choice<bool>(node, {{"mac", false}, {"client-id", true}});
 }
 
-Range as_range(const Node& node) {
-  if (Prefix::parse(node.text)) return as_network(node).range();
-  const auto range = Range::parse(node.text);
-  if (!range) {
-    reject(node, "is not a range",
-           R"(write it like "10.0.0.100-10.0.0.199", lowest address first, or as a prefix)");
-  }
-  return *range;
-}
-
 Range as_range_within(Prefix cidr, const Node& node) {
   const Range range = as_range(node);
   if (!cidr.range().contains(range)) {
@@ -108,6 +98,7 @@ std::vector<PoolConfig> read_pools(Table& subnet_table, const Surroundings& arou
 
 void read_policy(Table& table, SubnetConfig& subnet) {
   table.read("link", subnet.link, as_line);
+  table.read_list("tags", subnet.tags, as_line);
   table.read("boot", subnet.boot, as_line);
   table.read("lease-time", subnet.lease_time, as_duration);
   table.read("offer-time", subnet.offer_time, as_finite_duration);

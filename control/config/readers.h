@@ -11,6 +11,7 @@ namespace leasehold {
 ServerConfig read_server(Table& table);
 std::optional<ApiConfig> read_api(Table& file);
 std::optional<ClusterConfig> read_cluster(Table& file);
+DnsmasqConfig read_dnsmasq(Table& file);
 std::vector<PortSpec> read_ports(Table& file);
 std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_options);
 std::vector<NotifyConfig> read_notify(Table& file);

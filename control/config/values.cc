@@ -176,6 +176,16 @@ Prefix as_network(const Node& node) {
   return network;
 }
 
+Range as_range(const Node& node) {
+  if (Prefix::parse(node.text)) return as_network(node).range();
+  const auto range = Range::parse(node.text);
+  if (!range) {
+    reject(node, "is not a range",
+           R"(write it like "10.0.0.100-10.0.0.199", lowest address first, or as a prefix)");
+  }
+  return *range;
+}
+
 size_t as_index(const Node& node, std::span<const std::string_view> choices) {
   const auto found = std::ranges::find(choices, folded(node.text));
   if (found == choices.end()) reject(node, "is not a valid choice", "use " + alternatives(choices));

@@ -33,6 +33,7 @@ Address as_address(const Node& node);
 Address as_address_of(Family family, const Node& node);
 Prefix as_interface_address(const Node& node);  // 10.0.0.1/24
 Prefix as_network(const Node& node);            // 10.0.0.0/24
+Range as_range(const Node& node);               // 10.0.0.100-10.0.0.199, a prefix, or one address
 size_t as_index(const Node& node, std::span<const std::string_view> choices);
 
 inline auto integer_in(int64_t least, int64_t most) {

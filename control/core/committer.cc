@@ -24,12 +24,14 @@ Committer::Outcome Committer::step() {
   const Stamp now{clock_.wall_ms(), clock_.now()};
   const bool has_news = store_.staged_bytes() != 0 || submissions_gathered_ != submissions_durable_;
   if (!has_news && !disk_full_ && !store_.needs_upkeep(now)) return Outcome::idle;
+  const auto began = std::chrono::steady_clock::now();
   if (!disk_full_ && options_.replicator != nullptr) options_.replicator->replicate(store_, now);
   committing_since_ = now.lease_time;
   disk_full_ = !store_.commit(now);
   committing_since_ = 0;
   if (disk_full_) return Outcome::disk_full;
   announce();
+  if (has_news) commit_times_.add(std::chrono::steady_clock::now() - began);
   return Outcome::committed;
 }
 

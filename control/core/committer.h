@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "control/core/crew.h"
+#include "control/core/histogram.h"
 #include "lease-db/store.h"
 
 namespace leasehold {
@@ -58,6 +59,8 @@ class Committer {
   bool is_disk_full() const { return disk_full_; }
   // Whether the present commit has been waiting for seconds.
   bool is_stalled() const;
+  // Of the commits that something waited for, etcd's part included.
+  const Histogram& commit_times() const { return commit_times_; }
 
  private:
   void gather();
@@ -74,6 +77,7 @@ class Committer {
   uint64_t submissions_gathered_ = 0;
   std::atomic<bool> disk_full_{false};
   std::atomic<Seconds> committing_since_{0};  // 0 between commits
+  Histogram commit_times_;
 
   std::mutex mutex_;
   std::condition_variable committed_;

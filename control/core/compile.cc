@@ -70,6 +70,7 @@ void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByN
       .cidr = config.cidr,
       .line = config.line,
   });
+  for (const std::string& tag : config.tags) subnet.tags.push_back(tag_id(tag));
   for (const PoolConfig& pool : config.pools) {
     subnet.pools.push_back({.range = pool.range,
                             .index = topology.pool_count++,
@@ -137,6 +138,7 @@ std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
     add_subnet(*topology, subnet, classes);
   for (const RetiredSubnet& subnet : blueprint.leftovers.retired) add_retired(*topology, subnet);
   topology->limits = blueprint.config.limits;
+  topology->may_query = blueprint.config.may_query;
   topology->blocked = blueprint.leftovers.blocked;
   topology->stranded = blueprint.leftovers.stranded;
   topology->index();

@@ -52,12 +52,13 @@ void Configurator::resume(Network network, Buffer server_duid, const Proposal& f
   archive::append_hosts(store_, hosts);
   boot_switches::apply(store_, hosts);
   set_config(std::make_shared<const Config>(std::move(stored)));
-  publisher_.publish(
-      {.version = standing_.version,
-       .topology = compile(*config(), standing_.leftovers),
-       .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, std::move(hosts))),
-       .server_duid = std::move(server_duid)},
-      standing_.eviction);
+  Snapshot first{
+      .version = standing_.version,
+      .topology = compile(*config(), standing_.leftovers),
+      .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, std::move(hosts))),
+      .server_duid = std::move(server_duid)};
+  if (complete) complete(first);
+  publisher_.publish(std::move(first), standing_.eviction);
   finish_sweep();
 }
 
@@ -245,6 +246,13 @@ void Configurator::store_standing() {
   Submission submission;
   archive::put_standing(submission, standing_);
   committer_.store(std::move(submission));
+}
+
+void Configurator::amend(const std::function<Scope(Snapshot&)>& edit) {
+  const std::scoped_lock lock(changing_);
+  Snapshot next = edition()->snapshot;
+  const Scope scope = edit(next);
+  publisher_.publish(std::move(next), Eviction::at_end, scope);
 }
 
 void Configurator::follow(Network network) {

@@ -56,6 +56,9 @@ class Configurator {
   // May throw Refused for a file whose pools are not this server's to have.
   std::function<void(const Config&)> claim;
 
+  // Adds what lives outside the store to the first snapshot, before any lease is held against it.
+  std::function<void(Snapshot&)> complete;
+
   void set_follower(ConfigFollower* follower) { follower_ = follower; }
 
   // Brings the stored version and its leases into force. With an empty store, that is no subnet.
@@ -69,6 +72,8 @@ class Configurator {
   // With no profile, the host has its own again.
   Applied switch_boot(const std::string& host_name, const std::optional<std::string>& profile);
 
+  // Brings into force what is no part of a version. The edit tells which leases it can touch.
+  void amend(const std::function<Scope(Snapshot&)>& edit);
   void follow(Network network);
   // Lets go of the leftovers whose last lease has ended.
   void tidy();

@@ -23,7 +23,8 @@ bool is_same_file(const std::string& a, const std::string& b) {
 }
 
 std::string shared_part(std::string_view text) {
-  constexpr std::array<std::string_view, 4> own_tables{"server", "port", "api", "cluster"};
+  constexpr std::array<std::string_view, 5> own_tables{"server", "port", "api", "cluster",
+                                                       "dnsmasq"};
   std::string part;
   for (const TomlSection& section : split_toml(text)) {
     if (std::ranges::count(own_tables, section.root) == 0) part += section.text;

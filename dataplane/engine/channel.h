@@ -2,7 +2,7 @@
 
 #include <boost/lockfree/spsc_queue.hpp>
 
-#include "dataplane/engine/doorbell.h"
+#include "dataplane/engine/trace.h"
 #include "dataplane/leases/outbox.h"
 #include "dataplane/leases/sighting.h"
 
@@ -10,6 +10,12 @@ namespace leasehold {
 
 struct Chunk;
 struct Order;
+
+// Control answers leasequeries from the store, and the worker sends and counts the answers.
+struct LeasequeryAnswer {
+  FrameCopy frame;      // empty for a query that is not well formed
+  uint8_t counter = 0;  // its index in Statistics::sent
+};
 
 // Everything that passes between one worker and the control side.
 struct Channel {
@@ -21,6 +27,8 @@ struct Channel {
   // From the worker. A push is always of whole changes.
   boost::lockfree::spsc_queue<uint8_t> changes;
   Queue<Report, 8192> reports;
+  Queue<FrameCopy, 256> leasequeries;
+  Queue<TraceRecord, 512> traces;
   std::atomic<size_t> chunks_wanted{1};  // in all
 
   // To the worker.
@@ -31,6 +39,8 @@ struct Channel {
   Queue<Order*, 4> orders;
   Queue<Chunk*, 1024> memory;
   Queue<Notice, 8192> notices;
+  Queue<LeasequeryAnswer, 256> answers;
+  Queue<TraceFilters, 8> trace_filters;
 
   alignas(64) Doorbell worker;
   ControlBells& control;

@@ -97,6 +97,18 @@ bool Chores::carry_out(const TakeBack& take_back) {
   return progress_ == take_back.targets.size();
 }
 
+bool Chores::carry_out(const Import& imported) {
+  LeaseTable& table = ledger_.table();
+  for (const size_t stop = std::min(progress_ + slice, imported.slots.size()); progress_ < stop;
+       ++progress_) {
+    if (table.room() == 0) return false;
+    const Slot& slot = imported.slots[progress_];
+    if (Slot* former = table.find(slot.address)) table.erase(*former);
+    ledger_.load(slot);
+  }
+  return progress_ == imported.slots.size();
+}
+
 bool Chores::carry_out(const Fence& fence) {
   allocator_.set_fence(fence.next);
   return true;

@@ -34,6 +34,7 @@ class Chores {
   bool carry_out(const Fence& fence);
   bool carry_out(const Load& load);
   bool carry_out(const TakeBack& take_back);
+  bool carry_out(const Import& imported);
 
   bool empty_closed_pools(const Stock& stock);
   bool take_in(std::span<const Slot> slots);

@@ -32,6 +32,7 @@ struct ControlBells {
   Doorbell steward;
   Doorbell order_giver;
   Doorbell watch;
+  Doorbell leasequery;
 };
 
 }  // namespace leasehold

@@ -33,6 +33,7 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
 
 [[gnu::flatten, gnu::noinline]] std::span<Engine::Pending*> Engine::admit(
     std::span<const Frame> frames, Attempt attempt, Outlet& outlet) {
+  using enum Tracer::Known;
   for (size_t i = 0; i < frames.size(); ++i) (ours_[i] = &burst_[i])->frame = frames[i];
   std::span<Pending*> ours(ours_.data(), frames.size());
   const auto keep_if = [&](auto step) {
@@ -45,21 +46,22 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
 
   keep_if([&](Pending& pending, Request& request) {
     const Frame frame = pending.frame;
-    if (frame.bytes.size() > max_frame_size) return passes(Drop::long_message);
-    if (!passes(parse_request(ledger_.snapshot(), frame.bytes, frame.port, request))) return false;
+    if (frame.bytes.size() > max_frame_size) return passes(Drop::long_message, pending, nothing);
+    const Drop drop = parse_request(ledger_.snapshot(), frame.bytes, frame.port, request);
+    if (!passes(drop, pending, nothing)) return false;
     pending.prefetch.keys(request, ledger_);
     return true;
   });
   keep_if([&](Pending& pending, Request& request) {
-    if (!passes(find_subnet(request))) return false;
+    if (!passes(find_subnet(request), pending, client)) return false;
     recognise_by_mac(ledger_.snapshot(), request);
     pending.prefetch.records(request, ledger_);
     return true;
   });
   for (const Pending* pending : ours) pending->prefetch.details(pending->request, ledger_);
   keep_if([&](Pending& pending, Request& request) {
-    if (!passes(find_link(request))) return false;
-    if (attempt == Attempt::first && !passes(check_rate(request))) return false;
+    if (!passes(find_link(request), pending, link)) return false;
+    if (attempt == Attempt::first && !passes(check_rate(request), pending, link)) return false;
     if (request.link->owner != worker_) {
       ++statistics_.handed_over;
       outlet.hand_over(pending.frame, request.link->owner);
@@ -93,21 +95,40 @@ bool Engine::may_answer() const {
          ledger_.now() < channel_.answers_until.load(std::memory_order_relaxed);
 }
 
-bool Engine::passes(Drop drop) {
-  if (drop != Drop::none) count(drop);
+bool Engine::passes(Drop drop, const Pending& pending, Tracer::Known known) {
+  if (drop != Drop::none) turn_away(drop, pending, known);
   return drop == Drop::none;
+}
+
+[[gnu::cold, gnu::noinline]] void Engine::turn_away(Drop drop, const Pending& pending,
+                                                    Tracer::Known known) {
+  if (drop == Drop::leasequery && may_query(pending.request)) {
+    if (pass_leasequery(pending)) return;
+    drop = Drop::overloaded;
+  }
+  count(drop);
+  if (tracer_.is_on()) tracer_.note(pending.frame, pending.request, known, drop, {});
+}
+
+bool Engine::pass_leasequery(const Pending& pending) {
+  if (!channel_.leasequeries.push(FrameCopy(pending.frame))) return false;
+  ++statistics_.received[Statistics::index(pending.request.family(), pending.request.type())];
+  channel_.control.leasequery.ring();
+  return true;
 }
 
 // Returns what the request must wait for, if anything.
 Drop Engine::answer(Pending& pending, Outlet& outlet) {
   Request& request = pending.request;
   const Verdict verdict = decide(request);
+  if (tracer_.is_on()) [[unlikely]] {
+    tracer_.note(pending.frame, request, Tracer::Known::link, verdict.reason,
+                 {parked_.next(), verdict.frame_size});
+  }
   if (is_passing(verdict.reason)) return verdict.reason;
 
   const Family family = request.family();
-  const auto type = family == Family::v4 ? static_cast<uint8_t>(request.v4.type())
-                                         : static_cast<uint8_t>(request.v6.type());
-  ++statistics_.received[Statistics::index(family, type)];
+  ++statistics_.received[Statistics::index(family, request.type())];
   if (verdict.reason != Drop::none) {
     ++(verdict.frame_size == 0 ? statistics_.drops
                                : statistics_.refusals)[static_cast<size_t>(verdict.reason)];
@@ -153,6 +174,8 @@ bool Engine::tend(Outlet& outlet) {
   bool busy = send_parked(outlet);
   busy |= chores_.do_slice();
   busy |= retry_held(outlet);
+  busy |= send_leasequery_answers(outlet);
+  tracer_.tend(ledger_.now());
   pass_changes();
   pass_reports();
   return busy;
@@ -181,6 +204,7 @@ void Engine::pass_changes() {
     const FrameQueue::Label label = parked_.front();
     if (ledger_.now() > label.since + patience) {
       count(Drop::store_stalled);
+      if (tracer_.is_on()) tracer_.note_unsent(parked_.front_frame(), Drop::store_stalled);
     } else if (label.ticket <= durable) {
       ++statistics_.sent[label.counter];
       triage_.note_durable();
@@ -191,6 +215,14 @@ void Engine::pass_changes() {
   }
   statistics_.parked.set(parked_.count());
   return done != 0;
+}
+
+bool Engine::send_leasequery_answers(Outlet& outlet) {
+  return channel_.answers.consume_one([&](const LeasequeryAnswer& answer) {
+    if (answer.frame.size == 0) return count(Drop::bad_leasequery);
+    ++statistics_.sent[answer.counter];
+    outlet.send(answer.frame.view());
+  });
 }
 
 // A round of retries follows each piece of news, and each second, so waiting costs others nothing.

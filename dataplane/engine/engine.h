@@ -6,6 +6,7 @@
 #include "dataplane/engine/prefetch.h"
 #include "dataplane/engine/rate_meter.h"
 #include "dataplane/engine/statistics.h"
+#include "dataplane/engine/tracer.h"
 #include "dataplane/engine/triage.h"
 #include "dataplane/protocol/request.h"
 #include "dataplane/protocol/verdict.h"
@@ -51,7 +52,9 @@ class Engine final : public Service {
   std::span<Pending*> admit(std::span<const Frame> frames, Attempt attempt, Outlet& outlet);
   Drop check_rate(const Request& request);
   bool may_answer() const;
-  bool passes(Drop drop);
+  bool passes(Drop drop, const Pending& pending, Tracer::Known known);
+  void turn_away(Drop drop, const Pending& pending, Tracer::Known known);
+  bool pass_leasequery(const Pending& pending);
   Drop answer(Pending& pending, Outlet& outlet);
   Verdict decide(Request& request);
   void hold(Frame frame, Drop reason, Seconds since);
@@ -60,6 +63,7 @@ class Engine final : public Service {
   void pass_changes();
   void pass_reports();
   bool send_parked(Outlet& outlet);
+  bool send_leasequery_answers(Outlet& outlet);
   bool retry_held(Outlet& outlet);
 
   const unsigned worker_;
@@ -74,6 +78,7 @@ class Engine final : public Service {
   RateMeter client_rates_;
   RateMeter switch_port_rates_;
   Triage triage_;
+  Tracer tracer_{channel_, clock_};
   Ledger ledger_;
   Allocator allocator_{ledger_};
   Chores chores_{worker_, channel_, ledger_, allocator_};

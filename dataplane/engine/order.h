@@ -45,7 +45,12 @@ struct TakeBack {
   Event event;
 };
 
-using Task = std::variant<Adopt, Fence, Load, TakeBack>;
+// Take in another server's leases and quarantines, which the store has already.
+struct Import {
+  std::span<const Slot> slots;
+};
+
+using Task = std::variant<Adopt, Fence, Load, TakeBack, Import>;
 
 struct Order {
   static constexpr Ticket pending = ~Ticket{0};

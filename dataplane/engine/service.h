@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "dataplane/engine/doorbell.h"
 #include "lease-db/bytes.h"
 
@@ -14,6 +17,22 @@ inline constexpr size_t max_frame_size = 1522;
 struct Frame {
   Bytes bytes;
   uint16_t port = 0;
+};
+
+// A frame with bytes of its own, for a queue between threads.
+struct FrameCopy {
+  FrameCopy() = default;
+  explicit FrameCopy(Frame frame)
+      : size(static_cast<uint16_t>(std::min(frame.bytes.size(), max_frame_size))),
+        port(frame.port) {
+    std::copy_n(frame.bytes.begin(), size, bytes.begin());
+  }
+
+  Frame view() const { return {{bytes.data(), size}, port}; }
+
+  uint16_t size = 0;
+  uint16_t port = 0;
+  std::array<uint8_t, max_frame_size> bytes{};
 };
 
 // Where a service's frames go. The poll loop flushes it after each call into the service.

@@ -14,6 +14,10 @@ struct BootClient {
 
   explicit operator bool() const { return loader != Loader::none; }
   bool is_firmware() const { return loader > Loader::plain; }
+  Stage stage() const {
+    constexpr std::array stages{Stage::system, Stage::system, Stage::pxe, Stage::http, Stage::ipxe};
+    return stages[static_cast<size_t>(loader)];
+  }
 };
 
 // Who sent a request. The views point into its frame.

@@ -64,6 +64,7 @@ void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
   table_.set_use(slot, Use::active, ends);
 
   ChangeHead head = head_of(slot, renewal ? Event::renewed : Event::granted, State::active);
+  head.stage = client.boot.stage();
   // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
   // Filling in costs the store a lookup, so only a renewal that lacks something asks for it.
   if ((stored & ~brought) != 0) head.flags |= change_flag::partial;

@@ -52,6 +52,15 @@ void add_vendor_options(Writer4& writer, const Request& request, const Answer4& 
   }
 }
 
+Address next_server(const Request& request, const Subnet& subnet, const BootFile& file,
+                    const OptionLayers& layers) {
+  if (request.tagged != nullptr) {
+    const Bytes given = layers.find(TaggedRule::next_server).value_or(Bytes());
+    if (given.size() == 4) return Address::v4(load_be32(given.data()));
+  }
+  return file.server() ? file.server() : own_address_for(request, subnet);
+}
+
 }  // namespace
 
 void add_boot4(Writer4& writer, const Request& request, const Answer4& answer,
@@ -62,8 +71,7 @@ void add_boot4(Writer4& writer, const Request& request, const Answer4& answer,
   const Bytes name = boot_name(file, profile, layers, option4::boot_file);
   layers.discard(option4::boot_file);
   if (name.empty() && answer.type != Type4::bootp) return;
-  writer.set_address(bootp::siaddr,
-                     file.server() ? file.server() : own_address_for(request, subnet));
+  writer.set_address(bootp::siaddr, next_server(request, subnet, file, layers));
   if (name.empty()) return;
   add_name(writer, request, name);
   if (answer.type != Type4::bootp) add_vendor_options(writer, request, answer, layers);

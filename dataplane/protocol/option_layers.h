@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataplane/protocol/request.h"
+#include "dataplane/protocol/tagged_rules.h"
 
 namespace leasehold {
 
@@ -8,17 +8,19 @@ namespace leasehold {
 class OptionLayers {
  public:
   OptionLayers() = default;
-  // The host's, then those of each class, then the pool's or subnet's.
-  OptionLayers(const Request& request, const OptionSet& of_place) {
+  // The host's, then those of each class, of [dnsmasq], and of the pool or subnet.
+  OptionLayers(const Request& request, const Place& place) {
     const bool v4 = request.family() == Family::v4;
     if (const Host* host = request.client.host) add(v4 ? host->options4 : host->options6);
     for (const ClientClass* each : request.client.classes)
       add(v4 ? each->options4 : each->options6);
     own_count_ = count_;
-    add(of_place);
+    if (request.tagged != nullptr) [[unlikely]]
+      add_tagged(request, *place.subnet);
+    add(place.options());
   }
 
-  // Whether the client's host or a class of it has the option.
+  // Whether the option is given for the client's host, or for a class or a tag of it.
   bool is_clients_own(uint16_t code) const {
     return std::any_of(layers_.begin(), layers_.begin() + own_count_,
                        [&](const OptionSet* layer) { return layer->find(code) != nullptr; });
@@ -41,7 +43,8 @@ class OptionLayers {
   std::optional<Bytes> find(uint16_t code) const {
     for (size_t i = 0; i < count_; ++i) {
       if (!layers_[i]->codes().contains(code)) continue;
-      if (const auto* entry = layers_[i]->find(code)) return layers_[i]->value(*entry);
+      if (const auto* entry = layers_[i]->find(code))
+        return entry->withheld ? std::nullopt : std::optional(layers_[i]->value(*entry));
     }
     return std::nullopt;
   }
@@ -64,10 +67,18 @@ class OptionLayers {
     unsent_ |= layer.codes();
   }
 
+  [[gnu::cold, gnu::noinline]] void add_tagged(const Request& request, const Subnet& subnet) {
+    for (const RuleMatch& match : RuleMatches(request, subnet)) {
+      add(match.rule->options);
+      if (match.rank == RuleMatch::Rank::client) own_count_ = count_;
+    }
+    if (request.family() == Family::v4) discard(TaggedRule::next_server);
+  }
+
   CodeSet unsent_;
   size_t own_count_ = 0;
   size_t count_ = 0;
-  std::array<const OptionSet*, Memberships::capacity + 2> layers_;
+  std::array<const OptionSet*, Memberships::capacity + RuleMatches::capacity + 2> layers_;
 };
 
 }  // namespace leasehold

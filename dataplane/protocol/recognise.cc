@@ -68,7 +68,8 @@ const Host* host_of(const Snapshot& snapshot, const LeaseTable& table, const Req
   if (host != nullptr || !hosts.has_other_selectors()) return host;
   host = host_by_identity(hosts, request);
   if (host == nullptr) host = host_by_port(hosts, request.client);
-  return host != nullptr ? host : remembered_host(snapshot, table, request);
+  if (host == nullptr) host = remembered_host(snapshot, table, request);
+  return host != nullptr ? host : hosts.by_pattern(request.client.mac);
 }
 
 std::optional<Bytes> unless_empty(Bytes value) {

@@ -76,8 +76,7 @@ void add_configured(Writer4& writer, const Request& request, OptionLayers& layer
 }
 
 void add_configuration(Writer4& writer, const Request& request, const Answer4& answer) {
-  OptionLayers layers =
-      answer.is_proxy ? OptionLayers() : OptionLayers(request, answer.place.options());
+  OptionLayers layers = answer.is_proxy ? OptionLayers() : OptionLayers(request, answer.place);
   // Firmware reads neither overloaded fields nor split options.
   if (request.client.boot) {
     add_boot4(writer, request, answer, layers);

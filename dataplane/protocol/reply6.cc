@@ -41,7 +41,7 @@ void add_ias(Writer6& writer, std::span<const IaAnswer> answers) {
       });
     }
     if (answer.status != Status6::success) writer.add_status(answer.status);
-    writer.close_ia();
+    writer.close();
   }
 }
 
@@ -82,7 +82,7 @@ void add_boot(Writer6& writer, const Request& request, const Answer6& answer,
 
 // RFC 8415 §18.3: what the Option Request lists, once each.
 void add_configured(Writer6& writer, const Request& request, const Answer6& answer) {
-  OptionLayers layers(request, answer.place.options());
+  OptionLayers layers(request, answer.place);
   if (request.client.boot) add_boot(writer, request, answer, layers);
 
   std::array<uint16_t, 64> sent;

@@ -13,6 +13,7 @@ namespace leasehold {
 struct Request {
   Datagram datagram;
   const Topology* topology = nullptr;
+  const TaggedOptions* tagged = nullptr;
   const Attachment* attachment = nullptr;
   const Link* link = nullptr;
   const Subnet* subnet = nullptr;  // of the link: the relay's, the client's own, or else the first
@@ -25,6 +26,10 @@ struct Request {
   NameBuffer name;
 
   Family family() const { return datagram.family(); }
+  uint8_t type() const {
+    return family() == Family::v4 ? static_cast<uint8_t>(v4.type())
+                                  : static_cast<uint8_t>(v6.type());
+  }
 };
 
 // All that can be told without a lease table, and so on any worker. It takes three steps, between
@@ -32,6 +37,9 @@ struct Request {
 Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
 Drop find_subnet(Request& request);
 Drop find_link(Request& request);
+
+// For a request that parse_request() has found to be a leasequery.
+bool may_query(const Request& request);
 
 // Each family's part of them.
 Drop parse_request4(Request& request);

@@ -21,7 +21,11 @@ Drop check_message(const Message4& message) {
     case Type4::inform: return Drop::none;
     case Type4::offer:
     case Type4::ack:
-    case Type4::nak: return Drop::not_a_request;
+    case Type4::nak:
+    case Type4::lease_unassigned:
+    case Type4::lease_unknown:
+    case Type4::lease_active: return Drop::not_a_request;
+    case Type4::leasequery: return Drop::leasequery;
   }
   return Drop::unknown_message_type;
 }

@@ -29,6 +29,8 @@ Drop check_message(const Message6& message, Bytes own_duid) {
     case Type6::information_request:
       if (!message.ias().empty()) return Drop::unexpected_ia;
       return names_other ? Drop::other_server : Drop::none;
+    case Type6::leasequery: return names_other ? Drop::other_server : Drop::leasequery;
+    case Type6::leasequery_reply:
     case Type6::advertise:
     case Type6::reply:
     case Type6::reconfigure: return Drop::not_a_request;
@@ -129,15 +131,15 @@ Drop parse_request6(Request& request, Bytes server_duid) {
     return Drop::not_for_us;
   }
   if (const Drop drop = message.parse(request.datagram.payload); drop != Drop::none) return drop;
-  if (const Drop drop = check_message(message, server_duid); drop != Drop::none) return drop;
-  if (request.unicast && message.relays().empty()) return Drop::client_unicast;  // RFC 9915 §16
   find_origin(request);
   request.subject = {};
   if (!message.ias().empty()) {
     message.ias()[0].for_each_listed([&](Prefix listed) { request.subject = listed.address; });
   }
-  identify6(request);
-  return Drop::none;
+  identify6(request);  // before the checks, so that a trace can tell whose message fails them
+  if (const Drop drop = check_message(message, server_duid); drop != Drop::none) return drop;
+  // RFC 9915 §16.
+  return request.unicast && message.relays().empty() ? Drop::client_unicast : Drop::none;
 }
 
 const Subnet* find_subnet6(const Request& request) {

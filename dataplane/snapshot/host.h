@@ -1,7 +1,10 @@
 #pragma once
 
+#include <memory>
+
 #include "dataplane/snapshot/boot_profile.h"
 #include "dataplane/snapshot/option_set.h"
+#include "dataplane/snapshot/tag.h"
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
 #include "lease-db/seconds.h"
@@ -29,7 +32,24 @@ inline std::string to_string(const SwitchPort& port) {
 // SMBIOS, in the order that it is written.
 using Uuid = std::array<uint8_t, 16>;
 
-// A known machine: one [[host]] table, or one row added through the API.
+// A MAC with wildcards, in the terms of Mac::bits().
+struct MacPattern {
+  uint64_t bits = 0;
+  uint64_t mask = 0;
+
+  bool fits(Mac mac) const { return (mac.bits() & mask) == bits; }
+  auto operator<=>(const MacPattern&) const = default;
+};
+
+// What only a host of [dnsmasq] has.
+struct Listing {
+  std::string file;
+  unsigned line = 0;
+  std::vector<TagId> tags;
+  std::optional<MacPattern> pattern;  // it stands for each machine that fits and is no other host
+};
+
+// A known machine: one [[host]] table, one row added through the API, or lines of [dnsmasq].
 struct Host {
   std::string name;
   HostId id = 0;           // set by the HostIndex
@@ -49,7 +69,9 @@ struct Host {
 
   std::string boot_name;
   unsigned line = 0;  // in the configuration file; 0 for a host from elsewhere
+  std::shared_ptr<const Listing> listing;
 
+  bool is_wildcard() const { return listing && listing->pattern; }
   // Whether a request can match it by anything but a MAC.
   bool has_other_selectors() const {
     return !client_ids.empty() || !ports.empty() || !uuids.empty();

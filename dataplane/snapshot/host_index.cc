@@ -49,7 +49,8 @@ HostIndex HostIndex::changed(std::span<const Host* const> removed, std::vector<H
   std::map<size_t, Edit> edits;
   for (const Host* host : removed) {
     for (const uint64_t each : keys_of(*host)) edits[shard_of(each)].removed.push_back(host);
-    next.with_other_selectors_ -= host->has_other_selectors() ? 1 : 0;
+    next.with_other_selectors_ -= host->has_other_selectors() || host->is_wildcard() ? 1 : 0;
+    if (host->is_wildcard()) std::erase(next.wildcards_, host);
   }
   for (Host& value : added) {
     value.id = host_id(value.name);
@@ -57,8 +58,13 @@ HostIndex HostIndex::changed(std::span<const Host* const> removed, std::vector<H
     for (const uint64_t each : keys_of(*host))
       edits[shard_of(each)].added.push_back({each, host.get()});
     edits[shard_of(key(Tag::name, host->id))].owned.push_back(host);
-    next.with_other_selectors_ += host->has_other_selectors() ? 1 : 0;
+    next.with_other_selectors_ += host->has_other_selectors() || host->is_wildcard() ? 1 : 0;
+    if (host->is_wildcard()) next.wildcards_.push_back(host.get());
   }
+  std::ranges::sort(next.wildcards_, {}, [](const Host* host) {
+    const MacPattern pattern = host->listing->pattern.value_or(MacPattern());
+    return std::pair(-std::popcount(pattern.mask), pattern);
+  });
   next.size_ = size_ - removed.size() + added.size();
   for (auto& [shard, edit] : edits) next.rebuild(shard, std::move(edit));
   return next;
@@ -96,6 +102,14 @@ const Host* HostIndex::by_name(std::string_view name) const {
        at = (at + 1) & view.mask) {
     const Entry& entry = view.entries[at];
     if (entry.key == wanted && entry.host->name == name) return entry.host;
+  }
+  return nullptr;
+}
+
+const Host* HostIndex::by_pattern(Mac mac) const {
+  for (const Host* host : wildcards_) {
+    const std::optional<MacPattern>& pattern = host->listing->pattern;
+    if (mac && pattern && pattern->fits(mac)) return host;
   }
   return nullptr;
 }

@@ -33,6 +33,8 @@ class HostIndex {
   }
   const Host* by_id(HostId id) const { return find(key(Tag::name, id)); }
   const Host* by_name(std::string_view name) const;
+  // The narrowest wildcard that fits.
+  const Host* by_pattern(Mac mac) const;
 
   void prefetch(Mac mac) const { prefetch(key(Tag::mac, mac.bits())); }
   void prefetch(Address address) const { prefetch(key(Tag::address, condense(address))); }
@@ -85,6 +87,7 @@ class HostIndex {
 
   std::array<View, shard_count> views_;
   std::array<std::shared_ptr<const Shard>, shard_count> shards_;
+  std::vector<const Host*> wildcards_;  // the narrowest first
   size_t size_ = 0;
   size_t with_other_selectors_ = 0;
 };

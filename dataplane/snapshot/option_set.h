@@ -8,8 +8,9 @@ namespace leasehold {
 // A configured option, with its value as it goes on the wire.
 struct Option {
   uint16_t code = 0;
-  Buffer value;         // of any length: DHCPv4 splits a long one when it is sent
-  bool always = false;  // sent even if the client does not ask for it
+  Buffer value;           // of any length: DHCPv4 splits a long one when it is sent
+  bool always = false;    // sent even if the client does not ask for it
+  bool withheld = false;  // not sent at all, whatever an outer level says
 
   bool operator==(const Option&) const = default;
 };
@@ -22,6 +23,7 @@ class OptionSet {
     uint16_t size;
     uint16_t code;
     bool always;
+    bool withheld;
 
     bool operator==(const Entry&) const = default;
   };

@@ -26,10 +26,10 @@ Place Snapshot::place_in(const Subnet& subnet, Prefix leased) const {
 
 const Host* Snapshot::host_of(Mac mac, HostId granted_under) const {
   if (const Host* host = hosts->by_mac(mac)) return host;
-  if (granted_under == 0) return nullptr;
+  if (!hosts->has_other_selectors()) return nullptr;
   // A host that is known by its MACs alone, and no longer lists this one, is another machine now.
   const Host* host = hosts->by_id(granted_under);
-  return host != nullptr && host->has_other_selectors() ? host : nullptr;
+  return host != nullptr && host->has_other_selectors() ? host : hosts->by_pattern(mac);
 }
 
 }  // namespace leasehold

@@ -5,6 +5,8 @@
 
 namespace leasehold {
 
+class TaggedOptions;
+
 // Where an address lies in a snapshot.
 struct Place {
   const Subnet* subnet = nullptr;  // never null in a Place that a snapshot gave
@@ -29,6 +31,7 @@ struct Snapshot {
   std::shared_ptr<const Topology> topology;
   std::shared_ptr<const HostIndex> hosts;
   Buffer server_duid;
+  std::shared_ptr<const TaggedOptions> tagged;  // null unless [dnsmasq] gives options
 
   Place place(Prefix leased) const {
     return place_in(topology->subnet_or_stray(leased.address), leased);

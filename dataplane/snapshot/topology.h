@@ -9,6 +9,7 @@
 #include "dataplane/snapshot/option_set.h"
 #include "dataplane/snapshot/prefix_map.h"
 #include "dataplane/snapshot/rate_limits.h"
+#include "dataplane/snapshot/tag.h"
 #include "lease-db/seconds.h"
 
 namespace leasehold {
@@ -74,6 +75,7 @@ struct alignas(64) Subnet {
   std::vector<Address> excluded;  // the server's and the routers': no pool gives them
   BootServer boot_server;         // own_address, with its text
   OptionSet options;
+  std::vector<TagId> tags;
   Prefix cidr;
   unsigned line = 0;
 
@@ -126,6 +128,7 @@ class Topology {
   ClassIndex class_index;
   uint32_t pool_count = 0;
   RateLimits limits;
+  std::vector<Range> may_query;  // those who get answers to leasequeries
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
   std::vector<Range> blocked;
   // Ranges with leases that a split has left on another link than their clients. Sorted.

@@ -98,7 +98,8 @@ void Message4::parse_relay_information() {
 
 std::string_view to_string(Type4 type) {
   constexpr auto names = std::to_array<std::string_view>(
-      {"bootp", "discover", "offer", "request", "decline", "ack", "nak", "release", "inform"});
+      {"bootp", "discover", "offer", "request", "decline", "ack", "nak", "release", "inform",
+       "unknown", "leasequery", "lease-unassigned", "lease-unknown", "lease-active"});
   const auto number = static_cast<size_t>(type);
   return number < names.size() ? names[number] : "unknown";
 }

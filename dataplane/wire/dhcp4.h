@@ -20,7 +20,21 @@ inline constexpr uint8_t infiniband = 32;
 inline constexpr uint32_t magic = 0x63825363;
 }  // namespace bootp
 
-enum class Type4 : uint8_t { bootp, discover, offer, request, decline, ack, nak, release, inform };
+enum class Type4 : uint8_t {
+  bootp,
+  discover,
+  offer,
+  request,
+  decline,
+  ack,
+  nak,
+  release,
+  inform,
+  leasequery = 10,  // RFC 4388 §6.1
+  lease_unassigned,
+  lease_unknown,
+  lease_active,
+};
 
 // The options that the server itself reads or writes.
 namespace option4 {
@@ -29,7 +43,8 @@ inline constexpr uint8_t pad = 0, subnet_mask = 1, routers = 3, hostname = 12, s
                          overload = 52, message_type = 53, server_id = 54, parameter_list = 55,
                          message = 56, max_size = 57, renewal_time = 58, rebinding_time = 59,
                          vendor_class = 60, client_id = 61, boot_file = 67, user_class = 77,
-                         rapid_commit = 80, fqdn = 81, relay_information = 82, architecture = 93,
+                         rapid_commit = 80, fqdn = 81, relay_information = 82,
+                         last_transaction = 91, associated_addresses = 92, architecture = 93,
                          machine_id = 97, subnet_selection = 118, domain_search = 119,
                          classless_routes = 121, ipxe = 175, end = 255;
 }  // namespace option4

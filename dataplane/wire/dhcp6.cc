@@ -97,7 +97,8 @@ std::optional<Bytes> Message6::find(uint16_t code) const {
 std::string_view to_string(Type6 type) {
   constexpr auto names = std::to_array<std::string_view>(
       {"unknown", "solicit", "advertise", "request", "confirm", "renew", "rebind", "reply",
-       "release", "decline", "reconfigure", "information-request", "relay-forward", "relay-reply"});
+       "release", "decline", "reconfigure", "information-request", "relay-forward", "relay-reply",
+       "leasequery", "leasequery-reply"});
   const auto number = static_cast<size_t>(type);
   return names[number < names.size() ? number : 0];
 }

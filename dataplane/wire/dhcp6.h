@@ -22,6 +22,8 @@ enum class Type6 : uint8_t {
   information_request,
   relay_forward,
   relay_reply,
+  leasequery,  // RFC 5007 §4.1.1
+  leasequery_reply,
 };
 
 // RFC 8415 §21.13.
@@ -31,6 +33,9 @@ enum class Status6 : uint16_t {
   no_binding = 3,
   not_on_link = 4,
   no_prefixes = 6,
+  unknown_query_type = 7,  // RFC 5007 §4.1.3
+  malformed_query = 8,
+  not_configured = 9,
 };
 
 // The options that the server itself reads or writes.
@@ -39,6 +44,7 @@ inline constexpr uint16_t client_id = 1, server_id = 2, ia_na = 3, ia_ta = 4, ia
                           option_request = 6, preference = 7, relay_message = 9, status = 13,
                           rapid_commit = 14, user_class = 15, vendor_class = 16, interface_id = 18,
                           ia_pd = 25, ia_prefix = 26, refresh_time = 32, remote_id = 37, fqdn = 39,
+                          query = 44, client_data = 45, last_transaction = 46, client_links = 48,
                           boot_url = 59, architectures = 61, client_link_layer = 79,
                           relay_source_port = 135;
 }  // namespace option6

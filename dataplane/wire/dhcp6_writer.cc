@@ -10,6 +10,9 @@ std::string_view status_text(Status6 status) {
     case Status6::no_binding: return "no binding";
     case Status6::not_on_link: return "not on link";
     case Status6::no_prefixes: return "no prefix available";
+    case Status6::unknown_query_type: return "unknown query type";
+    case Status6::malformed_query: return "malformed query";
+    case Status6::not_configured: return "not configured";
   }
   return {};
 }
@@ -43,11 +46,11 @@ void Writer6::add_status(Status6 status) {
 }
 
 void Writer6::open_ia(const Ia& ia, Seconds t1, Seconds t2) {
-  ia_ = begin_option(ia.is_prefix ? option6::ia_pd : option6::ia_na, 12);
-  if (ia_ == nullptr) return;
-  store_be32(ia_, ia.iaid);
-  store_be32(ia_ + 4, t1);
-  store_be32(ia_ + 8, t2);
+  opened_ = begin_option(ia.is_prefix ? option6::ia_pd : option6::ia_na, 12);
+  if (opened_ == nullptr) return;
+  store_be32(opened_, ia.iaid);
+  store_be32(opened_ + 4, t1);
+  store_be32(opened_ + 8, t2);
 }
 
 // RFC 8415 §21.6 and §21.22. The preferred and the valid lifetime are the same.

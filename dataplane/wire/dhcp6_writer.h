@@ -19,9 +19,10 @@ class Writer6 {
   }
   void add_status(Status6 status);
 
-  // What is added between these two goes inside the IA.
+  // What is added from one of these until close() goes inside the option.
+  void open(uint16_t code) { opened_ = begin_option(code, 0); }
   void open_ia(const Ia& ia, Seconds t1, Seconds t2);
-  void close_ia() { close_option(ia_); }
+  void close() { close_option(opened_); }
   void add_lease(const Ia& ia, Prefix lease, Seconds lifetime);
 
   // The size of the whole, or 0 if it did not fit.
@@ -52,7 +53,7 @@ class Writer6 {
   uint8_t* out_;
   uint8_t* at_;
   uint8_t* stop_;
-  uint8_t* ia_ = nullptr;
+  uint8_t* opened_ = nullptr;
   bool spoiled_ = false;
   size_t relay_count_ = 0;
   std::array<uint8_t*, Message6::max_relays> relayed_messages_;

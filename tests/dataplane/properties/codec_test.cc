@@ -226,7 +226,7 @@ TEST(Codec, Dhcp6ReplyRetracesTheRelaysAndIsWholeOrNothing) {
     for (const Ia& ia : message.ias()) {
       writer.open_ia(ia, 0, 0);
       ia.for_each_listed([&](Prefix listed) { writer.add_lease(ia, listed, 60); });
-      writer.close_ia();
+      writer.close();
     }
     ASSERT_EQ(writer.finish(), needed <= out.size() ? needed : 0);
     if (needed > out.size()) return;

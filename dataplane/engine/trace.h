@@ -1,0 +1,37 @@
+#pragma once
+
+#include <bitset>
+
+#include "dataplane/engine/service.h"
+#include "dataplane/snapshot/host.h"
+#include "dataplane/wire/drop.h"
+
+// What passes between a worker and those who trace it.
+
+namespace leasehold {
+
+// Whatever is set must match.
+struct TraceFilter {
+  Mac mac;
+  HostId host = 0;
+  std::optional<Range> subnet;
+  Drop reason = Drop::none;
+};
+
+inline constexpr size_t max_traces = 4;
+
+using TraceFilters = std::array<std::optional<TraceFilter>, max_traces>;
+
+// One request, and what came of it.
+struct TraceRecord {
+  std::bitset<max_traces> matched;
+  uint32_t missed = 0;  // records before this one that there was no room or time for
+  int64_t wall_ms = 0;
+  Drop reason = Drop::none;
+  HostId host = 0;
+  Prefix subnet;
+  FrameCopy request;  // empty for a reply that was dropped after all
+  FrameCopy reply;
+};
+
+}  // namespace leasehold

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "dataplane/engine/channel.h"
+#include "dataplane/engine/clock.h"
+#include "dataplane/protocol/request.h"
+
+namespace leasehold {
+
+// Copies the exchanges that a filter matches to the control side. It never waits, and copies so few
+// a second that a filter which matches everything costs the worker next to nothing.
+class Tracer {
+ public:
+  static constexpr unsigned records_per_second = 2000;
+
+  // How far the request got before it was dropped or answered.
+  enum class Known : uint8_t { nothing, client, link };
+
+  Tracer(Channel& channel, const Clock& clock) : channel_(channel), clock_(clock) {}
+
+  bool is_on() const { return is_on_; }
+  // Takes up new filters, and a new second.
+  void tend(Seconds now);
+
+  void note(Frame frame, const Request& request, Known known, Drop reason, Bytes reply);
+  void note_unsent(Frame reply, Drop reason);
+
+ private:
+  // All that a filter looks at.
+  struct Subject {
+    Mac mac;
+    HostId host = 0;
+    const Subnet* subnet = nullptr;
+    Drop reason = Drop::none;
+  };
+
+  void record(const Subject& subject, Frame request, Frame reply);
+
+  Channel& channel_;
+  const Clock& clock_;
+  bool is_on_ = false;
+  TraceFilters filters_;
+  Seconds second_ = 0;
+  unsigned recorded_ = 0;  // in that second
+  uint32_t missed_ = 0;
+};
+
+}  // namespace leasehold
