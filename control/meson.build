@@ -1,6 +1,7 @@
 subdir('log')
 subdir('api')
 subdir('config')
+subdir('lease_files')
 subdir('network')
 subdir('privileges')
 subdir('neighbours/sockets')

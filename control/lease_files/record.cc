@@ -1,0 +1,36 @@
+#include "control/lease_files/record.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace leasehold {
+
+LeaseRecord LeaseRecord::from(Change row, int64_t skew) {
+  const ChangeHead head = row.head();
+  const auto text = [&](Attribute wanted) { return std::string(text_of(row.attribute(wanted))); };
+  const Bytes id = row.attribute(head.address.is_v4() ? Attribute::client_id : Attribute::duid);
+  const Bytes iaids = row.attribute(Attribute::iaids);
+  return {.address = head.address,
+          .prefix_length = head.prefix_length,
+          .state = head.state,
+          .ends = head.ends == infinite ? infinite : static_cast<Seconds>(head.ends - skew),
+          .mac = head.mac,
+          .identifier = {id.begin(), id.end()},
+          .iaid = iaids.size() < 4 ? 0 : load_be32(iaids.last(4).data()),
+          .hostname = text(Attribute::hostname),
+          .circuit_id = text(Attribute::circuit_id),
+          .remote_id = text(Attribute::remote_id),
+          .vendor_class = text(Attribute::vendor_class)};
+}
+
+std::string_view plain_hostname(const LeaseRecord& record) {
+  const std::string_view name = record.hostname;
+  const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };
+  const auto is_plain = [&](char c) {
+    return is_alphanumeric(c) || c == '.' || c == '-' || c == '_';
+  };
+  if (name.empty() || !is_alphanumeric(name[0]) || !std::ranges::all_of(name, is_plain)) return {};
+  return name;
+}
+
+}  // namespace leasehold
