@@ -13,6 +13,7 @@ namespace {
 constexpr size_t max_consumers = 64;
 constexpr size_t max_name_size = 64;
 constexpr Seconds max_timeout = 3600;
+constexpr size_t max_socket_path_size = 107;
 
 std::string as_consumer_name(const Node& node) {
   if (node.text.size() > max_name_size)
@@ -88,6 +89,22 @@ void read_webhook_file(const Node& node, Table& table, NotifyConfig& notify) {
   notify.target = as_line(node);
 }
 
+void read_dnsmasq_script(const Node& node, Table& /*table*/, NotifyConfig& notify) {
+  notify.target = as_line(node);
+  if (!notify.target.starts_with('/'))
+    reject(node, "is not an absolute path", "give one such as /usr/local/bin/lease-changed");
+}
+
+void read_maas_socket(const Node& node, Table& /*table*/, NotifyConfig& notify) {
+  notify.target = as_line(node);
+  if (!notify.target.starts_with('/'))
+    reject(node, "is not an absolute path", "give one such as /var/lib/maas/dhcpd.sock");
+  if (notify.target.size() > max_socket_path_size) {
+    reject(node, "is too long for a socket",
+           fmt::format("use at most {} bytes, through a symbolic link", max_socket_path_size));
+  }
+}
+
 // The key that chooses a kind of sink, and the reader of its value and of that kind's other keys.
 struct SinkKey {
   std::string_view key;
@@ -99,6 +116,8 @@ constexpr SinkKey sink_keys[] = {
     {"exec", SinkKind::exec, read_exec},
     {"webhook", SinkKind::webhook, read_webhook},
     {"webhook-file", SinkKind::webhook, read_webhook_file},
+    {"dnsmasq-script", SinkKind::dnsmasq_script, read_dnsmasq_script},
+    {"maas-socket", SinkKind::maas_socket, read_maas_socket},
 };
 
 void read_sink(Table& table, NotifyConfig& notify) {
