@@ -30,6 +30,8 @@ subdir('dataplane')
 subdir('control')
 subdir('tools')
 subdir('bin')
+install_data('packaging/hooks/maas-release',
+  install_dir: get_option('datadir') / 'leasehold/hooks', install_mode: 'rwxr-xr-x')
 if get_option('tests')
   subdir('tests')
 endif

@@ -64,6 +64,7 @@ void Term::serve(const Proposal& file) {
       first_network_, server_duid(settings.duid, has_the_say, premises_.store, core_.committer),
       file);
   take_up_configuration(file);
+  if (!settings.dnsmasq.lease_file.empty()) keep_lease_file(settings.dnsmasq.lease_file);
   core_.crew.set_serving(true);
   watcher_.emplace(premises_.kernel_interfaces(), first_network_, [this](const Network& network) {
     follow(with_offloads(network, premises_.runtime));
@@ -95,6 +96,11 @@ void Term::take_up_configuration(const Proposal& file) {
   }
 }
 
+void Term::keep_lease_file(const std::string& path) {
+  events::LeaseFile& file = lease_file_.emplace(core_, premises_.warnings, path);
+  lease_filing_.emplace("lease-file", [&file] { return file.step(); });
+}
+
 // The workers stop first, since they read what waiting control threads own. Whatever is then
 // half done is as after a crash, which every step is made to survive.
 void Term::interrupt() {
@@ -115,6 +121,7 @@ void Term::end() {
   interrupt();
   watcher_.reset();
   tidier_.reset();
+  lease_filing_.reset();
   advertising_.reset();
   advertiser_.reset();
   watch_.reset();

@@ -8,6 +8,7 @@
 #include "control/daemon/config_desk.h"
 #include "control/daemon/disk_watch.h"
 #include "control/daemon/premises.h"
+#include "control/events/lease_file.h"
 #include "control/events/notifier.h"
 #include "control/neighbours/sockets/listener.h"
 #include "control/network/watcher.h"
@@ -46,6 +47,7 @@ class Term {
 
  private:
   void take_up_configuration(const Proposal& file);
+  void keep_lease_file(const std::string& path);
   std::chrono::microseconds commit();
   std::chrono::microseconds tick();
   std::chrono::microseconds tidy();
@@ -65,6 +67,7 @@ class Term {
   SocketProber prober_;
   std::optional<Listener> listener_;
   std::optional<Advertiser> advertiser_;
+  std::optional<events::LeaseFile> lease_file_;
   uint64_t declined_ = 0;
   Seconds declines_reported_at_ = 0;
   std::pair<uint32_t, uint64_t> claimed_for_;  // the file's version, and the draining leases
@@ -78,6 +81,7 @@ class Term {
   std::optional<Duty> tidier_;
   std::optional<Duty> watch_;
   std::optional<Duty> advertising_;
+  std::optional<Duty> lease_filing_;
   std::optional<NetworkWatcher> watcher_;
 };
 

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "control/events/lease_news.h"
 #include "control/events/program.h"
 #include "control/events/sink.h"
 
@@ -12,12 +13,6 @@ constexpr std::string_view fields[] = {
     "mac",          "state",    "ends",           "host",  "hostname",   "client-id",
     "duid",         "iaid",     "config-version", "relay", "circuit-id", "remote-id",
     "vendor-class", "draining", "last-event"};
-
-std::string field_text(const Json& event, std::string_view field) {
-  const auto value = event.find(field);
-  if (value == event.end() || value->is_null()) return "";
-  return value->is_string() ? value->get<std::string>() : api::to_text(*value);
-}
 
 std::string variable_for(std::string_view field) {
   std::string name = "LEASEHOLD_";

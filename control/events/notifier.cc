@@ -42,7 +42,8 @@ void Notifier::adopt(const Config& config) {
 void Notifier::stop() { stop_all_but({}); }
 
 void Notifier::start(const NotifyConfig& config, const Cursor& cursor) {
-  Running running{std::make_unique<Consumer>(core_, config, options_.sink_for(config), cursor)};
+  Running running{
+      std::make_unique<Consumer>(core_, config, options_.sink_for(config, core_), cursor)};
   if (options_.threads) {
     running.thread = std::jthread(
         [consumer = running.consumer.get()](const std::stop_token& stop) { consumer->run(stop); });

@@ -7,7 +7,7 @@
 namespace leasehold::events {
 
 struct NotifierOptions {
-  std::function<std::unique_ptr<Sink>(const NotifyConfig&)> sink_for = make_sink;
+  std::function<std::unique_ptr<Sink>(const NotifyConfig&, const Core&)> sink_for = make_sink;
   bool threads = true;  // without them, the owner steps each consumer
 };
 

@@ -172,7 +172,9 @@ void Program::run(std::chrono::seconds timeout, const std::stop_token& stop) con
   if (status == 0) return;
   const std::string ending =
       status ? ending_of(*status) : fmt::format("timed out after {} s", timeout.count());
-  throw Error(fmt::format("{} {}{}", arguments.front(), ending, child.last_words()));
+  const std::string text = fmt::format("{} {}{}", arguments.front(), ending, child.last_words());
+  if (status && WIFEXITED(*status)) throw BadStatus(text);
+  throw Error(text);
 }
 
 }  // namespace leasehold::events

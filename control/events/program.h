@@ -6,10 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "lease-db/error.h"
+
 namespace leasehold::events {
 
 // One run of another program, with no shell in between. It gets no capability, and can gain none.
 struct Program {
+  // It ran to its end, and did not exit 0.
+  struct BadStatus : Error {
+    using Error::Error;
+  };
+
   std::vector<std::string> arguments;            // the first is looked up in PATH
   std::map<std::string, std::string> variables;  // over the server's own
   std::string input;

@@ -40,7 +40,7 @@ class Consumers : public testing::Test {
   Consumers() { attach(); }
 
   void attach() {
-    const auto fake = [this](const NotifyConfig& config) {
+    const auto fake = [this](const NotifyConfig& config, const Core&) {
       return std::make_unique<FakeSink>(receivers[config.name]);
     };
     notifier.emplace(server.core(), events::NotifierOptions{fake, false});

@@ -154,7 +154,7 @@ TEST(Programs, ClientsTextIsOneArgumentAndIsNotExpandedAgain) {
 
 TEST(NotifyTables, MistakesAreNamed) {
   const std::string start = v4_file + "[[notify]]\nname = 'a'\n";
-  expect_one_error(start, 5, "exec, webhook or webhook-file");
+  expect_one_error(start, 5, "dnsmasq-script or maas-socket");
   expect_one_error(start + "exec = ['x']\nwebhook = 'http://a.example'", 5, "several");
   expect_one_error(start + "exec = 'hook --now'", 7, "no shell");
   expect_one_error(start + "exec = []", 7, "list the words");
@@ -162,6 +162,8 @@ TEST(NotifyTables, MistakesAreNamed) {
   expect_one_error(start + "exec = ['x']\nevents = []", 8, "no type");
   expect_one_error(start + "exec = ['x']\ntimeout = 'infinite'", 8, "an hour");
   expect_one_error(start + "exec = ['x']\ntoken-file = 't'", 8, "token-file");
+  expect_one_error(start + "dnsmasq-script = 'hook'", 7, "absolute");
+  expect_one_error(start + "maas-socket = '/" + std::string(107, 'x') + "'", 7, "107 bytes");
   expect_one_error(start + "webhook = 'a.example'", 7, "not a URL");
   expect_one_error(start + "webhook = 'http://a.example'\nca-file = 'c'", 8, "https");
   expect_one_error(start + "exec = ['x']\n[[notify]]\nname = 'a'\nexec = ['y']", 8, "line 5");
