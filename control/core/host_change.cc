@@ -5,7 +5,7 @@
 #include <set>
 
 #include "control/config/parse.h"
-#include "control/config/readers.h"
+#include "control/core/host_checks.h"
 #include "control/core/refused.h"
 
 namespace leasehold {
@@ -26,6 +26,24 @@ std::string no_such_profile(std::string_view name) {
                      quoted(name));
 }
 
+std::string change_it_where_listed(const Host& host, const Listing& listing) {
+  return fmt::format("host {} is at line {} of {}; change it there", quoted(host.name),
+                     listing.line, to_printable(bytes_of(listing.file)));
+}
+
+// The file's hosts win over those of [dnsmasq], whose lines are then reported.
+std::vector<const Host*> listed_rivals(std::span<const Host> hosts, const HostIndex& index) {
+  std::set<const Host*> rivals;
+  const auto note = [&](const std::string&, const Host& other) {
+    if (other.listing) rivals.insert(&other);
+  };
+  for (const Host& host : hosts) {
+    if (const Host* namesake = index.by_name(host.name)) note({}, *namesake);
+    for_each_clash(host, index, note);
+  }
+  return {rivals.begin(), rivals.end()};
+}
+
 void throw_if_any(std::vector<std::string> reasons) {
   if (reasons.size() > max_reasons) {
     const size_t more = reasons.size() - max_reasons;
@@ -33,27 +51,6 @@ void throw_if_any(std::vector<std::string> reasons) {
     reasons.push_back(fmt::format("and {} more", more));
   }
   if (!reasons.empty()) throw Refused(std::move(reasons));
-}
-
-// Visits whatever a host shares with another of the index, and that other.
-template <class Visitor>
-void for_each_clash(const Host& host, const HostIndex& index, Visitor visit) {
-  const auto check = [&](const Host* other, auto describe) {
-    if (other != nullptr && other->name != host.name) visit(describe(), *other);
-  };
-  for (const Mac mac : host.macs) check(index.by_mac(mac), [&] { return "MAC " + to_string(mac); });
-  for (const Address address : host.addresses) {
-    check(index.by_address(address), [&] { return "address " + to_string(address); });
-  }
-  for (const Uuid& uuid : host.uuids)
-    check(index.by_uuid(uuid), [&] { return "UUID " + to_hex(uuid); });
-  for (const SwitchPort& port : host.ports) {
-    check(index.by_port(digest(port.circuit_id), digest(port.remote_id)),
-          [&] { return "switch port " + to_string(port); });
-  }
-  for (const Buffer& id : host.client_ids) {
-    check(index.by_client_id(digest(id)), [&] { return "client-id " + to_hex(id); });
-  }
 }
 
 class Planner {
@@ -79,7 +76,7 @@ class Planner {
     if (parsed.host.boot != 0 && current_.topology->profile(parsed.host.boot) == nullptr) {
       errors_.push_back(no_such_profile(parsed.host.boot_name));
     }
-    widen_scope(parsed.host);
+    widen(plan_.scope, parsed.host);
     plan_.names.push_back(parsed.host.name);
     added_.push_back(std::move(parsed.host));
   }
@@ -93,9 +90,7 @@ class Planner {
     const HostIndex others = current_.hosts->changed(removed_, {});
     plan_.hosts = std::make_shared<const HostIndex>(others.changed({}, added_));
     check_clashes(others);
-    // Leases that go by client-id are not listed under their MACs.
-    plan_.scope.everything |=
-        std::ranges::any_of(current_.topology->subnets, &Subnet::identify_by_id);
+    widen(plan_.scope, *current_.topology);
     return std::move(plan_);
   }
 
@@ -111,8 +106,9 @@ class Planner {
           fmt::format("host {} is at line {} of the configuration file; change it there",
                       quoted(name), host->line));
     }
+    if (host->listing) errors_.push_back(change_it_where_listed(*host, *host->listing));
     removed_.push_back(host);
-    widen_scope(*host);
+    widen(plan_.scope, *host);
   }
 
   void check_addresses(const Host& host) {
@@ -122,11 +118,8 @@ class Planner {
           fmt::format("address {} of host {}", to_string(address), quoted(host.name));
       if (subnet == nullptr || subnet->retired) {
         plan_.warnings.push_back(subject + " is in no subnet, so it is not given out");
-      } else if (!usable_range(subnet->cidr).contains(address)) {
-        errors_.push_back(
-            fmt::format("{} is not usable in {}; give another", subject, to_string(subnet->cidr)));
-      } else if (current_.topology->is_own(address)) {
-        errors_.push_back(subject + " is the server's own; give another");
+      } else if (const auto objection = objection_to_reserving(address, *current_.topology)) {
+        errors_.push_back(subject + " " + *objection);
       }
     }
   }
@@ -144,13 +137,6 @@ class Planner {
       if (errors.size() == before) for_each_clash(host, *plan_.hosts, report);
     }
     throw_if_any(std::move(errors));
-  }
-
-  void widen_scope(const Host& host) {
-    Scope& scope = plan_.scope;
-    scope.everything |= host.has_other_selectors();
-    scope.addresses.insert(scope.addresses.end(), host.addresses.begin(), host.addresses.end());
-    scope.macs.insert(scope.macs.end(), host.macs.begin(), host.macs.end());
   }
 
   const Snapshot& current_;
@@ -176,6 +162,7 @@ std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
                                                    const std::optional<std::string>& profile) {
   const Host* host = current.hosts->by_name(host_name);
   if (host == nullptr) throw Refused({no_such_host(host_name)});
+  if (host->listing) throw Refused({change_it_where_listed(*host, *host->listing)});
   Host switched = *host;
   const std::string& name = profile ? *profile : host->boot_name;
   switched.boot = profile_id(name);
@@ -187,7 +174,7 @@ std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
 
 std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,
                                                  std::string_view file_name) {
-  std::vector<const Host*> replaced;
+  std::vector<const Host*> replaced = listed_rivals(hosts, current);
   current.for_each([&](const Host& host) {
     if (is_from_file(host)) replaced.push_back(&host);
   });

@@ -13,6 +13,7 @@ core = declare_dependency(
     'history.cc',
     'holdings.cc',
     'host_change.cc',
+    'host_checks.cc',
     'impact.cc',
     'lease_clock.cc',
     'leftovers.cc',

@@ -125,7 +125,8 @@ void Daemon::leave_office() {
   }
   if (!former) return;
   former->end();
-  for (const char* topic : {"config", "restart", "stall", "listener"}) warnings_.clear(topic);
+  for (const char* topic : {"config", "restart", "stall", "listener", "dnsmasq"})
+    warnings_.clear(topic);
   start_silence();
 }
 

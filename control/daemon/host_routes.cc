@@ -37,7 +37,7 @@ Json host_json(const Host& host, const Topology& topology) {
       {"switch-ports", texts(host.ports, [](const SwitchPort& port) { return to_string(port); })},
       {"boot", profile != nullptr ? Json(profile->name) : Json()},
       {"ignore", host.ignored},
-      {"source", host.line != 0 ? "file" : "api"}};
+      {"source", host.listing ? "dnsmasq" : (host.line != 0 ? "file" : "api")}};
 }
 
 std::shared_ptr<const Edition> edition_of(const Core& core) {

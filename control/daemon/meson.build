@@ -28,7 +28,7 @@ programs += {'leasehold': {
     'store_routes.cc',
   ),
   'dependencies': [
-    address_routes, advertising, api, cli11, cluster, core, events, jemalloc, neighbour_sockets, network,
+    address_routes, advertising, api, cli11, cluster, core, dnsmasq, events, jemalloc, leasequery, neighbour_sockets, network,
     preflight, privileges, runtime,
   ],
 }}

@@ -1,6 +1,7 @@
 #include "control/daemon/reflection.h"
 
 #include "control/daemon/core_routes.h"
+#include "control/dnsmasq/follower.h"
 
 namespace leasehold {
 namespace {
@@ -29,6 +30,7 @@ void Reflection::pump() {
 void Reflection::load() {
   const Steady::time_point began = Steady::now();
   head_ = premises_.store.head();
+  const dnsmasq::Follower files(premises_.running.server.dnsmasq, core_.configurator, nullptr);
   core_.configurator.resume(premises_.network(), {});
   const Steady::duration took = Steady::now() - began;
   good_until_ = took < negligible_load_time ? began : Steady::now() + rest_per_load * took;

@@ -66,6 +66,13 @@ void Term::serve(const Proposal& file) {
   take_up_configuration(file);
   if (!settings.dnsmasq.lease_file.empty()) keep_lease_file(settings.dnsmasq.lease_file);
   core_.crew.set_serving(true);
+  start_duties();
+  log::info("serving version {} with {} leases; the API is at {}",
+            core_.publisher.current()->snapshot.version,
+            core_.crew.count(Use::active) + core_.crew.count(Use::draining), settings.socket);
+}
+
+void Term::start_duties() {
   watcher_.emplace(premises_.kernel_interfaces(), first_network_, [this](const Network& network) {
     follow(with_offloads(network, premises_.runtime));
   });
@@ -74,9 +81,18 @@ void Term::serve(const Proposal& file) {
     return advertiser.step();
   });
   tidier_.emplace("tidy", [this] { return tidy(); });
-  log::info("serving version {} with {} leases; the API is at {}",
-            core_.publisher.current()->snapshot.version,
-            core_.crew.count(Use::active) + core_.crew.count(Use::draining), settings.socket);
+  responding_.emplace(
+      "leasequery",
+      [this] {
+        responder_.step();
+        return 1s;
+      },
+      &core_.crew.bells().leasequery);
+  if (!dnsmasq_files_.has_files()) return;
+  following_files_.emplace("dnsmasq", [this] {
+    dnsmasq_files_.step(50ms);
+    return 0ms;
+  });
 }
 
 // A node's file may be stale, so a cluster takes it only while it has nothing else to serve.
@@ -120,6 +136,8 @@ void Term::stop_consumers() {
 void Term::end() {
   interrupt();
   watcher_.reset();
+  following_files_.reset();
+  responding_.reset();
   tidier_.reset();
   lease_filing_.reset();
   advertising_.reset();
@@ -141,6 +159,7 @@ void Term::end() {
 void Term::reload(const std::function<Proposal()>& read) {
   const std::shared_lock lock(requests_);
   if (takes_requests_) desk_.reload(read);
+  dnsmasq_files_.reread();
 }
 
 api::Response Term::handle(const std::string& route, const api::Request& request) {

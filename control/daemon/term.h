@@ -8,8 +8,10 @@
 #include "control/daemon/config_desk.h"
 #include "control/daemon/disk_watch.h"
 #include "control/daemon/premises.h"
+#include "control/dnsmasq/follower.h"
 #include "control/events/lease_file.h"
 #include "control/events/notifier.h"
+#include "control/leasequery/responder.h"
 #include "control/neighbours/sockets/listener.h"
 #include "control/network/watcher.h"
 
@@ -48,6 +50,7 @@ class Term {
  private:
   void take_up_configuration(const Proposal& file);
   void keep_lease_file(const std::string& path);
+  void start_duties();
   std::chrono::microseconds commit();
   std::chrono::microseconds tick();
   std::chrono::microseconds tidy();
@@ -62,6 +65,9 @@ class Term {
   DiskWatch disk_watch_;
   ConfigDesk desk_{core_, premises_.warnings, premises_.running};
   events::Notifier notifier_{core_};
+  dnsmasq::Follower dnsmasq_files_{premises_.running.server.dnsmasq, core_.configurator,
+                                   &premises_.warnings};
+  leasequery::Responder responder_{core_};
   const api::Router routes_;
   const Network first_network_ = premises_.network();
   SocketProber prober_;
@@ -82,6 +88,8 @@ class Term {
   std::optional<Duty> watch_;
   std::optional<Duty> advertising_;
   std::optional<Duty> lease_filing_;
+  std::optional<Duty> following_files_;
+  std::optional<Duty> responding_;
   std::optional<NetworkWatcher> watcher_;
 };
 

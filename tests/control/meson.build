@@ -22,3 +22,10 @@ test('release',
 
 test('advertising', executable('advertising_test', 'advertising_test.cc',
   dependencies: [advertising, gtest], override_options: test_options))
+
+foreach name, part : {'dnsmasq': dnsmasq, 'leasequery': leasequery}
+  test(name,
+    executable(name + '_test', name + '_test.cc',
+      dependencies: [test_support, part, gtest], override_options: test_options),
+    protocol: 'gtest', timeout: 300)
+endforeach

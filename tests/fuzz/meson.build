@@ -4,10 +4,13 @@ topology = files('../../control/core/compile.cc', '../../control/core/links.cc')
 clients = files('../support/client4.cc', '../support/client6.cc', '../support/frames.cc')
 neighbour_messages = files(
   '../../control/advertising/advertisement.cc', '../../control/neighbours/sockets/messages.cc')
+mirror = files('../../control/core/host_checks.cc', '../../control/dnsmasq/listed_hosts.cc',
+  '../../control/dnsmasq/mirror.cc')
 parcels = files('../../control/cluster/parcel.cc')
 
 fuzzers = {
   'config': {'needs': [config, dependency('tomlplusplus', include_type: 'system')]},
+  'dnsmasq_files': {'needs': [dnsmasq_lines], 'borrows': mirror},
   'frames': {'needs': [config], 'borrows': [topology, clients, neighbour_messages]},
   'http': {'needs': [http]},
   'store': {'needs': [store, dependency('libisal'), dependency('libzstd')], 'borrows': parcels},

@@ -60,6 +60,7 @@ Command leases_command();
 Command events_command();
 Command pools_command();
 Command check_command();
+Command shadow_command();
 std::vector<Command> address_commands();
 std::vector<Command> backup_commands();
 std::vector<Command> cluster_commands();

@@ -2,6 +2,7 @@ programs += {'leasectl': {
   'sources': files(
     'addresses.cc',
     'backup.cc',
+    'capture.cc',
     'check.cc',
     'cluster.cc',
     'command.cc',
@@ -13,6 +14,8 @@ programs += {'leasectl': {
     'outcome.cc',
     'output.cc',
     'pools.cc',
-    'status.cc'),
-  'dependencies': [cli11, config, http, store],
+    'shadow.cc',
+    'status.cc',
+    'until.cc'),
+  'dependencies': [cli11, config, dnsmasq, http, network, rehearsal, store, dependency('libpcap')],
 }}

@@ -1,0 +1,82 @@
+#include "control/rehearsal/rehearsal.h"
+
+#include "dataplane/protocol/exchange.h"
+#include "dataplane/protocol/recognise.h"
+
+namespace leasehold {
+
+Rehearsal::Rehearsal(Snapshot snapshot, Seconds now)
+    : snapshot_(std::move(snapshot)), stock_(snapshot_.topology, nullptr, now) {
+  ledger_.adopt(snapshot_, stock_);
+  ledger_.set_time(now);
+  make_room();
+}
+
+void Rehearsal::make_room() {
+  LeaseTable& table = ledger_.table();
+  if (table.room() > 2 * Message6::max_ias) return;
+  table.add_chunk(*chunks_.emplace_back(std::make_unique<Chunk>()));
+  while (table.spread()) {
+  }
+}
+
+void Rehearsal::review_leases() {
+  for (SlotId id = 1; id < ledger_.table().end_id(); ++id) {
+    Slot& slot = ledger_.table().at(id);
+    if (slot.is_lease()) ledger_.review(slot, snapshot_.host_of(slot.mac, slot.host));
+    ledger_.outbox().clear();
+  }
+}
+
+void Rehearsal::empty_table() {
+  for (SlotId id = 1; id < ledger_.table().end_id(); ++id) {
+    if (Slot& slot = ledger_.table().at(id); slot.use != Use::vacant) ledger_.table().erase(slot);
+  }
+}
+
+Drop Rehearsal::admit(Frame frame) {
+  request_ = {};
+  verdict_ = {};
+  has_probed_ = false;
+  if (frame.bytes.size() > max_frame_size) return Drop::long_message;
+  Drop drop = parse_request(snapshot_, frame.bytes, frame.port, request_);
+  if (drop == Drop::none) drop = find_subnet(request_);
+  return drop == Drop::none ? find_link(request_) : drop;
+}
+
+Verdict Rehearsal::decide() {
+  constexpr unsigned max_turns = 100'000;  // a search goes in turns, and so do probes
+  recognise_by_mac(snapshot_, request_);
+  verdict_ = recognise(snapshot_, ledger_.table(), request_);
+  if (verdict_.reason != Drop::none) return verdict_;
+  verdict_ = serve();
+  for (unsigned turn = 0; is_passing(verdict_.reason) && turn < max_turns; ++turn) {
+    if (verdict_.reason == Drop::probing) clear_probed_offers();
+    verdict_ = serve();
+  }
+  return verdict_;
+}
+
+Verdict Rehearsal::serve() {
+  ledger_.outbox().clear();
+  ledger_.reports().clear();
+  const Exchange exchange{request_, ledger_, allocator_, reply_.data()};
+  return request_.family() == Family::v4 ? serve4(exchange) : serve6(exchange);
+}
+
+void Rehearsal::clear_probed_offers() {
+  has_probed_ = true;
+  ledger_.table().for_each_of_client(request_.client.key(), [](Slot& slot) {
+    if (slot.use == Use::offered) slot.flags &= ~change_flag::unverified;
+  });
+}
+
+Buffer frame_of(const Envelope& envelope, Bytes payload) {
+  const size_t offset = payload_offset(envelope.family(), envelope.vlan);
+  Buffer frame(offset + payload.size());
+  std::ranges::copy(payload, frame.begin() + static_cast<ptrdiff_t>(offset));
+  seal_datagram(frame.data(), envelope, payload.size());
+  return frame;
+}
+
+}  // namespace leasehold

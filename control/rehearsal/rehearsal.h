@@ -1,0 +1,52 @@
+#pragma once
+
+#include "dataplane/engine/service.h"
+#include "dataplane/leases/allocator.h"
+#include "dataplane/protocol/request.h"
+#include "dataplane/protocol/verdict.h"
+
+namespace leasehold {
+
+// A worker's steps for one request, on a table of its own. Nothing is stored or sent.
+class Rehearsal {
+ public:
+  Rehearsal(Snapshot snapshot, Seconds now);
+
+  // All of it but the topology may be changed between requests.
+  Snapshot& snapshot() { return snapshot_; }
+  Ledger& ledger() { return ledger_; }
+
+  // Makes sure that the table can take one more address, and the IAs of a request.
+  void make_room();
+  // Holds each lease against the snapshot, once all are loaded.
+  void review_leases();
+  void empty_table();
+
+  // As far as the client's link. The frame must outlive the request.
+  Drop admit(Frame frame);
+  // For a request that is admitted. Where a worker would wait for a probe, it meets silence.
+  Verdict decide();
+
+  const Request& request() const { return request_; }
+  Bytes reply() const { return Bytes(reply_).first(verdict_.frame_size); }
+  bool has_probed() const { return has_probed_; }
+
+ private:
+  Verdict serve();
+  void clear_probed_offers();
+
+  Snapshot snapshot_;
+  Stock stock_;
+  std::vector<std::unique_ptr<Chunk>> chunks_;
+  Ledger ledger_{0};
+  Allocator allocator_{ledger_};
+  Request request_{};
+  Verdict verdict_;
+  bool has_probed_ = false;
+  std::array<uint8_t, 2 * max_frame_size> reply_{};
+};
+
+// The same payload in a new frame.
+Buffer frame_of(const Envelope& envelope, Bytes payload);
+
+}  // namespace leasehold
