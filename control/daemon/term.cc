@@ -149,6 +149,7 @@ void Term::end() {
   committer_.reset();
   try {
     core_.committer.step();  // a RELEASE has no reply that would have waited for the disk
+    if (lease_file_ && office_ == nullptr) lease_file_->step();  // a successor is not kept waiting
   } catch (const Stopping&) {
     return;
   } catch (const Error& failure) {
