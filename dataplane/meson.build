@@ -12,6 +12,7 @@ pure_sources = files(
   'leases/lookout.cc',
   'leases/pool_state.cc',
   'leases/slot.cc',
+  'leases/takeover.cc',
   'protocol/boot.cc',
   'protocol/boot4.cc',
   'protocol/exchange.cc',

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "control/core/misfit_finder.h"
 #include "lease-db/ranges.h"
 #include "lease-db/store.h"
 
@@ -65,32 +66,6 @@ RetiredSubnet retired_from(const Subnet& subnet, Prefix cidr, std::span<const Ra
   }
   return retired;
 }
-
-// The table is keyed by a prefix's first address, so it cannot see such an overlap by itself.
-class MisfitFinder {
- public:
-  explicit MisfitFinder(const Topology& topology) : topology_(topology) {
-    for (const Subnet& subnet : topology.subnets) {
-      if (!subnet.retired) all_.push_back(subnet.range);
-      for (const Pool& pool : subnet.pools) {
-        if (pool.kind() == Kind::prefix) prefix_pools_.push_back(pool.range);
-      }
-    }
-    all_.insert(all_.end(), prefix_pools_.begin(), prefix_pools_.end());
-    all_ = merged(std::move(all_));
-    prefix_pools_ = merged(std::move(prefix_pools_));
-  }
-
-  bool is_misfit(Prefix leased) const {
-    if (!overlaps(leased.length == 0 ? prefix_pools_ : all_, range_of(leased))) return false;
-    return topology_.subnet_or_stray(leased.address).pool_of(leased) == nullptr;
-  }
-
- private:
-  const Topology& topology_;
-  std::vector<Range> all_;
-  std::vector<Range> prefix_pools_;
-};
 
 }  // namespace
 

@@ -1,4 +1,4 @@
-core_dependencies = [dataplane, store, config, logging, json, threads]
+core_dependencies = [dataplane, store, config, lease_files, logging, json, threads]
 core = declare_dependency(
   dependencies: core_dependencies,
   link_with: static_library('core',
@@ -15,11 +15,13 @@ core = declare_dependency(
     'host_change.cc',
     'host_checks.cc',
     'impact.cc',
+    'import.cc',
     'lease_clock.cc',
     'leftovers.cc',
     'links.cc',
     'publisher.cc',
     'release.cc',
+    'server_duid.cc',
     'waiter.cc',
     '../neighbours/inquiry.cc',
     '../neighbours/observations.cc',

@@ -49,12 +49,6 @@ Subject subject_of(const Request& request) {
   return query.at("host");
 }
 
-bool is_dry_run(const Request& request) {
-  const std::string_view text = request.parameter("dry-run").value_or("false");
-  if (text != "true" && text != "false") throw invalid("dry-run", text, "true or false");
-  return text == "true";
-}
-
 Json release_json(Core& core, const Request& request) {
   request.allow_only({"address", "mac", "host", "dry-run"});
   const Subject subject = subject_of(request);

@@ -45,6 +45,13 @@ Json to_json(const Applied& applied, const Clock& clock) {
           {"warnings", applied.warnings}};
 }
 
+bool is_dry_run(const api::Request& request) {
+  const std::string_view text = request.parameter("dry-run").value_or("false");
+  if (text == "true" || text == "false") return text == "true";
+  throw api::HttpError(
+      400, "dry-run \"" + to_printable(bytes_of(text)) + "\" is not valid; give true or false");
+}
+
 api::Handler refusable(std::function<Json(const api::Request&)> handler) {
   return [handler = std::move(handler)](const api::Request& request) {
     try {

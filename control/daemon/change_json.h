@@ -11,6 +11,8 @@ namespace leasehold {
 // The request's on-removal parameter.
 std::optional<Removal> removal_of(const api::Request& request);
 
+bool is_dry_run(const api::Request& request);
+
 api::Json to_json(const Applied& applied, const Clock& clock);
 
 // Answers a Refused with 409 and its reasons.

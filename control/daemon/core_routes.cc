@@ -2,6 +2,7 @@
 
 #include "control/daemon/address_routes.h"
 #include "control/daemon/config_routes.h"
+#include "control/daemon/lease_file_routes.h"
 #include "control/daemon/status_routes.h"
 
 namespace leasehold {
@@ -13,6 +14,8 @@ api::Router core_routes(Core& core, ConfigDesk& desk, const Premises& premises,
   add_config_routes(router, core, desk);
   add_host_routes(router, core, desk);
   add_address_routes(router, core);
+  add_import_route(router, core);
+  add_export_route(router, core);
   return router;
 }
 

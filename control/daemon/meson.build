@@ -5,6 +5,8 @@ address_routes = declare_dependency(
     'address_json.cc',
     'address_routes.cc',
     'change_json.cc',
+    'export_route.cc',
+    'import_route.cc',
     dependencies: events))
 
 programs += {'leasehold': {
@@ -21,7 +23,6 @@ programs += {'leasehold': {
     'port_watch.cc',
     'premises.cc',
     'reflection.cc',
-    'server_duid.cc',
     'term.cc',
     'signals.cc',
     'status_routes.cc',

@@ -3,9 +3,9 @@
 #include <random>
 
 #include "control/cluster/office.h"
+#include "control/core/server_duid.h"
 #include "control/daemon/core_routes.h"
 #include "control/daemon/port_watch.h"
-#include "control/daemon/server_duid.h"
 #include "control/log/log.h"
 
 namespace leasehold {

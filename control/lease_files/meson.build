@@ -1,6 +1,17 @@
 lease_files = declare_dependency(
-  dependencies: values,
+  dependencies: [values, config],
   link_with: static_library('lease_files',
+    'columns.cc',
+    'csv.cc',
+    'dhcpd_reader.cc',
+    'dhcpd_tokens.cc',
+    'dhcpd_writer.cc',
     'dnsmasq.cc',
+    'formats.cc',
+    'kea.cc',
+    'list.cc',
+    'on_disk.cc',
+    'reading.cc',
     'record.cc',
-    dependencies: values))
+    'skips.cc',
+    dependencies: [values, config]))

@@ -23,6 +23,23 @@ LeaseRecord LeaseRecord::from(Change row, int64_t skew) {
           .vendor_class = text(Attribute::vendor_class)};
 }
 
+void add_attributes(ChangeWriter& writer, const LeaseRecord& record) {
+  const bool is_v4 = record.address.is_v4();
+  std::array<uint8_t, 4> iaid{};
+  store_be32(iaid.data(), record.iaid);
+  writer.add(is_v4 ? Attribute::client_id : Attribute::duid, record.identifier);
+  if (!is_v4) writer.add(Attribute::iaids, iaid);
+  writer.add(Attribute::hostname, bytes_of(record.hostname));
+  writer.add(Attribute::circuit_id, bytes_of(record.circuit_id));
+  writer.add(Attribute::remote_id, bytes_of(record.remote_id));
+  writer.add(Attribute::vendor_class, bytes_of(record.vendor_class));
+}
+
+std::string leased_text(const LeaseRecord& record) {
+  if (record.prefix_length == 0) return to_string(record.address);
+  return to_string(Prefix{record.address, record.prefix_length});
+}
+
 std::string_view plain_hostname(const LeaseRecord& record) {
   const std::string_view name = record.hostname;
   const auto is_alphanumeric = [](unsigned char c) { return std::isalnum(c) != 0; };

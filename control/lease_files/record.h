@@ -25,6 +25,12 @@ struct LeaseRecord {
   bool operator==(const LeaseRecord&) const = default;
 };
 
+// All of the record that a change's head has no place for.
+void add_attributes(ChangeWriter& writer, const LeaseRecord& record);
+
+// The address, or the prefix with its length.
+std::string leased_text(const LeaseRecord& record);
+
 // The host name if it has only letters, digits, dots, dashes and underscores, and else nothing.
 std::string_view plain_hostname(const LeaseRecord& record);
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "dataplane/leases/takeover.h"
+
 namespace leasehold {
 namespace {
 
@@ -97,16 +99,19 @@ bool Chores::carry_out(const TakeBack& take_back) {
   return progress_ == take_back.targets.size();
 }
 
+// In two rounds, since a lease can be judged only when its neighbours are in.
 bool Chores::carry_out(const Import& imported) {
   LeaseTable& table = ledger_.table();
-  for (const size_t stop = std::min(progress_ + slice, imported.slots.size()); progress_ < stop;
-       ++progress_) {
-    if (table.room() == 0) return false;
-    const Slot& slot = imported.slots[progress_];
-    if (Slot* former = table.find(slot.address)) table.erase(*former);
-    ledger_.load(slot);
+  const size_t count = imported.slots.size();
+  for (const size_t stop = std::min(progress_ + slice, 2 * count); progress_ < stop; ++progress_) {
+    if (progress_ < count) {
+      if (table.room() == 0) return false;
+      take_over(ledger_, imported.slots[progress_]);
+    } else if (Slot* slot = table.find(imported.slots[progress_ - count].address)) {
+      review(*slot);
+    }
   }
-  return progress_ == imported.slots.size();
+  return progress_ == 2 * count;
 }
 
 bool Chores::carry_out(const Fence& fence) {

@@ -228,8 +228,11 @@ bool Allocator::choose_hinted(const Want& want, Grant& grant) const {
   if (!suits(*place.pool, want)) return false;
   Slot* slot = ledger_.table().find(want.hint.address);
   grant = {want.hint, place, slot};
-  return slot != nullptr ? slot->is_unused() && !is_suspect(want, slot)
-                         : may_add_slot(*place.subnet);
+  if (slot == nullptr) return may_add_slot(*place.subnet);
+  // A lease that came without a MAC is not listed under the client's.
+  if (slot->is_lease() && slot->has(change_flag::keyed_by_id) && want.client.is_stage_of(*slot))
+    return slot->iaids.contains(want.iaid) && !is_taken(want, slot->address);
+  return slot->is_unused() && !is_suspect(want, slot);
 }
 
 // An address that was never leased: one whose offer lapsed, or the next of the cursor.
@@ -297,7 +300,8 @@ bool Allocator::is_suspect(const Want& want, const Slot* slot) const {
 bool Allocator::needs_probe(const Want& want, const Grant& grant) const {
   if (is_suspect(want, grant.slot)) return true;
   return grant.place.pool->probe &&
-         (grant.slot == nullptr || !want.client.is_machine_of(*grant.slot));
+         (grant.slot == nullptr ||
+          (!grant.slot->is_lease() && !want.client.is_machine_of(*grant.slot)));
 }
 
 bool Allocator::may_add_slot(const Subnet& subnet) const {

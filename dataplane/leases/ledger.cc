@@ -55,7 +55,9 @@ void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
   // The stored end never moves earlier: the client may miss this ACK and count on the last one.
   const Seconds ends = std::max(after(now_, lease_time), renewal ? slot.ends : 0);
   const bool same_ia = slot.address.is_v4() || slot.iaids.contains(grant.iaid);
-  if (renewal && ends == slot.ends && slot.id == client.id && same_ia) return;
+  // An imported lease may have yet to learn its machine's MAC.
+  const bool same_client = slot.id == client.id && slot.client_key() == client.key();
+  if (renewal && ends == slot.ends && same_client && same_ia) return;
   const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : 0;
   const uint8_t brought =
       contents_of(client.hostname, client.relay, client.circuit_id, client.remote_id);

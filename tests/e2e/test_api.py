@@ -56,6 +56,9 @@ def test_every_route_answers_as_described(network, api):
     api("DELETE", "/v1/hosts/a")
 
     leased = api("GET", "/v1/leases")["leases"][0]["address"]
+    assert api("GET", "/v1/leases/export?to=json&family=4")[0]["address"] == leased
+    exported = api("GET", "/v1/leases/export") + "10.0.0.9,,active,never,,,,,,,\n"
+    assert api("POST", "/v1/leases/import?dry-run=true", exported)["skipped"]
     assert api("GET", "/v1/observed?limit=1000")["next"] is None
     assert api("POST", f"/v1/release?address={leased}")["leases"]
     assert api("GET", f"/v1/show?address={leased}")["history"][-1]["by"] == "operator"
@@ -79,6 +82,7 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
                    "/events", "/config", "/versions", "/versions/1", "/hosts", "/hosts/a"]:
         assert standby("GET", "/v1" + target) == active("GET", "/v1" + target)
     assert standby("POST", "/v1/config/diff", active("GET", "/v1/versions/1"))["restored"] == 1
+    assert standby("GET", "/v1/leases/export") == active("GET", "/v1/leases/export")
     assert standby("POST", "/v1/verify")["leases"] == 1
     assert "10.0.0.29" in standby("GET", "/v1/backup")
     status = standby("GET", "/v1/status")
@@ -87,7 +91,7 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
 
     changes = [name.split() for name in sorted(set(OPERATIONS) - standby.succeeded)]
     changes = [(method, path.format(name="a", version=1)) for method, path in changes]
-    assert len(changes) == 8 and "GET" not in dict(changes)
+    assert len(changes) == 9 and "GET" not in dict(changes)
     for method, path in changes:
         assert standby(method, path, status=409)["active"] == "pxe-1"
     assert active("POST", "/v1/cluster/handover?to=pxe-2") == {"active": "pxe-2"}

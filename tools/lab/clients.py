@@ -41,6 +41,15 @@ class Client(abc.ABC):
         self._prompt_renewal()
         return self._next("renewed", after=earlier)
 
+    def bindings(self) -> list[str]:
+        """Each address that it has bound anew, rather than renewed."""
+        return self._events("bound")
+
+    def latest(self) -> dict[str, str]:
+        """What its script was told of the last lease or renewal."""
+        lines = (self._home / "run/latest").read_text().splitlines()
+        return dict(line.partition("=")[::2] for line in lines)
+
     @abc.abstractmethod
     def release(self) -> None: ...
 
@@ -84,13 +93,15 @@ class Dhclient(Client):
 
 
 class Dhcpcd(Client):
+    settings = ""  # More lines of dhcpcd.conf.
+
     def inform(self, cidr: str) -> Process:
         """Asks for options alone, as a machine whose address is set by hand."""
         return self._start(f"--inform={cidr}")
 
     def _start(self, *words: Word) -> Process:
         (self._home / "dhcpcd.conf").write_text(
-            "duid\nnoarp\nnodelay\nnoipv4ll\nnoipv6rs\nia_na\noption rapid_commit\n")
+            "duid\nnoarp\nnodelay\nnoipv4ll\nnoipv6rs\nia_na\noption rapid_commit\n" + self.settings)
         return self._dhcpcd("--nobackground", "--debug", "--timeout", 0, *words)
 
     def _prompt_renewal(self) -> None:

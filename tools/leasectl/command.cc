@@ -6,6 +6,7 @@
 
 #include "control/api/client.h"
 #include "control/api/token.h"
+#include "tools/leasectl/lease_files.h"
 
 namespace leasehold::leasectl {
 namespace {
@@ -29,7 +30,7 @@ std::vector<Command> all_commands() {
   std::vector<Command> commands{status_command(), leases_command(), events_command(),
                                 pools_command(),  check_command(),  shadow_command()};
   for (const auto& group : {address_commands(), config_commands(), cluster_commands(),
-                            host_commands(), backup_commands()})
+                            host_commands(), backup_commands(), lease_file_commands()})
     commands.insert(commands.end(), group.begin(), group.end());
   return commands;
 }

@@ -1,4 +1,4 @@
-#include "control/daemon/server_duid.h"
+#include "control/core/server_duid.h"
 
 #include <random>
 
@@ -19,14 +19,23 @@ Buffer new_duid() {
 
 }  // namespace
 
+Buffer stored_server_duid(const Store& store) {
+  const std::optional<std::string> stored = store.document(duid_key);
+  return stored ? parse_hex(*stored).value() : Buffer();
+}
+
+void put_server_duid(Submission& submission, Bytes duid) {
+  submission.put(std::string(duid_key), to_hex(duid));
+}
+
 Buffer server_duid(const Buffer& configured, bool has_the_say, const Store& store,
                    Committer& committer) {
-  const std::optional<std::string> stored = store.document(duid_key);
-  if (stored && (configured.empty() || !has_the_say || to_hex(configured) == *stored))
-    return parse_hex(*stored).value();
+  Buffer stored = stored_server_duid(store);
+  if (!stored.empty() && (configured.empty() || !has_the_say || configured == stored))
+    return stored;
   Buffer duid = configured.empty() ? new_duid() : configured;
   Submission submission;
-  submission.put(std::string(duid_key), to_hex(duid));
+  put_server_duid(submission, duid);
   committer.store(std::move(submission));
   return duid;
 }

@@ -1,0 +1,236 @@
+#include "control/core/import.h"
+
+#include <fmt/core.h>
+
+#include "control/core/core.h"
+#include "control/core/misfit_finder.h"
+#include "control/core/server_duid.h"
+#include "dataplane/leases/takeover.h"
+
+namespace leasehold {
+namespace {
+
+// RFC 8415 §11.2 (DUID-LLT) and §11.4 (DUID-LL). It may be that of another port of the machine.
+Mac likely_mac(const LeaseRecord& record) {
+  const Bytes duid = record.identifier;
+  if (record.mac || record.address.is_v4()) return record.mac;
+  const bool has_mac = (duid.size() == 14 && load_be32(duid.data()) == 0x00010001) ||
+                       (duid.size() == 10 && load_be32(duid.data()) == 0x00030001);
+  return has_mac ? Mac::from(duid.last(sizeof(Mac)).data()) : Mac();
+}
+
+const Host* host_of(const LeaseRecord& record, const Snapshot& snapshot) {
+  const HostIndex& hosts = *snapshot.hosts;
+  const Mac mac = likely_mac(record);
+  const Host* host = hosts.by_mac(mac);
+  if (host != nullptr || !hosts.has_other_selectors()) return host;
+  host = hosts.by_client_id(digest(record.identifier));
+  const uint64_t circuit = digest(bytes_of(record.circuit_id));
+  const uint64_t remote = digest(bytes_of(record.remote_id));
+  if (host == nullptr && circuit != 0 && remote != 0) host = hosts.by_port(circuit, remote);
+  if (host == nullptr && circuit != 0) host = hosts.by_port(circuit, 0);
+  if (host == nullptr && remote != 0) host = hosts.by_port(0, remote);
+  return host != nullptr ? host : hosts.by_pattern(mac);
+}
+
+// As a worker would judge: the MAC tells apart machines with one cloned identifier.
+bool is_same_holder(const LeaseRecord& record, Change row) {
+  const ChangeHead head = row.head();
+  const Bytes id = row.attribute(head.address.is_v4() ? Attribute::client_id : Attribute::duid);
+  if (head.prefix_length != record.prefix_length) return false;
+  const bool by_mac = record.mac && (head.flags & change_flag::keyed_by_id) == 0;
+  return by_mac ? head.mac == record.mac : !id.empty() && equal(id, record.identifier);
+}
+
+// Holds each record against its address's row, and gathers what the store and the workers get.
+class ImportPlan {
+ public:
+  ImportPlan(const Core& core, const LeaseList& records)
+      : slots(core.crew.size()),
+        edition_(core.configurator.edition()),
+        now_(core.clock.now()),
+        skew_(core.clock.skew()) {
+    size_t next = 0;
+    core.store.scan_rows(Range::everything(), [&](Seq, Change row) {
+      const ChangeHead head = row.head();
+      if (head.state == State::ended) return true;
+      for (; next < records.size() && records.address(next) < head.address; ++next)
+        add(records[next], {});
+      if (next < records.size() && records.address(next) == head.address) {
+        add(records[next++], row);
+      } else if (head.is_lease() && !head.address.is_v4()) {
+        ++other_ipv6_leases;
+      }
+      return true;
+    });
+    for (; next < records.size(); ++next) add(records[next], {});
+  }
+
+  Imported outcome;
+  Submission submission;
+  std::vector<std::vector<Slot>> slots;  // of each worker
+  size_t other_ipv6_leases = 0;
+
+ private:
+  void add(LeaseRecord record, std::optional<Change> live_row) {
+    if (record.ends != infinite)
+      record.ends = static_cast<Seconds>(std::clamp<int64_t>(record.ends + skew_, 0, infinite - 1));
+    if (const auto reason = reason_to_skip(record, live_row)) {
+      outcome.skips[*reason].add(leased_text(record));
+    } else if (!live_row) {
+      add_new(record);
+    } else if (record.is_lease() && record.ends > live_row->head().ends) {
+      lengthen(*live_row, record.ends);
+    } else {
+      ++outcome.unchanged;
+    }
+  }
+
+  std::optional<Skip> reason_to_skip(const LeaseRecord& record, std::optional<Change> row) const {
+    if (record.state == State::ended) return Skip::ended;
+    if (record.is_lease() && has_passed(now_, record.ends)) return Skip::ended;
+    if (record.is_lease() && !record.mac && record.identifier.empty()) return Skip::no_client;
+    if (!row) {
+      const bool is_blocked =
+          snapshot_.topology->is_blocked({record.address, record.prefix_length});
+      return is_blocked ? std::optional(Skip::held) : std::nullopt;
+    }
+    if (!row->head().is_lease())
+      return record.is_lease() ? std::optional(Skip::quarantined) : std::nullopt;
+    if (record.is_lease() && is_same_holder(record, *row)) return std::nullopt;
+    return Skip::held;
+  }
+
+  // A lease goes in as active. Its worker drains it if it has no place, as after any change.
+  void add_new(const LeaseRecord& record) {
+    const Prefix leased{record.address, record.prefix_length};
+    if (misfits_.is_misfit(leased)) refuse_misfit(record);
+    const Place place = snapshot_.place(leased);
+    const Host* host = record.is_lease() ? host_of(record, snapshot_) : nullptr;
+    std::array<uint8_t, max_change_size> room;
+    ChangeWriter writer(room.data(), head_of(record, place));
+    add_attributes(writer, record);
+    if (host != nullptr) writer.add(Attribute::host, bytes_of(host->name));
+    const Change change = writer.finish();
+    submission.add(change);
+    slots[place.subnet->link->owner].push_back(Slot::from(change));
+    const bool is_kept = snapshot_.keeps(place, host, [](Address) { return true; });
+    ++(!record.is_lease() ? outcome.declined : is_kept ? outcome.active : outcome.draining);
+  }
+
+  // Unless the file names the MAC, the identifier alone decides who may renew.
+  ChangeHead head_of(const LeaseRecord& record, const Place& place) const {
+    const bool by_id = !record.identifier.empty() && (!record.mac || place.subnet->identify_by_id);
+    const bool is_lease = record.is_lease();
+    return {.address = record.address,
+            .ends = is_lease ? record.ends : end_of_quarantine(record, place),
+            .config_version = snapshot_.version,
+            .mac = likely_mac(record),
+            .flags = by_id ? change_flag::keyed_by_id : uint16_t{0},
+            .event = is_lease ? Event::granted : Event::declined,
+            .state = is_lease ? State::active : State::declined,
+            .prefix_length = record.prefix_length};
+  }
+
+  // dhcpd leaves an address abandoned past its end, until the pool runs dry.
+  Seconds end_of_quarantine(const LeaseRecord& record, const Place& place) const {
+    if (place.reserved_for != nullptr) return after(now_, Ledger::max_reserved_quarantine);
+    if (record.ends != infinite && record.ends > now_) return record.ends;
+    return after(now_,
+                 place.subnet->retired ? SubnetConfig().decline_time : place.subnet->decline_time);
+  }
+
+  void lengthen(Change row, Seconds ends) {
+    Slot slot = Slot::from(row);
+    slot.ends = ends;
+    slot.flags |= lengthens_lease;
+    slots[snapshot_.topology->subnet_or_stray(slot.address).link->owner].push_back(slot);
+    ++outcome.extended;
+  }
+
+  [[noreturn]] static void refuse_misfit(const LeaseRecord& record) {
+    throw Refused({fmt::format(
+        "{} overlaps a pool or subnet that leases another size; give it a pool of its own "
+        "delegated-length, or import before you add that pool or subnet",
+        leased_text(record))});
+  }
+
+  const std::shared_ptr<const Edition> edition_;
+  const Snapshot& snapshot_ = edition_->snapshot;
+  const MisfitFinder misfits_{*snapshot_.topology};
+  const Seconds now_;
+  const int64_t skew_;
+};
+
+// As a fence, it lets no lease start.
+const Snapshot& snapshot_of_nothing() {
+  static const Snapshot nothing = [] {
+    auto topology = std::make_shared<Topology>();
+    topology->index();
+    return Snapshot{.topology = std::move(topology), .hosts = std::make_shared<const HostIndex>()};
+  }();
+  return nothing;
+}
+
+void plan_server_duid(const Core& core, const Buffer& wanted, ImportPlan& plan) {
+  const Buffer present = core.configurator.edition()->snapshot.server_duid;
+  plan.outcome.server_duid = wanted.empty() ? present : wanted;
+  if (plan.outcome.server_duid == present) return;
+  if (const Buffer set = core.configurator.config()->server.duid; !set.empty() && set != wanted) {
+    throw Refused({fmt::format(
+        "duid in [server] would undo the old server's DUID; set it to \"{}\" or remove it",
+        to_hex(wanted))});
+  }
+  put_server_duid(plan.submission, wanted);
+  if (plan.other_ipv6_leases == 0) return;
+  plan.outcome.warnings.push_back(fmt::format(
+      "the clients of the IPv6 leases that were here before ({}) may know the former DUID; they "
+      "keep their addresses, but renew only when they rebind",
+      plan.other_ipv6_leases));
+}
+
+ImportPlan plan_for(const Core& core, const ImportRequest& request) {
+  ImportPlan plan(core, request.records);
+  plan_server_duid(core, request.server_duid, plan);
+  return plan;
+}
+
+// Stored first, then handed over: after a crash between the two, start-up loads the rows.
+Imported enact(Core& core, ImportRequest& request) {
+  ImportPlan plan = plan_for(core, request);
+  request.records = {};
+  core.committer.store(std::move(plan.submission));
+  core.crew.order([&](unsigned worker) {
+    core.crew.reserve(worker, plan.slots[worker].size());
+    return Import{plan.slots[worker]};
+  });
+  return std::move(plan.outcome);
+}
+
+}  // namespace
+
+Imported import_leases(Core& core, ImportRequest request) {
+  request.records.keep_latest();
+  if (request.dry_run) return plan_for(core, request).outcome;
+  core.configurator.edition();  // refuses while the server starts
+  Imported outcome;
+  core.configurator.between_changes([&] {
+    core.publisher.fence(&snapshot_of_nothing());
+    try {
+      outcome = enact(core, request);
+    } catch (const std::exception&) {
+      core.publisher.fence(nullptr);
+      throw;
+    }
+    core.publisher.fence(nullptr);
+  });
+  if (request.server_duid.empty()) return outcome;
+  core.configurator.amend([&](Snapshot& snapshot) {
+    if (Buffer stored = stored_server_duid(core.store); !stored.empty())
+      snapshot.server_duid = std::move(stored);
+    return Scope{.everything = false};
+  });
+  return outcome;
+}
+
+}  // namespace leasehold

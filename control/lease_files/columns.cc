@@ -1,0 +1,91 @@
+#include "control/lease_files/columns.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "control/config/spelling.h"
+
+namespace leasehold {
+namespace {
+
+// Neither Kea nor Leasehold leaves a comma in a field, so quotes hide none.
+std::string_view bare(std::string_view field) {
+  field.remove_prefix(std::min(field.find_first_not_of(" \t"), field.size()));
+  field = field.substr(0, field.find_last_not_of(" \t") + 1);
+  const bool is_quoted = field.size() >= 2 && field.front() == '"' && field.back() == '"';
+  return is_quoted ? field.substr(1, field.size() - 2) : field;
+}
+
+bool names_address(std::string_view field) {
+  constexpr std::string_view address = "address";
+  return field.size() == address.size() && folded(field) == address;
+}
+
+}  // namespace
+
+bool Columns::next_row() {
+  while (const auto line = reading_.take_line()) {
+    split_row(*line);
+    if (std::ranges::all_of(fields_, &std::string_view::empty)) continue;
+    if (is_header()) {
+      names_.clear();
+      for (const std::string_view name : fields_) names_.push_back(folded(name));
+      reading_.recognise();
+    } else if (names_.empty()) {
+      throw Malformed(fmt::format(
+          "{} is not a header like address,hwaddr,... with commas; check the file and --from",
+          shown(*line)));
+    } else if (fields_.size() != names_.size()) {
+      throw Malformed(fmt::format("the row has {} fields and the header {}; mend or remove it",
+                                  fields_.size(), names_.size()));
+    } else {
+      return true;
+    }
+  }
+  return false;
+}
+
+void Columns::split_row(std::string_view line) {
+  constexpr size_t max_columns = 256;
+  fields_.clear();
+  for (size_t start = 0; start <= line.size();) {
+    if (fields_.size() == max_columns)
+      throw Malformed(fmt::format("the row has over {} fields; check the file", max_columns));
+    const size_t end = std::min(line.find(',', start), line.size());
+    fields_.push_back(bare(line.substr(start, end - start)));
+    start = end + 1;
+  }
+}
+
+// A client may call itself "address", so a later header must have that word where the first did.
+bool Columns::is_header() const {
+  if (names_.empty()) return std::ranges::any_of(fields_, names_address);
+  const auto column = static_cast<size_t>(std::ranges::find(names_, "address") - names_.begin());
+  return column < fields_.size() && names_address(fields_[column]);
+}
+
+std::string_view Columns::required(std::string_view name) const {
+  const auto found = std::ranges::find(names_, name);
+  if (found == names_.end())
+    throw Malformed(fmt::format("the header has no column {}; check the file and --from", name));
+  return fields_[static_cast<size_t>(found - names_.begin())];
+}
+
+std::string_view Columns::optional(std::string_view name) const {
+  const auto found = std::ranges::find(names_, name);
+  return found == names_.end() ? "" : fields_[static_cast<size_t>(found - names_.begin())];
+}
+
+std::string unescaped(std::string_view text, std::string_view mark) {
+  std::string plain;
+  while (!text.empty()) {
+    const bool is_marked = text.starts_with(mark) && text.size() >= mark.size() + 2;
+    const auto byte = is_marked ? parse_hex(text.substr(mark.size(), 2)) : std::nullopt;
+    plain += byte ? static_cast<char>(byte->front()) : text.front();
+    text.remove_prefix(byte ? mark.size() + 2 : 1);
+  }
+  return plain;
+}
+
+}  // namespace leasehold

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "control/lease_files/reading.h"
+
+namespace leasehold {
+
+// Reads comma-separated rows whose header names the columns. A header may come again, as it does
+// where files were joined.
+class Columns {
+ public:
+  explicit Columns(LeaseReading& reading) : reading_(reading) {}
+
+  bool next_row();
+  // By the folded name. The first throws Malformed if there is no such column.
+  std::string_view required(std::string_view name) const;
+  std::string_view optional(std::string_view name) const;
+
+ private:
+  void split_row(std::string_view line);
+  bool is_header() const;
+
+  LeaseReading& reading_;
+  std::vector<std::string> names_;
+  std::vector<std::string_view> fields_;
+};
+
+// Puts back each byte that is written as `mark` and two hex digits.
+std::string unescaped(std::string_view text, std::string_view mark);
+
+}  // namespace leasehold

@@ -1,0 +1,187 @@
+#include <fmt/core.h>
+
+#include "control/api/skips_json.h"
+#include "control/lease_files/csv.h"
+#include "control/lease_files/formats.h"
+#include "control/lease_files/on_disk.h"
+#include "tools/leasectl/lease_files.h"
+#include "tools/leasectl/output.h"
+#include "tools/leasectl/progress_bar.h"
+
+namespace leasehold::leasectl {
+namespace {
+
+using api::Json;
+
+constexpr size_t max_body_mib = 256;
+// Of the progress bar, at the end of each step. The server's part has the rest.
+constexpr double when_read = 0.5;
+constexpr double when_packed = 0.7;
+
+bool is_format(std::string_view name) { return parse_lease_format(name).has_value(); }
+
+bool is_duid(std::string_view text) {
+  const auto duid = parse_hex(text);
+  return duid && duid->size() >= 3 && duid->size() <= 130;
+}
+
+double share(size_t part, size_t whole) {
+  return static_cast<double>(part) / static_cast<double>(whole);
+}
+
+class LeaseImport {
+ public:
+  explicit LeaseImport(const Invocation& invocation)
+      : invocation_(invocation),
+        format_(parse_lease_format(invocation.arguments.at("from")).value()),
+        paths_(invocation.lists.at("file")) {
+    if (format_ == LeaseFormat::kea) paths_ = with_older_kea_files(paths_);
+  }
+
+  // The server's report, with what never reached it.
+  Json run() {
+    for (size_t number = 0; number < paths_.size(); ++number) read(number);
+    findings_.records.keep_latest();
+    api::Request request{.method = "POST",
+                         .path = "/v1/leases/import",
+                         .headers = {{"content-type", "text/csv"}},
+                         .body = packed()};
+    if (has("dry-run")) request.query["dry-run"] = "true";
+    if (const Buffer duid = duid_to_keep(); !duid.empty())
+      request.query["server-duid"] = to_hex(duid);
+    bar_.show("the server is taking them in", when_packed);
+    Json report = invocation_.send(request);
+    api::add_skips(report.at("skipped"), findings_.skips);
+    report["files"] = paths_;
+    if (misses_duid(report)) {
+      report.at("warnings")
+          .push_back(
+              "IPv6 clients renew with the old server's DUID, and get no answer until they "
+              "rebind; import again with --keep-duid");
+    }
+    return report;
+  }
+
+ private:
+  bool has(std::string_view argument) const { return invocation_.arguments.contains(argument); }
+
+  void read(size_t number) {
+    const std::string text = load_lease_file(paths_[number]);
+    const auto progress = [&](size_t bytes) {
+      const double of_file = share(bytes, text.size() * paths_.size());
+      bar_.show("reading", when_read * (share(number, paths_.size()) + of_file));
+    };
+    read_lease_file(format_, {paths_[number], text, has("allow-truncated"), progress}, findings_);
+  }
+
+  std::string packed() {
+    const LeaseList records = std::move(findings_.records);
+    std::string body(csv_header);
+    for (size_t i = 0; i < records.size(); ++i) {
+      bar_.show("packing", when_read + (when_packed - when_read) * share(i, records.size()));
+      const LeaseRecord record = records[i];
+      if (record.state == State::ended) {
+        findings_.skips[Skip::ended].add(leased_text(record));
+        continue;
+      }
+      has_ipv6_ |= !record.address.is_v4();
+      body += csv_row(record);
+      if (body.size() > max_body_mib << 20) {
+        throw Error(
+            fmt::format("the leases take over {} MiB as CSV; import them in parts", max_body_mib));
+      }
+    }
+    return body;
+  }
+
+  Buffer old_duid() const {
+    if (has("duid")) return parse_hex(invocation_.arguments.at("duid")).value();
+    if (format_ != LeaseFormat::kea || !has_ipv6_) return findings_.server_duid;
+    return kea_server_duid_beside(paths_.back());
+  }
+
+  // With no IPv6 lease, no client knows the DUID, so one that is missing does no harm.
+  Buffer duid_to_keep() const {
+    if (!has("keep-duid") && !has("duid")) return {};
+    Buffer duid = old_duid();
+    if (!duid.empty() || !has_ipv6_) return duid;
+    throw Error(fmt::format("--keep-duid: {}; give the old server's DUID with --duid",
+                            format_ == LeaseFormat::kea
+                                ? "there is no kea-dhcp6-serverid beside " + paths_.back()
+                                : paths_.back() + " does not name its server"));
+  }
+
+  bool misses_duid(const Json& report) const {
+    if (!has_ipv6_ || has("keep-duid") || has("duid")) return false;
+    return report.at("server-duid") != to_hex(findings_.server_duid);
+  }
+
+  const Invocation& invocation_;
+  const LeaseFormat format_;
+  std::vector<std::string> paths_;
+  LeaseFindings findings_;
+  bool has_ipv6_ = false;
+  ProgressBar bar_;
+};
+
+void print_skipped(const Json& skipped, bool dry_run) {
+  constexpr size_t most_shown = 5;
+  fmt::print("{} {}: {}\n", dry_run ? "would skip" : "skipped", cell(skipped, "count"),
+             cell(skipped, "explanation"));
+  const std::vector<std::string> examples = skipped.at("examples");
+  std::string line;
+  for (size_t i = 0; i < std::min(examples.size(), most_shown); ++i)
+    line += (i == 0 ? "" : ", ") + to_printable(bytes_of(examples[i]));
+  fmt::print("  {}{}\n", line, examples.size() > most_shown ? ", ..." : "");
+}
+
+void print_report(const Json& report, bool keeps_duid) {
+  const bool dry_run = report.at("dry-run");
+  if (report.at("files").size() > 1) fmt::print("read {}\n", cell(report, "files"));
+  fmt::print("{} {}: {} active, {} draining, {} declined\n", dry_run ? "would import" : "imported",
+             counted(report.at("imported"), "lease"), cell(report, "active"),
+             cell(report, "draining"), cell(report, "declined"));
+  if (report.at("extended") != 0 || report.at("unchanged") != 0) {
+    fmt::print("here already: {} unchanged, {} with a later end\n", cell(report, "unchanged"),
+               cell(report, "extended"));
+  }
+  for (const Json& skipped : report.at("skipped")) print_skipped(skipped, dry_run);
+  if (keeps_duid)
+    fmt::print("the server's DUID {} {}\n", dry_run ? "would be" : "is",
+               cell(report, "server-duid"));
+  for (const Json& warning : report.at("warnings"))
+    complain("warning: " + warning.get<std::string>());
+}
+
+int run(const Invocation& invocation) {
+  if (!invocation.arguments.contains("from") || !invocation.lists.contains("file")) {
+    complain("leasectl: import-leases needs --from and a FILE; see leasectl import-leases --help");
+    return exit_usage;
+  }
+  const Json report = LeaseImport(invocation).run();
+  if (invocation.json) {
+    print_json(report);
+  } else {
+    print_report(report, invocation.arguments.contains("keep-duid") ||
+                             invocation.arguments.contains("duid"));
+  }
+  return exit_done;
+}
+
+}  // namespace
+
+Command import_leases_command() {
+  using enum Parameter::Kind;
+  return {"import-leases",
+          "Take in another server's leases, all of them or none",
+          {{"--from", "FORMAT", "dhcpd, dnsmasq, kea, or the csv of export-leases", is_format},
+           {"file", "FILE", "Lease files, the oldest first", nullptr, list},
+           {"--dry-run", "", "Only report what would happen", nullptr, flag},
+           {"--keep-duid", "", "Take over the old server's DUID, so that IPv6 renewals go on",
+            nullptr, flag},
+           {"--duid", "DUID", "The same, with the DUID given in hex", is_duid},
+           {"--allow-truncated", "", "Skip a last record that is cut short", nullptr, flag}},
+          run};
+}
+
+}  // namespace leasehold::leasectl
