@@ -17,6 +17,20 @@ std::string_view bare(std::string_view field) {
   return is_quoted ? field.substr(1, field.size() - 2) : field;
 }
 
+// A spreadsheet may have saved the file with semicolons or tabs.
+char separator_in(std::string_view header) {
+  for (const char separator : {',', ';', '\t'}) {
+    if (header.find(separator) != std::string_view::npos) return separator;
+  }
+  return ',';
+}
+
+std::string column_name(std::string_view field) {
+  std::string name = folded(field);
+  std::ranges::replace(name, ' ', '-');
+  return name;
+}
+
 bool names_address(std::string_view field) {
   constexpr std::string_view address = "address";
   return field.size() == address.size() && folded(field) == address;
@@ -26,16 +40,14 @@ bool names_address(std::string_view field) {
 
 bool Columns::next_row() {
   while (const auto line = reading_.take_line()) {
+    if (names_.empty()) separator_ = separator_in(*line);
     split_row(*line);
     if (std::ranges::all_of(fields_, &std::string_view::empty)) continue;
     if (is_header()) {
-      names_.clear();
-      for (const std::string_view name : fields_) names_.push_back(folded(name));
-      reading_.recognise();
+      take_header();
     } else if (names_.empty()) {
       throw Malformed(fmt::format(
-          "{} is not a header like address,hwaddr,... with commas; check the file and --from",
-          shown(*line)));
+          "{} is not a header like address,hwaddr,...; check the file and --from", shown(*line)));
     } else if (fields_.size() != names_.size()) {
       throw Malformed(fmt::format("the row has {} fields and the header {}; mend or remove it",
                                   fields_.size(), names_.size()));
@@ -46,13 +58,24 @@ bool Columns::next_row() {
   return false;
 }
 
+void Columns::take_header() {
+  names_.clear();
+  for (const std::string_view field : fields_) {
+    names_.push_back(column_name(field));
+    if (known_.empty() || field.empty() || std::ranges::count(known_, names_.back()) != 0) continue;
+    throw Malformed(fmt::format("there is no column {}; remove it, or name it {}", shown(field),
+                                nearest(names_.back(), known_)));
+  }
+  reading_.recognise();
+}
+
 void Columns::split_row(std::string_view line) {
   constexpr size_t max_columns = 256;
   fields_.clear();
   for (size_t start = 0; start <= line.size();) {
     if (fields_.size() == max_columns)
       throw Malformed(fmt::format("the row has over {} fields; check the file", max_columns));
-    const size_t end = std::min(line.find(',', start), line.size());
+    const size_t end = std::min(line.find(separator_, start), line.size());
     fields_.push_back(bare(line.substr(start, end - start)));
     start = end + 1;
   }

@@ -8,7 +8,9 @@ namespace leasehold {
 // where files were joined.
 class Columns {
  public:
-  explicit Columns(LeaseReading& reading) : reading_(reading) {}
+  // With a list of names, any other is a fault.
+  explicit Columns(LeaseReading& reading, std::vector<std::string_view> known = {})
+      : reading_(reading), known_(std::move(known)) {}
 
   bool next_row();
   // By the folded name. The first throws Malformed if there is no such column.
@@ -16,10 +18,13 @@ class Columns {
   std::string_view optional(std::string_view name) const;
 
  private:
+  void take_header();
   void split_row(std::string_view line);
   bool is_header() const;
 
   LeaseReading& reading_;
+  const std::vector<std::string_view> known_;
+  char separator_ = ',';
   std::vector<std::string> names_;
   std::vector<std::string_view> fields_;
 };

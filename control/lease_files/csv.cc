@@ -31,11 +31,15 @@ State state_in(std::string_view text) {
   reject_field("the state", text, "active, draining or declined");
 }
 
+// RFC 3339 §5.6, in UTC and whole seconds.
 Seconds end_in(std::string_view text) {
-  if (text == "never") return infinite;
-  const auto time = text.ends_with('Z') ? parse_utc(text, "-T:Z") : std::nullopt;
-  if (!time) reject_field("the end", text, "like 2031-04-05T06:07:08Z, or never");
-  return *time;
+  if (folded(text) == "never") return infinite;
+  for (const std::string_view zone : {"Z", "+00:00"}) {
+    if (!text.ends_with(zone)) continue;
+    if (const auto time = parse_utc(text.substr(0, text.size() - zone.size()), "-T :"))
+      return *time;
+  }
+  reject_field("the end", text, "in UTC, like 2031-04-05T06:07:08Z, or never");
 }
 
 LeaseRecord record_in(const Columns& row) {
@@ -73,7 +77,7 @@ std::string csv_row(const LeaseRecord& record) {
 }
 
 void read_csv(LeaseReading& reading) {
-  for (Columns row(reading); row.next_row();) reading.add(record_in(row));
+  for (Columns row(reading, split(csv_header, ",\n")); row.next_row();) reading.add(record_in(row));
 }
 
 }  // namespace leasehold

@@ -54,11 +54,11 @@ class LeaseImport {
     api::add_skips(report.at("skipped"), findings_.skips);
     report["files"] = paths_;
     if (misses_duid(report)) {
-      report.at("warnings")
-          .push_back(
-              "IPv6 clients renew with the old server's DUID, and get no answer until they "
-              "rebind; import again with --keep-duid");
+      warnings_.emplace_back(
+          "IPv6 clients renew with the old server's DUID, and get no answer until they rebind; "
+          "import again with --keep-duid");
     }
+    for (const std::string& warning : warnings_) report.at("warnings").push_back(warning);
     return report;
   }
 
@@ -71,7 +71,9 @@ class LeaseImport {
       const double of_file = share(bytes, text.size() * paths_.size());
       bar_.show("reading", when_read * (share(number, paths_.size()) + of_file));
     };
+    const size_t earlier = findings_.records.size();
     read_lease_file(format_, {paths_[number], text, has("allow-truncated"), progress}, findings_);
+    if (findings_.records.size() == earlier) warnings_.push_back(paths_[number] + " has no lease");
   }
 
   std::string packed() {
@@ -120,6 +122,7 @@ class LeaseImport {
   const LeaseFormat format_;
   std::vector<std::string> paths_;
   LeaseFindings findings_;
+  std::vector<std::string> warnings_;
   bool has_ipv6_ = false;
   ProgressBar bar_;
 };

@@ -189,6 +189,13 @@ TEST(KeaFile, PrefixWithBitsBeyondItsLengthIsAFault) {
               AllOf(StartsWith("old:2: "), HasSubstr("fd00::1/56")));
 }
 
+TEST(CsvFile, MayComeFromASpreadsheetButHasNoUnknownColumn) {
+  const std::string row = "\n\"10.0.0.1\";Active;2027-01-15 08:00:00+00:00;01:02\n;;;\n";
+  EXPECT_THAT(read(csv, "Address;State;Ends;Client Id" + row),
+              ElementsAre(LeaseRecord{ip("10.0.0.1"), 0, State::active, now, {}, {1, 2}}));
+  EXPECT_THAT(fault_in(csv, "address;state;ends;clientid" + row), HasSubstr("name it client-id"));
+}
+
 const std::map<LeaseFormat, std::string> samples{
     {dhcpd,
      "lease 10.0.0.1 { ends never; }\nlease 10.0.0.2 {\n  ends never;\n  uid \"\\001a\";\n}"},
