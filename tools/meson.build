@@ -1,2 +1,3 @@
+subdir('import')
 subdir('leasectl')
 subdir('leasestorm')

@@ -12,7 +12,8 @@ inline constexpr int exit_failed = 1;
 inline constexpr int exit_usage = 2;
 
 struct Parameter {
-  enum class Kind : uint8_t { value, optional_value, list, flag };
+  // `repeated` is a list that takes one value each time, so that positional arguments may follow.
+  enum class Kind : uint8_t { value, optional_value, list, repeated, flag };
 
   std::string name;  // "--mac" is an option; "file" is a positional argument, which is required
   std::string placeholder;
@@ -61,6 +62,7 @@ Command events_command();
 Command pools_command();
 Command check_command();
 Command shadow_command();
+Command import_config_command();
 std::vector<Command> address_commands();
 std::vector<Command> backup_commands();
 std::vector<Command> cluster_commands();

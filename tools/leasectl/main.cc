@@ -15,11 +15,12 @@ CLI::Option* add_option(CLI::App& app, const Parameter& parameter, Invocation& i
     return app.add_flag_callback(
         parameter.name, [&invocation, key] { invocation.arguments[key] = "true"; }, parameter.help);
   }
-  if (parameter.kind == Parameter::Kind::list) {
+  if (parameter.kind == Parameter::Kind::list || parameter.kind == Parameter::Kind::repeated) {
     const auto keep = [&invocation, key](const std::vector<std::string>& values) {
       invocation.lists[key] = values;
     };
-    return app.add_option_function<std::vector<std::string>>(parameter.name, keep, parameter.help);
+    return app.add_option_function<std::vector<std::string>>(parameter.name, keep, parameter.help)
+        ->allow_extra_args(parameter.kind == Parameter::Kind::list);
   }
   const auto keep = [&invocation, key](const std::string& value) {
     invocation.arguments[key] = value;

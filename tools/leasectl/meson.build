@@ -10,6 +10,7 @@ programs += {'leasectl': {
     'events.cc',
     'export_leases.cc',
     'hosts.cc',
+    'import_config.cc',
     'import_leases.cc',
     'leases.cc',
     'main.cc',
@@ -20,5 +21,6 @@ programs += {'leasectl': {
     'shadow.cc',
     'status.cc',
     'until.cc'),
-  'dependencies': [cli11, config, dnsmasq, http, lease_files, network, rehearsal, store, dependency('libpcap')],
+  'dependencies': [cli11, config, dnsmasq, http, importer, lease_files, network,
+    rehearsal, store, dependency('libpcap')],
 }}

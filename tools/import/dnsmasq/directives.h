@@ -1,0 +1,46 @@
+#pragma once
+
+#include "control/config/diagnostics.h"
+#include "control/dnsmasq/fields.h"
+#include "tools/import/files.h"
+
+// The lines of dnsmasq.conf, and of the files that it includes.
+
+namespace leasehold::importer::masq {
+
+struct Directive {
+  Place place;
+  std::string name;
+  std::string value;
+
+  // These throw Error if a quote is not closed.
+  std::vector<dnsmasq::Field> fields() const;
+  std::vector<std::string> texts() const;  // at least one
+};
+
+class Directives {
+ public:
+  // Throws Error.
+  Directives(std::span<const std::string> paths, Files& files);
+
+  // Those with one of `names`, in order. They count as read.
+  std::vector<const Directive*> take(std::string_view names);
+  bool has(std::string_view names) { return !take(names).empty(); }
+  // Calls `read` for each, and notes what it cannot carry over.
+  void for_each(std::string_view names, Notes& notes,
+                const std::function<void(const Directive&)>& read);
+  void note_unread(Notes& notes) const;
+
+  Place start() const { return start_; }
+
+ private:
+  void read(const File& file, Files& files);
+  void read_directory(const File& from, const Directive& directive, Files& files);
+
+  Place start_;
+  std::vector<Directive> all_;
+  std::set<std::string, std::less<>> read_names_;
+  std::set<std::string_view> files_;
+};
+
+}  // namespace leasehold::importer::masq
