@@ -46,6 +46,7 @@ class Dhcpd(OldServer):
         "/etc/dhcp/dhcpd.conf": f"""
             authoritative;
             ping-check false;
+            dhcp-cache-threshold 0;
             default-lease-time {LEASE_TIME_S[4]};
             option domain-name "lab.example";
             subnet 10.0.0.0 netmask 255.255.255.0 {{
