@@ -161,7 +161,8 @@ def test_progress_shows_on_a_terminal_only(network):
 
 def test_import_and_duid_outlast_a_takeover(site, network):
     active, standby = site.start(rack(0), rack(0))
-    command = ["import-leases", "--from", "dnsmasq", dnsmasq_file(network.directory, *range(100, 199))]
+    path = dnsmasq_file(network.directory, *range(100, 199))
+    command = ["import-leases", "--from", "dnsmasq", path]
     assert "standby" in standby.leasectl(*command).stderr
     assert active.ctl(*command, "--duid", "00:04:01")["active"] == 99
     active.ctl("cluster", "handover")

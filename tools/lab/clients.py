@@ -101,7 +101,8 @@ class Dhcpcd(Client):
 
     def _start(self, *words: Word) -> Process:
         (self._home / "dhcpcd.conf").write_text(
-            "duid\nnoarp\nnodelay\nnoipv4ll\nnoipv6rs\nia_na\noption rapid_commit\n" + self.settings)
+            "duid\nnoarp\nnodelay\nnoipv4ll\nnoipv6rs\nia_na\noption rapid_commit\n"
+            + self.settings)
         return self._dhcpcd("--nobackground", "--debug", "--timeout", 0, *words)
 
     def _prompt_renewal(self) -> None:
