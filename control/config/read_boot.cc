@@ -92,6 +92,14 @@ uint16_t as_architecture(const Node& node) {
   return static_cast<uint16_t>(as_integer(node, 0, UINT16_MAX));
 }
 
+std::string architecture_name(uint16_t number) {
+  const uint16_t usual = number == architecture::uefi_x64_by_rfc ? architecture::uefi_x64 : number;
+  for (const auto& [key, each] : architecture_keys) {
+    if (each == usual) return std::string(key);
+  }
+  return fmt::format("arch.{}", number);
+}
+
 std::vector<BootProfile> read_boot_profiles(Table& file) {
   std::vector<BootProfile> profiles;
   file.for_each_member("boot", "[boot.default]", [&](const Node& node) {

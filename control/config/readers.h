@@ -22,6 +22,7 @@ std::vector<ClientClass> read_classes(Table& file);
 
 // A key of a boot profile, such as "uefi-x64", or a number.
 uint16_t as_architecture(const Node& node);
+std::string architecture_name(uint16_t number);
 
 // The addresses of a subnet that a machine can hold.
 Range usable_range(Prefix subnet);

@@ -131,4 +131,15 @@ class Splitter {
 
 std::vector<TomlSection> split_toml(std::string_view text) { return Splitter(text).run(); }
 
+unsigned line_of_key(std::string_view text, unsigned table_line, std::string_view key) {
+  for (unsigned line = 1; !text.empty(); ++line) {
+    const std::string_view words = without_leading(" \t", text.substr(0, text.find('\n')));
+    text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    if (line <= table_line) continue;
+    if (words.starts_with('[')) break;
+    if (words.substr(0, words.find_first_of(" \t=.")) == key) return line;
+  }
+  return table_line;
+}
+
 }  // namespace leasehold

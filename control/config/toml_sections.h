@@ -19,4 +19,7 @@ struct TomlSection {
 // Throws an Excess if there are more tables or values than a file may have.
 std::vector<TomlSection> split_toml(std::string_view text);
 
+// The line that sets a key of the table which begins at `table_line`, or else that very line.
+unsigned line_of_key(std::string_view text, unsigned table_line, std::string_view key);
+
 }  // namespace leasehold

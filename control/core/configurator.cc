@@ -112,6 +112,12 @@ Applied Configurator::preview(const Proposal& proposal) const {
   return would;
 }
 
+Snapshot Configurator::snapshot_of(const Proposal& proposal) const {
+  ParsedConfig parsed = parse_or_refuse(proposal);
+  const std::scoped_lock lock(changing_);
+  return draft(std::move(parsed.config), proposal.file_name).snapshot;
+}
+
 // Its cost must not grow with the fleet, so only `refuse` reads every lease. Otherwise the impact
 // is that on the addresses which the hosts name.
 Applied Configurator::change_hosts(const HostChange& change) {

@@ -66,8 +66,9 @@ class Configurator {
   void resume(Network network, Buffer server_duid, const Proposal& file = {});
 
   Applied apply(const Proposal& proposal);
-  // What apply() would do right now.
+  // What apply() would do right now, and what it would bring into force.
   Applied preview(const Proposal& proposal) const;
+  Snapshot snapshot_of(const Proposal& proposal) const;
   Applied change_hosts(const HostChange& change);
   // With no profile, the host has its own again.
   Applied switch_boot(const std::string& host_name, const std::optional<std::string>& profile);

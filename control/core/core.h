@@ -2,6 +2,7 @@
 
 #include "control/core/configurator.h"
 #include "control/core/drain_survey.h"
+#include "control/core/trace_hub.h"
 #include "control/neighbours/reclaimer.h"
 #include "control/neighbours/watch.h"
 
@@ -42,6 +43,7 @@ struct Core {
   Configurator configurator;
   DrainSurvey draining{store, crew, publisher};
   Reclaimer reclaimer{store, crew, publisher, clock};
+  TraceHub traces{crew};
   Watch watch;
 };
 

@@ -22,6 +22,7 @@ core = declare_dependency(
     'publisher.cc',
     'release.cc',
     'server_duid.cc',
+    'trace_hub.cc',
     'waiter.cc',
     '../neighbours/inquiry.cc',
     '../neighbours/observations.cc',

@@ -11,6 +11,7 @@
 #include "control/core/release.h"
 #include "control/daemon/address_json.h"
 #include "control/daemon/change_json.h"
+#include "control/daemon/parameters.h"
 #include "control/events/event_json.h"
 
 namespace leasehold {
@@ -23,11 +24,6 @@ using api::Request;
 // A router that answers ARP for a whole subnet has thousands.
 constexpr size_t max_shown = 100;
 
-HttpError invalid(std::string_view name, std::string_view text, std::string_view form) {
-  return {400,
-          fmt::format("{} \"{}\" is not valid; give {}", name, to_printable(bytes_of(text)), form)};
-}
-
 Prefix leased_in(std::string_view text) {
   if (const auto address = Address::parse(text); address && *address) return {*address, 0};
   const auto prefix = Prefix::parse(text);
@@ -35,16 +31,13 @@ Prefix leased_in(std::string_view text) {
   throw invalid("address", text, "one address, or a delegated prefix such as fd00:1::/56");
 }
 
-// The empty MAC and the empty name would select every lease that has none.
+// The empty name would select every lease that has none.
 Subject subject_of(const Request& request) {
   const api::Fields& query = request.query;
   if (query.count("address") + query.count("mac") + query.count("host") != 1)
     throw HttpError(400, "give exactly one of address, mac and host");
   if (const auto text = request.parameter("address")) return leased_in(*text);
-  if (const auto text = request.parameter("mac")) {
-    if (const auto mac = Mac::parse(*text); mac && *mac) return *mac;
-    throw invalid("mac", *text, "six bytes, not all zero, such as 52:54:00:13:2c:8d");
-  }
+  if (const Mac mac = mac_in(request)) return mac;
   if (query.at("host").empty()) throw invalid("host", "", "a host's name");
   return query.at("host");
 }
@@ -52,7 +45,7 @@ Subject subject_of(const Request& request) {
 Json release_json(Core& core, const Request& request) {
   request.allow_only({"address", "mac", "host", "dry-run"});
   const Subject subject = subject_of(request);
-  const bool dry_run = is_dry_run(request);
+  const bool dry_run = is_set(request, "dry-run");
   const int64_t skew_s = core.clock.skew();
   Json leases = Json::array();
   Json observations = Json::array();

@@ -2,11 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "control/config/parse.h"
+
 namespace leasehold {
 namespace {
 
 using api::Json;
+using api::Request;
 
+constexpr size_t max_file_name_bytes = 4096;
 constexpr auto removal_names =
     std::to_array<std::string_view>({"drain", "move", "refuse", "revoke"});
 
@@ -19,6 +23,28 @@ Json to_json(const Impact::Lease& lease, int64_t skew_s) {
   return json;
 }
 
+// It goes into errors, the log and the list of versions.
+std::string file_name_of(const Request& request) {
+  const std::string_view name = request.parameter("file").value_or("");
+  const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
+  if (name.size() > max_file_name_bytes || std::ranges::any_of(name, is_control))
+    throw api::HttpError(400, "file is not valid; give a name of one line and at most 4096 bytes");
+  return std::string(name.empty() ? "the request" : name);
+}
+
+std::string text_in(const Request& request) {
+  try {
+    check_config_size(request.body.size(), "the body");
+  } catch (const Error& error) {
+    throw api::HttpError(413, error.what());
+  }
+  try {
+    return config_text(request.body, "the body");
+  } catch (const Error& error) {
+    throw api::HttpError(400, error.what());
+  }
+}
+
 }  // namespace
 
 std::optional<Removal> removal_of(const api::Request& request) {
@@ -28,6 +54,10 @@ std::optional<Removal> removal_of(const api::Request& request) {
   if (found == removal_names.end())
     throw api::HttpError(400, "on-removal is not valid; give drain, move, refuse or revoke");
   return static_cast<Removal>(found - removal_names.begin());
+}
+
+Proposal proposal_in(const Request& request) {
+  return {text_in(request), file_name_of(request), "apply", removal_of(request)};
 }
 
 Json to_json(const Applied& applied, const Clock& clock) {
@@ -43,13 +73,6 @@ Json to_json(const Applied& applied, const Clock& clock) {
           {"leases", std::move(leases)},
           {"restored", impact.restored},
           {"warnings", applied.warnings}};
-}
-
-bool is_dry_run(const api::Request& request) {
-  const std::string_view text = request.parameter("dry-run").value_or("false");
-  if (text == "true" || text == "false") return text == "true";
-  throw api::HttpError(
-      400, "dry-run \"" + to_printable(bytes_of(text)) + "\" is not valid; give true or false");
 }
 
 api::Handler refusable(std::function<Json(const api::Request&)> handler) {

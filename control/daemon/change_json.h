@@ -11,7 +11,8 @@ namespace leasehold {
 // The request's on-removal parameter.
 std::optional<Removal> removal_of(const api::Request& request);
 
-bool is_dry_run(const api::Request& request);
+// The file in its body.
+Proposal proposal_in(const api::Request& request);
 
 api::Json to_json(const Applied& applied, const Clock& clock);
 

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "control/config/difference.h"
-#include "control/config/parse.h"
 #include "control/daemon/change_json.h"
 #include "control/daemon/config_desk.h"
 
@@ -14,33 +13,10 @@ using api::Json;
 using api::Request;
 
 constexpr size_t max_differences = 1000;
-constexpr size_t max_file_name_bytes = 4096;
-
-// It goes into errors, the log and the list of versions.
-std::string file_name_of(const Request& request) {
-  const std::string_view name = request.parameter("file").value_or("");
-  const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
-  if (name.size() > max_file_name_bytes || std::ranges::any_of(name, is_control))
-    throw api::HttpError(400, "file is not valid; give a name of one line and at most 4096 bytes");
-  return std::string(name.empty() ? "the request" : name);
-}
-
-std::string text_in(const Request& request) {
-  try {
-    check_config_size(request.body.size(), "the body");
-  } catch (const Error& error) {
-    throw api::HttpError(413, error.what());
-  }
-  try {
-    return config_text(request.body, "the body");
-  } catch (const Error& error) {
-    throw api::HttpError(400, error.what());
-  }
-}
 
 Proposal proposal_of(const Request& request) {
   request.allow_only({"file", "on-removal"});
-  return {text_in(request), file_name_of(request), "apply", removal_of(request)};
+  return proposal_in(request);
 }
 
 uint32_t version_of(const Request& request) {

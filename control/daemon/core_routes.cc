@@ -2,6 +2,7 @@
 
 #include "control/daemon/address_routes.h"
 #include "control/daemon/config_routes.h"
+#include "control/daemon/explain_routes.h"
 #include "control/daemon/lease_file_routes.h"
 #include "control/daemon/status_routes.h"
 
@@ -14,6 +15,7 @@ api::Router core_routes(Core& core, ConfigDesk& desk, const Premises& premises,
   add_config_routes(router, core, desk);
   add_host_routes(router, core, desk);
   add_address_routes(router, core);
+  add_explain_routes(router, core);
   add_import_route(router, core);
   add_export_route(router, core);
   return router;

@@ -7,6 +7,7 @@
 #include "control/cluster/cluster_routes.h"
 #include "control/core/early_parse.h"
 #include "control/daemon/store_routes.h"
+#include "control/daemon/trace_route.h"
 #include "control/events/events_route.h"
 #include "control/log/log.h"
 #include "dataplane/runtime/kernel/cores.h"
@@ -37,7 +38,8 @@ void warn_of_crowded_cores(const ServerConfig& settings, Warnings& warnings) {
 }
 
 bool changes_nothing(const api::Request& request) {
-  return request.method == "GET" || request.path == "/v1/config/diff";
+  return request.method == "GET" || request.path == "/v1/config/diff" ||
+         request.path == "/v1/explain";
 }
 
 }  // namespace
@@ -237,6 +239,10 @@ api::Router Daemon::routes() {
         };
       });
   add_store_routes(router, store_);
+  add_trace_route(router, [this] {
+    const auto active = term();
+    return std::shared_ptr<Core>(active, active ? &active->core() : nullptr);
+  });
   cluster::add_cluster_routes(router, member_ ? &*member_ : nullptr);
   return router;
 }

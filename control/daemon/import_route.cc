@@ -2,6 +2,7 @@
 #include "control/core/import.h"
 #include "control/daemon/change_json.h"
 #include "control/daemon/lease_file_routes.h"
+#include "control/daemon/parameters.h"
 #include "control/lease_files/formats.h"
 #include "control/log/log.h"
 
@@ -33,7 +34,7 @@ LeaseList records_in(const api::Request& request) {
 
 Json import_json(Core& core, const api::Request& request) {
   request.allow_only({"dry-run", "server-duid"});
-  const bool dry_run = is_dry_run(request);
+  const bool dry_run = is_set(request, "dry-run");
   Buffer server_duid = server_duid_in(request);
   const Imported done = import_leases(core, {records_in(request), std::move(server_duid), dry_run});
   const size_t imported = done.active + done.draining + done.declined;

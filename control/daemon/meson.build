@@ -7,6 +7,7 @@ address_routes = declare_dependency(
     'change_json.cc',
     'export_route.cc',
     'import_route.cc',
+    'parameters.cc',
     dependencies: events))
 
 programs += {'leasehold': {
@@ -16,20 +17,24 @@ programs += {'leasehold': {
     'config_routes.cc',
     'core_routes.cc',
     'daemon.cc',
+    'decoded_json.cc',
     'disk_watch.cc',
+    'explain_question.cc',
+    'explain_routes.cc',
     'heap.cc',
     'host_routes.cc',
     'main.cc',
     'port_watch.cc',
     'premises.cc',
     'reflection.cc',
-    'term.cc',
     'signals.cc',
     'status_routes.cc',
     'store_routes.cc',
+    'term.cc',
+    'trace_route.cc',
   ),
   'dependencies': [
-    address_routes, advertising, api, cli11, cluster, core, dnsmasq, events, jemalloc, leasequery, neighbour_sockets, network,
-    preflight, privileges, runtime,
+    address_routes, advertising, api, cli11, cluster, core, dnsmasq, events, jemalloc, leasequery,
+    neighbour_sockets, network, preflight, privileges, rehearsal, runtime,
   ],
 }}

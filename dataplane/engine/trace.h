@@ -25,9 +25,11 @@ using TraceFilters = std::array<std::optional<TraceFilter>, max_traces>;
 // One request, and what came of it.
 struct TraceRecord {
   std::bitset<max_traces> matched;
-  uint32_t missed = 0;  // records before this one that there was no room or time for
+  // For each filter that it matched: the records before it that there was no room or time for.
+  std::array<uint32_t, max_traces> missed{};
   int64_t wall_ms = 0;
   Drop reason = Drop::none;
+  Mac mac;
   HostId host = 0;
   Prefix subnet;
   FrameCopy request;  // empty for a reply that was dropped after all

@@ -15,7 +15,7 @@ void Tracer::tend(Seconds now) {
   if (std::exchange(second_, now) != now) recorded_ = 0;
   if (!channel_.trace_filters.pop(filters_)) return;
   is_on_ = std::ranges::any_of(filters_, [](const auto& filter) { return filter.has_value(); });
-  recorded_ = missed_ = 0;
+  for (size_t i = 0; i < max_traces; ++i) missed_[i] = filters_[i] ? missed_[i] : 0;
 }
 
 [[gnu::noinline]] void Tracer::note(Frame frame, const Request& request, Known known, Drop reason,
@@ -35,30 +35,33 @@ void Tracer::tend(Seconds now) {
   record({.reason = reason}, {}, reply);
 }
 
-void Tracer::record(const Subject& subject, Frame request, Frame reply) {
+bool Tracer::Subject::fits(const TraceFilter& filter) const {
   const auto is_on_link = [&](Range range) {
-    return subject.subnet != nullptr &&
-           std::ranges::any_of(subject.subnet->link->subnets(range.first.family()),
-                               [&](const Subnet* each) { return each->range.overlaps(range); }) &&
-           range.first.family() == subject.subnet->range.first.family();
+    return subnet != nullptr && subnet->range.first.family() == range.first.family() &&
+           std::ranges::any_of(subnet->link->subnets(range.first.family()),
+                               [&](const Subnet* each) { return each->range.overlaps(range); });
   };
+  return (!filter.mac || filter.mac == mac) && (filter.host == 0 || filter.host == host) &&
+         (filter.reason == Drop::none || filter.reason == reason) &&
+         (!filter.subnet || is_on_link(*filter.subnet));
+}
+
+void Tracer::record(const Subject& subject, Frame request, Frame reply) {
   std::bitset<max_traces> matched;
   for (size_t i = 0; i < max_traces; ++i) {
-    const std::optional<TraceFilter>& filter = filters_[i];
-    matched[i] = filter && (!filter->mac || filter->mac == subject.mac) &&
-                 (filter->host == 0 || filter->host == subject.host) &&
-                 (filter->reason == Drop::none || filter->reason == subject.reason) &&
-                 (!filter->subnet || is_on_link(*filter->subnet));
+    if (const auto& filter = filters_[i]; filter && subject.fits(*filter)) matched[i] = true;
   }
   if (matched.none()) return;
-  if (recorded_ == records_per_second || channel_.traces.write_available() == 0) {
-    ++missed_;
-    return;
+  const bool has_room = recorded_ < records_per_second && channel_.traces.write_available() != 0;
+  if (has_room) {
+    ++recorded_;
+    channel_.traces.push({matched, missed_, clock_.wall_ms(), subject.reason, subject.mac,
+                          subject.host, subject.subnet != nullptr ? subject.subnet->cidr : Prefix(),
+                          FrameCopy(request), FrameCopy(reply)});
   }
-  ++recorded_;
-  channel_.traces.push({matched, std::exchange(missed_, 0), clock_.wall_ms(), subject.reason,
-                        subject.host, subject.subnet != nullptr ? subject.subnet->cidr : Prefix(),
-                        FrameCopy(request), FrameCopy(reply)});
+  for (size_t i = 0; i < max_traces; ++i) {
+    if (matched[i]) missed_[i] = has_room ? 0 : missed_[i] + 1;
+  }
 }
 
 }  // namespace leasehold

@@ -31,6 +31,8 @@ class Tracer {
     HostId host = 0;
     const Subnet* subnet = nullptr;
     Drop reason = Drop::none;
+
+    bool fits(const TraceFilter& filter) const;
   };
 
   void record(const Subject& subject, Frame request, Frame reply);
@@ -41,7 +43,7 @@ class Tracer {
   TraceFilters filters_;
   Seconds second_ = 0;
   unsigned recorded_ = 0;  // in that second
-  uint32_t missed_ = 0;
+  std::array<uint32_t, max_traces> missed_{};
 };
 
 }  // namespace leasehold

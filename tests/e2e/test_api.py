@@ -13,6 +13,7 @@ from tools.lab.net import wait_until
 from tools.lab.server import program
 
 NODE = {"macs": ["52:54:00:00:00:01"]}
+ENDLESS_OPERATIONS = {"GET /v1/trace"}  # See test_explain.py.
 CLUSTER_OPERATIONS = {"GET /v1/cluster", "POST /v1/cluster/handover"}
 
 
@@ -33,6 +34,8 @@ def test_every_route_answers_as_described(network, api):
     api("GET", "/v1/openapi.json")
     moved = api("GET", "/v1/config").replace("10.0.0.100-10.0.0.199", "10.0.0.20-10.0.0.29")
     assert api("POST", "/v1/config/diff?file=moved.toml", moved)["changes"]
+    assert api("GET", f"/v1/explain?mac={mac(7)}&arch=bios")["reason"] == "no-boot-file"
+    assert api("POST", f"/v1/explain?mac={mac(7)}", moved)["outcome"] == "OFFER of 10.0.0.20."
     assert api("PUT", "/v1/config?on-removal=refuse", moved, status=409)["reasons"]
     assert api("PUT", "/v1/config", moved)["leases"]
     assert api("GET", "/v1/status")["ports"]
@@ -66,7 +69,7 @@ def test_every_route_answers_as_described(network, api):
     assert api("POST", "/v1/verify")["rows"] == 1
     assert "[cluster]" in api("GET", "/v1/cluster", status=404)["error"]
     assert "[cluster]" in api("POST", "/v1/cluster/handover", status=404)["error"]
-    assert api.succeeded == set(OPERATIONS) - CLUSTER_OPERATIONS
+    assert api.succeeded == set(OPERATIONS) - CLUSTER_OPERATIONS - ENDLESS_OPERATIONS
 
 
 def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site):
@@ -83,13 +86,16 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
         assert standby("GET", "/v1" + target) == active("GET", "/v1" + target)
     assert standby("POST", "/v1/config/diff", active("GET", "/v1/versions/1"))["restored"] == 1
     assert standby("GET", "/v1/leases/export") == active("GET", "/v1/leases/export")
+    for method, body in [("GET", None), ("POST", moved)]:
+        assert standby(method, f"/v1/explain?mac={mac(1)}", body)["steps"][-1]["topic"] == "server"
+    standby("GET", "/v1/trace", status=409)
     assert standby("POST", "/v1/verify")["leases"] == 1
     assert "10.0.0.29" in standby("GET", "/v1/backup")
     status = standby("GET", "/v1/status")
     assert (status["serving"], status["leases"]["draining"]) == (False, 1)
     assert status["cluster"]["active"] == standby("GET", "/v1/cluster")["active"] == "pxe-1"
 
-    changes = [name.split() for name in sorted(set(OPERATIONS) - standby.succeeded)]
+    changes = map(str.split, sorted(set(OPERATIONS) - standby.succeeded - ENDLESS_OPERATIONS))
     changes = [(method, path.format(name="a", version=1)) for method, path in changes]
     assert len(changes) == 9 and "GET" not in dict(changes)
     for method, path in changes:

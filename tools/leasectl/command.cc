@@ -27,9 +27,9 @@ api::Endpoint endpoint_of(const Invocation& invocation) {
 }  // namespace
 
 std::vector<Command> all_commands() {
-  std::vector<Command> commands{status_command(),       leases_command(), events_command(),
-                                pools_command(),        check_command(),  shadow_command(),
-                                import_config_command()};
+  std::vector<Command> commands{status_command(), leases_command(),  events_command(),
+                                pools_command(),  explain_command(), trace_command(),
+                                check_command(),  shadow_command(),  import_config_command()};
   for (const auto& group : {address_commands(), config_commands(), cluster_commands(),
                             host_commands(), backup_commands(), lease_file_commands()})
     commands.insert(commands.end(), group.begin(), group.end());

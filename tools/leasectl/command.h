@@ -61,6 +61,8 @@ Command leases_command();
 Command events_command();
 Command pools_command();
 Command check_command();
+Command explain_command();
+Command trace_command();
 Command shadow_command();
 Command import_config_command();
 std::vector<Command> address_commands();

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tools/leasectl/command.h"
+#include "tools/leasectl/lines.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
@@ -52,19 +53,16 @@ void list(const Invocation& invocation, api::Fields query, EventPrinter& printer
 
 // It ends only when the server does, which is a failure: events may follow.
 [[noreturn]] void follow(const Invocation& invocation, api::Fields query, EventPrinter& printer) {
-  std::string pending;
+  Lines lines;
   invocation.send({.path = "/v1/events", .query = std::move(query)}, [&](std::string_view bytes) {
-    pending += bytes;
-    size_t start = 0;
-    for (size_t end = 0; (end = pending.find('\n', start)) != std::string::npos; start = end + 1) {
-      const Json event = Json::parse(pending.substr(start, end - start));
+    for (const std::string& line : lines.completed_by(bytes)) {
+      const Json event = Json::parse(line);
       if (event.contains("error")) {
         printer.flush();
         throw Error(event.at("error").get<std::string>());
       }
       printer.add(event);
     }
-    pending.erase(0, start);
     printer.flush();
     return true;
   });

@@ -1,0 +1,129 @@
+#include "control/daemon/explain_question.h"
+
+#include "control/config/readers.h"
+#include "control/daemon/parameters.h"
+#include "control/rehearsal/made_up_request.h"
+#include "control/rehearsal/rehearsal.h"
+#include "lease-db/store.h"
+
+namespace leasehold {
+namespace {
+
+// Two of them fit option 82.
+constexpr size_t max_text_size = 125;
+
+std::string text_in(const api::Request& request, std::string_view name) {
+  const std::string_view text = request.parameter(name).value_or("");
+  if (text.size() > max_text_size)
+    throw invalid(name, text, "at most " + std::to_string(max_text_size) + " bytes");
+  return std::string(text);
+}
+
+std::optional<uint16_t> architecture_in(const api::Request& request) {
+  const auto text = request.parameter("arch");
+  try {
+    return text ? std::optional(
+                      as_architecture({.kind = Node::Kind::text, .text = std::string(*text)}))
+                : std::nullopt;
+  } catch (const Mistake&) {
+    throw invalid("arch", text.value_or(""),
+                  "a key of a boot profile, such as bios or uefi-x64, or a number");
+  }
+}
+
+// The subnet of its latest lease, else of a reserved address, else a port's, else the first.
+std::pair<const Subnet*, std::string> guess_subnet(Mac mac, const Snapshot& snapshot,
+                                                   const Store& store) {
+  const Topology& topology = *snapshot.topology;
+  const Subnet* latest = nullptr;
+  Seq latest_seq = 0;
+  store.scan_rows(Range::everything(), [&](Seq seq, Change row) {
+    const Subnet* subnet = row.head().mac == mac && seq > latest_seq
+                               ? topology.subnet_at(row.head().address)
+                               : nullptr;
+    if (subnet != nullptr) std::tie(latest, latest_seq) = std::pair(subnet, seq);
+    return true;
+  });
+  if (latest != nullptr) return {latest, "where it last had a lease"};
+  if (const Host* host = snapshot.hosts->by_mac(mac)) {
+    for (const Address address : host->addresses) {
+      if (const Subnet* subnet = topology.subnet_at(address))
+        return {subnet, "where it has a reserved address"};
+    }
+  }
+  for (const Attachment& attachment : topology.attachments) {
+    for (const Family family : {Family::v4, Family::v6}) {
+      if (attachment.link != nullptr && !attachment.link->subnets(family).empty())
+        return {attachment.link->subnets(family).front(), "that of " + attachment.interface.name};
+    }
+  }
+  if (topology.subnets.empty()) throw api::HttpError(409, "the server has no subnet");
+  return {&topology.subnets.front(), "the first"};
+}
+
+// Null if the subnet is behind a relay.
+const Attachment* attachment_on(Prefix cidr, const Topology& topology) {
+  const Subnet* subnet = topology.subnet_at(cidr.address);
+  if (subnet == nullptr) return nullptr;
+  const auto found = std::ranges::find(topology.attachments, subnet->link, &Attachment::link);
+  return found != topology.attachments.end() ? &*found : nullptr;
+}
+
+const Attachment& attachment_for_relays(Family family, const Topology& topology) {
+  if (topology.attachments.empty())
+    throw api::HttpError(409, "no port's interface exists; see `leasectl status`");
+  const auto found = std::ranges::find_if(topology.attachments, [&](const Attachment& each) {
+    return bool(family == Family::v4 ? each.address4 : each.address6);
+  });
+  return found != topology.attachments.end() ? *found : topology.attachments.front();
+}
+
+// A capture may come from anywhere on the wire, with or without its tag.
+Question captured(const api::Request& request, const Topology& topology) {
+  const std::optional<Buffer> frame = parse_hex(request.query.at("frame"));
+  if (!frame) throw invalid("frame", "...", "the bytes of an Ethernet frame in hex");
+  Datagram datagram;
+  if (parse_datagram(*frame, datagram) != Drop::none) return {*frame};
+  const std::optional<Prefix> subnet = subnet_in(request);
+  const Attachment* attachment = subnet ? attachment_on(*subnet, topology) : nullptr;
+  for (const Attachment& each : topology.attachments) {
+    if (attachment == nullptr && each.interface.vlan == datagram.vlan) attachment = &each;
+  }
+  if (attachment == nullptr) return {*frame};
+  datagram.vlan = attachment->interface.vlan;
+  return {frame_of(datagram, datagram.payload), attachment->interface.port};
+}
+
+}  // namespace
+
+Question question_in(const api::Request& request, const Snapshot& snapshot, const Store& store) {
+  const Topology& topology = *snapshot.topology;
+  if (request.parameter("frame")) return captured(request, topology);
+  MadeUpClient client{
+      .mac = mac_in(request),
+      .relay = parsed<Address>(request, "relay", "the relay's address on the machine's link")
+                   .value_or(Address()),
+      .architecture = architecture_in(request),
+      .is_ipxe = is_set(request, "ipxe"),
+      .vendor_class = text_in(request, "vendor-class"),
+      .circuit_id = text_in(request, "circuit-id"),
+      .remote_id = text_in(request, "remote-id")};
+  if (!client.mac) throw api::HttpError(400, "give a mac or a frame");
+  std::optional<Prefix> cidr = subnet_in(request);
+  Question question;
+  if (!cidr && !client.relay) {
+    const auto [subnet, why] = guess_subnet(client.mac, snapshot, store);
+    cidr = subnet->cidr;
+    question.assumption =
+        "no subnet or relay is given, so it is taken to be in " + to_string(*cidr) + ", " + why;
+  }
+  const Attachment* attachment = cidr && !client.relay ? attachment_on(*cidr, topology) : nullptr;
+  if (cidr && !client.relay && attachment == nullptr) client.relay = usable_range(*cidr).first;
+  client.family = (client.relay ? client.relay : cidr.value_or(Prefix()).address).family();
+  if (attachment == nullptr) attachment = &attachment_for_relays(client.family, topology);
+  question.frame = first_request(client, *attachment);
+  question.port = attachment->interface.port;
+  return question;
+}
+
+}  // namespace leasehold

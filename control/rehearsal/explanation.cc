@@ -1,0 +1,268 @@
+#include "control/rehearsal/explanation.h"
+
+#include <fmt/core.h>
+
+#include "control/config/readers.h"
+#include "control/config/spelling.h"
+#include "control/rehearsal/settings.h"
+
+namespace leasehold {
+namespace {
+
+std::string upper_case(std::string text) {
+  for (char& letter : text) letter = static_cast<char>(std::toupper(uint8_t(letter)));
+  return text;
+}
+
+std::string meaning_of(Drop drop) {
+  std::string text(drop_texts.at(static_cast<size_t>(drop)).meaning);
+  text.pop_back();
+  if (std::islower(uint8_t(text[1])) != 0 || text[1] == ' ')
+    text[0] = static_cast<char>(std::tolower(uint8_t(text[0])));
+  return text;
+}
+
+std::string sender_of(const Client& client) {
+  constexpr auto loaders = std::to_array<std::string_view>(
+      {"", "a boot loader", "PXE firmware", "HTTP firmware", "iPXE"});
+  std::string text = client.mac ? to_string(client.mac) : "client-id " + to_hex(client.identifier);
+  if (client.boot)
+    text += fmt::format(", {} on {}", loaders.at(static_cast<size_t>(client.boot.loader)),
+                        architecture_name(client.boot.architecture));
+  return text;
+}
+
+// Tells the steps in the order that the engine takes them.
+class Narrator {
+ public:
+  Narrator(Rehearsal& rehearsal, Explanation& explanation)
+      : rehearsal_(rehearsal), told_(explanation) {}
+
+  bool tell_arrival(Drop drop) {
+    if (told_.request && request_.attachment != nullptr) {
+      const bool is_identified = request_.client.mac || !request_.client.identifier.empty();
+      told_.add(
+          "request",
+          fmt::format("{} from {}, arriving on {}", upper_case(told_.request->type),
+                      is_identified ? sender_of(request_.client) : to_hex(told_.request->client),
+                      request_.attachment->interface.name));
+    }
+    if (drop == Drop::none) {
+      tell_link();
+    } else {
+      tell_refusal(drop);
+    }
+    return drop == Drop::none;
+  }
+
+  // Before the decision changes them.
+  std::vector<std::string> leases_held() const {
+    std::vector<std::string> texts;
+    rehearsal_.ledger().table().for_each_of_client(request_.client.key(), [&](const Slot& slot) {
+      if (slot.address.family() != request_.family() || slot.use == Use::observed) return;
+      const std::string address = to_string(slot.address);
+      const Seconds left = remaining(rehearsal_.ledger().now(), slot.ends);
+      const std::string time = left == infinite ? "for ever" : fmt::format("for {} s more", left);
+      if (slot.use == Use::active) texts.push_back(fmt::format("it holds {} {}", address, time));
+      if (slot.use == Use::draining)
+        texts.push_back(fmt::format("it holds {} {}, draining", address, time));
+      if (slot.use == Use::declined)
+        texts.push_back(fmt::format("it declined {}, which is set aside {}", address, time));
+      if (slot.is_unused()) texts.push_back(fmt::format("it has had {} before", address));
+    });
+    return texts;
+  }
+
+  void tell_client() {
+    const Host* host = request_.client.host;
+    if (host == nullptr) told_.add("host", "no host has its MAC, client-id, UUID or switch port");
+    if (host != nullptr) {
+      told_.add("host",
+                fmt::format("it is host {}{}", shown(host->name),
+                            host->ignored ? ", which is ignored" : ""),
+                setting_of(*host, host->ignored ? "ignore" : "name"));
+      if (host->ignored) told_.blame(Drop::ignored);
+    }
+    for (const ClientClass* each : request_.client.classes) {
+      told_.add("class",
+                fmt::format("it is in class {}{}", shown(each->name),
+                            each->ignored ? ", which is ignored" : ""),
+                {each->ignored ? "class.ignore" : "class.match", each->line});
+      if (each->ignored) told_.blame(Drop::ignored);
+    }
+  }
+
+  void tell_decision(const Verdict& verdict) {
+    if (verdict.reason == Drop::ignored) return;
+    if (told_.reply && told_.reply->type == "nak") {
+      told_.add("address", fmt::format("{} is refused: {}", to_string(request_.subject),
+                                       told_.reply->field("message")));
+      return told_.blame(Drop::address_unavailable);
+    }
+    if (verdict.reason == Drop::no_boot_file)
+      return explain_reply(told_, request_, {request_.subnet});
+    if (verdict.reason != Drop::none) tell_refusal(verdict.reason);
+    if (!told_.reply || (verdict.reason != Drop::none && told_.reply->leases.empty())) return;
+    Place place{request_.subnet};
+    for (const Decoded::Lease& lease : told_.reply->leases)
+      tell_address(lease.leased, place = rehearsal_.snapshot().place(lease.leased));
+    if (rehearsal_.has_probed()) told_.add("address", "a probe must find the address silent first");
+    explain_reply(told_, request_, place);
+  }
+
+ private:
+  void tell_link() {
+    const Subnet& subnet = *request_.subnet;
+    const std::string way = request_.origin
+                                ? "relay " + to_string(request_.origin)
+                                : (request_.unicast ? "its own address" : "the interface");
+    const std::string link =
+        request_.link->name.empty() ? "" : ", on link " + shown(request_.link->name);
+    if (!subnet.cidr.address)
+      return told_.add("link", "its address is in no subnet", {"subnet.cidr"});
+    told_.add("link",
+              fmt::format("{} is in {}subnet {}{}", way, subnet.retired ? "the removed " : "",
+                          to_string(subnet.cidr), link),
+              {"subnet.cidr", subnet.line});
+  }
+
+  void tell_refusal(Drop drop) {
+    switch (drop) {
+      case Drop::unknown_link: tell_unknown_link(); break;
+      case Drop::other_server:
+        told_.add("request",
+                  fmt::format("it is for another server, {}",
+                              told_.request ? told_.request->field("server-id") : ""),
+                  {request_.family() == Family::v4 ? "subnet.server-id" : "server.duid"});
+        break;
+      case Drop::not_for_us:
+        told_.add("request", fmt::format("it is for another server: {} is not this host's address",
+                                         to_string(request_.datagram.to.address)));
+        break;
+      case Drop::not_known:
+      case Drop::no_pool:
+      case Drop::pool_full: tell_pools(drop); break;
+      case Drop::reserved_address_busy:
+        told_.add("address", meaning_of(drop), setting_of(*request_.client.host, "addresses"));
+        break;
+      case Drop::bootp_disabled:
+        told_.add("request", meaning_of(drop), {"subnet.bootp", request_.subnet->line});
+        break;
+      case Drop::proxy_only:
+        told_.add("request", meaning_of(drop), {"subnet.proxy", request_.subnet->line});
+        break;
+      default: told_.add("request", meaning_of(drop));
+    }
+    told_.blame(drop);
+  }
+
+  void tell_unknown_link() {
+    const Address selected =
+        request_.family() == Family::v4 ? request_.v4.relay().link_selection : Address();
+    const Address relay = selected ? selected : request_.origin;
+    told_.add("link",
+              relay ? fmt::format("relay {} is in no subnet; add a [[subnet]] that covers it",
+                                  to_string(relay))
+                    : fmt::format("{} has no {} address in any subnet",
+                                  request_.attachment->interface.name, name_of(request_.family())),
+              {"subnet.cidr"});
+  }
+
+  void tell_pools(Drop drop) {
+    const size_t before = told_.steps.size();
+    for (const Subnet* subnet : request_.link->subnets(request_.family())) {
+      for (const Pool& pool : subnet->pools) {
+        if (pool.kind() != Kind::prefix && tell_pool(*subnet, pool) == drop) told_.blame(drop);
+      }
+    }
+    if (told_.steps.size() != before && told_.reason != Drop::none) return;
+    told_.add(
+        "pool",
+        drop == Drop::not_known ? "the subnet is known-only, and the machine is no host"
+                                : meaning_of(drop),
+        {drop == Drop::not_known ? "subnet.known-only" : "subnet.pool", request_.subnet->line});
+  }
+
+  // Returns what it has against the client.
+  Drop tell_pool(const Subnet& subnet, const Pool& pool) {
+    const std::string name = "pool " + to_string(pool.range);
+    const Client& client = request_.client;
+    if (pool.known_only && client.host == nullptr) {
+      told_.add("pool", name + " is known-only, and the machine is no host",
+                subnet.known_only ? Setting{"subnet.known-only", subnet.line}
+                                  : Setting{"subnet.pool.known-only", pool.line});
+      return Drop::not_known;
+    }
+    if (!pool.classes.empty() &&
+        std::ranges::find_first_of(pool.classes, client.classes) == pool.classes.end()) {
+      told_.add("pool", name + " is for classes that the machine is not in",
+                {"subnet.pool.classes", pool.line});
+      return Drop::no_pool;
+    }
+    const Stock& stock = rehearsal_.ledger().stock();
+    const UseCounts& counts = stock[pool].counts;
+    uint64_t in_subnet = 0;
+    for (const Pool& each : subnet.pools) in_subnet += stock[each].slot_count;
+    const bool is_capped = in_subnet >= subnet.max_leases;
+    if (counts[Use::free] != 0) {
+      told_.add("pool", name + " is not for it, since its class has a pool of its own",
+                {"subnet.pool.range", pool.line});
+      return Drop::none;
+    }
+    told_.add("pool",
+              fmt::format("{} is full{}: of {} addresses, {} are leased, {} declined and {} in use "
+                          "without a lease",
+                          name, is_capped ? " by max-leases" : "", pool.size(),
+                          counts[Use::active] + counts[Use::draining], counts[Use::declined],
+                          counts[Use::observed]),
+              is_capped ? Setting{"subnet.max-leases", subnet.line}
+                        : Setting{"subnet.pool.range", pool.line});
+    return Drop::pool_full;
+  }
+
+  void tell_address(Prefix leased, const Place& place) {
+    const std::string address = leased.length == 0 ? to_string(leased.address) : to_string(leased);
+    if (place.reserved_for != nullptr)
+      return told_.add("address", address + " is reserved for it",
+                       setting_of(*place.reserved_for, "addresses"));
+    if (place.pool == nullptr)
+      return told_.add("address", address + " is in no pool, and is kept to the end of its lease");
+    told_.add("address",
+              fmt::format("{} comes from pool {}", address, to_string(place.pool->range)),
+              {leased.length == 0 ? "subnet.pool.range" : "subnet.pool.prefix", place.pool->line});
+  }
+
+  Rehearsal& rehearsal_;
+  const Request& request_ = rehearsal_.request();
+  Explanation& told_;
+};
+
+}  // namespace
+
+std::string Explanation::outcome() const {
+  std::string text = reply ? upper_case(reply->type) : "No reply";
+  if (reply && !reply->field("address").empty())
+    text += fmt::format(" of {}", reply->field("address"));
+  if (reply && !reply->field("boot-file").empty())
+    text += fmt::format(", with the boot file {}", reply->field("boot-file"));
+  if (reason == Drop::none) return text + ".";
+  return fmt::format("{}{} {} ({}).", text, reply ? ", but" : ":", steps.at(cause).text,
+                     to_string(reason));
+}
+
+Explanation explain(Rehearsal& rehearsal, Frame frame,
+                    const std::function<void(const Link&)>& load) {
+  Explanation explanation{.request = decode(frame.bytes)};
+  Narrator narrator(rehearsal, explanation);
+  if (!narrator.tell_arrival(rehearsal.admit(frame))) return explanation;
+  load(*rehearsal.request().link);
+  const std::vector<std::string> held = narrator.leases_held();
+  const Verdict verdict = rehearsal.decide();
+  explanation.reply = decode(rehearsal.reply());
+  narrator.tell_client();
+  for (const std::string& text : held) explanation.add("lease", text);
+  narrator.tell_decision(verdict);
+  return explanation;
+}
+
+}  // namespace leasehold
