@@ -60,9 +60,29 @@ class Replay final : public Peer {
   uint64_t left_;
 };
 
+// A trace that matches everything. Its allowance of records comes with each second of the clock.
+class Eavesdropper {
+ public:
+  Eavesdropper(Core& core, SteppedClock& clock) : listener_(core.traces, {}), clock_(clock) {}
+
+ private:
+  std::chrono::microseconds listen() {
+    constexpr unsigned turns_per_second = 50;
+    listener_.take();
+    if (++turns_ % turns_per_second == 0) clock_.step();
+    return std::chrono::microseconds(1'000'000 / turns_per_second);
+  }
+
+  TraceHub::Listener listener_;
+  SteppedClock& clock_;
+  unsigned turns_ = 0;
+  Duty duty_{"trace", [this] { return listen(); }};
+};
+
 struct Readings {
   Meter::Reading first_boot;
   Meter::Reading next_boot;
+  Meter::Reading traced_boot;
   std::vector<Buffer> frames;
 };
 
@@ -84,13 +104,20 @@ Readings measure_engine(const Workload& workload, const std::string& directory) 
   Readings readings;
   storm::Plan plan = workload.plan();
   plan.window = 1024;
-  for (Meter::Reading* reading : {&readings.first_boot, &readings.next_boot}) {
+  const auto boot_fleet = [&](bool is_counted) {
     Boot boot(plan);
-    *reading = meter.run(boot, reading == &readings.next_boot);
+    const Meter::Reading reading = meter.run(boot, is_counted);
     boot.check();
     readings.frames = std::move(boot.kept);
     ++plan.seed;
     clock.step();  // a repeat within a second would write no change
+    return reading;
+  };
+  readings.first_boot = boot_fleet(false);
+  readings.next_boot = boot_fleet(true);
+  {
+    const Eavesdropper eavesdropper(core, clock);
+    readings.traced_boot = boot_fleet(false);
   }
   runtime.stop();
   return readings;
@@ -119,10 +146,10 @@ void run(const Workload& workload, const std::string& directory) {
   const auto bare =
       measure_bare_loop(workload.leases, {std::move(engine.frames), engine.next_boot.requests});
   fmt::print(
-      R"({{"requests": {}, "request-bytes": {}, "first-boot-rate": {:.0f}, "rate": {:.0f}, "bare-rate": {:.0f}}})"
+      R"({{"requests": {}, "request-bytes": {}, "first-boot-rate": {:.0f}, "rate": {:.0f}, "traced-rate": {:.0f}, "bare-rate": {:.0f}}})"
       "\n",
       engine.next_boot.requests, mean_size, rate(engine.first_boot), rate(engine.next_boot),
-      rate(bare));
+      rate(engine.traced_boot), rate(bare));
 }
 
 }  // namespace

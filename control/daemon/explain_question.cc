@@ -31,17 +31,18 @@ std::optional<uint16_t> architecture_in(const api::Request& request) {
   }
 }
 
-// The subnet of its latest lease, else of a reserved address, else a port's, else the first.
+// The subnet of its latest lease, IPv4 first; else of a reserved address, a port's, or the first.
 std::pair<const Subnet*, std::string> guess_subnet(Mac mac, const Snapshot& snapshot,
                                                    const Store& store) {
   const Topology& topology = *snapshot.topology;
   const Subnet* latest = nullptr;
-  Seq latest_seq = 0;
+  std::pair<bool, Seq> best;
   store.scan_rows(Range::everything(), [&](Seq seq, Change row) {
-    const Subnet* subnet = row.head().mac == mac && seq > latest_seq
-                               ? topology.subnet_at(row.head().address)
-                               : nullptr;
-    if (subnet != nullptr) std::tie(latest, latest_seq) = std::pair(subnet, seq);
+    const ChangeHead head = row.head();
+    const std::pair rank(head.address.is_v4(), seq);
+    const Subnet* subnet =
+        head.mac == mac && rank > best ? topology.subnet_at(head.address) : nullptr;
+    if (subnet != nullptr) std::tie(latest, best) = std::pair(subnet, rank);
     return true;
   });
   if (latest != nullptr) return {latest, "where it last had a lease"};

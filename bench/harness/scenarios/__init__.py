@@ -5,9 +5,9 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 
 from types import ModuleType
 
-from bench.harness.scenarios import (changes, cluster, durable, failover, idle, import_leases,
-                                     latency, memif, overload, perfdhcp, scaling, soak, startup,
-                                     sweep, worker, workers)
+from bench.harness.scenarios import (changes, cluster, durable, failover, hostfiles, idle,
+                                     import_leases, latency, memif, overload, perfdhcp, scaling,
+                                     soak, startup, sweep, worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -26,6 +26,7 @@ USUAL: dict[str, ModuleType] = {
     "perfdhcp": perfdhcp,
     "idle": idle,
     "changes": changes,
+    "hostfiles": hostfiles,
     "import": import_leases,
     "sweep": sweep,
     "overload": overload,

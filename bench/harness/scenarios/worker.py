@@ -40,6 +40,7 @@ def line_share(run: dict[str, Any], gigabits: int) -> float:
 
 
 def row(run: dict[str, Any]) -> dict[str, Cell]:
-    return {"workload": run["workload"], "requests/s": run["rate"], "bare loop": run["bare-rate"],
+    return {"workload": run["workload"], "requests/s": run["rate"],
+            "with a trace of all": run["traced-rate"], "bare loop": run["bare-rate"],
             "bytes a request": run["request-bytes"],
             **{f"% of {speed} GbE": round(100 * line_share(run, speed)) for speed in (10, 25)}}
