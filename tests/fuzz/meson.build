@@ -13,6 +13,7 @@ fuzzers = {
   'dnsmasq_files': {'needs': [dnsmasq_lines], 'borrows': mirror},
   'frames': {'needs': [config], 'borrows': [topology, clients, neighbour_messages]},
   'http': {'needs': [http]},
+  'import_config': {'needs': [importer]},
   'lease_files': {'needs': [lease_files]},
   'store': {'needs': [store, dependency('libisal'), dependency('libzstd')], 'borrows': parcels},
 }

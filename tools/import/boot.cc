@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "control/config/values.h"
 
@@ -76,9 +78,11 @@ const BootAnswer& answer_for(const BootTable& table, uint16_t number, bool is_ip
   return found != table.firmware.end() ? found->second : none;
 }
 
+// That for other architectures comes first.
 std::vector<const BootAnswer*> answers_of(const BootTable& table) {
   std::vector<const BootAnswer*> answers;
-  for (const auto& [number, answer] : table.firmware) answers.push_back(&answer);
+  for (const auto& [number, answer] : table.firmware | std::views::reverse)
+    answers.push_back(&answer);
   if (table.script) answers.push_back(&*table.script);
   return answers;
 }
@@ -169,7 +173,7 @@ BootTrials::BootTrials(Site& site, Evaluator& evaluator) : site_(site), evaluato
 // iPXE has one script in a profile. The last architecture decides, which is "other" if the client
 // may have any. The exceptions become classes.
 BootTable BootTrials::table(Family family, const Layers& layers, const Facts& client) {
-  BootTable table;
+  BootTable table{.needs_profile = site_.has_proxy};
   const bool is_ipxe = implies(client, *ipxe());
   for (const Probe& probe : probes_) {
     const auto facts = as_firmware(client, probe.facts);
@@ -183,12 +187,14 @@ BootTable BootTrials::table(Family family, const Layers& layers, const Facts& cl
     table.script.reset();
     if (is_ipxe || !is_same(answer, table.firmware[probe.architecture])) table.script = answer;
   }
+  // A profile has one server too. The exceptions become classes as well.
   const std::string server = table.server();
-  for (const BootAnswer* answer : answers_of(table)) {
-    if (answer->file.empty() || is_url(answer->file) || answer->server == server) continue;
-    site_.notes.add(answer->place, "this file loses its own server, since a profile has only one",
-                    "put the files on one server, or make a [[class]] with its own profile");
-  }
+  const auto settle = [&](BootAnswer& answer) {
+    if (answer.file.empty() || is_url(answer.file)) return;
+    table.loses_server |= std::exchange(answer.server, server) != server;
+  };
+  for (auto& [number, answer] : table.firmware) settle(answer);
+  if (table.script) settle(*table.script);
   return table;
 }
 
@@ -196,7 +202,8 @@ BootTable BootTrials::table(Family family, const Layers& layers, const Facts& cl
 BootChoice choice_for_subnet(const BootTable& table) {
   const auto answers = answers_of(table);
   const bool all_have_files = std::ranges::count(answers, "", &BootAnswer::file) == 0;
-  BootChoice choice{all_have_files ? answer_for(table, other_architecture, false).file : ""};
+  const bool has_fallback = all_have_files && !table.needs_profile;
+  BootChoice choice{has_fallback ? answer_for(table, other_architecture, false).file : ""};
   if (Table profile = profile_of(table, choice.file_option); !profile.empty())
     choice.profile = std::move(profile);
   return choice;
@@ -204,8 +211,8 @@ BootChoice choice_for_subnet(const BootTable& table) {
 
 BootChoice choice_within(const BootTable& table, const BootTable& around) {
   const std::optional<std::string> file = table.only_file();
-  if (!file) return {.profile = profile_of(table, "")};
-  if (file->empty()) return {.is_disk = true};
+  if (file == "") return {.is_disk = true};
+  if (!file || table.needs_profile) return {.profile = profile_of(table, "")};
   if (table.server() == around.server() || (is_url(*file) && table.server().empty()))
     return {*file};
   Table profile;

@@ -11,8 +11,11 @@ namespace leasehold::importer {
 inline constexpr uint16_t other_architecture = UINT16_MAX;
 
 struct BootTable {
-  std::map<uint16_t, BootAnswer> firmware;  // by architecture
-  std::optional<BootAnswer> script;         // for iPXE, if it gets another file than firmware
+  std::map<uint16_t, BootAnswer> firmware;   // by architecture
+  std::optional<BootAnswer> script;          // for iPXE, if it gets another file than firmware
+  std::vector<uint16_t> ipxe_architectures;  // that iPXE was tried with
+  bool needs_profile = false;                // since a proxy sends no options
+  bool loses_server = false;                 // some of the files had another
 
   // Whether each client of `this` would get the same from `other`.
   bool is_served_by(const BootTable& other) const;
@@ -20,9 +23,6 @@ struct BootTable {
   std::optional<std::string> only_file() const;
   std::string server() const;
   Place place() const;
-
-  // The architectures that iPXE was tried with.
-  std::vector<uint16_t> ipxe_architectures;
 };
 
 // How a table of the configuration gets its clients their files.

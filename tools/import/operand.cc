@@ -51,6 +51,7 @@ Test Operand::equal_to(std::string bytes) const {
     if (test && subject.kind == vendor_class) return *test;
     throw Unsupported("it looks at the middle of a field", "a class compares only its start");
   }
+  if (subject.kind == user_class && bytes == "iPXE") return *ipxe();
   if (subject.kind == architecture) {
     if (bytes.size() != 2)
       throw Unsupported("an architecture has two bytes", "write it like 00:07");

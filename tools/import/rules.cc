@@ -6,6 +6,8 @@ namespace leasehold::importer {
 namespace {
 
 constexpr size_t max_steps = 200'000'000;
+// Spaces may hold each other, so packing them counts too.
+constexpr size_t steps_per_suboption = 10;
 constexpr unsigned max_encapsulation = 3;
 
 void append_number(std::string& bytes, size_t number, unsigned size) {
@@ -13,7 +15,8 @@ void append_number(std::string& bytes, size_t number, unsigned size) {
 }
 
 // The options of one space by code, each container filled from its own space.
-std::map<uint32_t, Value> options_of(const Outcome& all, const std::string& space, unsigned depth) {
+std::map<uint32_t, Value> options_of(const Outcome& all, const std::string& space, unsigned depth,
+                                     Evaluator& evaluator) {
   std::map<uint32_t, Value> options;
   const auto for_each = [&](Key::Kind kind, auto visit) {
     for (auto at = all.lower_bound({kind, space}); at != all.end(); ++at) {
@@ -25,8 +28,10 @@ std::map<uint32_t, Value> options_of(const Outcome& all, const std::string& spac
   if (depth == max_encapsulation) return options;
   for_each(Key::Kind::container, [&](uint32_t code, const Value& container) {
     const Framing framing = container.rule->framing;
+    evaluator.spend(steps_per_suboption, container.rule->place);
     Value packed;
-    for (const auto& [inner_code, inner] : options_of(all, container.bytes, depth + 1)) {
+    for (const auto& [inner_code, inner] : options_of(all, container.bytes, depth + 1, evaluator)) {
+      evaluator.spend(steps_per_suboption + inner.bytes.size(), inner.rule->place);
       append_number(packed.bytes, inner_code, framing.code);
       append_number(packed.bytes, inner.bytes.size(), framing.length);
       if (framing.length == 1 && inner.bytes.size() > UINT8_MAX)
@@ -98,7 +103,7 @@ Outcome Evaluator::outcome(Family family, const Layers& layers, const Facts& cli
     if (key.kind == Key::Kind::setting) outcome.emplace(key, value);
   }
   if (const auto time = lease_time_of(all)) outcome.emplace(keys::lease_time, *time);
-  for (auto& [code, value] : options_of(all, top_space(family), 0)) {
+  for (auto& [code, value] : options_of(all, top_space(family), 0, *this)) {
     if (is_http_client(family, code, value)) continue;
     value.always |= all.contains({Key::Kind::forced, top_space(family), code});
     outcome.emplace(Key{Key::Kind::option, top_space(family), code}, std::move(value));

@@ -64,6 +64,7 @@ struct Site {
   Table server;
   Table dnsmasq;
   std::vector<Table> consumers;
+  bool has_proxy = false;
   bool pools_beat_classes = false;
   Notes notes;
 

@@ -138,6 +138,10 @@ class HostWriter {
     const BootChoice choice = choice_within(boot, subnet.boot);
     plan_.profiles.apply(choice, host.family, name, table);
     if (choice.has_files()) note_class_files(host);
+    if (boot.loses_server) {
+      plan_.site.notes.add(host.place, "the host's boot files now all come from one server",
+                           "put them there");
+    }
     return table;
   }
 

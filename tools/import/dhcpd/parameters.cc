@@ -70,7 +70,7 @@ Rules permission(const Statement& statement) {
   if (is_among(what, allows ? "declines" : "duplicates leasequery client-updates")) return {};
   throw Unsupported(shown(statement.keyword() + " " + what) + " is not carried over",
                     std::string(what == "client-updates" ? remedy::dns_updates
-                                : what == "leasequery"   ? "turn it on for the relays that ask"
+                                : what == "leasequery"   ? "list the relays in [leasequery]"
                                                          : remedy::own_way));
 }
 

@@ -202,6 +202,7 @@ void read_dhcpd(const Job& job, Files& files, Site& site) {
   for (const std::string& path : job.paths) {
     const File file = files.open(path);
     const Block block = parse(file, files);
+    if (block.empty()) site.notes.add({file.name}, "the file has no statement", "check the path");
     Reader(block, site).read(block, {file.name});
   }
 }

@@ -103,6 +103,7 @@ class Reader {
       if (is_new) site_.subnets.push_back({range.place, range.cidr});
       if (is_new) ranges_of_.emplace_back();
       ranges_of_[entry->second].push_back(&range);
+      site_.has_proxy |= range.is_proxy;
       Facts& tags = site_.subnets[entry->second].tags;
       const Facts own = tags_of(range);
       if (is_new) tags = own;

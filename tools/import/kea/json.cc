@@ -169,7 +169,8 @@ class Parser {
     uint8_t byte = 0;
     const auto [end, failure] = std::from_chars(digits.begin(), digits.end(), byte, 16);
     if (letter != "u" || failure != std::errc() || end - digits.begin() != 4)
-      refuse("a backslash starts no escape that Kea knows", "double it");
+      refuse("a backslash starts no escape that Kea knows",
+             "double it, or write the character itself");
     advance(4);
     return static_cast<char>(byte);
   }
