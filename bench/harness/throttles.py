@@ -2,12 +2,12 @@
 
 import contextlib
 import signal
-import threading
 import time
 from collections.abc import Iterator
 
 from bench.harness.rig import Rig
 from tools.lab.server import BUILD, Server
+from tools.lab.trials import repeating
 
 SLOW_DISK_LIBRARY = "bench/slow_disk.so"
 DISK_BYTES_A_SECOND = 1_000_000
@@ -30,18 +30,10 @@ def slow_disk(rig: Rig, _: Server) -> Iterator[None]:
 @contextlib.contextmanager
 def slow_processor(_: Rig, server: Server) -> Iterator[None]:
     """As under a cgroup's quota, the whole server is stopped for most of each period."""
-    done = threading.Event()
+    def ration(_: int) -> None:
+        server.process.send_signal(signal.SIGSTOP)
+        time.sleep(STOPPED_S)
+        server.process.send_signal(signal.SIGCONT)
 
-    def ration() -> None:
-        while not done.wait(RUNNING_S):
-            server.process.send_signal(signal.SIGSTOP)
-            time.sleep(STOPPED_S)
-            server.process.send_signal(signal.SIGCONT)
-
-    thread = threading.Thread(target=ration)
-    thread.start()
-    try:
+    with repeating(ration, RUNNING_S):
         yield
-    finally:
-        done.set()
-        thread.join()

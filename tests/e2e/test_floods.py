@@ -1,35 +1,13 @@
 """A noisy machine does not lock a real client out."""
 
-import contextlib
-import itertools
-import threading
-
 from tests.e2e.network import rack
 from tests.e2e.probe import DECLINE, DISCOVER, OFFER, mac
 from tools.lab.clients import Udhcpc
 from tools.lab.net import wait_until
+from tools.lab.trials import repeating
 
 POOL_SIZE = 100
-
-
-@contextlib.contextmanager
-def repeating(action):
-    """Calls `action` with 1, 2, 3 and so on, some hundred times a second."""
-    done = threading.Event()
-
-    def repeat():
-        for count in itertools.count(1):
-            action(count)
-            if done.wait(0.002):
-                return
-
-    thread = threading.Thread(target=repeat)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
+PAUSE_S = 0.002
 
 
 def test_client_is_served_during_a_flood_of_discovers(network):
@@ -38,7 +16,7 @@ def test_client_is_served_during_a_flood_of_discovers(network):
     offered = {flooder.discover(mac(number)).address for number in range(POOL_SIZE)}
     assert len(offered) == POOL_SIZE
 
-    with repeating(lambda count: flooder.send(DISCOVER, mac(POOL_SIZE + count))):
+    with repeating(lambda count: flooder.send(DISCOVER, mac(POOL_SIZE + count)), PAUSE_S):
         address = Udhcpc(machine, network.directory).acquire()
 
     assert list(server.leases()) == [address]
@@ -65,7 +43,7 @@ def test_client_is_served_during_a_flood_of_declines_from_many_macs(network):
         if offer := flooder.heard(OFFER, flooder.send(DISCOVER, mac(count)), wait_s=0.05):
             declines.append(flooder.send(DECLINE, offer.mac, offer))
 
-    with repeating(decline_an_offer):
+    with repeating(decline_an_offer, PAUSE_S):
         wait_until(lambda: len(declines) >= POOL_SIZE, "as many declines as there are addresses")
         address = Udhcpc(machine, network.directory).acquire()
 

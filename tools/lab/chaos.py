@@ -4,13 +4,10 @@ The seed decides each fault's kind and length. What the servers are doing just t
 scheduler, so a seed repeats the plan of a run, not its every step.
 """
 
-import argparse
 import contextlib
 import json
 import random
-import shutil
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,6 +19,7 @@ from tools.lab.cluster import Node, Site
 from tools.lab.crowd import Crowd
 from tools.lab.faults import KINDS, Faults, expect_running
 from tools.lab.net import Lab, LabError, Word, wait_until
+from tools.lab.trials import run_trial
 from tools.lab.witness import Broken, Witness
 
 # A checkpoint comes about every ten seconds.
@@ -225,31 +223,15 @@ def summary(trial: Trial) -> str:
             "none lost, changed or held twice")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/chaos", description=__doc__)
-    parser.add_argument("faults", metavar="FAULTS", type=int, nargs="?", default=50)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    if arguments.faults < 1:
-        parser.error("FAULTS must be at least 1")
-    directory = Path(tempfile.mkdtemp(prefix="leasehold-chaos-"))
-    try:
-        with Lab(directory) as lab:
-            trial = Trial(lab, arguments.seed)
-            with trial.load():
-                for kinds in plan(arguments.faults, arguments.seed):
-                    account = trial.suffer(kinds)
-                    print(f"{trial.faults.total()} of {arguments.faults}: {account}",
-                          file=sys.stderr, flush=True)
-            trial.check_at_rest()
-            report = summary(trial)
-    except LabError as error:
-        print(f"FAILED: {error}\nThe stores and the logs are in {directory}", file=sys.stderr)
-        return 1
-    shutil.rmtree(directory)
-    print(report)
-    return 0
+def suffer_faults(lab: Lab, faults: int, seed: int) -> str:
+    trial = Trial(lab, seed)
+    with trial.load():
+        for kinds in plan(faults, seed):
+            account = trial.suffer(kinds)
+            print(f"{trial.faults.total()} of {faults}: {account}", file=sys.stderr, flush=True)
+    trial.check_at_rest()
+    return summary(trial)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_trial("chaos", __doc__, 50, suffer_faults))

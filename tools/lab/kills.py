@@ -4,12 +4,9 @@ The seed decides each kill's phase and delay. What the server is doing just then
 scheduler, so a seed repeats the plan of a run, not its every step.
 """
 
-import argparse
 import contextlib
 import random
-import shutil
 import sys
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -17,6 +14,7 @@ from pathlib import Path
 
 from tools.lab.net import Lab, LabError, Word, veth, wait_until
 from tools.lab.server import Server, program
+from tools.lab.trials import run_trial
 from tools.lab.witness import Broken, Witness
 
 PHASES = ["load", "apply", "start-up"]
@@ -161,28 +159,14 @@ def summary(trial: Trial) -> str:
             f"{len(witness.events):,} events: none lost, changed or granted twice")
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(prog="tools/kills", description=__doc__)
-    parser.add_argument("kills", metavar="N", type=int, nargs="?", default=20)
-    parser.add_argument("--seed", type=int, default=1)
-    arguments = parser.parse_args()
-    if arguments.kills < 1:
-        parser.error("N must be at least 1")
-    directory = Path(tempfile.mkdtemp(prefix="leasehold-kills-"))
-    try:
-        with Lab(directory) as lab:
-            trial = Trial(lab, arguments.seed)
-            for done in range(0, arguments.kills, 10):
-                trial.run(min(10, arguments.kills - done))
-                print(f"{trial.kills.total()} of {arguments.kills}", file=sys.stderr, flush=True)
-            trial.server.stop()
-    except LabError as error:
-        print(f"FAILED: {error}\nThe store and the logs are in {directory}", file=sys.stderr)
-        return 1
-    shutil.rmtree(directory)
-    print(summary(trial))
-    return 0
+def suffer_kills(lab: Lab, kills: int, seed: int) -> str:
+    trial = Trial(lab, seed)
+    for done in range(0, kills, 10):
+        trial.run(min(10, kills - done))
+        print(f"{trial.kills.total()} of {kills}", file=sys.stderr, flush=True)
+    trial.server.stop()
+    return summary(trial)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_trial("kills", __doc__, 20, suffer_kills))
