@@ -98,7 +98,8 @@ def test_it_tells_what_a_real_client_then_gets_and_changes_nothing(network, serv
         fields["address"], fields["boot-file"], fields["routers"])
     steps = {step["key"]: step for step in answer["steps"]}
     assert line_behind(server, steps["boot.default.uefi-x64"]) == 'uefi-x64 = "shim.efi"'
-    assert f"it holds {got['ip']}" in server.leasectl("explain", "--mac", machine.mac("eth0")).stdout
+    later = server.leasectl("explain", "--mac", machine.mac("eth0")).stdout
+    assert f"it holds {got['ip']}" in later
 
 
 def test_a_host_is_looked_for_where_its_address_is(server):

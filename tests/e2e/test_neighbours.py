@@ -9,9 +9,9 @@ import pytest
 from tests.e2e.network import SERVER_ADDRESS, port
 from tests.e2e.probe import DECLINE, mac
 from tests.e2e.test_events import events_of
-from tests.e2e.test_floods import repeating
 from tools.lab.clients import Dhclient, Dhcpcd, Udhcpc, start_relay
 from tools.lab.net import veth, wait_until
+from tools.lab.trials import repeating
 
 
 class Rack:
@@ -309,7 +309,7 @@ def test_flood_of_arp_neither_exhausts_the_pool_nor_hides_a_live_machine(network
         rounds.append(count)
 
     rounds, began = [], time.monotonic()
-    with repeating(claim_the_pool):
+    with repeating(claim_the_pool, pause_s=0.002):
         wait_until(lambda: len(rounds) > 500 and len(rack.observed()) == 4, "the pool's marking")
         address = Udhcpc(network.machine(), network.directory).acquire()
 
