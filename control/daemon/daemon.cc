@@ -72,7 +72,7 @@ Daemon::Daemon(Config running, const Proposal& file)
 
   follow(network);
   watcher_.emplace(premises_.kernel_interfaces(), network, std::bind_front(&Daemon::follow, this));
-  ports_.emplace("ports", [this] { return port_watch_.step(); });
+  ports_.emplace("ports", vital("ports", [this] { return port_watch_.step(); }));
   term_ ? term_->begin() : start_silence();
 }
 
@@ -99,6 +99,26 @@ void Daemon::serve(const Proposal& file) {
 void Daemon::reload(const std::function<Proposal()>& read) {
   if (const auto active = term()) return active->reload(read);
   log::warning("SIGHUP applies no file on a standby; send it to the active server");
+}
+
+Health Daemon::health() const {
+  Health now;
+  if (const auto active = term()) {
+    const Core& core = active->core();
+    const uint64_t leases = core.crew.count(Use::active) + core.crew.count(Use::draining);
+    now.is_ready = true;
+    now.is_disk_stalled = core.committer.is_stalled();
+    now.summary = fmt::format("Serving; version: {}, leases: {}",
+                              core.publisher.current()->snapshot.version, leases);
+  } else if (member_) {
+    const cluster::Role role = member_->view().role;
+    now.is_ready = role == cluster::Role::standby;
+    now.is_disk_stalled = is_stalled();
+    now.summary = fmt::format("In cluster {}; role: {}", member_->config().name, to_string(role));
+  }
+  if (const size_t count = warnings_.all().size(); count != 0)
+    now.summary += fmt::format(", warnings: {} (see leasectl status)", count);
+  return now;
 }
 
 void Daemon::take_office(cluster::Office& office) {

@@ -6,6 +6,7 @@
 #include "control/cluster/member.h"
 #include "control/daemon/port_watch.h"
 #include "control/daemon/reflection.h"
+#include "control/daemon/service_manager.h"
 #include "control/daemon/term.h"
 #include "control/network/guard_sockets.h"
 #include "control/privileges/privileges.h"
@@ -26,6 +27,8 @@ class Daemon final : private cluster::Incumbent {
   void reload(const std::function<Proposal()>& read);
   // From any thread: stops answering, and makes whatever waits for a worker or the disk give up.
   void interrupt();
+  // From any thread, after serve(). It waits for no disk.
+  Health health() const;
 
  private:
   // What the workers run on a standby: it takes each frame, and answers none.

@@ -6,6 +6,7 @@
 #include "control/daemon/arguments.h"
 #include "control/daemon/daemon.h"
 #include "control/daemon/heap.h"
+#include "control/daemon/service_manager.h"
 #include "control/daemon/signals.h"
 #include "control/log/log.h"
 #include "control/preflight/preflight.h"
@@ -68,18 +69,26 @@ int check_machine(const Arguments& arguments) {
 
 void run(const Arguments& arguments) {
   Signals signals;
+  ServiceManager manager;
+  manager.announce("Opening the store and the ports");
   Proposal file = read_proposal(arguments, "start");
   file.early_parse = std::make_shared<EarlyParse>(file.text, file.file_name);
   Config settings = read_settings(file);
   log::set_level(settings.server.log_level);
   Daemon daemon(std::move(settings), file);
-  const Signals::Listening listening(signals, [&] { daemon.interrupt(); });
+  const Signals::Listening listening(signals, [&] {
+    manager.stopping();
+    daemon.interrupt();
+  });
   try {
+    manager.announce("Loading the leases");
     daemon.serve(std::exchange(file, {}));
+    const auto reporting = manager.keep_informed([&] { return daemon.health(); });
     return_free_memory();
     while (signals.await_reload()) {
-      if (arguments.interface.empty())
-        daemon.reload([&] { return read_proposal(arguments, "reload"); });
+      if (!arguments.interface.empty()) continue;
+      const auto read = [&] { return read_proposal(arguments, "reload"); };
+      manager.reloading([&] { daemon.reload(read); });
     }
   } catch (const Stopping&) {
     return;

@@ -27,11 +27,13 @@ programs += {'leasehold': {
     'port_watch.cc',
     'premises.cc',
     'reflection.cc',
+    'service_manager.cc',
     'signals.cc',
     'status_routes.cc',
     'store_routes.cc',
     'term.cc',
     'trace_route.cc',
+    'watchdog.cc',
   ),
   'dependencies': [
     address_routes, advertising, api, cli11, cluster, core, dnsmasq, events, jemalloc, leasequery,

@@ -6,6 +6,7 @@
 #include "control/core/server_duid.h"
 #include "control/daemon/core_routes.h"
 #include "control/daemon/port_watch.h"
+#include "control/daemon/watchdog.h"
 #include "control/log/log.h"
 
 namespace leasehold {
@@ -54,7 +55,8 @@ void Term::begin() {
   premises_.runtime.start(services);
   tick();  // no lease may be stored before the clock that it runs on
   committer_.emplace("commit", [this] { return commit(); }, &core_.crew.bells().committer);
-  steward_.emplace("steward", [this] { return tick(); }, &core_.crew.bells().steward);
+  steward_.emplace("steward", vital("steward", [this] { return tick(); }),
+                   &core_.crew.bells().steward);
 }
 
 void Term::serve(const Proposal& file) {

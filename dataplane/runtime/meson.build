@@ -26,6 +26,6 @@ runtime = declare_dependency(
   link_with: static_library('runtime',
     'buffer_pool.cc', 'device.cc', 'eal.cc', 'port.cc', 'queue_pair.cc', 'runtime.cc', 'worker.cc',
     'drivers/af_packet.cc', 'drivers/af_xdp.cc', 'drivers/drivers.cc', 'drivers/memif.cc',
-    'waker.cc', 'drivers/memif_relay.cc', 'drivers/pci.cc',
+    'pulse.cc', 'waker.cc', 'drivers/memif_relay.cc', 'drivers/pci.cc',
     'drivers/rings.cc', 'drivers/tap.cc', 'drivers/xdp_filter.cc', xdp_bytes,
     dependencies: [dataplane, kernel, dpdk, dependency('libbpf'), threads]))

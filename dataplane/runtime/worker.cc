@@ -5,6 +5,7 @@
 #include <rte_lcore.h>
 
 #include "dataplane/runtime/idler.h"
+#include "dataplane/runtime/pulse.h"
 
 namespace leasehold {
 namespace {
@@ -42,12 +43,15 @@ void Worker::connect_to(Worker& receiver) {
 }
 
 void Worker::run(const std::stop_token& stop, bool spin) {
-  pthread_setname_np(pthread_self(), fmt::format("worker-{}", index_).c_str());
+  const std::string name = fmt::format("worker-{}", index_);
+  pthread_setname_np(pthread_self(), name.c_str());
   rte_thread_register();  // for a cache in each pool; a thread that gets none works without
   const std::stop_callback wake(stop, [this] { service_->doorbell().ring(); });
 
   Idler idler(peers_.size());
+  Pulse pulse(name);
   while (!stop.stop_requested()) {
+    pulse.beat();
     if (turn() || spin) {
       idler.note_work();
     } else if (const auto sleep = idler.next_sleep(); sleep.count() != 0) {
