@@ -61,9 +61,11 @@ class ImportPlan {
       } else if (head.is_lease() && !head.address.is_v4()) {
         ++other_ipv6_leases;
       }
+      if (head.is_lease()) pass({head.address, head.prefix_length}, false);
       return true;
     });
     for (; next < records.size(); ++next) add(records[next], {});
+    warn_of_shared_macs();
   }
 
   Imported outcome;
@@ -105,7 +107,10 @@ class ImportPlan {
   void add_new(const LeaseRecord& record) {
     const Prefix leased{record.address, record.prefix_length};
     if (misfits_.is_misfit(leased)) refuse_misfit(record);
+    pass(leased, true);
     const Place place = snapshot_.place(leased);
+    if (record.is_lease() && record.mac && leased.address.is_v4() && !place.subnet->identify_by_id)
+      machines_.emplace_back(record.mac.bits(), place.subnet->link);
     const Host* host = record.is_lease() ? host_of(record, snapshot_) : nullptr;
     std::array<uint8_t, max_change_size> room;
     ChangeWriter writer(room.data(), head_of(record, place));
@@ -116,6 +121,30 @@ class ImportPlan {
     slots[place.subnet->link->owner].push_back(Slot::from(change));
     const bool is_kept = snapshot_.keeps(place, host, [](Address) { return true; });
     ++(!record.is_lease() ? outcome.declined : is_kept ? outcome.active : outcome.draining);
+  }
+
+  // They come in the order of their addresses, so only the widest so far can reach over the next.
+  void pass(Prefix leased, bool is_new) {
+    const Range range = range_of(leased);
+    if (widest_.address && range_of(widest_).overlaps(range) && (is_new || is_widest_new_)) {
+      throw Refused({fmt::format(
+          "{} is leased, and so is {} inside it; take one of the two out", to_string(widest_),
+          leased.length != 0 ? to_string(leased) : to_string(leased.address))});
+    }
+    if (range.last > range_of(widest_).last)
+      std::tie(widest_, is_widest_new_) = std::pair(leased, is_new);
+  }
+
+  void warn_of_shared_macs() {
+    std::ranges::sort(machines_);
+    const size_t repeats = std::ranges::unique(machines_).size();
+    machines_ = {};
+    if (repeats == 0) return;
+    outcome.warnings.push_back(fmt::format(
+        "some MACs have several IPv4 leases on one link ({} more than one each), and keep only one "
+        "when they start over; if they stand for several clients, set identify-by = \"client-id\" "
+        "first",
+        repeats));
   }
 
   // Unless the file names the MAC, the identifier alone decides who may renew.
@@ -160,6 +189,9 @@ class ImportPlan {
   const MisfitFinder misfits_{*snapshot_.topology};
   const Seconds now_;
   const int64_t skew_;
+  Prefix widest_;
+  bool is_widest_new_ = false;
+  std::vector<std::pair<uint64_t, const Link*>> machines_;
 };
 
 // As a fence, it lets no lease start.

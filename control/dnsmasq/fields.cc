@@ -57,6 +57,9 @@ std::vector<Field> fields_of(std::string_view line, unsigned number) {
     line.remove_prefix(1);
     Field& field = fields.back();
     if (letter == '#' && !gap.empty()) break;
+    if (std::iscntrl(uint8_t(letter)) != 0 && !is_space(letter))
+      throw Mistake(number, "the line has a zero byte or another control character",
+                    "write it again");
     if (is_space(letter)) {
       gap += letter;
       continue;

@@ -38,12 +38,20 @@ bool FileWatch::Place::covers(std::string_view name) const {
 }
 
 FileWatch::FileWatch(const DnsmasqConfig& config) {
-  const auto add = [&](File::Kind kind, const auto& directories, const auto& files) {
+  const auto add = [&](File::Kind kind, std::vector<std::string> directories, const auto& files) {
+    for (const std::string& name : files) {
+      const fs::path path = name;
+      // dnsmasq takes a directory for a file too.
+      if (std::error_code absent; fs::is_directory(path, absent)) {
+        directories.push_back(name);
+      } else {
+        places_.push_back(
+            {kind, path.has_parent_path() ? path.parent_path() : ".", path.filename()});
+      }
+    }
     for (const std::string& path : directories)
       places_.push_back(
           {kind, path.substr(0, std::max<size_t>(path.find_last_not_of('/') + 1, 1))});
-    for (const fs::path path : files)
-      places_.push_back({kind, path.has_parent_path() ? path.parent_path() : ".", path.filename()});
   };
   add(File::Kind::hosts, config.hosts_dirs, config.hosts_files);
   add(File::Kind::options, config.opts_dirs, config.opts_files);
@@ -73,7 +81,6 @@ void FileWatch::list(Place& place) {
 
 void FileWatch::start_over(std::span<const File> known) {
   has_lost_track_ = false;
-  being_written_.clear();
   due_.insert(known.begin(), known.end());
   for (Place& place : places_) {
     watch(place);
@@ -95,7 +102,7 @@ void FileWatch::listen(std::chrono::milliseconds at_most) {
       const uint32_t name_size = load<uint32_t>(at + offsetof(inotify_event, len));
       const char* name =
           name_size != 0 ? reinterpret_cast<const char*>(at + sizeof(inotify_event)) : "";
-      has_lost_track_ |= (mask & IN_Q_OVERFLOW) != 0;
+      if ((mask & IN_Q_OVERFLOW) != 0) lose_track();
       for (Place& place : places_) {
         if (place.watch == load<int>(at)) take_event(place, mask, name);
       }
@@ -104,10 +111,15 @@ void FileWatch::listen(std::chrono::milliseconds at_most) {
   }
 }
 
+// The closing of a file may be among what was lost.
+void FileWatch::lose_track() {
+  has_lost_track_ = true;
+  being_written_.clear();
+}
+
 void FileWatch::take_event(Place& place, uint32_t mask, std::string_view name) {
   // Kubernetes swaps all of a volume's files at once, by moving the link ..data.
-  has_lost_track_ |=
-      (mask & directory_gone) != 0 || (name == "..data" && (mask & IN_MOVED_TO) != 0);
+  if ((mask & directory_gone) != 0 || (name == "..data" && (mask & IN_MOVED_TO) != 0)) lose_track();
   if (!place.covers(name)) return;
   const File file = place.file(name);
   if ((mask & IN_MODIFY) != 0) being_written_.insert(file);
@@ -127,7 +139,13 @@ std::vector<File> FileWatch::take_due() {
 std::vector<std::string> FileWatch::problems() const {
   std::vector<std::string> problems;
   for (const Place& place : places_) {
-    if (!place.problem.empty()) problems.push_back(place.problem);
+    const std::string path = place.file(place.only).path;
+    if (!place.problem.empty()) {
+      problems.push_back(place.problem);
+    } else if (std::error_code absent; !place.only.empty() && !fs::is_regular_file(path, absent)) {
+      problems.push_back(to_printable(bytes_of(path)) +
+                         ": there is no such file; it is read once there is");
+    }
   }
   return problems;
 }

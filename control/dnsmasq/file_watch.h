@@ -44,6 +44,7 @@ class FileWatch {
 
   bool watch(Place& place);
   void list(Place& place);
+  void lose_track();
   void take_event(Place& place, uint32_t mask, std::string_view name);
 
   std::vector<Place> places_;

@@ -1,6 +1,7 @@
 #include "control/dnsmasq/files.h"
 
 #include <filesystem>
+#include <fstream>
 
 #include "control/config/parse.h"
 #include "lease-db/error.h"
@@ -14,13 +15,28 @@ struct Reading {
   std::string problem;
 };
 
+// A crash may leave zeros in a file. They spoil their own lines, and not all of it.
+std::string text_in(const std::string& path) {
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  if (!file)
+    throw Error(path + ": " + std::generic_category().message(errno) +
+                "; let the server's user read it");
+  const auto size = static_cast<size_t>(std::max<std::streamoff>(file.tellg(), 0));
+  check_config_size(size, path);
+  std::string bytes(size, '\0');
+  bytes.resize(file.seekg(0).read(bytes.data(), std::ssize(bytes)).gcount());
+  const bool is_utf16 = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  if (!is_utf16) std::ranges::replace(bytes, '\0', '\x01');
+  return config_text(std::move(bytes), path);
+}
+
 Reading read_file(const File& file) {
   std::error_code failure;
   const auto status = std::filesystem::status(file.path, failure);
   const bool is_absent = status.type() == std::filesystem::file_type::not_found;
   if (is_absent || (!failure && !is_regular_file(status))) return {file};
   try {
-    return {file, read_config_file(file.path)};
+    return {file, text_in(file.path)};
   } catch (const Error& error) {
     return {file, {}, to_printable(bytes_of(error.what()))};
   }

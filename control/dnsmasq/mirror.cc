@@ -42,9 +42,12 @@ class RuleMaker {
       drafts_.push_back({{line.family, ids_of(line.needs), ids_of(line.lacks), {}, file_, number}});
     }
     latest_with_code = known->second;
-    std::vector<Option>& options = drafts_[known->second].options;
-    std::erase_if(options, [&](const Option& each) { return each.code == line.option.code; });
-    options.push_back(std::move(line.option));
+    // Of two options with one code, an OptionSet takes the earlier and dnsmasq the later.
+    auto& [rule, options] = drafts_[known->second];
+    const size_t at = std::ranges::find(options, line.option.code, &Option::code) - options.begin();
+    options.resize(std::max(options.size(), at + 1));
+    rule.lines.resize(options.size());
+    std::tie(options[at], rule.lines[at]) = std::pair(std::move(line.option), number);
   }
 
   std::vector<TaggedOptions::RulePointer> finish() && {

@@ -8,6 +8,7 @@
 #include "control/config/spelling.h"
 #include "control/dnsmasq/fields.h"
 #include "dataplane/snapshot/tagged_options.h"
+#include "dataplane/wire/dhcp4.h"
 #include "dataplane/wire/dhcp6.h"
 
 namespace leasehold::dnsmasq {
@@ -106,6 +107,8 @@ class Reader {
   uint16_t code_named(std::string_view name) const {
     if (line_.family == Family::v4 && folded(name) == "server-ip-address")
       return TaggedRule::next_server;
+    if (line_.family == Family::v4 && (folded(name) == "t1" || folded(name) == "t2"))
+      return name.back() == '1' ? option4::renewal_time : option4::rebinding_time;
     const StandardOption* standard = find_option(line_.family, name);
     if (standard == nullptr) fail("unknown option " + shown(key_), "use its number");
     return standard->code;
@@ -129,6 +132,10 @@ class Reader {
       case suboptions:
       case vendor: return guess(value);
       case text: return as_bytes(joined(value));
+      case u8:
+      case u16:
+      case u32:
+      case i32: return encode_number(type, value);
       case boolean: return encode_as(u8, value);
       case routes: return encode_routes(value);
       default: return encode_as(type, value);
@@ -149,6 +156,13 @@ class Reader {
       if (const auto bytes = parse_number(value[0].text)) return *bytes;
     }
     return as_bytes(joined(value));
+  }
+
+  // The type gives the size, so a b, s or i behind the number adds nothing. "30s" is 30 either way.
+  Buffer encode_number(OptionType type, Fields value) const {
+    if (value.size() != 1 || !parse_number(value[0].text)) return encode_as(type, value);
+    const std::string& text = value[0].text;
+    return encode_as(type, std::array{Field{text.substr(0, text.find_first_of("bsi"))}});
   }
 
   Buffer encode_routes(Fields value) const {

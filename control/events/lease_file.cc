@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "control/events/predecessor.h"
 #include "control/events/public_file.h"
 #include "control/lease_files/dnsmasq.h"
 #include "control/log/log.h"
@@ -30,29 +31,18 @@ std::string lease_lines(const Store& store, int64_t skew_s, Bytes server_duid) {
     if (!row.head().is_lease()) return true;
     if (!row.head().address.is_v4() && !std::exchange(has_duid, true))
       text += dnsmasq_duid_line(server_duid);
-    text += dnsmasq_line(LeaseRecord::from(row, skew_s));
+    LeaseRecord record = LeaseRecord::from(row, skew_s);
+    if (record.hostname.empty()) record.hostname = text_of(row.attribute(Attribute::host));
+    text += dnsmasq_line(record);
     return true;
   });
   return text;
 }
 
-// A store that never had a lease did not write these, and they may be yet to be imported.
-bool has_leases_of_another(const fs::path& path, const Store& store) {
-  std::error_code error;
-  if (!fs::is_regular_file(fs::symlink_status(path, error)) || fs::is_empty(path, error))
-    return false;
-  bool is_new = true;
-  store.scan_rows(Range::everything(), [&](Seq, Change) { return is_new = false; });
-  return is_new;
-}
-
 }  // namespace
 
 LeaseFile::LeaseFile(const Core& core, Warnings& warnings, fs::path path)
-    : core_(core),
-      warnings_(warnings),
-      path_(std::move(path)),
-      has_predecessor_(has_leases_of_another(path_, core.store)) {
+    : core_(core), warnings_(warnings), path_(std::move(path)) {
   if (is_missing()) step();
 }
 
@@ -77,27 +67,8 @@ std::chrono::microseconds LeaseFile::step() {
 bool LeaseFile::is_missing() const { return access(path_.c_str(), F_OK) != 0; }
 
 void LeaseFile::write(Bytes server_duid) {
-  if (has_predecessor_) keep_predecessor();
-  has_predecessor_ = false;
+  if (!written_) keep_leases_of_another(path_, core_.store, core_.clock);
   replace_public_file(path_, lease_lines(core_.store, core_.clock.skew(), server_duid));
-}
-
-void LeaseFile::keep_predecessor() {
-  std::error_code error;
-  if (is_missing() || fs::is_empty(path_, error)) return;
-  std::string copy = path_.string() + ".before-leasehold";
-  for (int number = 2; fs::exists(fs::symlink_status(copy, error)); ++number)
-    copy = fmt::format("{}.before-leasehold-{}", path_.string(), number);
-  if (!fs::copy_file(path_, copy, error)) {
-    throw Error(
-        fmt::format("it has another server's leases, which cannot be copied to {} ({}), so "
-                    "it is left alone until you have imported them and emptied it",
-                    copy, error.message()));
-  }
-  log::warning(
-      "{} had another server's leases; to keep them, run: leasectl import-leases --from "
-      "dnsmasq {}",
-      path_.string(), copy);
 }
 
 }  // namespace leasehold::events

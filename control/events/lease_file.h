@@ -21,12 +21,10 @@ class LeaseFile {
  private:
   bool is_missing() const;
   void write(Bytes server_duid);
-  void keep_predecessor();
 
   const Core& core_;
   Warnings& warnings_;
   const std::filesystem::path path_;
-  bool has_predecessor_;
   std::optional<std::pair<Seq, Buffer>> written_;  // the last event, and the server's DUID
 };
 

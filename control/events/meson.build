@@ -13,6 +13,7 @@ events = declare_dependency(
     'maas_notices.cc',
     'maas_socket_sink.cc',
     'notifier.cc',
+    'predecessor.cc',
     'program.cc',
     'public_file.cc',
     'sink.cc',

@@ -77,6 +77,16 @@ std::vector<std::string> with_older_kea_files(const std::vector<std::string>& pa
   return all;
 }
 
+std::string copy_aside_name(const std::string& path, unsigned number) {
+  return path + ".before-leasehold" + (number > 1 ? fmt::format("-{}", number) : "");
+}
+
+unsigned copies_aside(const std::string& path) {
+  unsigned count = 0;
+  while (is_present(copy_aside_name(path, count + 1))) ++count;
+  return count;
+}
+
 Buffer kea_server_duid_beside(const std::string& path) {
   const std::string id_path = fs::path(path).replace_filename("kea-dhcp6-serverid");
   if (!is_present(id_path)) return {};

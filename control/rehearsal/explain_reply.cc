@@ -11,6 +11,12 @@ namespace {
 struct Layer {
   const OptionSet* options;
   Setting setting;
+  std::span<const unsigned> lines;  // of each entry, where they differ
+
+  Setting setting_of(uint16_t code) const {
+    if (lines.empty()) return setting;
+    return {setting.key, lines[options->find(code) - options->entries().data()], setting.file};
+  }
 };
 
 // As OptionLayers has them, but for the place's.
@@ -23,7 +29,8 @@ std::vector<Layer> layers_above_place(const Request& request, const Subnet& subn
     layers.push_back({v4 ? &each->options4 : &each->options6, {"class.options", each->line}});
   if (request.tagged == nullptr) return layers;
   for (const RuleMatch& match : RuleMatches(request, subnet))
-    layers.push_back({&match.rule->options, {"dnsmasq", match.rule->line, match.rule->file}});
+    layers.push_back(
+        {&match.rule->options, {"dnsmasq", match.rule->line, match.rule->file}, match.rule->lines});
   return layers;
 }
 
@@ -80,7 +87,7 @@ void explain_boot(Explanation& told, const Request& request, const Place& place,
   if (!file.empty() && option != nullptr &&
       file != to_printable(BootFile(profile, request, *place.subnet).name()))
     return told.add("boot", fmt::format("the boot file {} is set as an option", file),
-                    option->setting);
+                    option->setting_of(code));
   if (profile == nullptr) {
     told.add("boot", "it has no boot profile; add a [boot.default]",
              {"subnet.boot", place.subnet->line});
@@ -116,8 +123,9 @@ void explain_reply(Explanation& explanation, const Request& request, const Place
         field.name != "boot-file" && field.code != 0 ? source_of(field.code, layers) : nullptr;
     if (layer == nullptr) continue;
     const bool is_implied = field.name == "subnet-mask" && layer == &layers.back();
-    explanation.add("option", field.name + " = " + field.value,
-                    is_implied ? Setting{"subnet.cidr", place.subnet->line} : layer->setting);
+    explanation.add(
+        "option", field.name + " = " + field.value,
+        is_implied ? Setting{"subnet.cidr", place.subnet->line} : layer->setting_of(field.code));
   }
 }
 

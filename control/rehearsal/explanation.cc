@@ -103,6 +103,7 @@ class Narrator {
       return explain_reply(told_, request_, {request_.subnet});
     if (verdict.reason != Drop::none) tell_refusal(verdict.reason);
     if (!told_.reply || (verdict.reason != Drop::none && told_.reply->leases.empty())) return;
+    if (verdict.reason == Drop::none) tell_busy_reservations();
     Place place{request_.subnet};
     for (const Decoded::Lease& lease : told_.reply->leases)
       tell_address(lease.leased, place = rehearsal_.snapshot().place(lease.leased));
@@ -142,9 +143,7 @@ class Narrator {
       case Drop::not_known:
       case Drop::no_pool:
       case Drop::pool_full: tell_pools(drop); break;
-      case Drop::reserved_address_busy:
-        told_.add("address", meaning_of(drop), setting_of(*request_.client.host, "addresses"));
-        break;
+      case Drop::reserved_address_busy: tell_busy_reservations(); break;
       case Drop::bootp_disabled:
         told_.add("request", meaning_of(drop), {"subnet.bootp", request_.subnet->line});
         break;
@@ -154,6 +153,24 @@ class Narrator {
       default: told_.add("request", meaning_of(drop));
     }
     told_.blame(drop);
+  }
+
+  void tell_busy_reservations() {
+    const Host* host = request_.client.host;
+    if (host == nullptr) return;
+    const Ledger& ledger = rehearsal_.ledger();
+    const Kind kind = request_.family() == Family::v4 ? Kind::address4 : Kind::address6;
+    rehearsal_.snapshot().for_each_reserved(
+        *host, *request_.link, kind, [&](Address address, const Subnet&) {
+          const Slot* slot = ledger.table().find(address);
+          if (ledger.is_within_reach(slot, *host)) return;
+          told_.add("address",
+                    fmt::format("its address {0} is {1} {2}; `leasectl release {0}` frees it",
+                                to_string(address),
+                                slot->is_lease() ? "still leased to" : "quarantined after",
+                                to_string(slot->mac)),
+                    setting_of(*host, "addresses"));
+        });
   }
 
   void tell_unknown_link() {

@@ -56,7 +56,7 @@ int claim(const Want& want, const Slot& slot) {
     if (want.client.keyed_by_id) return 0;  // RFC 8415 §12: one binding for each IAID
     if (is_a_later_ias(want, slot)) return 0;
   }
-  return (slot.is_lease() ? 4 : 3) + (same_ia ? 2 : 0);
+  return (slot.is_lease() ? 6 : 4) + (same_ia ? 4 : 0) + (same_stage ? 1 : 0);
 }
 
 Seconds queued_since(const Slot& slot, const Subnet& subnet) {

@@ -24,7 +24,8 @@ struct TaggedRule {
   std::vector<TagId> lacks;
   OptionSet options;
   std::string file;
-  unsigned line = 0;  // the first of them
+  unsigned line = 0;            // the first of them
+  std::vector<unsigned> lines;  // of each option, in the order of its entries
 
   // What it is found by: the first tag that it needs of a host, class or subnet. 0 for none.
   TagId key() const;

@@ -38,7 +38,7 @@ class DnsmasqFiles : public testing::Test {
   DnsmasqFiles() {
     fs::create_directory(directory / "hosts");
     fs::create_directory(directory / "opts");
-    follower.step(0ms);
+    write("host", "");
   }
   ~DnsmasqFiles() override { fs::remove_all(directory); }
 
@@ -200,6 +200,21 @@ TEST_F(DnsmasqFiles, FilesAsPeopleSaveThemWorkAndEditorsLeftoversAreSkipped) {
   EXPECT_EQ(problems(), "");
 }
 
+TEST_F(DnsmasqFiles, ZerosSpoilOnlyTheirLineAndAMissingFileIsReported) {
+  write("host", std::string(3, '\0') + "\n52:54:00:00:00:01,10.0.0.10\n");
+  EXPECT_THAT(problems(), HasSubstr("host:1: the line has a zero byte"));
+  EXPECT_EQ(offer(1, {}).yiaddr(), ip("10.0.0.10"));
+  remove("host");
+  EXPECT_THAT(problems(), HasSubstr("host: there is no such file"));
+}
+
+TEST_F(DnsmasqFiles, ADirectoryThatIsNamedAsAFileIsFollowedAsADirectory) {
+  std::ofstream(directory / "hosts/a") << "52:54:00:00:00:01,ignore\n";
+  dnsmasq::Follower({.hosts_files = {directory / "hosts"}}, server.core().configurator, nullptr)
+      .step(0ms);
+  EXPECT_EQ(silence_to(1), Drop::ignored);
+}
+
 TEST_F(DnsmasqFiles, ADirectoryMayGoAndComeBack) {
   write("hosts/a", "52:54:00:00:00:01,ignore\n");
   fs::rename(directory / "hosts", directory / "aside");
@@ -221,6 +236,7 @@ TEST(DnsmasqOptionLine, ValuesAreEncodedAsDnsmasqDoes) {
       {"43,1:02:ab", {1, 2, 0xab}},
       {"224,300", be16(300)},
       {"224,1i", be32(1)},
+      {"211,30i", be32(30)},
       {"224,10.0.0.9", wire(ip("10.0.0.9"))},
       {R"(224,"10.0.0.9")", text("10.0.0.9")},
       {R"(17, "/a #b,c" # why)", text("/a #b,c")},

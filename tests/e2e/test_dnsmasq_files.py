@@ -9,6 +9,7 @@ from tests.e2e.network import rack
 from tests.e2e.udhcpc import FIRMWARE, IPXE, told
 from tools.lab.clients import Dhclient
 from tools.lab.net import wait_until
+from tools.lab.server import BUILD, ROOT
 
 
 def test_ironic_drives_a_node_from_deployment_to_cleaning(network):
@@ -80,3 +81,15 @@ def test_neutrons_files_are_followed_across_replacement_and_restart(network):
     assert f"{directory}/host:1: " in warning
     assert server.leases()["10.0.0.10"]["state"] == "draining"
     assert told(network, machine)["ip"] == "10.0.0.20"
+
+    other = network.machine("other")
+    replace("host", port("10.0.0.20").replace(mac, other.mac("eth0")))
+    wait_until(lambda: "`leasectl release 10.0.0.20`" in server.leasectl(
+        "explain", "--mac", other.mac("eth0"), "--subnet", "10.0.0.0/24").stdout, "the new port")
+    for words in (["eth0", "10.0.0.20", mac], ["--iface", "eth0", "--ip", "fd00::10", "--iaid", 1]):
+        network.host.run(ROOT / "packaging/hooks/dhcp_release", *words, env={
+            "LEASEHOLD_SOCKET": str(server.socket), "PATH": f"{BUILD}/bin:/usr/bin:/bin"})
+    assert told(network, other)["ip"] == "10.0.0.20"
+    assert "fd00::10" not in server.leases()
+    steps = server.ctl("explain", "--mac", other.mac("eth0"))["steps"]
+    assert [step["line"] for step in steps if step["text"].startswith("dns-servers")] == [2]

@@ -14,7 +14,8 @@ from tests.e2e.network import SERVER_CIDRS, rack, site_probe
 from tests.e2e.old_servers import Dhcpd, Dnsmasq, Kea
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient, Dhcpcd, Udhcpc
-from tools.lab.server import program
+from tools.lab.net import wait_until
+from tools.lab.server import ROOT, program
 
 OPTIONS = {
     4: {"subnet_mask": "255.255.255.0", "routers": "10.0.0.1", "domain_name": "lab.example",
@@ -169,3 +170,23 @@ def test_import_and_duid_outlast_a_takeover(site, network):
     assert site_probe(site).acquire(mac(1)).address == "10.0.0.199"
     report = standby.ctl(*command)
     assert (report["unchanged"], report["server-duid"]) == (99, "00:04:01")
+
+
+def test_lease_file_that_the_server_has_taken_over_is_imported_without_a_gap(network):
+    """As the manual has it: first without the pools."""
+    leases, whole = dnsmasq_file(network.directory, 100), network.directory / "whole.toml"
+    (network.directory / "dnsmasq.conf").write_text(
+        f"dhcp-range=10.0.0.100,10.0.0.101,255.255.255.0\ndhcp-leasefile={leases}\n")
+    network.host.add_address("eth0", *SERVER_CIDRS)
+    config = network.host.run(program("leasectl"), "import-config", "--from", "dnsmasq",
+                              network.directory / "dnsmasq.conf", "--interface", "eth0").stdout
+    server = network.server(config)
+    whole.write_text(server.config_file.read_text())
+    without_pools = re.search(r"sed '(.*)'", (ROOT / "docs/migration.md").read_text())[1]
+    server.config_file.write_text(network.host.run("sed", without_pools, whole).stdout)
+    server.start()
+    wait_until(lambda: not leases.read_text(), "the server to take the file over")
+    assert server.ctl("import-leases", "--from", "dnsmasq", leases)["draining"] == 1
+    server.ctl("apply", whole)
+    assert server.leases()["10.0.0.100"]["state"] == "active"
+    assert network.probe().acquire("02:00:00:00:02:01").address == "10.0.0.101"

@@ -7,6 +7,17 @@ using ImportDnsmasq = Importing<Peer::dnsmasq>;
 
 const std::string range = "dhcp-range=10.0.0.100,10.0.0.199\n";
 
+TEST_F(ImportDnsmasq, AHostWithANameAndNoAddressDrawsANote) {
+  convert(range + "dhcp-host=52:54:00:00:00:01,node-1\n");
+  EXPECT_THAT(notes, has_note("a:2", "/etc/hosts"));
+}
+
+TEST_F(ImportDnsmasq, AFileThatIsNamedByTwoPathsIsReadOnce) {
+  files["d/b"] = range;
+  serve("conf-dir=d\n", range);
+  EXPECT_EQ(offer(1).yiaddr(), ip("10.0.0.100"));
+}
+
 TEST_F(ImportDnsmasq, TagsChooseTheBootFile) {
   serve(sample("dnsmasq.conf"));
   EXPECT_EQ(file_for(firmware(0)), "/undionly.kpxe");

@@ -11,6 +11,14 @@ std::string dhcp4(const std::string& global, const std::string& in_subnet = "") 
          in_subnet + "}]}}";
 }
 
+TEST_F(ImportKea, AnOptionOfOneOfAMachinesTwoReservationsDrawsANote) {
+  convert(R"({"Dhcp4": {"subnet4": [
+    {"subnet": "10.0.0.0/24", "reservations": [{"hw-address": "52:54:00:00:00:01",
+      "option-data": [{"name": "routers", "data": "10.0.0.254"}]}]},
+    {"subnet": "10.1.0.0/24", "reservations": [{"hw-address": "52:54:00:00:00:01"}]}]}})");
+  EXPECT_THAT(notes, has_note("a:4", "every subnet"));
+}
+
 TEST_F(ImportKea, TheFirstClassChoosesTheBootFile) {
   serve(sample("kea.json"));
   EXPECT_EQ(file_for(firmware(0)), "undionly.kpxe");

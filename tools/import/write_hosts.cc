@@ -76,7 +76,9 @@ class HostWriter {
       if (!host->remote_id.empty()) table.set("remote-id", toml_text_or_hex(host->remote_id));
     }
     write_list(machine, "addresses", &SourceHost::addresses, text, table);
-    for (const SourceHost* host : machine) merge(own_values(*host, name), host->place, table);
+    std::set<Family> families;
+    for (const SourceHost* host : machine)
+      merge(own_values(*host, name), *host, !families.insert(host->family).second, table);
     return table;
   }
 
@@ -154,8 +156,12 @@ class HostWriter {
     }
   }
 
-  void merge(const Table& own, Place place, Table& into) {
-    bool differs = false;
+  // An option that only one of two entries has would reach the other's subnet too.
+  void merge(const Table& own, const SourceHost& host, bool has_family, Table& into) {
+    const auto count_in = [&](const Table& table) {
+      return std::ranges::count(table.options, host.family, &DraftOption::family);
+    };
+    bool differs = has_family && count_in(own) != count_in(into);
     for (const auto& entry : own.entries) {
       const auto same =
           std::ranges::find(into.entries, entry.first, [](auto& each) { return each.first; });
@@ -166,13 +172,13 @@ class HostWriter {
       const auto same = std::ranges::find_if(into.options, [&](const DraftOption& each) {
         return each.family == option.family && each.code == option.code;
       });
-      differs |= same != into.options.end() && same->bytes != option.bytes;
+      differs |= same != into.options.end() ? same->bytes != option.bytes : has_family;
       if (same == into.options.end()) into.options.push_back(option);
     }
     if (!differs) return;
-    plan_.site.notes.add(place,
+    plan_.site.notes.add(host.place,
                          "this is one host with an earlier entry of its MAC, identifier or "
-                         "address, whose values win where they differ",
+                         "address; its values hold in every subnet, and the earlier win",
                          "set those that differ in the subnets");
   }
 

@@ -52,7 +52,7 @@ class LeaseImport {
     bar_.show("the server is taking them in", when_packed);
     Json report = invocation_.send(request);
     api::add_skips(report.at("skipped"), findings_.skips);
-    report["files"] = paths_;
+    report["files"] = files_read_;
     if (misses_duid(report)) {
       warnings_.emplace_back(
           "IPv6 clients renew with the old server's DUID, and get no answer until they rebind; "
@@ -66,14 +66,26 @@ class LeaseImport {
   bool has(std::string_view argument) const { return invocation_.arguments.contains(argument); }
 
   void read(size_t number) {
-    const std::string text = load_lease_file(paths_[number]);
+    const std::string& path = paths_[number];
+    const size_t earlier = findings_.records.size();
+    const std::string text = load_lease_file(path);
+    // Looked for only now: the server makes this copy before it overwrites the file.
+    const unsigned copies = format_ == LeaseFormat::dnsmasq ? copies_aside(path) : 0;
+    if (const std::string copy = copy_aside_name(path, copies); copies != 0)
+      read_text(copy, load_lease_file(copy), number);
+    const Buffer duid_of_copy = copies != 0 ? findings_.server_duid : Buffer();
+    read_text(path, text, number);
+    if (!duid_of_copy.empty()) findings_.server_duid = duid_of_copy;
+    if (findings_.records.size() == earlier) warnings_.push_back(path + " has no lease");
+  }
+
+  void read_text(const std::string& path, const std::string& text, size_t number) {
     const auto progress = [&](size_t bytes) {
       const double of_file = share(bytes, text.size() * paths_.size());
       bar_.show("reading", when_read * (share(number, paths_.size()) + of_file));
     };
-    const size_t earlier = findings_.records.size();
-    read_lease_file(format_, {paths_[number], text, has("allow-truncated"), progress}, findings_);
-    if (findings_.records.size() == earlier) warnings_.push_back(paths_[number] + " has no lease");
+    read_lease_file(format_, {path, text, has("allow-truncated"), progress}, findings_);
+    files_read_.push_back(path);
   }
 
   std::string packed() {
@@ -121,6 +133,7 @@ class LeaseImport {
   const Invocation& invocation_;
   const LeaseFormat format_;
   std::vector<std::string> paths_;
+  std::vector<std::string> files_read_;
   LeaseFindings findings_;
   std::vector<std::string> warnings_;
   bool has_ipv6_ = false;

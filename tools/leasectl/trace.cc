@@ -33,7 +33,7 @@ std::string gist_of(const Json& message) {
 
 std::string decision_of(const Json& record) {
   const Json& request = record.at("request");
-  const std::string reply = record.at("reply").is_null() ? "no reply" : gist_of(record.at("reply"));
+  std::string reply = record.at("reply").is_null() ? "no reply" : gist_of(record.at("reply"));
   if (record.at("reason").is_null()) return reply;
   const std::string rival = record.at("reason") == "other-server" && !request.is_null()
                                 ? " It named " + cell(request.at("fields"), "server-id") + "."

@@ -118,6 +118,20 @@ TEST_F(LeaseFiles, AnotherServersLeasesAreCopiedAsideOnce) {
   EXPECT_EQ(std::distance(fs::directory_iterator(directory), {}), 2);
 }
 
+TEST_F(LeaseFiles, WhatTheOldServerGrantedOrRenewedAfterAWayBackIsCopiedAsideToo) {
+  a.acquire();
+  start();
+  const std::string renewed = "0" + current().substr(current().find(' '));
+  const std::string granted = line_of(a) + "0 52:54:00:00:00:09 10.0.0.9 * *\n";
+  for (const std::string& theirs : {renewed, granted}) {
+    std::ofstream(path) << theirs;
+    start();
+    EXPECT_EQ(current(), line_of(a));
+  }
+  EXPECT_EQ(content_of(directory / "leases.before-leasehold"), renewed);
+  EXPECT_EQ(content_of(directory / "leases.before-leasehold-2"), granted);
+}
+
 TEST_F(LeaseFiles, InADirectoryThatIsNotWritableReadersStillGetOneWholeVersion) {
   const std::array versions{std::string(200'000, 'a'), std::string(50'000, 'b')};
   const uid_t owner = geteuid() == 0 ? 65534 : geteuid();  // root may write anywhere

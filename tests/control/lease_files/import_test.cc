@@ -52,6 +52,26 @@ TEST_F(Importing, LeaseOutsideThePoolsDrainsAndEndsAloud) {
     EXPECT_THAT(server.events_for(address), ElementsAre(granted, draining, expired));
 }
 
+TEST_F(Importing, SeveralLeasesOfOneMacDrawAWarningAndEachStageIsOfferedItsOwn) {
+  Records records{lease(a, at(100)), lease(a, at(101))};
+  records[0].identifier = {1, 1};
+  records[1].identifier = {1, 2};
+  EXPECT_THAT(import(records).warnings, ElementsAre(HasSubstr("identify-by")));
+  for (const LeaseRecord& record : records) {
+    a.options = {{option4::client_id, record.identifier}};
+    EXPECT_EQ(a.offered(), record.address);
+  }
+}
+
+TEST_F(Importing, PrefixesThatOverlapAreRefusedInOneFileOrAcrossTwo) {
+  const LeaseRecord wide = lease(stranger6, prefix("fd99::/48"));
+  const LeaseRecord inner = lease(stranger6, prefix("fd99:0:0:100::/56"));
+  EXPECT_THROW(import({wide, inner}), Refused);
+  EXPECT_EQ(import({inner}).draining, 1U);
+  EXPECT_THROW(import({wide}), Refused);
+  EXPECT_EQ(import({inner}).unchanged, 1U);
+}
+
 TEST_F(Importing, PoolsMayFollowTheLeases) {
   server.apply(subnet("10.0.0.0/24"));
   const LeaseRecord record = lease(a, at(100));

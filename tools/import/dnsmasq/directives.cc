@@ -85,9 +85,10 @@ Directives::Directives(std::span<const std::string> paths, Files& files) {
   }
 }
 
-// dnsmasq reads each file once, however often it is named.
+// dnsmasq reads each file once, however often and by whichever path it is named.
 void Directives::read(const File& file, Files& files) {
-  if (!files_.insert(file.name).second) return;
+  const std::string_view base_name = file.name.substr(file.name.rfind('/') + 1);
+  if (!files_.insert({base_name, std::hash<std::string>()(file.text)}).second) return;
   dnsmasq::for_each_line(file.text, [&](unsigned number, std::string_view line) {
     Directive directive = directive_of({file.name, number}, line);
     if (directive.name == "conf-dir") return read_directory(file, directive, files);

@@ -40,7 +40,7 @@ class Directives {
   Place start_;
   std::vector<Directive> all_;
   std::set<std::string, std::less<>> read_names_;
-  std::set<std::string_view> files_;
+  std::set<std::pair<std::string_view, size_t>> files_;  // by base name and contents
 };
 
 }  // namespace leasehold::importer::masq

@@ -151,6 +151,11 @@ class Reader {
       notes_.add(directive.place, "the options files do not see the tags of this host",
                  "move the line to a hosts-file");
     }
+    if (!line.name.empty() && line.addresses.empty() && !line.ignored) {
+      notes_.add(directive.place,
+                 "the host takes pool addresses, though dnsmasq looks its name up in /etc/hosts",
+                 "if it is listed there, give the host that address");
+    }
     Rules& rules = site_.new_layer();
     if (line.lease_time != 0)
       rules.push_back(
