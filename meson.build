@@ -30,8 +30,7 @@ subdir('dataplane')
 subdir('control')
 subdir('tools')
 subdir('bin')
-install_data('packaging/hooks/dhcp_release', 'packaging/hooks/maas-release',
-  install_dir: get_option('datadir') / 'leasehold/hooks', install_mode: 'rwxr-xr-x')
+subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,4 +1,6 @@
 # Meson puts a program beside the file that declares it, so this one gathers them in build/bin/.
+executables = []
 foreach name, program : programs
-  executable(name, program['sources'], dependencies: program['dependencies'], install: true)
+  executables += executable(name, program['sources'], dependencies: program['dependencies'],
+    install: true)
 endforeach
