@@ -97,16 +97,18 @@ void MessageReader::advance(Parser& parser, Connection::Clock::time_point deadli
 }
 
 MessageReader::Incoming MessageReader::read_request(Duration time,
-                                                    const std::function<void(const Fields&)>& vet,
+                                                    const std::function<void(const Request&)>& vet,
                                                     BodyBudget::Claim& claim) {
   const auto deadline = Connection::Clock::now() + time;
   Collector<true> parser(max_body_bytes_);
   while (!parser.is_header_done()) advance(parser, deadline);
-  vet(parser.headers);
+  Request request{.method = std::move(parser.method), .headers = std::move(parser.headers)};
+  request.set_target(parser.target);
+  vet(request);
   const uint64_t announced_bytes = parser.content_length().value_or(0);
   claim.grow_to(announced_bytes);
   parser.body.reserve(announced_bytes);
-  if (parser.headers.contains("expect")) {
+  if (request.headers.contains("expect")) {
     connection_.write("HTTP/1.1 100 Continue\r\n\r\n", time);
   }
   while (!parser.is_done()) {
@@ -114,10 +116,7 @@ MessageReader::Incoming MessageReader::read_request(Duration time,
     claim.grow_to(parser.body.size());
   }
 
-  Request request{.method = std::move(parser.method),
-                  .headers = std::move(parser.headers),
-                  .body = std::move(parser.body)};
-  request.set_target(parser.target);
+  request.body = std::move(parser.body);
   const bool is_modern = parser.version >= 11;
   return {std::move(request), is_modern && parser.keep_alive(), is_modern};
 }

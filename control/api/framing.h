@@ -25,7 +25,7 @@ class MessageReader {
       : connection_(connection), max_body_bytes_(max_body_bytes) {}
 
   // The whole request must come within `time`. `vet` may throw before the body is read.
-  Incoming read_request(Duration time, const std::function<void(const Fields& headers)>& vet,
+  Incoming read_request(Duration time, const std::function<void(const Request& head)>& vet,
                         BodyBudget::Claim& claim);
   // Without a receiver the response keeps its body, and must come within `patience`. With one, no
   // pause may be longer than that.

@@ -3,6 +3,7 @@ http = declare_dependency(
   dependencies: http_dependencies,
   link_with: static_library('http',
     'body_budget.cc',
+    'browsers.cc',
     'client.cc',
     'connection.cc',
     'endpoint.cc',

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
+#include "control/api/browsers.h"
 #include "control/api/framing.h"
 #include "control/api/json.h"
 #include "control/api/tcp_socket.h"
@@ -70,6 +72,7 @@ class Server::Entrance {
   struct Guard {
     std::optional<std::string> token;
     std::optional<TlsContext> tls;
+    std::vector<std::string> open_paths;
   };
 
   Entrance(Server& server, const Descriptor& listener, Guard guard)
@@ -99,6 +102,9 @@ class Server::Entrance {
   void accept_until(const std::stop_token& stop);
   void admit(Descriptor socket);
   void serve(Connection& connection) const;
+  bool is_open_to_all(const Request& head) const;
+  void vet(const Request& head) const;
+  void answer_stranger(Connection& connection, const Request& request) const;
   Response handle(Request& request, BodyBudget::Claim& claim) const;
 
   const Router& router_;
@@ -145,17 +151,16 @@ void Server::Entrance::admit(Descriptor socket) {
 
 void Server::Entrance::serve(Connection& connection) const {
   MessageReader reader(connection, limits_.body_bytes);
-  const auto vet = [&](const Fields& headers) {
-    if (guard_.token) require_token(headers, *guard_.token);
-  };
   bool responding = false;
   try {
     if (guard_.tls)
       connection.secure(guard_.tls->accept(), Connection::Clock::now() + limits_.request_time);
     for (bool more = true; more; responding = false) {
       std::optional<BodyBudget::Claim> claim(bodies_);
-      MessageReader::Incoming incoming = reader.read_request(limits_.request_time, vet, *claim);
+      MessageReader::Incoming incoming =
+          reader.read_request(limits_.request_time, std::bind_front(&Entrance::vet, this), *claim);
       responding = true;
+      if (is_open_to_all(incoming.request)) return answer_stranger(connection, incoming.request);
       const Response response = handle(incoming.request, *claim);
       claim.reset();
       respond(connection, incoming, response, limits_.stall_time);
@@ -167,6 +172,27 @@ void Server::Entrance::serve(Connection& connection) const {
     // The client has gone or a producer has failed. Hanging up is all that can still be said.
     connection.shut_down();
   }
+}
+
+// Without a body, which would take memory that requests with the token need.
+bool Server::Entrance::is_open_to_all(const Request& head) const {
+  const auto length = head.headers.find("content-length");
+  const bool has_body = head.headers.contains("transfer-encoding") ||
+                        (length != head.headers.end() && length->second != "0");
+  return head.method == "GET" && !has_body && std::ranges::count(guard_.open_paths, head.path) != 0;
+}
+
+void Server::Entrance::vet(const Request& head) const {
+  if (!guard_.token) return refuse_foreign_sites(head);
+  if (!is_open_to_all(head)) require_token(head.headers, *guard_.token);
+}
+
+// Once and briefly, so that a stranger cannot keep the connection. RFC 9110 §11.6.1: the header
+// tells the status page that the rest needs a token.
+void Server::Entrance::answer_stranger(Connection& connection, const Request& request) const {
+  Response response = router_.handle(request);
+  response.headers["www-authenticate"] = "Bearer";
+  respond(connection, {}, response, limits_.request_time);
 }
 
 // Takes the body out of the request, so that it is gone before a slow client has its response.
@@ -194,7 +220,7 @@ uint16_t Server::listen(const TcpAccess& access) {
                     "`openssl rand -hex 32`",
                     access.token_file, min_token_bytes));
   }
-  Entrance::Guard guard{.token = std::move(token)};
+  Entrance::Guard guard{.token = std::move(token), .open_paths = access.open_paths};
   if (!access.certificate_file.empty())
     guard.tls = TlsContext::for_server(access.certificate_file, access.key_file);
   tcp_socket_ = listen_tcp(access.address, access.port);

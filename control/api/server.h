@@ -23,6 +23,7 @@ struct TcpAccess {
   std::string token_file;
   std::string certificate_file;  // empty: no TLS
   std::string key_file;
+  std::vector<std::string> open_paths;  // which anybody may GET
 };
 
 // Serves HTTP/1.1 for as long as it lives. Each connection has a thread, so a handler that blocks

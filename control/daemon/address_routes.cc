@@ -94,9 +94,9 @@ std::vector<Address> addresses_of(const Core& core, const Selector& selector, co
   return {addresses.begin(), addresses.end()};
 }
 
-void add_history(Json& json, const Core& core, const Selector& selector) {
-  const History history =
-      recent_history(core.store, [&](Change change) { return selector.covers(change); });
+void add_history(Json& json, const Core& core, const Selector& selector, size_t entries) {
+  const History history = recent_history(
+      core.store, [&](Change change) { return selector.covers(change); }, {.entries = entries});
   const events::EventWriter writer{core.store.stream(), core.clock.skew()};
   Json& list = json["history"] = Json::array();
   for (const auto& [seq, stamp, change] : history.entries)
@@ -109,7 +109,8 @@ void add_history(Json& json, const Core& core, const Selector& selector) {
 }
 
 Json show_json(const Core& core, const Request& request) {
-  request.allow_only({"address", "mac", "host"});
+  request.allow_only({"address", "mac", "host", "events"});
+  const size_t events = request.number("events", 1, 1000).value_or(HistoryBounds().entries);
   const Subject subject = widened(core, subject_of(request));
   const auto edition = core.configurator.edition();
   const Snapshot& snapshot = edition->snapshot;
@@ -126,7 +127,7 @@ Json show_json(const Core& core, const Request& request) {
   Json json{{"host", host != nullptr ? Json(host->name) : Json()},
             {"addresses", std::move(list)},
             {"omitted", addresses.size() - shown.size()}};
-  add_history(json, core, selector);
+  add_history(json, core, selector, events);
 
   const auto* name = std::get_if<std::string>(&subject);
   if (name != nullptr && host == nullptr && addresses.empty() && json["history"].empty()) {

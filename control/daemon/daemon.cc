@@ -10,6 +10,9 @@
 #include "control/daemon/trace_route.h"
 #include "control/events/events_route.h"
 #include "control/log/log.h"
+#include "control/monitoring/health.h"
+#include "control/monitoring/metrics.h"
+#include "control/page/page_routes.h"
 #include "dataplane/runtime/kernel/cores.h"
 #include "dataplane/runtime/kernel/interfaces.h"
 
@@ -24,7 +27,10 @@ Store open_store(const ServerConfig& settings) {
 
 void listen(api::Server& server, const ApiConfig& tcp) {
   const std::string address = to_string(tcp.listen.address);
-  server.listen({address, tcp.listen.port, tcp.token_file, tcp.certificate_file, tcp.key_file});
+  std::vector<std::string> open_paths = page_paths();
+  open_paths.insert(open_paths.end(), {"/healthz", "/readyz"});
+  server.listen(
+      {address, tcp.listen.port, tcp.token_file, tcp.certificate_file, tcp.key_file, open_paths});
   log::info("the API listens on port {} of {}, {} TLS", tcp.listen.port, address,
             tcp.certificate_file.empty() ? "without" : "with");
 }
@@ -155,6 +161,10 @@ void Daemon::leave_office() {
 bool Daemon::is_fit() const {
   const auto active = term();
   if (active && active->core().committer.is_disk_full()) return false;
+  return has_usable_port();
+}
+
+bool Daemon::has_usable_port() const {
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(addressed_ports_, has_carrier);
 }
@@ -264,7 +274,30 @@ api::Router Daemon::routes() {
     return std::shared_ptr<Core>(active, active ? &active->core() : nullptr);
   });
   cluster::add_cluster_routes(router, member_ ? &*member_ : nullptr);
+  add_monitoring_routes(router);
+  add_page_routes(router);
   return router;
+}
+
+void Daemon::add_monitoring_routes(api::Router& router) {
+  using api::Request;
+  router.add("GET", "/metrics",
+             [this](const Request&) { return metrics_response(vitals(term())); });
+  router.add("GET", "/healthz",
+             [this](const Request&) { return verdict_response(why_unhealthy(runtime_)); });
+  router.add("GET", "/readyz",
+             [this](const Request&) { return verdict_response(why_unready(vitals(term()))); });
+}
+
+Vitals Daemon::vitals(const std::shared_ptr<Term>& active) const {
+  return {.runtime = runtime_,
+          .store = store_,
+          .warnings = warnings_,
+          .started_unix_s = started_unix_s_,
+          .has_usable_port = has_usable_port(),
+          .member = member_ ? &*member_ : nullptr,
+          .core = active ? &active->core() : nullptr,
+          .notifier = active ? &active->notifier() : nullptr};
 }
 
 api::Response Daemon::forward(const std::string& route, const api::Request& request) {

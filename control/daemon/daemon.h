@@ -8,6 +8,7 @@
 #include "control/daemon/reflection.h"
 #include "control/daemon/service_manager.h"
 #include "control/daemon/term.h"
+#include "control/monitoring/vitals.h"
 #include "control/network/guard_sockets.h"
 #include "control/privileges/privileges.h"
 
@@ -51,7 +52,10 @@ class Daemon final : private cluster::Incumbent {
   void drop_privileges();
   void follow(const Network& network);
   void note_addressed_ports(const Network& network);
+  bool has_usable_port() const;
   api::Router routes();
+  void add_monitoring_routes(api::Router& router);
+  Vitals vitals(const std::shared_ptr<Term>& active) const;
   api::Response forward(const std::string& route, const api::Request& request);
   void complete_status(api::Json& status) const;
   // Null unless this server is the one to ask.
@@ -62,6 +66,7 @@ class Daemon final : private cluster::Incumbent {
   const Config running_;
   const ServerConfig& settings_ = running_.server;
   const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
+  const std::time_t started_unix_s_ = std::time(nullptr);
   Warnings warnings_;
   Privileges privileges_{settings_.user};
   Store store_;

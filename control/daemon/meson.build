@@ -24,9 +24,11 @@ programs += {'leasehold': {
     'heap.cc',
     'host_routes.cc',
     'main.cc',
+    'pool_routes.cc',
     'port_watch.cc',
     'premises.cc',
     'reflection.cc',
+    'search_route.cc',
     'service_manager.cc',
     'signals.cc',
     'status_routes.cc',
@@ -37,6 +39,6 @@ programs += {'leasehold': {
   ),
   'dependencies': [
     address_routes, advertising, api, cli11, cluster, core, dnsmasq, events, jemalloc, leasequery,
-    neighbour_sockets, network, preflight, privileges, rehearsal, runtime,
+    monitoring, neighbour_sockets, network, page, preflight, privileges, rehearsal, runtime,
   ],
 }}

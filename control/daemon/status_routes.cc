@@ -6,170 +6,82 @@
 #include "control/core/core.h"
 #include "control/daemon/premises.h"
 #include "control/events/notifier.h"
-#include "dataplane/wire/dhcp4.h"
-#include "dataplane/wire/dhcp6.h"
+#include "control/monitoring/readings.h"
 
 namespace leasehold {
 namespace {
 
 using api::Json;
 
-// "discover", "solicit"; DHCPv6 has a 6 behind the names that both families use.
-std::string message_name(size_t index) {
-  const auto type = static_cast<uint8_t>(index % Statistics::types_per_family);
-  if (index < Statistics::types_per_family) return std::string(to_string(static_cast<Type4>(type)));
-  const auto v6 = static_cast<Type6>(type);
-  const bool shared = v6 == Type6::request || v6 == Type6::release || v6 == Type6::decline;
-  return std::string(to_string(v6)) + (shared ? "6" : "");
-}
-
-std::string drop_name(size_t index) { return std::string(drop_texts.at(index).name); }
-
-// Summed over the workers, without the zeros.
-template <size_t size>
-Json totals(const Crew& crew, std::array<Counter, size> Statistics::* counters,
-            std::string (*name_of)(size_t)) {
+// Without the zeros. DHCPv6 has a 6 behind the names of the exchange that both families use.
+Json messages_json(std::span<const MessageCount> messages) {
   Json json = Json::object();
-  for (size_t index = 0; index < size; ++index) {
-    uint64_t total = 0;
-    for (unsigned worker = 0; worker < crew.size(); ++worker)
-      total += (crew.statistics(worker).*counters)[index].get();
-    if (total != 0) json[name_of(index)] = total;
+  for (const auto& [family, type, count] : messages) {
+    const bool shared = type == "request" || type == "release" || type == "decline";
+    const std::string name = std::string(type) + (shared && family == Family::v6 ? "6" : "");
+    if (count != 0) json[name] = json.value(name, uint64_t{0}) + count;
   }
   return json;
 }
 
-uint64_t total(const Crew& crew, Counter Statistics::* counter) {
-  uint64_t sum = 0;
-  for (unsigned worker = 0; worker < crew.size(); ++worker)
-    sum += (crew.statistics(worker).*counter).get();
-  return sum;
+Json reasons_json(std::span<const uint64_t> counts) {
+  Json json = Json::object();
+  for (size_t reason = 0; reason < drop_count; ++reason) {
+    if (counts[reason] != 0) json[std::string(drop_texts[reason].name)] = counts[reason];
+  }
+  return json;
 }
 
-Json ports_json(const Runtime& runtime, const Edition* edition) {
+Json ports_json(std::span<const PortReading> readings) {
   Json ports = Json::array();
-  for (size_t index = 0; index < runtime.ports().size(); ++index) {
-    const auto port = static_cast<uint16_t>(index);
-    const PortFacts facts = runtime.ports()[port];
-    const PortCounters counters = runtime.counters(port);
-    const Attachment* attachment =
-        edition != nullptr ? edition->snapshot.topology->attachment(port, 0) : nullptr;
-    ports.push_back(
-        {{"interface", facts.name},
-         {"driver", facts.driver_name},
-         {"queues", facts.queues},
-         {"up", attachment != nullptr && attachment->interface.up && runtime.link(port).up},
-         {"received", counters.received},
-         {"sent", counters.sent},
-         {"device-drops", counters.device_drops},
-         {"device-errors", counters.device_errors},
-         {"transmit-full", counters.transmit_full},
-         {"no-buffer", counters.no_buffer},
-         {"hand-over-full", counters.hand_over_full},
-         {"twin-drops", counters.twin_drops},
-         {"interrupts", counters.interrupts}});
+  for (const PortReading& port : readings) {
+    Json json{{"interface", port.facts.name},       {"driver", port.facts.driver_name},
+              {"queues", port.facts.queues},        {"up", port.up},
+              {"received", port.counters.received}, {"sent", port.counters.sent}};
+    for (const auto& [cause, count] : port.losses()) json[std::string(cause)] = count;
+    json["interrupts"] = port.counters.interrupts;
+    ports.push_back(std::move(json));
   }
   return ports;
 }
 
-Json draining_until(Core& core) {
-  Seconds until = 0;
-  for (const auto& [subnet, tally] : core.draining.take()) until = std::max(until, tally.until);
-  return until != 0 ? api::lease_time_json(until, core.clock.skew()) : Json();
+Json leases_json(const Crew& crew) {
+  Json json;
+  for (const auto& [state, count] : leases_by_state(crew)) json[std::string(state)] = count;
+  return json;
 }
 
-const char* store_state(const Committer& committer) {
-  if (committer.is_stalled()) return "stalled";
-  return committer.is_disk_full() ? "full" : "ok";
-}
-
-Json status_json(Core& core, const Runtime& runtime, const Warnings& warnings) {
-  const Crew& crew = core.crew;
+Json status_json(Core& core, const Premises& premises) {
   const auto edition = core.publisher.current();
+  const Traffic traffic(core.crew);
   const Watch::Counts observed = core.watch.counts();
-  return {{"serving", crew.is_serving()},
+  const Seconds until = draining_until(core);
+  return {{"serving", core.crew.is_serving()},
           {"version", LEASEHOLD_VERSION},
           {"config-version", edition ? edition->snapshot.version : 0},
-          {"ports", ports_json(runtime, edition.get())},
-          {"leases",
-           {{"active", crew.count(Use::active)},
-            {"draining", crew.count(Use::draining)},
-            {"declined", crew.count(Use::declined)},
-            {"offered", crew.count(Use::offered)}}},
-          {"draining-until", draining_until(core)},
+          {"ports", ports_json(read_ports(premises.runtime, &core))},
+          {"leases", leases_json(core.crew)},
+          {"draining-until", until != 0 ? api::lease_time_json(until, core.clock.skew()) : Json()},
           {"observed", {{"addresses", observed.observations}, {"conflicts", observed.conflicts}}},
           {"store",
            {{"state", store_state(core.committer)},
             {"head", core.store.head()},
             {"backlog", core.store.backlog()},
-            {"parked-replies", total(crew, &Statistics::parked)}}},
-          {"received", totals(crew, &Statistics::received, message_name)},
-          {"sent", totals(crew, &Statistics::sent, message_name)},
-          {"drops", totals(crew, &Statistics::drops, drop_name)},
-          {"refusals", totals(crew, &Statistics::refusals, drop_name)},
-          {"handed-over", total(crew, &Statistics::handed_over)},
-          {"relay-information-omitted", total(crew, &Statistics::relay_information_omitted)},
-          {"warnings", warnings.all()}};
+            {"parked-replies", traffic.parked}}},
+          {"received", messages_json(traffic.received)},
+          {"sent", messages_json(traffic.sent)},
+          {"drops", reasons_json(traffic.drops)},
+          {"refusals", reasons_json(traffic.refusals)},
+          {"handed-over", traffic.handed_over},
+          {"relay-information-omitted", traffic.relay_information_omitted},
+          {"warnings", premises.warnings.all()}};
 }
 
-// The addresses of each pool, by its index, that are a host's or the network's own.
-std::vector<uint64_t> set_aside(const Snapshot& snapshot) {
-  std::vector<uint64_t> counts(snapshot.topology->pool_count);
-  const auto count = [&](Address address) {
-    if (const Pool* pool = snapshot.topology->subnet_or_stray(address).pool_of({address, 0}))
-      ++counts[pool->index];
-  };
-  snapshot.hosts->for_each([&](const Host& host) { std::ranges::for_each(host.addresses, count); });
-  for (const Subnet& subnet : snapshot.topology->subnets) {
-    for (const Address address : subnet.excluded) {
-      if (snapshot.hosts->by_address(address) == nullptr) count(address);
-    }
-  }
-  return counts;
-}
-
-Json pool_json(const Subnet& subnet, const Pool& pool, const UseCounts& counts, uint64_t reserved) {
-  const uint64_t leased = counts[Use::active] + counts[Use::draining];
-  const uint64_t taken =
-      leased + counts[Use::offered] + counts[Use::declined] + counts[Use::observed] + reserved;
-  Json json{{"subnet", to_string(subnet.cidr)},
-            {"link", subnet.link->name.empty() ? Json() : Json(subnet.link->name)},
-            {"range", to_string(pool.range)},
-            {"size", pool.size()},
-            {"leased", leased},
-            {"offered", counts[Use::offered]},
-            {"declined", counts[Use::declined]},
-            {"observed", counts[Use::observed]},
-            {"reserved", reserved},
-            {"free", pool.size() - std::min(taken, pool.size())}};
-  if (pool.kind() == Kind::prefix) json["delegated-length"] = pool.delegated_length;
-  return json;
-}
-
-Json draining_json(Core& core) {
-  Json list = Json::array();
-  for (const auto& [subnet, tally] : core.draining.take()) {
-    list.push_back({{"subnet", subnet.address ? Json(to_string(subnet)) : Json()},
-                    {"retired", tally.retired},
-                    {"range", to_string(tally.extent)},
-                    {"leases", tally.leases},
-                    {"until", api::lease_time_json(tally.until, core.clock.skew())}});
-  }
-  return list;
-}
-
-Json pools_json(Core& core) {
-  Json pools = Json::array();
-  if (const auto edition = core.publisher.current()) {
-    const std::vector<uint64_t> reserved = set_aside(edition->snapshot);
-    for (const Subnet& subnet : edition->snapshot.topology->subnets) {
-      for (const Pool& pool : subnet.pools) {
-        pools.push_back(
-            pool_json(subnet, pool, (*edition->stock)[pool].counts, reserved[pool.index]));
-      }
-    }
-  }
-  return {{"pools", std::move(pools)}, {"draining", draining_json(core)}};
+Json meanings_json() {
+  Json meanings;
+  for (const DropText& text : std::span(drop_texts).subspan(1))
+    meanings[std::string(text.name)] = text.meaning;
+  return {{"reasons", std::move(meanings)}};
 }
 
 }  // namespace
@@ -177,13 +89,13 @@ Json pools_json(Core& core) {
 void add_status_routes(api::Router& router, Core& core, const Premises& premises,
                        const events::Notifier* notifier) {
   router.add("GET", "/v1/status", [&, notifier](const api::Request&) {
-    Json status = status_json(core, premises.runtime, premises.warnings);
+    Json status = status_json(core, premises);
     status["notify"] = notifier != nullptr ? notifier->status() : Json::array();
     premises.complete_status(status);
     return api::json_response(status);
   });
-  router.add("GET", "/v1/pools",
-             [&](const api::Request&) { return api::json_response(pools_json(core)); });
+  router.add("GET", "/v1/reasons",
+             [](const api::Request&) { return api::json_response(meanings_json()); });
 }
 
 }  // namespace leasehold

@@ -46,6 +46,7 @@ class Term {
   api::Response handle(const std::string& route, const api::Request& request);
   const api::Router& routes() const { return routes_; }
   Core& core() { return core_; }
+  const events::Notifier& notifier() const { return notifier_; }
 
  private:
   void take_up_configuration(const Proposal& file);

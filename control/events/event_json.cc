@@ -42,6 +42,8 @@ Json EventWriter::event(Seq seq, Stamp stamp, Change change) const {
   } else {
     add_lease(json, change, skew_s);
   }
+  if (head.event == Event::granted || head.event == Event::renewed)
+    json["stage"] = head.stage != Stage::unknown ? Json(to_string(head.stage)) : Json();
   if (head.event == Event::released)
     json["by"] = is_operators_release(head) ? "operator" : "client";
   return json;

@@ -15,6 +15,8 @@ from tools.lab.server import program
 NODE = {"macs": ["52:54:00:00:00:01"]}
 ENDLESS_OPERATIONS = {"GET /v1/trace"}  # See test_explain.py.
 CLUSTER_OPERATIONS = {"GET /v1/cluster", "POST /v1/cluster/handover"}
+MONITORING_TARGETS = ["/", "/page/main.js", "/metrics", "/healthz", "/readyz", "/v1/reasons",
+                      "/v1/pools/maps", "/v1/search?text=10.0.0.0/24"]
 
 
 @pytest.fixture
@@ -32,6 +34,8 @@ def test_every_route_answers_as_described(network, api):
     Udhcpc(network.machine(), network.directory).acquire()
     api("GET", "/v1")
     api("GET", "/v1/openapi.json")
+    for target in MONITORING_TARGETS:
+        api("GET", target)
     moved = api("GET", "/v1/config").replace("10.0.0.100-10.0.0.199", "10.0.0.20-10.0.0.29")
     assert api("POST", "/v1/config/diff?file=moved.toml", moved)["changes"]
     assert api("GET", f"/v1/explain?mac={mac(7)}&arch=bios")["reason"] == "no-boot-file"
@@ -89,6 +93,8 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
     for method, body in [("GET", None), ("POST", moved)]:
         assert standby(method, f"/v1/explain?mac={mac(1)}", body)["steps"][-1]["topic"] == "server"
     standby("GET", "/v1/trace", status=409)
+    for target in MONITORING_TARGETS:
+        assert standby("GET", target) == active("GET", target) or target == "/metrics"
     assert standby("POST", "/v1/verify")["leases"] == 1
     assert "10.0.0.29" in standby("GET", "/v1/backup")
     status = standby("GET", "/v1/status")
@@ -140,6 +146,21 @@ def test_bad_requests_name_their_cause_and_change_nothing(api):
     ]:
         assert cause in api(method, target, body, status)["error"]
     assert api("GET", "/v1/status")["config-version"] == before
+
+
+def test_forwarded_socket_serves_no_other_site(network, api):
+    for method, header, status in [
+        ("GET", "Host: localhost:8067", 200),
+        ("GET", "Host: 127.0.0.1:8067", 200),
+        ("GET", "Host: [::1]:8067", 200),
+        ("GET", "Host: leasehold", 200),
+        ("GET", "Host: rebound.example:8067", 403),
+        ("POST", "Origin: http://other.example", 403),
+    ]:
+        url = "http://localhost/v1/" + ("status" if method == "GET" else "verify")
+        curl = network.host.run("curl", "-sS", "--noproxy", "*", "--unix-socket", api.server.socket,
+                                "-X", method, "-H", header, "-w", "%{http_code}", url)
+        assert curl.stdout.endswith(f"\n{status}"), header
 
 
 def test_empty_change_of_hosts_makes_no_version(api):

@@ -69,7 +69,7 @@ void route(const Request& request) {
 std::string next_request(MessageReader& reader) {
   BodyBudget budget(UINT64_MAX);
   BodyBudget::Claim claim(budget);
-  const Request request = reader.read_request(patience, [](const Fields&) {}, claim).request;
+  const Request request = reader.read_request(patience, [](const Request&) {}, claim).request;
   route(request);
   return request_head(request, "host") + request.body;
 }

@@ -6,8 +6,8 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 from types import ModuleType
 
 from bench.harness.scenarios import (changes, cluster, durable, failover, hostfiles, idle,
-                                     import_leases, latency, memif, overload, perfdhcp, scaling,
-                                     soak, startup, sweep, worker, workers)
+                                     import_leases, latency, memif, monitoring, overload, perfdhcp,
+                                     scaling, soak, startup, sweep, worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -28,6 +28,7 @@ USUAL: dict[str, ModuleType] = {
     "changes": changes,
     "hostfiles": hostfiles,
     "import": import_leases,
+    "monitoring": monitoring,
     "sweep": sweep,
     "overload": overload,
     "cluster": cluster,

@@ -1,0 +1,60 @@
+#include "control/monitoring/health.h"
+
+#include <thread>
+
+#include "control/api/json.h"
+#include "control/cluster/member.h"
+#include "control/core/core.h"
+#include "dataplane/runtime/runtime.h"
+
+namespace leasehold {
+namespace {
+
+using namespace std::chrono_literals;
+
+// An idle worker turns every few milliseconds.
+constexpr auto patience = 3s;
+
+Cause why_not_in_role(cluster::Role role) {
+  using enum cluster::Role;
+  switch (role) {
+    case no_quorum: return "no quorum of etcd answers";
+    case catching_up: return "this node is catching up with its cluster";
+    case unfit: return "this standby has no port that is up, or a full disk";
+    case taking_over: return "this node is taking over";
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Cause why_unhealthy(const Runtime& runtime) {
+  const std::vector<uint64_t> before = runtime.turns();
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  while (std::chrono::steady_clock::now() < deadline) {
+    const std::vector<uint64_t> now = runtime.turns();
+    const bool were_halted = before.empty() || now.empty();  // on purpose, as for a takeover
+    if (were_halted || std::ranges::equal(before, now, std::not_equal_to())) return std::nullopt;
+    std::this_thread::sleep_for(1ms);
+  }
+  return "a worker has stopped turning";
+}
+
+Cause why_unready(const Vitals& vitals) {
+  if (vitals.member != nullptr) {
+    const cluster::Role role = vitals.member->view().role;
+    if (role != cluster::Role::active) return why_not_in_role(role);
+  }
+  const Core* core = vitals.core;
+  if (core == nullptr || !core->crew.is_serving()) return "the server is starting or stopping";
+  if (core->committer.is_stalled()) return "the disk is stalled";
+  if (core->committer.is_disk_full()) return "the disk is full";
+  if (!vitals.has_usable_port) return "no port is up and has an address";
+  return std::nullopt;
+}
+
+api::Response verdict_response(Cause cause) {
+  return cause ? api::error_response(503, *cause) : api::Response{.body = "{\"ok\":true}\n"};
+}
+
+}  // namespace leasehold

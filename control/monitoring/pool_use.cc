@@ -1,0 +1,52 @@
+#include "control/monitoring/pool_use.h"
+
+namespace leasehold {
+
+uint64_t PoolUse::free() const {
+  return pool->size() - std::min(leased + offered + declined + observed + reserved, pool->size());
+}
+
+std::array<std::pair<std::string_view, uint64_t>, 6> PoolUse::by_state() const {
+  return {{{"leased", leased},
+           {"offered", offered},
+           {"declined", declined},
+           {"observed", observed},
+           {"reserved", reserved},
+           {"free", free()}}};
+}
+
+std::vector<PoolUse> pool_uses(const Edition& edition) {
+  const Topology& topology = *edition.snapshot.topology;
+  std::vector<uint64_t> reserved(topology.pool_count);
+  for_each_set_aside(edition.snapshot, [&](const Pool& pool, Address) { ++reserved[pool.index]; });
+  std::vector<PoolUse> uses;
+  for (const Subnet& subnet : topology.subnets) {
+    for (const Pool& pool : subnet.pools) {
+      const UseCounts& counts = (*edition.stock)[pool].counts;
+      uses.push_back({.subnet = &subnet,
+                      .pool = &pool,
+                      .leased = counts[Use::active] + counts[Use::draining],
+                      .offered = counts[Use::offered],
+                      .declined = counts[Use::declined],
+                      .observed = counts[Use::observed],
+                      .reserved = reserved[pool.index]});
+    }
+  }
+  return uses;
+}
+
+void for_each_set_aside(const Snapshot& snapshot,
+                        const std::function<void(const Pool&, Address)>& visit) {
+  const auto offer = [&](Address address) {
+    if (const Pool* pool = snapshot.topology->subnet_or_stray(address).pool_of({address, 0}))
+      visit(*pool, address);
+  };
+  snapshot.hosts->for_each([&](const Host& host) { std::ranges::for_each(host.addresses, offer); });
+  for (const Subnet& subnet : snapshot.topology->subnets) {
+    for (const Address address : subnet.excluded) {
+      if (snapshot.hosts->by_address(address) == nullptr) offer(address);
+    }
+  }
+}
+
+}  // namespace leasehold

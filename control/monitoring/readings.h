@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "dataplane/runtime/port_facts.h"
+#include "dataplane/wire/drop.h"
+#include "lease-db/address.h"
+#include "lease-db/seconds.h"
+
+// What `status` and the metrics both report. Nothing here waits for a worker or a commit.
+
+namespace leasehold {
+
+class Committer;
+class Crew;
+class Runtime;
+struct Core;
+
+struct MessageCount {
+  Family family;
+  std::string_view type;
+  uint64_t count = 0;
+};
+
+// The workers' counters, summed.
+struct Traffic {
+  // All zero, as on a standby.
+  Traffic();
+  explicit Traffic(const Crew& crew);
+
+  // Each type that a server can expect, and any other that has come.
+  std::vector<MessageCount> received;
+  std::vector<MessageCount> sent;
+  std::array<uint64_t, drop_count> drops{};
+  std::array<uint64_t, drop_count> refusals{};
+  uint64_t handed_over = 0;
+  uint64_t relay_information_omitted = 0;
+  uint64_t parked = 0;
+};
+
+struct PortReading {
+  PortFacts facts;
+  PortCounters counters;
+  bool up = false;
+
+  std::array<std::pair<std::string_view, uint64_t>, 6> losses() const;
+};
+
+// `core` is null on a standby.
+std::vector<PortReading> read_ports(const Runtime& runtime, const Core* core);
+
+using LeaseCounts = std::array<std::pair<std::string_view, uint64_t>, 4>;
+LeaseCounts leases_by_state(const Crew& crew);
+
+// When the last draining lease ends; 0 if there is none.
+Seconds draining_until(Core& core);
+
+inline constexpr std::array<std::string_view, 3> store_states{"ok", "full", "stalled"};
+std::string_view store_state(const Committer& committer);
+
+}  // namespace leasehold
