@@ -283,8 +283,7 @@ void Daemon::add_monitoring_routes(api::Router& router) {
   using api::Request;
   router.add("GET", "/metrics",
              [this](const Request&) { return metrics_response(vitals(term())); });
-  router.add("GET", "/healthz",
-             [this](const Request&) { return verdict_response(why_unhealthy(runtime_)); });
+  router.add("GET", "/healthz", [](const Request&) { return verdict_response(why_unhealthy()); });
   router.add("GET", "/readyz",
              [this](const Request&) { return verdict_response(why_unready(vitals(term()))); });
 }

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "control/log/log.h"
-#include "dataplane/runtime/pulse.h"
 
 namespace leasehold {
 
@@ -17,8 +16,9 @@ Duty::Turn vital(std::string name, Duty::Turn turn) {
 }
 
 bool Watchdog::have_all_turned() {
-  const std::vector<std::string> silent = Pulse::roll_call();
+  const std::vector<std::string> silent = round_.silent();
   if (silent.empty()) {
+    round_ = RollCall();
     round_began_ = Time::now();
     has_complained_ = false;
   } else if (Time::now() - round_began_ > patience_ / 2 && !std::exchange(has_complained_, true)) {

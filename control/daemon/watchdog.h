@@ -1,6 +1,7 @@
 #pragma once
 
 #include "control/core/duty.h"
+#include "dataplane/runtime/pulse.h"
 
 namespace leasehold {
 
@@ -20,6 +21,7 @@ class Watchdog {
   using Time = std::chrono::steady_clock;
 
   std::chrono::microseconds patience_;
+  RollCall round_;
   Time::time_point round_began_ = Time::now();
   bool has_complained_ = false;
 };

@@ -5,7 +5,7 @@
 #include "control/api/json.h"
 #include "control/cluster/member.h"
 #include "control/core/core.h"
-#include "dataplane/runtime/runtime.h"
+#include "dataplane/runtime/pulse.h"
 
 namespace leasehold {
 namespace {
@@ -28,16 +28,14 @@ Cause why_not_in_role(cluster::Role role) {
 
 }  // namespace
 
-Cause why_unhealthy(const Runtime& runtime) {
-  const std::vector<uint64_t> before = runtime.turns();
+Cause why_unhealthy() {
+  const RollCall workers("worker-");
   const auto deadline = std::chrono::steady_clock::now() + patience;
-  while (std::chrono::steady_clock::now() < deadline) {
-    const std::vector<uint64_t> now = runtime.turns();
-    const bool were_halted = before.empty() || now.empty();  // on purpose, as for a takeover
-    if (were_halted || std::ranges::equal(before, now, std::not_equal_to())) return std::nullopt;
+  while (!workers.silent().empty()) {
+    if (std::chrono::steady_clock::now() > deadline) return "a worker has stopped turning";
     std::this_thread::sleep_for(1ms);
   }
-  return "a worker has stopped turning";
+  return std::nullopt;
 }
 
 Cause why_unready(const Vitals& vitals) {

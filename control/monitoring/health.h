@@ -12,7 +12,7 @@ namespace leasehold {
 using Cause = std::optional<std::string_view>;
 
 // Waits for each running worker to go once round its loop, for some seconds at most.
-Cause why_unhealthy(const Runtime& runtime);
+Cause why_unhealthy();
 
 // None if it answers clients and can store, or is a standby that could take over.
 Cause why_unready(const Vitals& vitals);

@@ -20,15 +20,22 @@ Pulse::~Pulse() {
   std::erase(pulses, this);
 }
 
-std::vector<std::string> Pulse::roll_call() {
+RollCall::RollCall(std::string_view prefix) {
   const std::scoped_lock lock(pulses_mutex);
-  std::vector<std::string> silent;
   for (const Pulse* pulse : pulses) {
-    if (!pulse->has_beaten_) silent.push_back(pulse->name_);
+    if (pulse->name_.starts_with(prefix)) beats_at_start_[pulse] = pulse->beats_.get();
   }
-  if (!silent.empty()) return silent;
-  for (Pulse* pulse : pulses) pulse->has_beaten_ = false;
-  return {};
+}
+
+std::vector<std::string> RollCall::silent() const {
+  const std::scoped_lock lock(pulses_mutex);
+  std::vector<std::string> names;
+  for (const Pulse* pulse : pulses) {
+    const auto start = beats_at_start_.find(pulse);
+    if (start != beats_at_start_.end() && start->second == pulse->beats_.get())
+      names.push_back(pulse->name_);
+  }
+  return names;
 }
 
 }  // namespace leasehold

@@ -236,14 +236,6 @@ PortCounters Runtime::counters(uint16_t port) const {
   return total;
 }
 
-std::vector<uint64_t> Runtime::turns() const {
-  const std::scoped_lock lock(parts_->mutex);
-  std::vector<uint64_t> turns;
-  for (size_t index = 0; index < parts_->threads.size(); ++index)
-    turns.push_back(parts_->workers[index].turns());
-  return turns;
-}
-
 LinkState Runtime::follow_link(uint16_t port) { return parts_->ports.at(port)->follow_link(); }
 
 LinkState Runtime::link(uint16_t port) const {

@@ -45,9 +45,6 @@ class Runtime {
   std::vector<PortFacts> ports() const;
   // Totals since the port first opened. Any thread may ask.
   PortCounters counters(uint16_t port) const;
-  // How often each worker has gone round its loop; empty while they are stopped. Any thread may
-  // ask.
-  std::vector<uint64_t> turns() const;
   // Asks a PCI device whether it has a link, and gives its twin the same carrier.
   LinkState follow_link(uint16_t port);
   // As last followed. Any thread may ask.

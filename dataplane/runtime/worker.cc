@@ -65,7 +65,6 @@ void Worker::run(const std::stop_token& stop, bool spin) {
 }
 
 bool Worker::turn() {
-  ++turns_;
   bool worked = false;
   for (QueuePair& queue : queues_) worked |= flush_if(queue.receive(*service_, *this));
   for (const auto& inbox : inboxes_) worked |= flush_if(read(*inbox));

@@ -25,7 +25,6 @@ class Worker final : private Outlet {
   void run(const std::stop_token& stop, bool spin);
 
   const Tally& tally(uint16_t port) const { return tallies_[port]; }
-  uint64_t turns() const { return turns_.get(); }
 
  private:
   // How frames reach a port: by a queue of this worker's, or else by another worker.
@@ -57,7 +56,6 @@ class Worker final : private Outlet {
   std::vector<Peer> peers_;     // by worker
   std::list<QueuePair> queues_;
   std::vector<std::unique_ptr<Mailbox>> inboxes_;
-  Counter turns_;
   unsigned turns_until_twins_ = 0;
   Mailbox::Batch batch_;
   std::array<Frame, max_burst> handed_over_;  // points into batch_
