@@ -16,9 +16,11 @@ async function latest(head) {
 
 function rowOf(event) {
   const type = [wordBadge(event.type), " ", quiet(stageNames[event.stage])];
-  if (event.address === null) return [time(event.time), type, quiet(`version ${event["config-version"]}`), null];
+  if (event.address === null)
+    return [time(event.time), type, quiet(`version ${event["config-version"]}`), null];
   const name = event.host ?? event.hostname;
-  const machine = name ? linkTo(event.mac ?? event.address, make("a.name", name)) : searchLink(event.mac);
+  const machine =
+    name ? linkTo(event.mac ?? event.address, make("a.name", name)) : searchLink(event.mac);
   return [time(event.time), type, searchLink(event.address), machine];
 }
 
@@ -27,6 +29,9 @@ let shownHead = null;
 export async function refreshEvents(head) {
   if (head === shownHead) return;
   const rows = (await latest(head)).events.reverse().map(rowOf);
-  fill(byId("events"), rows.length > 0 ? table(["Time", "Event", "Address", "Machine"], rows) : empty("None yet."));
+  fill(
+    byId("events"),
+    rows.length > 0 ? table(["Time", "Event", "Address", "Machine"], rows) : empty("None yet.")
+  );
   shownHead = head;
 }

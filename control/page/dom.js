@@ -31,9 +31,9 @@ export function fill(container, ...children) {
   while (container.childNodes.length > fresh.length) container.lastChild.remove();
 }
 
-export const searchHash = (text) => `#${new URLSearchParams({ q: text })}`;
+export const searchHash = (text) => `#${new URLSearchParams({q: text})}`;
 
-export const linkTo = (text, anchor) => Object.assign(anchor, { href: searchHash(text) });
+export const linkTo = (text, anchor) => Object.assign(anchor, {href: searchHash(text)});
 export const searchLink = (text, selector = "a.mono") => text && linkTo(text, make(selector, text));
 
 export const quiet = (...children) => make("span.quiet", children);

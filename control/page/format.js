@@ -8,12 +8,14 @@ export function number(value) {
 
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const rate = (value) => (value > 0 && value < 10 ? value.toFixed(1) : number(Math.round(value)));
+export const rate = (value) =>
+  (value > 0 && value < 10 ? value.toFixed(1) : number(Math.round(value)));
 
 export function duration(seconds) {
   if (seconds < 100) return `${Math.round(seconds)} s`;
   if (seconds < 100 * 60) return `${Math.round(seconds / 60)} min`;
-  return seconds < 2 * 86400 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86400)} days`;
+  return seconds < 2 * 86400 ? `${Math.round(seconds / 3600)} h`
+                             : `${Math.round(seconds / 86400)} days`;
 }
 
 // In the reader's time zone, with the date unless that is today's.
@@ -27,14 +29,22 @@ export function time(rfc3339) {
 export function end(rfc3339) {
   if (rfc3339 === null) return "never";
   const left = (new Date(rfc3339) - Date.now()) / 1000;
-  return [time(rfc3339), make("span.quiet", left > 0 ? ` in ${duration(left)}` : ` ${duration(-left)} ago`)];
+  return [
+    time(rfc3339),
+    make("span.quiet", left > 0 ? ` in ${duration(left)}` : ` ${duration(-left)} ago`)
+  ];
 }
 
 export function addressOf(lease) {
   return lease["prefix-length"] ? `${lease.address}/${lease["prefix-length"]}` : lease.address;
 }
 
-export const stageNames = { pxe: "PXE", http: "HTTP boot", ipxe: "iPXE", system: "OS" };
+export const stageNames = {
+  pxe: "PXE",
+  http: "HTTP boot",
+  ipxe: "iPXE",
+  system: "OS"
+};
 
 const tones = {
   good: ["active", "granted", "restored"],

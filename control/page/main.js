@@ -86,4 +86,7 @@ wirePoolControls(fail);
 if (await lacksToken()) showLogin(true);
 else enter();
 repeat(refreshStatus, () => 0);
-repeat(async () => searchedText() || refreshPools(), (workMs) => Math.max(0, restPerWork * workMs - intervalMs));
+repeat(
+  async () => searchedText() || refreshPools(),
+  (workMs) => Math.max(0, restPerWork * workMs - intervalMs)
+);

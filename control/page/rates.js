@@ -20,7 +20,8 @@ export function record(status) {
 export function ratesOf(count) {
   return samples.slice(1).map((sample, index) => {
     const before = samples[index];
-    return Math.max(0, count(sample.status) - count(before.status)) / (sample.seconds - before.seconds);
+    return Math.max(0, count(sample.status) - count(before.status)) /
+      (sample.seconds - before.seconds);
   });
 }
 
@@ -32,7 +33,8 @@ export function sparkline(rates) {
   const top = Math.max(1, ...rates);
   const points = rates.length === 1 ? [...rates, ...rates] : rates;
   const width = Math.max(1, points.length - 1);
-  const line = points.map((each, index) => `${index},${(24 - (22 * each) / top).toFixed(1)}`).join(" ");
+  const line =
+    points.map((each, index) => `${index},${(24 - (22 * each) / top).toFixed(1)}`).join(" ");
   return makeSvg(
     "svg",
     { viewBox: `0 0 ${width} 30`, preserveAspectRatio: "none", "aria-hidden": true },

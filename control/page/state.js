@@ -9,8 +9,11 @@ const noLeases = "No lease is granted or renewed.";
 function alarmOf({ store, cluster, ports }) {
   if (store.state === "stalled") return ["The disk is stalled", `${noLeases} Check the device.`];
   if (store.state === "full") return ["The disk is full", `${noLeases} Free some space.`];
-  if (cluster && !cluster.quorum) return ["No quorum", "etcd does not answer, so this node grants nothing."];
+  if (cluster && !cluster.quorum)
+    return ["No quorum", "etcd does not answer, so this node grants nothing."];
   if (!ports.some((port) => port.up)) return ["No port is up", "No client can reach this server."];
+  if (cluster?.role === "unfit")
+    return ["This standby is unfit", "Its disk is full, or no port has an address."];
   return null;
 }
 
@@ -50,7 +53,10 @@ export function showState(status) {
     alarm ? badge(alarm[0], "bad") : stateBadge(status),
     quiet(cluster && `${cluster.node} of ${cluster.name} · `, `up ${duration(status.uptime)}`),
   );
-  fill(byId("warnings"), status.warnings.map((text) => make("p", make("strong", "Warning"), make("span", text))));
+  fill(
+    byId("warnings"),
+    status.warnings.map((text) => make("p", make("strong", "Warning"), make("span", text)))
+  );
 }
 
 function tile(selector, title, figure, detail) {
@@ -66,15 +72,19 @@ export function showTiles(status) {
   const { leases, observed } = status;
   const conflicts = observed.conflicts > 0;
   const drains = leases.draining > 0;
-  const until = status["draining-until"];
+  const until = status["draining-until"] && ["until ", time(status["draining-until"])];
+  const drainEnd = make("p.quiet", drains ? until ?? "with no end" : "none");
   fill(
     byId("tiles"),
-    tile("div.card", "Active leases", number(leases.active),
-      empty(`${number(leases.offered)} offered · ${number(leases.declined)} declined`)),
-    tile(drains ? "div.card.warn" : "div.card", "Draining", number(leases.draining),
-      make("p.quiet", !drains ? "none" : until ? ["until ", time(until)] : "with no end")),
-    tile(conflicts ? "div.card.bad" : "div.card", "Without a lease", number(observed.addresses),
-      empty(counted(observed.conflicts, "conflict"))),
+    tile(
+      "div.card", "Active leases", number(leases.active),
+      empty(`${number(leases.offered)} offered · ${number(leases.declined)} declined`)
+    ),
+    tile(drains ? "div.card.warn" : "div.card", "Draining", number(leases.draining), drainEnd),
+    tile(
+      conflicts ? "div.card.bad" : "div.card", "Without a lease", number(observed.addresses),
+      empty(counted(observed.conflicts, "conflict"))
+    ),
     rateTile("div.card", "Requests", ratesOf(received)),
     rateTile("div.card", "Replies", ratesOf(sent)),
     rateTile("div.card.drops", "Drops", ratesOf(dropped)),
@@ -93,7 +103,11 @@ export function showDrops(status, meanings) {
     now > 0 ? make("strong.bad", rate(now)) : quiet("0"),
     number(total),
   ]);
-  fill(byId("drops"), rows.length > 0 ? table(["Reason", "#Now /s", "#Total"], rows) : empty("Nothing since the start."));
+  fill(
+    byId("drops"),
+    rows.length > 0 ? table(["Reason", "#Now /s", "#Total"], rows)
+                    : empty("Nothing since the start.")
+  );
 }
 
 // The server's sentences put names between backticks.
@@ -103,7 +117,10 @@ export function withCode(text) {
 
 function portFact(port) {
   const traffic = `${port.driver} · ${number(port.received)} in · ${number(port.sent)} out`;
-  return [`Port ${port.interface}`, [port.up ? badge("up", "good") : badge("down", "bad"), " ", quiet(traffic)]];
+  return [
+    `Port ${port.interface}`,
+    [port.up ? badge("up", "good") : badge("down", "bad"), " ", quiet(traffic)]
+  ];
 }
 
 function consumerFact(consumer) {
@@ -120,7 +137,8 @@ function nodeFact({ node, role, event }) {
 
 export function showServer(status) {
   const { store } = status;
-  const queues = quiet(`at event ${number(store.head)} · ${number(store["parked-replies"])} replies waiting`);
+  const queues =
+    quiet(`at event ${number(store.head)} · ${number(store["parked-replies"])} replies waiting`);
   fill(byId("server"), facts([
     ["Store", [badge(store.state, store.state === "ok" ? "good" : "bad"), " ", queues]],
     ...status.ports.map(portFact),

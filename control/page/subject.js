@@ -30,7 +30,8 @@ function standingOf(standing) {
 function standingsCard({ addresses, omitted }) {
   return card(
     addresses.length === 1 ? "Address" : "Addresses",
-    addresses.length > 0 ? make("div.standings", addresses.map(standingOf)) : empty("It holds none."),
+    addresses.length > 0 ? make("div.standings", addresses.map(standingOf))
+                         : empty("It holds none."),
     omitted > 0 && empty(`And ${number(omitted)} more.`),
   );
 }
@@ -57,26 +58,34 @@ function explainCard(mac) {
   button.addEventListener("click", async () => {
     try {
       const { outcome, reason, steps } = await get("explain", { mac, ...askers[asker.value] });
-      fill(answer, make("p.outcome", reason && [badge(reason, "bad"), " "], withCode(outcome)), facts(steps.map(stepOf)));
+      fill(
+        answer, make("p.outcome", reason && [badge(reason, "bad"), " "], withCode(outcome)),
+        facts(steps.map(stepOf))
+      );
     } catch (error) {
       fill(answer, make("p.bad", withCode(error.message)));
     }
   });
-  return make("section.card.explain", make("div.heading", make("h2", "Decision"), asker, button), answer);
+  return make(
+    "section.card.explain", make("div.heading", make("h2", "Decision"), asker, button), answer
+  );
 }
 
 // `subject` is the parameter of /v1/show.
 export async function subjectCards(subject) {
-  const shown = await get("show", { ...subject, events: eventsAsked });
+  const shown = await get("show", {...subject, events: eventsAsked });
   const [[kind, name]] = Object.entries(subject);
   const mac = subject.mac ?? shown.addresses.find((each) => each.mac)?.mac;
   const host = kind !== "host" && shown.host;
   return [
-    make("h1", quiet({ address: "Address ", mac: "Machine ", host: "Host " }[kind]), make("span.mono", name),
-      host && [quiet(" of host "), searchLink(host, "a")]),
+    make(
+      "h1", quiet({ address: "Address ", mac: "Machine ", host: "Host " }[kind]),
+      make("span.mono", name), host && [quiet(" of host "), searchLink(host, "a")]
+    ),
     bootCard(shown.history, kind === "address"),
-    make("div.columns",
-      make("div.stack", standingsCard(shown), historyCard(shown, kind === "mac")),
-      mac && explainCard(mac)),
+    make(
+      "div.columns", make("div.stack", standingsCard(shown), historyCard(shown, kind === "mac")),
+      mac && explainCard(mac)
+    ),
   ];
 }

@@ -21,9 +21,11 @@ function lastBoot(history) {
 
 function bootStep(boot, title, step) {
   const event = boot[step];
-  if (!event) return make("li", make("h3", title), empty(step < boot.length ? "not seen" : "no lease yet"));
+  if (!event)
+    return make("li", make("h3", title), empty(step < boot.length ? "not seen" : "no lease yet"));
   const before = boot.slice(0, step).findLast(Boolean);
-  const later = before && quiet(` +${duration((new Date(event.time) - new Date(before.time)) / 1000)}`);
+  const later =
+    before && quiet(` +${duration((new Date(event.time) - new Date(before.time)) / 1000)}`);
   return make(
     "li.reached",
     make("h3", title, step === 0 && quiet(` ${stageNames[event.stage]}`)),
@@ -37,7 +39,8 @@ function bootStep(boot, title, step) {
 export function bootCard(history, isOfAddress) {
   const holder = history.findLast((event) => event.stage)?.mac;
   const boot = lastBoot(history.filter((event) => !isOfAddress || event.mac === holder));
-  return boot.length > 0 && card("Last boot", make("ol.boot", steps.map((title, step) => bootStep(boot, title, step))));
+  return boot.length > 0 &&
+    card("Last boot", make("ol.boot", steps.map((title, step) => bootStep(boot, title, step))));
 }
 
 // The latest first. An address's run of plain renewals is one entry.
@@ -46,7 +49,8 @@ function withoutRepeats(history) {
   const lastOf = new Map();
   for (const event of [...history].reverse()) {
     const last = lastOf.get(event.address);
-    const repeats = event.type === "renewed" && last?.event.type === "renewed" && last.event.stage === event.stage;
+    const repeats = event.type === "renewed" && last?.event.type === "renewed" &&
+      last.event.stage === event.stage;
     if (repeats) {
       Object.assign(last, { count: last.count + 1, since: event.time });
     } else {
@@ -68,14 +72,22 @@ function entryOf({ event, count, since }, isOfMac) {
     "li",
     time(event.time),
     make("span", wordBadge(event.type)),
-    make("span", searchLink(event.address), " ", !isOfMac && searchLink(event.mac), " ",
-      quiet(details.join(" · "), count > 1 && [` · ${count} times since `, time(since)])),
+    make(
+      "span", searchLink(event.address), " ", !isOfMac && searchLink(event.mac), " ",
+      quiet(details.join(" · "), count > 1 && [` · ${count} times since `, time(since)])
+    ),
   );
 }
 
-export function historyCard({ history, searched }, isOfMac) {
+export function historyCard({history, searched}, isOfMac) {
   const bound = !searched["whole-journal"] &&
-    make("p.quiet", `From the last ${counted(searched.events, "event")}, since `, time(searched.since), ".");
+    make(
+      "p.quiet", `From the last ${counted(searched.events, "event")}, since `, time(searched.since),
+      "."
+    );
   const entries = withoutRepeats(history).map((entry) => entryOf(entry, isOfMac));
-  return card("History", entries.length > 0 ? make("ol.history", entries) : empty("No event is on record."), bound);
+  return card(
+    "History", entries.length > 0 ? make("ol.history", entries) : empty("No event is on record."),
+    bound
+  );
 }
