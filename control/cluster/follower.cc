@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t bytes_per_read = 1 << 20;
-constexpr Seconds longest_commit_s = 3;
 // A card is a little old when it is read. Following that too would lose time at each takeover.
 constexpr int64_t clock_tolerance_ms = 250;
 
@@ -55,11 +54,6 @@ void Follower::resume() {
   reader_ = {};
   knows_the_time_ = true;
   writers_skew_ms_ = clock_.now_ms() - clock_.wall_ms();
-}
-
-bool Follower::is_stalled() const {
-  const Seconds since = committing_since_;
-  return since != 0 && clock_.now() >= since + longest_commit_s;
 }
 
 bool Follower::is_member_of(const Checkpoint& checkpoint) const {
@@ -209,10 +203,7 @@ void Follower::apply(const etcd::Record& segment) {
 }
 
 void Follower::commit(Stamp stamp) {
-  committing_since_ = clock_.now();
-  const bool is_stored = store_.commit(stamp);
-  committing_since_ = 0;
-  if (is_stored) return;
+  if (timer_.commit(store_, stamp)) return;
   store_.discard_staged();
   clock_.set(clock_.now_ms());  // so that its news are made again
   read_ = position_ ? position_->mark : Mark();

@@ -2,6 +2,7 @@
 
 #include "control/cluster/layout.h"
 #include "control/cluster/parcel.h"
+#include "control/core/commit_timer.h"
 #include "control/core/lease_clock.h"
 
 namespace leasehold::cluster {
@@ -27,7 +28,7 @@ class Follower {
   // After this node has been the writer of the log.
   void resume();
   // For any thread: whether a commit has been waiting for the disk for some seconds.
-  bool is_stalled() const;
+  bool is_stalled() const { return timer_.is_stalled(); }
 
  private:
   bool is_member_of(const Checkpoint& checkpoint) const;
@@ -48,7 +49,7 @@ class Follower {
   Mark read_;  // beyond the position while an entry is not whole
   ParcelReader reader_;
   size_t segments_per_read_ = 16;
-  std::atomic<Seconds> committing_since_{0};
+  CommitTimer timer_{clock_};
   bool knows_the_time_ = false;
   int64_t last_told_time_ms_ = 0;
   int64_t writers_skew_ms_;  // the last entry's lease time less its wall time

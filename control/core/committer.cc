@@ -26,19 +26,11 @@ Committer::Outcome Committer::step() {
   if (!has_news && !disk_full_ && !store_.needs_upkeep(now)) return Outcome::idle;
   const auto began = std::chrono::steady_clock::now();
   if (!disk_full_ && options_.replicator != nullptr) options_.replicator->replicate(store_, now);
-  committing_since_ = now.lease_time;
-  disk_full_ = !store_.commit(now);
-  committing_since_ = 0;
+  disk_full_ = !timer_.commit(store_, now);
   if (disk_full_) return Outcome::disk_full;
   announce();
   if (has_news) commit_times_.add(std::chrono::steady_clock::now() - began);
   return Outcome::committed;
-}
-
-bool Committer::is_stalled() const {
-  constexpr Seconds patience_s = 3;  // as long as a reply stays parked
-  const Seconds since = committing_since_;
-  return since != 0 && clock_.now() >= since + patience_s;
 }
 
 void Committer::gather() {

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "control/core/commit_timer.h"
 #include "control/core/crew.h"
 #include "control/core/histogram.h"
 #include "lease-db/store.h"
@@ -57,8 +58,7 @@ class Committer {
   // Returns when there is an event after `seq`, or when the time is up.
   void await_event(Seq seq, std::chrono::milliseconds at_most);
   bool is_disk_full() const { return disk_full_; }
-  // Whether the present commit has been waiting for seconds.
-  bool is_stalled() const;
+  bool is_stalled() const { return timer_.is_stalled(); }
   // Of the commits that something waited for, etcd's part included.
   const Histogram& commit_times() const { return commit_times_; }
 
@@ -76,7 +76,7 @@ class Committer {
   std::vector<Ticket> gathered_;  // of each worker
   uint64_t submissions_gathered_ = 0;
   std::atomic<bool> disk_full_{false};
-  std::atomic<Seconds> committing_since_{0};  // 0 between commits
+  CommitTimer timer_{clock_};
   Histogram commit_times_;
 
   std::mutex mutex_;
