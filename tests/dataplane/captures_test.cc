@@ -199,6 +199,7 @@ class Replay {
                                 : expect_silence(Drop::unknown_client);
       case Type4::release:
         return expect_silence(held4_.erase(subject) != 0 ? Drop::none : Drop::not_holder);
+      case Type4::leasequery: return expect_silence(Drop::leasequery);
       default: return expect_silence(Drop::unknown_message_type);
     }
   }

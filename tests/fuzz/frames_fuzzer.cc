@@ -5,12 +5,11 @@
 #include <map>
 
 #include "control/advertising/advertisement.h"
-#include "control/config/parse.h"
-#include "control/core/compile.h"
 #include "control/neighbours/sockets/messages.h"
 #include "dataplane/engine/engine.h"
 #include "dataplane/wire/checksum.h"
 #include "tests/fuzz/fuzzer.h"
+#include "tests/fuzz/site.h"
 #include "tests/support/client4.h"
 #include "tests/support/client6.h"
 
@@ -52,19 +51,6 @@ void repair(std::span<uint8_t> frame) {
   const uint64_t pseudo_header = sum_words(v4 ? ip.subspan(12, 8) : ip.subspan(8, 32)) +
                                  __builtin_bswap16(protocol + body.size());
   set_checksum(body, protocol == udp ? 6 : 2, pseudo_header);
-}
-
-Snapshot compile_site() {
-  ParsedConfig parsed = parse_config(read_source("tests/fuzz/site.toml"), "site.toml");
-  if (!parsed.ok()) throw Error(parsed.errors.front());
-  const Network network{
-      {{.mac = server_mac,
-        .addresses = {prefix("10.0.0.1/24"), prefix("fd00::1/64"), prefix("fe80::1/64")}},
-       {.vlan = 7, .mtu = 576, .mac = server_mac, .addresses = {prefix("10.0.2.1/24")}}},
-      {ip("10.0.0.1"), ip("10.0.2.1"), ip("fd00::1"), ip("fe80::1")}};
-  return {.topology = compile_topology({parsed.config, {}, network, 1, nullptr}),
-          .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, parsed.config.hosts)),
-          .server_duid = duid_ll(server_mac)};
 }
 
 Snapshot with_another_owner(Snapshot snapshot) {

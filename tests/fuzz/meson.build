@@ -6,6 +6,8 @@ neighbour_messages = files(
   '../../control/advertising/advertisement.cc', '../../control/neighbours/sockets/messages.cc')
 mirror = files('../../control/core/host_checks.cc', '../../control/dnsmasq/listed_hosts.cc',
   '../../control/dnsmasq/mirror.cc')
+leasequery_answers = files('../../control/leasequery/answer4.cc',
+  '../../control/leasequery/answer6.cc', '../../control/leasequery/bindings.cc')
 parcels = files('../../control/cluster/parcel.cc')
 
 fuzzers = {
@@ -15,6 +17,8 @@ fuzzers = {
   'http': {'needs': [http]},
   'import_config': {'needs': [importer]},
   'lease_files': {'needs': [lease_files]},
+  'messages': {'needs': [rehearsal, store, dependency('absl_btree')],
+    'borrows': [topology, clients, leasequery_answers]},
   'store': {'needs': [store, dependency('libisal'), dependency('libzstd')], 'borrows': parcels},
 }
 
