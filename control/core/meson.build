@@ -6,6 +6,7 @@ core = declare_dependency(
     'boot_switches.cc',
     'committer.cc',
     'compile.cc',
+    'config_desk.cc',
     'configurator.cc',
     'crew.cc',
     'drain_survey.cc',

@@ -1,12 +1,12 @@
 #include "control/daemon/core_routes.h"
 
-#include "control/daemon/address_routes.h"
-#include "control/daemon/config_routes.h"
-#include "control/daemon/explain_routes.h"
-#include "control/daemon/lease_file_routes.h"
-#include "control/daemon/pool_routes.h"
-#include "control/daemon/search_route.h"
 #include "control/daemon/status_routes.h"
+#include "control/routes/address_routes.h"
+#include "control/routes/config_routes.h"
+#include "control/routes/explain_routes.h"
+#include "control/routes/lease_file_routes.h"
+#include "control/routes/pool_routes.h"
+#include "control/routes/search_route.h"
 
 namespace leasehold {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "control/api/router.h"
-#include "control/daemon/config_desk.h"
+#include "control/core/config_desk.h"
 #include "control/daemon/premises.h"
 
 namespace leasehold {

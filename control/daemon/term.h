@@ -4,8 +4,8 @@
 
 #include "control/advertising/advertiser.h"
 #include "control/api/router.h"
+#include "control/core/config_desk.h"
 #include "control/core/duty.h"
-#include "control/daemon/config_desk.h"
 #include "control/daemon/disk_watch.h"
 #include "control/daemon/premises.h"
 #include "control/dnsmasq/follower.h"

@@ -17,7 +17,7 @@ test('draining',
 
 test('release',
   executable('release_test', 'release_test.cc',
-    dependencies: [test_support, address_routes, gtest], override_options: test_options),
+    dependencies: [test_support, routes, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 300)
 
 test('advertising', executable('advertising_test', 'advertising_test.cc',

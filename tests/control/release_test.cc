@@ -2,7 +2,7 @@
 
 #include "control/api/json.h"
 #include "control/core/history.h"
-#include "control/daemon/address_routes.h"
+#include "control/routes/address_routes.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/support/client6.h"
 

@@ -1,7 +1,7 @@
 #include "control/core/import.h"
 
 #include "control/core/server_duid.h"
-#include "control/daemon/lease_file_routes.h"
+#include "control/routes/lease_file_routes.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/support/client6.h"
 

@@ -5,5 +5,5 @@ test('lease_files',
 
 test('import',
   executable('import_test', 'import_test.cc',
-    dependencies: [test_support, address_routes, gtest], override_options: test_options),
+    dependencies: [test_support, routes, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 300)

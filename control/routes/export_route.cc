@@ -7,8 +7,8 @@
 #include "control/config/spelling.h"
 #include "control/core/core.h"
 #include "control/core/server_duid.h"
-#include "control/daemon/lease_file_routes.h"
 #include "control/lease_files/formats.h"
+#include "control/routes/lease_file_routes.h"
 
 namespace leasehold {
 namespace {

@@ -1,9 +1,9 @@
-#include "control/daemon/explain_question.h"
+#include "control/routes/explain_question.h"
 
 #include "control/config/readers.h"
-#include "control/daemon/parameters.h"
 #include "control/rehearsal/made_up_request.h"
 #include "control/rehearsal/rehearsal.h"
+#include "control/routes/parameters.h"
 #include "lease-db/store.h"
 
 namespace leasehold {

@@ -1,12 +1,12 @@
-#include "control/daemon/trace_route.h"
+#include "control/routes/trace_route.h"
 
 #include <nlohmann/json.hpp>
 #include <thread>
 
 #include "control/config/spelling.h"
 #include "control/core/core.h"
-#include "control/daemon/decoded_json.h"
-#include "control/daemon/parameters.h"
+#include "control/routes/decoded_json.h"
+#include "control/routes/parameters.h"
 
 namespace leasehold {
 namespace {

@@ -1,4 +1,4 @@
-#include "control/daemon/search_route.h"
+#include "control/routes/search_route.h"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include "control/api/lease_json.h"
 #include "control/config/spelling.h"
 #include "control/core/core.h"
-#include "control/daemon/change_json.h"
+#include "control/routes/change_json.h"
 
 namespace leasehold {
 namespace {

@@ -1,4 +1,4 @@
-#include "control/daemon/address_routes.h"
+#include "control/routes/address_routes.h"
 
 #include <fmt/core.h>
 
@@ -9,10 +9,10 @@
 #include "control/core/core.h"
 #include "control/core/history.h"
 #include "control/core/release.h"
-#include "control/daemon/address_json.h"
-#include "control/daemon/change_json.h"
-#include "control/daemon/parameters.h"
 #include "control/events/event_json.h"
+#include "control/routes/address_json.h"
+#include "control/routes/change_json.h"
+#include "control/routes/parameters.h"
 
 namespace leasehold {
 namespace {

@@ -1,4 +1,4 @@
-#include "control/daemon/decoded_json.h"
+#include "control/routes/decoded_json.h"
 
 #include <fmt/core.h>
 

@@ -1,10 +1,10 @@
-#include "control/daemon/config_routes.h"
+#include "control/routes/config_routes.h"
 
 #include <nlohmann/json.hpp>
 
 #include "control/config/difference.h"
-#include "control/daemon/change_json.h"
-#include "control/daemon/config_desk.h"
+#include "control/core/config_desk.h"
+#include "control/routes/change_json.h"
 
 namespace leasehold {
 namespace {

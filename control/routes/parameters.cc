@@ -1,4 +1,4 @@
-#include "control/daemon/parameters.h"
+#include "control/routes/parameters.h"
 
 #include <fmt/core.h>
 

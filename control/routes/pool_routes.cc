@@ -1,4 +1,4 @@
-#include "control/daemon/pool_routes.h"
+#include "control/routes/pool_routes.h"
 
 #include <nlohmann/json.hpp>
 

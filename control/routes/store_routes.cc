@@ -1,4 +1,4 @@
-#include "control/daemon/store_routes.h"
+#include "control/routes/store_routes.h"
 
 #include <semaphore>
 

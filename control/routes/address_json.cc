@@ -1,4 +1,4 @@
-#include "control/daemon/address_json.h"
+#include "control/routes/address_json.h"
 
 #include <fmt/core.h>
 

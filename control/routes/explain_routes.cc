@@ -1,14 +1,14 @@
-#include "control/daemon/explain_routes.h"
+#include "control/routes/explain_routes.h"
 
 #include <nlohmann/json.hpp>
 
 #include "control/config/toml_sections.h"
 #include "control/core/compile.h"
 #include "control/core/core.h"
-#include "control/daemon/change_json.h"
-#include "control/daemon/decoded_json.h"
-#include "control/daemon/explain_question.h"
 #include "control/rehearsal/explanation.h"
+#include "control/routes/change_json.h"
+#include "control/routes/decoded_json.h"
+#include "control/routes/explain_question.h"
 #include "dataplane/leases/lookout.h"
 
 namespace leasehold {

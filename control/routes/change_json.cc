@@ -1,4 +1,4 @@
-#include "control/daemon/change_json.h"
+#include "control/routes/change_json.h"
 
 #include <nlohmann/json.hpp>
 

@@ -4,10 +4,10 @@
 
 #include "control/config/parse.h"
 #include "control/config/size_limits.h"
+#include "control/core/config_desk.h"
 #include "control/core/refused.h"
-#include "control/daemon/change_json.h"
-#include "control/daemon/config_desk.h"
-#include "control/daemon/config_routes.h"
+#include "control/routes/change_json.h"
+#include "control/routes/config_routes.h"
 
 namespace leasehold {
 namespace {

@@ -1,10 +1,10 @@
 #include "control/api/skips_json.h"
 #include "control/core/import.h"
-#include "control/daemon/change_json.h"
-#include "control/daemon/lease_file_routes.h"
-#include "control/daemon/parameters.h"
 #include "control/lease_files/formats.h"
 #include "control/log/log.h"
+#include "control/routes/change_json.h"
+#include "control/routes/lease_file_routes.h"
+#include "control/routes/parameters.h"
 
 namespace leasehold {
 namespace {

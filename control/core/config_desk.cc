@@ -1,4 +1,4 @@
-#include "control/daemon/config_desk.h"
+#include "control/core/config_desk.h"
 
 #include <xxhash.h>
 

@@ -1,0 +1,20 @@
+routes_dependencies = [events, monitoring, rehearsal]
+routes = declare_dependency(
+  dependencies: routes_dependencies,
+  link_with: static_library('routes',
+    'address_json.cc',
+    'address_routes.cc',
+    'change_json.cc',
+    'config_routes.cc',
+    'decoded_json.cc',
+    'explain_question.cc',
+    'explain_routes.cc',
+    'export_route.cc',
+    'host_routes.cc',
+    'import_route.cc',
+    'parameters.cc',
+    'pool_routes.cc',
+    'search_route.cc',
+    'store_routes.cc',
+    'trace_route.cc',
+    dependencies: routes_dependencies))
