@@ -18,7 +18,7 @@ from typing import Any
 from tools.lab.cluster import Node, Site
 from tools.lab.crowd import Crowd
 from tools.lab.faults import KINDS, Faults, expect_running
-from tools.lab.net import Lab, LabError, Word, wait_until
+from tools.lab.net import Lab, Word, wait_until
 from tools.lab.trials import run_trial
 from tools.lab.witness import Broken, Witness
 

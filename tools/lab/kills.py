@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from tools.lab.net import Lab, LabError, Word, veth, wait_until
+from tools.lab.net import Lab, Word, veth, wait_until
 from tools.lab.server import Server, program
 from tools.lab.trials import run_trial
 from tools.lab.witness import Broken, Witness
