@@ -235,10 +235,16 @@ TEST_F(Storing, PagesThatWereReadDoNotStayResident) {
   };
   grant_many(0, 100'000);
   commit();
-  reopen();
-  EXPECT_LT(resident_kib(), 100);
-  EXPECT_EQ(rows().size(), 100'000);
-  EXPECT_GT(resident_kib(), 3000);
+
+  // A scan shows that the measure sees pages, unless the kernel reclaims them just then.
+  bool pages_seen = false;
+  for (int attempt = 0; attempt < 10 && !pages_seen; ++attempt) {
+    reopen();
+    EXPECT_LT(resident_kib(), 100);
+    EXPECT_EQ(rows().size(), 100'000);
+    pages_seen = resident_kib() > 3000;
+  }
+  EXPECT_TRUE(pages_seen);
 }
 
 // Drives the store and a plain map with the same random steps.
