@@ -58,6 +58,13 @@ def test_the_manual_shows_the_example_that_is_tested():
     assert f"```toml\n{EXAMPLE}```" in (ROOT / "docs/network-boot.md").read_text()
 
 
+def test_the_web_server_sends_no_body_after_head(network):
+    serve_boot_files(network.host, network.directory / "files")
+    reply = network.host.run("curl", "-sSf", "--noproxy", "*", "--http1.0", "--request", "HEAD",
+                             "--ignore-content-length", "http://127.0.0.1/boot.ipxe")
+    assert reply.stdout == ""
+
+
 def test_bios_reaches_the_script(network):
     server = pxe_host(network)
     assert machine(network).boot(BIOS)["ipxe4"] == leased(server, 4)
@@ -70,8 +77,8 @@ def test_uefi_reaches_the_script(network, protocol, family):
     server = pxe_host(network, cidrs=IPV4_ONLY if family == 4 else IPV6_ONLY)
     stages = machine(network).boot(uefi(protocol, family))
     assert stages["uefi"] == stages[f"ipxe{family}"] == leased(server, family)
-    [web_log] = network.directory.glob("*-httpd.log")
-    assert ("url:/snponly.efi" in web_log.read_text()) == (protocol == "HTTP")
+    [web_log] = network.directory.glob("*-nginx.log")
+    assert ("GET /snponly.efi" in web_log.read_text()) == (protocol == "HTTP")
 
 
 @pytest.mark.parametrize("firmware", [BIOS, uefi("PXE", 4)], ids=["BIOS", "UEFI"])

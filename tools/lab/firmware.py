@@ -63,6 +63,19 @@ class BootFailure(LabError):
     """The firmware gave up. The text is its console."""
 
 
+def start_web_server(host: Namespace, root: Path) -> None:
+    """Not busybox's: it answers HEAD with a body, which OVMF may splice into the next download."""
+    config = root.with_name("nginx.conf")
+    config.write_text(f"""daemon off; master_process off; pid nginx.pid; events {{}}
+        http {{
+            access_log /dev/stdout;
+            client_body_temp_path tmp; fastcgi_temp_path tmp; proxy_temp_path tmp;
+            scgi_temp_path tmp; uwsgi_temp_path tmp;
+            server {{ listen 80; listen [::]:80; root {root}; }}
+        }}""")
+    host.spawn("nginx", "-e", "stderr", "-p", root.parent, "-c", config)
+
+
 def serve_boot_files(host: Namespace, root: Path, linux: bool = False) -> None:
     """iPXE and its script, over TFTP and HTTP. With `linux`, the script goes on to a kernel."""
     root.mkdir()
@@ -74,7 +87,7 @@ def serve_boot_files(host: Namespace, root: Path, linux: bool = False) -> None:
         shutil.copy(next(kernel.glob("boot/vmlinuz-*")), root / "vmlinuz")
         build_initrd(kernel, root, ["virtio_pci", "virtio_net"], LINUX_INIT, ["/sbin/dhclient"])
     host.spawn("in.tftpd", "--foreground", "--secure", root)
-    host.spawn("busybox", "httpd", "-f", "-vv", "-h", root, name="httpd")
+    start_web_server(host, root)
     wait_until(lambda: {"69", "80"} <= set(re.findall(r":(\d+) ", host.run("ss", "-lntu").stdout)),
                "the TFTP and web servers to listen")
 
