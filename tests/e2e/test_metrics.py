@@ -1,14 +1,10 @@
 """Metrics, health and readiness, as Prometheus and a load balancer meet them."""
 
-import contextlib
-import ctypes
 import json
-import os
 import re
 import subprocess
 import time
 from datetime import datetime
-from pathlib import Path
 from urllib.parse import urlencode
 
 from tests.e2e.api import Api
@@ -16,6 +12,7 @@ from tests.e2e.disks import FLEET, Load, SlowDisk, SmallDisk
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import DISCOVER, REQUEST, mac
 from tests.e2e.remote import ADDRESS, fetch, listening_server
+from tests.e2e.threads import frozen
 from tools.lab.net import wait_until
 from tools.lab.server import ROOT
 
@@ -39,21 +36,6 @@ def scrape(server):
 def readiness(network):
     status, text = fetch(network.host, "/readyz")
     return status, json.loads(text).get("error")
-
-
-@contextlib.contextmanager
-def halted(server, thread_name):
-    """One thread of the server stands still, as under a debugger."""
-    seize, interrupt, detach, any_child = 0x4206, 0x4207, 17, 0x40000000
-    [thread] = [int(task.name) for task in Path(f"/proc/{server.process.pid}/task").iterdir()
-                if (task / "comm").read_text().strip() == thread_name]
-    ptrace = ctypes.CDLL(None).ptrace
-    assert ptrace(seize, thread, None, None) == ptrace(interrupt, thread, None, None) == 0
-    os.waitpid(thread, any_child)
-    try:
-        yield
-    finally:
-        ptrace(detach, thread, None, None)
 
 
 def test_metrics_follow_what_clients_and_the_operator_do(network):
@@ -170,7 +152,7 @@ def test_server_without_a_cable_is_unready_and_one_with_a_stuck_worker_unhealthy
     server = listening_server(network, rack(0)).start()
     network.switch.ip("link set port0 down")
     wait_until(lambda: readiness(network) == (503, "no port is up and has an address"), "no link")
-    with halted(server, "worker-0"):
+    with frozen(server, "worker-0"):
         assert fetch(network.host, "/healthz") == (
             503, '{"error":"a worker has stopped turning"}\n')
     assert fetch(network.host, "/healthz")[0] == 200

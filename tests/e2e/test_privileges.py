@@ -5,7 +5,6 @@ import pwd
 import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +13,7 @@ from tests.e2e.probe import mac
 from tests.e2e.test_events import await_delivery, hook
 from tests.e2e.test_lifecycle import refusal
 from tests.e2e.test_memif import REPLY, busy_peer
+from tests.e2e.threads import thread_statuses
 from tools.lab.net import wait_until
 from tools.lab.server import ROOT, program
 
@@ -51,27 +51,16 @@ def expected(user, capabilities):
             "CapEff": capabilities, "CapBnd": 0, "CapAmb": 0, "NoNewPrivs": 1}
 
 
-def threads_of(server):
-    """The status of each, by name."""
-    statuses = {}
-    for thread in Path(f"/proc/{server.process.pid}/task").iterdir():
-        try:
-            statuses[f"{(thread / 'comm').read_text().strip()} {thread.name}"] = credentials(
-                (thread / "status").read_text())
-        except (FileNotFoundError, ProcessLookupError):
-            continue
-    return statuses
-
-
 @pytest.mark.parametrize("user", ["", AS_NOBODY], ids=["root", "nobody"])
 @pytest.mark.parametrize("driver, own_needs",
                          [("af-xdp", BPF | IPC_LOCK), ("af-packet", IPC_LOCK), ("tap", 0)])
 def test_every_thread_keeps_only_what_its_ports_need(network, driver, own_needs, user):
     config = twin_port("wire0", "tap") + rack(0) if driver == "tap" else on_eth0(network, driver)
-    threads = threads_of(start(network, user + config, workers=2))
+    server = start(network, user + config, workers=2)
+    threads = {thread: credentials(status) for thread, status in thread_statuses(server).items()}
 
     kept = NET_BIND_SERVICE_ADMIN_AND_RAW | own_needs | (0 if user else DAC_OVERRIDE)
-    assert any(name.startswith(("eal-intr", "dpdk-intr")) for name in threads)
+    assert any(name.startswith(("eal-intr", "dpdk-intr")) for _, name in threads)
     assert threads == dict.fromkeys(threads, expected(user, kept))
 
 

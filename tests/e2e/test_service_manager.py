@@ -1,12 +1,8 @@
 """What the server tells systemd. tests/e2e/installed has it under a real one."""
 
-import contextlib
-import ctypes
-import os
 import signal
 import socket
 import threading
-from pathlib import Path
 
 import pytest
 
@@ -15,9 +11,8 @@ from tests.e2e.network import in_rack, rack
 from tests.e2e.probe import REQUEST, mac
 from tests.e2e.test_disk_faults import await_state
 from tests.e2e.test_events import await_delivery, hook
+from tests.e2e.threads import frozen
 from tools.lab.net import wait_until
-
-PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x4207, 0x40000000
 
 
 class Manager:
@@ -56,21 +51,6 @@ class Manager:
 
     def phases(self):
         return [line for line in self.heard if line.startswith(("READY", "RELOADING", "STOPPING"))]
-
-
-@contextlib.contextmanager
-def frozen(server, name):
-    """Holds one thread still, as a debugger does."""
-    threads = Path(f"/proc/{server.process.pid}/task").iterdir()
-    thread = next(int(each.name) for each in threads if (each / "comm").read_text() == name + "\n")
-    ptrace = ctypes.CDLL(None).ptrace
-    assert ptrace(PTRACE_SEIZE, thread, None, None) == 0
-    assert ptrace(PTRACE_INTERRUPT, thread, None, None) == 0
-    os.waitpid(thread, WAIT_FOR_THREADS)
-    try:
-        yield
-    finally:
-        ptrace(PTRACE_DETACH, thread, None, None)
 
 
 @pytest.fixture
