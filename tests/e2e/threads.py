@@ -11,7 +11,7 @@ PTRACE_DETACH, PTRACE_SEIZE, PTRACE_INTERRUPT, WAIT_FOR_THREADS = 17, 0x4206, 0x
 
 
 def thread_statuses(server):
-    """By id and name, oldest first. A thread that ends meanwhile is left out."""
+    """By id and name. A thread that ends meanwhile is left out."""
     statuses = {}
     for thread in Path(f"/proc/{server.process.pid}/task").iterdir():
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
@@ -24,10 +24,10 @@ def thread_statuses(server):
 @contextlib.contextmanager
 def frozen(server, name):
     """Holds one thread still, as a debugger does."""
-    def oldest_namesake():
-        return next((thread for thread, named in thread_statuses(server) if named == name), None)
+    def namesakes():
+        return [thread for thread, named in thread_statuses(server) if named == name]
 
-    thread = wait_until(oldest_namesake, f"the thread {name}")
+    [thread] = wait_until(namesakes, f"the thread {name}")
     ptrace = ctypes.CDLL(None).ptrace
     assert ptrace(PTRACE_SEIZE, thread, None, None) == 0
     assert ptrace(PTRACE_INTERRUPT, thread, None, None) == 0
