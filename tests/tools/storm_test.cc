@@ -34,7 +34,7 @@ Buffer reply_v4(Bytes request, Address address) {
 }
 
 Buffer reply_v6(Bytes request, Address address) {
-  constexpr size_t inner = 58;  // Past the relay's header and options.
+  const size_t inner = 54 + load_be16(&request[36]);  // Past the relay's header and options.
   const size_t client_id_end = inner + 8 + load_be16(&request[inner + 6]);
   Buffer reply(max_request_size);
   Writer out(reply.data());
@@ -110,6 +110,39 @@ TEST_P(Storm, CorrectServerPassesWithEveryShape) {
   EXPECT_TRUE(fleet().finished());
   EXPECT_EQ(tally().violation_count(), 0);
   EXPECT_EQ(acked, (std::vector{host(10), host(11), host(12), host(13)}));
+}
+
+TEST_P(Storm, VariedFleetHasManySizesAndPassesACorrectServer) {
+  plan.shape = Shape::varied;
+  plan.links = 5;
+  plan.first_subnet.length -= 8;
+  plan.turns = plan.clients = 2000;
+  const Shuffle order(plan.clients, plan.seed);
+  std::set<size_t> sizes;
+  for (uint32_t turn = 0; turn < plan.clients; ++turn) {
+    const Address address(plan.relay_of(plan.link_of(order.item_at(turn))).bits() + 1 + turn);
+    answer({address});
+    const Buffer request = next_request();
+    sizes.insert(request.size());
+    deliver(reply_to(request, {address}));
+  }
+  EXPECT_EQ(tally().leases, plan.clients);
+  EXPECT_EQ(tally().violation_count(), 0);
+  EXPECT_GE(sizes.size(), 40);
+}
+
+TEST_P(Storm, AnyChangedByteOfATextCircuitIdIsCaught) {
+  plan.shape = Shape::varied;
+  plan.links = 5;
+  plan.clients = 1;
+  plan.first_mac += 3;  // Its relay writes "xe-0/1/17.0:vlan-100".
+  const Buffer request = next_request();
+  const size_t at = text_of(request).find("xe-0/") - headers_size(GetParam());
+  for (size_t i = 0; i < 20; ++i) {
+    deliver(reply_to(request,
+                     {host(10), [&](Buffer& reply) { reply.at(at + i + (v4() ? 12 : 0)) ^= 1; }}));
+  }
+  EXPECT_EQ(tally().count(Violation::wrong_echo), 20);
 }
 
 TEST(StormChecksum, AgreesWithAPlainSumAtEveryLength) {

@@ -12,8 +12,9 @@ constexpr uint32_t magic_cookie = 0x63825363;
 constexpr size_t min_message_size = 300;  // RFC 1542 §2.1
 constexpr size_t message_start = headers_size(Family::v4);
 
-// RFC 3046: code and length of a circuit-id for the switch port, and a remote-id for the switch.
-constexpr uint16_t circuit_id_head = 0x01'04, remote_id_head = 0x02'04;
+// RFC 3046: a circuit-id for the switch port, and a remote-id for the switch.
+constexpr uint8_t circuit_id_code = 1, remote_id_code = 2;
+constexpr uint8_t switch_mac_head[] = {2, 0x53};
 
 namespace field {
 constexpr size_t xid = 4, ciaddr = 12, yiaddr = 16, giaddr = 24, chaddr = 28, sname = 44,
@@ -21,10 +22,10 @@ constexpr size_t xid = 4, ciaddr = 12, yiaddr = 16, giaddr = 24, chaddr = 28, sn
 }
 
 namespace option {
-constexpr uint8_t pad = 0, requested_address = 50, lease_time = 51, overload = 52, type = 53,
-                  server_id = 54, wanted = 55, max_size = 57, vendor_class = 60, client_id = 61,
-                  user_class = 77, relay_agent = 82, architecture = 93, network_interface = 94,
-                  uuid = 97, end = 255;
+constexpr uint8_t pad = 0, host_name = 12, requested_address = 50, lease_time = 51, overload = 52,
+                  type = 53, server_id = 54, wanted = 55, max_size = 57, vendor_class = 60,
+                  client_id = 61, user_class = 77, relay_agent = 82, architecture = 93,
+                  network_interface = 94, uuid = 97, end = 255;
 }
 
 namespace type {
@@ -50,59 +51,73 @@ void put(Writer& out, uint8_t code, Bytes value) {
   if (!value.empty()) out.u8(code).u8(value.size()).bytes(value);
 }
 
-// What all clients of one shape send at one step, with blanks for the rest.
-struct Form {
-  Form() = default;
-  Form(const Traits& traits, Step step, bool relayed) : frame(max_request_size) {
-    Writer out(&frame[message_start]);
+// The link's number follows.
+Bytes remote_id_head(const CircuitFormat& circuit) {
+  return Bytes(switch_mac_head).first(circuit.is_text() ? sizeof switch_mac_head : 0);
+}
+
+// What all machines of one variant send at one step, with blanks for the rest.
+struct Form : Original {
+  Form(const Variant& variant, Step step, bool relayed) {
+    const Traits& traits = variant.traits;
+    Writer out = begin(Family::v4);
+    const uint8_t* least_end = out.at() + min_message_size;
     const bool broadcast = !uses_its_address(step) && traits.wants_broadcast;
     out.u8(boot_request).u8(ethernet).u8(sizeof(Mac)).u8(relayed ? 1 : 0);
     out.u32(0).u16(0).u16(broadcast ? broadcast_flag : 0).zeros(field::cookie - field::ciaddr);
     out.u32(magic_cookie).u8(option::type).u8(1).u8(type_of(step));
     if (uses_its_address(step)) address = message_start + field::ciaddr;
-    if (names_the_address(step)) address = blank(out.u8(option::requested_address).u8(4), 4);
-    if (names_the_server(step)) server_id = blank(out.u8(option::server_id).u8(4), 4);
-    if (traits.sends_client_id) {
-      client_id_mac = blank(out.u8(option::client_id).u8(7).u8(ethernet), sizeof(Mac));
-    }
-    if (wants_options(step)) write_wishes(out, traits);
-    if (relayed) {
-      circuit_id = blank(out.u8(option::relay_agent).u8(12).u16(circuit_id_head), 4);
-      remote_id = blank(out.u16(remote_id_head), 4);
-    }
+    if (names_the_address(step)) address = put_blank(out, option::requested_address, {}, 4);
+    if (names_the_server(step)) server_id = put_blank(out, option::server_id, {}, 4);
+    if (!traits.client_id_head.empty())
+      client_id_mac = put_blank(out, option::client_id, traits.client_id_head, sizeof(Mac));
+    if (wants_options(step)) write_wishes(out, variant);
+    if (relayed) write_relay_agent(out, variant.circuit);
     out.u8(option::end);
-    const uint8_t* end = std::max(out.at(), &frame[message_start + min_message_size]);
-    const Endpoint from{{}, Address::v4(0), relayed ? server_port : client_port};
-    frame.resize(seal_datagram(frame.data(), end, from, {{}, Address::v4(0), server_port}));
+    seal(std::max<const uint8_t*>(out.at(), least_end), Family::v4,
+         relayed ? server_port : client_port, server_port);
   }
 
-  void write_wishes(Writer& out, const Traits& traits) {
+  void write_wishes(Writer& out, const Variant& variant) {
+    const Traits& traits = variant.traits;
+    if (!variant.name_head.empty())
+      name_tail = put_blank(out, option::host_name, bytes_of(variant.name_head), 4);
     put(out, option::wanted, traits.wanted_v4);
-    if (!traits.is_firmware()) return;
     put(out, option::vendor_class, bytes_of(traits.vendor_class));
     put(out, option::user_class, bytes_of(traits.user_class));
-    put(out, option::network_interface, traits.network_interface);
-    out.u8(option::max_size).u8(2).u16(1472);
+    if (traits.is_firmware()) put(out, option::network_interface, traits.network_interface);
+    if (traits.max_message_size != 0) out.u8(option::max_size).u8(2).u16(traits.max_message_size);
+    if (!traits.is_firmware()) return;
     out.u8(option::architecture).u8(2).u16(traits.architecture);
-    uuid_mac = blank(out.u8(option::uuid).u8(17).u8(0).bytes(uuid_head), sizeof(Mac));
+    uuid_mac = blank(out.u8(option::uuid).u8(17).u8(0).bytes(uuid_head()), sizeof(Mac));
   }
 
-  Stencil::Blank blank(Writer& out, size_t size) const {
-    return out.zeros(size).at() - size - frame.data();
+  void write_relay_agent(Writer& out, const CircuitFormat& circuit) {
+    uint8_t* value = out.u8(option::relay_agent).u8(0).at();
+    port = blank(out.u8(circuit_id_code).u8(circuit.size()).bytes(bytes_of(circuit.head)), 4);
+    out.bytes(bytes_of(circuit.tail));
+    link = put_blank(out, remote_id_code, remote_id_head(circuit), 4);
+    value[-1] = out.at() - value;
   }
 
-  Buffer frame;
-  Stencil::Blank address{}, server_id{}, client_id_mac{}, uuid_mac{}, circuit_id{}, remote_id{};
+  // An option that ends in a blank.
+  Blank put_blank(Writer& out, uint8_t code, Bytes head, size_t size) const {
+    return blank(out.u8(code).u8(head.size() + size).bytes(head), size);
+  }
+
+  Blank address{}, server_id{}, client_id_mac{}, uuid_mac{}, name_tail{}, port{}, link{};
 };
 
-bool is_client_id(Bytes value, Mac mac) {
-  return value.size() == 7 && value[0] == ethernet && Mac::from(&value[1]) == mac;
-}
-
-bool is_relay_agent(Bytes value, uint32_t client, uint32_t link) {
-  return value.size() == 12 && load_be16(value.data()) == circuit_id_head &&
-         load_be32(&value[2]) == client && load_be16(&value[6]) == remote_id_head &&
-         load_be32(&value[8]) == link;
+bool is_relay_agent(Bytes value, const CircuitFormat& circuit, const Machine& machine) {
+  const Bytes head = remote_id_head(circuit);
+  const size_t circuit_size = circuit.size(), remote_size = head.size() + 4;
+  if (value.size() != 2 + circuit_size + 2 + remote_size) return false;
+  const Bytes remote = value.subspan(2 + circuit_size);
+  return value[0] == circuit_id_code && value[1] == circuit_size &&
+         circuit.matches(value.subspan(2, circuit_size), machine.port) &&
+         remote[0] == remote_id_code && remote[1] == remote_size &&
+         equal(remote.subspan(2, head.size()), head) &&
+         load_be32(remote.last(4).data()) == machine.link;
 }
 
 struct Options {
@@ -149,33 +164,30 @@ std::optional<Options> read_options(Bytes message) {
 
 class Dhcp4 final : public Dialect {
  public:
-  explicit Dhcp4(const Plan& plan) : plan_(plan) {
-    for (unsigned shape = 0; shape < shape_count; ++shape) {
-      for (unsigned step = 0; step < step_count; ++step) {
-        forms_[shape][step] = Form(traits_of(shape), static_cast<Step>(step), plan.relayed());
-      }
+  explicit Dhcp4(const Plan& plan) : plan_(plan), machines_(plan) {
+    for (unsigned step = 0; step < step_count; ++step) {
+      for (const Variant& variant : machines_.variants())
+        forms_[step].emplace_back(variant, static_cast<Step>(step), plan.relayed());
     }
   }
 
-  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) const override {
-    const Form& form = forms_[plan_.shape_of(request.client)][static_cast<size_t>(request.step)];
-    const Mac mac = plan_.mac_of(request.client);
-    Stencil out(form.frame, frame);
+  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) override {
+    const Machine machine = machines_[request.client];
+    const Form& form = forms_[static_cast<size_t>(request.step)][machine.variant];
+    Stencil<Family::v4> out(form, frame);
     out.u32(message_start + field::xid, request.xid);
-    out.mac(message_start + field::chaddr, mac);
-    out.mac(form.client_id_mac, mac);
-    out.mac(form.uuid_mac, mac);
-    out.u32(form.address, request.address.as_v4());
+    out.address(message_start + field::giaddr, giaddr_of(machine));
+    out.mac(message_start + field::chaddr, machine.mac);
+    out.mac(form.client_id_mac, machine.mac);
+    out.mac(form.uuid_mac, machine.mac);
+    out.u32(form.name_tail, machine.name_tail);
+    out.address(form.address, request.address);
     if (names_the_server(request.step))
       out.u32(form.server_id, load_be32(request.server_id.data()));
-    if (plan_.relayed()) {
-      out.u32(message_start + field::giaddr, giaddr_of(request.client).as_v4());
-      out.u32(form.circuit_id, request.client);
-      out.u32(form.remote_id, plan_.link_of(request.client));
-    }
-    const auto [from, to] = route(request);
-    out.seal(from, to);
-    return form.frame.size();
+    out.u32(form.port, machine.port);
+    out.u32(form.link, machine.link);
+    const auto [from, to] = route(request, machine);
+    return out.seal(from, to);
   }
 
   [[gnu::flatten]] std::optional<Reply> read(const Datagram& datagram) const override {
@@ -187,28 +199,29 @@ class Dhcp4 final : public Dialect {
     if (message[0] != boot_reply || !client) return std::nullopt;
 
     Reply reply{.mac = mac, .client = *client, .xid = load_be32(&message[field::xid])};
+    const Machine machine = machines_[*client];
     const auto options = read_options(message);
     if (!options || !read_answer(message, *options, reply)) {
       reply.violation = Violation::malformed;
-    } else if (!echoes_hold(message, *options, reply)) {
+    } else if (!echoes_hold(message, *options, machine)) {
       reply.violation = Violation::wrong_echo;
-    } else if (!is_well_addressed(datagram.to, reply)) {
+    } else if (!is_well_addressed(datagram.to, reply, machine)) {
       reply.violation = Violation::wrong_destination;
     }
     return reply;
   }
 
  private:
-  Address giaddr_of(uint32_t client) const {
-    return plan_.relayed() ? plan_.relay_of(plan_.link_of(client)) : Address::v4(0);
+  Address giaddr_of(const Machine& machine) const {
+    return plan_.relayed() ? plan_.relay_of(machine.link) : Address::v4(0);
   }
 
-  std::pair<Endpoint, Endpoint> route(const Request& request) const {
+  std::pair<Endpoint, Endpoint> route(const Request& request, const Machine& machine) const {
     if (plan_.relayed()) {
-      return {{plan_.relay_mac, plan_.source_of(plan_.link_of(request.client)), server_port},
+      return {{plan_.relay_mac, plan_.source_of(machine.link), server_port},
               {request.server_mac, plan_.server, server_port}};
     }
-    const Mac mac = plan_.mac_of(request.client);
+    const Mac mac = machine.mac;
     if (uses_its_address(request.step)) {
       const Address server = Address::v4(load_be32(request.server_id.data()));
       return {{mac, request.address, client_port}, {request.server_mac, server, server_port}};
@@ -233,27 +246,30 @@ class Dhcp4 final : public Dialect {
     return true;
   }
 
-  bool echoes_hold(Bytes message, const Options& options, const Reply& reply) const {
-    if (load_be32(&message[field::giaddr]) != giaddr_of(reply.client).as_v4()) return false;
+  bool echoes_hold(Bytes message, const Options& options, const Machine& machine) const {
+    const Variant& variant = machines_.variants()[machine.variant];
+    if (load_be32(&message[field::giaddr]) != giaddr_of(machine).as_v4()) return false;
     // Servers older than RFC 6842 leave the client-id out.
-    if (!options.client_id.empty() && !is_client_id(options.client_id, reply.mac)) {
+    if (!options.client_id.empty() &&
+        !is_identifier(options.client_id, variant.traits.client_id_head, machine.mac)) {
       return false;
     }
     if (!plan_.relayed()) return options.relay_agent.empty();
-    return is_relay_agent(options.relay_agent, reply.client, plan_.link_of(reply.client));
+    return is_relay_agent(options.relay_agent, variant.circuit, machine);
   }
 
   // RFC 2131 §4.1. Some servers answer a relayed renewal at the client's own address.
-  bool is_well_addressed(const Endpoint& to, const Reply& reply) const {
+  bool is_well_addressed(const Endpoint& to, const Reply& reply, const Machine& machine) const {
     if (!plan_.relayed()) {
       return to.port == client_port && (to.mac == reply.mac || to.mac == broadcast_mac);
     }
     if (to.port == client_port) return to.address == reply.address;
-    return to.port == server_port && to.address == giaddr_of(reply.client);
+    return to.port == server_port && to.address == giaddr_of(machine);
   }
 
   const Plan& plan_;
-  std::array<std::array<Form, step_count>, shape_count> forms_;
+  Machines machines_;
+  std::array<std::vector<Form>, step_count> forms_;  // Then by variant.
 };
 
 }  // namespace

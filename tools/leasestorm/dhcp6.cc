@@ -1,12 +1,13 @@
 #include "tools/leasestorm/dialect.h"
 #include "tools/leasestorm/shapes.h"
+#include "tools/leasestorm/stencil.h"
 
 namespace leasehold::storm {
 namespace {
 
 constexpr uint16_t client_port = 546, server_port = 547;
 constexpr Address all_servers_and_relays(Uint128{0xff02} << 112 | 0x1'0002);
-constexpr uint16_t ethernet = 1, duid_ll = 3, duid_uuid = 4;
+constexpr uint16_t ethernet = 1;
 constexpr uint32_t intel_enterprise = 343;
 constexpr uint32_t iaid = 1;
 constexpr size_t header_size = 4, relay_header_size = 34, ia_size = 12, ia_address_size = 24;
@@ -15,7 +16,7 @@ constexpr size_t max_duid_size = 130;  // RFC 8415 §11.1
 namespace option {
 constexpr uint16_t client_id = 1, server_id = 2, ia_na = 3, ia_address = 5, wanted = 6,
                    elapsed_time = 8, relay_message = 9, user_class = 15, vendor_class = 16,
-                   interface_id = 18, architecture = 61, network_interface = 62,
+                   interface_id = 18, client_fqdn = 39, architecture = 61, network_interface = 62,
                    client_link_layer = 79;
 }
 
@@ -36,34 +37,67 @@ uint8_t type_of(Step step) {
 
 void put(Writer& out, uint16_t code, Bytes value) { out.u16(code).u16(value.size()).bytes(value); }
 
-// What every client of a shape sends.
-struct Template {
-  Buffer duid_head;  // The MAC follows.
-  Buffer options;
+// What all machines of one variant send to one server at one step, with blanks for the rest.
+struct Form : Original {
+  Form() = default;
+  Form(const Variant& variant, const Request& request, bool relayed) {
+    Writer out = begin(Family::v6);
+    uint8_t* inner = relayed ? write_relay_forward(out, variant.circuit) : nullptr;
+    write_message(out, variant, request);
+    if (relayed) store_be16(inner - 2, out.at() - inner);
+    seal(out.at(), Family::v6, relayed ? server_port : client_port, server_port);
+  }
+
+  // Returns where the client's message begins.
+  uint8_t* write_relay_forward(Writer& out, const CircuitFormat& circuit) {
+    link = blank(out.u8(type::relay_forward).u8(0), sizeof(Address));
+    peer = blank(out, sizeof(Address));
+    out.u16(option::interface_id).u16(circuit.size()).bytes(bytes_of(circuit.head));
+    port = blank(out, 4);
+    out.bytes(bytes_of(circuit.tail));
+    out.u16(option::client_link_layer).u16(2 + sizeof(Mac)).u16(ethernet);
+    relayed_mac = blank(out, sizeof(Mac));
+    return out.u16(option::relay_message).u16(0).at();
+  }
+
+  void write_message(Writer& out, const Variant& variant, const Request& request) {
+    const Bytes duid_head = variant.traits.duid_head;
+    type_and_xid = blank(out, header_size);
+    out.u16(option::client_id).u16(duid_head.size() + sizeof(Mac)).bytes(duid_head);
+    duid_mac = blank(out, sizeof(Mac));
+    out.u16(option::elapsed_time).u16(2).u16(0);
+    if (request.step == Step::discover) {
+      out.u16(option::ia_na).u16(ia_size).u32(iaid).zeros(8);
+    } else {
+      put(out, option::server_id, request.server_id);
+      out.u16(option::ia_na).u16(ia_size + 4 + ia_address_size).u32(iaid).zeros(8);
+      address = blank(out.u16(option::ia_address).u16(ia_address_size), sizeof(Address));
+      out.zeros(8);
+    }
+    if (request.step != Step::release && request.step != Step::decline) write_wishes(out, variant);
+  }
+
+  void write_wishes(Writer& out, const Variant& variant) {
+    const Traits& traits = variant.traits;
+    put(out, option::wanted, traits.wanted_v6);
+    if (const Bytes head = bytes_of(variant.name_head); !head.empty()) {
+      // RFC 4704 §4: no flags, and a partial name of one label.
+      out.u16(option::client_fqdn).u16(2 + head.size() + 4).u8(0).u8(head.size() + 4).bytes(head);
+      name_tail = blank(out, 4);
+    }
+    if (const Bytes name = bytes_of(traits.vendor_class); !name.empty()) {
+      out.u16(option::vendor_class).u16(6 + name.size()).u32(intel_enterprise);
+      out.u16(name.size()).bytes(name);
+      out.u16(option::architecture).u16(2).u16(traits.architecture);
+      put(out, option::network_interface, traits.network_interface);
+    }
+    if (const Bytes name = bytes_of(traits.user_class); !name.empty()) {
+      out.u16(option::user_class).u16(2 + name.size()).u16(name.size()).bytes(name);
+    }
+  }
+
+  Blank link{}, peer{}, port{}, relayed_mac{}, type_and_xid{}, duid_mac{}, address{}, name_tail{};
 };
-
-Buffer duid_head_of(const Traits& traits) {
-  uint8_t space[max_duid_size];
-  Writer out(space);
-  traits.is_firmware() ? out.u16(duid_uuid).bytes(uuid_head) : out.u16(duid_ll).u16(ethernet);
-  return {space, out.at()};
-}
-
-Buffer common_options(const Traits& traits) {
-  uint8_t space[max_request_size];
-  Writer out(space);
-  put(out, option::wanted, traits.wanted_v6);
-  if (const Bytes name = bytes_of(traits.vendor_class); !name.empty()) {
-    out.u16(option::vendor_class).u16(6 + name.size()).u32(intel_enterprise);
-    out.u16(name.size()).bytes(name);
-    out.u16(option::architecture).u16(2).u16(traits.architecture);
-    put(out, option::network_interface, traits.network_interface);
-  }
-  if (const Bytes name = bytes_of(traits.user_class); !name.empty()) {
-    out.u16(option::user_class).u16(2 + name.size()).u16(name.size()).bytes(name);
-  }
-  return {space, out.at()};
-}
 
 // False if an option overruns the area.
 bool for_each_option(Bytes area, auto visit) {
@@ -128,22 +162,28 @@ bool read_lease(Bytes ia, Reply& reply) {
 
 class Dhcp6 final : public Dialect {
  public:
-  explicit Dhcp6(const Plan& plan) : plan_(plan) {
-    for (unsigned shape = 0; shape < shape_count; ++shape) {
-      templates_[shape] = {duid_head_of(traits_of(shape)), common_options(traits_of(shape))};
+  explicit Dhcp6(const Plan& plan) : plan_(plan), machines_(plan) { forget_forms(); }
+
+  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) override {
+    const Machine machine = machines_[request.client];
+    const Form& form = form_for(request, machine);
+    Stencil<Family::v6> out(form, frame);
+    out.u32(form.type_and_xid, uint32_t{type_of(request.step)} << 24 | request.xid);
+    out.mac(form.duid_mac, machine.mac);
+    out.address(form.address, request.address);
+    out.u32(form.name_tail, machine.name_tail);
+    if (!plan_.relayed()) {
+      return out.seal(sender_of(machine),
+                      {multicast_mac_of(all_servers_and_relays), all_servers_and_relays});
     }
+    out.address(form.link, plan_.relay_of(machine.link));
+    out.address(form.peer, link_local_of(machine.mac));
+    out.u32(form.port, machine.port);
+    out.mac(form.relayed_mac, machine.mac);
+    return out.seal(sender_of(machine), {request.server_mac, plan_.server});
   }
 
-  size_t write(const Request& request, FrameSpace frame) const override {
-    Writer out(&frame[headers_size(Family::v6)]);
-    plan_.relayed() ? write_relay_forward(out, request) : write_message(out, request);
-    const Endpoint to = plan_.relayed() ? Endpoint{request.server_mac, plan_.server, server_port}
-                                        : Endpoint{multicast_mac_of(all_servers_and_relays),
-                                                   all_servers_and_relays, server_port};
-    return seal_datagram(frame.data(), out.at(), sender_of(request.client), to);
-  }
-
-  std::optional<Reply> read(const Datagram& datagram) const override {
+  [[gnu::flatten]] std::optional<Reply> read(const Datagram& datagram) const override {
     if (datagram.from.port != server_port || datagram.from.address.is_v4()) return std::nullopt;
     if (!datagram.payload.empty() && datagram.payload[0] == type::relay_forward)
       return std::nullopt;
@@ -155,10 +195,11 @@ class Dhcp6 final : public Dialect {
     if (!client) return std::nullopt;
 
     Reply reply{.mac = mac, .client = *client, .xid = message->xid};
-    const Endpoint sender = sender_of(*client);
+    const Machine machine = machines_[*client];
+    const Endpoint sender = sender_of(machine);
     if (!read_answer(*message, reply)) {
       reply.violation = Violation::malformed;
-    } else if (!echoes_hold(*message, reply)) {
+    } else if (!echoes_hold(*message, machine)) {
       reply.violation = Violation::wrong_echo;
     } else if (datagram.to.address != sender.address || datagram.to.port != sender.port) {
       reply.violation = Violation::wrong_destination;
@@ -167,38 +208,29 @@ class Dhcp6 final : public Dialect {
   }
 
  private:
-  Endpoint sender_of(uint32_t client) const {
-    if (plan_.relayed())
-      return {plan_.relay_mac, plan_.source_of(plan_.link_of(client)), server_port};
-    const Mac mac = plan_.mac_of(client);
-    return {mac, link_local_of(mac), client_port};
+  Endpoint sender_of(const Machine& machine) const {
+    if (plan_.relayed()) return {plan_.relay_mac, plan_.source_of(machine.link), server_port};
+    return {machine.mac, link_local_of(machine.mac), client_port};
   }
 
-  void write_message(Writer& out, const Request& request) const {
-    const Template& shape = templates_[plan_.shape_of(request.client)];
-    out.u32(uint32_t{type_of(request.step)} << 24 | request.xid);
-    out.u16(option::client_id).u16(shape.duid_head.size() + sizeof(Mac));
-    out.bytes(shape.duid_head).mac(plan_.mac_of(request.client));
-    out.u16(option::elapsed_time).u16(2).u16(0);
-    if (request.step == Step::discover) {
-      out.u16(option::ia_na).u16(ia_size).u32(iaid).zeros(8);
-    } else {
-      put(out, option::server_id, request.server_id);
-      out.u16(option::ia_na).u16(ia_size + 4 + ia_address_size).u32(iaid).zeros(8);
-      out.u16(option::ia_address).u16(ia_address_size).v6(request.address).zeros(8);
+  // Forms hold the server's DUID, so they are made when it is known.
+  const Form& form_for(const Request& request, const Machine& machine) {
+    if (request.step != Step::discover && !equal(request.server_id, server_id_)) [[unlikely]] {
+      server_id_.assign(request.server_id.begin(), request.server_id.end());
+      forget_forms();
     }
-    if (request.step != Step::release && request.step != Step::decline) out.bytes(shape.options);
+    Form& form = forms_[static_cast<size_t>(request.step)][machine.variant];
+    if (form.frame().empty()) [[unlikely]]
+      make(form, request, machine);
+    return form;
   }
 
-  void write_relay_forward(Writer& out, const Request& request) const {
-    const Mac mac = plan_.mac_of(request.client);
-    const uint32_t link = plan_.link_of(request.client);
-    out.u8(type::relay_forward).u8(0).v6(plan_.relay_of(link)).v6(link_local_of(mac));
-    out.u16(option::interface_id).u16(4).u32(link);
-    out.u16(option::client_link_layer).u16(2 + sizeof(Mac)).u16(ethernet).mac(mac);
-    uint8_t* inner = out.u16(option::relay_message).u16(0).at();
-    write_message(out, request);
-    store_be16(inner - 2, out.at() - inner);
+  [[gnu::noinline]] void make(Form& form, const Request& request, const Machine& machine) const {
+    form = Form(machines_.variants()[machine.variant], request, plan_.relayed());
+  }
+
+  [[gnu::noinline]] void forget_forms() {
+    for (auto& forms : forms_) forms.assign(machines_.variants().size(), {});
   }
 
   // False if a client would discard the message (RFC 8415 §16.3, §16.10).
@@ -210,19 +242,21 @@ class Dhcp6 final : public Dialect {
     return read_lease(message.ia, reply);
   }
 
-  bool echoes_hold(const Message& message, const Reply& reply) const {
-    const Bytes duid_head = message.client_id.first(message.client_id.size() - sizeof(Mac));
-    if (!equal(duid_head, templates_[plan_.shape_of(reply.client)].duid_head)) return false;
+  bool echoes_hold(const Message& message, const Machine& machine) const {
+    const Variant& variant = machines_.variants()[machine.variant];
+    if (!is_identifier(message.client_id, variant.traits.duid_head, machine.mac)) return false;
     if (!message.ia.empty() && load_be32(message.ia.data()) != iaid) return false;
     if (!plan_.relayed()) return !message.peer;
     // RFC 8415 §19.3.
-    const uint32_t link = plan_.link_of(reply.client);
-    return message.link == plan_.relay_of(link) && message.peer == link_local_of(reply.mac) &&
-           message.interface_id.size() == 4 && load_be32(message.interface_id.data()) == link;
+    return message.link == plan_.relay_of(machine.link) &&
+           message.peer == link_local_of(machine.mac) &&
+           variant.circuit.matches(message.interface_id, machine.port);
   }
 
   const Plan& plan_;
-  std::array<Template, shape_count> templates_;
+  Machines machines_;
+  Buffer server_id_;
+  std::array<std::vector<Form>, step_count> forms_;  // Then by variant.
 };
 
 }  // namespace

@@ -40,7 +40,7 @@ class Dialect {
   virtual ~Dialect() = default;
 
   // Returns the frame's size.
-  virtual size_t write(const Request& request, FrameSpace frame) const = 0;
+  virtual size_t write(const Request& request, FrameSpace frame) = 0;
   // Nothing, unless the datagram is a reply to one of the plan's clients.
   virtual std::optional<Reply> read(const Datagram& datagram) const = 0;
 };

@@ -1,4 +1,5 @@
 #include "tools/leasestorm/dialect.h"
+#include "tools/leasestorm/stencil.h"
 
 namespace leasehold::storm {
 namespace {
@@ -8,23 +9,30 @@ constexpr uint32_t mark = 0x6563'686f;
 constexpr uint32_t unassigned_network = 0xf000'0000;  // RFC 1112 §4: no link has it.
 
 namespace field {
-constexpr size_t mark = 0, client = 4, xid = 8, step = 12, end = 13;
+constexpr size_t mark = 0, client = 4, xid = 8, step = 12;
 }
+
+struct Form : Original {
+  explicit Form(Family family) {
+    const uint16_t port = family == Family::v4 ? 67 : 547;
+    seal(begin(family).u32(mark).zeros(payload_size - sizeof mark).at(), family, port, port);
+  }
+};
 
 // Datagrams to the server's port that answer themselves when they come back: the first of a turn
 // as an offer, the second as an ACK.
+template <Family family>
 class Echo final : public Dialect {
  public:
   explicit Echo(const Plan& plan) : plan_(plan) {}
 
-  size_t write(const Request& request, FrameSpace frame) const override {
-    Writer out(&frame[headers_size(plan_.family)]);
-    out.u32(mark).u32(request.client).u32(request.xid).u8(static_cast<uint8_t>(request.step));
-    out.zeros(payload_size - field::end);
-    const uint16_t port = plan_.family == Family::v4 ? 67 : 547;
-    return seal_datagram(frame.data(), out.at(),
-                         {plan_.relay_mac, plan_.source_of(plan_.link_of(request.client)), port},
-                         {request.server_mac, plan_.server, port});
+  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) override {
+    Stencil<family> out(form_, frame);
+    out.u32(headers_size(family) + field::client, request.client);
+    out.u32(headers_size(family) + field::xid, request.xid);
+    out.u32(headers_size(family) + field::step, static_cast<uint32_t>(request.step));
+    return out.seal({plan_.relay_mac, plan_.source_of(plan_.link_of(request.client))},
+                    {request.server_mac, plan_.server});
   }
 
   std::optional<Reply> read(const Datagram& datagram) const override {
@@ -34,7 +42,7 @@ class Echo final : public Dialect {
     }
     const uint32_t client = load_be32(&payload[field::client]);
     if (client >= plan_.clients) return std::nullopt;
-    const bool first = Step{payload[field::step]} == Step::discover;
+    const bool first = load_be32(&payload[field::step]) == static_cast<uint32_t>(Step::discover);
     return Reply{.kind = first ? Reply::Kind::offer : Reply::Kind::ack,
                  .mac = plan_.mac_of(client),
                  .client = client,
@@ -44,10 +52,14 @@ class Echo final : public Dialect {
 
  private:
   const Plan& plan_;
+  Form form_{family};
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_echo(const Plan& plan) { return std::make_unique<Echo>(plan); }
+std::unique_ptr<Dialect> make_echo(const Plan& plan) {
+  if (plan.family == Family::v4) return std::make_unique<Echo<Family::v4>>(plan);
+  return std::make_unique<Echo<Family::v6>>(plan);
+}
 
 }  // namespace leasehold::storm

@@ -120,7 +120,7 @@ size_t Fleet::transmit(Client& client, FrameSpace frame, Time now) {
 // A hash of the MAC, then a count. That tells a wrong xid from one that is merely old, even if it
 // stems from an earlier run.
 uint32_t Fleet::xid_of(const Client& client) const {
-  const uint32_t hash = (plan_.first_mac + client.number) * 0x9e37'79b9'7f4a'7c15 >> 40;
+  const uint32_t hash = (plan_.first_mac + client.number) * golden_ratio >> 40;
   const uint32_t xid = hash << transaction_bits | client.transaction;
   return plan_.family == Family::v4 ? xid : xid & 0xff'ffff;
 }

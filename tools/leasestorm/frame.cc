@@ -94,12 +94,6 @@ bool udp_checksum_holds(const Packet& packet, Bytes udp) {
                   .checksums_hold = packet->header_holds && udp_holds};
 }
 
-Address link_local_of(Mac mac) {
-  const auto& o = mac.octets;
-  const uint8_t id[] = {static_cast<uint8_t>(o[0] ^ 2), o[1], o[2], 0xff, 0xfe, o[3], o[4], o[5]};
-  return Address(Uint128{0xfe80} << 112 | load_be64(id));
-}
-
 Mac mac_within(Address link_local) {
   uint8_t id[8];
   store_be64(id, link_local.low());

@@ -92,7 +92,11 @@ size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from, c
 std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state);
 
 // Modified EUI-64 (RFC 4291 appendix A), and back.
-Address link_local_of(Mac mac);
+inline Address link_local_of(Mac mac) {
+  const uint64_t octets = __builtin_bswap64(mac.bits() ^ 2);
+  const uint64_t id = (octets >> 40 << 40) | uint64_t{0xfffe} << 24 | (octets >> 16 & 0xff'ffff);
+  return Address(Uint128{0xfe80} << 112 | id);
+}
 Mac mac_within(Address link_local);
 
 // RFC 2464 §7.

@@ -13,8 +13,9 @@ using Time = std::chrono::nanoseconds;
 // What a client does when its turn comes.
 enum class Mode : uint8_t { lease, renew, release, decline, discover, echo };
 
-// Whose options a request carries. `mixed` deals the others out over the clients.
-enum class Shape : uint8_t { plain, uefi_pxe, uefi_http, ipxe, mixed };
+// Whose options a request carries. `mixed` deals the others out over the clients, and
+// `varied` adds a second operating system, host names, and circuit-ids in text.
+enum class Shape : uint8_t { plain, uefi_pxe, uefi_http, ipxe, mixed, varied };
 inline constexpr unsigned shape_count = static_cast<unsigned>(Shape::mixed);
 
 // The fleet, its wiring and its work. Clients and links are numbered from 0.
@@ -52,14 +53,9 @@ struct Plan {
     return client < clients ? std::optional<uint32_t>(client) : std::nullopt;
   }
 
-  // Link and shape follow the MAC, so a machine is the same in every run that includes it.
+  // The link follows the MAC, so a machine is the same in every run that includes it.
   uint32_t link_of(uint32_t client) const {
     return static_cast<uint32_t>(first_mac + client) % links;
-  }
-
-  unsigned shape_of(uint32_t client) const {
-    return shape == Shape::mixed ? (first_mac + client) % shape_count
-                                 : static_cast<unsigned>(shape);
   }
 
   Address relay_of(uint32_t link) const {

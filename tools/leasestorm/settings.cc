@@ -27,11 +27,9 @@ const std::map<std::string, Mode> modes = {{"lease", Mode::lease},       {"renew
                                            {"release", Mode::release},   {"decline", Mode::decline},
                                            {"discover", Mode::discover}, {"echo", Mode::echo}};
 
-const std::map<std::string, Shape> shapes = {{"plain", Shape::plain},
-                                             {"uefi-pxe", Shape::uefi_pxe},
-                                             {"uefi-http", Shape::uefi_http},
-                                             {"ipxe", Shape::ipxe},
-                                             {"mixed", Shape::mixed}};
+const std::map<std::string, Shape> shapes = {
+    {"plain", Shape::plain}, {"uefi-pxe", Shape::uefi_pxe}, {"uefi-http", Shape::uefi_http},
+    {"ipxe", Shape::ipxe},   {"mixed", Shape::mixed},       {"varied", Shape::varied}};
 
 class CommandLine {
  public:
@@ -78,7 +76,7 @@ class CommandLine {
     app_.option_defaults()->group("Fleet");
     add_number("-n,--clients", plan_.clients, 1, max_clients, "How many machines (1000)");
     add_choice("--shape", plan_.shape, shapes,
-               "plain (default), uefi-pxe, uefi-http, ipxe, or mixed");
+               "plain (default), uefi-pxe, uefi-http, ipxe, mixed or varied");
     add_value("--mac-base", "MAC", mac_base_, "The first MAC (02:4c:00:00:00:00)");
     add_number("--mac-offset", mac_offset_, 0, UINT32_MAX, "Start this far past the base (0)");
     add_number("--seed", plan_.seed, 0, UINT32_MAX, "Decides the order of the clients (1)");

@@ -5,6 +5,17 @@
 
 namespace leasehold::storm {
 
+inline constexpr uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
+
+// Each bit of the result depends on all of the number's.
+inline uint64_t hash_of(uint64_t number) {
+  for (int round = 0; round < 2; ++round) {
+    number *= golden_ratio;
+    number ^= number >> 32;
+  }
+  return number;
+}
+
 // A seeded permutation of 0 to count - 1 that is computed in either direction, as a table of
 // millions would cost a cache miss a packet. It scrambles the bits of the next power of two, and
 // does so again until the result is in range.
@@ -17,7 +28,6 @@ class Shuffle {
   uint32_t position_of(uint32_t item) const { return walk(item, rounds - 1, -1); }
 
  private:
-  static constexpr uint64_t golden_ratio = 0x9e37'79b9'7f4a'7c15;
   static constexpr int rounds = 4;
 
   uint32_t walk(uint32_t value, int first_round, int step) const {

@@ -5,52 +5,92 @@
 
 namespace leasehold::storm {
 
-// A copy of a sealed UDP frame over IPv4, whose blanks are filled in. Blanks hold zeros, so the
-// checksums only need what is written added to them (RFC 1624).
+// A blank's offset in its frame. What is written to none lands in the Ethernet header, which is
+// written last: that spares a branch that a mixed fleet would mispredict.
+using Blank = uint16_t;
+
+// A sealed UDP frame with zeros for its addresses, and blanks in its payload.
+class Original {
+ public:
+  Bytes frame() const { return frame_; }
+
+ protected:
+  Writer begin(Family family) {
+    frame_.assign(max_request_size, 0);
+    return Writer(&frame_[headers_size(family)]);
+  }
+
+  Blank blank(Writer& out, size_t size) const {
+    return out.zeros(size).at() - size - frame_.data();
+  }
+
+  void seal(const uint8_t* end, Family family, uint16_t from_port, uint16_t to_port) {
+    const Address zero = family == Family::v4 ? Address::v4(0) : Address();
+    frame_.resize(seal_datagram(frame_.data(), end, {{}, zero, from_port}, {{}, zero, to_port}));
+    frame_.shrink_to_fit();
+  }
+
+ private:
+  Buffer frame_;
+};
+
+// A copy of an original, whose blanks are filled in. Blanks hold zeros, so the checksums only need
+// what is written added to them (RFC 1624).
+template <Family family>
 class Stencil {
  public:
-  // A blank's offset in the frame.
-  using Blank = uint16_t;
-  static constexpr Blank absent = 0;
-
-  Stencil(Bytes original, FrameSpace frame)
-      : frame_(frame.data()),
-        ip_sum_(load<uint16_t>(&original[ip_checksum]) ^ 0xffffU),
-        udp_sum_(load<uint16_t>(&original[udp_checksum]) ^ 0xffffU) {
-    std::memcpy(frame_, original.data(), original.size());
+  Stencil(const Original& original, FrameSpace frame)
+      : original_(original.frame()), frame_(frame.data()) {
+    std::memcpy(frame_, original_.data(), original_.size());
   }
 
   void u32(Blank blank, uint32_t value) { fill(blank, __builtin_bswap32(value)); }
 
   void mac(Blank blank, Mac value) {
-    if (blank == absent) return;
-    fill(blank, load<uint32_t>(value.octets.data()));
-    fill(blank + 4, load<uint16_t>(&value.octets[4]));
+    store(frame_ + blank, value);
+    add(blank, value.bits());
   }
 
-  // Last of all. The ports are the original's.
-  void seal(const Endpoint& from, const Endpoint& to) {
+  void address(Blank blank, Address value) {
+    if (family == Family::v4) return u32(blank, value.as_v4());
+    const uint64_t high = __builtin_bswap64(value.high()), low = __builtin_bswap64(value.low());
+    store(frame_ + blank, high);
+    store(frame_ + blank + sizeof high, low);
+    add(blank, (high >> 32) + (high & UINT32_MAX) + (low >> 32) + (low & UINT32_MAX));
+  }
+
+  // Last of all. The ports are the original's. Returns the frame's size.
+  size_t seal(const Endpoint& from, const Endpoint& to) {
+    std::memcpy(frame_, original_.data(), longest_blank);
     Writer(frame_).mac(to.mac).mac(from.mac);
-    const uint64_t payload_sum = udp_sum_;
-    u32(ip_source, from.address.as_v4());
-    u32(ip_destination, to.address.as_v4());
-    store(frame_ + ip_checksum, complement(ip_sum_ + (udp_sum_ - payload_sum)));
-    store(frame_ + udp_checksum, for_udp(complement(udp_sum_)));
+    const uint64_t payload_sum = sum_;
+    address(v4 ? 26 : 22, from.address);
+    address(v4 ? 30 : 38, to.address);
+    if (v4) store(frame_ + ip_checksum, amended(ip_checksum, sum_ - payload_sum));
+    store(frame_ + udp_checksum, for_udp(amended(udp_checksum, sum_)));
+    return original_.size();
   }
 
  private:
-  static constexpr Blank ip_checksum = 24, ip_source = 26, ip_destination = 30, udp_checksum = 40;
+  static constexpr bool v4 = family == Family::v4;
+  static constexpr size_t longest_blank = 16;
+  static constexpr Blank ip_checksum = 24, udp_checksum = headers_size(family) - 2;
 
-  // RFC 1071 §2 (B): at an odd offset, the bytes count with their places swapped.
-  void fill(Blank blank, auto raw) {
-    if (blank == absent) return;
+  void fill(Blank blank, uint32_t raw) {
     store(frame_ + blank, raw);
-    udp_sum_ += uint64_t{raw} << blank % 2 * 8;
+    add(blank, raw);
   }
 
+  // RFC 1071 §2 (B): at an odd offset, the bytes count with their places swapped.
+  void add(Blank blank, uint64_t raw) { sum_ += (raw << blank % 2 * 8) * uint64_t{blank != 0}; }
+
+  uint16_t amended(Blank checksum, uint64_t added) const {
+    return complement((load<uint16_t>(&original_[checksum]) ^ 0xffffU) + added);
+  }
+
+  Bytes original_;
   uint8_t* frame_;
-  uint64_t ip_sum_;
-  uint64_t udp_sum_;
+  uint64_t sum_ = 0;
 };
 
 }  // namespace leasehold::storm
