@@ -1,9 +1,14 @@
-fleet_dependencies = [core, runtime, storm_core, jemalloc]
+workload = declare_dependency(
+  dependencies: values,
+  link_with: static_library('workload', 'workload.cc', dependencies: values))
+fleet_dependencies = [workload, core, runtime, storm_core, jemalloc]
 fleet = declare_dependency(
   dependencies: fleet_dependencies,
-  link_with: static_library('fleet', 'bare_loop.cc', 'meter.cc', 'workload.cc',
+  link_with: static_library('fleet', 'bare_loop.cc', 'boot.cc', 'meter.cc', 'scramble.cc',
     dependencies: fleet_dependencies))
 
+executable('fleet_config', 'fleet_config.cc', dependencies: workload)
 executable('worker_rate', 'worker_rate.cc', dependencies: fleet)
+executable('flood', 'flood.cc', dependencies: fleet)
 executable('bare_echo', 'bare_echo.cc', dependencies: runtime)
 executable('two_workers', 'two_workers.cc', dependencies: fleet)

@@ -7,13 +7,13 @@ namespace leasehold::bench {
 Meter::Meter(Service& service, RingWire& wire, std::function<bool()> on_quiet)
     : service_(service), wire_(wire), on_quiet_(std::move(on_quiet)) {}
 
-Meter::Reading Meter::run(Peer& peer, bool count_instructions) {
-  reading_ = {};
-  counts_instructions_ = count_instructions;
+Reading Meter::run(Peer& peer, Options options) {
+  total_ = {};
+  options_ = options;
   peer_ = &peer;
   doorbell().ring();
   peer_.wait(&peer);
-  return reading_;
+  return total_;
 }
 
 void Meter::receive(std::span<const Frame> frames, Outlet& outlet) {
@@ -26,13 +26,13 @@ bool Meter::tend(Outlet& outlet) {
   Peer* peer = peer_;
   if (peer == nullptr) return false;
   if (started_) {
-    if (counts_instructions_) CALLGRIND_TOGGLE_COLLECT;
-    reading_.time += Clock::now() - *started_;
+    if (options_.counts_instructions) CALLGRIND_TOGGLE_COLLECT;
+    batch_.time += Clock::now() - *started_;
     started_.reset();
   }
   if (on_quiet_() || play(*peer)) {
     started_ = Clock::now();
-    if (counts_instructions_) CALLGRIND_TOGGLE_COLLECT;
+    if (options_.counts_instructions) CALLGRIND_TOGGLE_COLLECT;
   } else {
     peer_ = nullptr;
     peer_.notify_one();
@@ -42,14 +42,16 @@ bool Meter::tend(Outlet& outlet) {
 
 bool Meter::play(Peer& peer) {
   wire_.collect([&](Bytes reply) { peer.take_reply(reply); });
-  std::vector<Bytes> requests;
-  for (auto& buffer : buffers_) {
-    const size_t size = peer.next_request(buffer);
-    if (size == 0) break;
-    requests.emplace_back(buffer.data(), size);
+  if (batch_.requests != 0) peer.note(batch_);
+  total_ += batch_;
+  requests_.clear();
+  for (auto& room : std::span(rooms_).first(options_.batch)) {
+    const Bytes request = peer.next_request(room);
+    if (request.empty()) break;
+    requests_.push_back(request);
   }
-  unreceived_ = wire_.inject(requests);
-  reading_.requests += unreceived_;
+  unreceived_ = wire_.inject(requests_);
+  batch_ = {.requests = unreceived_};
   return unreceived_ != 0;
 }
 

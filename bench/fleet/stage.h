@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "bench/fleet/peer.h"
 #include "bench/fleet/workload.h"
 #include "control/core/core.h"
 #include "control/core/duty.h"
+#include "dataplane/engine/channel.h"
 #include "dataplane/runtime/runtime.h"
 #include "lease-db/error.h"
 
@@ -40,14 +42,50 @@ inline void configure(Core& core, const Workload& workload) {
   core.crew.set_serving(true);
 }
 
+// A server with one worker, which a `Feeder` gives the requests of a peer.
+template <class Feeder>
+class Stage {
+ public:
+  Stage(const Workload& workload, const std::string& directory)
+      : store(directory, {.row_bytes = 1 << 30}),  // valgrind has little address space
+        feeder(core.crew.service(0), runtime.wire(0), [this] { return discard_changes(); }) {
+    runtime.start(std::array<Service*, 1>{&feeder});
+    configure(core, workload);
+  }
+  ~Stage() { runtime.stop(); }
+
+  Reading boot(auto&& fleet, auto... options) {
+    const Reading reading = feeder.run(fleet, options...);
+    fleet.check();
+    clock.step();  // a repeat within a second would write no change
+    return reading;
+  }
+
+  Store store;
+  SteppedClock clock;
+  Core core{store, clock, {}};
+  Runtime runtime{one_ring_port()};
+  Feeder feeder;
+
+ private:
+  // In place of a store: a change counts as durable once the worker has handed it over.
+  bool discard_changes() {
+    Channel& channel = core.crew.channel(0);
+    const size_t size = channel.changes.pop(changes_.data(), changes_.size());
+    channel.durable += size;
+    return size != 0;
+  }
+
+  Buffer changes_ = Buffer(CrewOptions().queue_bytes);
+};
+
 // The main() of a program that measures a workload with a store in the given directory.
 inline int run_workload(std::span<char*> arguments,
                         void (*measure)(const Workload&, const std::string& directory)) {
   try {
-    if (arguments.size() != 6) throw Error("the arguments are 4|6 LEASES HOSTS LINKS EMPTY-DIR");
-    const auto number = [&](int at) { return static_cast<uint32_t>(std::stoul(arguments[at])); };
-    measure({number(1) == 4 ? Family::v4 : Family::v6, number(2), number(3), number(4)},
-            arguments[5]);
+    if (arguments.size() != 1 + Workload::word_count + 1)
+      throw Error("the arguments are 4|6 LEASES HOSTS LINKS plain|varied EMPTY-DIR");
+    measure(Workload::parse(arguments.subspan(1)), arguments.back());
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "{}: {}\n", arguments[0], error.what());

@@ -11,6 +11,12 @@ struct Workload {
   uint32_t leases = 1'000'000;
   uint32_t hosts = 100'000;  // of those machines, the ones with a reserved address
   uint32_t links = 4000;
+  // Also two operating systems with host names, circuit-ids in text, option sets and classes.
+  bool varied = false;
+
+  // From the words `4|6 LEASES HOSTS LINKS plain|varied`. Throws Error.
+  static Workload parse(std::span<char*> words);
+  static constexpr size_t word_count = 5;
 
   // The configuration's subnets, hosts and profiles.
   std::string config() const;

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from bench.harness import in_process, machine
+from bench.harness.fleet import FLEET_CONFIG
 from bench.harness.output import figure_table, progress, section
 from bench.harness.report import Report
 from bench.harness.scenario import Settings
@@ -54,8 +55,8 @@ def parse_arguments() -> argparse.Namespace:
 def build(names: list[str]) -> None:
     subprocess.run([ROOT / "tools/install", "bench"], stdout=sys.stderr, check=True)
     subprocess.run([ROOT / "tools/build", *PROGRAMS], stdout=sys.stderr, check=True)
-    if more := {each for name in names for each in getattr(SCENARIOS[name], "PROGRAMS", [])}:
-        in_process.build(*more)
+    more = {each for name in names for each in getattr(SCENARIOS[name], "PROGRAMS", [])}
+    in_process.build(FLEET_CONFIG, *more)
 
 
 def run(names: list[str], settings: Settings, json_file: Path) -> Report:

@@ -1,32 +1,24 @@
 """The machines that leasestorm plays, and the network that a server must know to serve them.
 
-The plan is that of bench/fleet/workload.cc: a link has its relay first, then its reserved
-addresses, then its pool. Addresses are numbers here, as there are millions.
+bench/fleet/workload.cc writes Leasehold's configuration. The other servers get its address plan
+from here: a link has its relay first, then its reserved addresses, then its pool. Addresses are
+numbers, as there are millions.
 """
 
 import functools
 import ipaddress
 import socket
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from bench.harness.rig import LEASE_TIME_S, V4, V6, Family, Subnet
+from bench.harness.rig import V4, V6, Family, Subnet
 from bench.harness.scenario import Settings
 from tools.lab.net import Word
+from tools.lab.server import BUILD
 
 FIRST_MAC = 0x02_4c_00_00_00_00
-
-PROFILES = """
-[options]
-dns-servers = ["10.0.0.2", "10.0.0.3", "fd00::2"]
-domain-search = ["lab.example"]
-
-[boot.default]
-bios = "undionly.kpxe"
-uefi-x64 = "ipxe.efi"
-http-x64 = "http://{server}/ipxe.efi"
-ipxe = "http://{server}/boot.ipxe?mac={mac}"
-"""
+FLEET_CONFIG = "bench/fleet/fleet_config"
 
 
 def mac_of(machine: int) -> str:
@@ -45,12 +37,18 @@ class Fleet:
     machines: int
     hosts: int  # The first machines, which have a reserved address.
     links: int
-    boots: bool = True  # Whether replies carry boot files and name servers.
+    boots: bool = True  # Whether Kea's replies carry boot files and name servers.
+    varied: bool = False
 
     @property
     def name(self) -> str:
         links = "one link" if self.links == 1 else f"{self.links:,} links"
-        return f"DHCPv{self.family.version}, {links}"
+        return f"DHCPv{self.family.version}, {'varied' if self.varied else links}"
+
+    def words(self) -> list[str]:
+        """As the programs of bench/fleet take it."""
+        counts = (self.family.version, self.machines, self.hosts, self.links)
+        return [*map(str, counts), "varied" if self.varied else "plain"]
 
     @functools.cached_property
     def _host_bits(self) -> int:
@@ -83,19 +81,11 @@ class Fleet:
             yield machine, link, self._address(link, index + (2 if machine < self.hosts else 3))
 
     def storm_options(self) -> list[Word]:
-        return ["--subnet", self.subnet(0).cidr, "--links", self.links, "--clients", self.machines]
+        return ["--subnet", self.subnet(0).cidr, "--links", self.links, "--clients", self.machines,
+                "--shape", "varied" if self.varied else "mixed"]
 
     def toml(self) -> str:
-        parts = [PROFILES if self.boots else ""]
-        for link in range(self.links):
-            subnet = self.subnet(link)
-            parts.append(f'[[subnet]]\ncidr = "{subnet.cidr}"\nlease-time = {LEASE_TIME_S}\n')
-            if self.family == V4:
-                parts.append(f'options = {{ routers = ["{self.relay(link)}"] }}\n')
-            parts.append(f'[[subnet.pool]]\nrange = "{subnet.first}-{subnet.last}"\n')
-        parts += (f'[[host]]\nname = "node-{machine}"\nmacs = ["{mac_of(machine)}"]\n'
-                  f'addresses = ["{address}"]\n' for machine, _, address in self.places(self.hosts))
-        return "".join(parts)
+        return subprocess.check_output([BUILD / FLEET_CONFIG, *self.words()], text=True)
 
 
 def fleets(settings: Settings) -> tuple[Fleet, Fleet, Fleet]:

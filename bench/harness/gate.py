@@ -18,8 +18,10 @@ MOST_RISE = 0.05
 def count() -> dict[str, int]:
     build(WORKER_RATE)
     with ThreadPoolExecutor() as threads:
-        counts = threads.map(lambda family: count_instructions(BUILD, family), FAMILIES)
-    return {f"DHCPv{family.version}": each for family, each in zip(FAMILIES, counts)}
+        counts = {f"DHCPv{family.version}{', varied' * varied}":
+                  threads.submit(count_instructions, BUILD, family, varied)
+                  for family in FAMILIES for varied in (False, True)}
+    return {name: each.result() for name, each in counts.items()}
 
 
 def holds(counts: dict[str, int], recorded: dict[str, int]) -> bool:

@@ -28,8 +28,7 @@ def build(*programs: str) -> None:
 @functools.cache
 def run(program: str, directory: Path, fleet: Fleet, *prefix: str) -> dict[str, Any]:
     with tempfile.TemporaryDirectory(dir=directory) as store:
-        sizes = map(str, (fleet.family.version, fleet.machines, fleet.hosts, fleet.links))
-        done = subprocess.run([*prefix, str(BUILD / program), *sizes, store],
+        done = subprocess.run([*prefix, str(BUILD / program), *fleet.words(), store],
                               capture_output=True, text=True)
     if done.returncode != 0:
         raise LabError(f"{program} exited with {done.returncode}:\n{done.stderr}")
@@ -37,9 +36,10 @@ def run(program: str, directory: Path, fleet: Fleet, *prefix: str) -> dict[str, 
     return {"workload": fleet.name, **json.loads(done.stdout)}
 
 
-def count_instructions(directory: Path, family: Family) -> int:
+def count_instructions(directory: Path, family: Family, varied: bool) -> int:
     """A request's share of what the worker's thread executes while it has requests."""
-    fleet = Fleet(family, COUNTED_MACHINES, COUNTED_MACHINES // 10, COUNTED_MACHINES // 250)
+    fleet = Fleet(family, COUNTED_MACHINES, COUNTED_MACHINES // 10, COUNTED_MACHINES // 250,
+                  varied=varied)
     with tempfile.NamedTemporaryFile() as profile:
         summary = run(WORKER_RATE, directory, fleet, "valgrind", "--quiet", "--tool=callgrind",
                       "--collect-atstart=no", f"--callgrind-out-file={profile.name}")

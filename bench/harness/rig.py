@@ -106,8 +106,9 @@ class Rig:
         wire: list[Word] = ["--interface", INTERFACE]
         if self.memif:
             wire = ["--memif", self.memif]
+        shape = [] if "--shape" in options else ["--shape", "mixed"]
         return self.generator.command(
-            *ON_GENERATOR_CORE, program("leasestorm"), "--json", *wire, "--shape", "mixed",
+            *ON_GENERATOR_CORE, program("leasestorm"), "--json", *wire, *shape,
             "--server", self.family.server, "--source", self.family.generator, *options)
 
     def storm(self, *options: Word) -> Summary:

@@ -30,8 +30,8 @@ def measure(settings: Settings) -> Result:
             run["bare-rate"], at_least=1 / 3))
     result.figures += [
         Figure(f"Instructions a request, DHCPv{family.version}",
-               in_process.count_instructions(settings.data_directory, family), "instructions",
-               "budget", MOST_INSTRUCTIONS[family.version], at_most=1) for family in FAMILIES]
+               in_process.count_instructions(settings.data_directory, family, False),
+               "instructions", "budget", MOST_INSTRUCTIONS[family.version], at_most=1) for family in FAMILIES]
     return result
 
 
