@@ -4,8 +4,8 @@
 
 #include "bench/fleet/peer.h"
 #include "bench/fleet/workload.h"
+#include "control/core/commit_threads.h"
 #include "control/core/core.h"
-#include "control/core/duty.h"
 #include "dataplane/engine/channel.h"
 #include "dataplane/runtime/runtime.h"
 #include "lease-db/error.h"
@@ -31,10 +31,7 @@ inline RuntimeOptions one_ring_port() {
 
 // The workers must be running.
 inline void configure(Core& core, const Workload& workload) {
-  using namespace std::chrono_literals;
-  const Duty committer(
-      "commit", [&] { return core.committer.step() == Committer::Outcome::idle ? 10ms : 0ms; },
-      &core.crew.bells().committer);
+  const CommitThreads committing(core);
   core.configurator.resume(server_network(), {0, 3, 0, 1, 2, 0, 0, 0, 0, 1});
   core.configurator.apply({"[[port]]\ninterface = 'eth0'\n" + workload.config(), "the workload"});
   for (unsigned worker = 0; worker < core.crew.size(); ++worker)

@@ -4,6 +4,7 @@ core = declare_dependency(
   link_with: static_library('core',
     'archive.cc',
     'boot_switches.cc',
+    'commit_threads.cc',
     'committer.cc',
     'compile.cc',
     'config_desk.cc',

@@ -54,7 +54,7 @@ void Term::begin() {
     services.push_back(&core_.crew.service(worker));
   premises_.runtime.start(services);
   tick();  // no lease may be stored before the clock that it runs on
-  committer_.emplace("commit", [this] { return commit(); }, &core_.crew.bells().committer);
+  committer_.emplace(core_);
   steward_.emplace("steward", vital("steward", [this] { return tick(); }),
                    &core_.crew.bells().steward);
 }
@@ -181,14 +181,6 @@ void Term::follow(const Network& network) {
   } catch (const Error& failure) {
     premises_.warnings.raise("listener", failure.what());
   }
-}
-
-std::chrono::microseconds Term::commit() {
-  const Committer::Outcome outcome = core_.committer.step();
-  if (outcome != Committer::Outcome::disk_full)
-    return outcome == Committer::Outcome::idle ? 500ms : 0ms;
-  std::this_thread::sleep_for(250ms);
-  return 0ms;
 }
 
 std::chrono::microseconds Term::tick() {

@@ -4,6 +4,7 @@
 
 #include "control/advertising/advertiser.h"
 #include "control/api/router.h"
+#include "control/core/commit_threads.h"
 #include "control/core/config_desk.h"
 #include "control/core/duty.h"
 #include "control/daemon/disk_watch.h"
@@ -52,7 +53,6 @@ class Term {
   void take_up_configuration(const Proposal& file);
   void keep_lease_file(const std::string& path);
   void start_duties();
-  std::chrono::microseconds commit();
   std::chrono::microseconds tick();
   std::chrono::microseconds tidy();
   void follow_mandate();
@@ -83,7 +83,7 @@ class Term {
   std::shared_mutex requests_;
   bool takes_requests_ = true;
 
-  std::optional<Duty> committer_;
+  std::optional<CommitThreads> committer_;
   std::optional<Duty> steward_;
   std::optional<Duty> tidier_;
   std::optional<Duty> watch_;
