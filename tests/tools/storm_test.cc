@@ -365,6 +365,20 @@ TEST(StormShuffle, UndoesItselfAtEverySize) {
   }
 }
 
+TEST(StormLedger, AgreesWithAMapAsItGrows) {
+  Ledger ledger(1, 0);
+  std::map<Address, uint32_t> holders;
+  for (uint32_t client = 0; client < 20'000; ++client) {
+    const uint64_t dice = hash_of(client);
+    const Address address(Uint128{dice % 40} << 64 | (dice >> 32) % 1000);
+    const auto known = holders.find(address);
+    const auto last = known == holders.end() ? std::nullopt : std::optional(known->second);
+    ASSERT_EQ(ledger.last_holder(address), last);
+    ASSERT_EQ(ledger.record(address, client), last);
+    holders[address] = client;
+  }
+}
+
 TEST(StormFrame, ChecksumsAreThoseOfRfc1071) {
   Buffer frame(headers_size(Family::v4) + 1, 0xab);
   seal_datagram(frame.data(), frame.data() + frame.size(), {{}, ip("10.0.0.1"), 67},

@@ -120,47 +120,52 @@ bool is_relay_agent(Bytes value, const CircuitFormat& circuit, const Machine& ma
          load_be32(remote.last(4).data()) == machine.link;
 }
 
-struct Options {
-  Bytes type, lease_time, overload, server_id, client_id, relay_agent;
+// The options of a reply that are checked.
+class Options {
+ public:
+  bool read(Bytes message) {
+    if (load_be32(&message[field::cookie]) != magic_cookie) return false;
+    if (!gather(message.subspan(field::options))) return false;
+    const Bytes value = (*this)[option::overload];
+    const uint8_t overload = value.empty() ? 0 : value[0];
+    return ((overload & 1) == 0 || gather(message.subspan(field::file, 128))) &&
+           ((overload & 2) == 0 || gather(message.subspan(field::sname, 64)));
+  }
+
+  // Empty if the reply has none.
+  Bytes operator[](uint8_t code) const {
+    const uint8_t* option = found_[places[code]];
+    return option != nullptr ? Bytes(option + 2, option[1]) : Bytes();
+  }
+
+ private:
+  static constexpr std::array checked = {option::type,      option::lease_time,
+                                         option::overload,  option::server_id,
+                                         option::client_id, option::relay_agent};
+  // By code. All others share place 0, which spares a branch on each option.
+  static constexpr auto places = [] {
+    std::array<uint8_t, 256> by_code{};
+    for (size_t i = 0; i < checked.size(); ++i) by_code[checked[i]] = i + 1;
+    return by_code;
+  }();
 
   // False if an option overruns the area, or the end option is missing.
   bool gather(Bytes area) {
-    while (!area.empty() && area[0] != option::end) {
-      if (area[0] == option::pad) {
-        area = area.subspan(1);
+    for (size_t at = 0; at < area.size();) {
+      if (area[at] == option::end) return true;
+      if (area[at] == option::pad) {
+        ++at;
         continue;
       }
-      if (area.size() < 2 || area.size() < 2U + area[1]) return false;
-      keep(area[0], area.subspan(2, area[1]));
-      area = area.subspan(2U + area[1]);
+      if (at + 2 > area.size()) return false;
+      found_[places[area[at]]] = &area[at];
+      at += 2 + area[at + 1];
     }
-    return !area.empty();
+    return false;
   }
 
-  void keep(uint8_t code, Bytes value) {
-    switch (code) {
-      case option::type: type = value; break;
-      case option::lease_time: lease_time = value; break;
-      case option::overload: overload = value; break;
-      case option::server_id: server_id = value; break;
-      case option::client_id: client_id = value; break;
-      case option::relay_agent: relay_agent = value; break;
-      default: break;
-    }
-  }
+  std::array<const uint8_t*, checked.size() + 1> found_{};
 };
-
-std::optional<Options> read_options(Bytes message) {
-  Options options;
-  if (load_be32(&message[field::cookie]) != magic_cookie) return std::nullopt;
-  if (!options.gather(message.subspan(field::options))) return std::nullopt;
-  const uint8_t overload = options.overload.empty() ? 0 : options.overload[0];
-  if ((overload & 1) != 0 && !options.gather(message.subspan(field::file, 128)))
-    return std::nullopt;
-  if ((overload & 2) != 0 && !options.gather(message.subspan(field::sname, 64)))
-    return std::nullopt;
-  return options;
-}
 
 class Dhcp4 final : public Dialect {
  public:
@@ -190,25 +195,23 @@ class Dhcp4 final : public Dialect {
     return out.seal(from, to);
   }
 
-  [[gnu::flatten]] std::optional<Reply> read(const Datagram& datagram) const override {
+  [[gnu::flatten]] bool read(const Datagram& datagram, Reply& reply) const override {
     const Bytes message = datagram.payload;
-    if (datagram.from.port != server_port || !datagram.from.address.is_v4()) return std::nullopt;
-    if (message.size() < field::options) return Reply{.violation = Violation::malformed};
-    const Mac mac = Mac::from(&message[field::chaddr]);
-    const auto client = plan_.client_with(mac);
-    if (message[0] != boot_reply || !client) return std::nullopt;
+    if (datagram.from.port != server_port || !datagram.from.address.is_v4()) return false;
+    if (message.size() < field::options) return reply.breaks(Violation::malformed);
+    reply.mac = Mac::from(&message[field::chaddr]);
+    const auto client = plan_.client_with(reply.mac);
+    if (message[0] != boot_reply || !client) return false;
 
-    Reply reply{.mac = mac, .client = *client, .xid = load_be32(&message[field::xid])};
+    reply.client = *client;
+    reply.xid = load_be32(&message[field::xid]);
     const Machine machine = machines_[*client];
-    const auto options = read_options(message);
-    if (!options || !read_answer(message, *options, reply)) {
-      reply.violation = Violation::malformed;
-    } else if (!echoes_hold(message, *options, machine)) {
-      reply.violation = Violation::wrong_echo;
-    } else if (!is_well_addressed(datagram.to, reply, machine)) {
-      reply.violation = Violation::wrong_destination;
-    }
-    return reply;
+    Options options;
+    if (!options.read(message) || !read_answer(message, options, reply))
+      return reply.breaks(Violation::malformed);
+    if (!echoes_hold(message, options, machine)) return reply.breaks(Violation::wrong_echo);
+    return is_well_addressed(datagram.to, reply, machine) ||
+           reply.breaks(Violation::wrong_destination);
   }
 
  private:
@@ -231,18 +234,18 @@ class Dhcp4 final : public Dialect {
 
   // False if something is missing that RFC 2131 §4.3.1, table 3, requires.
   static bool read_answer(Bytes message, const Options& options, Reply& reply) {
-    if (options.type.size() != 1 || options.server_id.size() != 4) return false;
-    reply.server_id = options.server_id;
-    switch (options.type[0]) {
+    if (options[option::type].size() != 1 || options[option::server_id].size() != 4) return false;
+    reply.server_id = options[option::server_id];
+    switch (options[option::type][0]) {
       case type::offer: reply.kind = Reply::Kind::offer; break;
       case type::ack: reply.kind = Reply::Kind::ack; break;
       case type::nak: reply.kind = Reply::Kind::nak; return true;
       default: return false;
     }
     const uint32_t yiaddr = load_be32(&message[field::yiaddr]);
-    if (yiaddr == 0 || options.lease_time.size() != 4) return false;
+    if (yiaddr == 0 || options[option::lease_time].size() != 4) return false;
     reply.address = Address::v4(yiaddr);
-    reply.lease_time_s = load_be32(options.lease_time.data());
+    reply.lease_time_s = load_be32(options[option::lease_time].data());
     return true;
   }
 
@@ -250,12 +253,12 @@ class Dhcp4 final : public Dialect {
     const Variant& variant = machines_.variants()[machine.variant];
     if (load_be32(&message[field::giaddr]) != giaddr_of(machine).as_v4()) return false;
     // Servers older than RFC 6842 leave the client-id out.
-    if (!options.client_id.empty() &&
-        !is_identifier(options.client_id, variant.traits.client_id_head, machine.mac)) {
+    if (!options[option::client_id].empty() &&
+        !is_identifier(options[option::client_id], variant.traits.client_id_head, machine.mac)) {
       return false;
     }
-    if (!plan_.relayed()) return options.relay_agent.empty();
-    return is_relay_agent(options.relay_agent, variant.circuit, machine);
+    if (!plan_.relayed()) return options[option::relay_agent].empty();
+    return is_relay_agent(options[option::relay_agent], variant.circuit, machine);
   }
 
   // RFC 2131 §4.1. Some servers answer a relayed renewal at the client's own address.

@@ -132,10 +132,9 @@ Bytes unwrap(Bytes relay_reply, Message& message) {
   return for_each_option(relay_reply.subspan(relay_header_size), keep) ? inner : Bytes();
 }
 
-std::optional<Message> read_message(Bytes bytes) {
-  Message message;
+bool read_message(Bytes bytes, Message& message) {
   if (!bytes.empty() && bytes[0] == type::relay_reply) bytes = unwrap(bytes, message);
-  if (bytes.size() < header_size) return std::nullopt;
+  if (bytes.size() < header_size) return false;
   message.type = bytes[0];
   message.xid = load_be32(bytes.data()) & 0xff'ffff;
   const auto keep = [&](uint16_t code, Bytes value) {
@@ -143,8 +142,7 @@ std::optional<Message> read_message(Bytes bytes) {
     if (code == option::server_id) message.server_id = value;
     if (code == option::ia_na) message.ia = value;
   };
-  if (!for_each_option(bytes.subspan(header_size), keep)) return std::nullopt;
-  return message;
+  return for_each_option(bytes.subspan(header_size), keep);
 }
 
 // Takes the IA's live address, if it has one. False if the IA is malformed.
@@ -183,28 +181,24 @@ class Dhcp6 final : public Dialect {
     return out.seal(sender_of(machine), {request.server_mac, plan_.server});
   }
 
-  [[gnu::flatten]] std::optional<Reply> read(const Datagram& datagram) const override {
-    if (datagram.from.port != server_port || datagram.from.address.is_v4()) return std::nullopt;
-    if (!datagram.payload.empty() && datagram.payload[0] == type::relay_forward)
-      return std::nullopt;
-    const auto message = read_message(datagram.payload);
-    if (!message) return Reply{.violation = Violation::malformed};
-    if (message->client_id.size() < sizeof(Mac)) return std::nullopt;
-    const Mac mac = Mac::from(message->client_id.last(sizeof(Mac)).data());
-    const auto client = plan_.client_with(mac);
-    if (!client) return std::nullopt;
+  [[gnu::flatten]] bool read(const Datagram& datagram, Reply& reply) const override {
+    if (datagram.from.port != server_port || datagram.from.address.is_v4()) return false;
+    if (!datagram.payload.empty() && datagram.payload[0] == type::relay_forward) return false;
+    Message message;
+    if (!read_message(datagram.payload, message)) return reply.breaks(Violation::malformed);
+    if (message.client_id.size() < sizeof(Mac)) return false;
+    reply.mac = Mac::from(message.client_id.last(sizeof(Mac)).data());
+    const auto client = plan_.client_with(reply.mac);
+    if (!client) return false;
 
-    Reply reply{.mac = mac, .client = *client, .xid = message->xid};
+    reply.client = *client;
+    reply.xid = message.xid;
     const Machine machine = machines_[*client];
     const Endpoint sender = sender_of(machine);
-    if (!read_answer(*message, reply)) {
-      reply.violation = Violation::malformed;
-    } else if (!echoes_hold(*message, machine)) {
-      reply.violation = Violation::wrong_echo;
-    } else if (datagram.to.address != sender.address || datagram.to.port != sender.port) {
-      reply.violation = Violation::wrong_destination;
-    }
-    return reply;
+    if (!read_answer(message, reply)) return reply.breaks(Violation::malformed);
+    if (!echoes_hold(message, machine)) return reply.breaks(Violation::wrong_echo);
+    return (datagram.to.address == sender.address && datagram.to.port == sender.port) ||
+           reply.breaks(Violation::wrong_destination);
   }
 
  private:

@@ -32,6 +32,12 @@ struct Reply {
   uint32_t lease_time_s = 0;
   Bytes server_id;
   std::optional<Violation> violation;
+
+  // Returns true, for Dialect::read to return.
+  bool breaks(Violation rule) {
+    violation = rule;
+    return true;
+  }
 };
 
 // What differs between DHCPv4 and DHCPv6: the bytes.
@@ -41,8 +47,8 @@ class Dialect {
 
   // Returns the frame's size.
   virtual size_t write(const Request& request, FrameSpace frame) = 0;
-  // Nothing, unless the datagram is a reply to one of the plan's clients.
-  virtual std::optional<Reply> read(const Datagram& datagram) const = 0;
+  // Fills in a blank `reply`. False unless the datagram is a reply to one of the plan's clients.
+  virtual bool read(const Datagram& datagram, Reply& reply) const = 0;
 };
 
 // The plan must outlive them.

@@ -35,19 +35,16 @@ class Echo final : public Dialect {
                     {request.server_mac, plan_.server});
   }
 
-  std::optional<Reply> read(const Datagram& datagram) const override {
+  bool read(const Datagram& datagram, Reply& reply) const override {
     const Bytes payload = datagram.payload;
-    if (payload.size() != payload_size || load_be32(&payload[field::mark]) != mark) {
-      return std::nullopt;
-    }
-    const uint32_t client = load_be32(&payload[field::client]);
-    if (client >= plan_.clients) return std::nullopt;
+    if (payload.size() != payload_size || load_be32(&payload[field::mark]) != mark) return false;
+    reply.client = load_be32(&payload[field::client]);
     const bool first = load_be32(&payload[field::step]) == static_cast<uint32_t>(Step::discover);
-    return Reply{.kind = first ? Reply::Kind::offer : Reply::Kind::ack,
-                 .mac = plan_.mac_of(client),
-                 .client = client,
-                 .xid = load_be32(&payload[field::xid]),
-                 .address = Address::v4(unassigned_network + client)};
+    reply.kind = first ? Reply::Kind::offer : Reply::Kind::ack;
+    reply.mac = plan_.mac_of(reply.client);
+    reply.xid = load_be32(&payload[field::xid]);
+    reply.address = Address::v4(unassigned_network + reply.client);
+    return reply.client < plan_.clients;
   }
 
  private:

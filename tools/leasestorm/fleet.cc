@@ -131,20 +131,21 @@ bool Fleet::receive(Bytes frame, UdpChecksum checksum, Time now) {
 
 std::span<const Bytes> Fleet::receive(std::span<const Arrival> arrivals, Time now) {
   size_t sound = 0, strange = 0;
+  Datagram datagram;
   for (const auto& [frame, checksum] : arrivals) {
-    const auto datagram = read_datagram(frame, checksum);
-    const auto reply = datagram ? dialect_->read(*datagram) : std::nullopt;
-    if (!reply) {
+    auto& [reply, client, server_mac] = *std::construct_at(&deliveries_[sound]);
+    if (!datagram.read(frame, checksum) || !dialect_->read(datagram, reply)) {
       strangers_[strange++] = frame;
-    } else if (!datagram->checksums_hold) {
-      report(Violation::bad_checksum, *reply);
-    } else if (reply->violation) {
-      report(*reply->violation, *reply);
+    } else if (!datagram.checksums_hold) {
+      report(Violation::bad_checksum, reply);
+    } else if (reply.violation) {
+      report(*reply.violation, reply);
     } else {
-      Client* client = &clients_[order_.position_of(reply->client)];
+      client = &clients_[order_.position_of(reply.client)];
       __builtin_prefetch(client);
-      if (reply->kind == Reply::Kind::ack) ledger_.prefetch(reply->address);
-      deliveries_[sound++] = {*reply, client, datagram->from.mac};
+      if (reply.kind == Reply::Kind::ack) ledger_.prefetch(reply.address);
+      server_mac = datagram.from.mac;
+      ++sound;
     }
   }
   tally_.received += arrivals.size() - strange;

@@ -21,48 +21,34 @@ Bytes write_ipv6(uint8_t* header, uint16_t udp_length, Address from, Address to)
   return {header + 8, 32};
 }
 
-struct Packet {
-  Address from;
-  Address to;
-  Bytes addresses;
-  Bytes segment;
-  bool header_holds = true;
-};
-
-std::optional<Packet> read_ipv4(Bytes ip) {
-  if (ip.size() < ipv4_size || ip[9] != protocol_udp) return std::nullopt;
+// Each returns the UDP segment, which is empty if there is none.
+Bytes read_ipv4(Bytes ip, Datagram& datagram) {
+  if (ip.size() < ipv4_size || ip[9] != protocol_udp) return {};
   const size_t header_size = size_t{ip[0] & 0xfU} * 4;
   const size_t size = load_be16(&ip[2]);
   const bool fragment = (load_be16(&ip[6]) & 0x3fff) != 0;
-  if (fragment || header_size < ipv4_size || size < header_size || size > ip.size()) {
-    return std::nullopt;
-  }
-  return Packet{Address::v4(load_be32(&ip[12])), Address::v4(load_be32(&ip[16])), ip.subspan(12, 8),
-                ip.first(size).subspan(header_size),
-                complement(short_sum(ip.first(header_size))) == 0};
+  if (fragment || header_size < ipv4_size || size < header_size || size > ip.size()) return {};
+  datagram.from.address = Address::v4(load_be32(&ip[12]));
+  datagram.to.address = Address::v4(load_be32(&ip[16]));
+  datagram.checksums_hold = complement(short_sum(ip.first(header_size))) == 0;
+  return ip.first(size).subspan(header_size);
 }
 
-std::optional<Packet> read_ipv6(Bytes ip) {
-  if (ip.size() < ipv6_size || ip[6] != protocol_udp) return std::nullopt;
+Bytes read_ipv6(Bytes ip, Datagram& datagram) {
+  if (ip.size() < ipv6_size || ip[6] != protocol_udp) return {};
   const size_t size = load_be16(&ip[4]);
-  if (ipv6_size + size > ip.size()) return std::nullopt;
-  return Packet{Address::v6(&ip[8]), Address::v6(&ip[24]), ip.subspan(8, 32),
-                ip.subspan(ipv6_size, size)};
+  if (ipv6_size + size > ip.size()) return {};
+  datagram.from.address = Address::v6(&ip[8]);
+  datagram.to.address = Address::v6(&ip[24]);
+  datagram.checksums_hold = true;
+  return ip.subspan(ipv6_size, size);
 }
 
-std::optional<Packet> read_ip(Bytes frame) {
-  if (frame.size() < ethernet_size) return std::nullopt;
-  switch (load_be16(&frame[12])) {
-    case ethertype_ipv4: return read_ipv4(frame.subspan(ethernet_size));
-    case ethertype_ipv6: return read_ipv6(frame.subspan(ethernet_size));
-    default: return std::nullopt;
-  }
-}
-
-bool udp_checksum_holds(const Packet& packet, Bytes udp) {
+bool udp_checksum_holds(Bytes ip, bool v4, Bytes udp) {
   // Only IPv4 may go without one (RFC 8200 §8.1).
-  if (load<uint16_t>(&udp[6]) == 0) return packet.from.is_v4();
-  return transport_checksum(packet.addresses, protocol_udp, udp) == 0;
+  if (load<uint16_t>(&udp[6]) == 0) return v4;
+  return (v4 ? transport_checksum(ip.subspan(12, 8), protocol_udp, udp)
+             : transport_checksum(ip.subspan(8, 32), protocol_udp, udp)) == 0;
 }
 
 }  // namespace
@@ -81,17 +67,28 @@ bool udp_checksum_holds(const Packet& packet, Bytes udp) {
   return end - frame;
 }
 
-[[gnu::flatten]] std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state) {
-  const auto packet = read_ip(frame);
-  if (!packet || packet->segment.size() < udp_size) return std::nullopt;
-  const size_t length = load_be16(&packet->segment[4]);
-  if (length < udp_size || length > packet->segment.size()) return std::nullopt;
-  const Bytes udp = packet->segment.first(length);
-  const bool udp_holds = state == UdpChecksum::unfinished || udp_checksum_holds(*packet, udp);
-  return Datagram{.from = {Mac::from(&frame[6]), packet->from, load_be16(&udp[0])},
-                  .to = {Mac::from(&frame[0]), packet->to, load_be16(&udp[2])},
-                  .payload = udp.subspan(udp_size),
-                  .checksums_hold = packet->header_holds && udp_holds};
+[[gnu::flatten]] bool Datagram::read(Bytes frame, UdpChecksum state) {
+  const uint16_t ethertype = frame.size() < ethernet_size ? 0 : load_be16(&frame[12]);
+  const bool v4 = ethertype == ethertype_ipv4;
+  if (!v4 && ethertype != ethertype_ipv6) return false;
+  const Bytes ip = frame.subspan(ethernet_size);
+  const Bytes segment = v4 ? read_ipv4(ip, *this) : read_ipv6(ip, *this);
+  if (segment.size() < udp_size) return false;
+  const size_t length = load_be16(&segment[4]);
+  if (length < udp_size || length > segment.size()) return false;
+  const Bytes udp = segment.first(length);
+  to.mac = Mac::from(&frame[0]);
+  from.mac = Mac::from(&frame[6]);
+  from.port = load_be16(&udp[0]);
+  to.port = load_be16(&udp[2]);
+  payload = udp.subspan(udp_size);
+  checksums_hold &= state == UdpChecksum::unfinished || udp_checksum_holds(ip, v4, udp);
+  return true;
+}
+
+std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state) {
+  Datagram datagram;
+  return datagram.read(frame, state) ? std::optional(datagram) : std::nullopt;
 }
 
 Mac mac_within(Address link_local) {

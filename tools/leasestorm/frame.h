@@ -78,6 +78,9 @@ struct Datagram {
   Endpoint to;
   Bytes payload;
   bool checksums_hold = false;
+
+  // As read_datagram, but in place: to copy fields that were just written stalls the processor.
+  bool read(Bytes frame, UdpChecksum state);
 };
 
 constexpr size_t headers_size(Family family) {

@@ -1,12 +1,10 @@
-storm_core_needs = [values, dependency('absl_flat_hash_map', include_type: 'system')]
-
 # The fleet does no I/O, so that it can be driven over any transport.
 storm_core = declare_dependency(
-  dependencies: storm_core_needs,
+  dependencies: values,
   link_with: static_library('storm-core',
     'checksum.cc', 'dhcp4.cc', 'dhcp6.cc', 'echo.cc', 'fleet.cc', 'frame.cc', 'neighbours.cc',
     'shapes.cc', 'tally.cc',
-    dependencies: storm_core_needs))
+    dependencies: values))
 
 # Neither runs per packet, and their headers are slow to optimise.
 storm_text = declare_dependency(

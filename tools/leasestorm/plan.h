@@ -44,8 +44,8 @@ struct Plan {
 
   Mac mac_of(uint32_t client) const {
     uint8_t wire[8];
-    store_be64(wire, first_mac + client);
-    return Mac::from(wire + 2);
+    store_be64(wire, (first_mac + client) << 16);
+    return Mac::from(wire);
   }
 
   std::optional<uint32_t> client_with(Mac mac) const {
