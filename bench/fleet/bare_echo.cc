@@ -1,5 +1,6 @@
 // The server's own port and poll loop with no DHCP behind them: the ceiling of a transport. Load it
-// with `leasestorm --mode echo`. It runs until SIGINT or SIGTERM.
+// with `leasestorm --mode echo`. It runs until SIGINT or SIGTERM. Given a file to make, it
+// holds each frame for a sync of that.
 
 #include <fmt/core.h>
 
@@ -8,6 +9,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "bench/fleet/sync_gate.h"
 #include "dataplane/runtime/runtime.h"
 #include "lease-db/error.h"
 
@@ -16,19 +18,25 @@ namespace {
 
 class Echo final : public Service {
  public:
+  explicit Echo(const char* file) {
+    if (file != nullptr) gate_.emplace(file, doorbell_);
+  }
+
   void receive(std::span<const Frame> frames, Outlet& outlet) override {
+    Outlet& next = gate_ ? *gate_ : outlet;
     for (const Frame& frame : frames) {
       auto* macs = const_cast<uint8_t*>(frame.bytes.data());
       std::swap_ranges(macs, macs + 6, macs + 6);
-      outlet.send(frame);
+      next.send(frame);
     }
   }
 
-  bool tend(Outlet& /*outlet*/) override { return false; }
+  bool tend(Outlet& outlet) override { return gate_ && gate_->release(outlet); }
   Doorbell& doorbell() override { return doorbell_; }
 
  private:
   Doorbell doorbell_;
+  std::optional<SyncGate> gate_;
 };
 
 Driver driver_named(std::string_view name) {
@@ -38,13 +46,13 @@ Driver driver_named(std::string_view name) {
   throw Error(fmt::format("the driver is af-xdp, af-packet or memif, not \"{}\"", name));
 }
 
-void serve(const PortSpec& port) {
+void serve(const PortSpec& port, const char* file) {
   sigset_t endings;
   sigemptyset(&endings);
   for (const int signal : {SIGINT, SIGTERM}) sigaddset(&endings, signal);
   pthread_sigmask(SIG_BLOCK, &endings, nullptr);
 
-  Echo echo;
+  Echo echo(file);
   Runtime runtime({.ports = {port}});
   runtime.start(std::array<Service*, 1>{&echo});
   fmt::print("ready\n");
@@ -59,8 +67,9 @@ void serve(const PortSpec& port) {
 int main(int argc, char** argv) {
   using namespace leasehold;
   try {
-    if (argc != 3) throw Error("usage: bare_echo af-xdp|af-packet|memif INTERFACE|SOCKET");
-    bench::serve({.interface = argv[2], .driver = bench::driver_named(argv[1])});
+    if (argc != 3 && argc != 4)
+      throw Error("usage: bare_echo af-xdp|af-packet|memif INTERFACE|SOCKET [NEW-FILE]");
+    bench::serve({.interface = argv[2], .driver = bench::driver_named(argv[1])}, argv[3]);
     return 0;
   } catch (const std::exception& error) {
     fmt::print(stderr, "bare_echo: {}\n", error.what());

@@ -10,15 +10,16 @@
 namespace leasehold::bench {
 namespace {
 
-constexpr size_t most_requests = 500'000;
+constexpr size_t most_requests = 400'000;
+constexpr int run_count = 5;
 
 // Scrambles no burst, every second one, or all.
 enum class Share : uint8_t { none, half, all };
 
 class Flood final : public Replay {
  public:
-  Flood(const Recording& recording, Share share)
-      : Replay(recording, recording.size()), share_(share), random_(static_cast<int>(share)) {}
+  Flood(const Recording& recording, Share share, uint64_t seed)
+      : Replay(recording, recording.size()), share_(share), random_(seed) {}
 
   Bytes next_request(Room room) override {
     is_flood_ = share_ == Share::all || (share_ == Share::half && bursts_ % 2 == 1);
@@ -48,18 +49,22 @@ void run(const Workload& workload, const std::string& directory) {
   stage.boot(Boot(workload.plan(), 2, &recording));
 
   const auto play = [&](Share share) {
-    Flood peer(recording, share);
+    Flood peer(recording, share, stage.clock.now());
     stage.feeder.run(peer, {.batch = max_burst});
     stage.clock.step();
     if (peer.unanswered() != 0) throw Error(fmt::format("{} got no answer", peer.unanswered()));
     return std::pair(1e9 / peer.fleet.rate(), 1e9 / peer.flood.rate());
   };
-  const double fleet_ns = play(Share::none).first;
-  const double flood_ns = play(Share::all).second;
-  const double mixed_ns = play(Share::half).first;
-  fmt::print(R"({{"fleet-ns": {:.1f}, "flood-ns": {:.1f}, "fleet-in-flood-ns": {:.1f}}})"
-             "\n",
-             fleet_ns, flood_ns, mixed_ns);
+  std::vector<std::string> runs;
+  for (int number = 0; number < run_count; ++number) {
+    const double fleet_ns = play(Share::none).first;
+    const double flood_ns = play(Share::all).second;
+    const double mixed_ns = play(Share::half).first;
+    runs.push_back(
+        fmt::format(R"({{"fleet-ns": {:.1f}, "flood-ns": {:.1f}, "fleet-in-flood-ns": {:.1f}}})",
+                    fleet_ns, flood_ns, mixed_ns));
+  }
+  fmt::print("{{\"runs\": {}}}\n", json_array(runs));
 }
 
 }  // namespace

@@ -39,15 +39,21 @@ inline void configure(Core& core, const Workload& workload) {
   core.crew.set_serving(true);
 }
 
+enum class Storage : uint8_t { none, disk };
+
 // A server with one worker, which a `Feeder` gives the requests of a peer.
 template <class Feeder>
 class Stage {
  public:
-  Stage(const Workload& workload, const std::string& directory)
-      : store(directory, {.row_bytes = 1 << 30}),  // valgrind has little address space
-        feeder(core.crew.service(0), runtime.wire(0), [this] { return discard_changes(); }) {
+  Stage(const Workload& workload, const std::string& directory, Storage storage = Storage::none)
+      // Valgrind has little address space.
+      : store(directory,
+              storage == Storage::disk ? StoreOptions() : StoreOptions{.row_bytes = 1 << 30}),
+        feeder(core.crew.service(0), runtime.wire(0),
+               [this, storage] { return storage == Storage::none && discard_changes(); }) {
     runtime.start(std::array<Service*, 1>{&feeder});
     configure(core, workload);
+    if (storage == Storage::disk) committing_.emplace(core);
   }
   ~Stage() { runtime.stop(); }
 
@@ -73,8 +79,16 @@ class Stage {
     return size != 0;
   }
 
+  std::optional<CommitThreads> committing_;
   Buffer changes_ = Buffer(CrewOptions().queue_bytes);
 };
+
+// The items are numbers, or JSON already.
+std::string json_array(const auto& items) {
+  std::string text;
+  for (const auto& item : items) text += fmt::format("{}{}", text.empty() ? "" : ", ", item);
+  return "[" + text + "]";
+}
 
 // The main() of a program that measures a workload with a store in the given directory.
 inline int run_workload(std::span<char*> arguments,

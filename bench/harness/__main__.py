@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import traceback
 from pathlib import Path
 
 from bench.harness import in_process, machine
@@ -37,7 +38,7 @@ def parse_arguments() -> argparse.Namespace:
                         help="where the results go, with the chart beside them as .svg "
                              "(default: build/bench.json)")
     parser.add_argument("--record", action="store_true",
-                        help="also put the speed table, its JSON and its chart into docs/")
+                        help="also merge the results into the speed table in docs/")
     parser.add_argument("--no-build", action="store_true", help="use the programs as they are")
     arguments = parser.parse_args()
     names = [name for word in arguments.scenarios or USUAL
@@ -46,8 +47,8 @@ def parse_arguments() -> argparse.Namespace:
         if name not in SCENARIOS:
             parser.error(f"there is no scenario {name!r}; "
                          f"choose from speed, {', '.join(SCENARIOS)}")
-    if arguments.record and (arguments.quick or not set(SPEED) <= set(names)):
-        parser.error("--record needs the whole table; run `bench/run speed --record`")
+    if arguments.record and (arguments.quick or not set(SPEED) & set(names)):
+        parser.error(f"--record takes full runs of the speed table: {', '.join(SPEED)}")
     arguments.scenarios = list(dict.fromkeys(names))
     return arguments
 
@@ -59,7 +60,7 @@ def build(names: list[str]) -> None:
     in_process.build(FLEET_CONFIG, *more)
 
 
-def run(names: list[str], settings: Settings, json_file: Path) -> Report:
+def run(names: list[str], settings: Settings, json_file: Path, records: bool) -> Report:
     """A scenario that fails does not cost the others their results."""
     report = Report(machine.describe(settings.data_directory), settings.quick)
     report.save(json_file)  # A bad path should not come to light only after the runs.
@@ -67,13 +68,16 @@ def run(names: list[str], settings: Settings, json_file: Path) -> Report:
     for name in names:
         began = time.monotonic()
         try:
-            report.results[name] = SCENARIOS[name].measure(settings)
+            report.add(name, SCENARIOS[name].measure(settings))
             print(f"\n{section(name, report.results[name])}\n", flush=True)
-        except FAILURES as error:
-            report.failures[name] = str(error)
-            print(f"bench/run: {name}: {error}", file=sys.stderr)
+        except Exception as error:
+            cause = str(error) if isinstance(error, FAILURES) else traceback.format_exc()
+            report.failures[name] = cause
+            print(f"bench/run: {name}: {cause}", file=sys.stderr)
         progress(f"{name} took {time.monotonic() - began:.0f} s")
         report.save(json_file)
+        if records and name in report.results:
+            report.record(ROOT / "docs", SPEED)
     if len(names) > 1 and report.figures():
         print(f"## The speed\n\n{figure_table(report.figures())}\n")
     print(f"Every run is in {json_file}.")
@@ -92,11 +96,9 @@ def main() -> int:
         arguments.data_dir.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=arguments.data_dir.resolve()) as directory:
             settings = Settings(Path(directory), arguments.quick)
-            report = run(arguments.scenarios, settings, arguments.json)
+            report = run(arguments.scenarios, settings, arguments.json, arguments.record)
         if report.failures:
             raise LabError(f"could not run {', '.join(report.failures)}")
-        if arguments.record:
-            report.record(ROOT / "docs")
         return 0 if all(result.all_met() for result in report.results.values()) else 1
     except FAILURES as error:
         print(f"bench/run: {error}", file=sys.stderr)

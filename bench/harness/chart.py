@@ -2,9 +2,9 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from bench.harness.output import amount, goal, reference
+from bench.harness.output import amount, goal, rows_of, short, verdict_of
 from bench.harness.scenario import Bars, Figure, Result
 
 WIDTH, MARGIN = 960, 36
@@ -59,16 +59,19 @@ def draw(results: Sequence[Result], caption: str) -> str:
         if result.bars:
             draw_bars(page, result.bars)
     page.heading("Against the targets",
-                 "A bar to the right of the line beats its target, and one to the left misses it.")
+                 "A bar to the right of the line beats its target, and one to the left misses it. "
+                 "Four bars are DHCPv4 and DHCPv6, each plain and varied.")
     page.y += 12
     for doublings, label in ((-REACH, "4× short"), (0, "target"), (REACH, "4× better")):
         page.text(TARGET_X + doublings * DOUBLING, label, size=11, colour=FAINT, anchor="middle")
-    for result in filter(lambda result: result.figures, results):
+    for result in results:
+        if not (rows := rows_of([figure for figure in result.figures if figure.verdict])):
+            continue
         page.y += 14
         page.box(MARGIN, WIDTH - 2 * MARGIN, 1, RULE)
         page.y -= 6
-        for figure in result.figures:
-            draw_figure(page, figure)
+        for row in rows:
+            draw_row(page, row)
         page.y += 4
     page.y += 34
     page.text(MARGIN, caption, size=11, colour=FAINT)
@@ -87,19 +90,35 @@ def draw_bars(page: Page, bars: Bars) -> None:
         page.text(BARS_LEFT + width + 8, amount(rate), colour=OURS if ours else FAINT, bold=ours)
 
 
-def draw_figure(page: Page, figure: Figure) -> None:
+def span(numbers: Iterable[float]) -> str:
+    ordered = sorted(numbers)
+    return " to ".join(dict.fromkeys(map(short, (ordered[0], ordered[-1]))))
+
+
+def draw_row(page: Page, row: Sequence[Figure]) -> None:
+    first, verdict = row[0], verdict_of(row)
     page.y += 21
-    page.text(MARGIN, figure.measure)
-    page.text(TARGET_X - 100, f"{amount(figure.value)} {figure.unit}", anchor="end", bold=True)
+    page.text(MARGIN, first.measure)
+    page.text(TARGET_X - 100, f"{span(each.value for each in row)} {first.unit}", anchor="end",
+              bold=True)
     page.y += 7
-    if figure.margin is not None:
-        doublings = min(REACH, math.log2(max(figure.margin, 2 ** -REACH)))
-        colour = VERDICT_COLOURS[figure.verdict]
-        page.box(TARGET_X - REACH * DOUBLING, 2 * REACH * DOUBLING, 12, RULE)
-        page.box(TARGET_X + min(0, doublings) * DOUBLING, abs(doublings) * DOUBLING, 12, colour)
-        page.box(TARGET_X - 0.75, 1.5, 20, INK)
-        page.text(WIDTH - MARGIN, figure.verdict.lower(), colour=colour, anchor="end", bold=True)
+    draw_margins(page, row)
+    page.text(WIDTH - MARGIN, verdict.lower(), colour=VERDICT_COLOURS[verdict.split()[0]],
+              anchor="end", bold=True, size=12)
     page.y += 8
-    page.text(MARGIN, f"against {reference(figure)}", 11, FAINT)
-    target = f", target {goal(figure)}" if figure.verdict else ""
-    page.text(TARGET_X - 100, f"{amount(figure.ratio)}×{target}", 11, FAINT, anchor="end")
+    page.text(MARGIN, f"against {first.against}: {span(each.reference for each in row)} "
+                      f"{first.unit}", 11, FAINT)
+    page.text(TARGET_X - 100, f"{span(each.ratio for each in row)}×, target {goal(first)}", 11,
+              FAINT, anchor="end")
+
+
+def draw_margins(page: Page, row: Sequence[Figure]) -> None:
+    middle, height = page.y, 12 if len(row) == 1 else 5
+    for number, figure in enumerate(row):
+        page.y = middle + (number - (len(row) - 1) / 2) * (height + 1)
+        doublings = min(REACH, math.log2(max(figure.margin or 0, 2 ** -REACH)))
+        page.box(TARGET_X - REACH * DOUBLING, 2 * REACH * DOUBLING, height, RULE)
+        page.box(TARGET_X + min(0, doublings) * DOUBLING, abs(doublings) * DOUBLING, height,
+                 VERDICT_COLOURS[figure.verdict])
+    page.y = middle
+    page.box(TARGET_X - 0.75, 1.5, 28, INK)

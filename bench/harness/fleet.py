@@ -10,7 +10,7 @@ import ipaddress
 import socket
 import subprocess
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.harness.rig import V4, V6, Family, Subnet
 from bench.harness.scenario import Settings
@@ -44,6 +44,11 @@ class Fleet:
     def name(self) -> str:
         links = "one link" if self.links == 1 else f"{self.links:,} links"
         return f"DHCPv{self.family.version}, {'varied' if self.varied else links}"
+
+    @property
+    def case(self) -> str:
+        """Its column of the speed table."""
+        return f"DHCPv{self.family.version}{', varied' * self.varied}"
 
     def words(self) -> list[str]:
         """As the programs of bench/fleet take it."""
@@ -94,3 +99,9 @@ def fleets(settings: Settings) -> tuple[Fleet, Fleet, Fleet]:
     hosts, links = machines // 10, machines // 250
     return (Fleet(V4, machines, hosts, links), Fleet(V4, machines, hosts, 1),
             Fleet(V6, machines, hosts, links))
+
+
+def cases(settings: Settings) -> list[Fleet]:
+    """Each family with the plain and the varied fleet."""
+    v4, _, v6 = fleets(settings)
+    return [replace(fleet, varied=varied) for fleet in (v4, v6) for varied in (False, True)]

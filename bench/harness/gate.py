@@ -4,10 +4,8 @@ import argparse
 import json
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 from bench.harness.in_process import WORKER_RATE, build, count_instructions
-from bench.harness.rig import FAMILIES
 from tools.lab.net import LabError
 from tools.lab.server import BUILD, ROOT
 
@@ -17,11 +15,7 @@ MOST_RISE = 0.05
 
 def count() -> dict[str, int]:
     build(WORKER_RATE)
-    with ThreadPoolExecutor() as threads:
-        counts = {f"DHCPv{family.version}{', varied' * varied}":
-                  threads.submit(count_instructions, BUILD, family, varied)
-                  for family in FAMILIES for varied in (False, True)}
-    return {name: each.result() for name, each in counts.items()}
+    return count_instructions(BUILD)
 
 
 def holds(counts: dict[str, int], recorded: dict[str, int]) -> bool:

@@ -28,6 +28,12 @@ def disk_under(directory: Path) -> str:
     return " on ".join(mount)
 
 
+def version() -> str:
+    """Figures that were just recorded do not make the sources dirty."""
+    changes = output_of("git", "-C", ROOT, "status", "--porcelain", "-uno", "--", ":!docs")
+    return output_of("git", "-C", ROOT, "describe", "--always") + "-dirty" * bool(changes)
+
+
 def describe(data_directory: Path) -> dict[str, str]:
     model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -38,6 +44,6 @@ def describe(data_directory: Path) -> dict[str, str]:
         "disk": disk_under(data_directory),
         "kernel": platform.release(),
         "load-before": f"{os.getloadavg()[0]:.2f}",
-        "leasehold": output_of("git", "-C", ROOT, "describe", "--always", "--dirty"),
+        "leasehold": version(),
         "kea": output_of("/usr/sbin/kea-dhcp4", "-v"),
     }

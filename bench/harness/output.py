@@ -44,11 +44,48 @@ def goal(figure: Figure) -> str:
     return "" if figure.at_most is None else f"≤ {amount(figure.at_most)}×"
 
 
-def figure_table(figures: Sequence[Figure]) -> str:
+def short(number: float) -> str:
+    if abs(number) < 100_000:
+        return amount(number)
+    return f"{number / 1e6:.3g} M" if abs(number) >= 999_500 else f"{number / 1e3:.0f} k"
+
+
+def rows_of(figures: Sequence[Figure]) -> list[list[Figure]]:
+    """The figures of one measure against one reference share a row."""
+    rows: dict[tuple[str, str], list[Figure]] = {}
+    for figure in figures:
+        rows.setdefault((figure.measure, figure.against), []).append(figure)
+    return list(rows.values())
+
+
+def verdict_of(row: Sequence[Figure]) -> str:
+    missed = sum(figure.verdict == "MISSED" for figure in row)
+    return f"MISSED in {missed}" if 0 < missed < len(row) else row[0].verdict
+
+
+def case_table(figures: Sequence[Figure]) -> str:
+    def cell(figure: Figure) -> str:
+        return f"{short(figure.value)} / {short(figure.reference)} = {amount(figure.ratio)}"
+
+    columns = dict.fromkeys((figure.case for figure in figures), "")
+    return table([{"measure / against": f"{row[0].measure}, {row[0].unit} / {row[0].against}",
+                   **columns, **{figure.case: cell(figure) for figure in row},
+                   "target": goal(row[0]), "verdict": verdict_of(row)} for row in rows_of(figures)])
+
+
+def single_table(figures: Sequence[Figure]) -> str:
     return table([{"measure": each.measure, "Leasehold": f"{amount(each.value)} {each.unit}",
                    "against": reference(each),
                    "ratio": f"{amount(each.ratio)}×", "target": goal(each),
                    "verdict": each.verdict} for each in figures])
+
+
+def figure_table(figures: Sequence[Figure]) -> str:
+    """One table with a column for each family and fleet, and one for the other figures."""
+    by_case = [figure for figure in figures if figure.case]
+    single = [figure for figure in figures if not figure.case]
+    return "\n\n".join(tabulate(some) for tabulate, some in
+                       ((case_table, by_case), (single_table, single)) if some)
 
 
 def section(name: str, result: Result) -> str:

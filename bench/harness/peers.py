@@ -4,6 +4,7 @@ import ipaddress
 
 from bench.harness.fleet import Fleet
 from bench.harness.rig import INTERFACE, LEASE_TIME_S, ON_SERVER_CORES, Rig
+from tools.lab.net import Process
 from tools.lab.server import BUILD
 
 BARE_ECHO = "bench/fleet/bare_echo"
@@ -36,6 +37,9 @@ def start_dnsmasq(rig: Rig, fleet: Fleet) -> None:
         *ranges, name="dnsmasq").wait_for("IP range")
 
 
-def start_echo(rig: Rig, driver: str) -> None:
-    rig.server.spawn(*ON_SERVER_CORES, BUILD / BARE_ECHO, driver, rig.memif or INTERFACE,
-                     name="echo").wait_for("ready")
+def start_echo(rig: Rig, driver: str, syncs: bool) -> Process:
+    file = [rig.directory / "echo.log"] * syncs
+    echo = rig.server.spawn(*ON_SERVER_CORES, BUILD / BARE_ECHO, driver, rig.memif or INTERFACE,
+                            *file, name="echo")
+    echo.wait_for("ready")
+    return echo

@@ -1,16 +1,28 @@
 """What a scenario is given, and what it hands back."""
 
+import statistics
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 Cell = str | int | float
+Run = dict[str, Any]
+
+
+def median(runs: Iterable[Run], key: str, inner: str = "") -> float:
+    return statistics.median(float(run[key][inner] if inner else run[key]) for run in runs)
 
 
 @dataclass(frozen=True)
 class Settings:
     data_directory: Path
     quick: bool
+
+    @property
+    def runs(self) -> int:
+        """How many runs a median is taken of."""
+        return 1 if self.quick else 5
 
 
 @dataclass(frozen=True)
@@ -30,6 +42,7 @@ class Figure:
     reference: float
     at_least: float | None = None
     at_most: float | None = None
+    case: str = ""  # The family and fleet. Figures that differ only in this share a row.
 
     @property
     def ratio(self) -> float:
@@ -64,9 +77,15 @@ class Result:
     method: str
     rows: list[dict[str, Cell]] = field(default_factory=list)
     targets: list[Target] = field(default_factory=list)
-    runs: list[dict[str, Any]] = field(default_factory=list)  # Every run in full, for the JSON.
+    runs: list[Run] = field(default_factory=list)  # Every run in full, for the JSON.
     figures: list[Figure] = field(default_factory=list)
     bars: Bars | None = None
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Result":
+        return cls(fields["method"], fields["rows"], [Target(**each) for each in fields["targets"]],
+                   fields["runs"], [Figure(**each) for each in fields["figures"]],
+                   Bars(**fields["bars"]) if fields["bars"] else None)
 
     def all_met(self) -> bool:
         return (all(target.met for target in self.targets)

@@ -9,8 +9,8 @@ from bench.harness.fleet import Fleet
 from bench.harness.gate import holds
 from bench.harness.report import BEGIN, END, Report
 from bench.harness.rig import V4
-from bench.harness.scenario import Figure, Result
-from bench.harness.scenarios import overload, soak
+from bench.harness.scenario import Figure, Result, Target
+from bench.harness.scenarios import overload, soak, sustained
 
 
 @pytest.mark.parametrize("count, passes", [(500, True), (1050, True), (1051, False)])
@@ -32,7 +32,9 @@ def test_record_replaces_the_table_and_shows_a_miss_everywhere(tmp_path):
     page.write_text(f"before\n{BEGIN}stale\n{END}after\n")
     machine = dict.fromkeys(["cpu", "cores", "disk", "kernel", "leasehold", "kea"], "<&>")
     result = Result("", figures=[Figure("rate", 100, "a second", "Kea", 10, at_least=15)])
-    Report(machine, False, {"durable": result}).record(tmp_path)
+    report = Report(machine, False)
+    report.add("durable", result)
+    report.record(tmp_path, ["durable"])
 
     text = page.read_text()
     assert text.startswith("before\n") and text.endswith(f"{END}after\n")
@@ -40,6 +42,40 @@ def test_record_replaces_the_table_and_shows_a_miss_everywhere(tmp_path):
     assert json.loads((tmp_path / "speed.json").read_text())["table"][0]["verdict"] == "MISSED"
     assert "missed" in ElementTree.parse(tmp_path / "speed.svg").getroot().itertext()
     assert not result.all_met()
+
+
+def test_record_of_one_scenario_keeps_the_others_and_their_order(tmp_path):
+    page = tmp_path / "performance.md"
+    page.write_text(BEGIN + END)
+
+    def record(version, **values):
+        machine = dict.fromkeys(["cpu", "cores", "disk", "kernel", "leasehold", "kea"], version)
+        report = Report(machine, False)
+        for name, value in values.items():
+            report.add(name, Result("", targets=[Target("a proof", met=name != "memif")], figures=[
+                Figure(name, value * scale, "a second", "echo", 10, at_least=1, case=case)
+                for case, scale in (("DHCPv4", 1), ("DHCPv6", 2))]))
+        report.record(tmp_path, ["worker", "memif"])
+
+    record("old", memif=7, worker=1, idle=3)
+    record("new", worker=20)
+
+    table = json.loads((tmp_path / "speed.json").read_text())["table"]
+    assert [(each["measure"], each["value"]) for each in table] == [
+        ("worker", 20), ("worker", 40), ("memif", 7), ("memif", 14)]
+    text = page.read_text()
+    assert "| 7 / 10 = 0.7 | 14 / 10 = 1.4 | ≥ 1× | MISSED in 1 |" in " ".join(text.split())
+    assert "MISSED in `memif`: a proof" in text and "Leasehold new, old" in text
+
+
+@pytest.mark.parametrize("fault, missed", [
+    ({}, []), ({"changes": 999}, ["each ACK"]), ({"unanswered": 1}, ["answered"]),
+    ({"peak-backlogs": [50, 100, 150, 200, 250]}, ["folding"]),
+    ({"peak-backlogs": [600] * 5}, ["folding"])])
+def test_sustained_run_fails_just_the_proof_that_it_breaks(fault, missed):
+    run = {"acks": 1000, "changes": 1000, "unanswered": 0, "peak-backlogs": [60, 80, 90, 70, 85]}
+    claims = [each.claim for each in sustained.proofs("", run | fault) if not each.met]
+    assert len(claims) == len(missed) and all(map(str.__contains__, claims, missed))
 
 
 def test_fleet_puts_hosts_before_the_pool_and_the_rest_inside():

@@ -5,15 +5,19 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 
 from types import ModuleType
 
-from bench.harness.scenarios import (changes, cluster, durable, failover, hostfiles, idle,
-                                     import_leases, latency, memif, monitoring, overload, perfdhcp,
-                                     scaling, soak, startup, sweep, worker, workers)
+from bench.harness.scenarios import (changes, cluster, durable, failover, flood, hostfiles, idle,
+                                     import_leases, latency, memif, monitoring, others, overload,
+                                     perfdhcp, scaling, soak, startup, sustained, sweep, worker,
+                                     workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
     "worker": worker,
-    "durable": durable,
+    "flood": flood,
+    "sustained": sustained,
     "memif": memif,
+    "durable": durable,
+    "others": others,
     "latency": latency,
     "startup": startup,
     "scaling": scaling,

@@ -91,7 +91,7 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
                    "the standbys to catch up")
         lag_s = time.monotonic() - ended
     result.runs.append(run)
-    result.rows.append(rates.row(run, kea_rate))
+    result.rows.append(rates.row(run))
     result.figures.append(Figure(f"Replicated on veth with af-xdp, {fleet.name}", rate(run),
                                  "exchanges/s", "one Kea", kea_rate, at_least=TARGET_RATIO))
     result.targets.append(Target(f"the standbys kept up: they had it all {lag_s:.1f} s after the "

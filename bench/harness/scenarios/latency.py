@@ -1,64 +1,79 @@
-"""The time to an ACK at half of the peak rate, against the disk's own time for such a commit."""
+"""The time to an ACK at half of the peak rate, against the disk and against an echo that syncs."""
 
+import mmap
 import os
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
-from bench.harness import rates
-from bench.harness.fleet import fleets
-from bench.harness.scenario import Figure, Result, Settings, Target
-from bench.harness.servers import serving_fleet
+from bench.harness import peers, transport
+from bench.harness.fleet import Fleet, cases
+from bench.harness.scenario import Figure, Result, Run, Settings, Target, median
 
-TARGET_RATIO = 3
+PROGRAMS = [peers.BARE_ECHO]
+WIRES = {"memif": "memif", "af-xdp": "a veth"}
+MOST_MEDIAN, MOST_TAIL = 3, 1.5
 CHANGE_BYTES = 96
 PAGE = 4096
-FILE_BYTES = 32 << 20
+SYNCS = 400
 OPEN_WINDOW = 65_536  # So wide that no request is held back by those before it.
+LATENCY = "ack-latency-ms"
 
 
 def measure(settings: Settings) -> Result:
-    fleet = fleets(settings)[0]
-    seconds = 2 if settings.quick else 12
     result = Result(
-        f"The fleet of `durable` asks at half of the peak rate for {seconds} s or two rounds. "
-        "The disk's own commit is the median time to write and sync the mean batch at "
-        f"{CHANGE_BYTES} bytes a change, and then one page that would point to it.")
-    for driver in ("af-xdp", "memif"):
-        offered = round(rates.rate(rates.leasehold_rate(settings, fleet, driver, "lease")) / 2)
-        with serving_fleet(settings, fleet, driver) as (rig, server):
-            run = rates.durable_load(rig, server, fleet, driver, seconds, OPEN_WINDOW,
-                                     "--rate", offered, "--count", 2 * fleet.machines)
-        batch = max(1, round(run["changes"] / run["commits"]))
-        disk = statistics.quantiles(commit_times_ms(settings.data_directory, batch), n=100)
-        ack = run["ack-latency-ms"]
-        result.runs.append(run)
-        result.rows.append({
-            "driver": driver, "offered/s": offered, "lost": run["lost"], "batch": batch,
-            "ACK p50 ms": ack["p50"], "ACK p99 ms": ack["p99"], "disk p50 ms": disk[49],
-            "disk p99 ms": disk[98], "p99 to p99": ack["p99"] / disk[98]})
-        result.figures.append(Figure(
-            f"ACK latency at half of peak, 99th percentile, {driver}", ack["p99"], "ms",
-            f"the disk's median commit of {batch:,} changes", disk[49], at_most=TARGET_RATIO))
-        result.targets.append(Target(f"{driver}: too few are lost to hide in the percentile",
-                                     met=run["loss"] < 0.001))
+        "The fleets of `memif` and `durable` ask at half of the peak rate, whether or not they are "
+        "answered. An echo that holds each frame for a sync of one page takes turns with the "
+        "server. The disk's sync is a direct, synchronous write of the server's mean batch, at "
+        f"{CHANGE_BYTES} bytes a change, while nothing else runs. Each figure is the median of "
+        f"{settings.runs} runs.")
+    for driver in WIRES:
+        for fleet in cases(settings):
+            compare(settings, fleet, driver, result)
     return result
 
 
-def commit_times_ms(directory: Path, batch: int) -> list[float]:
-    """In a file that is written beforehand, so that the file system has nothing to journal."""
-    data = os.urandom(-(-batch * CHANGE_BYTES // PAGE) * PAGE)
+def compare(settings: Settings, fleet: Fleet, driver: str, result: Result) -> None:
+    offered = round(median(transport.peaks(settings, fleet, driver)[0], "rate") / 2)
+    ours: list[Run] = []
+    echo: list[Run] = []
+    with transport.paired(settings, fleet, driver, echo_syncs=True) as pair:
+        pair.load_leasehold(OPEN_WINDOW, "--rate", offered)  # Leaves the store something to fold.
+        for _ in range(settings.runs):
+            echo.append(pair.load_echo(OPEN_WINDOW, "--rate", offered))
+            run = pair.load_leasehold(OPEN_WINDOW, "--rate", offered)
+            batch = max(1, round(run["changes"] / run["commits"]))
+            ours.append(run | {"batch": batch, "sync-ms": sync_ms(settings.data_directory, batch)})
+    result.runs += ours + echo
+    sync, loss = median(ours, "sync-ms"), max(median(ours, "loss"), median(echo, "loss"))
+    p50, p99, echo_p50, echo_p99 = (median(runs, LATENCY, share) for runs in (ours, echo)
+                                    for share in ("p50", "p99"))
+    result.rows.append({
+        "driver": driver, "workload": fleet.name, "offered/s": offered, "lost %": 100 * loss,
+        "batch": round(median(ours, "batch")), "sync ms": sync, "ACK p50 ms": p50,
+        "ACK p99 ms": p99, "echo p50 ms": echo_p50, "echo p99 ms": echo_p99})
+    result.figures += [
+        Figure(f"ACK at half of peak on {WIRES[driver]}, median", p50, "ms", "the disk's sync",
+               sync, at_most=MOST_MEDIAN, case=fleet.case),
+        Figure(f"ACK at half of peak on {WIRES[driver]}, 99th percentile", p99, "ms",
+               "an echo that syncs", echo_p99, at_most=MOST_TAIL, case=fleet.case)]
+    result.targets.append(Target(
+        f"{driver}, {fleet.case}: too few are lost to hide in the percentile", met=loss < 0.001))
+
+
+def sync_ms(directory: Path, batch: int) -> float:
+    """The median, in a file that is written beforehand, so the file system journals nothing."""
+    size = -(-batch * CHANGE_BYTES // PAGE) * PAGE
     times_ms = []
-    with tempfile.TemporaryFile(dir=directory) as file:
-        file.write(bytes(FILE_BYTES))
+    with tempfile.NamedTemporaryFile(dir=directory) as file, mmap.mmap(-1, size) as aligned:
+        file.write(bytes(SYNCS * size))
         file.flush()
-        os.sync()
-        for number in range(500):
-            start = time.perf_counter()
-            for part, offset in ((data, PAGE + number * len(data) % (FILE_BYTES // 2)),
-                                 (data[:PAGE], 0)):
-                os.pwrite(file.fileno(), part, offset)
-                os.fdatasync(file.fileno())
-            times_ms.append(1000 * (time.perf_counter() - start))
-    return times_ms
+        os.fsync(file.fileno())
+        aligned.write(os.urandom(size))
+        with open(os.open(file.name, os.O_WRONLY | os.O_DIRECT | os.O_DSYNC), "wb", 0) as direct:
+            for _ in range(SYNCS):
+                start = time.perf_counter()
+                direct.write(aligned)
+                times_ms.append(1000 * (time.perf_counter() - start))
+    return statistics.median(times_ms)

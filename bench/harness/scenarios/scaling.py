@@ -6,7 +6,7 @@ from collections.abc import Callable
 from bench.harness import in_process
 from bench.harness.fleet import Fleet, fleets
 from bench.harness.rig import V4
-from bench.harness.scenario import Figure, Result, Settings
+from bench.harness.scenario import Figure, Result, Settings, median
 from bench.harness.start import Start, leasehold_starts
 
 PROGRAMS = [in_process.WORKER_RATE]
@@ -37,7 +37,7 @@ def measure(settings: Settings) -> Result:
     compare(result, "link", 10 * fleet.links,
             lambda count: (empty(links=count, machines=count), empty()))
     small_ns, large_ns = (
-        1e9 / in_process.run(in_process.WORKER_RATE, settings.data_directory, each)["rate"]
+        1e9 / median(in_process.runs(in_process.WORKER_RATE, settings, each), "rate")
         for each in (tenth, fleet))
     result.figures.append(Figure("Ten times all three: a worker's time a request", large_ns, "ns",
                                  "a tenth of the fleet", small_ns, at_most=MOST_GROWTH))

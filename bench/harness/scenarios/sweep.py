@@ -1,14 +1,13 @@
 """What a sweep of 100,000 stale observations takes from the rate of new leases."""
 
 import ipaddress
-import statistics
 import struct
 import time
 from typing import Any
 
 from bench.harness.output import progress
 from bench.harness.rig import INTERFACE, LINKS, POOL_SIZE, V4, Rig, fresh_rig
-from bench.harness.scenario import Result, Settings, Target
+from bench.harness.scenario import Result, Settings, Target, median
 from bench.harness.servers import Leasehold
 from tools.lab.net import wait_until
 from tools.lab.server import Server
@@ -46,10 +45,6 @@ def measure(settings: Settings) -> Result:
         Target(f"a sweep lowers the rate by at most {MOST_LOSS:.0%}",
                met=median(swept, "rate") >= (1 - MOST_LOSS) * median(plain, "rate"))]
     return result
-
-
-def median(runs: list[dict[str, Any]], key: str) -> float:
-    return statistics.median(float(each[key]) for each in runs)
 
 
 def run(rig: Rig, server: Server, number: int, duration_s: int) -> dict[str, Any]:

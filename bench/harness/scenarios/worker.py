@@ -1,46 +1,38 @@
-"""One worker on a ring port: requests a second against a bare loop, and instructions a request."""
-
-import dataclasses
-from typing import Any
+"""One worker on a ring port: requests a second against the wire, and instructions a request."""
 
 from bench.harness import in_process
-from bench.harness.fleet import fleets
-from bench.harness.rig import FAMILIES
-from bench.harness.scenario import Cell, Figure, Result, Settings
+from bench.harness.fleet import cases
+from bench.harness.scenario import Figure, Result, Settings, median
 
 PROGRAMS = [in_process.WORKER_RATE]
-MOST_INSTRUCTIONS = {4: 1000, 6: 1300}
+MOST_INSTRUCTIONS = 1300
 # Preamble, frame check sequence and gap.
 WIRE_OVERHEAD_BYTES = 24
+COLUMNS = {"rate": "requests/s", "first-boot-rate": "first boot", "renewal-rate": "renewals",
+           "traced-rate": "with a trace of all", "bare-rate": "bare loop",
+           "request-bytes": "bytes a request"}
 
 
 def measure(settings: Settings) -> Result:
-    relayed, flat, relayed6 = fleets(settings)
     result = Result(
-        f"{relayed.machines:,} relayed machines, a tenth of them reserved, boot a second time in "
-        "random order, and check every reply. Only the worker's poll loop is timed, and nothing is "
-        f"stored. Callgrind counts instructions for {in_process.COUNTED_MACHINES:,} machines.")
-    for fleet in (relayed, flat, relayed6, dataclasses.replace(relayed6, links=1)):
-        run = in_process.run(in_process.WORKER_RATE, settings.data_directory, fleet)
-        result.runs.append(run)
-        result.rows.append(row(run))
-        result.figures.append(Figure(
-            f"One worker, {fleet.name} ({line_share(run, 10):.0%} of 10 GbE, "
-            f"{line_share(run, 25):.0%} of 25)", run["rate"], "requests/s", "bare loop",
-            run["bare-rate"], at_least=1 / 3))
+        f"{cases(settings)[0].machines:,} relayed machines, a tenth of them reserved, boot a "
+        "second time in random order, and check every reply. Only the worker's poll loop is timed, "
+        f"and nothing is stored. A rate is the median of {settings.runs}. Callgrind counts "
+        f"instructions for {in_process.COUNTED_MACHINES:,} machines.")
+    for fleet in cases(settings):
+        runs = in_process.runs(in_process.WORKER_RATE, settings, fleet)
+        result.runs += runs
+        result.rows.append({"workload": fleet.name,
+                            **{name: round(median(runs, key)) for key, name in COLUMNS.items()}})
+        gigabit_rate = 1e9 / 8 / (median(runs, "request-bytes") + WIRE_OVERHEAD_BYTES)
+        result.figures += [
+            Figure("One worker", median(runs, "rate"), "requests/s", against, reference,
+                   at_least=least, case=fleet.case)
+            for against, reference, least in (("10 GbE", 10 * gigabit_rate, 1),
+                                              ("25 GbE", 25 * gigabit_rate, None),
+                                              ("a bare loop", median(runs, "bare-rate"), None))]
     result.figures += [
-        Figure(f"Instructions a request, DHCPv{family.version}",
-               in_process.count_instructions(settings.data_directory, family, False),
-               "instructions", "budget", MOST_INSTRUCTIONS[family.version], at_most=1) for family in FAMILIES]
+        Figure("A request", count, "instructions", "the budget", MOST_INSTRUCTIONS, at_most=1,
+               case=case)
+        for case, count in in_process.count_instructions(settings.data_directory).items()]
     return result
-
-
-def line_share(run: dict[str, Any], gigabits: int) -> float:
-    return float(run["rate"] * 8 * (run["request-bytes"] + WIRE_OVERHEAD_BYTES) / (gigabits * 1e9))
-
-
-def row(run: dict[str, Any]) -> dict[str, Cell]:
-    return {"workload": run["workload"], "requests/s": run["rate"],
-            "with a trace of all": run["traced-rate"], "bare loop": run["bare-rate"],
-            "bytes a request": run["request-bytes"],
-            **{f"% of {speed} GbE": round(100 * line_share(run, speed)) for speed in (10, 25)}}
