@@ -18,6 +18,7 @@ constexpr size_t max_slots = 1 << 14;
 constexpr uint32_t request_stride = 11 * cache_line, reply_stride = 25 * cache_line;
 static_assert(request_stride >= max_request_size);
 constexpr size_t usual_request_size = 7 * cache_line, prefetch_distance = 4;
+constexpr size_t spare_replies = 256;
 
 // DPDK reads `polled` without a fence, so it may miss that we have just gone to sleep.
 constexpr Time longest_sleep = 1ms;
@@ -59,6 +60,33 @@ Descriptor create_bell() {
   return bell;
 }
 
+// The buffers of one ring. The last to come back is the first to go out again, so no more are ever
+// touched than are under way at once. They stay in the cache, and the server, which maps each page
+// at its first touch, does not begin every run with milliseconds of page faults.
+class Buffers {
+ public:
+  Buffers(size_t start, uint32_t stride, size_t count) : lent_(count) {
+    while (count-- != 0) free_.push_back(start + count * stride);
+  }
+
+  // The offset of the one that will be lent after `skipped` others, or of the last.
+  uint32_t next(size_t skipped = 0) const {
+    return free_[free_.size() - 1 - std::min(skipped, free_.size() - 1)];
+  }
+  uint32_t lent_to(size_t slot) const { return lent_[slot]; }
+
+  uint32_t lend(size_t slot) {
+    lent_[slot] = free_.back();
+    free_.pop_back();
+    return lent_[slot];
+  }
+  void take_back(size_t slot) { free_.push_back(lent_[slot]); }
+
+ private:
+  std::vector<uint32_t> free_;
+  std::vector<uint32_t> lent_;  // By slot.
+};
+
 // Frames are written and read where the server finds and leaves them, with no copy on this side.
 class MemifPort final : public Port {
  public:
@@ -69,20 +97,16 @@ class MemifPort final : public Port {
     channel_.add_ring(to_server, offsetof(Rings, requests), log2_slots, servers_bell_);
     channel_.add_ring(from_server, offsetof(Rings, replies), log2_slots, bell_);
     channel_.start();
-    for (uint16_t i = 0; i < slots; ++i) {
-      rings_.requests.slots[i].offset = request_offset(i);
-      rings_.replies.slots[i].offset = reply_offset(i);
-    }
     offer_reply_buffers();
   }
 
   Mac mac() const override { return {{2, 0, 0, 0, 0, 1}}; }
 
   FrameSpace space() override {
-    if (is_full()) taken_ = rings_.requests.tail.load(std::memory_order_acquire);
+    if (is_full()) take_back_requests();
     if (is_full()) return overflow_;
-    prefetch({mapping_.at(request_offset(queued_ + prefetch_distance)), usual_request_size});
-    return FrameSpace(mapping_.at(request_offset(queued_)), max_request_size);
+    prefetch({mapping_.at(requests_.next(prefetch_distance)), usual_request_size});
+    return FrameSpace(mapping_.at(requests_.next()), max_request_size);
   }
 
   void queue(size_t size) override {
@@ -90,26 +114,33 @@ class MemifPort final : public Port {
     if (is_full()) {
       ++dropped_;
     } else {
-      rings_.requests.slots[index(queued_++)].length = size;
+      const size_t slot = index(queued_++);
+      rings_.requests.slots[slot] = {.length = static_cast<uint32_t>(size),
+                                     .offset = requests_.lend(slot)};
+      ++unanswered_;
     }
   }
 
   void flush() override {
     Ring& ring = rings_.requests;
     if (ring.head.load(std::memory_order_relaxed) == queued_) return;
+    offer_reply_buffers();
     ring.head = queued_;
     if (ring.polled == 0) eventfd_write(servers_bell_.get(), 1);
+    take_back_requests();
   }
 
   std::span<const Arrival> receive() override {
+    for (; returned_ != read_; ++returned_) replies_.take_back(index(returned_));
     offer_reply_buffers();
     const uint16_t filled = rings_.replies.tail.load(std::memory_order_acquire);
     size_t count = 0;
-    for (; read_ != filled && count < batch_size; ++read_) {
+    for (; read_ != filled && read_ != offered_ && count < batch_size; ++read_) {
       const uint32_t size = std::min(rings_.replies.slots[index(read_)].length, reply_stride);
-      arrivals_[count].frame = {mapping_.at(reply_offset(read_)), size};
+      arrivals_[count].frame = {mapping_.at(replies_.lent_to(index(read_))), size};
       prefetch(arrivals_[count++].frame);
     }
+    unanswered_ -= std::min(unanswered_, count);
     return {arrivals_.data(), count};
   }
 
@@ -124,18 +155,22 @@ class MemifPort final : public Port {
 
  private:
   size_t index(size_t position) const { return position & (slots_ - 1U); }
-  size_t request_offset(size_t position) const {
-    return sizeof(Rings) + index(position) * request_stride;
-  }
-  size_t reply_offset(size_t position) const {
-    return sizeof(Rings) + size_t{slots_} * request_stride + index(position) * reply_stride;
-  }
   bool is_full() const { return static_cast<uint16_t>(queued_ - taken_) == slots_; }
 
+  void take_back_requests() {
+    const uint16_t tail = rings_.requests.tail.load(std::memory_order_acquire);
+    for (; taken_ != tail && taken_ != queued_; ++taken_) requests_.take_back(index(taken_));
+  }
+
+  // One for each request that has no reply yet, and some for what the server sends unasked.
   void offer_reply_buffers() {
-    const uint16_t end = read_ + slots_;
-    if (offered_ == end) return;
-    for (; offered_ != end; ++offered_) rings_.replies.slots[index(offered_)].length = reply_stride;
+    const size_t lent = static_cast<uint16_t>(read_ - returned_);
+    const size_t wanted = std::min<size_t>(lent + unanswered_ + spare_replies, slots_);
+    if (static_cast<uint16_t>(offered_ - returned_) >= wanted) return;
+    for (; static_cast<uint16_t>(offered_ - returned_) < wanted; ++offered_) {
+      const size_t slot = index(offered_);
+      rings_.replies.slots[slot] = {.length = reply_stride, .offset = replies_.lend(slot)};
+    }
     rings_.replies.head.store(offered_, std::memory_order_release);
   }
 
@@ -157,9 +192,13 @@ class MemifPort final : public Port {
   Descriptor bell_ = create_bell();
   Descriptor servers_bell_ = create_bell();
 
+  Buffers requests_{sizeof(Rings), request_stride, slots_};
+  Buffers replies_{sizeof(Rings) + size_t{slots_} * request_stride, reply_stride, slots_};
+
   // Positions in the rings, which wrap.
   uint16_t queued_ = 0, taken_ = 0;
-  uint16_t offered_ = 0, read_ = 0;
+  uint16_t offered_ = 0, read_ = 0, returned_ = 0;
+  size_t unanswered_ = 0;
 
   std::array<Arrival, batch_size> arrivals_{};
   std::array<uint8_t, max_request_size> overflow_{};
