@@ -102,7 +102,8 @@ class BackupWriter::Impl {
   }
 
   void begin(db::Transaction& transaction, uint32_t format) {
-    if (format != Store::format_version) refuse_dump();
+    // Formats 1 and 2 have the same tables, so a server that is not upgraded yet can be backed up.
+    if (format < 1 || format > Store::format_version) refuse_dump();
     transaction.clear(schema_->rows);
     transaction.clear(schema_->documents);
     clear_journal(transaction);

@@ -6,8 +6,7 @@
 #include "lease-db/store/directory.h"
 #include "lease-db/store/dump.h"
 #include "lease-db/store/failure.h"
-#include "lease-db/store/replacement.h"
-#include "lease-db/store/tail.h"
+#include "lease-db/store/staging.h"
 #include "lease-db/store/writer.h"
 
 namespace leasehold {
@@ -52,33 +51,21 @@ class Store::Impl {
   Impl(const std::string& where, StoreOptions options)
       : path(where),
         directory(where),
-        schema(directory.open(map_bytes(options))),
-        journal(schema, options),
-        rows(schema),
-        max_backlog(options.max_backlog) {
-    restart_writer();
-    rows.verify();
-    db::scan_documents(schema, "", [](std::string_view, std::string_view) {});
-    was_restored = schema.adopt_backup();
-    schema.resident.shed();
-  }
-
-  void restart_writer() {
-    writer.reset();
-    writer = std::make_unique<db::Writer>(schema, journal, rows, max_backlog);
-  }
-
-  db::Progress progress() const {
-    return explained(path, [&] { return schema.progress(); });
+        contents(directory.open(map_bytes(options)),
+                 std::bind_front(&db::Directory::open_log, &directory), options),
+        writer(contents, options) {
+    contents.rows.verify();
+    contents.scan_documents("", [](std::string_view, std::string_view) {});
+    was_restored = contents.schema.adopt_backup();
+    writer.begin_log();
+    contents.schema.resident.shed();
   }
 
   const std::string path;
   const db::Directory directory;
-  const db::Schema schema;
-  const db::Journal journal;
-  const db::Rows rows;
-  const size_t max_backlog;
-  std::unique_ptr<db::Writer> writer;
+  db::Contents contents;
+  db::Writer writer;
+  db::Staging staging{contents};
   bool was_restored = false;
 };
 
@@ -87,99 +74,92 @@ Store::Store(const std::string& directory, StoreOptions options)
 
 Store::~Store() = default;
 
-void Store::stage(Change change) {
-  explained(impl_->path, [&] { impl_->writer->stage(change); });
-}
+void Store::stage_all(Bytes changes) { impl_->staging.add(changes); }
 
 void Store::stage_document(std::string key, std::optional<std::string> value) {
-  impl_->writer->stage_document(std::move(key), std::move(value));
+  impl_->staging.add_document(std::move(key), std::move(value));
 }
 
-size_t Store::staged_bytes() const { return impl_->writer->staged_bytes(); }
+size_t Store::staged_bytes() const { return impl_->staging.bytes(); }
 
 bool Store::commit(Stamp now) {
-  return explained(impl_->path, [&] { return impl_->writer->commit(now); });
-}
-
-Store::StagedChanges Store::staged_changes() {
-  return explained(impl_->path, [&] { return impl_->writer->staged_changes(); });
-}
-
-void Store::discard_staged() {
-  if (staged_bytes() != 0) explained(impl_->path, [&] { impl_->restart_writer(); });
-}
-
-bool Store::replace(const Origin& origin, const std::function<void(const Filling&)>& fill) {
   return explained(impl_->path, [&] {
+    if (!impl_->writer.commit(impl_->staging.seal(now))) return false;
     discard_staged();
-    if (!db::replace(impl_->schema, impl_->rows, origin, fill)) return false;
-    impl_->restart_writer();
     return true;
   });
 }
 
+bool Store::close() {
+  return explained(impl_->path, [&] { return impl_->writer.close(); });
+}
+
+bool Store::upkeep(Stamp now) {
+  return explained(impl_->path, [&] { return impl_->writer.upkeep(now.lease_time); });
+}
+
 bool Store::needs_upkeep(Stamp now) const {
-  return explained(impl_->path, [&] {
-    const db::Transaction transaction = impl_->schema.read();
-    const db::Progress progress = impl_->schema.progress(transaction);
-    return db::Backlog::is_due(progress, now.lease_time) ||
-           impl_->journal.needs_trim(transaction, progress, now.lease_time);
-  });
+  return explained(impl_->path, [&] { return impl_->writer.needs_upkeep(now.lease_time); });
+}
+
+bool Store::is_log_filling() const { return impl_->writer.is_log_filling(); }
+
+Store::StagedChanges Store::staged_changes() {
+  return {explained(impl_->path, [&] { return impl_->staging.changes(); }), impl_->staging.count()};
+}
+
+void Store::discard_staged() { impl_->staging.clear(); }
+
+bool Store::replace(const Origin& origin, const std::function<void(const Filling&)>& fill) {
+  discard_staged();
+  return explained(impl_->path, [&] { return impl_->writer.replace(origin, fill); });
 }
 
 void Store::scan_rows(Range range, const RowVisitor& visit) const { scan_rows({&range, 1}, visit); }
 
 void Store::scan_rows(std::span<const Range> ranges, const RowVisitor& visit) const {
-  explained(impl_->path,
-            [&] { db::Tail(impl_->schema, impl_->journal, ranges).merge(impl_->rows, visit); });
+  explained(impl_->path, [&] { impl_->contents.scan_rows(ranges, visit); });
 }
 
 bool Store::scan_events(Seq after, const EventVisitor& visit) const {
-  const Seq last = head();
-  bool stopped = false;
-  const auto visit_batch = [&](const db::Batch& batch) {
-    if (batch.head().first > after + 1) return false;
-    stopped = !batch.for_each([&](db::Place place, Change change) {
-      return place.seq() <= after || visit(++after, batch.head().stamp(), change);
-    });
-    return !stopped;
-  };
-  explained(impl_->path, [&] { impl_->journal.scan(after, last, visit_batch); });
-  return stopped || after >= last;
+  return explained(impl_->path, [&] { return impl_->contents.scan_events(after, visit); });
 }
 
 void Store::scan_documents(std::string_view key_prefix, const DocumentVisitor& visit) const {
-  explained(impl_->path, [&] { db::scan_documents(impl_->schema, key_prefix, visit); });
+  explained(impl_->path, [&] { impl_->contents.scan_documents(key_prefix, visit); });
 }
 
 std::optional<std::string> Store::document(std::string_view key) const {
-  return explained(impl_->path, [&] { return db::read_document(impl_->schema, key); });
+  return explained(impl_->path, [&] { return impl_->contents.document(key); });
 }
 
-Seq Store::head() const { return impl_->progress().head; }
+Seq Store::head() const { return impl_->contents.queue.tip().head; }
 
 Seq Store::oldest() const {
-  return explained(impl_->path, [&] { return impl_->journal.oldest(); });
+  return explained(impl_->path, [&] { return impl_->contents.journal.oldest(); });
 }
 
-Stamp Store::last_stamp() const {
-  const db::Progress progress = impl_->progress();
-  return {progress.wall_ms, progress.lease_time};
-}
+Stamp Store::last_stamp() const { return impl_->contents.queue.tip().stamp; }
 
-size_t Store::backlog() const { return impl_->progress().backlog(); }
+size_t Store::backlog() const { return impl_->writer.backlog(); }
 
 std::string Store::stream() const {
-  return explained(impl_->path, [&] { return impl_->schema.stream(); });
+  return explained(impl_->path, [&] { return impl_->contents.schema.stream(); });
 }
 
 bool Store::was_restored() const { return impl_->was_restored; }
 
-bool Store::is_file_gone() const { return impl_->directory.has_lost(impl_->schema.environment); }
+bool Store::is_file_gone() const {
+  return impl_->directory.has_lost(db::data_file, impl_->contents.schema.environment.descriptor());
+}
+
+bool Store::is_log_gone() const {
+  return impl_->directory.has_lost(db::log_file, impl_->contents.log.descriptor());
+}
 
 void Store::dump(const DumpSender& send) const {
   try {
-    explained(impl_->path, [&] { db::dump(impl_->schema, send); });
+    explained(impl_->path, [&] { db::dump(impl_->contents, send); });
   } catch (const Error& error) {
     Buffer record;
     db::append_record(record, db::Record::failure, {{}, bytes_of(error.what())});
@@ -194,7 +174,12 @@ StoreSummary Store::verify() const {
           "data.mdb has been deleted or replaced; run `leasectl backup` before the server stops",
           ENOENT);
     }
-    return db::audit(impl_->schema);
+    if (is_log_gone()) {
+      throw db::Failure(
+          "data.wal has been deleted or replaced; restart the server, as a clean stop needs no log",
+          ENOENT);
+    }
+    return db::audit(impl_->contents);
   });
 }
 

@@ -17,35 +17,48 @@ struct StoreOptions {
   // The journal drops folded batches that are beyond either bound.
   uint64_t journal_bytes = uint64_t{1} << 30;
   Seconds journal_age = 7 * 24 * 3600;
-  // Changes that are journalled and not yet folded. Start-up replays at most this many.
-  size_t max_backlog = 1'000'000;
+  // Changes that are committed and not yet folded. A start after a crash replays at most this many.
+  size_t max_backlog = 8'000'000;
   // The most that rows and documents may take. It costs address space only.
   uint64_t row_bytes = uint64_t{64} << 30;
+  // The most that the log grows to under load.
+  uint64_t log_bytes = 64 << 20;
 };
 
 struct StoreSummary;  // in verify.h
 
 // The durable state, in LMDB: a journal of numbered changes, the row of each address that they
-// fold into, and named documents for all else (configuration, hosts, cursors).
+// fold into, and named documents for all else (configuration, hosts, cursors). A commit is one
+// write to a log in front of LMDB, and upkeep() does the rest.
 //
-// One thread writes. Any thread reads, sees just what is committed, and holds no transaction for
-// long. Every failure but a full disk throws Error.
+// One thread stages and commits, and another may do the upkeep. Any thread reads, sees just what is
+// committed, and holds no transaction for long. Every failure but a full disk throws Error.
 class Store {
  public:
-  static constexpr uint32_t format_version = 1;
+  static constexpr uint32_t format_version = 2;
 
   // Creates the store if `directory` never had one. Refuses one that is in use, damaged or newer.
   explicit Store(const std::string& directory, StoreOptions options = {});
+  // Writes nothing: without close(), the next opening recovers as after a crash.
   ~Store();
 
   // Writing. What is staged stays staged until a commit succeeds.
-  void stage(Change change);
+  void stage(Change change) { stage_all(change.bytes()); }
+  void stage_all(Bytes changes);                                           // whole ones, end to end
   void stage_document(std::string key, std::optional<std::string> value);  // nullopt erases
   size_t staged_bytes() const;
-  // Syncs the staged batch, with a slice of folding and trimming. False if the disk is full.
+  // Syncs what is staged. If the upkeep is too far behind, it first does that too. False if the
+  // disk is full.
   [[nodiscard]] bool commit(Stamp now);
-  // Whether a commit has folding or trimming to do even with nothing staged.
+  // Leaves all that is committed in data.mdb, which then needs no log. False if the disk is full.
+  [[nodiscard]] bool close();
+
+  // One transaction that takes the log's commits, with a slice of folding and trimming. False if
+  // the disk is full.
+  [[nodiscard]] bool upkeep(Stamp now);
   bool needs_upkeep(Stamp now) const;
+  // Whether the upkeep should not wait for its next look at the clock. This never waits for it.
+  bool is_log_filling() const;
 
   // The staged changes as the journal will have them. Valid until the next call that writes.
   struct StagedChanges {
@@ -75,7 +88,7 @@ class Store {
 
   // In address order, with the unfolded changes merged in.
   void scan_rows(Range range, const RowVisitor& visit) const;
-  // The same for several ranges, which are sorted and disjoint, in one pass over the backlog.
+  // The same for several ranges, which are sorted and disjoint.
   void scan_rows(std::span<const Range> ranges, const RowVisitor& visit) const;
   // In order, from after + 1. False if that event has been trimmed.
   [[nodiscard]] bool scan_events(Seq after, const EventVisitor& visit) const;
@@ -89,8 +102,9 @@ class Store {
   // Names this numbering of events: random, made with the store, and again at a restore.
   std::string stream() const;
   bool was_restored() const;  // by this very opening
-  // Whether data.mdb is no longer the file that is being written.
+  // Whether data.mdb, or data.wal, is no longer the file that is being written.
   bool is_file_gone() const;
+  bool is_log_gone() const;
 
   // Sends all of the store, as of one commit, for a BackupWriter. The sender may take its time, and
   // returns false to stop. A failure is not thrown, but sent.

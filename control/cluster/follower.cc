@@ -12,6 +12,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr size_t bytes_per_read = 1 << 20;
+constexpr int upkeep_steps_per_turn = 8;
 // A card is a little old when it is read. Following that too would lose time at each takeover.
 constexpr int64_t clock_tolerance_ms = 250;
 
@@ -103,7 +104,8 @@ bool Follower::advance(const ClusterState& state) {
     for (auto& [key, value] : news->documents) store_.stage_document(key, value);
   }
   const Stamp now{clock_.wall_ms(), clock_.now()};
-  if (store_.staged_bytes() != 0 || store_.needs_upkeep(now)) commit(now);
+  if (store_.staged_bytes() != 0) commit(now);
+  keep_up(now);
   return read_.index >= state.head.index;
 }
 
@@ -200,6 +202,13 @@ void Follower::apply(const etcd::Record& segment) {
     follow_clock(stamp);
   }
   read_ = next;
+}
+
+// A standby has no thread that folds. A sweep may take many turns, so that the log is still read.
+void Follower::keep_up(Stamp now) {
+  for (int step = 0; step < upkeep_steps_per_turn && store_.needs_upkeep(now); ++step) {
+    if (!timer_.upkeep(store_, now)) throw DiskFull();
+  }
 }
 
 void Follower::commit(Stamp stamp) {

@@ -38,6 +38,7 @@ class Follower {
   void apply(const etcd::Record& segment);
   void follow_clock(const ClusterState& state);
   void follow_clock(Stamp entry);
+  void keep_up(Stamp now);
   void commit(Stamp stamp);
 
   const Layout& layout_;

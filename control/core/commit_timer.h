@@ -7,19 +7,19 @@
 
 namespace leasehold {
 
-// Lets any thread tell that the writer's commit has been waiting for the disk for seconds.
+// Lets any thread tell that a write of the store has been waiting for the disk for seconds.
 class CommitTimer {
  public:
   static constexpr Seconds patience = 3;  // as long as a reply stays parked
 
   explicit CommitTimer(const Clock& clock) : clock_(clock) {}
 
-  // As Store::commit().
+  // As the Store's functions of these names, for one thread.
   [[nodiscard]] bool commit(Store& store, Stamp stamp) {
-    since_ = clock_.now();
-    const bool is_stored = store.commit(stamp);
-    since_ = 0;
-    return is_stored;
+    return timed(&Store::commit, store, stamp);
+  }
+  [[nodiscard]] bool upkeep(Store& store, Stamp stamp) {
+    return timed(&Store::upkeep, store, stamp);
   }
 
   bool is_stalled() const {
@@ -28,8 +28,15 @@ class CommitTimer {
   }
 
  private:
+  bool timed(bool (Store::*write)(Stamp), Store& store, Stamp stamp) {
+    since_ = clock_.now();
+    const bool is_stored = (store.*write)(stamp);
+    since_ = 0;
+    return is_stored;
+  }
+
   const Clock& clock_;
-  std::atomic<Seconds> since_{0};  // 0 between commits
+  std::atomic<Seconds> since_{0};  // 0 between writes
 };
 
 }  // namespace leasehold

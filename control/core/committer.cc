@@ -21,16 +21,23 @@ Committer::Outcome Committer::step() {
     announce();
     return Outcome::idle;
   }
+  if (store_.staged_bytes() == 0 && submissions_gathered_ == submissions_durable_)
+    return Outcome::idle;
   const Stamp now{clock_.wall_ms(), clock_.now()};
-  const bool has_news = store_.staged_bytes() != 0 || submissions_gathered_ != submissions_durable_;
-  if (!has_news && !disk_full_ && !store_.needs_upkeep(now)) return Outcome::idle;
   const auto began = std::chrono::steady_clock::now();
   if (!disk_full_ && options_.replicator != nullptr) options_.replicator->replicate(store_, now);
   disk_full_ = !timer_.commit(store_, now);
   if (disk_full_) return Outcome::disk_full;
   announce();
-  if (has_news) commit_times_.add(std::chrono::steady_clock::now() - began);
+  commit_times_.add(std::chrono::steady_clock::now() - began);
+  if (store_.is_log_filling()) fold_bell_.ring();
   return Outcome::committed;
+}
+
+Committer::Outcome Committer::fold() {
+  const Stamp now{clock_.wall_ms(), clock_.now()};
+  if (options_.discards || !store_.needs_upkeep(now)) return Outcome::idle;
+  return fold_timer_.upkeep(store_, now) ? Outcome::committed : Outcome::disk_full;
 }
 
 void Committer::gather() {
@@ -40,7 +47,7 @@ void Committer::gather() {
     if (size == 0) continue;
     if (buffer_.size() < size) buffer_.resize(size);
     queue.pop(buffer_.data(), size);
-    if (!options_.discards) stage_all(Bytes(buffer_).first(size));
+    if (!options_.discards) store_.stage_all(Bytes(buffer_).first(size));
     gathered_[worker] += size;
   }
   std::vector<Submission> submissions;
@@ -51,19 +58,11 @@ void Committer::gather() {
   }
   if (options_.discards) return;
   for (Submission& submission : submissions) {
-    stage_all(submission.changes);
+    store_.stage_all(submission.changes);
     for (auto& [key, value] : submission.documents) {
       if (options_.replicator != nullptr) options_.replicator->add_document(key, value);
       store_.stage_document(std::move(key), std::move(value));
     }
-  }
-}
-
-void Committer::stage_all(Bytes changes) {
-  while (!changes.empty()) {
-    const Change change(changes.data());
-    store_.stage(change);
-    changes = changes.subspan(change.bytes().size());
   }
 }
 

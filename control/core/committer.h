@@ -46,9 +46,13 @@ class Committer {
   Committer(Store& store, Crew& crew, const Clock& clock, const Waiter& waiter,
             CommitOptions options);
 
-  // One commit, on the one thread that writes the store. After `disk_full` it keeps its batch and
+  // One commit, on the one thread that commits. After `disk_full` it keeps its batch and
   // gathers no more, so the workers' queues fill and they stop answering.
   Outcome step();
+  // One step of the store's upkeep, which may have a thread of its own. It is due when the bell
+  // rings, and as time passes.
+  Outcome fold();
+  Doorbell& fold_bell() { return fold_bell_; }
 
   // The rest is for any thread. This one returns once the submission is durable.
   void store(Submission submission);
@@ -58,13 +62,12 @@ class Committer {
   // Returns when there is an event after `seq`, or when the time is up.
   void await_event(Seq seq, std::chrono::milliseconds at_most);
   bool is_disk_full() const { return disk_full_; }
-  bool is_stalled() const { return timer_.is_stalled(); }
-  // Of the commits that something waited for, etcd's part included.
+  bool is_stalled() const { return timer_.is_stalled() || fold_timer_.is_stalled(); }
+  // etcd's part included.
   const Histogram& commit_times() const { return commit_times_; }
 
  private:
   void gather();
-  void stage_all(Bytes changes);
   void announce();
 
   Store& store_;
@@ -77,6 +80,8 @@ class Committer {
   uint64_t submissions_gathered_ = 0;
   std::atomic<bool> disk_full_{false};
   CommitTimer timer_{clock_};
+  CommitTimer fold_timer_{clock_};
+  Doorbell fold_bell_;
   Histogram commit_times_;
 
   std::mutex mutex_;

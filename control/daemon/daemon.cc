@@ -25,6 +25,15 @@ Store open_store(const ServerConfig& settings) {
   return Store(settings.data_dir, {settings.journal_bytes, settings.journal_age});
 }
 
+void close_store(Store& store) {
+  try {
+    if (store.close()) return;
+    log::warning("the disk is full, so the last commits stay in data.wal; keep it with data.mdb");
+  } catch (const Error& failure) {
+    log::error("{}", failure.what());
+  }
+}
+
 void listen(api::Server& server, const ApiConfig& tcp) {
   const std::string address = to_string(tcp.listen.address);
   std::vector<std::string> open_paths = page_paths();
@@ -88,6 +97,7 @@ Daemon::~Daemon() {
   api_.reset();
   if (term_) term_->end();
   runtime_.stop();
+  close_store(store_);
 }
 
 void Daemon::interrupt() {

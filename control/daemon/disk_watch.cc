@@ -42,6 +42,11 @@ void DiskWatch::step() {
         "file", fmt::format("{}/data.mdb has been deleted or replaced, so the leases will go with "
                             "this process; run `leasectl backup` now, then restore that backup",
                             data_dir_));
+  } else if (store_.is_log_gone()) {
+    warnings_.raise(
+        "file", fmt::format("{}/data.wal has been deleted or replaced, so the store would not open "
+                            "after a crash; restart the server now, as a clean stop needs no log",
+                            data_dir_));
   } else {
     warnings_.clear("file");
   }

@@ -7,10 +7,9 @@
 
 #include "lease-db/descriptor.h"
 #include "lease-db/store/checksum.h"
-#include "lease-db/store/documents.h"
+#include "lease-db/store/directory.h"
 #include "lease-db/store/failure.h"
 #include "lease-db/store/page_check.h"
-#include "lease-db/store/tail.h"
 
 namespace leasehold::db {
 namespace {
@@ -19,17 +18,20 @@ namespace {
 // been trimmed and that rows are newer, but nothing else may differ.
 class Audit {
  public:
-  explicit Audit(const Schema& schema) : schema_(schema), journal_(schema, {}), rows_(schema) {}
+  explicit Audit(Contents& contents) : contents_(contents) {}
 
   StoreSummary run() {
     begin();
     check_journal();
     check_rows();
-    check_leases();
-    scan_documents(schema_, "", [&](std::string_view, std::string_view) { ++summary_.documents; });
-    summary_.head = start_.head;
-    summary_.events = start_.head + 1 - first_;
-    summary_.last_commit = {start_.wall_ms, start_.lease_time};
+    contents_.queue.await(schema_.log_state(schema_.read()).checkpoint);
+    const CommitQueue::Tip tip = contents_.queue.tip();
+    check_log(tip.commit);
+    check_leases(tip.head);
+    contents_.scan_documents("", [&](std::string_view, std::string_view) { ++summary_.documents; });
+    summary_.head = tip.head;
+    summary_.events = tip.head + 1 - first_;
+    summary_.last_commit = tip.stamp;
     return summary_;
   }
 
@@ -77,11 +79,11 @@ class Audit {
   }
 
   void note_changes(const Batch& batch) {
-    batch.for_each([&](Place place, Change change) {
+    batch.for_each([&](Seq seq, Change change) {
       const ChangeHead head = change.head();
       if (head.state != State::none) {
-        last_changes_[absl::uint128(head.address.bits())] = {place.seq(), checksum(change.bytes()),
-                                                             start_.is_pending(place.seq(), head)};
+        last_changes_[absl::uint128(head.address.bits())] = {seq, checksum(change.bytes()),
+                                                             start_.is_pending(seq, head)};
       }
       return true;
     });
@@ -118,16 +120,33 @@ class Audit {
       fail(address, fmt::format("is not what event {} says", last.seq));
   }
 
+  // The file must have each commit up to `last` that the database has not taken meanwhile.
+  void check_log(uint64_t last) {
+    const LogState before = schema_.log_state(schema_.read());
+    if (!before.is_in_use()) return;
+    std::map<uint64_t, Buffer> records;
+    try {
+      records = contents_.log.read(before);
+    } catch (const Damage&) {
+      if (schema_.log_state(schema_.read()).salt == before.salt) throw;
+    }
+    const LogState after = schema_.log_state(schema_.read());
+    for (uint64_t number = after.checkpoint + 1; number <= last; ++number) {
+      if (!records.contains(number))
+        throw Damage(fmt::format("its log data.wal has lost commit {}", number));
+    }
+  }
+
   // In address order, a lease that overlaps an earlier one begins within it.
-  void check_leases() {
+  void check_leases(Seq last) {
     const Range everything = Range::everything();
     std::optional<Range> previous;
-    Tail(schema_, journal_, {&everything, 1}).merge(rows_, [&](Seq seq, Change row) {
+    contents_.scan_rows({&everything, 1}, [&](Seq seq, Change row) {
       const ChangeHead head = row.head();
       ++summary_.rows;
       if (!head.is_lease()) return true;
       ++summary_.leases;
-      if (seq > start_.head) return true;
+      if (seq > last) return true;
       if (previous && previous->contains(head.address)) {
         throw Damage(fmt::format("the leases of {} and {} overlap", to_string(previous->first),
                                  to_string(head.address)));
@@ -147,9 +166,10 @@ class Audit {
     throw Damage(fmt::format("the row of {} {}", to_string(address), fault));
   }
 
-  const Schema& schema_;
-  const Journal journal_;
-  const Rows rows_;
+  Contents& contents_;
+  const Schema& schema_ = contents_.schema;
+  const Journal& journal_ = contents_.journal;
+  const Rows& rows_ = contents_.rows;
   Progress start_;
   Seq first_ = 0;  // from which every event has been seen
   absl::flat_hash_map<absl::uint128, LastChange> last_changes_;
@@ -158,22 +178,30 @@ class Audit {
 
 }  // namespace
 
-StoreSummary audit(const Schema& schema) {
+StoreSummary audit(Contents& contents) {
   {
     // Keeps the writer from reusing the pages that are being walked.
-    const Transaction reader = schema.read();
-    check_file(schema.environment.descriptor());
+    const Transaction reader = contents.schema.read();
+    check_file(contents.schema.environment.descriptor());
   }
-  return Audit(schema).run();
+  return Audit(contents).run();
 }
 
 StoreSummary audit_file(const std::string& path) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   check(file ? 0 : errno, "open it");
   check_file(file.get());
+  const auto open_log = [&](const LogState& state) {
+    if (!state.is_in_use()) return Descriptor();
+    const auto beside = std::filesystem::path(path).replace_filename(log_file);
+    Descriptor log(open(beside.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+    check(log || errno == ENOENT ? 0 : errno, "open its log data.wal");
+    return log;
+  };
   // LMDB widens the map to the size of the data.
-  const Schema schema(Environment(path, MDB_RDONLY | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOTLS, 1));
-  return Audit(schema).run();
+  Contents contents(Environment(path, MDB_RDONLY | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOTLS, 1),
+                    open_log, {});
+  return Audit(contents).run();
 }
 
 }  // namespace leasehold::db

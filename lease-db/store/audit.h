@@ -1,14 +1,14 @@
 #pragma once
 
-#include "lease-db/store/schema.h"
+#include "lease-db/store/contents.h"
 #include "lease-db/verify.h"
 
 namespace leasehold::db {
 
 // Checks all that can be checked, while commits go on, and throws Damage at the first fault.
-StoreSummary audit(const Schema& schema);
+StoreSummary audit(Contents& contents);
 
-// The same for a file that nobody writes.
+// The same for a file that nobody writes, with the log beside it if it needs one.
 StoreSummary audit_file(const std::string& path);
 
 }  // namespace leasehold::db

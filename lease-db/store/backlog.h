@@ -1,54 +1,43 @@
 #pragma once
 
-#include "lease-db/store/address_map.h"
+#include "lease-db/store/commit_queue.h"
 #include "lease-db/store/journal.h"
-#include "lease-db/store/recent_batches.h"
-#include "lease-db/store/rows.h"
+#include "lease-db/store/memtable.h"
 
 namespace leasehold::db {
 
-// The writer's index of each busy address's last change, and the folding of those into the rows.
+// The committed changes that the rows do not have yet, by address. For any thread.
 //
-// Changes gather until there are enough to be worth a sweep. The sweep then moves through them in
-// address order, a slice in each commit, while the next ones gather. It writes each page of the
-// rows once however many of that page's addresses changed, so a dense sweep is a cheap one. It
-// passes over an address that has changed again, which a later sweep would only overwrite.
+// Whoever looks into it first enters the commits that have come since the last look, so a commit
+// need not. An address is missing only if its last change is in the rows.
 class Backlog {
  public:
-  // What one transaction has folded.
-  struct Slice {
-    size_t passed = 0;           // entries of the index that are behind the sweep, and stay
-    std::vector<Address> quiet;  // blocks of the index that the rows have had for a whole sweep
-  };
+  explicit Backlog(const CommitQueue& queue) : queue_(queue) {}
 
-  // Replays the journal's unfolded end.
-  Backlog(const Journal& journal, const Rows& rows, const Progress& progress, size_t limit);
+  // Starts over with the journal's unfolded end, in a database whose last commit is `checkpoint`.
+  void replay(const Journal& journal, const Progress& progress, uint64_t checkpoint);
+  // Must come before commits leave the queue.
+  void catch_up();
+  // Lets go of all memory, unless there has been a change after that one.
+  void forget_through(Seq folded);
 
-  void note(Address address, Place place) { latest_[address] = place; }
-  // An address is missing only if its last change is in the rows.
-  const AddressMap<Place>& latest() const { return latest_; }
-  const RecentBatches& batches() const { return batches_; }
-
-  // Whether folding should go on even without new changes to drive it.
-  static bool is_due(const Progress& progress, Seconds now);
-  // Folds a slice that keeps up with the `added` changes that `transaction` has just journalled.
-  Slice fold(Transaction& transaction, Progress& progress, size_t added, Seconds now) const;
-  // Once a transaction is committed that went from `before` to `after`.
-  void committed(const Progress& before, const Progress& after, const Slice& slice);
-  void trimmed(Seq last) { batches_.drop_through(last); }
+  // Returns action(Memtable&). The commit of a partial change may be waiting, so be brief.
+  template <class Action>
+  auto with_table(Action action) {
+    const std::scoped_lock lock(mutex_);
+    enter_commits();
+    return action(table_);
+  }
 
  private:
-  bool should_begin_sweep(const Progress& progress, Seconds now) const;
-  size_t slice_size(const Progress& progress, size_t added) const;
-  Slice sweep(Transaction& transaction, Progress& progress, size_t added) const;
-  void write_rows(Transaction& transaction, std::span<const Place> places) const;
+  void enter_commits();
+  void enter(Bytes batch, const Progress& progress);
 
-  const Journal& journal_;
-  const Rows& rows_;
-  size_t limit_;
-  AddressMap<Place> latest_;
-  RecentBatches batches_;
-  size_t passed_ = 0;  // by the present sweep
+  const CommitQueue& queue_;
+  std::mutex mutex_;
+  Memtable table_;
+  uint64_t last_commit_ = 0;
+  Seq head_ = 0;
 };
 
 }  // namespace leasehold::db

@@ -8,11 +8,22 @@
 namespace leasehold::db {
 namespace {
 
-constexpr size_t max_batch_bytes = size_t{1} << 30;
-
 uint32_t checksum_of(Bytes batch) { return checksum(batch.subspan(sizeof BatchHead::checksum)); }
 
 }  // namespace
+
+Buffer Batch::encode(Seq first, size_t count, Stamp stamp, Bytes changes) {
+  Buffer encoded;
+  encoded.reserve(sizeof(BatchHead) + changes.size());
+  encoded.resize(sizeof(BatchHead));
+  store(encoded.data(), BatchHead{.count = static_cast<uint32_t>(count),
+                                  .first = first,
+                                  .wall_ms = stamp.wall_ms,
+                                  .lease_time = stamp.lease_time});
+  encoded.insert(encoded.end(), changes.begin(), changes.end());
+  store(encoded.data(), checksum_of(encoded));
+  return encoded;
+}
 
 Batch::Batch(Bytes encoded) : encoded_(encoded), head_(peek(encoded)) {
   if (head_.checksum != checksum_of(encoded)) {
@@ -27,28 +38,17 @@ BatchHead Batch::peek(Bytes encoded) {
 
 Change Batch::change_at(size_t offset) const {
   if (const auto change = Change::checked(encoded_.subspan(offset))) return *change;
+  refuse();
+}
+
+void Batch::check_changes() const {
+  size_t size = sizeof head_;
+  for (uint32_t index = 0; index < head_.count; ++index) size += change_at(size).bytes().size();
+  if (size != encoded_.size()) refuse();
+}
+
+void Batch::refuse() const {
   throw Damage(fmt::format("the journal's batch at event {} is malformed", head_.first));
-}
-
-void BatchBuilder::restart(Seq first) {
-  head_ = {.first = first};
-  encoded_.resize(sizeof head_);
-}
-
-Place BatchBuilder::add(Change change) {
-  if (encoded_.size() > max_batch_bytes) throw Error("over 1 GiB of changes wait for one commit");
-  const Place place{head_.first, head_.count++, static_cast<uint32_t>(encoded_.size())};
-  const Bytes bytes = change.bytes();
-  encoded_.insert(encoded_.end(), bytes.begin(), bytes.end());
-  return place;
-}
-
-Bytes BatchBuilder::seal(Stamp stamp) {
-  head_.wall_ms = stamp.wall_ms;
-  head_.lease_time = stamp.lease_time;
-  store(encoded_.data(), head_);
-  store(encoded_.data(), checksum_of(encoded_));
-  return encoded_;
 }
 
 }  // namespace leasehold::db

@@ -19,18 +19,21 @@ struct BatchHead {
 };
 static_assert(sizeof(BatchHead) == 32 && std::has_unique_object_representations_v<BatchHead>);
 
-// Where a change is in the journal.
-struct Place {
-  Seq batch = 0;  // its first change
-  uint32_t index = 0;
-  uint32_t offset = 0;
-
-  Seq seq() const { return batch + index; }
-};
+// For changes that lie end to end, and that a ChangeWriter wrote or that have been checked.
+template <class Visitor>
+void for_each_change(Bytes changes, Visitor visit) {
+  while (!changes.empty()) {
+    const Change change(changes.data());
+    changes = changes.subspan(change.bytes().size());
+    visit(change);
+  }
+}
 
 // A view of an encoded batch.
 class Batch {
  public:
+  static Buffer encode(Seq first, size_t count, Stamp stamp, Bytes changes);
+
   // Throws Damage unless the checksum holds.
   explicit Batch(Bytes encoded);
   // Without the cost of the checksum.
@@ -39,42 +42,26 @@ class Batch {
   const BatchHead& head() const { return head_; }
   Bytes bytes() const { return encoded_; }
 
-  // Calls visit(Place, Change) in order, for as long as it returns true. False if it stopped.
+  // Calls visit(Seq, Change) in order, for as long as it returns true. False if it stopped.
   template <class Visitor>
   bool for_each(Visitor visit) const {
-    for (Place place{head_.first, 0, sizeof head_}; place.index < head_.count; ++place.index) {
-      const Change change = change_at(place.offset);
-      if (!visit(place, change)) return false;
-      place.offset += change.bytes().size();
+    size_t offset = sizeof head_;
+    for (uint32_t index = 0; index < head_.count; ++index) {
+      const Change change = change_at(offset);
+      if (!visit(head_.first + index, change)) return false;
+      offset += change.bytes().size();
     }
     return true;
   }
+  // Throws Damage unless well-formed changes fill it, as many as its head says.
+  void check_changes() const;
 
  private:
   Change change_at(size_t offset) const;
+  [[noreturn]] void refuse() const;
 
   Bytes encoded_;
   BatchHead head_;
-};
-
-class BatchBuilder {
- public:
-  explicit BatchBuilder(Seq first) { restart(first); }
-
-  void restart(Seq first);
-  Place add(Change change);
-  // May be called again, after more changes too. Valid until the next call of any of these three.
-  Bytes seal(Stamp stamp);
-
-  Seq first() const { return head_.first; }
-  size_t count() const { return head_.count; }
-  size_t change_bytes() const { return encoded_.size() - sizeof head_; }
-  Bytes changes() const { return Bytes(encoded_).subspan(sizeof head_); }
-  Change at(Place place) const { return Change(&encoded_[place.offset]); }
-
- private:
-  BatchHead head_;
-  Buffer encoded_;
 };
 
 }  // namespace leasehold::db

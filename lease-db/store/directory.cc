@@ -85,12 +85,18 @@ Environment Directory::open(uint64_t map_bytes) const {
   return {path_, MDB_NOTLS, map_bytes};
 }
 
-bool Directory::has_lost(const Environment& environment) const {
+Descriptor Directory::open_log(const LogState& state) const {
+  if (state.is_in_use() && is_missing(path_ / log_file)) return Descriptor();
+  Descriptor log = open_file(path_ / log_file, O_RDWR | O_CREAT | O_DSYNC);
+  sync_directory(path_);
+  return log;
+}
+
+bool Directory::has_lost(const char* name, int descriptor) const {
   struct stat opened{};
   struct stat named{};
-  if (fstat(environment.descriptor(), &opened) != 0) return false;
-  if (stat((path_ / data_file).c_str(), &named) != 0)
-    return opened.st_nlink == 0 || errno == ENOENT;
+  if (fstat(descriptor, &opened) != 0) return false;
+  if (stat((path_ / name).c_str(), &named) != 0) return opened.st_nlink == 0 || errno == ENOENT;
   return named.st_ino != opened.st_ino;
 }
 

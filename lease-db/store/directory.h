@@ -4,10 +4,12 @@
 
 #include "lease-db/descriptor.h"
 #include "lease-db/store/database.h"
+#include "lease-db/store/progress.h"
 
 namespace leasehold::db {
 
 inline constexpr const char* data_file = "data.mdb";
+inline constexpr const char* log_file = "data.wal";
 inline constexpr const char* lock_file = "server.lock";
 
 // The store's directory, made if need be, and locked against other servers while this lives.
@@ -17,8 +19,10 @@ class Directory {
 
   // Creates the database if there never was one, and checks its pages before LMDB sees them.
   Environment open(uint64_t map_bytes) const;
-  // Whether data.mdb is no longer the file that `environment` has open.
-  bool has_lost(const Environment& environment) const;
+  // For writes that sync themselves. It is made if it is missing, unless the database needs it.
+  Descriptor open_log(const LogState& state) const;
+  // Whether that name no longer leads to the file that is open.
+  bool has_lost(const char* name, int descriptor) const;
 
  private:
   void create_database(uint64_t map_bytes) const;

@@ -9,26 +9,8 @@ namespace {
 
 constexpr size_t bytes_per_read = 256 << 10;
 
-using Copies = std::vector<std::pair<std::string, std::string>>;
-
 bool is_valid_key(std::string_view key) {
   return !key.empty() && key.size() <= Environment::max_key_size;
-}
-
-// Returns the key to go on from, if there are more.
-std::optional<std::string> copy_some(const Schema& schema, std::string_view key_prefix,
-                                     std::string_view from, Copies& copies) {
-  const Transaction transaction = schema.read();
-  Cursor cursor(transaction, schema.documents);
-  size_t copied = 0;
-  for (auto entry = cursor.seek(bytes_of(from)); entry; entry = cursor.next()) {
-    const std::string_view key = text_of(entry->key);
-    if (!key.starts_with(key_prefix)) break;
-    if (copied >= bytes_per_read) return std::string(key);
-    copies.emplace_back(key, text_of(unsealed(*entry, "a document")));
-    copied += key.size() + entry->value.size();
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -56,9 +38,22 @@ void DocumentEdits::apply(const Schema& schema, Transaction& transaction) const 
   }
 }
 
-std::optional<std::string> read_document(const Schema& schema, std::string_view key) {
+void DocumentEdits::apply(std::string_view key_prefix, std::string_view from,
+                          DocumentSlice& slice) const {
+  for (auto edit = edits_.lower_bound(from); edit != edits_.end(); ++edit) {
+    const auto& [key, value] = *edit;
+    if (!key.starts_with(key_prefix) || (slice.next && key >= *slice.next)) return;
+    if (value) {
+      slice.documents.insert_or_assign(key, *value);
+    } else {
+      slice.documents.erase(key);
+    }
+  }
+}
+
+std::optional<std::string> read_document(const Schema& schema, const Transaction& transaction,
+                                         std::string_view key) {
   if (!is_valid_key(key)) return std::nullopt;
-  const Transaction transaction = schema.read();
   const auto value = transaction.get(schema.documents, bytes_of(key));
   if (!value) return std::nullopt;
   std::string copy(text_of(unsealed({bytes_of(key), *value}, "a document")));
@@ -66,17 +61,23 @@ std::optional<std::string> read_document(const Schema& schema, std::string_view 
   return copy;
 }
 
-void scan_documents(const Schema& schema, std::string_view key_prefix,
-                    const Store::DocumentVisitor& visit) {
-  if (key_prefix.size() > Environment::max_key_size) return;
-  for (std::optional<std::string> from(key_prefix); from;) {
-    Copies copies;
-    from = copy_some(schema, key_prefix, *from, copies);
-    for (const auto& [key, value] : copies) {
-      schema.resident.note_read(value.size());
-      visit(key, value);
+DocumentSlice read_documents(const Schema& schema, const Transaction& transaction,
+                             std::string_view key_prefix, std::string_view from) {
+  Cursor cursor(transaction, schema.documents);
+  DocumentSlice slice;
+  size_t copied = 0;
+  for (auto entry = cursor.seek(bytes_of(from)); entry; entry = cursor.next()) {
+    const std::string_view key = text_of(entry->key);
+    if (!key.starts_with(key_prefix)) break;
+    if (copied >= bytes_per_read) {
+      slice.next = key;
+      break;
     }
+    slice.documents.emplace_hint(slice.documents.end(), key,
+                                 text_of(unsealed(*entry, "a document")));
+    copied += key.size() + entry->value.size();
   }
+  return slice;
 }
 
 }  // namespace leasehold::db

@@ -14,8 +14,8 @@ constexpr int max_attempts = 3;
 // slice, and whoever opens it replays the rest, as after a crash.
 class Dump {
  public:
-  Dump(const Schema& schema, const Store::DumpSender& send)
-      : schema_(schema), send_(send), folded_(schema.progress().folded) {}
+  Dump(const Contents& contents, const Store::DumpSender& send)
+      : contents_(contents), send_(send), folded_(schema_.progress().folded) {}
 
   // False if batches that the copy needs were trimmed before their turn.
   bool run() {
@@ -29,6 +29,9 @@ class Dump {
     send_slices(schema_.journal, [&](Entry batch) { return add_batch(batch); });
     if (!is_wanted_) return true;
     if (reached_ != end_.progress.head) return false;
+    for (auto commit = logged_.begin(); commit != logged_.end() && is_wanted_; ++commit)
+      add_logged(**commit);
+    if (!is_wanted_) return true;
     append_record(out_, Record::end, {{}, object_bytes(end_)});
     flush();
     return true;
@@ -53,18 +56,36 @@ class Dump {
     return std::nullopt;
   }
 
-  // Documents have no journal, so they are of one transaction, which is the moment of the backup.
+  // Documents have no journal, so they are of one snapshot, which is the moment of the backup.
   void take_documents_and_progress() {
     if (!is_wanted_) return;
-    const Transaction transaction = schema_.read();
-    Cursor cursor(transaction, schema_.documents);
-    for (auto entry = cursor.seek({}); entry; entry = cursor.next()) {
-      unsealed(*entry, "a document");
-      append_record(out_, Record::document, *entry);
+    const Contents::Snapshot now = contents_.snapshot(contents_.queue.after_commit(0));
+    for (std::optional<std::string> from = ""; from;) {
+      DocumentSlice slice = read_documents(schema_, now.transaction, "", *from);
+      for (const auto& commit : now.later) commit->documents.apply("", *from, slice);
+      for (const auto& [key, value] : slice.documents) add_document(bytes_of(key), bytes_of(value));
+      from = std::move(slice.next);
     }
-    end_.progress = schema_.progress(transaction);
+    logged_ = now.later;
+    end_.progress = schema_.progress(now.transaction);
     end_.progress.folded = end_.progress.sweep_last = folded_;
     end_.progress.sweep_next = Address();
+  }
+
+  void add_document(Bytes key, Bytes text) {
+    Buffer value(seal_size + text.size());
+    std::ranges::copy(text, value.begin() + seal_size);
+    seal(key, value);
+    append_record(out_, Record::document, {key, value});
+  }
+
+  void add_logged(const Commit& commit) {
+    end_.progress.wall_ms = commit.stamp.wall_ms;
+    end_.progress.lease_time = commit.stamp.lease_time;
+    if (commit.batch.empty()) return;
+    end_.progress.head = Batch::peek(commit.batch).last();
+    append_record(out_, Record::batch, {Journal::key_of(end_.progress.head), commit.batch});
+    if (out_.size() >= bytes_per_read) flush();
   }
 
   bool add_batch(Entry entry) {
@@ -89,10 +110,12 @@ class Dump {
     out_.clear();
   }
 
-  const Schema& schema_;
+  const Contents& contents_;
+  const Schema& schema_ = contents_.schema;
   const Store::DumpSender& send_;
   const Seq folded_;
   Seq reached_ = folded_;  // every change up to this one is in what has been taken
+  Commits logged_;         // those of the backup that the database did not have
   DumpEnd end_;
   Buffer out_;
   bool is_wanted_ = true;
@@ -107,9 +130,9 @@ void append_record(Buffer& out, Record kind, Entry entry) {
     out.insert(out.end(), part.begin(), part.end());
 }
 
-void dump(const Schema& schema, const Store::DumpSender& send) {
+void dump(const Contents& contents, const Store::DumpSender& send) {
   for (int attempt = 0; attempt < max_attempts; ++attempt) {
-    if (Dump(schema, send).run()) return;
+    if (Dump(contents, send).run()) return;
   }
   throw Error(
       "the journal dropped changes before the backup had taken them; take it over a faster link, "

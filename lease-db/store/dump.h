@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lease-db/store/schema.h"
+#include "lease-db/store/contents.h"
 
 // A dump is a store on its way to a backup: a series of records, each a head, a key and a value.
 // Keys and values are as the tables have them, so their checksums cover the journey too.
@@ -30,6 +30,6 @@ struct DumpEnd {
 void append_record(Buffer& out, Record kind, Entry entry);
 
 // Calls `send` outside any transaction, and returns early if that says false.
-void dump(const Schema& schema, const Store::DumpSender& send);
+void dump(const Contents& contents, const Store::DumpSender& send);
 
 }  // namespace leasehold::db

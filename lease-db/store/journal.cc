@@ -11,18 +11,18 @@ constexpr size_t bytes_per_read = 256 << 10;
 // What erasing a batch costs beside its size, so that a slice of tiny batches stays short too.
 constexpr size_t erase_cost_bytes = 1024;
 
-std::array<uint8_t, 8> key_of(Seq seq) {
-  std::array<uint8_t, 8> key{};
-  store_be64(key.data(), seq);
-  return key;
-}
-
 Seq last_of(Entry batch) {
   if (batch.key.size() != sizeof(Seq)) throw Damage("a key of the journal is malformed");
   return load_be64(batch.key.data());
 }
 
 }  // namespace
+
+std::array<uint8_t, 8> Journal::key_of(Seq last) {
+  std::array<uint8_t, 8> key{};
+  store_be64(key.data(), last);
+  return key;
+}
 
 void Journal::append(Transaction& transaction, Progress& progress, Bytes batch) const {
   const BatchHead head = Batch::peek(batch);
@@ -34,18 +34,15 @@ void Journal::append(Transaction& transaction, Progress& progress, Bytes batch) 
   progress.journal_bytes += batch.size();
 }
 
-Seq Journal::trim(Transaction& transaction, Progress& progress, Seconds now,
-                  size_t budget_bytes) const {
-  Seq last = 0;
+void Journal::trim(Transaction& transaction, Progress& progress, Seconds now,
+                   size_t budget_bytes) const {
   for (size_t spent = 0; spent < budget_bytes;) {
     const auto batch = first_expendable(transaction, progress, now);
     if (!batch) break;
     spent += batch->value.size() + erase_cost_bytes;
     progress.journal_bytes -= batch->value.size();
-    last = last_of(*batch);
-    transaction.erase(schema_.journal, key_of(last));
+    transaction.erase(schema_.journal, key_of(last_of(*batch)));
   }
-  return last;
 }
 
 bool Journal::needs_trim(const Transaction& transaction, const Progress& progress,
@@ -93,12 +90,6 @@ bool Journal::scan_unfolded(const Progress& progress, const BatchVisitor& visit)
   return reached == progress.head;
 }
 
-// LMDB gives a value that is larger than a page its own pages, and never moves those.
-Bytes Journal::settled(Seq last) const {
-  const Bytes batch = schema_.read().get(schema_.journal, key_of(last)).value_or(Bytes());
-  return batch.size() > schema_.environment.page_bytes() ? batch : Bytes();
-}
-
 std::vector<Buffer> Journal::copy_some(Seq after, Seq last) const {
   const Transaction transaction = schema_.read();
   Cursor cursor(transaction, schema_.journal);
@@ -111,19 +102,6 @@ std::vector<Buffer> Journal::copy_some(Seq after, Seq last) const {
   }
   schema_.resident.note_read(copied);
   return copies;
-}
-
-Change Journal::Finder::at(Place place) {
-  const auto entry = cursor_.seek(key_of(place.seq()));
-  const bool is_there = entry && place.offset < entry->value.size();
-  const Change change = change_at(is_there ? entry->value.subspan(place.offset) : Bytes());
-  std::ranges::copy(change.bytes(), copy_.begin());
-  return Change(copy_.data());
-}
-
-Change change_at(Bytes bytes) {
-  if (const auto change = Change::checked(bytes)) return *change;
-  throw Damage("the journal has lost a change that was not folded yet");
 }
 
 }  // namespace leasehold::db

@@ -5,9 +5,6 @@
 
 namespace leasehold::db {
 
-// The change that `bytes` of the journal begin with. Throws Damage.
-Change change_at(Bytes bytes);
-
 // The table of batches, each under the number of its last change.
 class Journal {
  public:
@@ -15,10 +12,11 @@ class Journal {
 
   Journal(const Schema& schema, const StoreOptions& options) : schema_(schema), options_(options) {}
 
+  static std::array<uint8_t, 8> key_of(Seq last);
+
   void append(Transaction& transaction, Progress& progress, Bytes batch) const;
-  // Drops expendable batches from the old end, about `budget_bytes` at most. Returns the number of
-  // the last change that it dropped, or 0.
-  Seq trim(Transaction& transaction, Progress& progress, Seconds now, size_t budget_bytes) const;
+  // Drops expendable batches from the old end, about `budget_bytes` at most.
+  void trim(Transaction& transaction, Progress& progress, Seconds now, size_t budget_bytes) const;
   bool needs_trim(const Transaction& transaction, const Progress& progress, Seconds now) const;
 
   Seq oldest() const;
@@ -27,22 +25,6 @@ class Journal {
   void scan(Seq after, Seq last, const BatchVisitor& visit) const;
   // The same for the batches of the backlog. False if one is missing.
   bool scan_unfolded(const Progress& progress, const BatchVisitor& visit) const;
-  // The committed batch that ends with `last`, in LMDB's map, where it stays until it is trimmed.
-  // Empty for a small batch, which moves with the page that it shares.
-  Bytes settled(Seq last) const;
-
-  // Finds changes in batches whose checksums have held before.
-  class Finder {
-   public:
-    Finder(const Journal& journal, const Transaction& transaction)
-        : cursor_(transaction, journal.schema_.journal) {}
-    // A copy, since a write may move the batch. Valid until the next call.
-    Change at(Place place);
-
-   private:
-    Cursor cursor_;
-    std::array<uint8_t, max_change_size> copy_;
-  };
 
  private:
   std::optional<Entry> first_expendable(const Transaction& transaction, const Progress& progress,

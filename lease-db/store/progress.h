@@ -4,7 +4,7 @@
 
 namespace leasehold::db {
 
-// How far the journal and the folding have come. Every commit rewrites it.
+// How far the journal and the folding have come. Every checkpoint rewrites it.
 //
 //   1 ... folded | ... sweep_last | ... head
 //   in the rows  | being swept    | gathering for the next sweep
@@ -31,5 +31,15 @@ struct Progress {
   }
 };
 static_assert(sizeof(Progress) == 72 && std::has_unique_object_representations_v<Progress>);
+
+// What the database knows of its log.
+struct LogState {
+  uint64_t salt = 0;        // of the log's records; 0 if the database needs no log
+  uint64_t bytes = 0;       // of the log's file, within which its records lie
+  uint64_t checkpoint = 0;  // the number of the last commit that the database has
+
+  bool is_in_use() const { return salt != 0; }
+};
+static_assert(sizeof(LogState) == 24);
 
 }  // namespace leasehold::db

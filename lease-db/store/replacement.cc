@@ -1,7 +1,6 @@
 #include "lease-db/store/replacement.h"
 
 #include "lease-db/store/sealed.h"
-#include "lease-db/store/space.h"
 
 namespace leasehold::db {
 namespace {
@@ -21,25 +20,20 @@ void fill_tables(const Schema& schema, const Rows& rows, Transaction& transactio
 
 }  // namespace
 
-bool replace(const Schema& schema, const Rows& rows, const Store::Origin& origin,
-             const std::function<void(const Store::Filling&)>& fill) {
-  try {
-    Transaction transaction(schema.environment, Access::write);
-    for (const Table table : {schema.journal, schema.rows, schema.documents})
-      transaction.clear(table);
-    fill_tables(schema, rows, transaction, fill);
-    schema.put_stream(transaction, origin.stream);
-    schema.put_progress(transaction, {.head = origin.head,
-                                      .folded = origin.head,
-                                      .sweep_last = origin.head,
-                                      .wall_ms = origin.stamp.wall_ms,
-                                      .lease_time = origin.stamp.lease_time});
-    transaction.commit();
-    return true;
-  } catch (const Failure& failure) {
-    if (!is_disk_full(schema, failure)) throw;
-    return false;
-  }
+void replace(const Schema& schema, const Rows& rows, const Store::Origin& origin,
+             const LogState& log, const std::function<void(const Store::Filling&)>& fill) {
+  Transaction transaction(schema.environment, Access::write);
+  for (const Table table : {schema.journal, schema.rows, schema.documents})
+    transaction.clear(table);
+  fill_tables(schema, rows, transaction, fill);
+  schema.put_stream(transaction, origin.stream);
+  schema.put_progress(transaction, {.head = origin.head,
+                                    .folded = origin.head,
+                                    .sweep_last = origin.head,
+                                    .wall_ms = origin.stamp.wall_ms,
+                                    .lease_time = origin.stamp.lease_time});
+  schema.put_log_state(transaction, log);
+  transaction.commit();
 }
 
 }  // namespace leasehold::db

@@ -4,8 +4,8 @@
 
 namespace leasehold::db {
 
-// See Store::replace.
-bool replace(const Schema& schema, const Rows& rows, const Store::Origin& origin,
-             const std::function<void(const Store::Filling&)>& fill);
+// The transaction of Store::replace. `log` must make every record of the log a stale one.
+void replace(const Schema& schema, const Rows& rows, const Store::Origin& origin,
+             const LogState& log, const std::function<void(const Store::Filling&)>& fill);
 
 }  // namespace leasehold::db

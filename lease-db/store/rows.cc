@@ -35,27 +35,25 @@ std::optional<Row> Rows::find(const Transaction& transaction, Address address) c
 }
 
 bool Rows::scan(Range range, const Store::RowVisitor& visit) const {
-  Buffer copies;
+  RowCopies copies;
   for (std::optional from = range.first; from; copies.clear()) {
     from = copy_some({*from, range.last}, copies);
-    schema_.resident.note_read(copies.size());
-    for (size_t at = 0; at < copies.size();) {
-      const Change change(&copies[at + sizeof(Seq)]);
-      if (!visit(load<Seq>(&copies[at]), change)) return false;
-      at += sizeof(Seq) + change.bytes().size();
+    schema_.resident.note_read(copies.bytes());
+    for (const Row row : copies) {
+      if (!visit(row.seq, row.change)) return false;
     }
   }
   return true;
 }
 
-std::optional<Address> Rows::copy_some(Range range, Buffer& copies) const {
+std::optional<Address> Rows::copy_some(Range range, RowCopies& copies) const {
   const Transaction transaction = schema_.read();
   Cursor cursor(transaction, schema_.rows);
   for (auto entry = cursor.seek(key_of(range.first)); entry; entry = cursor.next()) {
-    const Address address = row_of(*entry).change.head().address;
-    if (address > range.last) break;
-    if (copies.size() >= bytes_per_read) return address;
-    copies.insert(copies.end(), entry->value.begin() + seal_size, entry->value.end());
+    const Row row = row_of(*entry);
+    if (row.address() > range.last) break;
+    if (copies.bytes() >= bytes_per_read) return row.address();
+    copies.add(row);
   }
   return std::nullopt;
 }

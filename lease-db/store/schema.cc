@@ -33,7 +33,7 @@ void put_meta(Transaction& transaction, Table meta, const char* name, Bytes valu
 }
 
 void require_known_format(uint32_t format) {
-  if (format == Store::format_version) return;
+  if (format >= 1 && format <= Store::format_version) return;
   throw Failure(fmt::format("the store has format {}, and this Leasehold reads format {}; run the "
                             "newer Leasehold that wrote it, or restore a backup",
                             format, Store::format_version),
@@ -49,6 +49,7 @@ void Schema::create(const Environment& environment) {
   put_meta(transaction, table, "format", object_bytes(Store::format_version));
   put_meta(transaction, table, "stream", bytes_of(random_name()));
   put_meta(transaction, table, "progress", object_bytes(Progress{}));
+  put_meta(transaction, table, "log", object_bytes(LogState{}));
   transaction.commit();
 }
 
@@ -70,6 +71,16 @@ Progress Schema::progress(const Transaction& transaction) const {
 
 void Schema::put_progress(Transaction& transaction, const Progress& progress) const {
   put_meta(transaction, meta, "progress", object_bytes(progress));
+}
+
+LogState Schema::log_state(const Transaction& transaction) const {
+  if (get_meta_as<uint32_t>(transaction, meta, "format") == 1) return {};
+  return get_meta_as<LogState>(transaction, meta, "log");
+}
+
+void Schema::put_log_state(Transaction& transaction, const LogState& state) const {
+  put_meta(transaction, meta, "format", object_bytes(Store::format_version));
+  put_meta(transaction, meta, "log", object_bytes(state));
 }
 
 std::string Schema::stream() const {

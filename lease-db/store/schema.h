@@ -10,13 +10,16 @@ namespace leasehold::db {
 struct Schema {
   // Writes the tables of a store with no events.
   static void create(const Environment& environment);
-  // Refuses any format but this one.
+  // Refuses a newer format.
   explicit Schema(Environment opened);
 
   Transaction read() const { return {environment, Access::read}; }
   Progress progress(const Transaction& transaction) const;
   Progress progress() const { return progress(read()); }
   void put_progress(Transaction& transaction, const Progress& progress) const;
+  LogState log_state(const Transaction& transaction) const;
+  // This is also all that a database of format 1 needs to become one of format 2.
+  void put_log_state(Transaction& transaction, const LogState& state) const;
   std::string stream() const;
   void put_stream(Transaction& transaction, std::string_view stream) const;
   void mark_as_backup(Transaction& transaction) const;

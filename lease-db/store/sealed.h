@@ -18,11 +18,16 @@ Bytes object_bytes(const T& object) {
   return {reinterpret_cast<const uint8_t*>(&object), sizeof object};
 }
 
+// Fills in the checksum that `value` begins with.
+inline void seal(Bytes key, std::span<uint8_t> value) {
+  store(value.data(), checksum(value.subspan(seal_size), checksum(key)));
+}
+
 // The value is `first` followed by `second`.
 inline void put_sealed(Cursor& cursor, Bytes key, Bytes first, Bytes second = {}) {
   const auto out = cursor.put(key, seal_size + first.size() + second.size());
   std::ranges::copy(second, std::ranges::copy(first, out.begin() + seal_size).out);
-  store(out.data(), checksum(out.subspan(seal_size), checksum(key)));
+  seal(key, out);
 }
 
 inline Bytes unsealed(Entry entry, const char* what) {

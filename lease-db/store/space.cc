@@ -32,6 +32,13 @@ bool make_room(const Schema& schema, uint64_t bytes) {
   return size >= schema.live_bytes() + bytes + spare_bytes;
 }
 
+bool has_ample_room(const Schema& schema, uint64_t bytes) {
+  struct statvfs disk{};
+  // Some file systems tell no size.
+  if (fstatvfs(schema.environment.descriptor(), &disk) != 0 || disk.f_blocks == 0) return true;
+  return disk.f_bavail * disk.f_frsize / 16 >= bytes;
+}
+
 bool is_disk_full(const Schema& schema, const Failure& failure) {
   const int code = failure.code();
   if (code == ENOSPC || code == EDQUOT || code == EFBIG || code == MDB_MAP_FULL) return true;

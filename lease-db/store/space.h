@@ -9,6 +9,9 @@ namespace leasehold::db {
 // file is allocated ahead of its use, and new data never gets the last of it.
 bool make_room(const Schema& schema, uint64_t bytes);
 
+// Whether `bytes` are so small a part of the disk's free space that nobody will miss them.
+bool has_ample_room(const Schema& schema, uint64_t bytes);
+
 bool is_disk_full(const Schema& schema, const Failure& failure);
 
 }  // namespace leasehold::db

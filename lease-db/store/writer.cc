@@ -1,145 +1,216 @@
 #include "lease-db/store/writer.h"
 
+#include <random>
+
+#include "lease-db/store/replacement.h"
 #include "lease-db/store/space.h"
 
 namespace leasehold::db {
 namespace {
 
 constexpr size_t min_trim_bytes = 4 << 20;
-constexpr size_t max_waiting_bytes = 8 << 10;
+// Enough to be worth LMDB's two syncs, and too little to keep the disk from the log for long.
+constexpr uint64_t checkpoint_bytes = 512 << 10;
+constexpr uint64_t first_log_bytes = 256 << 10;
+constexpr uint64_t max_log_growth_bytes = 2 << 20;
 
-template <class Visitor>
-void for_each_change(Bytes changes, Visitor visit) {
-  while (!changes.empty()) {
-    const Change change(changes.data());
-    visit(change);
-    changes = changes.subspan(change.bytes().size());
-  }
-}
-
-bool is_partial(Change change) { return (change.head().flags & change_flag::partial) != 0; }
-
-using Attributes = std::array<Bytes, static_cast<size_t>(Attribute::count_)>;
-
-void fill_gaps(Attributes& attributes, Change change) {
-  for (Bytes rest = change.bytes().subspan(sizeof(ChangeHead)); !rest.empty();
-       rest = rest.subspan(2 + size_t{rest[1]})) {
-    if (rest[0] < attributes.size() && attributes[rest[0]].empty())
-      attributes[rest[0]] = rest.subspan(2, rest[1]);
-  }
-}
-
-Change completed(Change partial, std::optional<Change> previous, uint8_t* out) {
-  ChangeHead head = partial.head();
-  head.flags &= ~change_flag::partial;
-  if (!head.mac && previous) head.mac = previous->head().mac;
-  Attributes attributes;
-  fill_gaps(attributes, partial);
-  if (previous) fill_gaps(attributes, *previous);
-  ChangeWriter writer(out, head);
-  for (size_t tag = 0; tag < attributes.size(); ++tag)
-    writer.add(static_cast<Attribute>(tag), attributes[tag]);
-  return writer.finish();
+uint64_t random_salt() {
+  std::random_device random;
+  return uint64_t{random()} << 32 | random() | 1;
 }
 
 }  // namespace
 
-Writer::Writer(const Schema& schema, const Journal& journal, const Rows& rows, size_t max_backlog)
-    : schema_(schema),
-      journal_(journal),
-      rows_(rows),
-      progress_(schema.progress()),
-      backlog_(journal, rows, progress_, max_backlog),
-      batch_(progress_.head + 1) {}
+Writer::Writer(Contents& contents, const StoreOptions& options)
+    : contents_(contents),
+      max_log_bytes_(std::max<uint64_t>(options.log_bytes / LogFile::block_bytes, 1) *
+                     LogFile::block_bytes),
+      folded_(schema_.progress().folded),
+      progress_(schema_.progress()),
+      log_(schema_.log_state(schema_.read())),
+      folding_(contents, options) {}
 
-void Writer::stage(Change change) {
-  const Bytes bytes = change.bytes();
-  waiting_.insert(waiting_.end(), bytes.begin(), bytes.end());
-  if (waiting_.size() >= max_waiting_bytes) append_waiting();
-}
-
-// Each pass fetches what the next one reads, so that the cache misses of many changes overlap.
-void Writer::append_waiting() {
-  const AddressMap<Place>& index = backlog_.latest();
-  for_each_change(waiting_, [&](Change change) { index.prefetch_block(change.head().address); });
-  for_each_change(waiting_, [&](Change change) { index.prefetch_value(change.head().address); });
-  for_each_change(waiting_, [&](Change change) {
-    const Place* place = is_partial(change) ? index.find(change.head().address) : nullptr;
-    if (place != nullptr) backlog_.batches().prefetch(*place);
-  });
-  const Transaction transaction = schema_.read();
-  Journal::Finder finder(journal_, transaction);
-  std::array<uint8_t, max_change_size> whole;
-  for_each_change(waiting_, [&](Change change) {
-    if (!is_partial(change)) return append(change);
-    append(completed(change, latest(transaction, finder, change.head().address), whole.data()));
-  });
-  waiting_.clear();
-}
-
-void Writer::append(Change change) {
-  const ChangeHead head = change.head();
-  const Place place = batch_.add(change);
-  if (head.state != State::none) backlog_.note(head.address, place);
-}
-
-std::optional<Change> Writer::latest(const Transaction& transaction, Journal::Finder& finder,
-                                     Address address) const {
-  if (const Place* place = backlog_.latest().find(address)) {
-    if (place->batch == batch_.first()) return batch_.at(*place);
-    if (const Bytes bytes = backlog_.batches().from(*place); !bytes.empty())
-      return change_at(bytes);
-    if (place->seq() > progress_.folded) return finder.at(*place);
+void Writer::begin_log() {
+  const std::scoped_lock lock(mutex_);
+  if (log_.is_in_use()) {
+    contents_.log.sync();
+    if (!checkpoint({.now = progress_.lease_time, .log = LogState()})) return;
   }
-  if (const auto row = rows_.find(transaction, address)) return row->change;
-  return std::nullopt;
+  try_to_begin_log();
 }
 
-Store::StagedChanges Writer::staged_changes() {
-  if (!waiting_.empty()) append_waiting();
-  return {batch_.changes(), batch_.count()};
+// LMDB has every commit and expects no log, so a crash anywhere in here loses nothing.
+void Writer::try_to_begin_log() {
+  LogState next{.salt = random_salt()};
+  const bool is_labelled = unless_disk_full([&] {
+    const uint64_t size = contents_.log.size();
+    next.bytes = std::min(std::max(size, first_log_bytes), max_log_bytes_);
+    if (size < next.bytes) contents_.log.write_zeros(size, next.bytes);
+    contents_.log.write_label(next.salt);
+  });
+  if (!is_labelled || !checkpoint({.now = progress_.lease_time, .log = next})) return;
+  space_.restart(next.bytes);
+  salt_ = next.salt;
 }
 
-bool Writer::commit(Stamp now) {
-  if (!waiting_.empty()) append_waiting();
-  // Each change is written twice: to the journal, and as a row in a page that is part empty.
-  const bool has_room = make_room(schema_, 3 * staged_bytes());
-  if (has_room && unless_disk_full([&] { write_staged(now); })) return true;
-  // Trimming may free the pages that the next attempt needs.
-  unless_disk_full([&] { write_trim(now.lease_time); });
+bool Writer::commit(std::shared_ptr<const Commit> commit) {
+  if (!make_way(*commit)) return false;
+  if (!append_to_log(*commit)) return bypass_log(std::move(commit));
+  contents_.queue.push(std::move(commit));
+  return true;
+}
+
+// Folds, if the commit would take the backlog beyond its limit.
+bool Writer::make_way(const Commit& commit) {
+  const size_t count = commit.batch.empty() ? 0 : Batch::peek(commit.batch).count;
+  const auto is_in_the_way = [&] { return backlog() != 0 && backlog() + count > folding_.limit(); };
+  while (is_in_the_way()) {
+    const std::scoped_lock lock(mutex_);
+    if (is_in_the_way() &&
+        !checkpoint({.now = commit.stamp.lease_time, .folding = Folding::Pace::at_once}))
+      return false;
+  }
+  return true;
+}
+
+// What LMDB has no room for is not logged either, so a full disk shows at once.
+bool Writer::append_to_log(const Commit& commit) {
+  if (salt_ == 0 || is_disk_full_) return false;
+  const auto offset = space_.take(commit.number, LogFile::room_for(commit));
+  if (!offset) return false;
+  if (unless_disk_full([&] { contents_.log.write_record(*offset, salt_, commit); })) return true;
+  // The record may be there all the same, and no other may get its number under this salt.
+  salt_ = 0;
   return false;
 }
 
-void Writer::write_staged(Stamp now) {
-  Progress progress = progress_;
-  progress.wall_ms = now.wall_ms;
-  progress.lease_time = now.lease_time;
+bool Writer::bypass_log(std::shared_ptr<const Commit> commit) {
+  const std::scoped_lock lock(mutex_);
+  const Seconds now = commit->stamp.lease_time;
+  const LogState log = salt_ != 0 ? LogState{.salt = salt_, .bytes = grown_log()} : LogState();
+  if (!checkpoint({.now = now, .bypass = std::move(commit), .log = log})) return false;
+  if (salt_ == 0) try_to_begin_log();
+  return true;
+}
 
+bool Writer::replace(const Store::Origin& origin,
+                     const std::function<void(const Store::Filling&)>& fill) {
+  const std::scoped_lock lock(mutex_);
+  LogState log = log_;
+  log.checkpoint = contents_.queue.tip().commit;
+  if (!unless_disk_full([&] { db::replace(schema_, contents_.rows, origin, log, fill); }))
+    return false;
+  log_ = log;
+  progress_ = schema_.progress();
+  folded_ = progress_.folded;
+  contents_.queue.restart(log.checkpoint, progress_);
+  contents_.backlog.replay(contents_.journal, progress_, log.checkpoint);
+  folding_.committed(progress_, {});
+  space_.free_through(log.checkpoint);
+  return true;
+}
+
+// The log goes first, since a stop may be cut short. Folding only spares the next start its replay.
+bool Writer::close() {
+  const std::scoped_lock lock(mutex_);
+  const Seconds now = contents_.queue.tip().stamp.lease_time;
+  salt_ = 0;
+  if (!checkpoint({.now = now, .log = LogState()})) return false;
+  while (progress_.backlog() != 0 && checkpoint({.now = now, .folding = Folding::Pace::at_once})) {
+  }
+  return true;
+}
+
+bool Writer::is_log_filling() const {
+  return space_.is_filling() || contents_.queue.contents().bytes >= checkpoint_bytes;
+}
+
+bool Writer::needs_upkeep(Seconds now) const {
+  const std::optional<Seconds> since = contents_.queue.contents().since;
+  if (is_log_filling() || (since && now != *since)) return true;
+  const std::scoped_lock lock(mutex_);
+  return folding_.is_due(progress_, now) ||
+         contents_.journal.needs_trim(schema_.read(), progress_, now);
+}
+
+bool Writer::upkeep(Seconds now) {
+  const std::scoped_lock lock(mutex_);
+  LogState log = log_;
+  if (space_.is_filling()) log.bytes = grown_log();
+  return checkpoint({.now = now, .folding = Folding::Pace::even, .log = log});
+}
+
+size_t Writer::backlog() const {
+  const Seq folded = folded_;
+  return std::max(contents_.queue.tip().head, folded) - folded;
+}
+
+// The log grows with the load, so a small server keeps a small one. Returns its size.
+uint64_t Writer::grown_log() const {
+  const uint64_t size = log_.bytes;
+  const uint64_t wanted = std::min({2 * size, size + max_log_growth_bytes, max_log_bytes_});
+  if (wanted <= size || !has_ample_room(schema_, wanted)) return size;
+  return unless_disk_full([&] { contents_.log.write_zeros(size, wanted); }) ? wanted : size;
+}
+
+bool Writer::checkpoint(const Plan& plan) {
+  const uint64_t bytes =
+      contents_.queue.contents().bytes + (plan.bypass ? plan.bypass->encoded_size() : 0);
+  // Each change is written twice: to the journal, and as a row in a page that is part empty.
+  const bool is_written = make_room(schema_, 3 * bytes) && unless_disk_full([&] { write(plan); });
+  is_disk_full_ = !is_written;
+  // Trimming may free the pages that the next attempt needs.
+  if (!is_written) unless_disk_full([&] { write_trim(plan.now); });
+  return is_written;
+}
+
+void Writer::write(const Plan& plan) {
+  Progress progress = progress_;
+  LogState log = plan.log.value_or(log_);
+  log.checkpoint = log_.checkpoint;
   Transaction transaction(schema_.environment, Access::write);
-  if (batch_.count() > 0) journal_.append(transaction, progress, batch_.seal(now));
-  documents_.apply(schema_, transaction);
-  const auto slice = backlog_.fold(transaction, progress, batch_.count(), now.lease_time);
-  const Seq trimmed = journal_.trim(transaction, progress, now.lease_time,
-                                    min_trim_bytes + 2 * batch_.change_bytes());
+  const auto take = [&](const Commit& commit) {
+    if (!commit.batch.empty()) contents_.journal.append(transaction, progress, commit.batch);
+    commit.documents.apply(schema_, transaction);
+    progress.wall_ms = commit.stamp.wall_ms;
+    progress.lease_time = commit.stamp.lease_time;
+    log.checkpoint = commit.number;
+  };
+  const auto take_queued = [&] {
+    for (const auto& commit : contents_.queue.after_commit(log.checkpoint)) take(*commit);
+  };
+  take_queued();
+  Memtable::Slice slice;
+  if (plan.folding) {
+    slice = folding_.fold(transaction, progress, plan.now, *plan.folding);
+    take_queued();
+  }
+  if (plan.bypass) take(*plan.bypass);
+  const uint64_t added_bytes = progress.journal_bytes - progress_.journal_bytes;
+  contents_.journal.trim(transaction, progress, plan.now, min_trim_bytes + 2 * added_bytes);
   schema_.put_progress(transaction, progress);
+  schema_.put_log_state(transaction, log);
   transaction.commit();
 
-  backlog_.committed(progress_, progress, slice);
-  backlog_.trimmed(trimmed);
+  if (plan.bypass) contents_.queue.push(plan.bypass);
+  contents_.backlog.catch_up();
+  contents_.queue.drop_through(log.checkpoint);
+  space_.free_through(log.checkpoint);
+  space_.grow(log.bytes);
+  folding_.committed(progress, slice);
   if (progress.folded > progress_.folded) schema_.resident.shed();
   progress_ = progress;
-  batch_.restart(progress.head + 1);
-  documents_ = {};
+  log_ = log;
+  folded_ = progress.folded;
 }
 
 // Commits even if there is nothing to trim: LMDB reuses a page two commits after it was freed.
 void Writer::write_trim(Seconds now) {
   Progress progress = progress_;
   Transaction transaction(schema_.environment, Access::write);
-  const Seq trimmed = journal_.trim(transaction, progress, now, min_trim_bytes);
+  contents_.journal.trim(transaction, progress, now, min_trim_bytes);
   schema_.put_progress(transaction, progress);
   transaction.commit();
-  backlog_.trimmed(trimmed);
   progress_ = progress;
 }
 

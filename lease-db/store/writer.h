@@ -1,42 +1,64 @@
 #pragma once
 
-#include "lease-db/store/backlog.h"
-#include "lease-db/store/documents.h"
+#include "lease-db/store/folding.h"
+#include "lease-db/store/log_space.h"
 
 namespace leasehold::db {
 
-// All that belongs to the one writing thread. Its memory changes only after a commit succeeds.
+// Writes commits to the log, and moves them from there to LMDB: that is a checkpoint.
+//
+// A commit takes no lock that a checkpoint holds for long. Only when the log has no room for it, or
+// the backlog is at its limit, does it wait for LMDB and write there itself.
 class Writer {
  public:
-  Writer(const Schema& schema, const Journal& journal, const Rows& rows, size_t max_backlog);
+  Writer(Contents& contents, const StoreOptions& options);
 
-  void stage(Change change);
-  void stage_document(std::string key, std::optional<std::string> value) {
-    documents_.set(std::move(key), std::move(value));
-  }
-  size_t staged_bytes() const {
-    return batch_.change_bytes() + waiting_.size() + documents_.bytes();
-  }
-  Store::StagedChanges staged_changes();
-  bool commit(Stamp now);
+  // For the committing thread. Those with a result return false if the disk is full.
+  // Migrates an older format too. On a full disk it is left to a later commit.
+  void begin_log();
+  bool commit(std::shared_ptr<const Commit> commit);
+  bool replace(const Store::Origin& origin, const std::function<void(const Store::Filling&)>& fill);
+  bool close();
+
+  // For any thread.
+  bool is_log_filling() const;
+  bool needs_upkeep(Seconds now) const;
+  bool upkeep(Seconds now);
+  size_t backlog() const;
 
  private:
-  void append(Change change);
-  void append_waiting();
-  std::optional<Change> latest(const Transaction& transaction, Journal::Finder& finder,
-                               Address address) const;
-  void write_staged(Stamp now);
+  // One transaction. It always takes the commits that are in the queue.
+  struct Plan {
+    Seconds now = 0;
+    std::optional<Folding::Pace> folding;
+    std::shared_ptr<const Commit> bypass;  // a further commit, which is not in the log
+    std::optional<LogState> log;           // its salt and size from now on
+  };
+
+  bool make_way(const Commit& commit);
+  bool append_to_log(const Commit& commit);
+  bool bypass_log(std::shared_ptr<const Commit> commit);
+  void try_to_begin_log();
+  uint64_t grown_log() const;
+
+  bool checkpoint(const Plan& plan);
+  void write(const Plan& plan);
   void write_trim(Seconds now);
   bool unless_disk_full(const std::function<void()>& write) const;
 
-  const Schema& schema_;
-  const Journal& journal_;
-  const Rows& rows_;
+  Contents& contents_;
+  const Schema& schema_ = contents_.schema;
+  const uint64_t max_log_bytes_;
+  LogSpace space_;
+  uint64_t salt_ = 0;  // the committing thread's; 0 while it may not write the log
+  std::atomic<bool> is_disk_full_{false};
+  std::atomic<Seq> folded_;
+
+  // Held for each write to LMDB. What follows changes only once that has succeeded.
+  mutable std::mutex mutex_;
   Progress progress_;
-  Backlog backlog_;
-  BatchBuilder batch_;
-  Buffer waiting_;  // staged changes, which join the batch a few dozen at a time
-  DocumentEdits documents_;
+  LogState log_;
+  Folding folding_;
 };
 
 }  // namespace leasehold::db

@@ -75,6 +75,8 @@ class SmallDisk:
 class SlowDisk:
     """For a server that is run with `prefix`; see hold_sync.cc."""
 
+    SYNCS = ("log", "pages")
+
     def __init__(self, network):
         self._gates = network.directory / "gates"
         self._gates.mkdir()
@@ -82,10 +84,12 @@ class SlowDisk:
                        f"HOLD_SYNC={self._gates}", "ASAN_OPTIONS=verify_asan_link_order=0"]
 
     def stall(self):
-        (self._gates / "pages").touch()
+        for sync in self.SYNCS:
+            (self._gates / sync).touch()
 
     def await_held(self):
         wait_until((self._gates / "held").exists, "a commit to reach its sync")
 
     def resume(self):
-        (self._gates / "pages").unlink()
+        for sync in self.SYNCS:
+            (self._gates / sync).unlink()

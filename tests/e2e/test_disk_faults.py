@@ -172,3 +172,16 @@ def test_file_deleted_under_a_server_is_reported_and_a_backup_saves_it(network, 
     server.stop()
     (network.directory / "backup").rename(file)
     assert lease.address in server.start().leases()
+
+
+def test_log_deleted_under_a_server_is_reported_and_a_clean_stop_needs_none(network, server):
+    server.start()
+    (server.data_dir / "data.wal").unlink()
+    lease = network.probe().acquire(mac(1))
+    wait_until(lambda: "data.wal has been deleted" in server.leasectl("status").stdout,
+               "the warning")
+    assert server.leasectl("verify").returncode == 1
+
+    server.stop()
+    assert lease.address in server.start().leases()
+    assert server.ctl("verify")["leases"] == 1

@@ -36,7 +36,7 @@ void read_batch(Bytes input) {
   Buffer bytes(input.begin(), input.end());
   if (bytes.size() >= 4) store(bytes.data(), db::checksum(Bytes(bytes).subspan(4)));
   try {
-    db::Batch(bytes).for_each([&](db::Place, Change change) {
+    db::Batch(bytes).for_each([&](Seq, Change change) {
       look_into(change, bytes);
       return true;
     });
@@ -144,12 +144,10 @@ std::vector<Buffer> seeds() {
   ChangeWriter writer(out.data(), {.address = Address::v4(1), .state = State::active});
   writer.add(Attribute::hostname, bytes_of("node-1"));
   const Change change = writer.finish();
-  db::BatchBuilder batch(1);
-  batch.add(change);
-  batch.add(change);
+  const Buffer batch = db::Batch::encode(1, 1, {}, change.bytes());
 
   std::vector<Buffer> all = {seed_for(Parser::change, text_of(change.bytes())),
-                             seed_for(Parser::batch, text_of(batch.seal({})))};
+                             seed_for(Parser::batch, text_of(batch))};
   cluster::ParcelWriter parcel;
   parcel.add_stamp({1, 1});
   parcel.add_changes(1, change.bytes());

@@ -70,6 +70,48 @@ TEST_F(Backup, IsOfOneCommitThoughRowsAreFoldedAndBatchesTrimmedMeanwhile) {
   EXPECT_EQ(store->verify().rows, summary.rows);
 }
 
+TEST_F(Backup, HasWhatOnlyTheLogHasAndIgnoresTheLogThatItIsRestoredBeside) {
+  store->stage_document("erased", "text");
+  churn(100);
+  upkeep();
+  grant(30'000);
+  store->stage_document("erased", std::nullopt);
+  store->stage_document("logged", "text");
+  pass(5);
+  commit_without_upkeep();
+  const Rows expected = rows();
+  EXPECT_EQ(back_up().summary.last_commit.lease_time, now.lease_time);
+  grant(30'001);
+  commit_without_upkeep();
+
+  restore();
+  EXPECT_TRUE(rows() == expected);
+  EXPECT_EQ(store->head(), 101);
+  EXPECT_EQ(store->document("logged"), "text");
+  EXPECT_EQ(store->document("erased"), std::nullopt);
+  reopen();
+  EXPECT_EQ(store->head(), 101);
+}
+
+TEST_F(Backup, OfFormat1IsVerifiedAsItIsAndMigratesWhenRestored) {
+  fs::copy_file(HERE "/format-1.mdb", backup);
+  {
+    const db::Schema schema(db::Environment(backup, MDB_NOSUBDIR | MDB_NOLOCK, 1 << 30));
+    db::Transaction transaction(schema.environment, db::Access::write);
+    schema.mark_as_backup(transaction);
+    transaction.commit();
+  }
+  const std::string before = bytes_in(backup);
+  EXPECT_EQ(verify_path(backup).leases, 300);
+  EXPECT_TRUE(bytes_in(backup) == before);
+  restore();
+  EXPECT_TRUE(store->was_restored());
+  grant(300);
+  commit_without_upkeep();
+  reopen();
+  EXPECT_EQ(store->verify().leases, 301);
+}
+
 TEST_F(Backup, SlowClientDoesNotMakeTheStoreGrow) {
   reopen({.journal_bytes = 256 << 10, .max_backlog = 100});
   grant_many(0, 20'000);

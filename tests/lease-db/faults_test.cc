@@ -5,6 +5,7 @@
 #include <random>
 
 #include "lease-db/store/checksum.h"
+#include "lease-db/verify.h"
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold {
@@ -23,16 +24,18 @@ class Refusing : public StoreFixture {
     grant(8, {{Attribute::hostname, "unfolded-name"}});
     commit();
     expected = rows();
+    reopen();  // which takes the log's commits into the file
     store.reset();
-    std::ostringstream bytes;
-    bytes << std::ifstream(file).rdbuf();
+    log = bytes_in(directory + "/data.wal");
+    const std::string bytes = bytes_in(file);
     // What is allocated ahead holds nothing.
-    return bytes.str().substr(0, (bytes.str().find_last_not_of('\0') / 4096 + 1) * 4096);
+    return bytes.substr(0, (bytes.find_last_not_of('\0') / 4096 + 1) * 4096);
   }
 
   std::string open_with(const std::string& bytes) {
     store.reset();
     std::ofstream(file) << bytes;
+    std::ofstream(directory + "/data.wal") << log;
     return error_of([&] { reopen(); });
   }
 
@@ -54,6 +57,7 @@ class Refusing : public StoreFixture {
   }
 
   std::string file = directory + "/data.mdb";
+  std::string log;
   Rows expected;
 };
 
@@ -74,7 +78,12 @@ TEST_F(Refusing, NewerFormatIsRefused) {
     leasehold::store(value.data(), db::checksum({&value[4], 4}, db::checksum(bytes_of("format"))));
     return std::string(text_of(value));
   };
-  EXPECT_MENTIONS(open_with(replaced(populate(), record(1), record(2))), "the store has format 2");
+  EXPECT_MENTIONS(open_with(replaced(populate(), record(2), record(3))), "the store has format 3");
+}
+
+TEST_F(Refusing, UndamagedFileIsNot) {
+  EXPECT_EQ(open_with(populate()), "(no error)");
+  EXPECT_TRUE(rows() == expected);
 }
 
 TEST_F(Refusing, EmptiedFileIsNotANewStore) {
@@ -211,6 +220,49 @@ TEST_F(FullDisk, TrimmingGoesOnAndMakesRoom) {
   for (int attempt = 0; attempt < 5 && !committed; ++attempt) committed = store->commit(now);
   EXPECT_TRUE(committed);
   EXPECT_GT(store->oldest(), 20'000);
+}
+
+TEST_F(FullDisk, LoggedCommitsThatTheDatabaseHasNoRoomForSurviveStopsAndStarts) {
+  reopen();
+  fill_disk();
+  const uint32_t committed = grant_until_full(100) - 100;
+  ASSERT_FALSE(store->close());
+  for (int start = 0; start < 2; ++start) {
+    reopen();
+    EXPECT_EQ(store->verify().leases, committed);
+    grant(committed);
+    EXPECT_FALSE(store->commit(now));
+  }
+  std::filesystem::remove(filler);
+  commit();
+  const std::string database = bytes_in(directory + "/data.mdb");
+  grant(committed + 1);
+  commit_without_upkeep();
+  EXPECT_TRUE(bytes_in(directory + "/data.mdb") == database) << "the log is in use again";
+  reopen();
+  EXPECT_EQ(rows().size(), committed + 2);
+}
+
+TEST_F(FullDisk, StoreWithNoRoomForALogCommitsWithout) {
+  reopen();
+  ASSERT_TRUE(store->close());
+  store.reset();
+  std::filesystem::remove(directory + "/data.wal");
+  fill_disk();
+  reopen();
+  grant(1);
+  commit_without_upkeep();
+  reopen();
+  EXPECT_EQ(rows().size(), 1);
+}
+
+TEST_F(FullDisk, LogTakesLittleOfASmallDisk) {
+  reopen();
+  for (uint32_t number = 0; number < 3000; ++number) {
+    grant(number);
+    commit();
+  }
+  EXPECT_LE(std::filesystem::file_size(directory + "/data.wal"), 1 << 20);
 }
 
 TEST_F(FullDisk, StoreOpensAndIsRead) {

@@ -3,7 +3,9 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <fstream>
 #include <map>
+#include <sstream>
 
 #include "lease-db/error.h"
 #include "lease-db/store.h"
@@ -37,6 +39,12 @@ std::string error_of(Action action) {
   return "(no error)";
 }
 
+inline std::string bytes_in(const std::string& path) {
+  std::ostringstream bytes;
+  bytes << std::ifstream(path).rdbuf();
+  return bytes.str();
+}
+
 using Attributes = std::map<Attribute, std::string>;
 
 inline std::string encoded(const ChangeHead& head, const Attributes& attributes = {}) {
@@ -62,6 +70,7 @@ class StoreFixture : public testing::Test {
 
   StoreFixture() { reopen(); }
 
+  // As after a crash, unless the store was closed.
   void reopen(StoreOptions options = {}) {
     store.reset();
     store.emplace(directory, options);
@@ -76,11 +85,17 @@ class StoreFixture : public testing::Test {
   void grant_many(uint32_t first, uint32_t count) {
     for (uint32_t number = first; number < first + count; ++number) grant(number);
   }
-  void commit() { ASSERT_TRUE(store->commit(now)); }
+  // As a server's two threads would, if each had one turn.
+  void commit() {
+    commit_without_upkeep();
+    if (store->needs_upkeep(now)) upkeep();
+  }
+  void commit_without_upkeep() { ASSERT_TRUE(store->commit(now)); }
+  void upkeep() { ASSERT_TRUE(store->upkeep(now)); }
   void pass(Seconds seconds) { now = {now.wall_ms + seconds * 1000L, now.lease_time + seconds}; }
   void rest() {
     pass(2);
-    while (store->needs_upkeep(now)) ASSERT_TRUE(store->commit(now));
+    while (store->needs_upkeep(now)) ASSERT_TRUE(store->upkeep(now));
   }
 
   Rows rows(std::vector<Range> ranges = {Range::everything()}) const {

@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "lease-db/verify.h"
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold {
@@ -158,17 +159,20 @@ TEST_F(Storing, SlowVisitorPinsNoPages) {
   const auto before = size();
   store->scan_rows(Range::everything(), [&](Seq, Change) {
     store->stage_document("large", std::string(50'000, 'x'));
-    return store->commit(now);
+    return store->commit(now) && store->upkeep(now);
   });
   EXPECT_LT(size(), before + 1'000'000);  // a pinned file would take 5 MB
 }
 
-TEST_F(Storing, ReaderMissesNothingWhileTheWriterFoldsAndTrims) {
+TEST_F(Storing, ReaderMissesNothingWhileOneThreadCommitsAndAnotherFoldsAndTrims) {
   constexpr uint32_t count = 3000;
   reopen({.journal_bytes = 1, .max_backlog = 2000});
   grant_many(0, count);
   commit();
   std::atomic<int> scans = 0;
+  const std::jthread folder([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) store->needs_upkeep(now) ? upkeep() : std::this_thread::yield();
+  });
   std::jthread reader([&](const std::stop_token& stop) {
     for (; !stop.stop_requested(); ++scans) {
       const Seq head = store->head();
@@ -181,7 +185,58 @@ TEST_F(Storing, ReaderMissesNothingWhileTheWriterFoldsAndTrims) {
   });
   for (uint32_t round = 0; round < 100 || scans < 10; ++round) {
     grant_many(round * 300 % count, 300);
-    commit();
+    commit_without_upkeep();
+  }
+}
+
+// Each commit says in two documents how far it has come. Every fifth is too large for the log.
+TEST_F(Storing, ReaderSeesACommitWholeWhicheverWayItTakes) {
+  reopen({.log_bytes = 64 << 10});
+  std::atomic<int> looks = 0;
+  const std::jthread folder([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) store->needs_upkeep(now) ? upkeep() : std::this_thread::yield();
+  });
+  const std::jthread reader([&](const std::stop_token& stop) {
+    for (Seq read = 0; !stop.stop_requested(); ++looks) {
+      std::vector<Seq> told;
+      store->scan_documents("head/", [&](std::string_view, std::string_view value) {
+        told.push_back(std::stoull(std::string(value)));
+      });
+      if (told.empty()) continue;
+      EXPECT_EQ(told, std::vector(2, told[0]));
+      EXPECT_GE(rows().at(nth_address(0)).seq, told[0]);
+      EXPECT_TRUE(store->scan_events(read, [&](Seq seq, Stamp, Change) { return seq == ++read; }));
+      EXPECT_GE(read, told[0]);
+    }
+  });
+  for (uint32_t round = 0; round < 300 || looks < 10; ++round) {
+    grant(0);
+    for (const char* key : {"head/a", "head/b"})
+      store->stage_document(key, std::to_string(store->head() + 1));
+    if (round % 5 == 0) store->stage_document("large", std::string(70'000, 'x'));
+    commit_without_upkeep();
+  }
+}
+
+TEST_F(Storing, CommitsFoldByThemselvesRatherThanLetTheBacklogPassItsLimit) {
+  reopen({.max_backlog = 1000});
+  for (uint32_t round = 0; round < 100; ++round) {
+    grant_many(round * 90, 90);
+    commit_without_upkeep();
+    ASSERT_LE(store->backlog(), 1000);
+  }
+  EXPECT_EQ(rows().size(), 9000);
+}
+
+TEST_F(Storing, UpkeepThatKeepsUpNeverLeavesFoldingToACommit) {
+  reopen({.max_backlog = 100'000});
+  std::minstd_rand random;
+  for (int round = 0; round < 600; ++round) {
+    for (int left = 500; left > 0; --left) grant(random() % 40'000);
+    const size_t before = store->backlog();
+    commit_without_upkeep();
+    ASSERT_EQ(store->backlog(), before + 500);
+    while (store->needs_upkeep(now)) upkeep();
   }
 }
 
@@ -235,6 +290,7 @@ TEST_F(Storing, PagesThatWereReadDoNotStayResident) {
   };
   grant_many(0, 100'000);
   commit();
+  rest();
 
   // A scan shows that the measure sees pages, unless the kernel reclaims them just then.
   bool pages_seen = false;
@@ -254,6 +310,8 @@ class Model : public StoreFixture, public testing::WithParamInterface<unsigned> 
     std::string change;
     Seconds time = 0;
   };
+
+  using Documents = std::map<std::string, std::string>;
 
   uint32_t below(uint32_t bound) { return random() % bound; }
 
@@ -284,17 +342,42 @@ class Model : public StoreFixture, public testing::WithParamInterface<unsigned> 
     }
   }
 
+  void stage_random_document() {
+    const std::string key = "key/" + std::to_string(below(8));
+    std::optional<std::string> value;
+    if (below(3) != 0) value.emplace(below(below(8) == 0 ? 200'000 : 9), char('a' + below(26)));
+    store->stage_document(key, value);
+    staged_documents.erase(key);
+    if (value) staged_documents[key] = *value;
+  }
+
   void commit_both() {
-    commit();
+    const size_t added = events.size() - committed;
+    const bool with_upkeep = below(3) == 0;
+    with_upkeep ? commit() : commit_without_upkeep();
     for (; committed < events.size(); ++committed) events[committed].time = now.lease_time;
     committed_rows = staged_rows;
-    EXPECT_LE(store->backlog(), options.max_backlog);
+    committed_documents = staged_documents;
+    EXPECT_LE(store->backlog(), std::max(options.max_backlog, with_upkeep ? 0 : added));
   }
 
   void crash() {
     reopen(options);
     events.resize(committed);
     staged_rows = committed_rows;
+    staged_documents = committed_documents;
+  }
+
+  void compare_documents() {
+    Documents found;
+    store->scan_documents("key/", [&](std::string_view key, std::string_view value) {
+      EXPECT_TRUE(found.empty() || found.rbegin()->first < key);
+      found.emplace(key, value);
+    });
+    ASSERT_TRUE(found == committed_documents);
+    const std::string key = "key/" + std::to_string(below(8));
+    ASSERT_TRUE(store->document(key) ==
+                (found.contains(key) ? std::optional(found[key]) : std::nullopt));
   }
 
   void compare_rows() {
@@ -320,22 +403,32 @@ class Model : public StoreFixture, public testing::WithParamInterface<unsigned> 
   }
 
   std::mt19937 random{GetParam()};
-  const StoreOptions options{.journal_bytes = 40'000, .max_backlog = size_t{1} << GetParam()};
+  const StoreOptions options{.journal_bytes = 40'000,
+                             .max_backlog = size_t{1} << GetParam(),
+                             .log_bytes = 16'384U << GetParam() % 7};
   std::vector<Journalled> events;
   size_t committed = 0;
   Rows staged_rows;
   Rows committed_rows;
+  Documents staged_documents;
+  Documents committed_documents;
 };
 
 TEST_P(Model, StoreAgreesThroughCommitsFoldsTrimsAndCrashes) {
   reopen(options);
   for (int step = 0; step < 200 && !HasFailure(); ++step) {
     for (uint32_t left = below(below(10) == 0 ? 300 : 30); left > 0; --left) stage_random_change();
+    for (uint32_t left = below(3); left > 0; --left) stage_random_document();
     if (below(4) != 0) commit_both();
+    if (below(40) == 0) {
+      ASSERT_TRUE(store->close());
+    }
     if (below(8) == 0) crash();
     if (below(10) == 0) pass(below(8));
     compare_rows();
     compare_events();
+    compare_documents();
+    EXPECT_EQ(store->verify().head, committed);
   }
   commit_both();
   rest();

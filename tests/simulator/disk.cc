@@ -18,52 +18,76 @@ namespace {
 
 Disk* the_disk = nullptr;
 
-std::pair<dev_t, ino_t> identity_of(int descriptor) {
+struct stat status_of(int descriptor) {
   struct stat status{};
   fstat(descriptor, &status);
-  return {status.st_dev, status.st_ino};
+  return status;
 }
 
 }  // namespace
 
 Disk::Disk() : directory_(make_directory()) {
-  static_cast<void>(Store(directory_));
-  file_ = open((directory_ + "/data.mdb").c_str(), O_RDWR | O_CLOEXEC);
-  if (file_ < 0) throw Error("cannot open the store in " + directory_);
+  const bool is_made = Store(directory_).close();
+  database_ = Descriptor(open((directory_ + "/data.mdb").c_str(), O_RDWR | O_CLOEXEC));
+  log_ = Descriptor(open((directory_ + "/data.wal").c_str(), O_RDWR | O_CLOEXEC));
+  if (!is_made || !database_ || !log_) throw Error("cannot open the store in " + directory_);
   the_disk = this;
 }
 
 Disk::~Disk() {
   the_disk = nullptr;
-  close(file_);
   std::filesystem::remove_all(directory_);
 }
 
 Disk* Disk::under(int descriptor) {
-  const bool is_ours =
-      the_disk != nullptr && identity_of(descriptor) == identity_of(the_disk->file_);
-  return is_ours ? the_disk : nullptr;
+  return the_disk != nullptr && the_disk->own_file(descriptor) >= 0 ? the_disk : nullptr;
 }
 
-// LMDB writes its root in place, through a descriptor that syncs each write by itself.
-bool Disk::begin_write(int descriptor, off_t offset, size_t size) {
-  const bool syncs_itself = (fcntl(descriptor, F_GETFL) & O_DSYNC) != 0;
-  if (full_ && offset >= 2 * sysconf(_SC_PAGESIZE)) return false;
-  if (!syncs_itself || is_cut()) {
-    Sector sector;
-    const auto step = std::ssize(sector.former);
-    const off_t end = offset + static_cast<off_t>(size);
-    for (sector.offset = offset / step * step; sector.offset < end; sector.offset += step) {
-      if (pread(file_, sector.former.data(), step, sector.offset) != step) sector.former = {};
-      (is_cut() ? after_cut_ : unsynced_).push_back(sector);
-    }
+// This disk's descriptor of the same file, or -1.
+int Disk::own_file(int descriptor) const {
+  const struct stat theirs = status_of(descriptor);
+  for (const int file : {database_.get(), log_.get()}) {
+    const struct stat own = status_of(file);
+    if (own.st_dev == theirs.st_dev && own.st_ino == theirs.st_ino) return file;
   }
+  return -1;
+}
+
+// LMDB writes its root in place, in the first two pages.
+bool Disk::has_room(int file, off_t offset, size_t size) const {
+  if (room_ == Room::ample) return true;
+  if (file == database_.get()) return offset < 2 * sysconf(_SC_PAGESIZE);
+  return room_ == Room::only_in_place &&
+         offset + static_cast<off_t>(size) <= status_of(file).st_size;
+}
+
+// A write through a descriptor with O_DSYNC is followed by a sync of just its own sectors, and the
+// server may die between the two.
+bool Disk::begin_write(int descriptor, off_t offset, size_t size) {
+  Sector sector{own_file(descriptor)};
+  if (!has_room(sector.file, offset, size)) return false;
+  const auto step = std::ssize(sector.former);
+  const off_t begin = offset / step * step;
+  const off_t end = offset + static_cast<off_t>(size);
+  for (sector.offset = begin; sector.offset < end; sector.offset += step) {
+    if (pread(sector.file, sector.former.data(), step, sector.offset) != step) sector.former = {};
+    (is_cut() ? after_cut_ : unsynced_).push_back(sector);
+  }
+  const bool syncs_itself = (fcntl(descriptor, F_GETFL) & O_DSYNC) != 0;
+  // LMDB's root is a single sector, which cannot be torn.
+  const bool is_one_step = syncs_itself && sector.file == database_.get();
+  if (!is_one_step) count_operation();
+  if (!syncs_itself) return true;
+  std::erase_if(unsynced_, [&](const Sector& each) {
+    return !is_cut() && each.file == sector.file && each.offset >= begin && each.offset < end;
+  });
   count_operation();
   return true;
 }
 
-void Disk::sync() {
-  if (!is_cut()) unsynced_.clear();
+void Disk::sync(int descriptor) {
+  const int file = own_file(descriptor);
+  if (!is_cut()) std::erase_if(unsynced_, [&](const Sector& each) { return each.file == file; });
   count_operation();
 }
 
@@ -72,7 +96,8 @@ void Disk::count_operation() {
 }
 
 void Disk::take_back(const Sector& sector) const {
-  if (syscall(SYS_pwrite64, file_, sector.former.data(), sector.former.size(), sector.offset) < 0)
+  if (syscall(SYS_pwrite64, sector.file, sector.former.data(), sector.former.size(),
+              sector.offset) < 0)
     throw Error("cannot write to " + directory_);
 }
 
@@ -82,14 +107,14 @@ void Disk::recover_from_kill() {
   call_off_cut();
 }
 
-size_t Disk::recover_from_power_loss(Dice& dice) {
+Disk::Loss Disk::recover_from_power_loss(Dice& dice) {
   recover_from_kill();
   const unsigned lost_percent = dice.among(std::array{10U, 50U, 100U});
-  size_t lost = 0;
+  Loss lost;
   for (const Sector& sector : std::views::reverse(unsynced_)) {
     if (!dice.percent(lost_percent)) continue;
     take_back(sector);
-    ++lost;
+    ++(sector.file == log_.get() ? lost.of_log : lost.of_database);
   }
   unsynced_.clear();
   return lost;
@@ -110,6 +135,7 @@ ssize_t no_space() {
 
 // The stand-ins take the C library's symbols, whatever its headers rename them to.
 ssize_t write_at(int descriptor, const void* data, size_t size, off_t offset) asm("pwrite");
+[[gnu::alias("pwrite")]] ssize_t write_at_64(int, const void*, size_t, off_t) asm("pwrite64");
 ssize_t write_parts(int descriptor, const iovec* parts, int count) asm("writev");
 int sync_data(int descriptor) asm("fdatasync");
 
@@ -129,6 +155,6 @@ ssize_t write_parts(int descriptor, const iovec* parts, int count) {
 }
 
 int sync_data(int descriptor) {
-  if (Disk* disk = Disk::under(descriptor)) disk->sync();
+  if (Disk* disk = Disk::under(descriptor)) disk->sync(descriptor);
   return 0;
 }

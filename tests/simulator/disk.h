@@ -6,12 +6,14 @@
 #include <string>
 
 #include "lease-db/bytes.h"
+#include "lease-db/descriptor.h"
 #include "tests/simulator/dice.h"
 
 namespace leasehold::test {
 
-// The disk under the real LMDB. It stands in for the C library's writes and syncs of data.mdb, and
-// remembers how to take back every sector that no sync has covered. There is one at a time.
+// The disk under the real store. It stands in for the C library's writes and syncs of data.mdb and
+// data.wal, and remembers how to take back every sector that no sync has covered. There is one at a
+// time.
 class Disk {
  public:
   // Makes a directory with an empty store.
@@ -21,8 +23,10 @@ class Disk {
   Disk& operator=(const Disk&) = delete;
 
   const std::string& directory() const { return directory_; }
-  void set_full(bool full) { full_ = full; }
-  bool is_full() const { return full_; }
+  // A full disk still takes writes in place, as the log's are, unless it copies on write.
+  enum class Room : uint8_t { ample, only_in_place, none };
+  void set_room(Room room) { room_ = room; }
+  bool is_full() const { return room_ != Room::ample; }
 
   // The server dies after so many more writes and syncs. The call under way still returns, but
   // nothing that it does from then on counts.
@@ -32,27 +36,35 @@ class Disk {
 
   // Once the store is closed. The kernel's cache outlives a kill, but not a loss of power.
   void recover_from_kill();
-  // Returns the number of sectors that were written and are lost.
-  size_t recover_from_power_loss(Dice& dice);
+  // The numbers of sectors that were written and are lost.
+  struct Loss {
+    size_t of_database = 0;
+    size_t of_log = 0;
+  };
+  Loss recover_from_power_loss(Dice& dice);
 
-  // For the stand-ins. Null unless the descriptor is of data.mdb.
+  // For the stand-ins. Null unless the descriptor is of one of the two files.
   static Disk* under(int descriptor);
   // False if there is no room.
   bool begin_write(int descriptor, off_t offset, size_t size);
-  void sync();
+  void sync(int descriptor);
 
  private:
   struct Sector {
+    int file = -1;
     off_t offset = 0;
     std::array<uint8_t, 512> former{};
   };
 
+  int own_file(int descriptor) const;
+  bool has_room(int file, off_t offset, size_t size) const;
   void count_operation();
   void take_back(const Sector& sector) const;
 
   std::string directory_;
-  int file_ = -1;
-  bool full_ = false;
+  Descriptor database_;
+  Descriptor log_;
+  Room room_ = Room::ample;
   std::optional<unsigned> operations_left_;
   std::vector<Sector> unsynced_;
   std::vector<Sector> after_cut_;

@@ -9,7 +9,8 @@ executable('simulator', link_whole: story, dependencies: test_support, export_dy
 # The same with planted bugs. Its copy of these sources takes the place of the libraries' own.
 if get_option('b_sanitize') == 'none'
   planted = custom_target(
-    input: [pure_sources, files('../../control/core/committer.cc', '../../lease-db/store/directory.cc')],
+    input: [pure_sources, files('../../control/core/committer.cc', '../../lease-db/store/directory.cc',
+      '../../lease-db/store/log_space.cc')],
     output: 'planted.cc',
     command: [find_program('python3'), files('plant_bugs.py'), '@OUTPUT@', '@INPUT@'])
   executable('simulator-with-bugs', planted, link_whole: story, dependencies: test_support,

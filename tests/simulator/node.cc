@@ -8,9 +8,10 @@ namespace {
 constexpr unsigned most_workers = 3;
 constexpr unsigned longest_burst = 4;
 
-// A small backlog has the store fold in most commits.
+// With a small backlog the store folds all the time. A small log wraps, fills and is bypassed.
 StoreOptions store_options(Dice& dice) {
-  return {.max_backlog = dice.among(std::array<size_t, 3>{8, 64, 1'000'000})};
+  return {.max_backlog = dice.among(std::array<size_t, 3>{8, 64, 1'000'000}),
+          .log_bytes = dice.among(std::array<uint64_t, 3>{16 << 10, 64 << 10, 512 << 10})};
 }
 
 CoreOptions core_options(const Surroundings& around, std::function<void()> pump) {
@@ -68,6 +69,12 @@ void Node::tick() {
 
 Committer::Outcome Node::commit() {
   const Committer::Outcome outcome = core.committer.step();
+  check_alive();
+  return outcome;
+}
+
+Committer::Outcome Node::fold() {
+  const Committer::Outcome outcome = core.committer.fold();
   check_alive();
   return outcome;
 }

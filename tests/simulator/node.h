@@ -31,6 +31,7 @@ class Node : private Outlet {
   bool turn_workers();
   void tick();
   Committer::Outcome commit();
+  Committer::Outcome fold();
   void check_alive() const;
 
   unsigned any_worker() { return around_.dice.below(core.crew.size()); }

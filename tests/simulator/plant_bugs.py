@@ -18,8 +18,15 @@ BUGS = {
         "  if (ON) for (unsigned w = 0; w < crew_.size(); ++w)\n"
         "    crew_.channel(w).durable = gathered_[w];\n"),
     "no-sync": Bug(
+        "O_RDWR | O_CREAT | O_DSYNC);",
+        "O_RDWR | O_CREAT | (ON ? 0 : O_DSYNC));"),
+    "checkpoint-without-sync": Bug(
         "return {path_, MDB_NOTLS, map_bytes};",
         "return {path_, MDB_NOTLS | (ON ? MDB_NOMETASYNC : 0U), map_bytes};"),
+    "log-reused-before-checkpoint": Bug(
+        "  uint64_t past_all = after_label;\n",
+        "  if (ON) runs_.clear(), records_.clear(), taken_bytes_ = 0;\n"
+        "  uint64_t past_all = after_label;\n"),
     "retransmission-overtakes-disk": Bug(
         "  const Verdict verdict = decide(request);\n",
         "  const Ticket before = ledger_.outbox().ticket();\n"

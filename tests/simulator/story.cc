@@ -57,8 +57,10 @@ class Story {
       node_->receive_burst();
     } else if (roll < 600) {
       hear_reply();
-    } else if (roll < 770) {
+    } else if (roll < 750) {
       node_->turn_worker(node_->any_worker());
+    } else if (roll < 770) {
+      if (node_->fold() == Committer::Outcome::committed) count("checkpoints");
     } else if (roll < 890) {
       if (node_->commit() == Committer::Outcome::disk_full) count("commits on a full disk");
     } else if (roll < 930) {
@@ -76,10 +78,10 @@ class Story {
     const unsigned roll = dice_.below(25);
     if (disk_.is_full()) {
       note("disk has room");
-      disk_.set_full(false);
+      disk_.set_room(Disk::Room::ample);
     } else if (roll < 3) {
       note("disk fills");
-      disk_.set_full(true);
+      disk_.set_room(dice_.one_in(2) ? Disk::Room::only_in_place : Disk::Room::none);
     } else if (roll < 6) {
       note("wall clock steps");
       time_.step_wall_clock(dice_.among(std::array{-86'400, -60, 60, 86'400}));
@@ -131,7 +133,8 @@ class Story {
   void start() {
     for (;;) {
       try {
-        node_.emplace(Surroundings{dice_, disk_, time_, requests_, replies_}, [this] { wait(); });
+        open_node();
+        node_->check_alive();
         checker_.check_recovery(node_->store);
         check();
         return node_->start();
@@ -139,6 +142,17 @@ class Story {
         count("outages while starting");
         recover();
       }
+    }
+  }
+
+  void open_node() {
+    try {
+      node_.emplace(Surroundings{dice_, disk_, time_, requests_, replies_}, [this] { wait(); });
+    } catch (const Error& refusal) {
+      std::string cause = refusal.what();
+      // The directory's name is not the seed's.
+      if (cause.starts_with(disk_.directory())) cause.erase(0, disk_.directory().size() + 1);
+      throw Error("promise 3: the start is refused: " + cause);
     }
   }
 
@@ -152,7 +166,9 @@ class Story {
       return disk_.recover_from_kill();
     }
     note("power cuts");
-    if (disk_.recover_from_power_loss(dice_) != 0) note("power cuts that lost writes");
+    const Disk::Loss loss = disk_.recover_from_power_loss(dice_);
+    if (loss.of_database != 0) note("power cuts that lost writes");
+    if (loss.of_log != 0) note("power cuts that tore the log");
     time_.reboot();
   }
 
@@ -240,7 +256,7 @@ class Story {
   }
 
   void settle() {
-    disk_.set_full(false);
+    disk_.set_room(Disk::Room::ample);
     disk_.call_off_cut();
     requests_.set_flawless(true);
     replies_.set_flawless(true);
@@ -259,6 +275,7 @@ class Story {
     node_->receive_burst();
     bool busy = node_->turn_workers();
     busy |= node_->commit() != Committer::Outcome::idle;
+    busy |= node_->fold() != Committer::Outcome::idle;
     check();
     hear_reply();
     return busy || !requests_.empty() || !replies_.empty();

@@ -14,7 +14,7 @@ IS_PLAIN = (PROGRAMS / "simulator-with-bugs").exists()
 EVENTS = ["granted", "renewed", "draining", "restored", "declined", "released", "expired",
           "revoked", "replaced", "applied"]
 FAULTS = ["kills", "power cuts that lost writes", "commits on a full disk", "wall clock steps",
-          "next boot stages"]
+          "next boot stages", "checkpoints", "power cuts that tore the log"]
 
 
 def simulate(*seeds, bug=None):
@@ -41,6 +41,8 @@ if IS_PLAIN:
     @pytest.mark.parametrize("bug, breach", [
         ("ack-before-sync", "promise 2"),
         ("no-sync", "promise 4: event .* is lost"),
+        ("checkpoint-without-sync", "promise 3: the start is refused: .* its log"),
+        ("log-reused-before-checkpoint", "promise 3: the start is refused: .* has lost commits"),
         ("retransmission-overtakes-disk", "promise 2"),
         ("draining-address-granted-again", "promise 3: .* is replaced early"),
         ("silent-expiry", "promise 4"),

@@ -96,6 +96,7 @@ void TestServer::start() {
     core_->tick();
     turn_workers();
     core_->committer.step();
+    core_->committer.fold();
   };
   store_ = std::make_unique<Store>(directory_, options_.store);
   const WatchOptions watch{[this] { return clock_.steady_time(); }, options_.max_observations};
@@ -184,6 +185,8 @@ void TestServer::deliver_burst(std::span<const Buffer> frames, uint16_t port, un
 
 Committer::Outcome TestServer::commit() {
   const Committer::Outcome outcome = core_->committer.step();
+  while (core_->committer.fold() == Committer::Outcome::committed) {
+  }
   run_workers();
   return outcome;
 }

@@ -73,6 +73,8 @@ class Trial:
         self.kills[phase] += 1
 
     def restart_and_check(self) -> None:
+        """The files must pass as the kill has left them, with the last commits in the log."""
+        self._output("verify", self.server.data_dir)
         self._start()
         holders = {address: lease["mac"] for address, lease in self.server.leases().items()}
         self.witness.check(holders, self._output("--json", "events").splitlines(),

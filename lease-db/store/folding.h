@@ -1,0 +1,43 @@
+#pragma once
+
+#include "lease-db/store/contents.h"
+
+namespace leasehold::db {
+
+// When and how fast the backlog is written into the rows.
+//
+// Changes gather until there are enough to be worth a sweep. The sweep then moves through them in
+// address order, a slice in each transaction, while the next ones gather. It writes each page of
+// the rows once however many of that page's addresses changed, so a dense sweep is a cheap one. It
+// passes over an address that has changed again, which a later sweep would only overwrite.
+class Folding {
+ public:
+  enum class Pace : uint8_t { even, at_once };
+
+  Folding(Contents& contents, const StoreOptions& options);
+
+  // Of the backlog, in changes.
+  size_t limit() const { return limit_; }
+  bool is_due(const Progress& progress, Seconds now) const;
+
+  // Folds the slice that is due, if one is. The transaction must go on to journal every commit that
+  // is in the queue afterwards, since one of those may be why an address was passed over.
+  Memtable::Slice fold(Transaction& transaction, Progress& progress, Seconds now, Pace pace) const;
+  // Once that transaction is committed.
+  void committed(const Progress& progress, const Memtable::Slice& slice);
+
+ private:
+  bool should_begin_sweep(const Progress& progress, Seconds now) const;
+  // The rows by which the sweep lags, as the changes since its start and as the clock have it.
+  size_t owed_to_changes(const Progress& progress) const;
+  size_t owed_to_time(const Progress& progress, Seconds now) const;
+  size_t owed(double share_due) const;
+  size_t small_slice(const Transaction& transaction) const;
+  size_t table_size() const;
+
+  Contents& contents_;
+  const size_t limit_;
+  size_t passed_ = 0;  // by the present sweep
+};
+
+}  // namespace leasehold::db
