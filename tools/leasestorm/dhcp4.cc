@@ -191,8 +191,7 @@ class Dhcp4 final : public Dialect {
       out.u32(form.server_id, load_be32(request.server_id.data()));
     out.u32(form.port, machine.port);
     out.u32(form.link, machine.link);
-    const auto [from, to] = route(request, machine);
-    return out.seal(from, to);
+    return send(out, request, machine);
   }
 
   [[gnu::flatten]] bool read(const Datagram& datagram, Reply& reply) const override {
@@ -219,17 +218,15 @@ class Dhcp4 final : public Dialect {
     return plan_.relayed() ? plan_.relay_of(machine.link) : Address::v4(0);
   }
 
-  std::pair<Endpoint, Endpoint> route(const Request& request, const Machine& machine) const {
-    if (plan_.relayed()) {
-      return {{plan_.relay_mac, plan_.source_of(machine.link), server_port},
-              {request.server_mac, plan_.server, server_port}};
-    }
-    const Mac mac = machine.mac;
+  size_t send(Stencil<Family::v4>& out, const Request& request, const Machine& machine) const {
+    if (plan_.relayed())
+      return out.seal(plan_.relay_mac, plan_.source_of(machine.link), request.server_mac,
+                      plan_.server);
     if (uses_its_address(request.step)) {
       const Address server = Address::v4(load_be32(request.server_id.data()));
-      return {{mac, request.address, client_port}, {request.server_mac, server, server_port}};
+      return out.seal(machine.mac, request.address, request.server_mac, server);
     }
-    return {{mac, Address::v4(0), client_port}, {broadcast_mac, Address::v4(~0U), server_port}};
+    return out.seal(machine.mac, Address::v4(0), broadcast_mac, Address::v4(~0U));
   }
 
   // False if something is missing that RFC 2131 §4.3.1, table 3, requires.

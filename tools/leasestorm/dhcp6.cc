@@ -171,14 +171,15 @@ class Dhcp6 final : public Dialect {
     out.address(form.address, request.address);
     out.u32(form.name_tail, machine.name_tail);
     if (!plan_.relayed()) {
-      return out.seal(sender_of(machine),
-                      {multicast_mac_of(all_servers_and_relays), all_servers_and_relays});
+      return out.seal(machine.mac, link_local_of(machine.mac),
+                      multicast_mac_of(all_servers_and_relays), all_servers_and_relays);
     }
     out.address(form.link, plan_.relay_of(machine.link));
     out.address(form.peer, link_local_of(machine.mac));
     out.u32(form.port, machine.port);
     out.mac(form.relayed_mac, machine.mac);
-    return out.seal(sender_of(machine), {request.server_mac, plan_.server});
+    return out.seal(plan_.relay_mac, plan_.source_of(machine.link), request.server_mac,
+                    plan_.server);
   }
 
   [[gnu::flatten]] bool read(const Datagram& datagram, Reply& reply) const override {

@@ -31,8 +31,8 @@ class Echo final : public Dialect {
     out.u32(headers_size(family) + field::client, request.client);
     out.u32(headers_size(family) + field::xid, request.xid);
     out.u32(headers_size(family) + field::step, static_cast<uint32_t>(request.step));
-    return out.seal({plan_.relay_mac, plan_.source_of(plan_.link_of(request.client))},
-                    {request.server_mac, plan_.server});
+    return out.seal(plan_.relay_mac, plan_.source_of(plan_.link_of(request.client)),
+                    request.server_mac, plan_.server);
   }
 
   bool read(const Datagram& datagram, Reply& reply) const override {

@@ -6,6 +6,7 @@
 
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
+#include "lease-db/prefetch.h"
 
 namespace leasehold::storm {
 
@@ -69,9 +70,7 @@ inline constexpr size_t batch_size = 32;
 
 inline constexpr size_t cache_line = 64;
 
-inline void prefetch(Bytes bytes) {
-  for (size_t at = 0; at < bytes.size(); at += cache_line) __builtin_prefetch(&bytes[at]);
-}
+inline void prefetch(Bytes bytes) { prefetch_lines(bytes.data(), bytes.size()); }
 
 struct Datagram {
   Endpoint from;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "lease-db/address.h"
+#include "lease-db/prefetch.h"
 #include "tools/leasestorm/huge_pages.h"
 #include "tools/leasestorm/shuffle.h"
 
@@ -17,9 +18,7 @@ class Ledger {
   Ledger(size_t leases, size_t links)
       : blocks_(std::bit_ceil(2 * (leases / block_size + links + 1))) {}
 
-  void prefetch(Address address) const {
-    __builtin_prefetch(&blocks_[home_of(key_of(address))], 1);
-  }
+  void prefetch(Address address) const { prefetch_line(&blocks_[home_of(key_of(address))]); }
 
   // Returns the holder before.
   std::optional<uint32_t> record(Address address, uint32_t client) {

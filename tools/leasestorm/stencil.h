@@ -60,12 +60,12 @@ class Stencil {
   }
 
   // Last of all. The ports are the original's. Returns the frame's size.
-  size_t seal(const Endpoint& from, const Endpoint& to) {
+  size_t seal(Mac from_mac, Address from, Mac to_mac, Address to) {
     std::memcpy(frame_, original_.data(), longest_blank);
-    Writer(frame_).mac(to.mac).mac(from.mac);
+    Writer(frame_).mac(to_mac).mac(from_mac);
     const uint64_t payload_sum = sum_;
-    address(v4 ? 26 : 22, from.address);
-    address(v4 ? 30 : 38, to.address);
+    address(v4 ? 26 : 22, from);
+    address(v4 ? 30 : 38, to);
     if (v4) store(frame_ + ip_checksum, amended(ip_checksum, sum_ - payload_sum));
     store(frame_ + udp_checksum, for_udp(amended(udp_checksum, sum_)));
     return original_.size();
