@@ -2,6 +2,7 @@
 
 #include <arpa/inet.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 
@@ -12,6 +13,36 @@ std::string_view trimmed(std::string_view text) {
   const size_t first = text.find_first_not_of(" \t");
   if (first == std::string_view::npos) return {};
   return text.substr(first, text.find_last_not_of(" \t") - first + 1);
+}
+
+char* write_dotted(char* at, uint32_t number) {
+  for (const int shift : {24, 16, 8, 0}) {
+    at = std::to_chars(at, at + 3, number >> shift & 0xff).ptr;
+    if (shift != 0) *at++ = '.';
+  }
+  return at;
+}
+
+// RFC 5952 §4.2: "::" stands for the first of the longest runs of two or more zero groups.
+char* write_groups(char* at, Address address) {
+  const auto group = [&](int i) { return static_cast<uint16_t>(address.bits() >> (112 - 16 * i)); };
+  int gap = -1;
+  int gap_size = 1;
+  for (int i = 0, run = 0; i < 8; ++i) {
+    run = group(i) == 0 ? run + 1 : 0;
+    if (run > gap_size) gap = i + 1 - (gap_size = run);
+  }
+  for (int i = 0; i < 8; ++i) {
+    if (i == gap) {
+      at = std::copy_n("::", i == 0 ? 2 : 1, at);
+      i += gap_size - 1;
+      if (gap == 0 && gap_size == 6) return write_dotted(at, address.as_v4());  // §5
+      continue;
+    }
+    at = std::to_chars(at, at + 4, group(i), 16).ptr;
+    if (i != 7) *at++ = ':';
+  }
+  return at;
 }
 
 }  // namespace
@@ -47,12 +78,12 @@ std::optional<Range> Range::parse(std::string_view text) {
   return Range{*first, *last};
 }
 
+// As inet_ntop() has it, which is several times as slow.
 std::string to_string(Address address) {
-  std::array<uint8_t, 16> wire{};
-  address.write_v6(wire.data());
   std::array<char, INET6_ADDRSTRLEN> text{};
-  return address.is_v4() ? inet_ntop(AF_INET, &wire[12], text.data(), text.size())
-                         : inet_ntop(AF_INET6, wire.data(), text.data(), text.size());
+  char* const end = address.is_v4() ? write_dotted(text.data(), address.as_v4())
+                                    : write_groups(text.data(), address);
+  return {text.data(), end};
 }
 
 std::string to_string(Range range) { return to_string(range.first) + '-' + to_string(range.last); }

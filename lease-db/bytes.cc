@@ -6,10 +6,10 @@
 namespace leasehold {
 namespace {
 
-void append_hex(std::string& text, uint8_t byte) {
+void write_hex(char* to, uint8_t byte) {
   constexpr std::string_view digits = "0123456789abcdef";
-  text += digits[byte >> 4];
-  text += digits[byte & 0xf];
+  to[0] = digits[byte >> 4];
+  to[1] = digits[byte & 0xf];
 }
 
 // dhcpd writes a byte below 16 with one digit, so a group of one digit is a byte too.
@@ -28,11 +28,8 @@ bool append_group(Buffer& bytes, std::string_view group) {
 }  // namespace
 
 std::string to_hex(Bytes bytes) {
-  std::string text;
-  for (const uint8_t byte : bytes) {
-    if (!text.empty()) text += ':';
-    append_hex(text, byte);
-  }
+  std::string text(bytes.empty() ? 0 : 3 * bytes.size() - 1, ':');
+  for (size_t i = 0; i < bytes.size(); ++i) write_hex(&text[3 * i], bytes[i]);
   return text;
 }
 
@@ -52,8 +49,8 @@ std::string to_printable(Bytes bytes) {
     if (byte >= ' ' && byte <= '~' && byte != '\\') {
       text += static_cast<char>(byte);
     } else {
-      text += "\\x";
-      append_hex(text, byte);
+      text += "\\x00";
+      write_hex(&text[text.size() - 2], byte);
     }
   }
   return text;

@@ -130,9 +130,9 @@ class Export {
   }
 
   std::string json_of(Change row, const Subnet* subnet) const {
-    api::Json lease = api::lease_json(row, skew_);
-    lease["subnet"] = subnet != nullptr ? api::Json(to_string(subnet->cidr)) : api::Json();
-    return api::to_text(lease);
+    std::string lease;
+    api::append_listed_lease(lease, row, skew_, subnet != nullptr ? to_string(subnet->cidr) : "");
+    return lease;
   }
 
   const Store& store_;

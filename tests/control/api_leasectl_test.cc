@@ -3,7 +3,9 @@
 
 #include <fstream>
 
+#include "control/api/lease_json.h"
 #include "tests/control/api_fixture.h"
+#include "tests/simulator/dice.h"
 
 namespace leasehold::api {
 namespace {
@@ -84,6 +86,59 @@ TEST_F(Leasectl, LeasesAreAnAlignedTable) {
   EXPECT_EQ(run("leases --state happy"), 1);
   EXPECT_MENTIONS(err, "give active, draining or declined");
   EXPECT_EQ(run("leases >/dev/full"), 1);
+}
+
+TEST_F(Leasectl, LeasesAreWhatTheJsonLibraryWritesWhateverTheirBytes) {
+  test::Dice dice(1);
+  const auto text = [&] {
+    std::string bytes;
+    for (unsigned left = dice.below(6); left != 0; --left) {
+      bytes += dice.one_in(3) ? std::string(1, static_cast<char>(dice.below(256)))
+                              : dice.among(std::array{"a", "\"", "\\", "\u00e9", "/", "\n"});
+    }
+    return bytes;
+  };
+  std::string expected;
+  for (uint32_t number = 0; number < 3000; ++number) {
+    const bool is_v4 = number < 1500;
+    const ChangeHead head{.address = is_v4 ? nth_address(number) : Address(Uint128{number} << 72),
+                          .ends = dice.one_in(4) ? infinite : dice.below(infinite),
+                          .config_version = dice.below(UINT32_MAX),
+                          .mac = {{static_cast<uint8_t>(dice.below(3))}},
+                          .state = State::active,
+                          .prefix_length = static_cast<uint8_t>(is_v4 ? 0 : 56 * dice.below(2))};
+    using enum Attribute;
+    const std::string row = encoded(
+        head,
+        {{host, text()}, {hostname, text()}, {client_id, text()}, {duid, text()}, {iaids, text()}});
+    store->stage(view(row));
+    Json lease = lease_json(view(row), 1000);
+    lease["subnet"] = is_v4 ? "10.0.0.0/16" : "fd00::/64";
+    expected += (number == 0 ? "[\n  " : ",\n  ") + to_text(lease);
+  }
+  commit();
+  start();
+  ASSERT_EQ(run("leases --json"), 0);
+  EXPECT_EQ(out, expected + "\n]\n");
+}
+
+TEST_F(Leasectl, ListShowsListsAndPrefixesAndRefusesAStrangersAnswer) {
+  answer("/v1/hosts", R"({"hosts": [{"name": "\u00e9", "macs": ["a", "b\t"], "addresses": [],
+      "boot": "", "source": "api"}], "next": null})");
+  EXPECT_EQ(run("hosts"), 0);
+  EXPECT_EQ(out,
+            "NAME  MACS     ADDRESSES  BOOT  SOURCE\n"
+            "\u00e9     a,b\\x09  -          -     api\n");
+  stage({.address = *Address::parse("fd77::"), .state = State::active, .prefix_length = 56});
+  commit();
+  EXPECT_EQ(run("leases"), 0);
+  EXPECT_MENTIONS(out, "\nfd77::/56  -  ");
+  for (const char* strange : {"<html>", "[]", R"({"next": null})", R"({"hosts": [], "next": 1})"}) {
+    router = {};
+    answer("/v1/hosts", strange);
+    EXPECT_EQ(run("hosts"), 1) << strange;
+    EXPECT_MENTIONS(err, "is not Leasehold's");
+  }
 }
 
 TEST_F(Leasectl, StatusSucceedsOnlyWhileServing) {

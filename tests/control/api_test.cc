@@ -1,7 +1,9 @@
+#include <arpa/inet.h>
 #include <sys/stat.h>
 
 #include <fstream>
 #include <future>
+#include <random>
 
 #include "tests/control/api_fixture.h"
 
@@ -262,6 +264,26 @@ TEST_F(Listing, FiltersAndPagesSelectLeases) {
   EXPECT_EQ(addresses({{"limit", "1"}}), R"(10.0.0.1 "10.0.0.1")");
   EXPECT_EQ(addresses({{"limit", "2"}, {"after", "10.0.0.1"}}), "10.0.1.44 fd77:: null");
   EXPECT_EQ(addresses({{"subnet", "10.0.0.0/24"}, {"after", "10.9.0.0"}}), "null");
+}
+
+TEST(Text, OfAnAddressAndOfATimeIsTheCLibrarys) {
+  std::mt19937_64 random(1);
+  std::array<char, 64> text{};
+  for (int round = 0; round < 50'000; ++round) {
+    std::array<uint8_t, 16> wire{};
+    for (size_t at = 0; at < wire.size(); at += 2) {
+      const std::array<uint64_t, 5> groups{0, 0, 0, 0xffff, random() >> (48 + random() % 16)};
+      store_be16(&wire[at], static_cast<uint16_t>(groups[random() % groups.size()]));
+    }
+    const Address address = Address::v6(wire.data());
+    ASSERT_EQ(to_string(address), inet_ntop(address.is_v4() ? AF_INET : AF_INET6,
+                                            &wire[address.is_v4() ? 12 : 0], text.data(), 64));
+
+    const std::time_t time = static_cast<int64_t>(random() >> 30) - (int64_t{1} << 32);
+    std::tm parts{};
+    std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&time, &parts));
+    ASSERT_EQ(to_rfc3339(time), text.data());
+  }
 }
 
 TEST_F(Listing, BadParameterIsNamed) {

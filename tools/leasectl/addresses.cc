@@ -4,7 +4,7 @@
 
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
-#include "tools/leasectl/output.h"
+#include "tools/leasectl/pages.h"
 
 namespace leasehold::leasectl {
 namespace {
@@ -28,12 +28,14 @@ std::string end_text(const Json& lease) {
 }
 
 int list_observed(const Invocation& invocation) {
-  const Table table(
-      {{"ADDRESS"}, {"MAC"}, {"FIRST SEEN"}, {"LAST SEEN"}, {"SOURCE"}, {"CONFLICT WITH"}});
-  print_pages(invocation, "/v1/observed", {}, "observed", table, [](const Json& each) {
-    return std::vector{cell(each, "address"),   cell(each, "mac"),    cell(each, "first-seen"),
-                       cell(each, "last-seen"), cell(each, "source"), cell(each, "conflict-with")};
-  });
+  print_pages(invocation, {"/v1/observed",
+                           "observed",
+                           {{"ADDRESS", "address"},
+                            {"MAC", "mac"},
+                            {"FIRST SEEN", "first-seen"},
+                            {"LAST SEEN", "last-seen"},
+                            {"SOURCE", "source"},
+                            {"CONFLICT WITH", "conflict-with"}}});
   return exit_done;
 }
 

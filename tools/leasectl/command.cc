@@ -24,6 +24,13 @@ api::Endpoint endpoint_of(const Invocation& invocation) {
   return *endpoint;
 }
 
+[[noreturn]] void fail(const Invocation& invocation, const api::Response& response) {
+  const api::Json answer = api::Json::parse(response.body, nullptr, false);
+  if (answer.contains("error") && answer["error"].is_string())
+    throw Error(answer["error"].get<std::string>());
+  invocation.reject_answer(response.status);
+}
+
 }  // namespace
 
 std::vector<Command> all_commands() {
@@ -61,12 +68,22 @@ api::Json Invocation::send(const api::Request& request, const api::BodyReceiver&
   const api::Response response =
       exchange(request, request.method == "GET" ? time_to_read : time_to_change, receive);
   if (receive && response.ok()) return {};
+  if (!response.ok()) fail(*this, response);
   api::Json answer = api::Json::parse(response.body, nullptr, false);
-  if (answer.is_object() && response.ok()) return answer;
-  if (answer.contains("error") && answer["error"].is_string())
-    throw Error(answer["error"].get<std::string>());
-  throw Error(fmt::format("{}: the answer (status {}) is not Leasehold's; check --socket", socket,
-                          response.status));
+  if (!answer.is_object()) reject_answer(response.status);
+  return answer;
+}
+
+std::string Invocation::get_text(std::string path, api::Fields query) const {
+  api::Response response =
+      exchange({.path = std::move(path), .query = std::move(query)}, time_to_read);
+  if (!response.ok()) fail(*this, response);
+  return std::move(response.body);
+}
+
+void Invocation::reject_answer(unsigned status) const {
+  throw Error(
+      fmt::format("{}: the answer (status {}) is not Leasehold's; check --socket", socket, status));
 }
 
 }  // namespace leasehold::leasectl

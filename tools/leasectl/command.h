@@ -46,6 +46,10 @@ struct Invocation {
   // With a receiver, a good answer goes there as it arrives.
   api::Json send(const api::Request& request, const api::BodyReceiver& receive = {}) const;
   api::Json get(std::string path, api::Fields query = {}) const;
+  std::string get_text(std::string path, api::Fields query) const;
+
+  // Throws the Error for an answer that no Leasehold gives.
+  [[noreturn]] void reject_answer(unsigned status) const;
 };
 
 struct Command {

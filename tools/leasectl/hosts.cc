@@ -3,7 +3,7 @@
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
 #include "tools/leasectl/outcome.h"
-#include "tools/leasectl/output.h"
+#include "tools/leasectl/pages.h"
 
 namespace leasehold::leasectl {
 namespace {
@@ -15,12 +15,13 @@ std::string path_of(const Invocation& invocation) {
 }
 
 int list(const Invocation& invocation) {
-  print_pages(invocation, "/v1/hosts", {}, "hosts",
-              Table({{"NAME"}, {"MACS"}, {"ADDRESSES"}, {"BOOT"}, {"SOURCE"}}),
-              [](const Json& host) {
-                return std::vector{cell(host, "name"), cell(host, "macs"), cell(host, "addresses"),
-                                   cell(host, "boot"), cell(host, "source")};
-              });
+  print_pages(invocation, {"/v1/hosts",
+                           "hosts",
+                           {{"NAME", "name"},
+                            {"MACS", "macs"},
+                            {"ADDRESSES", "addresses"},
+                            {"BOOT", "boot"},
+                            {"SOURCE", "source"}}});
   return exit_done;
 }
 

@@ -1,25 +1,21 @@
-#include <nlohmann/json.hpp>
-
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
-#include "tools/leasectl/command.h"
-#include "tools/leasectl/output.h"
+#include "tools/leasectl/pages.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
-std::vector<std::string> cells_of(const Json& lease) {
-  const std::string ends = lease.at("ends").is_null() ? "never" : cell(lease, "ends");
-  return {leased_text(lease),    cell(lease, "mac"),  cell(lease, "state"),   ends,
-          cell(lease, "subnet"), cell(lease, "host"), cell(lease, "hostname")};
-}
-
 int run(const Invocation& invocation) {
-  const Table table(
-      {{"ADDRESS"}, {"MAC"}, {"STATE"}, {"ENDS"}, {"SUBNET"}, {"HOST"}, {"HOSTNAME"}});
-  print_pages(invocation, "/v1/leases", invocation.arguments, "leases", table, cells_of);
+  const PagedList leases{"/v1/leases",
+                         "leases",
+                         {{.title = "ADDRESS", .key = "address", .length_key = "prefix-length"},
+                          {"MAC", "mac"},
+                          {"STATE", "state"},
+                          {.title = "ENDS", .key = "ends", .if_null = "never"},
+                          {"SUBNET", "subnet"},
+                          {"HOST", "host"},
+                          {"HOSTNAME", "hostname"}}};
+  print_pages(invocation, leases, invocation.arguments);
   return exit_done;
 }
 

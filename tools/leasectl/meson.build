@@ -17,6 +17,7 @@ programs += {'leasectl': {
     'main.cc',
     'outcome.cc',
     'output.cc',
+    'pages.cc',
     'pcapng.cc',
     'pools.cc',
     'progress_bar.cc',
@@ -25,5 +26,5 @@ programs += {'leasectl': {
     'trace.cc',
     'until.cc'),
   'dependencies': [cli11, config, dnsmasq, http, importer, lease_files, network,
-    rehearsal, store, dependency('libpcap')],
+    rehearsal, store, dependency('libpcap'), dependency('simdjson')],
 }}

@@ -7,11 +7,15 @@
 namespace leasehold::leasectl {
 namespace {
 
+constexpr size_t column_gap = 2;
+
+constexpr auto is_control = [](unsigned char byte) { return byte < ' ' || byte == 0x7f; };
+
 // No text from a server or a file may steer the terminal.
 std::string without_controls(std::string_view text) {
   std::string safe;
   for (const unsigned char byte : text) {
-    if (byte < ' ' || byte == 0x7f) {
+    if (is_control(byte)) {
       safe += fmt::format("\\x{:02x}", byte);
     } else {
       safe += static_cast<char>(byte);
@@ -35,42 +39,54 @@ std::string with_commas(uint64_t count) {
 Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), widths_(columns_.size()) {
   std::vector<std::string> titles;
   for (const Column& column : columns_) titles.push_back(column.title);
-  if (!std::ranges::all_of(titles, &std::string::empty)) add(std::move(titles));
+  if (!std::ranges::all_of(titles, &std::string::empty)) add(titles);
 }
 
-void Table::add(std::vector<std::string> cells) {
-  for (size_t index = 0; index < cells.size(); ++index) {
-    cells[index] = without_controls(cells[index]);
-    widths_.at(index) = std::max(widths_.at(index), width_of(cells[index]));
-  }
-  rows_.push_back(std::move(cells));
+void Table::add(const std::vector<std::string>& cells) {
+  for (const std::string& text : cells) add_cell(text);
+}
+
+void Table::add_cell(std::string_view text) {
+  if (std::ranges::any_of(text, is_control)) return add_cell(without_controls(text));
+  texts_ += text;
+  cells_.push_back({text.size(), width_of(text)});
+  widths_[next_column_] = std::max(widths_[next_column_], cells_.back().width);
+  if (++next_column_ == columns_.size()) next_column_ = 0;
 }
 
 void Table::print() {
-  for (const auto& cells : std::exchange(rows_, {})) {
-    std::string line;
-    for (size_t index = 0; index < cells.size(); ++index) {
-      const std::string padding(widths_[index] - width_of(cells[index]), ' ');
-      line +=
-          columns_[index].align == Align::left ? cells[index] + padding : padding + cells[index];
-      line += "  ";
+  std::string lines;
+  const char* text = texts_.data();
+  for (auto cell = cells_.begin(); cell != cells_.end();) {
+    for (size_t index = 0; index < columns_.size(); ++index, ++cell) {
+      const size_t padding = widths_[index] - cell->width;
+      const size_t start = lines.size() + (columns_[index].align == Align::right ? padding : 0);
+      lines.append(cell->bytes + padding + column_gap, ' ');
+      std::copy_n(std::exchange(text, text + cell->bytes), cell->bytes, &lines[start]);
     }
-    fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
+    lines.erase(lines.find_last_not_of(' ') + 1) += '\n';
   }
+  cells_.clear();
+  texts_.clear();
+  print_text(lines);
+}
+
+std::string cell(const api::Json& value) {
+  if (value.is_null() || value == "") return "-";
+  if (value.is_string()) return without_controls(value.get<std::string>());
+  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
+  if (value.is_number_unsigned()) return with_commas(value.get<uint64_t>());
+  if (!value.is_array() || !std::ranges::all_of(value, &api::Json::is_string))
+    return api::to_text(value);
+  std::string items;
+  for (const api::Json& item : value)
+    items.append(items.empty() ? "" : ",").append(item.get<std::string>());
+  return items.empty() ? "-" : items;
 }
 
 std::string cell(const api::Json& object, const std::string& key) {
   const auto value = object.find(key);
-  if (value == object.end() || value->is_null() || *value == "") return "-";
-  if (value->is_string()) return without_controls(value->get<std::string>());
-  if (value->is_boolean()) return value->get<bool>() ? "yes" : "no";
-  if (value->is_number_unsigned()) return with_commas(value->get<uint64_t>());
-  if (!value->is_array() || !std::ranges::all_of(*value, &api::Json::is_string))
-    return api::to_text(*value);
-  std::string items;
-  for (const api::Json& item : *value)
-    items += (items.empty() ? "" : ",") + item.get<std::string>();
-  return items.empty() ? "-" : items;
+  return value == object.end() ? "-" : cell(*value);
 }
 
 std::string leased_text(const api::Json& lease) {
@@ -82,27 +98,6 @@ std::string counted(uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
-void print_pages(const Invocation& invocation, const std::string& path, api::Fields query,
-                 const std::string& member, Table table,
-                 const std::function<std::vector<std::string>(const api::Json&)>& cells_of) {
-  query["limit"] = "20000";
-  bool any = false;
-  for (bool more = true; more;) {
-    const api::Json page = invocation.get(path, query);
-    for (const api::Json& item : page.at(member)) {
-      if (invocation.json) {
-        fmt::print("{}\n  {}", std::exchange(any, true) ? ',' : '[', api::to_text(item));
-      } else {
-        table.add(cells_of(item));
-      }
-    }
-    if (!invocation.json) table.print();
-    more = !page.at("next").is_null();
-    if (more) query["after"] = page.at("next").get<std::string>();
-  }
-  if (invocation.json) fmt::print("{}]\n", any ? '\n' : '[');
-}
-
 std::string duration_text(uint64_t seconds) {
   const uint64_t minutes = seconds / 60;
   const uint64_t hours = minutes / 60;
@@ -110,6 +105,10 @@ std::string duration_text(uint64_t seconds) {
   if (hours > 0) return fmt::format("{}h {}m", hours, minutes % 60);
   if (minutes > 0) return fmt::format("{}m {}s", minutes, seconds % 60);
   return fmt::format("{}s", seconds);
+}
+
+void print_text(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) flush_output();
 }
 
 void print_json(const api::Json& value) {

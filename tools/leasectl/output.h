@@ -17,17 +17,28 @@ class Table {
 
   explicit Table(std::vector<Column> columns);
 
-  void add(std::vector<std::string> cells);
+  // A row has a cell for each column.
+  void add(const std::vector<std::string>& cells);
+  void add_cell(std::string_view text);
   // Prints the rows that were added since the last time.
   void print();
 
  private:
+  struct Cell {
+    size_t bytes;
+    size_t width;
+  };
+
   std::vector<Column> columns_;
   std::vector<size_t> widths_;
-  std::vector<std::vector<std::string>> rows_;
+  std::vector<Cell> cells_;
+  std::string texts_;  // of the cells, end to end
+  size_t next_column_ = 0;
 };
 
-// An object's member for people: "-" if it is absent or empty, and a count as 1,234,567.
+// A value for people: "-" if it is null or empty, and a count as 1,234,567.
+std::string cell(const api::Json& value);
+// The same of an object's member, which may be absent.
 std::string cell(const api::Json& object, const std::string& key);
 // A lease's address, or its prefix with the length.
 std::string leased_text(const api::Json& lease);
@@ -35,14 +46,10 @@ std::string leased_text(const api::Json& lease);
 // "1 lease", "1,200 leases"
 std::string counted(uint64_t count, std::string_view noun);
 
-// Follows a listing's pages, and prints their `member` arrays as one table or one JSON array.
-void print_pages(const Invocation& invocation, const std::string& path, api::Fields query,
-                 const std::string& member, Table table,
-                 const std::function<std::vector<std::string>(const api::Json&)>& cells_of);
-
 // "2d 3h", "5m 12s"
 std::string duration_text(uint64_t seconds);
 
+void print_text(std::string_view text);
 void print_json(const api::Json& value);
 // One line on standard error.
 void complain(std::string_view line);
