@@ -20,6 +20,11 @@ OptionSet layered(std::vector<Option> inner, const SubnetConfig& subnet) {
   return OptionSet(inner);
 }
 
+void sort_distinct(std::vector<Address>& addresses) {
+  std::ranges::sort(addresses);
+  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+}
+
 void exclude_routers(Subnet& subnet, const OptionSet& options) {
   const OptionSet::Entry* routers = options.find(option4::routers);
   if (routers == nullptr || !subnet.cidr.address.is_v4()) return;
@@ -33,6 +38,7 @@ void exclude_infrastructure(Subnet& subnet, std::span<const Address> own_address
   const auto first = std::ranges::lower_bound(own_addresses, subnet.range.first);
   subnet.excluded.assign(first, std::upper_bound(first, own_addresses.end(), subnet.range.last));
   for (const Pool& pool : subnet.pools) exclude_routers(subnet, pool.options);
+  sort_distinct(subnet.excluded);
   std::erase_if(subnet.excluded,
                 [&](Address address) { return subnet.pool_of({address, 0}) == nullptr; });
 }
@@ -107,10 +113,8 @@ void note_own_addresses(Topology& topology, const Blueprint& blueprint) {
   }
   topology.own_addresses.insert(topology.own_addresses.end(), topology.server_ids.begin(),
                                 topology.server_ids.end());
-  for (auto* addresses : {&topology.own_addresses, &topology.server_ids}) {
-    std::ranges::sort(*addresses);
-    addresses->erase(std::unique(addresses->begin(), addresses->end()), addresses->end());
-  }
+  sort_distinct(topology.own_addresses);
+  sort_distinct(topology.server_ids);
 }
 
 void add_attachment(Topology& topology, const Interface& interface) {

@@ -1,5 +1,6 @@
 #include "control/core/leftovers.h"
 
+#include <map>
 #include <set>
 
 #include "control/core/misfit_finder.h"
@@ -9,36 +10,50 @@
 namespace leasehold {
 namespace {
 
-// Where a subnet's clients will be found: in what is kept of it, or else of its link.
-Address anchor_of(const Subnet& subnet, std::span<const Range> kept) {
-  const auto first_kept = [&](const Subnet& of) {
-    const Range* first = first_overlap(kept, of.range);
-    return first != nullptr ? std::max(of.range.first, first->first) : Address();
-  };
-  if (const Address own = first_kept(subnet)) return own;
-  for (const Subnet* sibling : subnet.link->subnets(subnet.cidr.address.family())) {
-    if (const Address address = first_kept(*sibling)) return address;
-  }
-  return subnet.range.first;
-}
+// Where a removed subnet's clients will be found: in what is kept of it, or else of its link.
+class Anchors {
+ public:
+  explicit Anchors(std::span<const Range> kept) : kept_(kept) {}
 
-// Whether a lease's client was last heard on another link than covers its address, and so would be
-// refused. One whose relay is in no subnet gets no answer at all.
-bool is_off_its_link(Change row, const Topology& topology) {
-  const Link* link = topology.subnet_or_stray(row.head().address).link;
-  const Bytes relay = row.attribute(Attribute::relay);
-  if (relay.empty()) return std::ranges::count(topology.attachments, link, &Attachment::link) == 0;
-  const Subnet* wire = topology.subnet_at(relay.size() == 4 ? Address::v4(load_be32(relay.data()))
-                                                            : Address::v6(relay.data()));
-  return wire != nullptr && wire->link != link;
+  Address of(const Subnet& subnet) {
+    if (const Address own = first_kept(subnet)) return own;
+    const auto siblings = subnet.link->subnets(subnet.cidr.address.family());
+    const auto [shared, is_new] = by_first_sibling_.try_emplace(siblings.front());
+    for (size_t i = 0; is_new && i < siblings.size() && !shared->second; ++i)
+      shared->second = first_kept(*siblings[i]);
+    return shared->second ? shared->second : subnet.range.first;
+  }
+
+ private:
+  Address first_kept(const Subnet& subnet) const {
+    const Range* first = first_overlap(kept_, subnet.range);
+    return first != nullptr ? std::max(subnet.range.first, first->first) : Address();
+  }
+
+  std::span<const Range> kept_;
+  std::map<const Subnet*, Address> by_first_sibling_;
+};
+
+// Tells whether a lease's client was last heard on another link than covers its address, and so
+// would be refused. One whose relay is in no subnet gets no answer at all.
+auto off_link_test(const Topology& topology) {
+  std::set<const Link*> attached;
+  for (const Attachment& attachment : topology.attachments) attached.insert(attachment.link);
+  return [&topology, attached = std::move(attached)](Change row) {
+    const Link* link = topology.subnet_or_stray(row.head().address).link;
+    const Bytes relay = row.attribute(Attribute::relay);
+    if (relay.empty()) return !attached.contains(link);
+    const Subnet* wire = topology.subnet_at(relay.size() == 4 ? Address::v4(load_be32(relay.data()))
+                                                              : Address::v6(relay.data()));
+    return wire != nullptr && wire->link != link;
+  };
 }
 
 // The subnet or prefix pool that a lease lies in.
-Range range_around(Prefix leased, const Topology& topology) {
+Range range_around(Prefix leased, const Topology& topology, std::span<const Range> prefix_pools) {
+  if (const Range* pool = first_overlap(prefix_pools, {leased.address, leased.address}))
+    return *pool;
   const Subnet& subnet = topology.subnet_or_stray(leased.address);
-  for (const Pool& pool : subnet.pools) {
-    if (pool.kind() == Kind::prefix && pool.range.contains(leased.address)) return pool.range;
-  }
   return subnet.range.contains(leased.address) ? subnet.range : range_of(leased);
 }
 
@@ -48,17 +63,18 @@ std::vector<Range> ranges_with(std::span<const Range> ranges, const Topology& to
                                const Store& store, Predicate passes) {
   std::set<Range> found;
   if (ranges.empty()) return {};
+  const std::vector<Range> prefix_pools = prefix_pools_of(topology);
   store.scan_rows(ranges, [&](Seq, Change row) {
     const ChangeHead head = row.head();
     if (head.is_lease() && passes(row))
-      found.insert(range_around({head.address, head.prefix_length}, topology));
+      found.insert(range_around({head.address, head.prefix_length}, topology, prefix_pools));
     return true;
   });
   return merged({found.begin(), found.end()});
 }
 
-RetiredSubnet retired_from(const Subnet& subnet, Prefix cidr, std::span<const Range> kept) {
-  RetiredSubnet retired{cidr, anchor_of(subnet, kept), subnet.link->name, subnet.identify_by_id,
+RetiredSubnet retired_from(const Subnet& subnet, Prefix cidr, Anchors& anchors) {
+  RetiredSubnet retired{cidr, anchors.of(subnet), subnet.link->name, subnet.identify_by_id,
                         subnet.server_id};
   for (const OptionSet::Entry& entry : subnet.options.entries()) {
     const Bytes value = subnet.options.value(entry);
@@ -79,6 +95,16 @@ std::vector<Range> merged(std::vector<Range> ranges) {
   return result;
 }
 
+std::vector<Range> prefix_pools_of(const Topology& topology) {
+  std::vector<Range> ranges;
+  for (const Subnet& subnet : topology.subnets) {
+    for (const Pool& pool : subnet.pools) {
+      if (pool.kind() == Kind::prefix) ranges.push_back(pool.range);
+    }
+  }
+  return merged(std::move(ranges));
+}
+
 Leftovers retire(Leftovers leftovers, const Topology& before, std::span<const SubnetConfig> after) {
   std::vector<Range> kept;
   for (const SubnetConfig& subnet : after) {
@@ -86,13 +112,14 @@ Leftovers retire(Leftovers leftovers, const Topology& before, std::span<const Su
     for (const PoolConfig& pool : subnet.pools) kept.push_back(pool.range);
   }
   kept = merged(std::move(kept));
+  Anchors anchors(kept);
   for (const Subnet& subnet : before.subnets) {
     if (subnet.retired) continue;
     if (!covers(kept, subnet.range))
-      leftovers.retired.push_back(retired_from(subnet, subnet.cidr, kept));
+      leftovers.retired.push_back(retired_from(subnet, subnet.cidr, anchors));
     for (const Pool& pool : subnet.pools) {
       if (pool.kind() != Kind::prefix || covers(kept, pool.range)) continue;
-      leftovers.retired.push_back(retired_from(subnet, prefix_of(pool.range), kept));
+      leftovers.retired.push_back(retired_from(subnet, prefix_of(pool.range), anchors));
     }
   }
   return leftovers;
@@ -100,10 +127,11 @@ Leftovers retire(Leftovers leftovers, const Topology& before, std::span<const Su
 
 Leftovers strand(Leftovers leftovers, const Topology& before, const Topology& after,
                  const Store& store) {
+  const auto was_off_link = off_link_test(before);
+  const auto is_off_link = off_link_test(after);
   for (const Range range :
-       ranges_with(std::array{Range::everything()}, after, store, [&](Change row) {
-         return is_off_its_link(row, after) && !is_off_its_link(row, before);
-       })) {
+       ranges_with(std::array{Range::everything()}, after, store,
+                   [&](Change row) { return is_off_link(row) && !was_off_link(row); })) {
     leftovers.stranded.push_back(range);
   }
   leftovers.stranded = merged(std::move(leftovers.stranded));
@@ -121,6 +149,7 @@ Leftovers still_needed(const Leftovers& leftovers, const Topology& topology, con
   Leftovers needed;
   std::set<const Link*> inhabited;
   const MisfitFinder finder(topology);
+  if (ranges.empty() && leftovers.stranded.empty()) return needed;
   store.scan_rows(merged(std::move(ranges)), [&](Seq, Change row) {
     const ChangeHead head = row.head();
     if (head.state == State::ended) return true;
@@ -131,8 +160,7 @@ Leftovers still_needed(const Leftovers& leftovers, const Topology& topology, con
     return true;
   });
   needed.blocked = merged(std::move(needed.blocked));
-  needed.stranded = ranges_with(leftovers.stranded, topology, store,
-                                [&](Change row) { return is_off_its_link(row, topology); });
+  needed.stranded = ranges_with(leftovers.stranded, topology, store, off_link_test(topology));
 
   // A link's retired subnets go together: one without leases may hold the relay of the others.
   std::set<Prefix> wanted;

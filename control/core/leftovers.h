@@ -41,6 +41,9 @@ Leftovers strand(Leftovers leftovers, const Topology& before, const Topology& af
 Leftovers still_needed(const Leftovers& leftovers, const Topology& topology, const Store& store,
                        bool search_everything);
 
+// Sorted and disjoint.
+std::vector<Range> prefix_pools_of(const Topology& topology);
+
 // Sorted, with those that overlap joined: the form that a scan of the store takes.
 std::vector<Range> merged(std::vector<Range> ranges);
 

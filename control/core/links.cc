@@ -4,6 +4,8 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "lease-db/ranges.h"
+
 namespace leasehold {
 namespace {
 
@@ -14,7 +16,10 @@ class Grouping {
       : topology_(topology), blueprint_(blueprint), leader_(topology.subnets.size()) {
     std::iota(leader_.begin(), leader_.end(), 0);
     for (size_t i = 0; i < leader_.size(); ++i) position_[&topology.subnets[i]] = i;
-    for (size_t i = 0; i < blueprint.config.subnets.size(); ++i) join_by_name(i);
+    for (size_t i = 0; i < blueprint.config.subnets.size(); ++i) {
+      configured_by_last_[topology.subnets[i].range.last] = i;
+      join_by_name(i);
+    }
     for (const Interface& interface : blueprint.network.interfaces) join_by_interface(interface);
     for (size_t i = blueprint.config.subnets.size(); i < leader_.size(); ++i) attach_retired(i);
   }
@@ -61,12 +66,20 @@ class Grouping {
     if (first) direct_[&interface] = *first;
   }
 
+  // Of the configured subnets, in the order of the file.
+  std::optional<size_t> first_overlapping(Range range) const {
+    std::optional<size_t> first;
+    for (auto each = configured_by_last_.lower_bound(range.first);
+         each != configured_by_last_.end() && topology_.subnets[each->second].range.overlaps(range);
+         ++each)
+      first = std::min(first.value_or(SIZE_MAX), each->second);
+    return first;
+  }
+
   // To the wire that its clients are on: by overlap, by its anchor, by interface or by name.
   void attach_retired(size_t subnet) {
-    const Range range = topology_.subnets[subnet].range;
-    for (size_t other = 0; other < blueprint_.config.subnets.size(); ++other) {
-      if (topology_.subnets[other].range.overlaps(range)) return join(subnet, other);
-    }
+    if (const auto other = first_overlapping(topology_.subnets[subnet].range))
+      return join(subnet, *other);
     const Subnet* anchor = topology_.subnet_at(retired(subnet).anchor);
     if (anchor != nullptr && position_.at(anchor) != subnet)
       return join(subnet, position_.at(anchor));
@@ -80,6 +93,7 @@ class Grouping {
   const Blueprint& blueprint_;
   std::vector<size_t> leader_;
   std::unordered_map<const Subnet*, size_t> position_;
+  std::map<Address, size_t> configured_by_last_;
   std::map<std::string, size_t> named_;
   std::map<const Interface*, size_t> direct_;
   std::map<size_t, const Interface*> beside_;
@@ -115,13 +129,14 @@ void assign_owners(Topology& topology, const Blueprint& blueprint) {
 // A link has nothing to wait for if its owner had each of its ranges before, whole and alone.
 void mark_arriving(Topology& topology, const Topology* previous) {
   std::map<Range, unsigned> owners;
-  std::vector<const Subnet*> retired;
+  std::vector<Range> retired;
   if (previous != nullptr) {
     for (const Subnet& subnet : previous->subnets) {
       for_each_range(subnet, [&](Range range) { owners.emplace(range, subnet.link->owner); });
-      if (subnet.retired) retired.push_back(&subnet);
+      if (subnet.retired) retired.push_back(subnet.range);
     }
   }
+  retired = merged(std::move(retired));
   for (Link& link : topology.links) {
     const auto check = [&](Range range) {
       const auto before = owners.find(range);
@@ -131,9 +146,7 @@ void mark_arriving(Topology& topology, const Topology* previous) {
       for (const Subnet* subnet : subnets) {
         for_each_range(*subnet, check);
         // Only retired subnets overlap others, which may have had another owner.
-        link.arriving |= subnet->retired || std::ranges::any_of(retired, [&](const Subnet* old) {
-                           return old->range.overlaps(subnet->range);
-                         });
+        link.arriving |= subnet->retired || overlaps(retired, subnet->range);
       }
     }
   }

@@ -9,16 +9,12 @@ namespace leasehold {
 // prefix's first address, so it cannot see such an overlap by itself.
 class MisfitFinder {
  public:
-  explicit MisfitFinder(const Topology& topology) : topology_(topology) {
+  explicit MisfitFinder(const Topology& topology)
+      : topology_(topology), prefix_pools_(prefix_pools_of(topology)), all_(prefix_pools_) {
     for (const Subnet& subnet : topology.subnets) {
       if (!subnet.retired) all_.push_back(subnet.range);
-      for (const Pool& pool : subnet.pools) {
-        if (pool.kind() == Kind::prefix) prefix_pools_.push_back(pool.range);
-      }
     }
-    all_.insert(all_.end(), prefix_pools_.begin(), prefix_pools_.end());
     all_ = merged(std::move(all_));
-    prefix_pools_ = merged(std::move(prefix_pools_));
   }
 
   bool is_misfit(Prefix leased) const {
@@ -28,8 +24,8 @@ class MisfitFinder {
 
  private:
   const Topology& topology_;
-  std::vector<Range> all_;
   std::vector<Range> prefix_pools_;
+  std::vector<Range> all_;
 };
 
 }  // namespace leasehold
