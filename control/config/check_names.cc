@@ -7,10 +7,15 @@
 
 namespace leasehold {
 
-void check_names(const Config& config, Diagnostics& diagnostics) {
+std::set<std::string_view> profile_names(const Config& config) {
   std::set<std::string_view> profiles{"", disk_profile};
-  std::set<std::string_view> classes;
   for (const BootProfile& profile : config.boot_profiles) profiles.insert(profile.name);
+  return profiles;
+}
+
+void check_names(const Config& config, Diagnostics& diagnostics) {
+  const std::set<std::string_view> profiles = profile_names(config);
+  std::set<std::string_view> classes;
   for (const ClientClass& each : config.classes) classes.insert(each.name);
 
   const auto check_profile = [&](const std::string& name, unsigned line) {

@@ -24,13 +24,19 @@ struct Extent {
   }
 };
 
+void report_overlap(const Extent& extent, const Extent& other, Diagnostics& diagnostics) {
+  diagnostics.error(
+      extent.line(),
+      fmt::format("{} overlaps {} at line {}", extent.name(), other.name(), other.line()),
+      "shrink or remove one of them");
+}
+
 // Extents in the order of their addresses, each overlap among them reported and left out.
 class Layout {
  public:
-  explicit Layout(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
-
-  void add(const Extent& extent) {
-    if (const Extent* other = overlapping(extent.range)) return report_overlap(extent, *other);
+  void add(const Extent& extent, Diagnostics& diagnostics) {
+    if (const Extent* other = overlapping(extent.range))
+      return report_overlap(extent, *other, diagnostics);
     by_last_.emplace(extent.range.last, extent);
   }
 
@@ -40,23 +46,16 @@ class Layout {
                                                                           : nullptr;
   }
 
-  void report_overlap(const Extent& extent, const Extent& other) const {
-    diagnostics_.error(
-        extent.line(),
-        fmt::format("{} overlaps {} at line {}", extent.name(), other.name(), other.line()),
-        "shrink or remove one of them");
-  }
-
  private:
   std::map<Address, Extent> by_last_;
-  Diagnostics& diagnostics_;
 };
 
 // A pool of prefixes may be carved from its own subnet, but must not give that link's prefix away.
-void check_delegation(const Extent& pool, const Layout& subnets) {
+void check_delegation(const Extent& pool, const Layout& subnets, Diagnostics& diagnostics) {
   const Prefix own = pool.subnet->cidr;
   if (own.range().contains(pool.range) && pool.pool->delegated_length > own.length) return;
-  if (const Extent* subnet = subnets.overlapping(pool.range)) subnets.report_overlap(pool, *subnet);
+  if (const Extent* subnet = subnets.overlapping(pool.range))
+    report_overlap(pool, *subnet, diagnostics);
 }
 
 void check_identities(const std::vector<SubnetConfig>& subnets, Diagnostics& diagnostics) {
@@ -122,49 +121,68 @@ void check_distinct(const std::vector<Host>& hosts, Diagnostics& diagnostics) {
   }
 }
 
-struct AddressPlan {
-  Layout subnets;
-  Layout pools;
-  bool has_every_subnet;
+// What is wrong with reserving an address.
+struct Objection {
+  std::string problem;
+  std::string remedy;
+  bool is_error = true;
 };
 
-void check_reservation(const Host& host, Address address, const AddressPlan& plan,
-                       Diagnostics& diagnostics) {
-  const auto cause = [&](const std::string& problem) {
-    return fmt::format("address {} of host {} {}", to_string(address), shown(host.name), problem);
-  };
-  const Extent* subnet = plan.subnets.overlapping({address, address});
-  const Extent* pool = plan.pools.overlapping({address, address});
-  if (pool != nullptr && pool->is_delegated()) {
-    diagnostics.error(host.line,
-                      cause(fmt::format("lies in the prefixes of line {}", pool->line())),
-                      "reserve an address that is not delegated");
-  } else if (subnet != nullptr && !usable_range(subnet->subnet->cidr).contains(address)) {
-    diagnostics.error(host.line, cause("is the network or broadcast address of " + subnet->name()),
-                      "reserve one within " + to_string(usable_range(subnet->subnet->cidr)));
-  } else if (subnet == nullptr && plan.has_every_subnet) {
-    diagnostics.warning(host.line, cause("is in no subnet"), "it is not used until one covers it");
+class AddressPlan {
+ public:
+  AddressPlan(const Config& config, Diagnostics& diagnostics) {
+    for (const SubnetConfig& subnet : config.subnets)
+      subnets_.add({subnet.cidr.range(), &subnet}, diagnostics);
+    for (const SubnetConfig& subnet : config.subnets) {
+      for (const PoolConfig& pool : subnet.pools) {
+        const Extent extent{pool.range, &subnet, &pool};
+        pools_.add(extent, diagnostics);
+        if (extent.is_delegated()) check_delegation(extent, subnets_, diagnostics);
+      }
+    }
   }
-}
+
+  std::optional<Objection> objection_to(Address address) const {
+    const Extent* pool = pools_.overlapping({address, address});
+    if (pool != nullptr && pool->is_delegated()) {
+      return Objection{fmt::format("lies in the prefixes of line {}", pool->line()),
+                       "reserve an address that is not delegated"};
+    }
+    const Extent* subnet = subnets_.overlapping({address, address});
+    if (subnet == nullptr)
+      return Objection{"is in no subnet", "it is not used until one covers it", false};
+    const Range usable = usable_range(subnet->subnet->cidr);
+    if (usable.contains(address)) return std::nullopt;
+    return Objection{"is the network or broadcast address of " + subnet->name(),
+                     "reserve one within " + to_string(usable)};
+  }
+
+ private:
+  Layout subnets_;
+  Layout pools_;
+};
 
 }  // namespace
 
+std::function<bool(Address)> reservable_in(const Config& config) {
+  Diagnostics none;
+  return
+      [plan = AddressPlan(config, none)](Address address) { return !plan.objection_to(address); };
+}
+
 void check_config(const Config& config, bool has_every_subnet, Diagnostics& diagnostics) {
-  AddressPlan plan{Layout(diagnostics), Layout(diagnostics), has_every_subnet};
-  for (const SubnetConfig& subnet : config.subnets)
-    plan.subnets.add({subnet.cidr.range(), &subnet});
-  for (const SubnetConfig& subnet : config.subnets) {
-    for (const PoolConfig& pool : subnet.pools) {
-      const Extent extent{pool.range, &subnet, &pool};
-      plan.pools.add(extent);
-      if (extent.is_delegated()) check_delegation(extent, plan.subnets);
-    }
-  }
+  const AddressPlan plan(config, diagnostics);
   check_identities(config.subnets, diagnostics);
   check_distinct(config.hosts, diagnostics);
   for (const Host& host : config.hosts) {
-    for (const Address address : host.addresses)
-      check_reservation(host, address, plan, diagnostics);
+    for (const Address address : host.addresses) {
+      const std::optional<Objection> objection = plan.objection_to(address);
+      if (!objection || !(objection->is_error || has_every_subnet)) continue;
+      const std::string cause = fmt::format("address {} of host {} {}", to_string(address),
+                                            shown(host.name), objection->problem);
+      objection->is_error ? diagnostics.error(host.line, cause, objection->remedy)
+                          : diagnostics.warning(host.line, cause, objection->remedy);
+    }
   }
 }
 

@@ -47,6 +47,7 @@ class Diagnostics {
   }
 
   size_t error_count() const { return errors_.count(); }
+  size_t warning_count() const { return warnings_.count(); }
   // There are so many errors that looking for more would only keep the user waiting.
   bool is_full() const { return errors_.count() >= max_sought; }
 

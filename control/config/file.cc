@@ -60,16 +60,14 @@ std::optional<std::string> to_utf8(std::string bytes) {
   return text;
 }
 
-std::string with_plain_line_ends(std::string_view text) {
-  std::string plain;
-  plain.reserve(text.size());
-  for (size_t end = 0; (end = text.find('\r')) != std::string_view::npos;) {
-    plain += text.substr(0, end);
-    text.remove_prefix(end + 1);
-    if (!text.starts_with('\n')) plain += '\n';
+void make_line_ends_plain(std::string& text) {
+  size_t kept = text.find('\r');
+  if (kept == std::string::npos) return;
+  for (size_t at = kept; at < text.size(); ++at) {
+    if (text[at] == '\r' && text[at + 1] == '\n') continue;
+    text[kept++] = text[at] == '\r' ? '\n' : text[at];
   }
-  plain += text;
-  return plain;
+  text.resize(kept);
 }
 
 }  // namespace
@@ -85,11 +83,13 @@ std::string read_config_file(const std::string& path) {
 }
 
 std::string config_text(std::string bytes, const std::string& name) {
-  const auto text = to_utf8(std::move(bytes));
+  auto text = to_utf8(std::move(bytes));
   if (!text || text->find('\0') != std::string::npos) {
     throw Error(name + ": not a text file; check the path, or save the file as UTF-8");
   }
-  return with_plain_line_ends(without_byte_order_mark(*text));
+  text->erase(0, text->size() - without_byte_order_mark(*text).size());
+  make_line_ends_plain(*text);
+  return std::move(*text);
 }
 
 }  // namespace leasehold

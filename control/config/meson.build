@@ -9,6 +9,7 @@ config = declare_dependency(
     'difference.cc',
     'file.cc',
     'host_json.cc',
+    'host_tables.cc',
     'option_decoder.cc',
     'option_encoder.cc',
     'option_table.cc',

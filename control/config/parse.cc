@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "control/config/host_tables.h"
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
 #include "control/config/toml_document.h"
@@ -12,11 +13,11 @@ namespace {
 
 class FileReader {
  public:
-  explicit FileReader(std::string_view text)
-      : document_(parse_toml(text, diagnostics_)),
+  explicit FileReader(std::span<const TomlSection> sections)
+      : document_(parse_toml(sections, diagnostics_)),
         file_(document_.root, "the file", diagnostics_) {}
 
-  ParsedConfig read(std::string_view file_name) && {
+  ParsedConfig read(std::string_view file_name) {
     const bool is_server_good = without_errors([&] {
       read_server_and_ports();
       config_.server.api = read_api(file_);
@@ -26,7 +27,9 @@ class FileReader {
     const FamilyOptions options = read_server_options();
     const bool are_subnets_good =
         without_errors([&] { config_.subnets = read_subnets(file_, options); });
+    const size_t warnings = diagnostics_.warning_count();
     config_.hosts = read_hosts(file_);
+    has_warned_of_hosts_ = diagnostics_.warning_count() != warnings;
     file_.for_each_table("observe", "[observe]", [&](Table& table) {
       table.read("forget-after", config_.observe.forget_after, as_duration);
     });
@@ -50,6 +53,9 @@ class FileReader {
     return {std::move(config_), diagnostics_.errors(file_name), diagnostics_.warnings(file_name),
             server_readable};
   }
+
+  // Of what their own tables say, whatever the rest of the file does.
+  bool has_warned_of_hosts() const { return has_warned_of_hosts_; }
 
  private:
   template <class Step>
@@ -106,13 +112,42 @@ class FileReader {
   Table file_;
   Config config_;
   const Node* options_in_server_ = nullptr;
+  bool has_warned_of_hosts_ = false;
 };
+
+ParsedConfig read_whole(std::span<const TomlSection> sections, std::string_view file_name) {
+  FileReader reader(sections);
+  ParsedConfig parsed = reader.read(file_name);
+  if (parsed.ok() && !reader.has_warned_of_hosts())
+    parsed.host_tables = HostTables::of(sections, parsed.config.hosts);
+  return parsed;
+}
+
+// Reads only those of the hosts that deserve a warning. Errors are left to read_whole().
+std::optional<ParsedConfig> read_around(const HostTables& known,
+                                        std::span<const TomlSection> sections,
+                                        std::string_view file_name) {
+  ParsedConfig parsed = FileReader(HostTables::reduced(sections, {})).read(file_name);
+  if (!parsed.ok() || !parsed.config.hosts.empty()) return std::nullopt;
+  if (const std::vector<uint32_t> in_doubt = known.in_doubt(parsed.config); !in_doubt.empty())
+    parsed = FileReader(HostTables::reduced(sections, in_doubt)).read(file_name);
+  if (!parsed.ok()) return std::nullopt;
+  parsed.config.hosts.clear();
+  parsed.host_shifts = known.shifts_in(sections);
+  return parsed;
+}
 
 }  // namespace
 
-ParsedConfig parse_config(std::string_view text, std::string_view file_name) {
+ParsedConfig parse_config(std::string_view text, std::string_view file_name,
+                          const std::shared_ptr<const HostTables>& known) {
   try {
-    return FileReader(without_byte_order_mark(text)).read(file_name);
+    const std::vector<TomlSection> sections = split_toml(without_byte_order_mark(text));
+    std::optional<ParsedConfig> parsed;
+    if (known && known->are_in(sections)) parsed = read_around(*known, sections, file_name);
+    if (!parsed) return read_whole(sections, file_name);
+    parsed->host_tables = known;
+    return std::move(*parsed);
   } catch (const Excess& excess) {
     return {.errors = {std::string(file_name) + ":" + excess.what()}};
   }

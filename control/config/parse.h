@@ -7,10 +7,13 @@
 #include <vector>
 
 #include "control/config/config.h"
+#include "dataplane/snapshot/host_index.h"
 
 // From the text of a configuration to a valid Config, or to everything that is wrong with it.
 
 namespace leasehold {
+
+class HostTables;
 
 struct ParsedConfig {
   Config config;  // whole only if ok()
@@ -19,11 +22,16 @@ struct ParsedConfig {
   std::vector<std::string> warnings;
   // `config.server` and `config.ports` are valid, whatever is wrong with the other tables.
   bool server_readable = false;
+  std::shared_ptr<const HostTables> host_tables;  // for the next file; may be null
+  // Set if the hosts are the known ones. `config` then has none, and this tells where they are.
+  std::optional<std::vector<LineShift>> host_shifts;
 
   bool ok() const { return errors.empty(); }
 };
 
-ParsedConfig parse_config(std::string_view text, std::string_view file_name);
+// The errors and warnings are the same whatever hosts are `known`.
+ParsedConfig parse_config(std::string_view text, std::string_view file_name,
+                          const std::shared_ptr<const HostTables>& known = nullptr);
 
 // [server], [api] and [[port]] alone, in a small part of the time that a large file takes. Nothing
 // unless they are valid.

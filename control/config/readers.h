@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <set>
+
 #include "control/config/config.h"
 #include "control/config/options.h"
 #include "control/config/table.h"
@@ -26,6 +29,11 @@ std::string architecture_name(uint16_t number);
 
 // The addresses of a subnet that a machine can hold.
 Range usable_range(Prefix subnet);
+
+// Those that a host, a class or a subnet may name, and the empty one.
+std::set<std::string_view> profile_names(const Config& config);
+// Tells whether check_config() passes a reservation in silence. `config` is valid, and outlives it.
+std::function<bool(Address)> reservable_in(const Config& config);
 
 // That each profile and class which is named exists.
 void check_names(const Config& config, Diagnostics& diagnostics);

@@ -125,7 +125,7 @@ class Piece {
   std::vector<unsigned> starts_;  // the line of each section in the joined text
 };
 
-std::vector<Piece> group(const std::vector<TomlSection>& sections) {
+std::vector<Piece> group(std::span<const TomlSection> sections) {
   std::vector<Piece> pieces;
   std::map<std::string_view, size_t> latest;
   for (const TomlSection& section : sections) {
@@ -160,9 +160,12 @@ void gather(Node piece, std::map<std::string, Node>& tables) {
 }  // namespace
 
 TomlDocument parse_toml(std::string_view text, Diagnostics& diagnostics) {
+  return parse_toml(split_toml(text), diagnostics);
+}
+
+TomlDocument parse_toml(std::span<const TomlSection> sections, Diagnostics& diagnostics) {
   TomlDocument document;
   std::map<std::string, Node> tables;
-  const std::vector<TomlSection> sections = split_toml(text);
   for (Piece& piece : group(sections)) {
     if (diagnostics.is_full() || !diagnostics.attempt([&] { gather(piece.parse(), tables); })) {
       document.broken.emplace_back(piece.root());

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <span>
+
 #include "control/config/diagnostics.h"
 #include "control/config/node.h"
+#include "control/config/toml_sections.h"
 
 namespace leasehold {
 
@@ -15,5 +18,6 @@ struct TomlDocument {
 // syntax error costs one table and not the rest of the file, and the time stays linear: toml++
 // searches a list of all earlier arrays of tables at each header, and likewise for dotted keys.
 TomlDocument parse_toml(std::string_view text, Diagnostics& diagnostics);
+TomlDocument parse_toml(std::span<const TomlSection> sections, Diagnostics& diagnostics);
 
 }  // namespace leasehold

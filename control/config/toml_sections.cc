@@ -12,6 +12,7 @@ namespace leasehold {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
+constexpr size_t short_table_bytes = 64;
 
 std::string_view without_leading(std::string_view characters, std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(characters), text.size()));
@@ -29,6 +30,7 @@ class Splitter {
   explicit Splitter(std::string_view text) : text_(text), sections_{{.text = text}} {}
 
   std::vector<TomlSection> run() && {
+    sections_.reserve(std::min(text_.size() / short_table_bytes, limits::tables));
     look_for_header();
     while (at_ < text_.size()) step();
     return std::move(sections_);

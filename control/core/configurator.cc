@@ -8,6 +8,8 @@
 #include "control/core/boot_switches.h"
 #include "control/core/compile.h"
 #include "control/core/early_parse.h"
+#include "control/core/topology_change.h"
+#include "lease-db/ranges.h"
 
 namespace leasehold {
 namespace {
@@ -20,19 +22,19 @@ Eviction eviction_for(Removal removal) {
   }
 }
 
-ParsedConfig parse_or_refuse(const Proposal& proposal) {
+ParsedConfig parse_or_refuse(const Proposal& proposal,
+                             const std::shared_ptr<const HostTables>& known = nullptr) {
   std::optional<ParsedConfig> parsed;
   if (proposal.early_parse) parsed = proposal.early_parse->take();
-  if (!parsed) parsed = parse_config(proposal.text, proposal.file_name);
+  if (!parsed) parsed = parse_config(proposal.text, proposal.file_name, known);
   if (!parsed->ok()) throw Refused(parsed->errors);
   return std::move(*parsed);
 }
 
-Config parse_stored(const Store& store, uint32_t version, const Proposal& file) {
+ParsedConfig parse_stored(std::string text, uint32_t version, const Proposal& file) {
   if (version == 0) return {};
-  std::string text = archive::text(store, version).value();
-  if (text == file.text) return parse_or_refuse(file).config;
-  return parse_or_refuse({std::move(text), fmt::format("stored version {}", version)}).config;
+  if (text == file.text) return parse_or_refuse(file);
+  return parse_or_refuse({std::move(text), fmt::format("stored version {}", version)});
 }
 
 std::vector<Range> ranges_of(std::span<const Address> addresses) {
@@ -41,17 +43,28 @@ std::vector<Range> ranges_of(std::span<const Address> addresses) {
   return merged(std::move(ranges));
 }
 
+Scope scope_of(std::vector<Range> changed, std::span<const Range> assessed) {
+  changed.insert(changed.end(), assessed.begin(), assessed.end());
+  changed = merged(std::move(changed));
+  return {.everything = covers(changed, Range::everything()), .ranges = changed};
+}
+
+uint64_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+
 }  // namespace
 
 void Configurator::resume(Network network, Buffer server_duid, const Proposal& file) {
   const std::scoped_lock lock(changing_);
   network_ = std::move(network);
   standing_ = archive::standing(store_);
-  Config stored = parse_stored(store_, standing_.file_version, file);
-  std::vector<Host> hosts = std::exchange(stored.hosts, {});
+  const uint32_t version = standing_.file_version;
+  std::string text = version != 0 ? archive::text(store_, version).value() : "";
+  file_hash_ = hash_of(text);
+  ParsedConfig stored = parse_stored(std::move(text), version, file);
+  std::vector<Host> hosts = std::exchange(stored.config.hosts, {});
   archive::append_hosts(store_, hosts);
   boot_switches::apply(store_, hosts);
-  set_config(std::make_shared<const Config>(std::move(stored)));
+  set_config(std::make_shared<const Config>(std::move(stored.config)), stored.host_tables);
   Snapshot first{
       .version = standing_.version,
       .topology = compile(*config(), standing_.leftovers),
@@ -66,24 +79,18 @@ Applied Configurator::apply(const Proposal& proposal) {
   if (const std::scoped_lock lock(changing_); is_in_force(proposal.text)) {
     return {.version = standing_.version, .config = config()};
   }
-  ParsedConfig parsed = parse_or_refuse(proposal);
+  ParsedConfig parsed = parse(proposal);
   const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
 
   const std::scoped_lock lock(changing_);
   check_disk();
-  Draft next = draft(std::move(parsed.config), proposal.file_name);
-  warn_of_occupants(next, parsed.warnings);
+  Draft next = draft(std::move(parsed), proposal);
+  warn_of_occupants(next);
   if (claim) claim(*next.config);
   const Snapshot fenced = next.snapshot;
-  Impact impact = fence_and_assess(fenced, removal);
-  next.leftovers = still_needed(next.leftovers, *fenced.topology, store_, true);
-  next.snapshot.topology = compile(*next.config, next.leftovers);
-  if (eviction_for(removal) == Eviction::at_end) {
-    next.leftovers = strand(std::move(next.leftovers), *edition()->snapshot.topology,
-                            *next.snapshot.topology, store_);
-    if (!next.leftovers.stranded.empty())
-      next.snapshot.topology = compile(*next.config, next.leftovers);
-  }
+  auto [impact, assessed] = fence_and_assess(fenced, removal, changed_by(next));
+  settle_leftovers(next, removal);
+  const Scope scope = scope_of(changed_by(next), assessed);
 
   const uint32_t version = next.snapshot.version;
   Submission submission;
@@ -92,20 +99,21 @@ Applied Configurator::apply(const Proposal& proposal) {
                        {version, clock_.wall_ms() / 1000, proposal.file_name, proposal.cause},
                        proposal.text);
   if (follower_ != nullptr) follower_->prepare(*next.config, submission);
+  file_hash_ = hash_of(proposal.text);
   enact({version, version, std::move(next.leftovers), eviction_for(removal)},
-        std::move(next.snapshot), std::move(submission), {});
-  set_config(next.config);
-  return {version, true, removal, std::move(impact), std::move(parsed.warnings), next.config};
+        std::move(next.snapshot), std::move(submission), scope);
+  set_config(next.config, next.host_tables);
+  return {version, true, removal, std::move(impact), std::move(next.warnings), next.config};
 }
 
 Applied Configurator::preview(const Proposal& proposal) const {
-  ParsedConfig parsed = parse_or_refuse(proposal);
+  ParsedConfig parsed = parse(proposal);
   const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
   std::unique_lock lock(changing_);
-  const Draft next = draft(std::move(parsed.config), proposal.file_name);
-  warn_of_occupants(next, parsed.warnings);
+  Draft next = draft(std::move(parsed), proposal);
+  warn_of_occupants(next);
   Applied would{
-      standing_.version, !is_in_force(proposal.text), removal, {}, std::move(parsed.warnings),
+      standing_.version, !is_in_force(proposal.text), removal, {}, std::move(next.warnings),
       next.config};
   lock.unlock();
   would.impact = assess(next.snapshot, removal, store_);
@@ -113,13 +121,13 @@ Applied Configurator::preview(const Proposal& proposal) const {
 }
 
 Snapshot Configurator::snapshot_of(const Proposal& proposal) const {
-  ParsedConfig parsed = parse_or_refuse(proposal);
+  ParsedConfig parsed = parse(proposal);
   const std::scoped_lock lock(changing_);
-  return draft(std::move(parsed.config), proposal.file_name).snapshot;
+  return draft(std::move(parsed), proposal).snapshot;
 }
 
-// Its cost must not grow with the fleet, so only `refuse` reads every lease. Otherwise the impact
-// is that on the addresses which the hosts name.
+// Its cost must not grow with the fleet, so only `refuse` looks at every lease. Otherwise the
+// impact is that on the addresses which the hosts name.
 Applied Configurator::change_hosts(const HostChange& change) {
   const std::scoped_lock lock(changing_);
   check_disk();
@@ -130,7 +138,7 @@ Applied Configurator::change_hosts(const HostChange& change) {
   next.hosts = plan.hosts;
   next.version = standing_.version + 1;
   Impact impact = removal == Removal::refuse
-                      ? fence_and_assess(next, removal)
+                      ? fence_and_assess(next, removal, std::array{Range::everything()}).impact
                       : assess(next, removal, store_, ranges_of(plan.scope.addresses));
 
   Submission submission;
@@ -160,7 +168,7 @@ Applied Configurator::switch_boot(const std::string& host_name,
 }
 
 bool Configurator::is_in_force(const std::string& text) const {
-  return archive::text(store_, standing_.file_version) == text;
+  return hash_of(text) == file_hash_ && archive::text(store_, standing_.file_version) == text;
 }
 
 std::shared_ptr<const Edition> Configurator::edition() const {
@@ -169,20 +177,60 @@ std::shared_ptr<const Edition> Configurator::edition() const {
   return current;
 }
 
-Configurator::Draft Configurator::draft(Config config, std::string_view file_name) const {
+ParsedConfig Configurator::parse(const Proposal& proposal) const {
+  std::unique_lock lock(reading_);
+  const std::shared_ptr<const HostTables> known = host_tables_;
+  lock.unlock();
+  return parse_or_refuse(proposal, known);
+}
+
+Configurator::Draft Configurator::draft(ParsedConfig parsed, const Proposal& proposal) const {
+  // Another file may have come into force while this one was read.
+  if (parsed.host_shifts && parsed.host_tables != host_tables_) parsed = parse(proposal);
+  Config& config = parsed.config;
   const auto current = edition();
   Draft next{.leftovers = retire(
                  {.retired = standing_.leftovers.retired, .stranded = standing_.leftovers.stranded},
                  *current->snapshot.topology, config.subnets),
-             .snapshot = current->snapshot};
+             .snapshot = current->snapshot,
+             .host_tables = parsed.host_tables,
+             .has_same_hosts = parsed.host_shifts.has_value(),
+             .warnings = std::move(parsed.warnings)};
   next.snapshot.version = standing_.version + 1;
-  boot_switches::apply(store_, config.hosts);
-  next.snapshot.hosts =
-      with_file_hosts(*current->snapshot.hosts, std::exchange(config.hosts, {}), file_name);
+  if (parsed.host_shifts) {
+    auto hosts = std::make_shared<HostIndex>(*current->snapshot.hosts);
+    hosts->move_lines(std::move(*parsed.host_shifts));
+    next.snapshot.hosts = std::move(hosts);
+  } else {
+    boot_switches::apply(store_, config.hosts);
+    next.snapshot.hosts = with_file_hosts(*current->snapshot.hosts, std::exchange(config.hosts, {}),
+                                          proposal.file_name);
+  }
   next.snapshot.topology = compile(config, next.leftovers);
   boot_switches::check(next.snapshot);
   next.config = std::make_shared<const Config>(std::move(config));
   return next;
+}
+
+// Only a change of the links can block or strand a lease anew, so only that reads them all.
+void Configurator::settle_leftovers(Draft& next, Removal removal) const {
+  const auto before = edition()->snapshot.topology;
+  const auto keep = [&](Leftovers leftovers) {
+    if (leftovers != next.leftovers) next.snapshot.topology = compile(*next.config, leftovers);
+    next.leftovers = std::move(leftovers);
+  };
+  Leftovers candidates = next.leftovers;
+  candidates.blocked = standing_.leftovers.blocked;
+  keep(still_needed(candidates, *next.snapshot.topology, store_,
+                    !has_same_links(*before, *next.snapshot.topology)));
+  if (eviction_for(removal) == Eviction::at_end &&
+      !has_same_links(*before, *next.snapshot.topology))
+    keep(strand(next.leftovers, *before, *next.snapshot.topology, store_));
+}
+
+std::vector<Range> Configurator::changed_by(const Draft& next) const {
+  if (!next.has_same_hosts) return {Range::everything()};
+  return changed_ranges(*edition()->snapshot.topology, *next.snapshot.topology);
 }
 
 std::shared_ptr<const Topology> Configurator::compile(const Config& config,
@@ -192,13 +240,14 @@ std::shared_ptr<const Topology> Configurator::compile(const Config& config,
                            current ? current->snapshot.topology.get() : nullptr});
 }
 
-void Configurator::warn_of_occupants(const Draft& next, std::vector<std::string>& warnings) const {
+void Configurator::warn_of_occupants(Draft& next) const {
+  if (next.has_same_hosts) return;
   const auto before = edition()->snapshot.hosts;
   Occupants occupants(observation_of, *before, clock_, next.config->observe.forget_after);
   next.snapshot.hosts->for_each([&](const Host& host) {
     for (const Address address : host.addresses) occupants.check(host, address);
   });
-  occupants.add_warnings_to(warnings);
+  occupants.add_warnings_to(next.warnings);
 }
 
 void Configurator::warn_of_occupants(HostPlan& plan) const {
@@ -217,13 +266,15 @@ void Configurator::check_disk() const {
 }
 
 // The fence stays up until the workers adopt a snapshot, so `next` must live until then.
-Impact Configurator::fence_and_assess(const Snapshot& next, Removal removal) {
+Configurator::Assessment Configurator::fence_and_assess(const Snapshot& next, Removal removal,
+                                                        std::span<const Range> changed) {
   publisher_.fence(&next);
   try {
-    Impact impact = assess(next, removal, store_);
+    std::vector<Range> ranges = publisher_.survey(next, changed);
+    Impact impact = assess(next, removal, store_, ranges);
     if (removal == Removal::refuse && impact.displaced != 0)
       throw Refused(reasons_to_refuse(impact));
-    return impact;
+    return {std::move(impact), std::move(ranges)};
   } catch (const Error&) {
     publisher_.fence(nullptr);
     throw;
@@ -295,10 +346,12 @@ std::shared_ptr<const Config> Configurator::config() const {
   return config_;
 }
 
-void Configurator::set_config(std::shared_ptr<const Config> config) {
+void Configurator::set_config(std::shared_ptr<const Config> config,
+                              std::shared_ptr<const HostTables> tables) {
   if (follower_ != nullptr) follower_->adopt(*config);
   const std::scoped_lock lock(reading_);
   config_ = std::move(config);
+  host_tables_ = std::move(tables);
   file_version_ = standing_.file_version;
 }
 

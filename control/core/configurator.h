@@ -9,6 +9,8 @@
 namespace leasehold {
 
 class EarlyParse;
+class HostTables;
+struct ParsedConfig;
 
 // A configuration text that is to come into force.
 struct Proposal {
@@ -94,17 +96,29 @@ class Configurator {
     std::shared_ptr<const Config> config;
     Leftovers leftovers;
     Snapshot snapshot;
+    std::shared_ptr<const HostTables> host_tables;
+    bool has_same_hosts = false;
+    std::vector<std::string> warnings;
+  };
+  // What a snapshot would do to the leases, and where those lie.
+  struct Assessment {
+    Impact impact;
+    std::vector<Range> ranges;
   };
 
   bool is_in_force(const std::string& text) const;
-  Draft draft(Config config, std::string_view file_name) const;
+  ParsedConfig parse(const Proposal& proposal) const;
+  Draft draft(ParsedConfig parsed, const Proposal& proposal) const;
+  void settle_leftovers(Draft& next, Removal removal) const;
+  std::vector<Range> changed_by(const Draft& next) const;
   std::shared_ptr<const Topology> compile(const Config& config, const Leftovers& leftovers) const;
-  void warn_of_occupants(const Draft& next, std::vector<std::string>& warnings) const;
+  void warn_of_occupants(Draft& next) const;
   void warn_of_occupants(HostPlan& plan) const;
   void check_disk() const;
-  Impact fence_and_assess(const Snapshot& next, Removal removal);
+  Assessment fence_and_assess(const Snapshot& next, Removal removal,
+                              std::span<const Range> changed);
   void enact(Standing next, Snapshot snapshot, Submission submission, const Scope& scope);
-  void set_config(std::shared_ptr<const Config> config);
+  void set_config(std::shared_ptr<const Config> config, std::shared_ptr<const HostTables> tables);
   void finish_sweep();
   void store_standing();
   void recompile();
@@ -118,10 +132,12 @@ class Configurator {
 
   mutable std::mutex changing_;
   Standing standing_;
+  uint64_t file_hash_ = 0;  // spares reading the text in force
   Network network_;
 
   mutable std::mutex reading_;
   std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
+  std::shared_ptr<const HostTables> host_tables_;  // of the file in force
   std::atomic<uint32_t> file_version_{0};
 };
 

@@ -11,8 +11,8 @@ namespace leasehold {
 class EarlyParse {
  public:
   EarlyParse(std::string text, std::string file_name)
-      : running_(
-            std::async(std::launch::async, parse_config, std::move(text), std::move(file_name))) {}
+      : running_(std::async(std::launch::async, parse_config, std::move(text), std::move(file_name),
+                            nullptr)) {}
 
   // Both wait for the result. It can be taken once, and peeked at before that.
   const ParsedConfig& peek() { return result().value(); }

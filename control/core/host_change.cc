@@ -104,7 +104,7 @@ class Planner {
     if (is_from_file(*host)) {
       errors_.push_back(
           fmt::format("host {} is at line {} of the configuration file; change it there",
-                      quoted(name), host->line));
+                      quoted(name), current_.hosts->line_of(*host)));
     }
     if (host->listing) errors_.push_back(change_it_where_listed(*host, *host->listing));
     removed_.push_back(host);
@@ -178,7 +178,8 @@ std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::
   current.for_each([&](const Host& host) {
     if (is_from_file(host)) replaced.push_back(&host);
   });
-  const HostIndex stored = current.changed(replaced, {});
+  HostIndex stored = current.changed(replaced, {});
+  stored.move_lines({});
   if (stored.size() + hosts.size() > max_hosts) {
     throw Refused(
         {fmt::format("{}: with the {} that were added through the API, there would be "

@@ -24,6 +24,7 @@ core = declare_dependency(
     'publisher.cc',
     'release.cc',
     'server_duid.cc',
+    'topology_change.cc',
     'trace_hub.cc',
     'waiter.cc',
     '../neighbours/inquiry.cc',

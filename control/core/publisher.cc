@@ -53,6 +53,24 @@ void Publisher::fence(const Snapshot* next) {
   crew_.order([&](unsigned) { return Fence{next}; });
 }
 
+std::vector<Range> Publisher::survey(const Snapshot& next, std::span<const Range> changed) {
+  constexpr size_t max_listed = 16'384;
+  struct Finding {
+    std::vector<Address> list = std::vector<Address>(max_listed);
+    size_t count = 0;
+  };
+  std::vector<Finding> findings(crew_.size());
+  crew_.order([&](unsigned worker) {
+    return Survey{&next, changed, findings[worker].list, &findings[worker].count};
+  });
+  std::vector<Range> ranges;
+  for (const auto& [list, count] : findings) {
+    if (count > max_listed) return {Range::everything()};
+    for (const Address address : std::span(list).first(count)) ranges.push_back({address, address});
+  }
+  return merged(std::move(ranges));
+}
+
 void Publisher::publish(Snapshot snapshot, Eviction eviction, const Scope& scope) {
   // The workers read the old edition until they have adopted the new one.
   const std::shared_ptr<const Edition> before = current();
@@ -69,8 +87,8 @@ void Publisher::publish(Snapshot snapshot, Eviction eviction, const Scope& scope
     current_ = after;
   }
   crew_.order([&](unsigned) {
-    return Adopt{&after->snapshot, after->stock.get(), eviction,
-                 scope.everything, scope.addresses,    scope.macs};
+    return Adopt{&after->snapshot, after->stock.get(), eviction,    scope.everything,
+                 scope.addresses,  scope.macs,         scope.ranges};
   });
   if (same_topology) return;
   load_arriving(before ? before->snapshot.topology.get() : nullptr, *after->snapshot.topology,

@@ -17,6 +17,7 @@ struct Scope {
   bool everything = true;
   std::vector<Address> addresses;
   std::vector<Mac> macs;
+  std::vector<Range> ranges;  // sorted and disjoint
 };
 
 // Brings snapshots into force on the workers. One thread at a time publishes; any thread reads.
@@ -33,6 +34,10 @@ class Publisher {
 
   // Once this returns, the store holds every lease that `next` would drain: no more can start.
   void fence(const Snapshot* next);
+
+  // Sorted ranges with every lease that `next` would drain or restore, and all that decides it.
+  // The workers tell, which is far quicker than reading the store. For `changed`, see Survey.
+  std::vector<Range> survey(const Snapshot& next, std::span<const Range> changed);
 
   // Returns once every owner has its links' leases, has held them against the snapshot, and has
   // the outcome on disk.

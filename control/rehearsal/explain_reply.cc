@@ -20,11 +20,12 @@ struct Layer {
 };
 
 // As OptionLayers has them, but for the place's.
-std::vector<Layer> layers_above_place(const Request& request, const Subnet& subnet) {
+std::vector<Layer> layers_above_place(const HostIndex& hosts, const Request& request,
+                                      const Subnet& subnet) {
   const bool v4 = request.family() == Family::v4;
   std::vector<Layer> layers;
   if (const Host* host = request.client.host)
-    layers.push_back({v4 ? &host->options4 : &host->options6, setting_of(*host, "options")});
+    layers.push_back({v4 ? &host->options4 : &host->options6, setting_of(hosts, *host, "options")});
   for (const ClientClass* each : request.client.classes)
     layers.push_back({v4 ? &each->options4 : &each->options6, {"class.options", each->line}});
   if (request.tagged == nullptr) return layers;
@@ -34,8 +35,8 @@ std::vector<Layer> layers_above_place(const Request& request, const Subnet& subn
   return layers;
 }
 
-std::vector<Layer> layers_of(const Request& request, const Place& place) {
-  std::vector<Layer> layers = layers_above_place(request, *place.subnet);
+std::vector<Layer> layers_of(const HostIndex& hosts, const Request& request, const Place& place) {
+  std::vector<Layer> layers = layers_above_place(hosts, request, *place.subnet);
   if (place.pool != nullptr && place.pool->options != place.subnet->options)
     layers.push_back({&place.pool->options, {"subnet.pool.options", place.pool->line}});
   layers.push_back({&place.subnet->options, {"subnet.options", place.subnet->line}});
@@ -56,7 +57,7 @@ const Layer* source_of(uint16_t code, std::span<const Layer> layers) {
   return nullptr;
 }
 
-Setting lease_time_setting(const Request& request, const Place& place,
+Setting lease_time_setting(const HostIndex& hosts, const Request& request, const Place& place,
                            const std::string_view granted) {
   const Client& client = request.client;
   const BootProfile* profile =
@@ -64,7 +65,7 @@ Setting lease_time_setting(const Request& request, const Place& place,
   if (profile != nullptr && granted == std::to_string(profile->firmware_lease_time))
     return {"boot." + profile->name + ".firmware-lease-time", profile->line};
   if (client.host != nullptr && client.host->lease_time != 0)
-    return setting_of(*client.host, "lease-time");
+    return setting_of(hosts, *client.host, "lease-time");
   for (const ClientClass* each : client.classes) {
     if (each->lease_time != 0) return {"class.lease-time", each->line};
   }
@@ -108,14 +109,15 @@ void explain_boot(Explanation& told, const Request& request, const Place& place,
 
 }  // namespace
 
-void explain_reply(Explanation& explanation, const Request& request, const Place& place) {
-  const std::vector<Layer> layers = layers_of(request, place);
+void explain_reply(Explanation& explanation, const HostIndex& hosts, const Request& request,
+                   const Place& place) {
+  const std::vector<Layer> layers = layers_of(hosts, request, place);
   const Decoded reply = explanation.reply.value_or(Decoded());
   if (const std::string_view time = reply.field("lease-time"); !time.empty()) {
     explanation.add("lease",
                     time == std::to_string(infinite) ? "the lease has no end"
                                                      : fmt::format("the lease is for {} s", time),
-                    lease_time_setting(request, place, time));
+                    lease_time_setting(hosts, request, place, time));
   }
   if (request.client.boot) explain_boot(explanation, request, place, layers);
   for (const Decoded::Field& field : reply.fields) {

@@ -73,6 +73,8 @@ class Narrator {
     return texts;
   }
 
+  const HostIndex& hosts() const { return *rehearsal_.snapshot().hosts; }
+
   void tell_client() {
     const Host* host = request_.client.host;
     if (host == nullptr) told_.add("host", "no host has its MAC, client-id, UUID or switch port");
@@ -80,7 +82,7 @@ class Narrator {
       told_.add("host",
                 fmt::format("it is host {}{}", shown(host->name),
                             host->ignored ? ", which is ignored" : ""),
-                setting_of(*host, host->ignored ? "ignore" : "name"));
+                setting_of(hosts(), *host, host->ignored ? "ignore" : "name"));
       if (host->ignored) told_.blame(Drop::ignored);
     }
     for (const ClientClass* each : request_.client.classes) {
@@ -100,7 +102,7 @@ class Narrator {
       return told_.blame(Drop::address_unavailable);
     }
     if (verdict.reason == Drop::no_boot_file)
-      return explain_reply(told_, request_, {request_.subnet});
+      return explain_reply(told_, hosts(), request_, {request_.subnet});
     if (verdict.reason != Drop::none) tell_refusal(verdict.reason);
     if (!told_.reply || (verdict.reason != Drop::none && told_.reply->leases.empty())) return;
     if (verdict.reason == Drop::none) tell_busy_reservations();
@@ -108,7 +110,7 @@ class Narrator {
     for (const Decoded::Lease& lease : told_.reply->leases)
       tell_address(lease.leased, place = rehearsal_.snapshot().place(lease.leased));
     if (rehearsal_.has_probed()) told_.add("address", "a probe must find the address silent first");
-    explain_reply(told_, request_, place);
+    explain_reply(told_, hosts(), request_, place);
   }
 
  private:
@@ -169,7 +171,7 @@ class Narrator {
                                 to_string(address),
                                 slot->is_lease() ? "still leased to" : "quarantined after",
                                 to_string(slot->mac)),
-                    setting_of(*host, "addresses"));
+                    setting_of(hosts(), *host, "addresses"));
         });
   }
 
@@ -241,7 +243,7 @@ class Narrator {
     const std::string address = leased.length == 0 ? to_string(leased.address) : to_string(leased);
     if (place.reserved_for != nullptr)
       return told_.add("address", address + " is reserved for it",
-                       setting_of(*place.reserved_for, "addresses"));
+                       setting_of(hosts(), *place.reserved_for, "addresses"));
     if (place.pool == nullptr)
       return told_.add("address", address + " is in no pool, and is kept to the end of its lease");
     told_.add("address",

@@ -47,6 +47,7 @@ Explanation explain(Rehearsal& rehearsal, Frame frame,
                     const std::function<void(const Link&)>& load);
 
 // The steps from the reply's address on.
-void explain_reply(Explanation& explanation, const Request& request, const Place& place);
+void explain_reply(Explanation& explanation, const HostIndex& hosts, const Request& request,
+                   const Place& place);
 
 }  // namespace leasehold

@@ -28,15 +28,15 @@ Place place_of(const Snapshot& snapshot, Prefix leased) {
   return place;
 }
 
-std::string origin_of(const Host& host) {
+std::string origin_of(const Host& host, const HostIndex& hosts) {
   if (host.listing)
     return fmt::format(" ({}:{})", to_printable(bytes_of(host.listing->file)), host.listing->line);
-  return host.line != 0 ? at_line(host.line) : " (added through the API)";
+  return host.line != 0 ? at_line(hosts.line_of(host)) : " (added through the API)";
 }
 
 std::string where(const Place& place, Address address, const Snapshot& snapshot) {
   if (const Host* host = place.reserved_for) {
-    return fmt::format("reserved for host {}{}", host->name, origin_of(*host));
+    return fmt::format("reserved for host {}{}", host->name, origin_of(*host, *snapshot.hosts));
   }
   if (place.pool != nullptr)
     return fmt::format("in pool {}{}", to_string(place.pool->range), at_line(place.pool->line));

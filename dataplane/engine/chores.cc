@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "dataplane/leases/takeover.h"
+#include "lease-db/ranges.h"
 
 namespace leasehold {
 namespace {
@@ -64,7 +65,7 @@ bool Chores::obey() {
   if (!finished) return true;
   ++news_;
   ledger_.set_eviction(Eviction::at_end);
-  closed_pools_done_ = progress_ = 0;
+  closed_pools_done_ = progress_ = next_in_ranges_ = 0;
   std::exchange(order_, nullptr)->done = ledger_.outbox().ticket();
   channel_.control.order_giver.ring();
   return true;
@@ -119,6 +120,45 @@ bool Chores::carry_out(const Fence& fence) {
   return true;
 }
 
+// Visits a slice of all the slots, for a visitor that looks up each one's host and, within
+// `changed`, its place.
+template <class Visitor>
+bool Chores::sweep(const HostIndex& hosts, std::span<const Range> changed, Visitor visit) {
+  LeaseTable& table = ledger_.table();
+  const size_t stop = std::min<size_t>(progress_ + slice, table.end_id());
+  for (; progress_ < stop; ++progress_) {
+    if (progress_ + lookahead < table.end_id()) {
+      const Slot& ahead = table.at(static_cast<SlotId>(progress_ + lookahead));
+      if (covers(changed, ahead.address)) hosts.prefetch(ahead.address);
+      hosts.prefetch(ahead.mac);
+    }
+    Slot& slot = table.at(static_cast<SlotId>(progress_));
+    if (slot.use != Use::vacant) visit(slot);
+  }
+  return progress_ == table.end_id();
+}
+
+// A host's pool lease depends on who holds its reserved address, which may have changed with no
+// snapshot. That address may also be another worker's, so control is left to judge.
+bool Chores::carry_out(const Survey& survey) {
+  const Snapshot& next = *survey.next;
+  const auto list = [&](Address address) {
+    if (const size_t at = (*survey.count)++; at < survey.list.size()) survey.list[at] = address;
+  };
+  const bool is_done = sweep(*next.hosts, survey.changed, [&](const Slot& slot) {
+    if (!slot.is_lease()) return;
+    const Host* host = next.host_of(slot.mac, slot.host);
+    if (host == nullptr && !covers(survey.changed, slot.address)) return;
+    bool depends = false;
+    const bool kept = next.keeps(next.place(slot.leased()), host, [&](Address reserved) {
+      list(reserved);
+      return depends = true;
+    });
+    if (depends || kept != (slot.use == Use::active)) list(slot.address);
+  });
+  return is_done || *survey.count > survey.list.size();
+}
+
 bool Chores::carry_out(const Adopt& adopt) {
   if (!begun_) {
     const bool new_topology =
@@ -130,7 +170,8 @@ bool Chores::carry_out(const Adopt& adopt) {
     awaits_load_ |= new_topology;
   }
   if (!empty_closed_pools(*adopt.stock)) return false;
-  if (!(adopt.everything ? review_all() : review_named(adopt))) return false;
+  if (!(adopt.everything ? review_all() : review_named(adopt) && review_ranges(adopt.ranges)))
+    return false;
   allocator_.set_unsettled(false);
   return true;
 }
@@ -152,18 +193,19 @@ bool Chores::empty_closed_pools(const Stock& stock) {
 }
 
 bool Chores::review_all() {
+  return sweep(*ledger_.snapshot().hosts, std::array{Range::everything()},
+               [&](Slot& slot) { review(slot); });
+}
+
+bool Chores::review_ranges(std::span<const Range> ranges) {
+  if (ranges.empty()) return true;
   LeaseTable& table = ledger_.table();
-  const size_t stop = std::min<size_t>(progress_ + slice, table.end_id());
-  for (; progress_ < stop; ++progress_) {
-    if (progress_ + lookahead < table.end_id()) {
-      const Slot& ahead = table.at(static_cast<SlotId>(progress_ + lookahead));
-      ledger_.snapshot().hosts->prefetch(ahead.address);
-      ledger_.snapshot().hosts->prefetch(ahead.mac);
-    }
-    Slot& slot = table.at(static_cast<SlotId>(progress_));
-    if (slot.use != Use::vacant) review(slot);
+  const SlotId stop = std::min<SlotId>(next_in_ranges_ + slice, table.end_id());
+  for (; next_in_ranges_ < stop; ++next_in_ranges_) {
+    Slot& slot = table.at(next_in_ranges_);
+    if (slot.use != Use::vacant && covers(ranges, slot.address)) review(slot);
   }
-  return progress_ == table.end_id();
+  return next_in_ranges_ == table.end_id();
 }
 
 // The addresses come first: whether a host's pool lease stays depends on its reserved address.

@@ -32,6 +32,7 @@ class Chores {
   // Each does a slice of its order, and returns true once it is finished.
   bool carry_out(const Adopt& adopt);
   bool carry_out(const Fence& fence);
+  bool carry_out(const Survey& survey);
   bool carry_out(const Load& load);
   bool carry_out(const TakeBack& take_back);
   bool carry_out(const Import& imported);
@@ -39,7 +40,10 @@ class Chores {
   bool empty_closed_pools(const Stock& stock);
   bool take_in(std::span<const Slot> slots);
   bool mark(const Load& load);
+  template <class Visitor>
+  bool sweep(const HostIndex& hosts, std::span<const Range> changed, Visitor visit);
   bool review_all();
+  bool review_ranges(std::span<const Range> ranges);
   bool review_named(const Adopt& adopt);
   void review(Slot& slot);
   bool owns(Address address) const;
@@ -54,6 +58,7 @@ class Chores {
   bool begun_ = false;
   size_t closed_pools_done_ = 0;
   size_t progress_ = 0;
+  SlotId next_in_ranges_ = 0;
   bool awaits_load_ = false;
   uint64_t news_ = 0;
   bool loaded_ = false;       // the rows are in, and are being reviewed

@@ -19,11 +19,21 @@ struct Adopt {
   bool everything = true;
   std::span<const Address> addresses;
   std::span<const Mac> macs;
+  std::span<const Range> ranges;  // sorted and disjoint
 };
 
 // Start no lease that this snapshot would drain, until the next Adopt. Null lifts the fence.
 struct Fence {
   const Snapshot* next;
+};
+
+// List the leases that this snapshot may drain or restore, and the reserved addresses on which
+// that depends. It changes nothing.
+struct Survey {
+  const Snapshot* next;
+  std::span<const Range> changed;  // sorted; elsewhere it has the same places and hosts
+  std::span<Address> list;
+  size_t* count;  // from 0; beyond the size of the list if that is too short
 };
 
 // Take in the stored addresses of the arriving links, then answer on them.
@@ -50,7 +60,7 @@ struct Import {
   std::span<const Slot> slots;
 };
 
-using Task = std::variant<Adopt, Fence, Load, TakeBack, Import>;
+using Task = std::variant<Adopt, Fence, Survey, Load, TakeBack, Import>;
 
 struct Order {
   static constexpr Ticket pending = ~Ticket{0};

@@ -68,7 +68,7 @@ struct Host {
   std::vector<Uuid> uuids;
 
   std::string boot_name;
-  unsigned line = 0;  // in the configuration file; 0 for a host from elsewhere
+  unsigned line = 0;  // where it was read, or 0: HostIndex::line_of() tells where it is now
   std::shared_ptr<const Listing> listing;
 
   bool is_wildcard() const { return listing && listing->pattern; }

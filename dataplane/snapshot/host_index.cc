@@ -94,6 +94,11 @@ void HostIndex::rebuild(size_t shard, Edit edit) {
   views_[shard] = {shards_[shard]->table.data(), mask};
 }
 
+unsigned HostIndex::line_of(const Host& host) const {
+  const auto later = std::ranges::upper_bound(shifts_, host.line, {}, &LineShift::from);
+  return later == shifts_.begin() ? host.line : host.line + std::prev(later)->by;
+}
+
 // Two names may share an id, so this looks past the first match.
 const Host* HostIndex::by_name(std::string_view name) const {
   const uint64_t wanted = key(Tag::name, host_id(name));

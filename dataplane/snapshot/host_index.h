@@ -12,6 +12,12 @@ namespace leasehold {
 
 HostId host_id(std::string_view name);
 
+// The hosts that were read at this line of the file or a later one have since moved by so many.
+struct LineShift {
+  unsigned from = 0;
+  int by = 0;
+};
+
 // Every host, by each of its keys. It is immutable and cut into shards, and a changed copy shares
 // the shards that the change does not touch: adding a host costs the same among ten or 100,000.
 class HostIndex {
@@ -19,6 +25,12 @@ class HostIndex {
   HostIndex();
 
   HostIndex changed(std::span<const Host* const> removed, std::vector<Host> added) const;
+
+  // For a file that has the same hosts at other lines. The shifts are sorted, and replace any
+  // others.
+  void move_lines(std::vector<LineShift> shifts) { shifts_ = std::move(shifts); }
+  // In the configuration file; 0 for a host from elsewhere.
+  unsigned line_of(const Host& host) const;
 
   const Host* by_mac(Mac mac) const { return find(key(Tag::mac, mac.bits())); }
   const Host* by_address(Address address) const {
@@ -88,6 +100,7 @@ class HostIndex {
   std::array<View, shard_count> views_;
   std::array<std::shared_ptr<const Shard>, shard_count> shards_;
   std::vector<const Host*> wildcards_;  // the narrowest first
+  std::vector<LineShift> shifts_;
   size_t size_ = 0;
   size_t with_other_selectors_ = 0;
 };

@@ -1,5 +1,6 @@
 test('config', executable('config_test', 'config_test.cc', 'config_options_test.cc',
   'config_api_test.cc', 'config_cluster_test.cc', 'config_plain_test.cc',
+  'config_host_tables_test.cc',
   cpp_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   dependencies: [config, gtest], override_options: test_options), timeout: 300)
 
@@ -11,8 +12,8 @@ test('lease_clock', executable('lease_clock_test', 'lease_clock_test.cc',
   dependencies: [core, gtest], override_options: test_options))
 
 test('draining',
-  executable('draining_test', 'draining_test.cc',
-    dependencies: [test_support, gtest], override_options: test_options),
+  executable('draining_test', 'draining_test.cc', 'apply_test.cc',
+    dependencies: [test_support, monitoring, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 600)
 
 test('release',
