@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t default_limit = 1000;
 constexpr size_t max_limit = 100'000;
+constexpr size_t usual_lease_bytes = 320;
 constexpr std::array listed_states{State::active, State::draining, State::declined};
 
 std::optional<State> parse_state(std::string_view text) {
@@ -73,32 +74,47 @@ struct Query {
 
 class LeasesRoute {
  public:
-  LeasesRoute(const Store& store, ClockSkew skew, SubnetOf subnet_of)
-      : store_(store), skew_(std::move(skew)), subnet_of_(std::move(subnet_of)) {}
+  LeasesRoute(const Store& store, ClockSkew skew, SubnetOf subnet_of, const RowFinder& find_rows)
+      : store_(store),
+        skew_(std::move(skew)),
+        subnet_of_(std::move(subnet_of)),
+        find_rows_(find_rows) {}
 
-  // Rows become text one by one: a page of JSON values would take ten times the memory.
-  Response operator()(const Request& request) const {
+  Response operator()(const Request& request) {
     const Query query(request.query);
     const int64_t skew_s = skew_();
-    std::string leases;
+    std::string body = R"({"leases":[)";
+    body.reserve(query.limit * usual_lease_bytes);
     size_t count = 0;
     Address last;
     Json next;
-    store_.scan_rows(query.range(), [&](Seq, Change row) {
+    store_.scan_rows(ranges_for(query), [&](Seq, Change row) {
       if (!matches(query, row)) return true;
       if (count == query.limit) {
         next = to_string(last);
         return false;
       }
-      if (count++ > 0) leases += ',';
-      leases += to_text(describe(row, skew_s));
+      if (count++ > 0) body += ',';
       last = row.head().address;
+      append_listed_lease(body, row, skew_s, subnet_text(last));
       return true;
     });
-    return {.body = fmt::format("{{\"leases\":[{}],\"next\":{}}}\n", leases, to_text(next))};
+    body += fmt::format("],\"next\":{}}}\n", to_text(next));
+    return {.body = std::move(body)};
   }
 
  private:
+  std::vector<Range> ranges_for(const Query& query) const {
+    const Range asked = query.range();
+    if (!query.mac && query.host.value_or("").empty()) return {asked};
+    std::vector<Range> ranges;
+    for (const Range range : find_rows_(query.mac, query.host.value_or(""))) {
+      const Range common{std::max(range.first, asked.first), std::min(range.last, asked.last)};
+      if (common.first <= common.last) ranges.push_back(common);
+    }
+    return ranges;
+  }
+
   bool matches(const Query& query, Change row) const {
     const ChangeHead head = row.head();
     if (head.state == State::ended || head.address == query.after) return false;
@@ -114,24 +130,30 @@ class LeasesRoute {
     return delegator && range.contains(delegator->range());
   }
 
-  Json describe(Change row, int64_t skew_s) const {
-    const auto subnet = subnet_of_(row.head().address);
-    Json lease = lease_json(row, skew_s);
-    lease["subnet"] = subnet ? Json(to_string(*subnet)) : Json();
-    return lease;
+  // Neighbours mostly share it.
+  std::string_view subnet_text(Address address) {
+    const auto subnet = subnet_of_(address);
+    if (subnet != std::exchange(subnet_, subnet)) subnet_text_ = subnet ? to_string(*subnet) : "";
+    return subnet_text_;
   }
 
   const Store& store_;
   ClockSkew skew_;
   SubnetOf subnet_of_;
+  const RowFinder& find_rows_;
+  std::optional<Prefix> subnet_;
+  std::string subnet_text_;
 };
 
 }  // namespace
 
-void add_leases_route(Router& router, const Store& store, ClockSkew skew, SubnetsInForce subnets) {
+void add_leases_route(Router& router, const Store& store, ClockSkew skew, SubnetsInForce subnets,
+                      RowFinder find_rows) {
   router.add("GET", "/v1/leases",
-             [&store, skew = std::move(skew), subnets = std::move(subnets)](
-                 const Request& request) { return LeasesRoute(store, skew, subnets())(request); });
+             [&store, skew = std::move(skew), subnets = std::move(subnets),
+              find_rows = std::move(find_rows)](const Request& request) {
+               return LeasesRoute(store, skew, subnets(), find_rows)(request);
+             });
 }
 
 }  // namespace leasehold::api

@@ -3,6 +3,7 @@
 #include "control/core/configurator.h"
 #include "control/core/drain_survey.h"
 #include "control/core/trace_hub.h"
+#include "control/index/store_index.h"
 #include "control/neighbours/reclaimer.h"
 #include "control/neighbours/watch.h"
 
@@ -43,6 +44,7 @@ struct Core {
   Configurator configurator;
   DrainSurvey draining{store, crew, publisher};
   Reclaimer reclaimer{store, crew, publisher, clock};
+  mutable StoreIndex index{store};  // a question brings it up to date
   TraceHub traces{crew};
   Watch watch;
 };

@@ -33,10 +33,26 @@ std::optional<Window> search(const Store& store, Seq first, Seq last, size_t roo
   return retained ? std::optional(std::move(window)) : std::nullopt;
 }
 
+// Of the events that are left. The earliest is always read, since it tells how far back they go.
+EventRange next_window(EventRange left, std::span<const EventRange> unwanted) {
+  Seq floor = left.first;
+  for (auto each = unwanted.rbegin(); each != unwanted.rend(); ++each) {
+    const EventRange range = *each;
+    if (range.first > left.last) continue;
+    if (range.last < left.last) {
+      floor = std::max(floor, range.last + 1);
+      break;
+    }
+    left.last = std::max(left.first, range.first - 1);
+    if (left.last == left.first) break;
+  }
+  return {left.last - std::min(window_size - 1, left.last - floor), left.last};
+}
+
 }  // namespace
 
 History recent_history(const Store& store, const std::function<bool(Change)>& is_wanted,
-                       const HistoryBounds& bounds) {
+                       const HistoryBounds& bounds, std::span<const EventRange> unwanted) {
   const auto deadline = std::chrono::steady_clock::now() + bounds.time;
   const Seq oldest = store.oldest();
   const Seq head = store.head();
@@ -44,8 +60,7 @@ History recent_history(const Store& store, const std::function<bool(Change)>& is
   const uint64_t most = std::min(retained, bounds.searched);
   History history;
   while (history.searched < most && history.entries.size() < bounds.entries) {
-    const Seq last = head - history.searched;
-    const Seq first = last + 1 - std::min(window_size, most - history.searched);
+    const auto [first, last] = next_window({head + 1 - most, head - history.searched}, unwanted);
     const auto window =
         search(store, first, last, bounds.entries - history.entries.size(), is_wanted);
     if (!window) break;

@@ -2,14 +2,15 @@
 
 #include <chrono>
 
+#include "control/index/journal_index.h"
 #include "lease-db/store.h"
 
 namespace leasehold {
 
-// The journal has no index, so a search goes back from its head until one of these is reached.
+// A search goes back from the journal's head until one of these is reached.
 struct HistoryBounds {
   size_t entries = 20;
-  uint64_t searched = 4'000'000;
+  uint64_t searched = JournalIndex::max_events;
   std::chrono::milliseconds time{500};
 };
 
@@ -26,7 +27,8 @@ struct History {
   bool is_whole = false;       // they are all that the journal retains
 };
 
+// The `unwanted` events, which are in order, count as searched without being read.
 History recent_history(const Store& store, const std::function<bool(Change)>& is_wanted,
-                       const HistoryBounds& bounds = {});
+                       const HistoryBounds& bounds = {}, std::span<const EventRange> unwanted = {});
 
 }  // namespace leasehold

@@ -16,6 +16,14 @@ std::vector<Range> each_alone(const auto& addresses) {
   return ranges;
 }
 
+std::vector<Range> ranges_to_search(const Core& core, const Selector& selector) {
+  const std::vector<IndexKey> keys = selector.holder_keys();
+  std::vector<Range> ranges;
+  if (!keys.empty()) ranges = core.index.rows.ranges_with(keys);
+  for (const Address address : selector.addresses()) ranges.push_back({address, address});
+  return merged(std::move(ranges));
+}
+
 // In a conflict, a lease and an observation are of two machines. A quarantine and an observation
 // tell of the same squatter, so they go together.
 void keep_own(Holding& holding, const Selector& selector) {
@@ -34,9 +42,24 @@ Selector::Selector(const Subject& subject, const Snapshot& snapshot)
   if (const auto* name = std::get_if<std::string>(&subject)) host_ = hosts_.by_name(*name);
 }
 
-Range Selector::range() const {
-  const auto* leased = std::get_if<Prefix>(&subject_);
-  return leased != nullptr ? Range{leased->address, leased->address} : Range::everything();
+std::span<const Address> Selector::addresses() const {
+  if (const auto* leased = std::get_if<Prefix>(&subject_)) return {&leased->address, 1};
+  return host_ != nullptr ? host_->addresses : std::span<const Address>();
+}
+
+std::vector<IndexKey> Selector::holder_keys() const {
+  std::vector<IndexKey> keys;
+  if (const auto* mac = std::get_if<Mac>(&subject_)) keys.push_back(key_of(*mac));
+  if (const auto* name = std::get_if<std::string>(&subject_)) keys.push_back(key_of_host(*name));
+  if (host_ == nullptr) return keys;
+  for (const Mac mac : host_->macs) keys.push_back(key_of(mac));
+  return keys;
+}
+
+std::vector<IndexKey> Selector::event_keys() const {
+  std::vector<IndexKey> keys = holder_keys();
+  for (const Address address : addresses()) keys.push_back(key_of(address));
+  return keys;
 }
 
 bool Selector::covers(Change change) const {
@@ -74,7 +97,7 @@ bool Selector::is_reserved(Address address) const {
 
 std::vector<Holding> holdings_of(const Core& core, const Selector& selector) {
   std::set<Address> found;
-  core.store.scan_rows(selector.range(), [&](Seq, Change row) {
+  core.store.scan_rows(ranges_to_search(core, selector), [&](Seq, Change row) {
     if (selector.covers(row)) found.insert(row.head().address);
     return true;
   });

@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "control/index/keys.h"
 #include "control/neighbours/observation.h"
 #include "dataplane/snapshot/snapshot.h"
 #include "lease-db/change.h"
@@ -35,8 +36,11 @@ class Selector {
 
   // The configured host that the subject names, if any.
   const Host* host() const { return host_; }
-  // Where its rows can be.
-  Range range() const;
+  // A row or an event that it covers is at one of these addresses, or has one of these keys.
+  std::span<const Address> addresses() const;
+  std::vector<IndexKey> holder_keys() const;
+  // The keys of both.
+  std::vector<IndexKey> event_keys() const;
 
   // A row or an event.
   bool covers(Change change) const;

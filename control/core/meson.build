@@ -1,4 +1,4 @@
-core_dependencies = [dataplane, store, config, lease_files, logging, json, threads]
+core_dependencies = [dataplane, store, store_index, config, lease_files, logging, json, threads]
 core = declare_dependency(
   dependencies: core_dependencies,
   link_with: static_library('core',

@@ -277,6 +277,11 @@ api::Router Daemon::routes() {
               in_force ? in_force->snapshot.topology->subnet_at(address) : nullptr;
           return subnet != nullptr ? std::optional(subnet->cidr) : std::nullopt;
         };
+      },
+      [this](std::optional<Mac> mac, std::string_view host) {
+        const std::array key{mac ? key_of(*mac) : key_of_host(host)};
+        const auto active = term();
+        return (active ? active->core() : reflection()->core()).index.rows.ranges_with(key);
       });
   add_store_routes(router, store_);
   add_trace_route(router, [this] {

@@ -204,6 +204,7 @@ void Term::follow_mandate() {
 std::chrono::microseconds Term::tidy() {
   core_.configurator.tidy();
   core_.reclaimer.step();
+  core_.index.step();
   if (office_ != nullptr) narrow_claim();
   return 2s;
 }

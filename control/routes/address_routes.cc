@@ -87,7 +87,7 @@ const Host* host_of(const Subject& subject, const Selector& selector, const Snap
 }
 
 std::vector<Address> addresses_of(const Core& core, const Selector& selector, const Host* host) {
-  if (const Range range = selector.range(); range.first == range.last) return {range.first};
+  if (selector.holder_keys().empty()) return {selector.addresses().front()};
   std::set<Address> addresses;
   for (const Holding& holding : holdings_of(core, selector)) addresses.insert(holding.address);
   if (host != nullptr) addresses.insert(host->addresses.begin(), host->addresses.end());
@@ -96,7 +96,8 @@ std::vector<Address> addresses_of(const Core& core, const Selector& selector, co
 
 void add_history(Json& json, const Core& core, const Selector& selector, size_t entries) {
   const History history = recent_history(
-      core.store, [&](Change change) { return selector.covers(change); }, {.entries = entries});
+      core.store, [&](Change change) { return selector.covers(change); }, {.entries = entries},
+      core.index.journal.ranges_without(selector.event_keys()));
   const events::EventWriter writer{core.store.stream(), core.clock.skew()};
   Json& list = json["history"] = Json::array();
   for (const auto& [seq, stamp, change] : history.entries)

@@ -6,6 +6,7 @@
 #include "control/api/json.h"
 #include "control/api/leases_route.h"
 #include "control/api/server.h"
+#include "control/index/row_index.h"
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold::api {
@@ -14,7 +15,11 @@ namespace leasehold::api {
 class ApiFixture : public StoreFixture {
  protected:
   ApiFixture() {
-    add_leases_route(router, *store, [] { return 1000; }, [=] { return subnet_of; });
+    add_leases_route(
+        router, *store, [] { return 1000; }, [=] { return subnet_of; },
+        [this](std::optional<Mac> mac, std::string_view host) {
+          return RowIndex(*store).ranges_with(std::array{mac ? key_of(*mac) : key_of_host(host)});
+        });
   }
 
   static std::optional<Prefix> subnet_of(Address address) {

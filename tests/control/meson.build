@@ -6,7 +6,7 @@ test('config', executable('config_test', 'config_test.cc', 'config_options_test.
 
 test('api', executable('api_test', 'api_test.cc', 'api_leasectl_test.cc', 'api_tcp_test.cc',
   cpp_args: '-DLEASECTL="@0@"'.format(meson.project_build_root() / 'bin/leasectl'),
-  dependencies: [api, gtest], override_options: test_options), timeout: 300)
+  dependencies: [api, store_index, gtest], override_options: test_options), timeout: 300)
 
 test('lease_clock', executable('lease_clock_test', 'lease_clock_test.cc',
   dependencies: [core, gtest], override_options: test_options))
@@ -17,7 +17,7 @@ test('draining',
   protocol: 'gtest', timeout: 600)
 
 test('release',
-  executable('release_test', 'release_test.cc',
+  executable('release_test', 'release_test.cc', 'index_test.cc',
     dependencies: [test_support, routes, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 300)
 

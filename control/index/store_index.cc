@@ -1,0 +1,23 @@
+#include "control/index/store_index.h"
+
+#include <utility>
+
+#include "lease-db/store.h"
+
+namespace leasehold {
+namespace {
+
+constexpr uint64_t max_events_in_a_quiet_step = 10'000;
+
+}  // namespace
+
+// The first step only looks, since a server that has just started has better things to do.
+void StoreIndex::step() {
+  const Seq head = store_.head();
+  const std::optional<Seq> before = std::exchange(head_at_last_step_, head);
+  if (!before || head - *before > max_events_in_a_quiet_step) return;
+  rows.catch_up();
+  journal.catch_up();
+}
+
+}  // namespace leasehold

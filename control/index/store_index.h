@@ -1,0 +1,25 @@
+#pragma once
+
+#include "control/index/journal_index.h"
+#include "control/index/row_index.h"
+
+namespace leasehold {
+
+// Finds a machine in the store, which itself knows only addresses and the numbers of events.
+class StoreIndex {
+ public:
+  explicit StoreIndex(const Store& store) : rows(store), journal(store), store_(store) {}
+
+  // Catches up, unless the server is busy: then that is left to whoever asks first. For one thread
+  // to call every few seconds.
+  void step();
+
+  RowIndex rows;
+  JournalIndex journal;
+
+ private:
+  const Store& store_;
+  std::optional<Seq> head_at_last_step_;
+};
+
+}  // namespace leasehold
