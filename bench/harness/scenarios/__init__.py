@@ -6,9 +6,9 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 from types import ModuleType
 
 from bench.harness.scenarios import (changes, cluster, durable, failover, flood, hostfiles, idle,
-                                     import_leases, latency, memif, monitoring, others, overload,
-                                     perfdhcp, scaling, soak, startup, sustained, sweep, worker,
-                                     workers)
+                                     import_leases, latency, management, memif, monitoring, others,
+                                     overload, perfdhcp, scaling, soak, startup, sustained, sweep,
+                                     worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -22,6 +22,7 @@ SPEED: dict[str, ModuleType] = {
     "startup": startup,
     "scaling": scaling,
     "workers": workers,
+    "management": management,
 }
 
 # Those of a bare `bench/run`.
