@@ -8,12 +8,29 @@ namespace leasehold::db {
 namespace {
 
 constexpr size_t bytes_per_read = 256 << 10;
+constexpr size_t max_batch_bytes = 4 << 20;
 // What erasing a batch costs beside its size, so that a slice of tiny batches stays short too.
 constexpr size_t erase_cost_bytes = 1024;
 
 Seq last_of(Entry batch) {
   if (batch.key.size() != sizeof(Seq)) throw Damage("a key of the journal is malformed");
   return load_be64(batch.key.data());
+}
+
+// Visits batches of about one read each that together have the changes of this one.
+template <class Visitor>
+void for_each_part(Bytes batch, Visitor visit) {
+  const BatchHead head = Batch::peek(batch);
+  Seq first = head.first;
+  for (Bytes rest = batch.subspan(sizeof head); !rest.empty();) {
+    size_t size = 0;
+    size_t count = 0;
+    for (; size < std::min(rest.size(), bytes_per_read); ++count)
+      size += Change(&rest[size]).bytes().size();
+    visit(Batch::encode(first, count, head.stamp(), rest.first(size)));
+    first += count;
+    rest = rest.subspan(size);
+  }
 }
 
 }  // namespace
@@ -25,6 +42,9 @@ std::array<uint8_t, 8> Journal::key_of(Seq last) {
 }
 
 void Journal::append(Transaction& transaction, Progress& progress, Bytes batch) const {
+  // A reader copies and checks all of a batch to get at one event.
+  if (batch.size() > max_batch_bytes)
+    return for_each_part(batch, [&](Bytes part) { append(transaction, progress, part); });
   const BatchHead head = Batch::peek(batch);
   Cursor cursor(transaction, schema_.journal);
   std::ranges::copy(batch, cursor.put(key_of(head.last()), batch.size(), MDB_APPEND).begin());

@@ -439,5 +439,30 @@ TEST_P(Model, StoreAgreesThroughCommitsFoldsTrimsAndCrashes) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, Model, testing::Values(0, 5, 8, 9, 10, 20));
 
+using LargeCommit = StoreFixture;
+
+TEST_F(LargeCommit, KeepsEveryEventInPartsThatAreTrimmedOneByOne) {
+  constexpr uint32_t count = 120'000;
+  grant_many(0, count);
+  commit();
+  const int64_t wall_ms = now.wall_ms;
+  const auto expect_events_from = [&](Seq next) {
+    EXPECT_TRUE(store->scan_events(next - 1, [&](Seq seq, Stamp stamp, Change change) {
+      return seq == next && stamp.wall_ms == wall_ms &&
+             change.head().address == nth_address(next++ - 1);
+    }));
+    EXPECT_EQ(next, count + 1);
+  };
+  reopen();
+  expect_events_from(1);
+  EXPECT_EQ(rows().size(), count);
+  reopen({.journal_bytes = 2 << 20});
+  rest();
+  EXPECT_GT(store->oldest(), 1);
+  ASSERT_LT(store->oldest(), count);
+  expect_events_from(store->oldest());
+  EXPECT_NO_THROW(store->verify());
+}
+
 }  // namespace
 }  // namespace leasehold
