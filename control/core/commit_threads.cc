@@ -1,27 +1,32 @@
 #include "control/core/commit_threads.h"
 
+#include <utility>
+
 #include "control/core/core.h"
+#include "control/core/scheduling.h"
 
 namespace leasehold {
 namespace {
 
 using namespace std::chrono_literals;
 
-std::chrono::microseconds rest_after(Committer::Outcome outcome) {
-  if (outcome != Committer::Outcome::disk_full)
+Duty::Turn turn_of(Committer& committer, Committer::Outcome (Committer::*step)(),
+                   void (*schedule)()) {
+  return [&committer, step, schedule]() mutable {
+    if (schedule != nullptr) std::exchange(schedule, nullptr)();
+    const Committer::Outcome outcome = (committer.*step)();
+    // The bell must not cut this rest short.
+    if (outcome == Committer::Outcome::disk_full) std::this_thread::sleep_for(250ms);
     return outcome == Committer::Outcome::idle ? 500ms : 0ms;
-  std::this_thread::sleep_for(250ms);  // whatever the bell says
-  return 0ms;
+  };
 }
 
 }  // namespace
 
 CommitThreads::CommitThreads(Core& core)
-    : folding_(
-          "fold", [&core] { return rest_after(core.committer.fold()); },
-          &core.committer.fold_bell()),
-      committing_(
-          "commit", [&core] { return rest_after(core.committer.step()); },
-          &core.crew.bells().committer) {}
+    : folding_("fold", turn_of(core.committer, &Committer::fold, schedule_for_throughput),
+               &core.committer.fold_bell()),
+      committing_("commit", turn_of(core.committer, &Committer::step, schedule_for_latency),
+                  &core.crew.bells().committer) {}
 
 }  // namespace leasehold

@@ -23,6 +23,7 @@ core = declare_dependency(
     'links.cc',
     'publisher.cc',
     'release.cc',
+    'scheduling.cc',
     'server_duid.cc',
     'topology_change.cc',
     'trace_hub.cc',
