@@ -14,6 +14,7 @@ store = declare_dependency(
     'store/audit.cc',
     'store/backlog.cc',
     'store/batch.cc',
+    'store/checksum.cc',
     'store/commit.cc',
     'store/commit_queue.cc',
     'store/contents.cc',

@@ -34,6 +34,11 @@ template <class Action>
 auto explained(const std::string& directory, Action action) {
   try {
     return action();
+  } catch (const db::LogDamage& damage) {
+    throw Error(fmt::format(
+        "{}/data.mdb: the store is damaged: {}; put the right file back, or see docs/backup.md for "
+        "how to do without the last second's leases",
+        directory, damage.what()));
   } catch (const db::Damage& damage) {
     throw Error(fmt::format(
         "{}/data.mdb: the store is damaged: {}; restore a backup, or move the directory aside to "
@@ -44,6 +49,15 @@ auto explained(const std::string& directory, Action action) {
   }
 }
 
+db::Environment open_database(const db::Directory& directory, const StoreOptions& options) {
+  db::Environment environment = directory.open(map_bytes(options));
+  if (!directory.is_log_abandoned()) return environment;
+  db::Schema schema(std::move(environment));
+  schema.abandon_log();
+  directory.remove_abandoned_log();
+  return std::move(schema.environment);
+}
+
 }  // namespace
 
 class Store::Impl {
@@ -51,7 +65,7 @@ class Store::Impl {
   Impl(const std::string& where, StoreOptions options)
       : path(where),
         directory(where),
-        contents(directory.open(map_bytes(options)),
+        contents(open_database(directory, options),
                  std::bind_front(&db::Directory::open_log, &directory), options),
         writer(contents, options) {
     contents.rows.verify();
@@ -95,7 +109,7 @@ bool Store::close() {
 }
 
 bool Store::upkeep(Stamp now) {
-  return explained(impl_->path, [&] { return impl_->writer.upkeep(now.lease_time); });
+  return explained(impl_->path, [&] { return impl_->writer.upkeep(now); });
 }
 
 bool Store::needs_upkeep(Stamp now) const {

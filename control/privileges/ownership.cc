@@ -15,8 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view store_files[] = {"data.mdb", "data.mdb.new", "data.wal",
-                                            "lock.mdb", "server.lock",  "used"};
+constexpr std::string_view store_files[] = {
+    "data.mdb", "data.mdb.new", "data.wal", "data.wal.abandoned",
+    "lock.mdb", "server.lock",  "used"};
 
 // Whatever becomes of its name, this is the file that was looked at.
 class File {

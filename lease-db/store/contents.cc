@@ -55,12 +55,11 @@ void Contents::recover_log(const LogState& state) {
   for (const auto& [number, body] : log.read(state)) {
     const CommitQueue::Tip tip = queue.tip();
     if (number != tip.commit + 1) {
-      throw Damage(
-          fmt::format("its log data.wal has lost commits {} to {}", tip.commit + 1, number - 1));
+      throw LogDamage(fmt::format("has lost commits {} to {}", tip.commit + 1, number - 1));
     }
     auto commit = std::make_shared<const Commit>(Commit::decode(number, body));
     if (!commit->batch.empty() && Batch::peek(commit->batch).first != tip.head + 1)
-      throw Damage(fmt::format("its log data.wal does not go on from event {}", tip.head));
+      throw LogDamage(fmt::format("does not go on from event {}", tip.head));
     queue.push(std::move(commit));
   }
 }

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 constexpr const char* readers_file = "lock.mdb";
 // Empty. It outlasts an `rm *.mdb`, and says that the directory has had a store.
 constexpr const char* witness_file = "used";
+constexpr const char* abandoned_log_file = "data.wal.abandoned";
 constexpr off_t reader_table_bytes = off_t{64} * (Environment::max_readers + 24);
 
 void check_call(bool succeeded, const char* action, const fs::path& path) {
@@ -90,6 +91,15 @@ Descriptor Directory::open_log(const LogState& state) const {
   Descriptor log = open_file(path_ / log_file, O_RDWR | O_CREAT | O_DSYNC);
   sync_directory(path_);
   return log;
+}
+
+bool Directory::is_log_abandoned() const {
+  return is_missing(path_ / log_file) && !is_missing(path_ / abandoned_log_file);
+}
+
+void Directory::remove_abandoned_log() const {
+  const fs::path path = path_ / abandoned_log_file;
+  check_call(unlink(path.c_str()) == 0, "remove", path);
 }
 
 bool Directory::has_lost(const char* name, int descriptor) const {

@@ -21,6 +21,9 @@ class Directory {
   Environment open(uint64_t map_bytes) const;
   // For writes that sync themselves. It is made if it is missing, unless the database needs it.
   Descriptor open_log(const LogState& state) const;
+  // Whether the operator has put data.wal.abandoned in the log's place, to do without its commits.
+  bool is_log_abandoned() const;
+  void remove_abandoned_log() const;
   // Whether that name no longer leads to the file that is open.
   bool has_lost(const char* name, int descriptor) const;
 

@@ -12,6 +12,12 @@ class Damage : public Error {
   using Error::Error;
 };
 
+// The same of the log, without which the database is still a sound one of a moment earlier.
+class LogDamage : public Damage {
+ public:
+  explicit LogDamage(const std::string& fault) : Damage("its log data.wal " + fault) {}
+};
+
 // A call to LMDB or the kernel failed. The code is an errno or one of LMDB's.
 class Failure : public Error {
  public:

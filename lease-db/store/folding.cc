@@ -12,7 +12,7 @@ constexpr Seconds patience_s = 10;
 // The log's syncs wait behind whatever else the disk is writing, so slices are small.
 constexpr size_t slice_pages = 128;
 constexpr size_t slice_rows = 2048;
-constexpr size_t max_slice_rows = 32 * slice_rows;
+constexpr size_t max_slice_rows = 64 * slice_rows;
 constexpr size_t rows_per_look = 256;
 
 // Batches stay in the journal until they are folded, so a small journal gets a small backlog.

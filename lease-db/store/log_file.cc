@@ -114,16 +114,16 @@ void LogFile::write(uint64_t offset, Bytes blocks) const {
 void LogFile::sync() const { check(fdatasync(file_.get()) == 0 ? 0 : errno, "sync data.wal"); }
 
 std::map<uint64_t, Buffer> LogFile::read(const LogState& state) const {
-  if (!file_) throw Damage("its log data.wal is missing, and the server had not stopped cleanly");
+  if (!file_) throw LogDamage("is missing, and the server had not stopped cleanly");
   const uint64_t bytes = whole_blocks(std::max(state.bytes, block_bytes));
-  if (size() < bytes) throw Damage("its log data.wal is cut short");
+  if (size() < bytes) throw LogDamage("is cut short");
   const Blocks blocks = allocate(bytes);
   transfer(file_.get(), bytes, "read data.wal", [&](size_t done) {
     return pread(file_.get(), &blocks[done], bytes - done, static_cast<off_t>(done));
   });
   const Bytes all(blocks.get(), bytes);
   if (!sound_head(all, state.salt))
-    throw Damage("its log data.wal is overwritten, or is of another store or another time");
+    throw LogDamage("is overwritten, or is of another store or another time");
   std::map<uint64_t, Buffer> records;
   for (uint64_t at = block_bytes; at < bytes; at += block_bytes) {
     if (load<RecordHead>(&all[at]).number <= state.checkpoint) continue;

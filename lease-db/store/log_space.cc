@@ -11,22 +11,22 @@ constexpr uint64_t after_label = LogFile::block_bytes;
 
 }  // namespace
 
-void LogSpace::restart(uint64_t file_bytes) {
+void LogSpace::restart(uint64_t ring_bytes) {
   const std::scoped_lock lock(mutex_);
-  file_bytes_ = file_bytes;
+  ring_bytes_ = ring_bytes;
   taken_bytes_ = 0;
   next_ = after_label;
   records_.clear();
   runs_.clear();
 }
 
-void LogSpace::grow(uint64_t file_bytes) {
+void LogSpace::resize(uint64_t ring_bytes) {
   const std::scoped_lock lock(mutex_);
-  file_bytes_ = file_bytes;
+  ring_bytes_ = ring_bytes;
 }
 
 bool LogSpace::is_free(Run wanted) const {
-  return wanted.end <= file_bytes_ && std::ranges::none_of(runs_, [&](Run run) {
+  return wanted.end <= ring_bytes_ && std::ranges::none_of(runs_, [&](Run run) {
            return run.begin < wanted.end && wanted.begin < run.end;
          });
 }
@@ -57,7 +57,7 @@ void LogSpace::free_through(uint64_t number) {
 
 bool LogSpace::is_filling() const {
   const std::scoped_lock lock(mutex_);
-  return taken_bytes_ > file_bytes_ / 8;
+  return taken_bytes_ > ring_bytes_ / 8;
 }
 
 }  // namespace leasehold::db

@@ -9,12 +9,13 @@ namespace leasehold::db {
 // Which blocks of the log hold records that LMDB has yet to take. For any thread.
 //
 // The file is used as a ring, but recovery finds a record by its number, wherever it lies. So the
-// ring can grow while it is wrapped.
+// ring can change its size while it is wrapped.
 class LogSpace {
  public:
   // Forgets every record.
-  void restart(uint64_t file_bytes);
-  void grow(uint64_t file_bytes);
+  void restart(uint64_t ring_bytes);
+  // Records that lie beyond a smaller size stay where they are.
+  void resize(uint64_t ring_bytes);
   // The offset for that commit's record, if there is room.
   std::optional<uint64_t> take(uint64_t number, uint64_t bytes);
   void free_through(uint64_t number);
@@ -34,7 +35,7 @@ class LogSpace {
   bool is_free(Run wanted) const;
 
   mutable std::mutex mutex_;
-  uint64_t file_bytes_ = 0;
+  uint64_t ring_bytes_ = 0;
   uint64_t taken_bytes_ = 0;
   uint64_t next_ = 0;
   std::deque<Record> records_;

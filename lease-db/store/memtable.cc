@@ -17,6 +17,8 @@ void Memtable::Block::prefetch(unsigned index) const {
   prefetch_line(cell(index) + bytes - 1);
 }
 
+void Memtable::Block::prefetch_all() const { prefetch_lines(cells_.get(), size() * cell_bytes_); }
+
 void Memtable::Block::put(unsigned index, Row row) {
   const size_t cells = has(index) ? 0 : size() + 1;
   if (cells > capacity_ || row.encoded_size() > cell_bytes_) enlarge(cells, row.encoded_size());
@@ -75,6 +77,7 @@ std::optional<Address> Memtable::copy(Range range, size_t at_most, RowCopies& ou
   for (auto start = starts_.lower_bound(start_of(range.first));
        !next && start != starts_.end() && *start <= range.last; ++start) {
     const Block& block = blocks_.find(*start)->second;
+    if (range.first != range.last) block.prefetch_all();
     block.for_each([&](unsigned index) {
       const Address address(start->bits() + index);
       if (!range.contains(address)) return true;
@@ -92,6 +95,7 @@ Memtable::Slice Memtable::sweep(const Progress& progress, size_t count, RowCopie
   for (size_t seen = 0; seen < count && start != starts_.end();) {
     const auto found = blocks_.find(*start);
     const Block& block = found->second;
+    block.prefetch_all();
     bool is_quiet = true;
     block.for_each([&](unsigned index) {
       const Row row = block.at(index);

@@ -51,6 +51,7 @@ class Memtable {
     bool has(unsigned index) const { return (present_ >> index & 1) != 0; }
     Row at(unsigned index) const { return Row::decoded(cell(index)); }
     void prefetch(unsigned index) const;
+    void prefetch_all() const;
     void put(unsigned index, Row row);
 
     // Calls visit(unsigned index) in order, for as long as it returns true.

@@ -1,5 +1,6 @@
 #include "lease-db/store/rows.h"
 
+#include "lease-db/prefetch.h"
 #include "lease-db/store/sealed.h"
 
 namespace leasehold::db {
@@ -25,6 +26,22 @@ Row row_of(Entry entry) {
   throw Damage("a lease is malformed");
 }
 
+// LMDB fills a page from its end, and puts a rewritten row wherever there is room, so the processor
+// cannot foresee a scan. This fetches each page whole as the scan comes to it.
+class PagePrefetcher {
+ public:
+  void approach(Entry entry) {
+    const uint8_t* const at = entry.key.data();
+    const uint8_t* const page = at - reinterpret_cast<uintptr_t>(at) % page_bytes;
+    if (std::exchange(page_, page) != page) prefetch_lines(page, page_bytes);
+  }
+
+ private:
+  static constexpr size_t page_bytes = 4096;
+
+  const uint8_t* page_ = nullptr;
+};
+
 }  // namespace
 
 std::optional<Row> Rows::find(const Transaction& transaction, Address address) const {
@@ -49,7 +66,9 @@ bool Rows::scan(Range range, const Store::RowVisitor& visit) const {
 std::optional<Address> Rows::copy_some(Range range, RowCopies& copies) const {
   const Transaction transaction = schema_.read();
   Cursor cursor(transaction, schema_.rows);
+  PagePrefetcher pages;
   for (auto entry = cursor.seek(key_of(range.first)); entry; entry = cursor.next()) {
+    if (!copies.empty()) pages.approach(*entry);
     const Row row = row_of(*entry);
     if (row.address() > range.last) break;
     if (copies.bytes() >= bytes_per_read) return row.address();
@@ -61,7 +80,11 @@ std::optional<Address> Rows::copy_some(Range range, RowCopies& copies) const {
 void Rows::verify() const {
   const Transaction transaction = schema_.read();
   Cursor cursor(transaction, schema_.rows);
-  for (auto entry = cursor.seek({}); entry; entry = cursor.next()) row_of(*entry);
+  PagePrefetcher pages;
+  for (auto entry = cursor.seek({}); entry; entry = cursor.next()) {
+    pages.approach(*entry);
+    row_of(*entry);
+  }
 }
 
 void Rows::Writer::put(Row row) {

@@ -95,6 +95,14 @@ void Schema::mark_as_backup(Transaction& transaction) const {
   put_meta(transaction, meta, "backup", {});
 }
 
+void Schema::abandon_log() const {
+  Transaction transaction(environment, Access::write);
+  if (!log_state(transaction).is_in_use()) return;
+  put_log_state(transaction, {});
+  mark_as_backup(transaction);
+  transaction.commit();
+}
+
 // The name is drawn now, not when the backup is made, since one backup may be restored twice.
 bool Schema::adopt_backup() const {
   if (!read().get(meta, bytes_of("backup"))) return false;

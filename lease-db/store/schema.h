@@ -23,6 +23,8 @@ struct Schema {
   std::string stream() const;
   void put_stream(Transaction& transaction, std::string_view stream) const;
   void mark_as_backup(Transaction& transaction) const;
+  // Makes a backup of a database that needs a log, since it goes back in time as one does.
+  void abandon_log() const;
   // If this is a backup, makes it a store with a stream of its own.
   bool adopt_backup() const;
   // The bytes of the pages that hold data.

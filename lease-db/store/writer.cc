@@ -76,6 +76,7 @@ bool Writer::make_way(const Commit& commit) {
 // What LMDB has no room for is not logged either, so a full disk shows at once.
 bool Writer::append_to_log(const Commit& commit) {
   if (salt_ == 0 || is_disk_full_) return false;
+  demand_.note(LogFile::room_for(commit));
   const auto offset = space_.take(commit.number, LogFile::room_for(commit));
   if (!offset) return false;
   if (unless_disk_full([&] { contents_.log.write_record(*offset, salt_, commit); })) return true;
@@ -87,7 +88,7 @@ bool Writer::append_to_log(const Commit& commit) {
 bool Writer::bypass_log(std::shared_ptr<const Commit> commit) {
   const std::scoped_lock lock(mutex_);
   const Seconds now = commit->stamp.lease_time;
-  const LogState log = salt_ != 0 ? LogState{.salt = salt_, .bytes = grown_log()} : LogState();
+  const LogState log = salt_ != 0 ? fit_log_to_load(commit->stamp, true) : LogState();
   if (!checkpoint({.now = now, .bypass = std::move(commit), .log = log})) return false;
   if (salt_ == 0) try_to_begin_log();
   return true;
@@ -96,7 +97,7 @@ bool Writer::bypass_log(std::shared_ptr<const Commit> commit) {
 bool Writer::replace(const Store::Origin& origin,
                      const std::function<void(const Store::Filling&)>& fill) {
   const std::scoped_lock lock(mutex_);
-  LogState log = log_;
+  LogState log = salt_ != 0 ? log_ : LogState();
   log.checkpoint = contents_.queue.tip().commit;
   if (!unless_disk_full([&] { db::replace(schema_, contents_.rows, origin, log, fill); }))
     return false;
@@ -133,11 +134,10 @@ bool Writer::needs_upkeep(Seconds now) const {
          contents_.journal.needs_trim(schema_.read(), progress_, now);
 }
 
-bool Writer::upkeep(Seconds now) {
+bool Writer::upkeep(Stamp now) {
   const std::scoped_lock lock(mutex_);
-  LogState log = log_;
-  if (space_.is_filling()) log.bytes = grown_log();
-  return checkpoint({.now = now, .folding = Folding::Pace::even, .log = log});
+  const LogState log = fit_log_to_load(now, space_.is_filling());
+  return checkpoint({.now = now.lease_time, .folding = Folding::Pace::even, .log = log});
 }
 
 size_t Writer::backlog() const {
@@ -145,12 +145,18 @@ size_t Writer::backlog() const {
   return std::max(contents_.queue.tip().head, folded) - folded;
 }
 
-// The log grows with the load, so a small server keeps a small one. Returns its size.
-uint64_t Writer::grown_log() const {
-  const uint64_t size = log_.bytes;
-  const uint64_t wanted = std::min({2 * size, size + max_log_growth_bytes, max_log_bytes_});
-  if (wanted <= size || !has_ample_room(schema_, wanted)) return size;
-  return unless_disk_full([&] { contents_.log.write_zeros(size, wanted); }) ? wanted : size;
+// A small server keeps a small file. The ring takes in what the file has grown by only the next
+// time, since recovery reads no further than the database says.
+LogState Writer::fit_log_to_load(Stamp now, bool may_grow) {
+  const uint64_t wanted = std::max(demand_.wanted_bytes(now.wall_ms), first_log_bytes);
+  space_.resize(std::min(wanted, log_.bytes));
+  LogState log = log_;
+  const uint64_t next = std::min({2 * log.bytes, log.bytes + max_log_growth_bytes, max_log_bytes_});
+  if (may_grow && log.bytes < std::min(wanted, next) && has_ample_room(schema_, next) &&
+      unless_disk_full([&] { contents_.log.write_zeros(log.bytes, next); })) {
+    log.bytes = next;
+  }
+  return log;
 }
 
 bool Writer::checkpoint(const Plan& plan) {
@@ -196,7 +202,6 @@ void Writer::write(const Plan& plan) {
   contents_.backlog.catch_up();
   contents_.queue.drop_through(log.checkpoint);
   space_.free_through(log.checkpoint);
-  space_.grow(log.bytes);
   folding_.committed(progress, slice);
   if (progress.folded > progress_.folded) schema_.resident.shed();
   progress_ = progress;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lease-db/store/folding.h"
+#include "lease-db/store/log_demand.h"
 #include "lease-db/store/log_space.h"
 
 namespace leasehold::db {
@@ -13,9 +14,10 @@ class Writer {
  public:
   Writer(Contents& contents, const StoreOptions& options);
 
-  // For the committing thread. Those with a result return false if the disk is full.
   // Migrates an older format too. On a full disk it is left to a later commit.
   void begin_log();
+
+  // For the committing thread. They return false if the disk is full.
   bool commit(std::shared_ptr<const Commit> commit);
   bool replace(const Store::Origin& origin, const std::function<void(const Store::Filling&)>& fill);
   bool close();
@@ -23,7 +25,7 @@ class Writer {
   // For any thread.
   bool is_log_filling() const;
   bool needs_upkeep(Seconds now) const;
-  bool upkeep(Seconds now);
+  bool upkeep(Stamp now);
   size_t backlog() const;
 
  private:
@@ -39,7 +41,7 @@ class Writer {
   bool append_to_log(const Commit& commit);
   bool bypass_log(std::shared_ptr<const Commit> commit);
   void try_to_begin_log();
-  uint64_t grown_log() const;
+  LogState fit_log_to_load(Stamp now, bool may_grow);
 
   bool checkpoint(const Plan& plan);
   void write(const Plan& plan);
@@ -50,6 +52,7 @@ class Writer {
   const Schema& schema_ = contents_.schema;
   const uint64_t max_log_bytes_;
   LogSpace space_;
+  LogDemand demand_;
   uint64_t salt_ = 0;  // the committing thread's; 0 while it may not write the log
   std::atomic<bool> is_disk_full_{false};
   std::atomic<Seq> folded_;

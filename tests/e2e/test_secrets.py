@@ -57,7 +57,8 @@ def test_secrets_in_files_are_used_and_appear_nowhere(network):
     assert "/in/s3cret-path?key=s3cret-query with Bearer s3cret-bearer" in receiver.output()
     places = [json.dumps(server.ctl(command)) for command in ("status", "versions")]
     places += [str(Api(server)("GET", "/v1/config")), server.process.output(),
-               (server.data_dir / "data.mdb").read_text(errors="replace")]
+               "".join((server.data_dir / name).read_text(errors="replace")
+                       for name in ("data.wal", "data.mdb"))]
     assert "webhook-file" in places[-1]
     secrets = ["s3cret", key.read_text().splitlines()[1]]
     assert [secret for secret in secrets for place in places if secret in place] == []

@@ -1,5 +1,5 @@
-// Stored bytes: a change, a batch of the journal, edits to a whole store, a dump for a backup, or
-// a cluster's parcel. The first byte chooses.
+// Stored bytes: a change, a batch of the journal, edits to a whole store, a dump for a backup, a
+// cluster's parcel, or a commit of the log. The first byte chooses.
 
 #include <algorithm>
 #include <filesystem>
@@ -9,6 +9,7 @@
 #include "lease-db/backup.h"
 #include "lease-db/store/batch.h"
 #include "lease-db/store/checksum.h"
+#include "lease-db/store/commit.h"
 #include "lease-db/store/failure.h"
 #include "lease-db/store/page_check.h"
 #include "tests/fuzz/fuzzer.h"
@@ -16,7 +17,7 @@
 namespace leasehold::fuzz {
 namespace {
 
-enum class Parser : uint8_t { change, batch, file, dump, parcel, segment, count_ };
+enum class Parser : uint8_t { change, batch, file, dump, parcel, segment, commit, count_ };
 
 constexpr size_t page_size = 4096;
 
@@ -41,6 +42,22 @@ void read_batch(Bytes input) {
       return true;
     });
   } catch (const db::Damage&) {
+    // A clear refusal.
+  }
+}
+
+Buffer encoded(const db::Commit& commit) {
+  Buffer body(commit.encoded_size());
+  commit.encode(body.data());
+  return body;
+}
+
+void read_commit(Bytes body) {
+  try {
+    const db::Commit commit = db::Commit::decode(1, body);
+    const db::Commit again = db::Commit::decode(1, encoded(commit));
+    require(again.batch == commit.batch && again.documents.all() == commit.documents.all());
+  } catch (const Error&) {
     // A clear refusal.
   }
 }
@@ -72,7 +89,7 @@ void use_store(const std::string& directory) {
   std::ignore = store.scan_events(store.oldest() - 1, [](Seq, Stamp, Change) { return true; });
   store.scan_documents("", [](std::string_view, std::string_view) {});
   store.stage_document("config", std::nullopt);
-  std::ignore = store.commit(store.last_stamp());
+  std::ignore = store.commit(store.last_stamp()) && store.close();
 }
 
 // LMDB trusts whatever passes the check, so none of that may crash it, in reading or in writing.
@@ -132,6 +149,7 @@ void run(Bytes input) {
       if (const auto change = Change::checked(input)) look_into(*change, input);
       return;
     case Parser::batch: return read_batch(input);
+    case Parser::commit: return read_commit(input);
     case Parser::dump: return write_backup(input);
     case Parser::parcel: return read_segment('\3' + cluster::compressed(text_of(input)));
     case Parser::segment: return read_segment(text_of(input));
@@ -156,6 +174,10 @@ std::vector<Buffer> seeds() {
   const std::string segment = parcel.take_segments().front();
   all.insert(all.end(), {dump_of(change), seed_for(Parser::segment, segment),
                          seed_for(Parser::parcel, cluster::decompressed(segment.substr(1)))});
+  db::Commit commit{.batch = batch};
+  commit.documents.set("host/a", "{}");
+  commit.documents.set("host/b", std::nullopt);
+  all.push_back(seed_for(Parser::commit, text_of(encoded(commit))));
   // The place is that of a page's count of nodes.
   const auto pages = static_cast<uint8_t>(edited_store({}).size() / page_size);
   for (uint8_t page = 0; page < pages; ++page)

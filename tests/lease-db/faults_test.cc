@@ -1,6 +1,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 
+#include <algorithm>
 #include <fstream>
 #include <random>
 
@@ -10,6 +11,20 @@
 
 namespace leasehold {
 namespace {
+
+TEST(Checksum, IsCrc32cAtEverySizeAndAlignment) {
+  std::mt19937 random(1);
+  Buffer bytes(600);
+  std::ranges::generate(bytes, random);
+  for (size_t begin = 0; begin < 8; ++begin) {
+    uint32_t expected = 0xffffffff;
+    for (size_t end = begin; end < bytes.size(); ++end) {
+      ASSERT_EQ(db::checksum(Bytes(bytes).subspan(begin, end - begin)), expected);
+      expected ^= bytes[end];
+      for (int bit = 0; bit < 8; ++bit) expected = expected >> 1 ^ (expected & 1) * 0x82f63b78;
+    }
+  }
+}
 
 class Refusing : public StoreFixture {
  protected:

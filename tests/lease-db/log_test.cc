@@ -27,6 +27,13 @@ class Log : public StoreFixture {
     std::fstream(log, std::ios::in | std::ios::out) << bytes;
   }
 
+  // LMDB rewrites one of these two pages in each transaction.
+  std::string roots() const {
+    std::string pages(2 * block, '\0');
+    std::ifstream(database).read(pages.data(), std::ssize(pages));
+    return pages;
+  }
+
   // The start and the check agree, and neither changes a file.
   void expect_refused(const std::string& cause) {
     store.reset();
@@ -155,6 +162,23 @@ TEST_F(Log, DatabaseThatIsOlderThanItsLogIsRefused) {
   expect_refused("has lost commits 1 to 2");
 }
 
+TEST_F(Log, AbandoningItOpensTheLastCheckpointAsABackupJustOnce) {
+  log_grants(0, 2);
+  upkeep();
+  log_grants(2, 2);
+  const std::string stream = store->stream();
+  store.reset();
+  fs::rename(log, log + ".abandoned");
+  reopen();
+  EXPECT_EQ(store->verify().leases, 2);
+  EXPECT_TRUE(store->was_restored());
+  EXPECT_NE(store->stream(), stream);
+
+  log_grants(2, 1);
+  fs::remove(log);
+  expect_refused("is missing");
+}
+
 TEST_F(Log, ClosedStoreIsWholeAndFoldedWithoutIt) {
   log_grants(0, 3);
   fs::remove(log);
@@ -207,17 +231,38 @@ TEST_F(Log, GrowsOnlyWithTheLoadAndUpToItsBound) {
   EXPECT_EQ(store->head(), 1300);
 }
 
+TEST_F(Log, CommitsRunNoFurtherAheadOfASlowDiskThanItCanSoonMakeUp) {
+  for (uint32_t number = 0; fs::file_size(log) < 4 << 20; ++number) {
+    log_grants(number, 1);
+    if (store->is_log_filling()) upkeep();
+  }
+  const auto commits_before_one_waits = [&] {
+    const std::string before = roots();
+    int commits = 0;
+    for (; roots() == before; ++commits) log_grants(0, 1);
+    return commits;
+  };
+  for (int checkpoint = 0; checkpoint < 2; ++checkpoint) {
+    log_grants(0, 50);
+    pass(1);
+    upkeep();
+  }
+  EXPECT_LE(commits_before_one_waits(), 64);
+  EXPECT_GT(commits_before_one_waits(), 500) << "now that they come quickly again";
+}
+
 TEST(LogSpace, NeverGivesOutABlockThatIsStillNeeded) {
   std::mt19937 random(1);
   db::LogSpace space;
-  std::vector<uint64_t> owners(16);  // of each block
-  space.restart(owners.size() * block);
+  std::vector<uint64_t> owners(200);  // of each block
+  size_t ring_blocks = 16;
+  space.restart(ring_blocks * block);
   uint64_t taken = 0;
   uint64_t freed = 0;
   for (int step = 0; step < 20'000; ++step) {
-    if (random() % 500 == 0) {
-      owners.resize(owners.size() + random() % 8);
-      space.grow(owners.size() * block);
+    if (random() % 50 == 0) {
+      ring_blocks = 8 + random() % (owners.size() - 7);
+      space.resize(ring_blocks * block);
     }
     if (random() % 8 == 0) space.free_through(freed += random() % (taken - freed + 1));
     const size_t count = 1 + random() % 6;
@@ -226,6 +271,7 @@ TEST(LogSpace, NeverGivesOutABlockThatIsStillNeeded) {
     if (!offset) continue;
     ++taken;
     ASSERT_GE(*offset, block) << "the first block is the label's";
+    ASSERT_LE(*offset / block + count, ring_blocks);
     for (size_t at = 0; at < count; ++at)
       ASSERT_LE(std::exchange(owners.at(*offset / block + at), taken), freed);
   }
