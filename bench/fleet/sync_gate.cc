@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "control/core/scheduling.h"
 #include "dataplane/runtime/kernel/failure.h"
 
 namespace leasehold::bench {
@@ -52,6 +53,7 @@ void SyncGate::write_page(size_t number) const {
 }
 
 void SyncGate::sync(const std::stop_token& stop) {
+  schedule_for_latency();  // as the server's commit thread
   for (size_t page = 0; !stop.stop_requested();) {
     if (const uint64_t wanted = wanted_; wanted != synced_) {
       write_page(page++);

@@ -2,16 +2,18 @@
 
 import contextlib
 import functools
+import os
 import signal
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from bench.harness import rates
 from bench.harness.fleet import Fleet, cases
 from bench.harness.peers import start_echo
 from bench.harness.rates import median_run, rate
-from bench.harness.rig import INTERFACE, Rig, fresh_rig
+from bench.harness.rig import CORES, INTERFACE, Rig, fresh_rig
 from bench.harness.scenario import Figure, Result, Run, Settings, Target
 from bench.harness.servers import serving_fleet
 from tools.lab.net import Process, Word
@@ -55,6 +57,16 @@ class Pair:
                               "--mode", "echo", "--server-mac", next_hop, *options)
 
 
+def set_aside(process: Process) -> None:
+    """Stops it, with its worker pinned as `cores` would pin it. The kernel would else often wake
+    the worker on the generator's core during a nap, and leave both there for milliseconds."""
+    process.send_signal(signal.SIGSTOP)
+    for thread in Path(f"/proc/{process.pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError):
+            if (thread / "comm").read_text().startswith("worker-"):
+                os.sched_setaffinity(int(thread.name), CORES[:1])
+
+
 @contextlib.contextmanager
 def resumed(process: Process) -> Iterator[None]:
     process.send_signal(signal.SIGCONT)
@@ -66,9 +78,9 @@ def resumed(process: Process) -> Iterator[None]:
 def paired(settings: Settings, fleet: Fleet, driver: str, echo_syncs: bool) -> Iterator[Pair]:
     with fresh_rig(settings.data_directory, fleet.family, memif=driver == "memif") as echo_rig:
         echo = start_echo(echo_rig, driver, echo_syncs)
-        echo.send_signal(signal.SIGSTOP)
+        set_aside(echo)
         with serving_fleet(settings, fleet, driver) as (rig, server):
-            server.process.send_signal(signal.SIGSTOP)
+            set_aside(server.process)
             yield Pair(fleet, driver, 0.3 if settings.quick else 1, rig, server, echo_rig, echo)
             server.kill()  # Its store is not used again.
 
