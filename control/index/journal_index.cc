@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "lease-db/error.h"
 #include "lease-db/store.h"
 
 namespace leasehold {
@@ -41,8 +42,12 @@ void JournalIndex::update() {
     for_each_holder_key(change, [&](IndexKey key) { block.filter.add(key); });
     return true;
   };
-  if (!store_.scan_events(blocks_.empty() ? unwanted : blocks_.back().events.last, add))
-    blocks_.clear();
+  try {
+    if (!store_.scan_events(blocks_.empty() ? unwanted : blocks_.back().events.last, add))
+      blocks_.clear();
+  } catch (const Error&) {
+    return;  // the index ends before a damaged batch, and a search that gets there reports it
+  }
 }
 
 }  // namespace leasehold

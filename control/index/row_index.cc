@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "lease-db/error.h"
 #include "lease-db/store.h"
 
 namespace leasehold {
@@ -42,14 +43,20 @@ void RowIndex::update() {
   stream_ = std::move(stream);
 }
 
+// False if the events are trimmed or damaged, neither of which harms the rows.
 bool RowIndex::follow_journal() {
-  return store_.scan_events(head_, [&](Seq seq, Stamp, Change change) {
+  const auto add = [&](Seq seq, Stamp, Change change) {
     head_ = seq;
     if (change.head().state == State::none) return true;
     Filter& filter = filter_at(change.head().address)->second;
     for_each_holder_key(change, [&](IndexKey key) { filter.add(key); });
     return true;
-  });
+  };
+  try {
+    return store_.scan_events(head_, add);
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 void RowIndex::read_rows(std::span<const Range> ranges) {

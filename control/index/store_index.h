@@ -20,6 +20,7 @@ class StoreIndex {
  private:
   const Store& store_;
   std::optional<Seq> head_at_last_step_;
+  bool has_failed_ = false;
 };
 
 }  // namespace leasehold

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "control/core/history.h"
 #include "control/core/holdings.h"
 #include "tests/dataplane/fixture4.h"
@@ -107,6 +109,15 @@ class Indexes : public StoreFixture {
       stage({.address = nth_address(i), .mac = machine(i), .state = State::active});
     commit();
   }
+  // In the open file, wherever the text is.
+  void damage(std::string_view text) const {
+    std::fstream file(directory + "/data.mdb", std::ios::in | std::ios::out);
+    std::ostringstream read;
+    read << file.rdbuf();
+    const std::string bytes = read.str();
+    for (size_t at = 0; (at = bytes.find(text, at)) != std::string::npos; ++at)
+      file.seekp(static_cast<std::streamoff>(at)).put('!');
+  }
   static std::array<IndexKey, 1> key(uint32_t number) { return {key_of(machine(number))}; }
 };
 
@@ -130,6 +141,24 @@ TEST_F(Indexes, LeaveLittleToReadAsTheStoreGrows) {
   }
   EXPECT_LT(rows_read / questions, count / 60);
   EXPECT_LT(events_read / questions, count / 15);
+}
+
+TEST_F(Indexes, DamagedEventsHideNoRowAndDamagedRowsStopNoServer) {
+  StoreIndex index(*store);
+  grant_to_own_machines(0, 10);
+  index.rows.catch_up();
+  grant(10, {{Attribute::hostname, "only-an-event"}});
+  grant(11, {{Attribute::hostname, "also-a-row"}});
+  grant_to_own_machines(10, 1);
+  rest();
+  damage("only-an-event");
+  EXPECT_THAT(index.journal.ranges_without(key(10)), testing::SizeIs(1));
+  EXPECT_TRUE(rows(index.rows.ranges_with(key(10))).contains(nth_address(10)));
+
+  damage("also-a-row");
+  StoreIndex fresh(*store);
+  EXPECT_NO_THROW(fresh.step(); fresh.step());
+  EXPECT_MENTIONS(error_of([&] { fresh.rows.ranges_with(key(10)); }), "damaged");
 }
 
 // As a standby's is when it has fallen behind.
