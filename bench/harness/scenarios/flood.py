@@ -24,6 +24,6 @@ def measure(settings: Settings) -> Result:
                             "fleet in the flood ns": mixed})
         result.figures += [
             Figure("A request of a flood", flood, "ns", "one of the fleet", alone, case=fleet.case),
-            Figure("One of the fleet in a flood", mixed, "ns", "with no flood", alone,
+            Figure("One of the fleet in a flood", mixed, "ns", "no flood", alone,
                    at_most=MOST_SLOWING, case=fleet.case)]
     return result
