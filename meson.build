@@ -9,6 +9,10 @@ add_project_arguments(
   '-DLEASEHOLD_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp')
 
+if get_option('portable')
+  add_project_arguments('-DLEASEHOLD_PORTABLE', language: 'cpp')
+endif
+
 root = include_directories('.')
 
 threads = dependency('threads')

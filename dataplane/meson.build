@@ -3,6 +3,8 @@ pure_sources = files(
   'engine/chores.cc',
   'engine/doorbell.cc',
   'engine/engine.cc',
+  'engine/shape_cache.cc',
+  'engine/stages.cc',
   'engine/tracer.cc',
   'engine/triage.cc',
   'leases/allocator.cc',
@@ -14,7 +16,6 @@ pure_sources = files(
   'leases/slot.cc',
   'leases/takeover.cc',
   'protocol/boot.cc',
-  'protocol/boot4.cc',
   'protocol/exchange.cc',
   'protocol/proxy4.cc',
   'protocol/recognise.cc',
@@ -23,12 +24,14 @@ pure_sources = files(
   'protocol/request.cc',
   'protocol/request4.cc',
   'protocol/request6.cc',
+  'protocol/request_layout.cc',
   'protocol/server4.cc',
   'protocol/server6.cc',
   'protocol/tagged_rules.cc',
+  'protocol/template4.cc',
+  'protocol/template6.cc',
   'snapshot/boot_profile.cc',
   'snapshot/client_class.cc',
-  'snapshot/code_set.cc',
   'snapshot/hash.cc',
   'snapshot/host_index.cc',
   'snapshot/option_set.cc',
@@ -41,11 +44,12 @@ pure_sources = files(
   'wire/dhcp4.cc',
   'wire/dhcp4_writer.cc',
   'wire/dhcp6.cc',
-  'wire/dhcp6_writer.cc')
+  'wire/dhcp6_writer.cc',
+  'wire/reply_template.cc')
 # One translation unit: a call between two of these files would cost more than most functions do.
 dataplane = declare_dependency(
   dependencies: pure_dependencies,
   link_with: static_library('dataplane', pure_sources,
-    override_options: ['unity=on', 'unity_size=1000'],
+    override_options: ['unity=on', 'unity_size=1000'], cpp_args: ['-fno-tree-slp-vectorize'],
     dependencies: pure_dependencies))
 subdir('runtime')

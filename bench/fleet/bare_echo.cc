@@ -24,11 +24,18 @@ class Echo final : public Service {
 
   void receive(std::span<const Frame> frames, Outlet& outlet) override {
     Outlet& next = gate_ ? *gate_ : outlet;
+    std::array<BorrowedFrame, max_burst> borrowed;
+    size_t count = 0;
     for (const Frame& frame : frames) {
       auto* macs = const_cast<uint8_t*>(frame.bytes.data());
       std::swap_ranges(macs, macs + 6, macs + 6);
-      next.send(frame);
+      if (gate_ || frame.lender == nullptr) {
+        next.send(frame);
+      } else {
+        borrowed[count++] = {frame.borrow(), static_cast<uint16_t>(frame.bytes.size()), frame.port};
+      }
     }
+    if (count != 0) outlet.send_borrowed({borrowed.data(), count});
   }
 
   bool tend(Outlet& outlet) override { return gate_ && gate_->release(outlet); }

@@ -11,6 +11,7 @@ namespace leasehold::bench {
 // It prefetches as the server does, and rewrites the frame where it lies.
 void BareLoop::receive(std::span<const Frame> frames, Outlet& outlet) {
   std::array<Record*, max_burst> touched;
+  std::array<BorrowedFrame, max_burst> replies;
   for (size_t i = 0; i < frames.size(); ++i) {
     touched[i] = &records_[(mix(++turn_) >> 32) * records_.size() >> 32];
     __builtin_prefetch(touched[i], 1);
@@ -27,8 +28,10 @@ void BareLoop::receive(std::span<const Frame> frames, Outlet& outlet) {
     }
     store(frame + udp + 8, ++touched[i]->uses);
     store(frame + udp + 6, static_cast<uint16_t>(~fold(sum_words(frames[i].bytes.subspan(udp)))));
-    outlet.send(frames[i]);
+    replies[i] = {frames[i].borrow(), static_cast<uint16_t>(frames[i].bytes.size()),
+                  frames[i].port};
   }
+  outlet.send_borrowed({replies.data(), frames.size()});
 }
 
 }  // namespace leasehold::bench

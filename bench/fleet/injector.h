@@ -24,6 +24,7 @@ class Injector final : public Service {
     service_.receive(frames, outlet);
   }
   bool tend(Outlet& outlet) override;
+  void return_buffers(Outlet& outlet) override { service_.return_buffers(outlet); }
   Doorbell& doorbell() override { return service_.doorbell(); }
 
  private:

@@ -30,6 +30,7 @@ class Meter final : public Service {
 
   void receive(std::span<const Frame> frames, Outlet& outlet) override;
   bool tend(Outlet& outlet) override;
+  void return_buffers(Outlet& outlet) override { service_.return_buffers(outlet); }
   Doorbell& doorbell() override { return service_.doorbell(); }
 
  private:

@@ -45,6 +45,7 @@ class SelfFed final : public Service {
     return true;
   }
 
+  void return_buffers(Outlet& outlet) override { service_.return_buffers(outlet); }
   Doorbell& doorbell() override { return service_.doorbell(); }
 
  private:

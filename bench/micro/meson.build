@@ -1,4 +1,3 @@
 google_benchmark = [dependency('benchmark'), cxx.find_library('benchmark_main')]
 
 executable('commit', 'commit.cc', dependencies: [google_benchmark, store, jemalloc])
-executable('packet', 'packet.cc', dependencies: [google_benchmark, core, storm_core, jemalloc])

@@ -64,7 +64,7 @@ BootProfile read_profile(const Node& node, Diagnostics& diagnostics) {
   table.read_list("server", servers, [&](const Node& item) {
     const Address address = as_address(item);
     BootServer& server = profile.servers[static_cast<size_t>(address.family())];
-    if (server.address)
+    if (server.address())
       reject(item, "is a second server of its family",
              "give one IPv4 and one IPv6 address at most");
     server = BootServer(address);

@@ -51,7 +51,6 @@ ClassesByName add_profiles_and_classes(Topology& topology, const Config& config)
       {.id = profile_id(disk_profile), .is_disk = true, .name = std::string(disk_profile)});
   std::ranges::sort(topology.profiles, {}, &BootProfile::id);
   topology.classes = config.classes;
-  topology.class_index = ClassIndex(topology.classes);
   ClassesByName by_name;
   for (const ClientClass& each : topology.classes) by_name[each.name] = &each;
   return by_name;
@@ -90,6 +89,7 @@ void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByN
     for (const std::string& name : pool.classes)
       subnet.pools.back().classes.push_back(classes.at(name));
   }
+  subnet.index_pools();
   exclude_infrastructure(subnet, topology.own_addresses);
 }
 

@@ -11,7 +11,11 @@ using namespace std::chrono_literals;
 struct Crew::Member {
   Member(Crew& crew, const CrewOptions& options, unsigned worker, const Clock& clock)
       : channel(options.queue_bytes, crew.bells_),
-        engine({worker, mix(options.seed + worker), options.queue_bytes}, channel, clock) {}
+        engine({.worker = worker,
+                .seed = mix(options.seed + worker),
+                .parking_bytes = options.queue_bytes,
+                .fast_path = options.fast_path},
+               channel, clock) {}
 
   std::vector<std::unique_ptr<Chunk>> chunks;
   Channel channel;

@@ -17,6 +17,7 @@ struct CrewOptions {
   unsigned workers = 1;
   uint64_t seed = 0;
   size_t queue_bytes = size_t{8} << 20;  // of each worker's changes, and of its parked replies
+  bool fast_path = true;
 };
 
 // The workers as the control side sees them: it gives them orders and memory, and reads counters.

@@ -74,22 +74,24 @@ void add_lease(Writer4& writer, const Query& query, const Binding& binding) {
   add_bytes(option4::relay_information, relay_information_of(binding.row()));
 }
 
-void add_active(Writer4& writer, uint8_t* header, const Query& query, const Found& found) {
+void add_active(Writer4& writer, const Query& query, const Found& found) {
   const ChangeHead head = found.front()->row().head();
   writer.add_u32(
       option4::server_id,
-      own_address_for(query.request, query.snapshot.topology->subnet_or_stray(head.address))
-          .as_v4());
-  writer.set_address(bootp::ciaddr, head.address);
-  header[bootp::htype] = head.mac ? 1 : 0;
-  header[bootp::hlen] = head.mac ? sizeof(Mac) : 0;
-  store(header + bootp::chaddr, head.mac);
+      own_address_for(query.request, query.snapshot.topology->subnet_or_stray(head.address)));
   add_lease(writer, query, *found.front());
   if (found.size() == 1) return;
   Buffer addresses(4 * std::min<size_t>(found.size(), UINT8_MAX / 4));
   for (size_t i = 0; 4 * i < addresses.size(); ++i)
     store_be32(&addresses[4 * i], found[i]->leased().address.as_v4());
   writer.add(option4::associated_addresses, addresses);
+}
+
+void name_holder(uint8_t* header, const ChangeHead& lease) {
+  store_be32(header + bootp::ciaddr, lease.address.as_v4());
+  header[bootp::htype] = lease.mac ? 1 : 0;
+  header[bootp::hlen] = lease.mac ? sizeof(Mac) : 0;
+  store(header + bootp::chaddr, lease.mac);
 }
 
 Type4 outcome_of(const Query& query, const Found& found) {
@@ -107,24 +109,28 @@ Verdict answer4(const Query& query) {
   if (!request.v4.giaddr() || !found) return Drop::bad_leasequery;  // RFC 4388 §6.4.3
 
   // Without its options, so that the query's own option 82 is not echoed beside the lease's.
-  Message4 fixed_part;
-  fixed_part.parse(request.datagram.payload.first(bootp::cookie));
+  ParsedMessage4 fixed_part;
+  fixed_part.parse(request.datagram().payload.first(bootp::cookie));
   const Interface& interface = request.attachment->interface;
   uint8_t* const header = query.out + payload_offset(Family::v4, interface.vlan);
-  Writer4 writer(header, payload_limit(Family::v4, 0), fixed_part);
+  TemplateDraft draft;
+  Writer4 writer(draft, payload_limit(Family::v4, 0), fixed_part);
   const auto type = static_cast<uint8_t>(outcome_of(query, *found));
   writer.add_u8(option4::message_type, type);
-  writer.set_address(bootp::ciaddr, request.v4.ciaddr());
-  if (!found->empty()) add_active(writer, header, query, *found);
+  if (!found->empty()) add_active(writer, query, *found);
+  const size_t size = writer.finish().fill(header, Sources(fixed_part.header()));
+  copy_fixed_fields(header, fixed_part);
+  store_be32(header + bootp::ciaddr, request.v4.ciaddr().as_v4());
+  if (!found->empty()) name_holder(header, found->front()->row().head());
 
   const Envelope envelope{
-      {request.unicast ? request.datagram.to.address : request.attachment->address4, interface.mac,
-       udp_port::server4},
-      {request.v4.giaddr(), request.datagram.from.mac, udp_port::server4},
+      {request.unicast ? request.datagram().to.address : request.attachment->address4,
+       interface.mac, udp_port::server4},
+      {request.v4.giaddr(), request.datagram().from.mac, udp_port::server4},
       interface.vlan,
       interface.checksum_offload};
   Verdict verdict;
-  verdict.frame_size = static_cast<uint16_t>(seal_datagram(query.out, envelope, writer.finish()));
+  verdict.frame_size = static_cast<uint16_t>(seal_datagram(query.out, envelope, size));
   verdict.reply_type = type;
   return verdict;
 }

@@ -82,8 +82,10 @@ class Answer {
     writer_.add(option6::client_id, duid_of(*found.front()));
     for (const Binding* binding : found) {
       const Prefix leased = binding->leased();
-      writer_.add_lease({.is_prefix = leased.length != 0}, leased,
-                        remaining(query_.now, binding->row().head().ends));
+      const Ia ia{.is_prefix = leased.length != 0};
+      std::array<uint8_t, 32> value{};
+      write_lease(value.data(), leased, remaining(query_.now, binding->row().head().ends));
+      writer_.add(ia.lease_code(), Bytes(value).first(ia.lease_size()));
     }
     std::array<uint8_t, 4> age{};
     store_be32(age.data(), query_.age_of(*found.front()));
@@ -105,17 +107,19 @@ Verdict answer6(const Query& query) {
   if (request.v6.client_id().empty() || !question) return Drop::bad_leasequery;  // RFC 5007 §4.2.1
 
   const Interface& interface = request.attachment->interface;
-  Writer6 writer(query.out + payload_offset(Family::v6, interface.vlan),
-                 payload_limit(Family::v6, interface.mtu), request.v6, Type6::leasequery_reply);
+  TemplateDraft draft;
+  Writer6 writer(draft, payload_limit(Family::v6, interface.mtu), request.v6,
+                 Type6::leasequery_reply);
   writer.add(option6::client_id, request.v6.client_id());
   writer.add(option6::server_id, query.snapshot.server_duid);
   if (const Status6 status = Answer(query, writer).write(*question); status != Status6::success)
     writer.add_status(status);
-  const size_t size = writer.finish();
+  const size_t size = writer.finish().fill(query.out + payload_offset(Family::v6, interface.vlan),
+                                           Sources(request.v6.payload()));
   if (size == 0) return Drop::reply_too_large;
 
   const Envelope envelope{{source_for(request), interface.mac, udp_port::server6},
-                          request.datagram.from,
+                          request.datagram().from,
                           interface.vlan,
                           interface.checksum_offload};
   Verdict verdict;

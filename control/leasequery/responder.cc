@@ -11,8 +11,10 @@ namespace {
 LeasequeryAnswer answer(Frame frame, const Snapshot& snapshot, const Bindings& bindings,
                         Seconds now) {
   LeasequeryAnswer answer;
+  ParsedLayout layout;
   Request request;
-  if (parse_request(snapshot, frame.bytes, frame.port, request) != Drop::leasequery) return answer;
+  if (parse_request(snapshot, frame.bytes, frame.port, layout, request) != Drop::leasequery)
+    return answer;
   const Query query{request, snapshot, bindings, now, answer.frame.bytes.data()};
   const Verdict verdict = request.family() == Family::v4 ? answer4(query) : answer6(query);
   answer.frame.size = verdict.frame_size;

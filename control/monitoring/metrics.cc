@@ -54,6 +54,10 @@ void write_reasons(Exposition& out, std::span<const uint64_t> counts) {
 void write_traffic(Exposition& out, const Traffic& traffic) {
   write_messages(out.counter("messages_received_total", "Sound requests from a known link."),
                  traffic.received);
+  out.counter("fast_path_messages_total",
+              "Of those, the ones that needed no parser and no writer.");
+  out.sample(traffic.fast_path[static_cast<size_t>(Family::v4)], {{"family", "ipv4"}});
+  out.sample(traffic.fast_path[static_cast<size_t>(Family::v6)], {{"family", "ipv6"}});
   write_messages(out.counter("messages_sent_total", "Replies."), traffic.sent);
   write_reasons(out.counter("drops_total", "Frames that got no answer."), traffic.drops);
   write_reasons(out.counter("refusals_total", "Requests that were answered, but with no address."),

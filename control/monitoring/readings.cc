@@ -64,6 +64,8 @@ Traffic::Traffic(const Crew& crew) : Traffic() {
       drops[reason] += statistics.drops[reason].get();
       refusals[reason] += statistics.refusals[reason].get();
     }
+    for (size_t family = 0; family < fast_path.size(); ++family)
+      fast_path[family] += statistics.fast_path[family].get();
     handed_over += statistics.handed_over.get();
     relay_information_omitted += statistics.relay_information_omitted.get();
     parked += statistics.parked.get();

@@ -34,6 +34,7 @@ struct Traffic {
   std::vector<MessageCount> sent;
   std::array<uint64_t, drop_count> drops{};
   std::array<uint64_t, drop_count> refusals{};
+  std::array<uint64_t, 2> fast_path{};  // by family
   uint64_t handed_over = 0;
   uint64_t relay_information_omitted = 0;
   uint64_t parked = 0;

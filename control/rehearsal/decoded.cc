@@ -8,6 +8,7 @@
 #include "control/config/option_table.h"
 #include "dataplane/wire/dhcp4.h"
 #include "dataplane/wire/dhcp6.h"
+#include "dataplane/wire/dns_name.h"
 
 namespace leasehold {
 namespace {
@@ -78,7 +79,7 @@ void add_option(Decoded& message, uint16_t code, Bytes value) {
 Bytes up_to_nul(Bytes field) { return field.first(std::ranges::find(field, 0) - field.begin()); }
 
 bool read4(Bytes payload, Decoded& decoded) {
-  Message4 message;
+  ParsedMessage4 message;
   if (message.parse(payload) != Drop::none) return false;
   decoded.type = to_string(message.type());
   decoded.is_reply = message.op() == bootp::reply;
@@ -88,8 +89,8 @@ bool read4(Bytes payload, Decoded& decoded) {
   add_address(decoded, "address", message.yiaddr());
   add_address(decoded, "client-address", message.ciaddr());
   add_address(decoded, "relay", message.giaddr());
-  add_text(decoded, "circuit-id", message.relay().circuit_id);
-  add_text(decoded, "remote-id", message.relay().remote_id);
+  add_text(decoded, "circuit-id", message.circuit_id());
+  add_text(decoded, "remote-id", message.remote_id());
   add_address(decoded, "next-server", message.siaddr());
   const uint8_t overloaded =
       message.option(option4::overload).empty() ? 0 : message.option(option4::overload)[0];
@@ -115,19 +116,18 @@ void add_status(Decoded& decoded, Bytes value) {
 }
 
 // RFC 8415 §21.6, §21.22.
-void add_ia(Decoded& decoded, const Ia& ia) {
-  walk_options6(ia.options, [&](uint16_t code, Bytes value) {
+void add_ia(Decoded& decoded, const Message6& message, const Ia& ia) {
+  walk_options6(message.at(ia.options), [&](uint16_t code, Bytes value) {
     if (code == option6::status) add_status(decoded, value);
-    const Ia one{Bytes(value.data() - 4, value.size() + 4), ia.iaid, ia.is_prefix};
-    one.for_each_listed([&](Prefix listed) {
-      const Seconds lifetime = load_be32(&value[ia.is_prefix ? 4 : 20]);
-      const char* name =
-          !decoded.is_reply ? "requested-address" : (lifetime != 0 ? "address" : "withdrawn");
-      add(decoded, name, ia.is_prefix ? to_string(listed) : to_string(listed.address));
-      if (!decoded.is_reply || lifetime == 0) return;
-      add(decoded, "lease-time", std::to_string(lifetime));
-      decoded.leases.push_back({listed, ia.iaid});
-    });
+    const Prefix listed = ia.is_lease(code, value.size()) ? ia.lease_in(value.data()) : Prefix();
+    if (!listed.address) return;
+    const Seconds lifetime = load_be32(&value[ia.is_prefix ? 4 : 20]);
+    const char* name =
+        !decoded.is_reply ? "requested-address" : (lifetime != 0 ? "address" : "withdrawn");
+    add(decoded, name, ia.is_prefix ? to_string(listed) : to_string(listed.address));
+    if (!decoded.is_reply || lifetime == 0) return;
+    add(decoded, "lease-time", std::to_string(lifetime));
+    decoded.leases.push_back({listed, message.iaid(ia)});
   });
 }
 
@@ -149,7 +149,7 @@ Bytes unwrap(Bytes payload, Decoded& decoded) {
 
 bool read6(Bytes payload, Decoded& decoded) {
   payload = unwrap(payload, decoded);
-  Message6 message;
+  ParsedMessage6 message;
   if (message.parse(payload) != Drop::none) return false;
   const Type6 type = message.type();
   decoded.type = to_string(type);
@@ -157,7 +157,7 @@ bool read6(Bytes payload, Decoded& decoded) {
       type == Type6::advertise || type == Type6::reply || type == Type6::leasequery_reply;
   decoded.xid = message.xid();
   decoded.client.assign(message.client_id().begin(), message.client_id().end());
-  for (const Ia& ia : message.ias()) add_ia(decoded, ia);
+  for (const Ia& ia : message.ias()) add_ia(decoded, message, ia);
   walk_options6(payload.subspan(4), [&](uint16_t code, Bytes value) {
     if (code == option6::status) return add_status(decoded, value);
     if (code != option6::ia_na && code != option6::ia_pd) add_option(decoded, code, value);

@@ -26,7 +26,7 @@ std::vector<Layer> layers_above_place(const HostIndex& hosts, const Request& req
   std::vector<Layer> layers;
   if (const Host* host = request.client.host)
     layers.push_back({v4 ? &host->options4 : &host->options6, setting_of(hosts, *host, "options")});
-  for (const ClientClass* each : request.client.classes)
+  for (const ClientClass* each : *request.client.classes)
     layers.push_back({v4 ? &each->options4 : &each->options6, {"class.options", each->line}});
   if (request.tagged == nullptr) return layers;
   for (const RuleMatch& match : RuleMatches(request, subnet))
@@ -66,12 +66,26 @@ Setting lease_time_setting(const HostIndex& hosts, const Request& request, const
     return {"boot." + profile->name + ".firmware-lease-time", profile->line};
   if (client.host != nullptr && client.host->lease_time != 0)
     return setting_of(hosts, *client.host, "lease-time");
-  for (const ClientClass* each : client.classes) {
+  for (const ClientClass* each : *client.classes) {
     if (each->lease_time != 0) return {"class.lease-time", each->line};
   }
   if (place.pool != nullptr && place.pool->lease_time != place.subnet->lease_time)
     return {"subnet.pool.lease-time", place.pool->line};
   return {"subnet.lease-time", place.subnet->line};
+}
+
+std::string file_of_profile(const BootProfile* profile, const Request& request,
+                            const Subnet& subnet) {
+  if (profile == nullptr) return {};
+  MacText mac;
+  Sources sources;
+  sources[Source::mac] = mac.write(request.client.mac);
+  sources[Source::boot_server] =
+      server_for(*profile, request, subnet, request.family()).text().data();
+  const BootFile file(request, subnet);
+  std::string name;
+  for (const Value& part : file.name()) name += to_printable(part.bytes(sources));
+  return name;
 }
 
 void explain_boot(Explanation& told, const Request& request, const Place& place,
@@ -86,7 +100,7 @@ void explain_boot(Explanation& told, const Request& request, const Place& place,
                     {"boot"});
   const Layer* option = source_of(code, layers);
   if (!file.empty() && option != nullptr &&
-      file != to_printable(BootFile(profile, request, *place.subnet).name()))
+      file != file_of_profile(profile, request, *place.subnet))
     return told.add("boot", fmt::format("the boot file {} is set as an option", file),
                     option->setting_of(code));
   if (profile == nullptr) {

@@ -85,7 +85,7 @@ class Narrator {
                 setting_of(hosts(), *host, host->ignored ? "ignore" : "name"));
       if (host->ignored) told_.blame(Drop::ignored);
     }
-    for (const ClientClass* each : request_.client.classes) {
+    for (const ClientClass* each : *request_.client.classes) {
       told_.add("class",
                 fmt::format("it is in class {}{}", shown(each->name),
                             each->ignored ? ", which is ignored" : ""),
@@ -140,7 +140,7 @@ class Narrator {
         break;
       case Drop::not_for_us:
         told_.add("request", fmt::format("it is for another server: {} is not this host's address",
-                                         to_string(request_.datagram.to.address)));
+                                         to_string(request_.datagram().to.address)));
         break;
       case Drop::not_known:
       case Drop::no_pool:
@@ -177,7 +177,7 @@ class Narrator {
 
   void tell_unknown_link() {
     const Address selected =
-        request_.family() == Family::v4 ? request_.v4.relay().link_selection : Address();
+        request_.family() == Family::v4 ? request_.v4.link_selection() : Address();
     const Address relay = selected ? selected : request_.origin;
     told_.add("link",
               relay ? fmt::format("relay {} is in no subnet; add a [[subnet]] that covers it",
@@ -213,7 +213,7 @@ class Narrator {
       return Drop::not_known;
     }
     if (!pool.classes.empty() &&
-        std::ranges::find_first_of(pool.classes, client.classes) == pool.classes.end()) {
+        std::ranges::find_first_of(pool.classes, *client.classes) == pool.classes.end()) {
       told_.add("pool", name + " is for classes that the machine is not in",
                 {"subnet.pool.classes", pool.line});
       return Drop::no_pool;

@@ -2,6 +2,8 @@
 
 #include "dataplane/protocol/exchange.h"
 #include "dataplane/protocol/recognise.h"
+#include "dataplane/protocol/reply4.h"
+#include "dataplane/protocol/reply6.h"
 
 namespace leasehold {
 
@@ -14,7 +16,7 @@ Rehearsal::Rehearsal(Snapshot snapshot, Seconds now)
 
 void Rehearsal::make_room() {
   LeaseTable& table = ledger_.table();
-  if (table.room() > 2 * Message6::max_ias) return;
+  if (table.room() > 2 * Layout6::max_ias) return;
   table.add_chunk(*chunks_.emplace_back(std::make_unique<Chunk>()));
   while (table.spread()) {
   }
@@ -39,13 +41,13 @@ Drop Rehearsal::admit(Frame frame) {
   verdict_ = {};
   has_probed_ = false;
   if (frame.bytes.size() > max_frame_size) return Drop::long_message;
-  Drop drop = parse_request(snapshot_, frame.bytes, frame.port, request_);
-  if (drop == Drop::none) drop = find_subnet(request_);
-  return drop == Drop::none ? find_link(request_) : drop;
+  const Drop drop = parse_request(snapshot_, frame.bytes, frame.port, layout_, request_);
+  return drop == Drop::none ? find_subnet_and_link(request_) : drop;
 }
 
 Verdict Rehearsal::decide() {
   constexpr unsigned max_turns = 100'000;  // a search goes in turns, and so do probes
+  request_.client.index_key = ledger_.table().key_of(request_.client.key());
   recognise_by_mac(snapshot_, request_);
   verdict_ = recognise(snapshot_, ledger_.table(), request_);
   if (verdict_.reason != Drop::none) return verdict_;
@@ -60,8 +62,21 @@ Verdict Rehearsal::decide() {
 Verdict Rehearsal::serve() {
   ledger_.outbox().clear();
   ledger_.reports().clear();
-  const Exchange exchange{request_, ledger_, allocator_, reply_.data()};
-  return request_.family() == Family::v4 ? serve4(exchange) : serve6(exchange);
+  return request_.family() == Family::v4 ? serve<Answer4>() : serve<Answer6>();
+}
+
+template <class Answer>
+Verdict Rehearsal::serve() {
+  Answer answer;
+  Verdict verdict = leasehold::serve({request_, ledger_, allocator_}, answer);
+  if (!answer.exists) return verdict;
+  const std::span<uint8_t> udp =
+      write_reply(request_, answer, snapshot_, *writer_, reply_.data()).udp;
+  if (udp.empty()) return Drop::reply_too_large;
+  if (!request_.attachment->interface.checksum_offload) finish_checksum(udp, udp.data());
+  verdict.frame_size = static_cast<uint16_t>(udp.data() + udp.size() - reply_.data());
+  verdict.reply_type = static_cast<uint8_t>(answer.outcome.type);
+  return verdict;
 }
 
 void Rehearsal::clear_probed_offers() {

@@ -2,7 +2,7 @@
 
 #include "dataplane/engine/service.h"
 #include "dataplane/leases/allocator.h"
-#include "dataplane/protocol/request.h"
+#include "dataplane/protocol/reply.h"
 #include "dataplane/protocol/verdict.h"
 
 namespace leasehold {
@@ -33,6 +33,8 @@ class Rehearsal {
 
  private:
   Verdict serve();
+  template <class Answer>
+  Verdict serve();
   void clear_probed_offers();
 
   Snapshot snapshot_;
@@ -40,6 +42,8 @@ class Rehearsal {
   std::vector<std::unique_ptr<Chunk>> chunks_;
   Ledger ledger_{0};
   Allocator allocator_{ledger_};
+  ParsedLayout layout_;
+  std::unique_ptr<ReplyWriter> writer_ = std::make_unique_for_overwrite<ReplyWriter>();
   Request request_{};
   Verdict verdict_;
   bool has_probed_ = false;

@@ -105,7 +105,7 @@ Buffer Shadow::addressed_to_us(const Asked& asked) {
   if (datagram.family() == Family::v6) {
     if (datagram.to.address.high() >> 56 != 0xff && attachment->address6)
       datagram.to.address = attachment->address6;
-    Message6 message;
+    ParsedMessage6 message;
     if (message.parse(payload) == Drop::none && !message.server_id().empty())
       snapshot().server_duid.assign(message.server_id().begin(), message.server_id().end());
     return frame_of(datagram, payload);
@@ -124,7 +124,7 @@ Buffer Shadow::addressed_to_us(const Asked& asked) {
 void Shadow::pretend_leases(const Decoded& theirs, bool is_bound) {
   const Client& client = rehearsal_.request().client;
   for (const Decoded::Lease& lease :
-       std::span(theirs.leases).first(std::min(theirs.leases.size(), Message6::max_ias))) {
+       std::span(theirs.leases).first(std::min(theirs.leases.size(), Layout6::max_ias))) {
     Slot slot{.address = lease.leased.address,
               .id = client.id,
               .mac = client.mac,

@@ -166,13 +166,13 @@ bool Chores::carry_out(const Adopt& adopt) {
     ledger_.adopt(*adopt.snapshot, *adopt.stock);
     ledger_.set_eviction(adopt.eviction);
     allocator_.set_fence(nullptr);
-    allocator_.set_unsettled(true);
+    ledger_.set_settled(false);
     awaits_load_ |= new_topology;
   }
   if (!empty_closed_pools(*adopt.stock)) return false;
   if (!(adopt.everything ? review_all() : review_named(adopt) && review_ranges(adopt.ranges)))
     return false;
-  allocator_.set_unsettled(false);
+  ledger_.set_settled(true);
   return true;
 }
 
@@ -265,8 +265,8 @@ bool Chores::take_in(std::span<const Slot> slots) {
   for (size_t budget = slice; budget != 0 && progress_ < slots.size(); --budget, ++progress_) {
     if (progress_ + 2 * lookahead < slots.size()) {
       ledger_.prefetch(slots[progress_ + 2 * lookahead].address);
-      prefetch_line(table.bucket_of(slots[progress_ + 2 * lookahead].client_key()));
-      prefetch_line(&table.at(*table.bucket_of(slots[progress_ + lookahead].address)));
+      prefetch_line(table.key_of(slots[progress_ + 2 * lookahead].client_key()).bucket);
+      prefetch_line(&table.at(table.key_of(slots[progress_ + lookahead].address).first()));
     }
     if (table.room() == 0) return false;
     ledger_.load(slots[progress_]);

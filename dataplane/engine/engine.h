@@ -3,13 +3,13 @@
 #include "dataplane/engine/chores.h"
 #include "dataplane/engine/clock.h"
 #include "dataplane/engine/frame_queue.h"
-#include "dataplane/engine/prefetch.h"
 #include "dataplane/engine/rate_meter.h"
+#include "dataplane/engine/shape_cache.h"
 #include "dataplane/engine/statistics.h"
 #include "dataplane/engine/tracer.h"
 #include "dataplane/engine/triage.h"
-#include "dataplane/protocol/request.h"
-#include "dataplane/protocol/verdict.h"
+#include "dataplane/protocol/reply4.h"
+#include "dataplane/protocol/reply6.h"
 
 namespace leasehold {
 
@@ -26,12 +26,14 @@ class Engine final : public Service {
     uint64_t seed = 0;
     size_t parking_bytes = size_t{8} << 20;
     size_t holding_bytes = size_t{2} << 20;
+    bool fast_path = true;  // without it nothing is remembered, and every answer is the same
   };
 
   Engine(const Options& options, Channel& channel, const Clock& clock);
 
   void receive(std::span<const Frame> frames, Outlet& outlet) override;
   bool tend(Outlet& outlet) override;
+  void return_buffers(Outlet& outlet) override;
   Doorbell& doorbell() override { return channel_.worker; }
 
   // For any thread.
@@ -39,24 +41,61 @@ class Engine final : public Service {
   const UseCounts& counts() const { return ledger_.table().counts(); }
 
  private:
-  // A request of this burst that is ours to answer.
-  struct Pending {
-    Frame frame;
-    Prefetch prefetch;
+  // A request of this burst, and what comes of it.
+  struct alignas(64) Pending {
+    template <Family family>
+    auto& answer() {
+      if constexpr (family == Family::v4) {
+        return answer4;
+      } else {
+        return answer6;
+      }
+    }
+
+    const Frame* frame;
+    std::span<uint8_t> udp;  // of the reply, in `room`
+    Drop drop;
     Request request;
+    Answer4 answer4;
+    Answer6 answer6;
+    alignas(64) std::array<uint8_t, max_frame_size> room;
   };
+  using Burst = std::span<Pending*>;
 
   enum class Attempt : uint8_t { first, retry };
 
-  // Leaves in `ours_` those of the frames that are sound requests for our links.
-  std::span<Pending*> admit(std::span<const Frame> frames, Attempt attempt, Outlet& outlet);
-  Drop check_rate(const Request& request);
+  // Runs the stages, and leaves in `waiting_` the requests that must be tried again.
+  void serve(std::span<const Frame> frames, Attempt attempt, Outlet& outlet);
+  template <Family>
+  void serve(Burst burst, Attempt attempt, Outlet& outlet);
+
+  // The stages, in their order. Each returns the requests that go on to the next.
+  std::pair<Burst, Burst> find_layouts(std::span<const Frame> frames);
+  template <Family>
+  Burst read(Burst burst);
+  template <Family>
+  Burst find_subnets(Burst burst);
+  template <Family>
+  Burst admit(Burst burst, Attempt attempt);
+  template <Family>
+  Burst decide(Burst burst, Outlet& outlet);
+  template <Family>
+  Burst write(Burst burst);
+  template <Family>
+  void send(Burst burst, Outlet& outlet);
+
+  const RequestLayout* parse(const Pending& pending);
+  Drop check_rate(const Request& request, RateLimits limits);
+  Drop check_switch_port_rate(const Request& request, uint16_t limit);
+  Drop hindrance(const Request& request, bool can_park);
+  void note_unanswered(const Pending& pending);
+  bool note_shortcomings(Pending& pending, bool omits_relay_information);
+  void send_copy(Pending& pending, FrameQueue::Entry reply, bool waits_for_disk, Outlet& outlet);
+
   bool may_answer() const;
   bool passes(Drop drop, const Pending& pending, Tracer::Known known);
   void turn_away(Drop drop, const Pending& pending, Tracer::Known known);
   bool pass_leasequery(const Pending& pending);
-  Drop answer(Pending& pending, Outlet& outlet);
-  Verdict decide(Request& request);
   void hold(Frame frame, Drop reason, Seconds since);
   void count(Drop drop) { ++statistics_.drops[static_cast<size_t>(drop)]; }
 
@@ -67,11 +106,14 @@ class Engine final : public Service {
   bool retry_held(Outlet& outlet);
 
   const unsigned worker_;
+  const uint64_t seed_;
+  const bool has_fast_path_;
   Channel& channel_;
   const Clock& clock_;
   Statistics statistics_;
-  FrameQueue parked_;  // replies that wait for the disk
-  FrameQueue held_;    // requests that wait for a Drop that passes
+  FrameQueue parked_;    // replies that wait for the disk
+  size_t borrowed_ = 0;  // of them, in buffers of their ports
+  FrameQueue held_;      // requests that wait for a Drop that passes
   size_t retries_due_ = 0;
   uint64_t retried_after_ = 0;  // the news and the time that the last round of retries followed
   bool searching_ = false;
@@ -82,8 +124,15 @@ class Engine final : public Service {
   Ledger ledger_;
   Allocator allocator_{ledger_};
   Chores chores_{worker_, channel_, ledger_, allocator_};
+
+  uint64_t topology_serial_ = 0;  // that the shapes and templates were learnt under
+  ShapeCache shapes_;
+  ReplyWriter writer_;
   std::array<Pending, max_burst> burst_;
-  std::array<Pending*, max_burst> ours_;
+  std::array<ParsedLayout, max_burst> parsed_;  // for those that fit no shape
+  std::array<std::array<Pending*, max_burst>, 2> by_family_;
+  boost::container::static_vector<const Pending*, max_burst> waiting_;
+  std::array<BorrowedFrame, 2 * max_burst> outgoing_;
 };
 
 }  // namespace leasehold

@@ -1,83 +1,73 @@
 #pragma once
 
-#include "dataplane/leases/ledger.h"
-#include "dataplane/protocol/request.h"
-
-namespace leasehold {
+#include "dataplane/protocol/reply4.h"
+#include "dataplane/protocol/reply6.h"
 
 // In a large fleet nearly every pointer that a request follows misses the cache. Each step here
 // reads only what the step before it has fetched, and a burst takes one step for all its requests
 // before the next, so that the misses overlap. These are guesses: a wrong one costs only time.
-class Prefetch {
+
+namespace leasehold::prefetch {
+
+// Once the request is read.
+inline void subnet_index(const Request& request, Family family) {
+  const Address located = request.origin ? request.origin : request.subject;
+  request.topology->prefetch(family == Family::v4 ? Address::v4(located.as_v4()) : located, family);
+}
+
+// Returns true if that is all: the client has a lease in a pool, as most have.
+inline bool details(const Request& request, const Slot& own) {
+  prefetch_line(request.link);
+  prefetch_line(request.subnet->pools.data());
+  return own.is_pooled && own.is_lease() && own.next_by_client == 0 &&
+         request.client.host == nullptr;
+}
+
+// Once it is decided.
+inline void options(const Answer4& answer) { answer.grant.place.options().prefetch_values(); }
+inline void options(const Answer6& answer) {
+  if (answer.outcome.has_configuration) answer.place.options().prefetch_values();
+}
+
+// The further steps, for a host or a newcomer.
+class Rest {
  public:
-  // Once the request is parsed.
-  void keys(const Request& request, const Ledger& ledger) {
-    if (request.origin) ledger.snapshot().topology->prefetch(request.origin);
-    ledger.snapshot().hosts->prefetch(request.client.mac);
-    by_client_ = ledger.table().bucket_of(request.client.key());
-    by_address_ = request.subject ? ledger.table().bucket_of(request.subject) : by_client_;
-    prefetch_line(by_client_);
-    prefetch_line(by_address_);
-  }
-
-  // Once its subnet is found.
-  void records(const Request& request, const Ledger& ledger) {
-    prefetch_lines(request.subnet, offsetof(Subnet, boot_server) + sizeof(BootServer));
-    named_ = &ledger.table().at(*by_address_);
-    own_ = &ledger.table().at(*by_client_);
-    prefetch_line(named_);
-    prefetch_line(own_);
-    if (const Host* host = request.client.host) prefetch_lines(host, offsetof(Host, macs));
-  }
-
-  void details(const Request& request, const Ledger& ledger) const {
+  Rest(const Request& request, const Slot& own, const Ledger& ledger) : request_(&request) {
     const Subnet& subnet = *request.subnet;
-    prefetch_lines(subnet.link, offsetof(Link, name));
-    if (!subnet.pools.empty()) prefetch_lines(subnet.pools.data(), offsetof(Pool, line));
-    prefetch_line(subnet.excluded.data());
-    ledger.snapshot().hosts->prefetch(request.subject ? request.subject : own_->address);
-    prefetch_line(&ledger.table().at(own_->next_by_client));
-    prefetch_line(&ledger.table().at(named_->next_by_address));
+    prefetch_lines(&subnet.excluded, offsetof(Subnet, tags) - offsetof(Subnet, excluded));
+    prefetch_line(&ledger.table().at(own.next_by_client));
     if (const Host* host = request.client.host) prefetch_line(host->addresses.data());
+    if (request.subject) ledger.snapshot().hosts->prefetch(request.subject);
+    may_start_lease_ = !own.is_lease() || own.client_key() != request.client.index_key.value;
   }
 
-  // Once it is known to be this worker's.
-  void options(const Request& request, const Ledger& ledger) {
-    pool_ = nullptr;
-    const Subnet& subnet = *request.subnet;
-    const Host* host = request.client.host;
-    if (host != nullptr && !host->addresses.empty()) {
-      prefetch_line(ledger.table().bucket_of(host->addresses.front()));
-      return subnet.options.prefetch();
-    }
-    if (subnet.pools.empty()) return;
-    subnet.pools.front().options.prefetch();
-    if (own_->is_lease() && own_->client_key() == request.client.key()) return;
+  void pool(const Ledger& ledger, unsigned worker) {
+    const Subnet& subnet = *request_->subnet;
+    if (!may_start_lease_ || subnet.pools.empty() || request_->link->owner != worker) return;
     pool_ = &ledger.stock()[subnet.pools.front()];
     prefetch_lines(pool_, sizeof(PoolState));
-    ledger.table().prefetch_membership(*by_client_);
+    prefetch_line(subnet.excluded.data());
+    ledger.table().prefetch_membership(request_->client.index_key.first());
   }
 
-  // If it may be about to start a lease.
-  void next_address(const Request& request, const Ledger& ledger) {
+  void next_address(const Ledger& ledger) {
     if (pool_ == nullptr) return;
     ledger.table().prefetch_membership(pool_->offered.back);
-    if (request.subject) return;
-    const Address next = pool_->cursor.guess(0);
-    ledger.prefetch(next);
-    by_address_ = ledger.table().bucket_of(next);
+    const Address next = request_->subject ? request_->subject : pool_->cursor.guess(0);
+    ledger.snapshot().hosts->prefetch(next);
+    next_ = ledger.table().key_of(next);
+    prefetch_line(next_.bucket);
   }
 
   void next_slot(const Ledger& ledger) const {
-    if (pool_ != nullptr) prefetch_line(&ledger.table().at(*by_address_));
+    if (pool_ != nullptr) prefetch_line(&ledger.table().at(next_.first()));
   }
 
  private:
-  const SlotId* by_client_;
-  const SlotId* by_address_;
-  const Slot* own_;
-  const Slot* named_;
-  const PoolState* pool_;
+  const Request* request_;
+  bool may_start_lease_;
+  const PoolState* pool_ = nullptr;
+  HashedKey next_;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::prefetch

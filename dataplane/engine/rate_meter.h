@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "dataplane/snapshot/hash.h"
 #include "lease-db/seconds.h"
 
 namespace leasehold {
@@ -12,11 +11,9 @@ namespace leasehold {
 // forgotten and a noisy one stays. So a count may be too low, but is never too high.
 class RateMeter {
  public:
-  explicit RateMeter(uint64_t seed) : seed_(seed) {}
-
-  // Counts a request, and tells whether it is beyond the limit.
-  bool exceeds(uint64_t sender, uint16_t limit, Seconds now) {
-    const uint64_t hash = mix(sender ^ seed_);
+  // Counts a request, and tells whether it is beyond the limit. `hash` is of its sender, with a
+  // seed.
+  bool exceeds(uint64_t hash, uint16_t limit, Seconds now) {
     const auto tag = static_cast<uint32_t>(hash >> 32);
     const auto second = static_cast<uint16_t>(now);
     Cell& cell = cells_[hash % cells_.size()];
@@ -39,7 +36,6 @@ class RateMeter {
     uint16_t count = 0;
   };
 
-  uint64_t seed_;
   std::array<Cell, 2048> cells_{};
 };
 

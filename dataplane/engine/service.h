@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "dataplane/engine/doorbell.h"
 #include "lease-db/bytes.h"
@@ -13,10 +14,27 @@ namespace leasehold {
 inline constexpr size_t max_burst = 32;
 inline constexpr size_t max_frame_size = 1522;
 
+// A port's own buffer: an mbuf.
+struct PortBuffer;
+// The most that a service may keep, beside those of the burst that it is given.
+inline constexpr size_t max_borrowed = 2048;
+
 // An Ethernet frame as it was on the wire: with its VLAN tag, without its FCS.
 struct Frame {
+  // Only during Service::receive(), and if `lender` is set. The service may then write any frame
+  // over `bytes`, and must hand the buffer to Outlet::send_borrowed() in the end.
+  PortBuffer* borrow() const { return std::exchange(*lender, nullptr); }
+
   Bytes bytes;
   uint16_t port = 0;
+  PortBuffer** lender = nullptr;
+};
+
+// A borrowed buffer on its way back.
+struct BorrowedFrame {
+  PortBuffer* buffer;
+  uint16_t size;  // 0 to send nothing
+  uint16_t port;
 };
 
 // A frame with bytes of its own, for a queue between threads.
@@ -41,11 +59,14 @@ class Outlet {
   virtual ~Outlet() = default;
   // Copies a finished frame to a port.
   virtual void send(Frame frame) = 0;
+  // Only an outlet that lends buffers gets any.
+  virtual void send_borrowed(std::span<const BorrowedFrame> /*frames*/) {}
   // Copies a received frame to the worker that owns its link, whose service then receives it.
   virtual void hand_over(Frame frame, unsigned worker) = 0;
 };
 
-// What one worker runs. Neither call blocks, allocates or keeps a frame's bytes.
+// What one worker runs. Neither of the first two calls blocks or allocates, and only a frame that
+// is borrowed may be kept.
 class Service {
  public:
   virtual ~Service() = default;
@@ -53,6 +74,8 @@ class Service {
   virtual void receive(std::span<const Frame> frames, Outlet& outlet) = 0;
   // Called on each turn of the loop, for a slice of all other work. False if there was none.
   virtual bool tend(Outlet& outlet) = 0;
+  // Called once the loop has ended, since the ports may go. The service may run again later.
+  virtual void return_buffers(Outlet& /*outlet*/) {}
   // The worker sleeps on this when idle. Whoever has work for it rings.
   virtual Doorbell& doorbell() = 0;
 };

@@ -19,6 +19,8 @@ struct Statistics {
   std::array<Counter, 2 * types_per_family> sent;
   std::array<Counter, drop_count> drops;
   std::array<Counter, drop_count> refusals;  // DHCPv6 answers, but with no address
+  // Of `received`, those whose shape and template were remembered, by family.
+  std::array<Counter, 2> fast_path;
   Counter relay_information_omitted;
   Counter handed_over;
   Counter parked;  // right now

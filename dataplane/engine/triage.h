@@ -16,10 +16,12 @@ class Triage {
  public:
   // Call this before each burst.
   void assess(const FrameQueue& parked, Seconds now);
-  void note_durable() { ++this_second_; }
+  void note_durable(size_t replies) { this_second_ += replies; }
 
   bool admits(const Request& request) {
-    return least_ == Urgency::newcomer || admits(urgency_of(request));
+    if (least_ == Urgency::newcomer) [[likely]]
+      return true;
+    return admits(urgency_of(request));
   }
 
  private:

@@ -9,23 +9,25 @@ constexpr unsigned probes_per_turn = 256;
 constexpr uint32_t crowd_size = 8;  // newcomers turned away in one second
 
 bool is_taken(const Want& want, Address address) {
-  return std::ranges::find(want.taken, address) != want.taken.end();
+  if (want.others == nullptr) [[likely]]
+    return false;
+  return std::ranges::count(want.others->taken, address) != 0;
 }
 
 bool is_a_later_ias(const Want& want, const Slot& slot) {
   const auto is_its = [&](uint32_t iaid) { return slot.iaids.contains(iaid); };
-  return slot.id == want.client.id && !is_its(want.iaid) &&
-         std::ranges::any_of(want.other_iaids, is_its);
+  return want.others != nullptr && slot.id == want.client.id && !is_its(want.iaid) &&
+         std::ranges::any_of(want.others->later_iaids, is_its);
 }
 
 bool is_meant_for(const Pool& pool, const Client& client) {
-  return std::ranges::find_first_of(pool.classes, client.classes) != pool.classes.end();
+  return std::ranges::find_first_of(pool.classes, *client.classes) != pool.classes.end();
 }
 
 // A class's pool is for its members alone, and they then use no other on that link.
-bool suits(const Pool& pool, const Want& want) {
+[[gnu::noinline]] bool suits_classes(const Pool& pool, Want want) {
   if (!pool.classes.empty()) return is_meant_for(pool, want.client);
-  if (want.client.classes.empty()) return true;
+  if (want.client.classes->empty()) return true;
   return std::ranges::none_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* subnet) {
     return std::ranges::any_of(subnet->pools, [&](const Pool& other) {
       return other.kind() == want.kind && is_meant_for(other, want.client);
@@ -67,6 +69,12 @@ Seconds queued_since(const Slot& slot, const Subnet& subnet) {
 
 }  // namespace
 
+bool Allocator::suits(const Pool& pool, const Want& want) const {
+  if (!ledger_.snapshot().topology->has_class_pools) [[likely]]
+    return true;
+  return suits_classes(pool, want);
+}
+
 template <class Visitor>
 void Allocator::for_each_source(const Want& want, Visitor visit) const {
   for (const Subnet* subnet : want.link.subnets(family_of(want.kind))) {
@@ -80,46 +88,51 @@ void Allocator::for_each_source(const Want& want, Visitor visit) const {
 
 Drop Allocator::choose(const Want& want, Grant& grant) {
   const Drop reserved = choose_reserved_only(want, grant);
-  if (reserved == Drop::none || is_passing(reserved)) return reserved;
+  if (reserved == Drop::none || is_passing(reserved)) [[unlikely]]
+    return reserved;
   Drop drop = choose_own(want, grant);
-  if (drop == Drop::unknown_client) drop = choose_new(want, grant);
-  if (drop == Drop::none) drop = check(want, grant);
-  if (drop == Drop::none && needs_probe(want, grant)) {
-    ledger_.offer_after_probe(grant, want.client);
-    return Drop::probing;
-  }
-  if (drop == Drop::none) return drop;
-  return reserved == Drop::reserved_address_busy && !is_passing(drop) ? reserved : drop;
+  if (failed(drop) && drop == Drop::unknown_client) drop = choose_new(want, grant);
+  if (!failed(drop)) drop = check(want, grant);
+  if (failed(drop))
+    return reserved == Drop::reserved_address_busy && !is_passing(drop) ? reserved : drop;
+  if (!needs_probe(want, grant)) [[likely]]
+    return Drop::none;
+  ledger_.offer_after_probe(grant, want.client);
+  return Drop::probing;
 }
 
 Drop Allocator::choose_reserved_only(const Want& want, Grant& grant) const {
-  const Drop drop = choose_reserved(want, grant);
-  return drop == Drop::none ? check(want, grant) : drop;
+  if (want.client.host == nullptr) return Drop::no_pool;
+  return choose_reserved(want, grant);
 }
 
 Drop Allocator::confirm(const Want& want, Grant& grant) {
-  const Snapshot& snapshot = ledger_.snapshot();
   const Host* host = want.client.host;
-  Slot* slot = ledger_.table().find(want.hint.address);
-  grant = {want.hint, snapshot.place(want.hint), slot};
-  const auto is_within_reach = [&](Address reserved) {
-    return ledger_.is_within_reach(ledger_.table().find(reserved), *host);
-  };
-  if (grant.place.subnet->link != &want.link ||
-      !snapshot.keeps(grant.place, host, is_within_reach)) {
+  Slot* slot = ledger_.table().find(want.hint.address, want.client.index_key);
+  const Place place = ledger_.place(want.hint, slot, want.subnet);
+  grant.set(want.hint, place, slot);
+  if (place.subnet->link != &want.link ||
+      !(host == nullptr ? place.admits(nullptr) : keeps(grant.place, *host))) [[unlikely]]
     return Drop::address_unavailable;
-  }
   bool available = false;
-  if (grant.place.reserved_for != nullptr) {
+  if (place.reserved_for != nullptr) {
     available = ledger_.is_within_reach(slot, *host);
-  } else if (!suits(*grant.place.pool, want)) {
+  } else if (!suits(*place.pool, want)) [[unlikely]] {
     available = slot != nullptr && !slot->is_unused() && claim(want, *slot) != 0;
-  } else if (slot == nullptr) {
-    available = may_add_slot(*grant.place.subnet);
+  } else if (slot == nullptr) [[unlikely]] {
+    available = may_add_slot(*place.subnet);
   } else {
     available = (slot->is_unused() || claim(want, *slot) != 0) && !is_suspect(want, slot);
   }
-  return available ? check(want, grant) : Drop::address_unavailable;
+  if (!available) [[unlikely]]
+    return Drop::address_unavailable;
+  return check(want, grant);
+}
+
+[[gnu::flatten, gnu::noinline]] bool Allocator::keeps(const Place& place, const Host& host) const {
+  return ledger_.snapshot().keeps(place, &host, [&](Address reserved) {
+    return ledger_.is_within_reach(ledger_.table().find(reserved), host);
+  });
 }
 
 Acquaintance Allocator::acquaintance(const Want& want) const {
@@ -129,7 +142,7 @@ Acquaintance Allocator::acquaintance(const Want& want) const {
     snapshot.for_each_reserved(*want.client.host, want.link, want.kind,
                                [&](Address, const Subnet&) { best = Acquaintance::current; });
   }
-  ledger_.table().for_each_of_client(want.client.key(), [&](const Slot& slot) {
+  ledger_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
     if (!slot.was_leased() || kind_of(slot.leased()) != want.kind) return;
     if (snapshot.topology->subnet_or_stray(slot.address).link != &want.link) return;
     best = std::max(best, slot.is_lease() ? Acquaintance::current : Acquaintance::former);
@@ -138,15 +151,14 @@ Acquaintance Allocator::acquaintance(const Want& want) const {
 }
 
 // Of several: the one that this IA holds, else a spare one, else the one that ends first.
-Drop Allocator::choose_reserved(const Want& want, Grant& grant) const {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_reserved(Want want, Grant& grant) const {
   const Host* host = want.client.host;
-  if (host == nullptr) return Drop::no_pool;
   Drop drop = Drop::no_pool;
   uint64_t best = 0;
   ledger_.snapshot().for_each_reserved(
       *host, want.link, want.kind, [&](Address address, const Subnet& subnet) {
         if (is_taken(want, address)) return;
-        Slot* slot = ledger_.table().find(address);
+        Slot* slot = ledger_.table().find(address, want.client.index_key);
         if (!ledger_.is_within_reach(slot, *host)) {
           if (best == 0) drop = Drop::reserved_address_busy;
           return;
@@ -161,33 +173,38 @@ Drop Allocator::choose_reserved(const Want& want, Grant& grant) const {
         if (rank <= best) return;
         best = rank;
         drop = Drop::none;
-        grant = {{address, 0}, {&subnet, nullptr, host}, slot};
+        grant.set({address, 0}, {&subnet, nullptr, host}, slot);
       });
-  return drop;
+  return drop == Drop::none ? check(want, grant) : drop;
 }
 
 Drop Allocator::choose_own(const Want& want, Grant& grant) const {
   int best = 0;
   size_t held = 0;
-  ledger_.table().for_each_of_client(want.client.key(), [&](Slot& slot) {
-    if (kind_of(slot.leased()) != want.kind) return;
-    const Place place = ledger_.snapshot().place(slot.leased());
-    if (place.subnet->link != &want.link || place.pool == nullptr) return;
+  ledger_.table().for_each_of_client(want.client.index_key, [&](Slot& slot) {
+    if (kind_of(slot.leased()) != want.kind) [[unlikely]]
+      return;
+    const Place place = ledger_.place(slot.leased(), &slot, want.subnet);
+    if (place.subnet->link != &want.link || place.pool == nullptr) [[unlikely]]
+      return;
     if (slot.is_lease() || slot.use == Use::offered) ++held;
     const int rank = claim(want, slot);
-    if (rank <= best || !place.admits(want.client.host) || is_taken(want, slot.address)) return;
-    if (!suits(*place.pool, want)) return;
+    if (rank <= best || !place.admits(want.client.host) || is_taken(want, slot.address) ||
+        !suits(*place.pool, want)) [[unlikely]]
+      return;
     best = rank;
-    grant = {slot.leased(), place, &slot};
+    grant.set(slot.leased(), place, &slot);
   });
-  const bool adds_one = best == 0 || grant.slot->is_unused() || grant.slot->use == Use::observed;
-  if (adds_one && held >= max_leases_per_client) return Drop::too_many_leases;
+  if (held >= max_leases_per_client) [[unlikely]] {
+    if (best == 0 || grant.slot->is_unused() || grant.slot->use == Use::observed)
+      return Drop::too_many_leases;
+  }
   return best != 0 ? Drop::none : Drop::unknown_client;
 }
 
 // A flood of DISCOVERs from made-up MACs never asks twice, and a real client does. So while
 // newcomers are being turned away in numbers, addresses go only to those who ask again.
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(const Want& want, Grant& grant) {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(Want want, Grant& grant) {
   PoolState* first = nullptr;
   for_each_source(want, [&](const Source& source) { return (first = &source.state) != nullptr; });
   if (first == nullptr) {
@@ -211,7 +228,7 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
     return drop != Drop::pool_full;
   });
   if (drop != Drop::pool_full) return drop;
-  if (unsettled_) return Drop::reconfiguring;
+  if (!ledger_.is_settled()) return Drop::reconfiguring;
   if (choose_oldest(want, {Use::free}, grant) || choose_oldest(want, {Use::doubtful}, grant) ||
       choose_oldest(want, {Use::offered}, grant) ||
       choose_oldest(want, {Use::observed, Use::declined}, grant)) {
@@ -298,13 +315,13 @@ bool Allocator::is_suspect(const Want& want, const Slot* slot) const {
 
 // RFC 2131 §3.1: a new address should be probed, if the pool says so.
 bool Allocator::needs_probe(const Want& want, const Grant& grant) const {
+  if (grant.slot != nullptr && grant.slot->is_lease()) return false;
   if (is_suspect(want, grant.slot)) return true;
   return grant.place.pool->probe &&
-         (grant.slot == nullptr ||
-          (!grant.slot->is_lease() && !want.client.is_machine_of(*grant.slot)));
+         (grant.slot == nullptr || !want.client.is_machine_of(*grant.slot));
 }
 
-bool Allocator::may_add_slot(const Subnet& subnet) const {
+[[gnu::noinline]] bool Allocator::may_add_slot(const Subnet& subnet) const {
   uint64_t slots = 0;
   for (const Pool& pool : subnet.pools) slots += ledger_.stock()[pool].slot_count;
   return slots < subnet.max_leases;
@@ -313,16 +330,20 @@ bool Allocator::may_add_slot(const Subnet& subnet) const {
 // Completes a grant, or says what it must wait for.
 Drop Allocator::check(const Want& want, Grant& grant) const {
   grant.iaid = want.iaid;
-  grant.secondary = !want.taken.empty();
-  if (grant.slot == nullptr && ledger_.table().room() <= want.taken.size())
+  grant.secondary = want.taken_count() != 0;
+  if (grant.slot == nullptr && ledger_.table().room() <= want.taken_count()) [[unlikely]]
     return Drop::out_of_memory;
-  if (fence_ == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) return Drop::none;
+  if (fence_ == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) [[likely]]
+    return Drop::none;
+  return passes_fence(want, grant.leased) ? Drop::none : Drop::reconfiguring;
+}
+
+[[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(Want want, const Prefix& leased) const {
   const Host* host =
       fence_->host_of(want.client.mac, want.client.host != nullptr ? want.client.host->id : 0);
-  const Place place = fence_->place(grant.leased);
-  const bool stays = fence_->keeps(place, host, [](Address) { return true; }) &&
-                     stays_one_link(want, *place.subnet, *fence_->topology);
-  return stays ? Drop::none : Drop::reconfiguring;
+  const Place place = fence_->place(leased);
+  return fence_->keeps(place, host, [](Address) { return true; }) &&
+         stays_one_link(want, *place.subnet, *fence_->topology);
 }
 
 bool Allocator::asked_before(const Client& client) {

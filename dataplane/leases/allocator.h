@@ -1,19 +1,29 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+
 #include "dataplane/leases/ledger.h"
 #include "dataplane/wire/drop.h"
 
 namespace leasehold {
 
+// The other IAs of its kind in a message that has several.
+struct OtherIas {
+  boost::container::static_vector<Address, 16> taken;  // by the earlier ones
+  boost::container::static_vector<uint32_t, 16> later_iaids;
+};
+
 // One address or prefix that a client asks for.
 struct Want {
   const Link& link;
+  const Subnet& subnet;  // of the link, where its addresses most likely are
   const Client& client;
   Kind kind;
   Prefix hint;
   uint32_t iaid = 0;
-  std::span<const Address> taken;         // by the earlier IAs of its message
-  std::span<const uint32_t> other_iaids;  // of the later ones
+  const OtherIas* others = nullptr;
+
+  size_t taken_count() const { return others != nullptr ? others->taken.size() : 0; }
 };
 
 // What a link knows of a client: nothing, a lease that it had, or a lease or reservation now.
@@ -37,8 +47,6 @@ class Allocator {
 
   // No new lease starts that this snapshot would drain. Null lifts the fence.
   void set_fence(const Snapshot* next) { fence_ = next; }
-  // The pools' queues are being rebuilt, so their order cannot be trusted.
-  void set_unsettled(bool unsettled) { unsettled_ = unsettled; }
 
  private:
   struct Source {
@@ -50,23 +58,25 @@ class Allocator {
   template <class Visitor>
   void for_each_source(const Want& want, Visitor visit) const;
 
-  Drop choose_reserved(const Want& want, Grant& grant) const;
+  Drop choose_reserved(Want want, Grant& grant) const;
   Drop choose_own(const Want& want, Grant& grant) const;
   bool choose_hinted(const Want& want, Grant& grant) const;
-  Drop choose_new(const Want& want, Grant& grant);
+  Drop choose_new(Want want, Grant& grant);
   Drop choose_unused(const Source& source, Grant& grant) const;
   bool choose_oldest(const Want& want, std::initializer_list<Use> uses, Grant& grant) const;
 
+  bool suits(const Pool& pool, const Want& want) const;
+  bool keeps(const Place& place, const Host& host) const;
   bool is_suspect(const Want& want, const Slot* slot) const;
   bool needs_probe(const Want& want, const Grant& grant) const;
   bool may_add_slot(const Subnet& subnet) const;
   Drop check(const Want& want, Grant& grant) const;
+  bool passes_fence(Want want, const Prefix& leased) const;
   bool asked_before(const Client& client);
   void note_newcomer_refused(PoolState& state) const;
 
   Ledger& ledger_;
   const Snapshot* fence_ = nullptr;
-  bool unsettled_ = false;
   std::vector<uint32_t> turned_away_;  // fingerprints of clients, by hash
 };
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "dataplane/leases/slot.h"
+#include "dataplane/leases/bucket.h"
 
 namespace leasehold {
 
@@ -12,7 +12,7 @@ struct PoolState;
 struct Chunk {
   static constexpr unsigned slot_bits = 16;
   static constexpr size_t slot_count = size_t{1} << slot_bits;
-  static constexpr size_t bucket_count = 2 * slot_count;
+  static constexpr size_t bucket_count = slot_count / 2;
   static constexpr size_t block_size = 64;  // slots that share one entry of `earliest_end`
 
   // What a renewal does not touch.
@@ -23,8 +23,8 @@ struct Chunk {
   };
 
   std::array<Slot, slot_count> slots;
+  std::array<std::array<Bucket, bucket_count>, 2> buckets;  // by address, by client
   std::array<Membership, slot_count> memberships;
-  std::array<std::array<SlotId, bucket_count>, 2> buckets{};  // by address, by client
   std::array<Seconds, slot_count / block_size> earliest_end;
 
   Chunk() { earliest_end.fill(infinite); }

@@ -1,7 +1,9 @@
 #pragma once
 
-#include "dataplane/leases/slot.h"
+#include "dataplane/leases/bucket.h"
 #include "dataplane/snapshot/client_class.h"
+#include "dataplane/wire/dns_name.h"
+#include "dataplane/wire/reader.h"
 
 namespace leasehold {
 
@@ -12,42 +14,75 @@ struct BootClient {
   Loader loader = Loader::none;
   uint16_t architecture = architecture::bios;
 
+  bool operator==(const BootClient&) const = default;
   explicit operator bool() const { return loader != Loader::none; }
   bool is_firmware() const { return loader > Loader::plain; }
   Stage stage() const {
-    constexpr std::array stages{Stage::system, Stage::system, Stage::pxe, Stage::http, Stage::ipxe};
+    static constexpr std::array stages{Stage::system, Stage::system, Stage::pxe, Stage::http,
+                                       Stage::ipxe};
     return stages[static_cast<size_t>(loader)];
   }
 };
+
+// Where a message tells of its sender, whichever its family.
+struct ClientLayout {
+  Extent vendor_class;
+  Extent circuit_id;
+  Extent remote_id;
+  Extent hostname;
+  Extent fqdn;
+  bool fqdn_has_labels = false;
+};
+
+inline constexpr Memberships no_classes{};
 
 // Who sent a request. The views point into its frame.
 struct Client {
   Mac mac;
   bool keyed_by_id = false;  // it has no MAC, or its subnet says identify-by = "client-id"
-  uint64_t id = 0;           // the digest of `identifier`
+  uint64_t mac_bits = 0;
+  uint64_t id = 0;  // the digest of `identifier`
   const Host* host = nullptr;
+  HashedKey index_key;  // of key()
 
   Bytes identifier;  // option 61 or the DUID
-  Bytes hostname;
-  Bytes vendor_class;
   Bytes relay;
-  Bytes circuit_id;
-  Bytes remote_id;
+  const uint8_t* message = nullptr;
+  const ClientLayout* layout = nullptr;
 
   BootClient boot;
-  Memberships classes;
+  const Memberships* classes = &no_classes;
 
-  uint64_t key() const { return keyed_by_id ? id : mac.bits(); }
+  void set_identity(uint64_t its_mac_bits, bool is_keyed_by_id) {
+    mac_bits = its_mac_bits;
+    std::memcpy(mac.octets.data(), &its_mac_bits, sizeof mac);
+    keyed_by_id = is_keyed_by_id;
+  }
+
+  Bytes vendor_class() const { return layout->vendor_class.in(message); }
+  Bytes circuit_id() const { return layout->circuit_id.in(message); }
+  Bytes remote_id() const { return layout->remote_id.in(message); }
+  // RFC 4702 §4: the FQDN takes precedence.
+  Bytes hostname(NameBuffer& room) const {
+    if (const Bytes fqdn = layout->fqdn.in(message); !fqdn.empty()) {
+      const Bytes name =
+          layout->fqdn_has_labels ? dotted_name(fqdn, room) : without_trailing_nuls(fqdn);
+      if (!name.empty()) return name;
+    }
+    return without_trailing_nuls(layout->hostname.in(message));
+  }
+
+  uint64_t key() const { return keyed_by_id ? id : mac_bits; }
 
   // Whether the slot is this machine's, at this boot stage or an earlier one.
   bool is_machine_of(const Slot& slot) const {
-    return keyed_by_id ? slot.id == id : slot.mac == mac;
+    return keyed_by_id ? slot.id == id : slot.mac_bits() == mac_bits;
   }
 
   // Whether it is this very boot stage's. The MAC tells apart machines with one cloned DUID.
   bool is_stage_of(const Slot& slot) const {
     if (slot.id != id) return false;
-    return keyed_by_id || slot.mac == mac || slot.has(change_flag::keyed_by_id);
+    return keyed_by_id || slot.mac_bits() == mac_bits || slot.has(change_flag::keyed_by_id);
   }
 };
 

@@ -16,30 +16,40 @@ void LeaseTable::set_bucket_count(size_t count) {
 }
 
 bool LeaseTable::spread() {
-  constexpr size_t slice = 128;
+  constexpr size_t slice = 64;
   if (bucket_count_ == chunk_count_ * Chunk::bucket_count) return false;
   const size_t first = bucket_count_ - std::bit_floor(bucket_count_);
   set_bucket_count(bucket_count_ + slice);
   for (const Index index : {by_address, by_client}) {
-    for (size_t number = first; number < first + slice; ++number)
-      prefetch_line(&at(bucket(index, number)));
     for (size_t number = first; number < first + slice; ++number) {
-      for (SlotId id = std::exchange(bucket(index, number), 0); id != 0;) {
-        Slot& slot = at(id);
-        id = next_in(index, slot);
-        link(index, slot);
-      }
+      for (const SlotId id : bucket(index, number).chains()) prefetch_line(&at(id));
     }
+    for (size_t number = first; number < first + slice; ++number) split(index, number);
   }
   return true;
 }
 
+void LeaseTable::split(Index index, size_t number) {
+  const Bucket former = std::exchange(bucket(index, number), {});
+  for (SlotId id : former.chains()) {
+    while (id != 0) {
+      Slot& slot = at(id);
+      id = next_in(index, slot);
+      link(index, slot);
+    }
+  }
+}
+
 void LeaseTable::link(Index index, Slot& slot) {
-  next_in(index, slot) = std::exchange(head(index, key_in(index, slot)), id_of(slot));
+  if (index == by_client) ++client_index_changes_;
+  const HashedKey its = key(index, key_in(index, slot));
+  next_in(index, slot) = std::exchange(its.bucket->chain_to_join(its.tag()), id_of(slot));
 }
 
 void LeaseTable::unlink(Index index, Slot& slot) {
-  SlotId* from = &head(index, key_in(index, slot));
+  if (index == by_client) ++client_index_changes_;
+  const HashedKey its = key(index, key_in(index, slot));
+  SlotId* from = &its.bucket->chain_of(its.tag());
   while (&at(*from) != &slot) from = &next_in(index, at(*from));
   *from = next_in(index, slot);
 }
@@ -67,7 +77,8 @@ void LeaseTable::erase(Slot& slot) {
   slot.next_by_address = std::exchange(vacant_, id_of(slot));
 }
 
-void LeaseTable::set_holder(Slot& slot, Mac mac, uint64_t id, uint8_t flags) {
+[[gnu::flatten, gnu::noinline]] void LeaseTable::set_holder(Slot& slot, const Mac& mac, uint64_t id,
+                                                            uint8_t flags) {
   const uint64_t old_key = slot.client_key();
   const uint64_t new_key = (flags & change_flag::keyed_by_id) != 0 ? id : mac.bits();
   if (old_key != new_key && old_key != 0) unlink(by_client, slot);
@@ -80,13 +91,17 @@ void LeaseTable::set_holder(Slot& slot, Mac mac, uint64_t id, uint8_t flags) {
 void LeaseTable::set_use(Slot& slot, Use use, Seconds ends) {
   const Seconds earlier_end = std::exchange(slot.ends, ends);
   if (use != slot.use || !slot.is_lease()) {
-    leave_use(slot);
-    slot.use = use;
-    enter_use(slot, ends == 0);
-  } else if (ends < earlier_end) {
+    change_use(slot, use);
+  } else if (ends < earlier_end) [[unlikely]] {
     Seconds& earliest = earliest_end(id_of(slot));
     earliest = std::min(earliest, ends);
   }
+}
+
+[[gnu::flatten, gnu::noinline]] void LeaseTable::change_use(Slot& slot, Use use) {
+  leave_use(slot);
+  slot.use = use;
+  enter_use(slot, slot.ends == 0);
 }
 
 void LeaseTable::set_pool(Slot& slot, PoolState* pool) {
@@ -95,6 +110,7 @@ void LeaseTable::set_pool(Slot& slot, PoolState* pool) {
   leave_use(slot);
   if (current != nullptr) --current->slot_count;
   current = pool;
+  slot.is_pooled = pool != nullptr;
   if (current != nullptr) ++current->slot_count;
   enter_use(slot, true);
 }

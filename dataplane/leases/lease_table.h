@@ -26,32 +26,59 @@ class LeaseTable {
   size_t chunk_count() const { return chunk_count_; }
   const UseCounts& counts() const { return counts_; }
 
-  Slot* find(Address address) const {
-    for (SlotId id = head(by_address, condense(address)); id != 0; id = at(id).next_by_address) {
+  // A key is good until the next spread().
+  HashedKey key_of(Address address) const { return key(by_address, condense(address)); }
+  HashedKey key_of(uint64_t client_key) const { return key(by_client, client_key); }
+  void set_key(HashedKey& client, uint64_t client_key) const {
+    const HashedKey found = key_of(client_key);
+    client.value = found.value;
+    client.hash = found.hash;
+    client.bucket = found.bucket;
+    client.changes = 0;
+  }
+
+  [[gnu::flatten, gnu::noinline]] Slot* find(Address address) const {
+    for (SlotId id = key_of(address).first(); id != 0; id = at(id).next_by_address) {
       if (at(id).address == address) return &at(id);
     }
     return nullptr;
   }
+  // Spares later lookups by a client's key the bucket. Returns the first slot that may have it.
+  const Slot& look_ahead(HashedKey& client) const {
+    client.changes = client_index_changes_;
+    return *(client.known_first = &at(client.first()));
+  }
+  // A client mostly names the one address that it has, and that slot is in the cache by then.
+  Slot* find(Address address, const HashedKey& client) const {
+    Slot& first = first_of(client);
+    if (first.address == address && first.use != Use::vacant) [[likely]]
+      return &first;
+    return find(address);
+  }
 
   // The visitor may change or erase the slot that it is given, and no other.
   template <class Visitor>
-  void for_each_of_client(uint64_t client_key, Visitor visit) const {
-    for (SlotId id = head(by_client, client_key); id != 0;) {
-      Slot& slot = at(id);
-      id = slot.next_by_client;
-      if (slot.client_key() == client_key) visit(slot);
+  void for_each_of_client(const HashedKey& client, Visitor visit) const {
+    for (Slot* slot = &first_of(client);;) {
+      const SlotId next = slot->next_by_client;
+      if (slot->client_key() == client.value && slot->use != Use::vacant) [[likely]]
+        visit(*slot);
+      if (next == 0) [[likely]]
+        return;
+      slot = &at(next);
     }
   }
+  template <class Visitor>
+  void for_each_of_client(uint64_t client_key, Visitor visit) const {
+    for_each_of_client(key_of(client_key), visit);
+  }
 
-  // For prefetching.
-  const SlotId* bucket_of(Address address) const { return &head(by_address, condense(address)); }
-  const SlotId* bucket_of(uint64_t client_key) const { return &head(by_client, client_key); }
   void prefetch_membership(SlotId id) const { prefetch_line(&membership(id)); }
 
   // Needs room(). The new slot is `gone`, in no pool, with no holder.
   Slot& insert(Prefix leased);
   void erase(Slot& slot);
-  void set_holder(Slot& slot, Mac mac, uint64_t id, uint8_t flags);
+  void set_holder(Slot& slot, const Mac& mac, uint64_t id, uint8_t flags);
   // Moves it to the back of its new queue; with an end of 0, to the front.
   void set_use(Slot& slot, Use use, Seconds ends);
   // Moves it to the front of its queue in that pool, which may be null.
@@ -78,13 +105,22 @@ class LeaseTable {
   static SlotId& next_in(Index index, Slot& slot) {
     return index == by_address ? slot.next_by_address : slot.next_by_client;
   }
-  SlotId& bucket(Index index, size_t number) const {
+  Bucket& bucket(Index index, size_t number) const {
     return chunks_[number / Chunk::bucket_count]->buckets[index][number % Chunk::bucket_count];
   }
-  SlotId& head(Index index, uint64_t key) const {
-    const size_t number = mix(key ^ seed_) & bucket_mask_;
-    return bucket(index, number < bucket_count_ ? number : number & bucket_mask_ >> 1);
+  HashedKey key(Index index, uint64_t value) const {
+    const uint64_t hash = scatter(fibonacci(value ^ seed_));
+    const size_t number = hash & bucket_mask_;
+    return {value, hash,
+            &bucket(index, number < bucket_count_ ? number : number & bucket_mask_ >> 1)};
   }
+  // Slot 0 is always vacant.
+  Slot& first_of(const HashedKey& client) const {
+    if (client.changes == client_index_changes_) [[likely]]
+      return *client.known_first;
+    return look_up(client);
+  }
+  [[gnu::noinline]] Slot& look_up(const HashedKey& client) const { return at(client.first()); }
   SlotId id_of(const Slot& slot) const {
     const auto offset = static_cast<SlotId>(&slot - chunks_[slot.chunk]->slots.data());
     return SlotId{slot.chunk} << Chunk::slot_bits | offset;
@@ -94,8 +130,10 @@ class LeaseTable {
   }
 
   void set_bucket_count(size_t count);
+  void split(Index index, size_t number);
   void link(Index index, Slot& slot);
   void unlink(Index index, Slot& slot);
+  void change_use(Slot& slot, Use use);
   void leave_use(Slot& slot);
   void enter_use(Slot& slot, bool at_front);
 
@@ -104,6 +142,7 @@ class LeaseTable {
   size_t bucket_mask_ = 0;
   size_t chunk_count_ = 0;
   size_t size_ = 0;
+  uint64_t client_index_changes_ = 1;
   SlotId end_id_ = 1;
   SlotId vacant_ = 0;  // a list, through next_by_address
   UseCounts counts_;

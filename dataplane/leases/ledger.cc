@@ -2,6 +2,14 @@
 
 namespace leasehold {
 
+void Ledger::adopt(const Snapshot& snapshot, const Stock& stock) {
+  if (snapshot_ == nullptr || snapshot_->topology != snapshot.topology ||
+      snapshot_->server_duid != snapshot.server_duid)
+    ++topology_serial_;
+  snapshot_ = &snapshot;
+  stock_ = &stock;
+}
+
 [[gnu::flatten, gnu::noinline]] Slot& Ledger::slot_for(Grant& grant, const Client& client) {
   if (grant.slot == nullptr) grant.slot = &table_.insert(grant.leased);
   Slot& slot = *grant.slot;
@@ -21,12 +29,15 @@ void Ledger::hold(Slot& slot, const Grant& grant, const Client& client) {
   slot.host = client.host != nullptr ? client.host->id : 0;
   const unsigned flags = (client.keyed_by_id ? change_flag::keyed_by_id : 0U) |
                          (grant.secondary ? change_flag::secondary : 0U);
-  table_.set_holder(slot, client.mac, client.id, static_cast<uint8_t>(flags));
+  if (slot.id == client.id && slot.mac_bits() == client.mac_bits &&
+      slot.has(change_flag::keyed_by_id) == client.keyed_by_id) [[likely]] {
+    slot.flags = static_cast<uint8_t>(flags);
+  } else {
+    table_.set_holder(slot, client.mac, client.id, static_cast<uint8_t>(flags));
+  }
 }
 
-void Ledger::offer(Grant& grant, const Client& client) {
-  // A reserved address is its host's already, and so is a lease.
-  if (grant.place.pool == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) return;
+[[gnu::flatten, gnu::noinline]] void Ledger::make_offer(Grant& grant, const Client& client) {
   Slot& slot = slot_for(grant, client);
   const bool returning = slot.was_leased() && client.is_machine_of(slot);
   hold(slot, grant, client);
@@ -47,7 +58,7 @@ void Ledger::offer(Grant& grant, const Client& client) {
 void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
   Slot& slot =
       grant.slot != nullptr && grant.slot->is_lease() ? *grant.slot : slot_for(grant, client);
-  if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) {
+  if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) [[unlikely]] {
     end(slot, Event::replaced);  // a reserved address moves to another MAC of its host
   }
   if (slot.use == Use::draining) restore(slot);
@@ -57,20 +68,20 @@ void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
   const bool same_ia = slot.address.is_v4() || slot.iaids.contains(grant.iaid);
   // An imported lease may have yet to learn its machine's MAC.
   const bool same_client = slot.id == client.id && slot.client_key() == client.key();
-  if (renewal && ends == slot.ends && same_client && same_ia) return;
+  if (renewal && ends == slot.ends && same_client && same_ia) [[unlikely]]
+    return;
   const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : 0;
+  NameBuffer room;
+  const Bytes hostname = client.hostname(room);
   const uint8_t brought =
-      contents_of(client.hostname, client.relay, client.circuit_id, client.remote_id);
+      contents_of(hostname, client.relay, client.circuit_id(), client.remote_id());
   hold(slot, grant, client);
   slot.flags |= stored | brought;
   table_.set_use(slot, Use::active, ends);
-
-  ChangeHead head = head_of(slot, renewal ? Event::renewed : Event::granted, State::active);
-  head.stage = client.boot.stage();
   // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
   // Filling in costs the store a lookup, so only a renewal that lacks something asks for it.
-  if ((stored & ~brought) != 0) head.flags |= change_flag::partial;
-  record_binding(head, slot, client);
+  record_binding(slot, client, hostname, renewal ? Event::renewed : Event::granted,
+                 (stored & ~brought) != 0);
 }
 
 [[gnu::cold, gnu::noinline]] void Ledger::restore(Slot& lease) {
@@ -129,15 +140,15 @@ void Ledger::decline(Slot& lease) {
   }
 }
 
-bool Ledger::is_within_reach(const Slot* slot, const Host& host) const {
+[[gnu::flatten, gnu::noinline]] bool Ledger::is_within_reach(const Slot* slot,
+                                                             const Host& host) const {
   if (slot == nullptr || slot->is_unused() || slot->use == Use::offered ||
       slot->use == Use::observed)
     return true;
   return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;
 }
 
-Place Ledger::review(Slot& lease, const Host* host) {
-  const Place place = snapshot_->place(lease.leased());
+void Ledger::review(Slot& lease, const Place& place, const Host* host) {
   const bool kept = snapshot_->keeps(place, host, [&](Address reserved) {
     const Slot* slot = table_.find(reserved);
     // A sweep that revokes frees the reserved address, whichever of the two it comes to first.
@@ -145,17 +156,14 @@ Place Ledger::review(Slot& lease, const Host* host) {
         eviction_ == Eviction::now && slot != nullptr && slot->use == Use::active;
     return !lease.has(change_flag::secondary) && (gives_way || is_within_reach(slot, *host));
   });
-  if (kept == (lease.use == Use::active)) return place;
-  if (kept) {
-    restore(lease);
-  } else if (eviction_ == Eviction::now) {
-    take_back(lease, Event::revoked);
-  } else {
-    if (eviction_ == Eviction::at_renewal) lease.flags |= change_flag::evicted;
-    table_.set_use(lease, Use::draining, lease.ends);
-    record(lease, Event::draining, State::draining);
-  }
-  return place;
+  if (kept != (lease.use == Use::active)) kept ? restore(lease) : drain(lease);
+}
+
+[[gnu::cold, gnu::noinline]] void Ledger::drain(Slot& lease) {
+  if (eviction_ == Eviction::now) return take_back(lease, Event::revoked);
+  if (eviction_ == Eviction::at_renewal) lease.flags |= change_flag::evicted;
+  table_.set_use(lease, Use::draining, lease.ends);
+  record(lease, Event::draining, State::draining);
 }
 
 void Ledger::rehome(Slot& slot) {
@@ -193,16 +201,20 @@ void Ledger::record(const Slot& slot, Event event, State state) {
   outbox_.commit(change);
 }
 
-void Ledger::record_binding(const ChangeHead& head, const Slot& lease, const Client& client) {
+void Ledger::record_binding(const Slot& lease, const Client& client, Bytes hostname, Event event,
+                            bool is_partial) {
+  ChangeHead head = head_of(lease, event, State::active);
+  head.stage = client.boot.stage();
+  if (is_partial) head.flags |= change_flag::partial;
   ChangeWriter change = outbox_.begin(head);
   change.add(lease.address.is_v4() ? Attribute::client_id : Attribute::duid, client.identifier);
   change.add(Attribute::iaids, lease.iaids.wire());
-  change.add(Attribute::hostname, client.hostname);
+  change.add(Attribute::hostname, hostname);
   if (client.host != nullptr) change.add(Attribute::host, bytes_of(client.host->name));
   change.add(Attribute::relay, client.relay);
-  change.add(Attribute::circuit_id, client.circuit_id);
-  change.add(Attribute::remote_id, client.remote_id);
-  change.add(Attribute::vendor_class, client.vendor_class);
+  change.add(Attribute::circuit_id, client.circuit_id());
+  change.add(Attribute::remote_id, client.remote_id());
+  change.add(Attribute::vendor_class, client.vendor_class());
   outbox_.commit(change);
 }
 

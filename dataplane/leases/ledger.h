@@ -18,6 +18,13 @@ struct Grant {
   Slot* slot = nullptr;  // null if the address has none yet
   uint32_t iaid = 0;
   bool secondary = false;  // for a further IA of the same message
+
+  void set(Prefix its_leased, const Place& its_place, Slot* its_slot) {
+    leased.address = its_leased.address;
+    leased.length = its_leased.length;
+    place = its_place;
+    slot = its_slot;
+  }
 };
 
 // Every step in the life of an address. Each one changes the table and, unless it concerns a mere
@@ -27,11 +34,17 @@ class Ledger {
   static constexpr size_t max_declined_per_client = 4;
   static constexpr Seconds max_reserved_quarantine = 60;
 
-  explicit Ledger(uint64_t seed) : table_(seed) {}
+  // With `trusts_slots`, what a slot says of its pool spares a look into the snapshot.
+  explicit Ledger(uint64_t seed, bool trusts_slots = false)
+      : trusts_slots_(trusts_slots), table_(seed) {}
 
-  void adopt(const Snapshot& snapshot, const Stock& stock) {
-    snapshot_ = &snapshot;
-    stock_ = &stock;
+  // The former snapshot must still be there.
+  void adopt(const Snapshot& snapshot, const Stock& stock);
+  // Until every slot is held against a new snapshot, their pools and the order of reuse may be
+  // wrong.
+  void set_settled(bool settled) {
+    is_settled_ = settled;
+    slots_know_pools_ = settled && trusts_slots_;
   }
   void set_eviction(Eviction eviction) { eviction_ = eviction; }
   void set_time(Seconds now) { now_ = now; }
@@ -39,14 +52,31 @@ class Ledger {
   bool has_snapshot() const { return snapshot_ != nullptr; }
   const Snapshot& snapshot() const { return *snapshot_; }
   const Stock& stock() const { return *stock_; }
+  bool is_settled() const { return is_settled_; }
+  // Counts the changes of the topology and of the server's DUID.
+  uint64_t topology_serial() const { return topology_serial_; }
   Seconds now() const { return now_; }
   LeaseTable& table() { return table_; }
   const LeaseTable& table() const { return table_; }
   Outbox& outbox() { return outbox_; }
   Reports& reports() { return reports_; }
 
+  // As Snapshot::place(), but quick for an address with a slot in a pool of the `likely` subnet.
+  Place place(Prefix leased, const Slot* slot, const Subnet& likely) const {
+    if (slots_know_pools_ && slot != nullptr && slot->is_pooled) [[likely]] {
+      if (const Pool* pool = likely.pool_of(leased)) [[likely]]
+        return {&likely, pool};
+    }
+    const Place found = snapshot_->place(leased);
+    return {found.subnet, found.pool, found.reserved_for};
+  }
+
   // Keeps a pool address for the client until its offer-time is up.
-  void offer(Grant& grant, const Client& client);
+  void offer(Grant& grant, const Client& client) {
+    // A reserved address is its host's already, and so is a lease.
+    if (grant.place.pool != nullptr && (grant.slot == nullptr || !grant.slot->is_lease()))
+      make_offer(grant, client);
+  }
   // The same, but the offer must wait until control has found the address silent.
   void offer_after_probe(Grant& grant, const Client& client);
   // Starts or extends a lease.
@@ -58,8 +88,11 @@ class Ledger {
   // Ends an offer, a lease or a quarantine as if its time were up.
   void lapse(Slot& slot);
 
-  // Holds a lease against the snapshot, and drains, evicts or restores it. Returns its place.
-  Place review(Slot& lease, const Host* host);
+  // Holds a lease against the snapshot, and drains, evicts or restores it.
+  void review(Slot& lease, const Place& place, const Host* host);
+  void review(Slot& lease, const Host* host) {
+    review(lease, snapshot_->place(lease.leased()), host);
+  }
   // Moves a slot in any use to the pool that now covers it.
   void rehome(Slot& slot);
   // Takes in an address from the store, unless the table has it.
@@ -68,7 +101,7 @@ class Ledger {
   // Fetches what tells whether an address is free.
   void prefetch(Address address) const {
     snapshot_->hosts->prefetch(address);
-    prefetch_line(table_.bucket_of(address));
+    prefetch_line(table_.key_of(address).bucket);
   }
 
   // Whether a host may take its reserved address from whatever its slot says now.
@@ -76,17 +109,24 @@ class Ledger {
 
  private:
   Slot& slot_for(Grant& grant, const Client& client);
+  void make_offer(Grant& grant, const Client& client);
   void hold(Slot& slot, const Grant& grant, const Client& client);
   void restore(Slot& lease);
+  void drain(Slot& lease);
   void set_free(Slot& slot);
   ChangeHead head_of(const Slot& slot, Event event, State state) const;
   void record(const Slot& slot, Event event, State state);
-  void record_binding(const ChangeHead& head, const Slot& lease, const Client& client);
+  void record_binding(const Slot& lease, const Client& client, Bytes hostname, Event event,
+                      bool is_partial);
 
   const Snapshot* snapshot_ = nullptr;
   const Stock* stock_ = nullptr;
   Seconds now_ = 0;
   Eviction eviction_ = Eviction::at_end;
+  const bool trusts_slots_;
+  bool is_settled_ = true;
+  bool slots_know_pools_ = false;
+  uint64_t topology_serial_ = 0;
   Outbox outbox_;
   Reports reports_;
   LeaseTable table_;

@@ -65,7 +65,8 @@ struct alignas(64) Slot {
   Address address;
   uint64_t id = 0;  // the digest of the latest client-id or DUID
   Mac mac;
-  uint16_t chunk = 0;
+  uint16_t chunk : 15 = 0;
+  uint16_t is_pooled : 1 = 0;  // as its Membership says, which lies in another line
   SlotId next_by_address = 0;
   SlotId next_by_client = 0;
   Seconds ends = 0;  // for a free address: 0 if it was never leased
@@ -86,7 +87,11 @@ struct alignas(64) Slot {
   // Whether the machine that it names holds it or once did, rather than just had it offered.
   bool was_leased() const { return use == Use::offered ? has(offered_back) : ends != 0; }
   // What its holder, present or last, is looked up by. 0 for none.
-  uint64_t client_key() const { return has(change_flag::keyed_by_id) ? id : mac.bits(); }
+  uint64_t client_key() const { return has(change_flag::keyed_by_id) ? id : mac_bits(); }
+  // As Mac::bits(), in one load.
+  uint64_t mac_bits() const {
+    return load<uint64_t>(reinterpret_cast<const uint8_t*>(this) + offsetof(Slot, mac) - 2) >> 16;
+  }
 };
 static_assert(sizeof(Slot) == 64);
 

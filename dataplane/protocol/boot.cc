@@ -45,86 +45,91 @@ const BootName* name_for(const BootProfile& profile, const BootClient& client) {
   return name != nullptr && client.loader == Loader::ipxe && name->is_ipxe_image() ? nullptr : name;
 }
 
-const BootServer& server_for(const BootProfile& profile, const Request& request,
-                             const Subnet& subnet) {
-  const auto family = static_cast<size_t>(request.family());
-  if (profile.servers[family].address) return profile.servers[family];
-  return subnet.boot_server.address ? subnet.boot_server : request.attachment->boot_servers[family];
+BootForm form_for(const Request& request, const Subnet& subnet) {
+  const BootProfile* profile = profile_for(request, subnet);
+  const size_t size = profile != nullptr
+                          ? server_for(*profile, request, subnet, request.family()).text().size()
+                          : 0;
+  return {profile, request.client.boot.architecture, static_cast<uint8_t>(size)};
 }
 
 }  // namespace
 
 // iPXE's user class lacks the length byte of RFC 3004.
-BootClient read_boot_client4(const Message4& message) {
+BootClient boot_client_of(const Shape4& message, Bytes vendor_class) {
   const bool is_ipxe =
-      message.has(option4::ipxe) || text_of(message.option(option4::user_class)) == "iPXE";
-  const Bytes vendor_class = message.option(option4::vendor_class);
+      message.has(option4::ipxe) || text_of(message.shared_option(option4::user_class)) == "iPXE";
   const bool asks = message.type() == Type4::bootp ||
                     (!message.has(option4::architecture) && message.asks_for(option4::boot_file));
-  return boot_client(vendor_class, message.option(option4::architecture), is_ipxe, asks);
+  return boot_client(vendor_class, message.shared_option(option4::architecture), is_ipxe, asks);
 }
 
-BootClient read_boot_client6(const Request& request) {
-  const Message6& message = request.v6;
+BootClient boot_client_of(const Shape6& message, Bytes vendor_class) {
   const bool is_ipxe =
       message.user_class().size() > 2 && text_of(message.user_class().subspan(2)) == "iPXE";
   const Bytes asked = message.option_request();
   bool asks = false;
   for (size_t at = 0; at + 2 <= asked.size(); at += 2)
     asks |= load_be16(&asked[at]) == option6::boot_url;
-  return boot_client(request.client.vendor_class, message.architectures(), is_ipxe, asks);
+  return boot_client(vendor_class, message.architectures(), is_ipxe, asks);
 }
 
 const BootProfile* profile_for(const Request& request, const Subnet& subnet) {
   const Client& client = request.client;
-  ProfileId id = client.host != nullptr ? client.host->boot : 0;
-  for (const ClientClass* each : client.classes) id = id != 0 ? id : each->boot;
+  const bool host_has_one = client.host != nullptr && client.host->boot != 0;
+  const ProfileId id = host_has_one ? client.host->boot : client.classes->boot();
   return id != 0 ? request.topology->profile(id) : subnet.boot;
 }
 
-BootFile::BootFile(const BootProfile* profile, const Request& request, const Subnet& subnet) {
-  if (profile == nullptr) return;
-  const BootServer& server = server_for(*profile, request, subnet);
-  server_ = server.address;
-  const BootName* name = name_for(*profile, request.client.boot);
-  if (name == nullptr || !server_) return;
+const BootServer& server_for(const BootProfile& profile, const Request& request,
+                             const Subnet& subnet, Family family) {
+  const auto index = static_cast<size_t>(family);
+  if (!profile.servers[index].text().empty()) return profile.servers[index];
+  return subnet.own_address ? subnet.boot_server : request.attachment->boot_servers[index];
+}
+
+BootFile::BootFile(const BootForm& form, Loader loader, Family family) {
+  const BootName* name =
+      form.server_size != 0 ? name_for(*form.profile, {loader, form.architecture}) : nullptr;
+  if (name == nullptr) return;
+  const Value server(Source::boot_server, 0, form.server_size);
   // RFC 5970 §3.1: DHCPv6 has URLs only. So has HTTP boot.
-  const bool is_http = request.client.boot.loader == Loader::http;
-  if (!name->is_url && (is_http || request.family() == Family::v6)) {
-    append(is_http ? "http://" : "tftp://");
-    append(server.text);
-    if (!name->pieces.front().text.starts_with('/')) append("/");
+  const bool is_http = loader == Loader::http;
+  if (!name->is_url && (is_http || family == Family::v6)) {
+    parts_.push_back(bytes_of(is_http ? "http://" : "tftp://"));
+    parts_.push_back(server);
+    if (!name->pieces.front().text.starts_with('/')) parts_.push_back(bytes_of("/"));
   }
   for (const BootName::Piece& piece : name->pieces) {
-    append(piece.text);
-    if (piece.then == BootName::Hole::server) append(server.text);
-    if (piece.then == BootName::Hole::mac) append(request.client.mac);
+    parts_.push_back(bytes_of(piece.text));
+    if (piece.then == BootName::Hole::server) parts_.push_back(server);
+    if (piece.then == BootName::Hole::mac) parts_.emplace_back(Source::mac, 0, mac_text_size);
   }
 }
 
-Bytes boot_name(const BootFile& file, const BootProfile* profile, const OptionLayers& layers,
-                uint16_t code) {
-  if (profile != nullptr && profile->is_disk) return {};
-  if (!file.empty() && !layers.is_clients_own(code)) return file.name();
-  return layers.find(code).value_or(Bytes());
+[[gnu::noinline]] BootFile::BootFile(const Request& request, const Subnet& subnet)
+    : BootFile(form_for(request, subnet), request.client.boot.loader, request.family()) {}
+
+BootFile::BootFile(const BootForm& form, Loader loader, Family family, const OptionLayers& layers,
+                   uint16_t code)
+    : BootFile(form, loader, family) {
+  const bool is_disk = form.profile != nullptr && form.profile->is_disk;
+  if (!is_disk && !empty() && !layers.is_clients_own(code)) return;
+  parts_.clear();
+  if (!is_disk) parts_.push_back(layers.find(code).value_or(Value()));
 }
 
-// The configuration refuses a name that could outgrow the buffer.
-void BootFile::append(std::string_view text) {
-  const size_t size = std::min(text.size(), name_.size() - size_);
-  copy_short(name_.data() + size_, bytes_of(text).first(size));
-  size_ += size;
-}
-
-void BootFile::append(Mac mac) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::array<char, 18> text;
-  for (size_t i = 0; i < mac.octets.size(); ++i) {
-    text[3 * i] = digits[mac.octets[i] >> 4];
-    text[3 * i + 1] = digits[mac.octets[i] & 0xf];
-    text[3 * i + 2] = ':';
-  }
-  append({text.data(), text.size() - 1});
+const uint8_t* MacText::write(const Mac& mac) {
+  static constexpr auto octet_texts = [] {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::array<std::array<char, 4>, 256> texts{};
+    for (size_t octet = 0; octet < texts.size(); ++octet)
+      texts[octet] = {digits[octet >> 4], digits[octet & 0xf], ':'};
+    return texts;
+  }();
+  uint8_t* const text = &text_[vector_size];
+  for (size_t i = 0; i < mac.octets.size(); ++i) store(text + 3 * i, octet_texts[mac.octets[i]]);
+  return text;
 }
 
 }  // namespace leasehold

@@ -1,38 +1,55 @@
 #pragma once
 
+#include <boost/container/static_vector.hpp>
+
 #include "dataplane/protocol/option_layers.h"
 
 namespace leasehold {
 
-// Tells from a parsed request whether it comes from firmware or a boot loader, and of what kind.
-BootClient read_boot_client4(const Message4& message);
-BootClient read_boot_client6(const Request& request);
+// Tells whether a message comes from firmware or a boot loader, and of what kind.
+BootClient boot_client_of(const Shape4& message, Bytes vendor_class);
+BootClient boot_client_of(const Shape6& message, Bytes vendor_class);
 
 // The host's profile, else that of its first class with one, else the subnet's. May be null.
 const BootProfile* profile_for(const Request& request, const Subnet& subnet);
+// The profile's server, else this one. It may have no address.
+const BootServer& server_for(const BootProfile& profile, const Request& request,
+                             const Subnet& subnet, Family family);
+
+// What the name of a client's boot file depends on, besides its shape and the text in its holes.
+struct BootForm {
+  const BootProfile* profile = nullptr;
+  uint16_t architecture = 0;
+  uint8_t server_size = 0;  // of the server's text; 0 if there is no server
+};
 
 // What a client is to load.
 class BootFile {
  public:
-  // Empty unless the client boots, and its profile has a file for it.
-  BootFile(const BootProfile* profile, const Request& request, const Subnet& subnet);
+  // Empty unless the profile has a file for the client, and a server.
+  BootFile(const BootForm& form, BootClient::Loader loader, Family family);
+  BootFile(const Request& request, const Subnet& subnet);
 
-  bool empty() const { return size_ == 0; }
-  Bytes name() const { return {name_.data(), size_}; }
-  Address server() const { return server_; }
+  // The file that is sent as the option `code`: the host's or a class's own value of that option,
+  // else the profile's file, else the subnet's value.
+  BootFile(const BootForm& form, BootClient::Loader loader, Family family,
+           const OptionLayers& layers, uint16_t code);
+
+  bool empty() const { return size_of(name()) == 0; }
+  Parts name() const { return {parts_.data(), parts_.size()}; }
 
  private:
-  void append(std::string_view text);
-  void append(Mac mac);
-
-  Address server_;
-  size_t size_ = 0;
-  std::array<uint8_t, BootName::max_size> name_;
+  // The configuration refuses a name that could outgrow BootName::max_size.
+  boost::container::static_vector<Value, 2 * (BootName::max_size / mac_text_size + 1) + 3> parts_;
 };
 
-// The name to send as the option `code`: the host's or a class's own value of that option, else the
-// profile's file, else the subnet's value. Empty for none.
-Bytes boot_name(const BootFile& file, const BootProfile* profile, const OptionLayers& layers,
-                uint16_t code);
+// What fills the holes of Source::mac.
+class MacText {
+ public:
+  const uint8_t* write(const Mac& mac);
+
+ private:
+  std::array<uint8_t, vector_size + mac_text_size + 2> text_;
+};
 
 }  // namespace leasehold

@@ -4,12 +4,16 @@
 
 namespace leasehold {
 
-Slot* Exchange::own_lease(Prefix leased) const {
-  if (ledger.snapshot().topology->subnet_or_stray(leased.address).link != request.link)
-    return nullptr;
-  Slot* slot = ledger.table().find(leased.address);
-  if (slot == nullptr || !slot->is_lease() || slot->prefix_length != leased.length) return nullptr;
-  return request.client.is_stage_of(*slot) ? slot : nullptr;
+bool Exchange::own_lease(Prefix leased, Grant& grant) const {
+  Slot* slot = ledger.table().find(leased.address, request.client.index_key);
+  if (slot == nullptr || !slot->is_lease() || slot->prefix_length != leased.length ||
+      !request.client.is_stage_of(*slot)) [[unlikely]]
+    return false;
+  const Place place = ledger.place(leased, slot, *request.subnet);
+  if (place.subnet->link != request.link) [[unlikely]]
+    return false;
+  grant.set(leased, place, slot);
+  return true;
 }
 
 // Outside the pools and reservations, that leaves a draining lease and one that was taken from this
@@ -25,7 +29,7 @@ bool Exchange::has_say_over(const Place& place, const Slot* slot) const {
 Seconds Exchange::lease_time(const Grant& grant) const {
   const Client& client = request.client;
   Seconds time = client.host != nullptr ? client.host->lease_time : 0;
-  for (const ClientClass* each : client.classes) time = time != 0 ? time : each->lease_time;
+  if (time == 0) time = client.classes->lease_time();
   if (time == 0)
     time =
         grant.place.pool != nullptr ? grant.place.pool->lease_time : grant.place.subnet->lease_time;
@@ -36,34 +40,27 @@ Seconds Exchange::lease_time(const Grant& grant) const {
              : time;
 }
 
-Seconds Exchange::bind(Grant& grant) const {
+Seconds Exchange::renew(Grant& grant) const {
+  Slot& lease = *grant.slot;
+  ledger.review(lease, grant.place, request.client.host);
+  if (lease.use != Use::active) [[unlikely]] {
+    if (!lease.is_lease() || lease.has(change_flag::evicted)) return 0;
+    return remaining(ledger.now(), lease.ends);
+  }
+  grant.secondary = lease.has(change_flag::secondary);
   const Seconds time = lease_time(grant);
   ledger.bind(grant, request.client, time);
   return time;
 }
 
-Seconds Exchange::renew(Grant& grant) const {
-  Slot& lease = *grant.slot;
-  grant.place = ledger.review(lease, request.client.host);
-  grant.secondary = lease.has(change_flag::secondary);
-  if (lease.use == Use::active) return bind(grant);
-  if (!lease.is_lease() || lease.has(change_flag::evicted)) return 0;
-  return remaining(ledger.now(), lease.ends);
-}
-
-void Exchange::replace_others(const Grant& grant, std::span<const Address> kept) const {
+[[gnu::noinline]] void Exchange::replace(Slot& other, const Grant& grant) const {
   const Kind kind = kind_of(grant.leased);
-  const Client& client = request.client;
-  ledger.table().for_each_of_client(client.key(), [&](Slot& other) {
-    if (&other == grant.slot || !other.is_lease() || kind_of(other.leased()) != kind) return;
-    if (ledger.snapshot().topology->subnet_or_stray(other.address).link != request.link) return;
-    if (std::ranges::find(kept, other.address) != kept.end()) return;
-    // A DHCPv6 client may hold further leases under other IAIDs, and keeps those.
-    const bool same_ia =
-        kind == Kind::address4 || (other.id == client.id && other.iaids.contains(grant.iaid));
-    const bool earlier_stage = other.id != client.id && other.use == Use::draining;
-    if (same_ia || earlier_stage) ledger.end(other, Event::replaced);
-  });
+  if (kind_of(other.leased()) != kind) return;
+  if (request.topology->subnet_or_stray(other.address).link != request.link) return;
+  // A DHCPv6 client may hold further leases under other IAIDs, and keeps those.
+  const bool same_stage = other.id == request.client.id;
+  const bool same_ia = kind == Kind::address4 || (same_stage && other.iaids.contains(grant.iaid));
+  if (same_ia || (!same_stage && other.use == Use::draining)) ledger.end(other, Event::replaced);
 }
 
 }  // namespace leasehold

@@ -1,23 +1,56 @@
 #pragma once
 
 #include "dataplane/protocol/tagged_rules.h"
+#include "dataplane/wire/reply_template.h"
 
 namespace leasehold {
 
-// The configured options that apply to one reply. An earlier layer hides a later one.
+static_assert(Memberships::capacity + RuleMatches::capacity + 2 <= Sources::max_layers);
+
+// Calls visit(const OptionSet&, bool is_clients_own) for the sets of options that apply to a reply:
+// the host's, then those of each class, of [dnsmasq], and of the pool or subnet. None is empty.
+template <class Visitor>
+void for_each_layer(const Request& request, const Place& place, Family family, Visitor visit) {
+  const bool v4 = family == Family::v4;
+  const auto add = [&](const OptionSet& layer, bool is_clients_own) {
+    if (layer.layout() != 0) visit(layer, is_clients_own);
+  };
+  if (const Host* host = request.client.host) add(v4 ? host->options4 : host->options6, true);
+  for (const ClientClass* each : *request.client.classes)
+    add(v4 ? each->options4 : each->options6, true);
+  if (request.tagged != nullptr) [[unlikely]] {
+    for (const RuleMatch& match : RuleMatches(request, *place.subnet))
+      add(match.rule->options, match.rank == RuleMatch::Rank::client);
+  }
+  add(place.options(), false);
+}
+
+// Tells `sources` where those layers have their values, and returns a digest of all else that
+// OptionLayers shows of them.
+inline uint64_t locate_layers(const Request& request, const Place& place, Family family,
+                              Sources& sources) {
+  uint64_t digest = 0;
+  const uint8_t** next = &sources[Source::first_layer];
+  for_each_layer(request, place, family, [&](const OptionSet& layer, bool is_clients_own) {
+    *next++ = layer.values();
+    digest = 5 * digest + layer.layout() + (is_clients_own ? 1 : 0);
+  });
+  return digest;
+}
+
+// The configured options as a writer sees them: a value is literal or a hole. An earlier layer
+// hides a later one.
 class OptionLayers {
  public:
   OptionLayers() = default;
-  // The host's, then those of each class, of [dnsmasq], and of the pool or subnet.
   OptionLayers(const Request& request, const Place& place) {
-    const bool v4 = request.family() == Family::v4;
-    if (const Host* host = request.client.host) add(v4 ? host->options4 : host->options6);
-    for (const ClientClass* each : request.client.classes)
-      add(v4 ? each->options4 : each->options6);
-    own_count_ = count_;
-    if (request.tagged != nullptr) [[unlikely]]
-      add_tagged(request, *place.subnet);
-    add(place.options());
+    for_each_layer(request, place, request.family(),
+                   [&](const OptionSet& layer, bool is_clients_own) {
+                     layers_[count_++] = &layer;
+                     unsent_ |= layer.codes();
+                     if (is_clients_own) own_count_ = count_;
+                   });
+    if (request.family() == Family::v4) discard(TaggedRule::next_server);
   }
 
   // Whether the option is given for the client's host, or for a class or a tag of it.
@@ -30,21 +63,14 @@ class OptionLayers {
   bool has(unsigned code) const { return unsent_.contains(code); }
   void discard(unsigned code) { unsent_.erase(code); }
 
-  // Visits, in their order, those of a client's DHCPv4 codes that have a value.
-  template <class Visitor>
-  void for_each_among(Bytes asked, Visitor visit) const {
-    for (size_t at = 0; at < asked.size(); at += 64) {
-      const Bytes some = asked.subspan(at, std::min<size_t>(64, asked.size() - at));
-      for (uint64_t left = unsent_.members_among(some); left != 0; left &= left - 1)
-        visit(some[std::countr_zero(left)]);
-    }
-  }
-
-  std::optional<Bytes> find(uint16_t code) const {
+  std::optional<Value> find(uint16_t code) const {
     for (size_t i = 0; i < count_; ++i) {
       if (!layers_[i]->codes().contains(code)) continue;
-      if (const auto* entry = layers_[i]->find(code))
-        return entry->withheld ? std::nullopt : std::optional(layers_[i]->value(*entry));
+      const OptionSet::Entry* entry = layers_[i]->find(code);
+      if (entry == nullptr) continue;
+      if (entry->withheld) break;
+      if (layers_[i]->is_literal(*entry)) return layers_[i]->value(*entry);
+      return Value(Sources::layer(i), entry->offset, entry->size);
     }
     return std::nullopt;
   }
@@ -61,24 +87,10 @@ class OptionLayers {
   }
 
  private:
-  void add(const OptionSet& layer) {
-    if (layer.entries().empty()) return;
-    layers_[count_++] = &layer;
-    unsent_ |= layer.codes();
-  }
-
-  [[gnu::cold, gnu::noinline]] void add_tagged(const Request& request, const Subnet& subnet) {
-    for (const RuleMatch& match : RuleMatches(request, subnet)) {
-      add(match.rule->options);
-      if (match.rank == RuleMatch::Rank::client) own_count_ = count_;
-    }
-    if (request.family() == Family::v4) discard(TaggedRule::next_server);
-  }
-
   CodeSet unsent_;
   size_t own_count_ = 0;
   size_t count_ = 0;
-  std::array<const OptionSet*, Memberships::capacity + RuleMatches::capacity + 2> layers_;
+  std::array<const OptionSet*, Sources::max_layers> layers_;
 };
 
 }  // namespace leasehold

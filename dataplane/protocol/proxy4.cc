@@ -1,6 +1,4 @@
-#include "dataplane/protocol/boot.h"
-#include "dataplane/protocol/exchange.h"
-#include "dataplane/protocol/reply4.h"
+#include "dataplane/protocol/proxy4.h"
 
 namespace leasehold {
 namespace {
@@ -10,14 +8,22 @@ bool serves_strangers(const Subnet& subnet) {
   return !std::ranges::all_of(subnet.pools, &Pool::known_only);
 }
 
+uint16_t find_boot_item(const Message4& message) {
+  uint16_t offset = 0;
+  walk_options4(message.option(option4::vendor_specific), [&](uint8_t code, Bytes value) {
+    if (code == pxe_boot_item && value.size() == 4)
+      offset = static_cast<uint16_t>(value.data() - message.header());
+  });
+  return offset;
+}
+
 }  // namespace
 
 // PXE 2.1 §2.2: another server gives the address. We offer the boot file alone, and confirm it on
 // port 4011. No lease is read or changed, and the request for the address is never answered.
-[[gnu::cold, gnu::noinline]] Verdict serve_proxy4(const Exchange& exchange) {
-  const Request& request = exchange.request;
+[[gnu::cold, gnu::noinline]] Drop serve_proxy4(const Request& request, Answer4& answer) {
   const Type4 type = request.v4.type();
-  const bool is_boot_service = request.datagram.to.port == udp_port::boot_service;
+  const bool is_boot_service = request.to_port() == udp_port::boot_service;
   const bool is_expected =
       is_boot_service ? type == Type4::request || type == Type4::inform : type == Type4::discover;
   if (!is_expected || !request.client.boot.is_firmware()) return Drop::proxy_only;
@@ -25,11 +31,13 @@ bool serves_strangers(const Subnet& subnet) {
   const Subnet& subnet = *request.subnet;
   if (!subnet.cidr.address) return Drop::unknown_link;
   if (request.client.host == nullptr && !serves_strangers(subnet)) return Drop::not_known;
-  if (BootFile(profile_for(request, subnet), request, subnet).empty()) return Drop::no_boot_file;
-  return write_reply4(
-      request,
-      {.type = is_boot_service ? Type4::ack : Type4::offer, .place = {&subnet}, .is_proxy = true},
-      exchange.out);
+  if (BootFile(request, subnet).empty()) return Drop::no_boot_file;
+  answer.exists = true;
+  answer.grant.place = {&subnet};
+  answer.outcome = {.type = is_boot_service ? Type4::ack : Type4::offer,
+                    .is_proxy = true,
+                    .boot_item = find_boot_item(request.v4)};
+  return Drop::none;
 }
 
 }  // namespace leasehold

@@ -32,8 +32,8 @@ const Host* host_by_identity(const HostIndex& hosts, const Request& request) {
 }
 
 const Host* host_by_port(const HostIndex& hosts, const Client& client) {
-  const uint64_t circuit = digest(client.circuit_id);
-  const uint64_t remote = digest(client.remote_id);
+  const uint64_t circuit = digest(client.circuit_id());
+  const uint64_t remote = digest(client.remote_id());
   if (circuit == 0 && remote == 0) return nullptr;
   const Host* host = hosts.by_port(circuit, remote);
   if (host != nullptr || circuit == 0 || remote == 0) return host;
@@ -50,9 +50,9 @@ const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
   const Address renewed = request.family() == Family::v4 ? request.v4.ciaddr() : Address();
   // A DUID-UUID that an operating system sends need not be the machine's.
   const bool names_uuid = client.boot.is_firmware() && !uuid_of(request).empty();
-  const bool names_port = !client.circuit_id.empty() || !client.remote_id.empty();
+  const bool names_port = !client.circuit_id().empty() || !client.remote_id().empty();
   const Host* found = nullptr;
-  table.for_each_of_client(client.key(), [&](const Slot& slot) {
+  table.for_each_of_client(client.index_key, [&](const Slot& slot) {
     if (slot.host == 0 || (renewed && slot.address != renewed)) return;
     const Host* host = snapshot.hosts->by_id(slot.host);
     if (host == nullptr) return;
@@ -62,11 +62,11 @@ const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
   return found;
 }
 
-const Host* host_of(const Snapshot& snapshot, const LeaseTable& table, const Request& request) {
+[[gnu::flatten, gnu::noinline]] const Host* host_by_other_selectors(const Snapshot& snapshot,
+                                                                    const LeaseTable& table,
+                                                                    const Request& request) {
   const HostIndex& hosts = *snapshot.hosts;
-  const Host* host = request.client.host;
-  if (host != nullptr || !hosts.has_other_selectors()) return host;
-  host = host_by_identity(hosts, request);
+  const Host* host = host_by_identity(hosts, request);
   if (host == nullptr) host = host_by_port(hosts, request.client);
   if (host == nullptr) host = remembered_host(snapshot, table, request);
   return host != nullptr ? host : hosts.by_pattern(request.client.mac);
@@ -76,48 +76,18 @@ std::optional<Bytes> unless_empty(Bytes value) {
   return value.empty() ? std::nullopt : std::optional(value);
 }
 
-// The first item. RFC 3004 §4 gives each a length byte, which many clients leave out.
-Bytes user_class_of(const Request& request) {
-  if (request.family() == Family::v6) {
-    const Bytes value = request.v6.user_class();
-    return value.size() >= 2 && load_be16(value.data()) <= value.size() - 2
-               ? value.subspan(2, load_be16(value.data()))
-               : Bytes();
-  }
-  const Bytes value = request.v4.text_option(option4::user_class);
-  const bool has_length =
-      !value.empty() && value[0] < value.size() && (value[0] < ' ' || value[0] == value.size() - 1);
-  return has_length ? value.subspan(1, value[0]) : value;
-}
-
-Bytes architectures_of(const Request& request) {
-  return request.family() == Family::v4 ? request.v4.option(option4::architecture)
-                                        : request.v6.architectures();
-}
-
-// RFC 5970 §3.3: of several, the first that there is a file for.
-void choose_architecture(Request& request) {
-  const Bytes listed = architectures_of(request);
-  if (listed.size() < 4) return;
-  const BootProfile* profile = profile_for(request, *request.subnet);
-  for (size_t at = 0; at + 2 <= listed.size(); at += 2) {
-    request.client.boot.architecture = load_be16(&listed[at]);
-    if (!BootFile(profile, request, *request.subnet).empty()) return;
-  }
-  request.client.boot.architecture = load_be16(listed.data());
-}
-
 std::optional<Bytes> value_of(const Request& request, Field field) {
   const Client& client = request.client;
   const bool v4 = request.family() == Family::v4;
   switch (field.kind) {
     case Field::Kind::mac:
       return client.mac ? std::optional<Bytes>(client.mac.octets) : std::nullopt;
-    case Field::Kind::circuit_id: return unless_empty(client.circuit_id);
-    case Field::Kind::remote_id: return unless_empty(client.remote_id);
-    case Field::Kind::vendor_class: return unless_empty(client.vendor_class);
-    case Field::Kind::user_class: return unless_empty(user_class_of(request));
-    case Field::Kind::architecture: return unless_empty(architectures_of(request));
+    case Field::Kind::circuit_id: return unless_empty(client.circuit_id());
+    case Field::Kind::remote_id: return unless_empty(client.remote_id());
+    case Field::Kind::vendor_class:
+    case Field::Kind::user_class:
+    case Field::Kind::architecture:
+      return v4 ? shared_field(request.v4, field) : shared_field(request.v6, field);
     case Field::Kind::option4: {
       const auto code = static_cast<uint8_t>(field.code);
       return v4 && request.v4.has(code) ? std::optional(request.v4.option(code)) : std::nullopt;
@@ -125,6 +95,23 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
     case Field::Kind::option6: return v4 ? std::nullopt : request.v6.find(field.code);
   }
   return std::nullopt;
+}
+
+[[gnu::flatten, gnu::noinline]] void add_own_classes(Request& request) {
+  request.own_classes = request.layout->classes;
+  request.topology->classes_by_client.match([&](Field field) { return value_of(request, field); },
+                                            request.own_classes);
+  request.client.classes = &request.own_classes;
+}
+
+// RFC 5970 §3.3: of several, the first that there is a file for.
+[[gnu::noinline]] void choose_architecture(Request& request) {
+  const Bytes listed = value_of(request, {Field::Kind::architecture}).value_or(Bytes());
+  for (size_t at = 0; at + 2 <= listed.size(); at += 2) {
+    request.client.boot.architecture = load_be16(&listed[at]);
+    if (!BootFile(request, *request.subnet).empty()) return;
+  }
+  request.client.boot = request.layout->boot;
 }
 
 }  // namespace
@@ -135,14 +122,16 @@ void recognise_by_mac(const Snapshot& snapshot, Request& request) {
 
 Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& request) {
   Client& client = request.client;
-  client.host = host_of(snapshot, table, request);
-  client.classes.clear();
-  if (client.host != nullptr && client.host->ignored) return Drop::ignored;
-  if (const ClassIndex& index = snapshot.topology->class_index; !index.empty()) {
-    index.match([&](Field field) { return value_of(request, field); }, client.classes);
-    if (std::ranges::any_of(client.classes, &ClientClass::ignored)) return Drop::ignored;
-  }
-  if (client.boot) choose_architecture(request);
+  if (client.host == nullptr && snapshot.hosts->has_other_selectors())
+    client.host = host_by_other_selectors(snapshot, table, request);
+  if (client.host != nullptr && client.host->ignored) [[unlikely]]
+    return Drop::ignored;
+  client.classes = &request.layout->classes;
+  if (!request.topology->classes_by_client.empty()) add_own_classes(request);
+  if (client.classes->is_ignored()) [[unlikely]]
+    return Drop::ignored;
+  if (request.layout->lists_architectures) [[unlikely]]
+    choose_architecture(request);
   return Drop::none;
 }
 

@@ -8,7 +8,8 @@ namespace leasehold {
 // The first step, which a burst takes early so as to prefetch the host.
 void recognise_by_mac(const Snapshot& snapshot, Request& request);
 
-// Finds the client's host and classes, on the worker that owns its link.
+// Finds the client's host and classes, on the worker that owns its link. The client must have its
+// `index_key` by then.
 Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& request);
 
 }  // namespace leasehold

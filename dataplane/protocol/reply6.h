@@ -1,33 +1,32 @@
 #pragma once
 
-#include "dataplane/protocol/request.h"
-#include "dataplane/protocol/verdict.h"
+#include "dataplane/leases/ledger.h"
+#include "dataplane/protocol/reply.h"
 
 namespace leasehold {
 
-// What a reply says of one IA.
-struct IaAnswer {
-  const Ia* ia;
-  Prefix leased;  // none if it gets nothing
-  Seconds lifetime = 0;
-  Status6 status = Status6::success;
-  bool withdraws_others = false;  // whatever else it lists comes back with lifetimes of 0
-};
-
 // What a DHCPv6 reply is to say.
-struct Answer6 {
-  Type6 type = Type6::reply;
-  std::span<const IaAnswer> ias;
-  Place place;  // none for a reply that carries no configuration
-  std::optional<Status6> status;
-  bool rapid_commit = false;
+struct Answer6 : Answer {
+  // For one IA that the reply tells of.
+  struct Binding {
+    Grant grant;  // it counts only if the outcome says that the IA is leased
+    Seconds lifetime;
+    uint8_t ia;  // its number in the request
+  };
+
+  std::span<const Binding> answered() const { return {bindings.data(), binding_count}; }
+
+  uint8_t binding_count = 0;
+  Outcome6 outcome;
+  Place place;  // if the outcome has configuration
+  std::array<Binding, Layout6::max_ias> bindings;
 };
 
 // The address that the reply comes from. None if the interface has no IPv6 address.
 Address source_for(const Request& request);
 
-// Writes the whole frame to `out`, which has room for any.
-Verdict write_reply6(const Request& request, const Answer6& answer, Bytes server_duid,
-                     uint8_t* out);
+// `frame` has room for any.
+Written write_reply(const Request& request, const Answer6& answer, const Snapshot& snapshot,
+                    ReplyWriter& writer, uint8_t* frame);
 
 }  // namespace leasehold

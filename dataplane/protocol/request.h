@@ -1,17 +1,13 @@
 #pragma once
 
-#include "dataplane/leases/client.h"
-#include "dataplane/snapshot/snapshot.h"
-#include "dataplane/wire/datagram.h"
-#include "dataplane/wire/dhcp4.h"
-#include "dataplane/wire/dhcp6.h"
-#include "dataplane/wire/dns_name.h"
+#include "dataplane/protocol/request_layout.h"
 
 namespace leasehold {
 
-// A frame that is parsed and traced to its link and client. It is large, and meant to be reused.
+// A frame that is parsed and traced to its link and client. It is meant to be reused.
 struct Request {
-  Datagram datagram;
+  const RequestLayout* layout = nullptr;
+  Headers headers;
   const Topology* topology = nullptr;
   const TaggedOptions* tagged = nullptr;
   const Attachment* attachment = nullptr;
@@ -23,30 +19,64 @@ struct Request {
   Client client;
   Message4 v4;  // the one that family() tells
   Message6 v6;
-  NameBuffer name;
+  Memberships own_classes;  // if the client has more than its shape
 
-  Family family() const { return datagram.family(); }
-  uint8_t type() const {
-    return family() == Family::v4 ? static_cast<uint8_t>(v4.type())
-                                  : static_cast<uint8_t>(v6.type());
+  Family family() const { return layout->datagram.family; }
+  uint16_t to_port() const { return layout->datagram.to_port; }
+  Datagram datagram() const { return headers.datagram(family()); }
+  uint8_t type() const { return type(family()); }
+  uint8_t type(Family its_family) const {
+    return its_family == Family::v4 ? static_cast<uint8_t>(layout->v4.type)
+                                    : static_cast<uint8_t>(layout->v6.type);
   }
 };
 
-// All that can be told without a lease table, and so on any worker. It takes three steps, between
-// which a burst prefetches.
-Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, Request& request);
-Drop find_subnet(Request& request);
-Drop find_link(Request& request);
-
-// For a request that parse_request() has found to be a leasequery.
-bool may_query(const Request& request);
-
-// Each family's part of them.
-Drop parse_request4(Request& request);
-Drop parse_request6(Request& request, Bytes server_duid);
+// Each family's part of the steps below.
+Drop read_request4(Request& request);
+Drop read_request6(Request& request);
 const Subnet* find_subnet4(const Request& request);
 const Subnet* find_subnet6(const Request& request);
 Drop check_link4(const Request& request);
 Drop check_link6(const Request& request);
+
+// All that can be told without a lease table, and so on any worker. It takes three steps, between
+// which a burst prefetches. The layout must be that of the frame's shape, and outlive the request.
+template <Family family>
+Drop read_request(const Snapshot& snapshot, const uint8_t* frame, uint16_t port,
+                  const RequestLayout& layout, Request& request) {
+  constexpr bool v4 = family == Family::v4;
+  const Headers headers(frame, layout.datagram);
+  request.layout = &layout;
+  request.headers = headers;
+  const size_t size = layout.datagram.payload.size;
+  if (const Drop drop = v4 ? headers.check4(size) : headers.check6(size); failed(drop)) return drop;
+  request.topology = snapshot.topology.get();
+  request.tagged = snapshot.tagged.get();
+  request.attachment = request.topology->attachment(port, headers.vlan());
+  if (request.attachment == nullptr) [[unlikely]]
+    return Drop::unserved_vlan;
+  return v4 ? read_request4(request) : read_request6(request);
+}
+
+template <Family family>
+Drop find_subnet(Request& request) {
+  request.subnet = family == Family::v4 ? find_subnet4(request) : find_subnet6(request);
+  return request.subnet != nullptr ? Drop::none : Drop::unknown_link;
+}
+
+template <Family family>
+Drop find_link(Request& request) {
+  request.link = request.subnet->link;
+  if (request.subnet->identify_by_id && request.client.id != 0) request.client.keyed_by_id = true;
+  return family == Family::v4 ? check_link4(request) : check_link6(request);
+}
+
+// The same steps, for those who take one frame at a time and remember no shapes.
+Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, ParsedLayout& layout,
+                   Request& request);
+Drop find_subnet_and_link(Request& request);
+
+// For a request that the first step has found to be a leasequery.
+bool may_query(const Request& request);
 
 }  // namespace leasehold

@@ -1,27 +1,36 @@
 #include "dataplane/protocol/exchange.h"
-#include "dataplane/protocol/reply4.h"
+#include "dataplane/protocol/proxy4.h"
 
 namespace leasehold {
 namespace {
 
-namespace refusal {
-constexpr std::string_view wrong_network = "wrong network";
-constexpr std::string_view wrong_address = "address not available";
-constexpr std::string_view lease_ended = "lease has ended";
-}  // namespace refusal
-
-// The server's side of RFC 2131 §4.3.
+// The server's side of RFC 2131 §4.3. It works on the answer's own grant.
 class Server4 : Exchange {
  public:
-  explicit Server4(const Exchange& exchange) : Exchange(exchange) {}
+  Server4(const Exchange& exchange, Answer4& answer) : Exchange(exchange), answer_(answer) {}
 
-  Verdict serve() const {
-    if (!server_id_for(request, *request.subnet)) return Drop::no_server_address;
-    if (request.subnet->proxy || request.datagram.to.port == udp_port::boot_service)
-      return serve_proxy4(*this);
-    switch (message_.type()) {
-      case Type4::discover: return discover();
-      case Type4::request: return request_in_any_state();
+  Drop serve() const {
+    if (server_id() == 0) [[unlikely]]
+      return Drop::no_server_address;
+    if (request.subnet->proxy || request.to_port() == udp_port::boot_service) [[unlikely]]
+      return serve_proxy4(request, answer_);
+    if (message().type() == Type4::discover) return discover();
+    if (message().type() == Type4::request) [[likely]]
+      return request_in_any_state();
+    return Server4(*this).serve_others();
+  }
+
+ private:
+  const Message4& message() const { return request.v4; }
+  Grant& grant() const { return answer_.grant; }
+  Want want(Address hint) const { return Exchange::want(Kind::address4, {hint, 0}); }
+  Address requested() const { return message().address_option(option4::requested_address); }
+  uint32_t server_id() const {
+    return server_id_for(request, own_address_for(request, *request.subnet));
+  }
+
+  [[gnu::cold, gnu::noinline]] Drop serve_others() const {
+    switch (message().type()) {
       case Type4::decline: return decline();
       case Type4::release: return release();
       case Type4::inform: return inform();
@@ -29,189 +38,189 @@ class Server4 : Exchange {
     }
   }
 
- private:
-  Want want(Address hint) const { return Exchange::want(Kind::address4, {hint, 0}); }
-  Address requested() const { return message_.address_option(option4::requested_address); }
-
-  Verdict discover() const {
-    Grant grant;
-    if (const Drop drop = allocator.choose(want(requested()), grant); drop != Drop::none)
-      return drop;
+  Drop discover() const {
+    if (const Drop drop = allocator.choose(want(requested()), grant()); failed(drop)) return drop;
     // RFC 4039 §3.
-    if (message_.has(option4::rapid_commit) && grant.place.subnet->rapid_commit) {
-      return start_lease(grant, true);
-    }
-    ledger.offer(grant, request.client);
-    Seconds lease_time = Exchange::lease_time(grant);
+    if (grant().place.subnet->rapid_commit && message().has(option4::rapid_commit)) [[unlikely]]
+      return Server4(*this).commit_rapidly();
+    ledger.offer(grant(), request.client);
     // RFC 2131 §4.3.1: a bound client that wishes no time is offered the end that it has.
-    if (grant.slot != nullptr && grant.slot->is_lease() &&
-        request.client.is_stage_of(*grant.slot) && !message_.has(option4::lease_time)) {
-      lease_time = std::max(remaining(ledger.now(), grant.slot->ends), Seconds{1});
-    }
-    return write_reply4(request, {Type4::offer, grant.place, grant.leased.address, lease_time},
-                        out);
+    const Slot* slot = grant().slot;
+    const bool is_bound = slot != nullptr && slot->is_lease() && request.client.is_stage_of(*slot);
+    if (is_bound && !message().has(option4::lease_time))
+      return give(Type4::offer, std::max(remaining(ledger.now(), slot->ends), Seconds{1}));
+    return give(Type4::offer, lease_time(grant()));
+  }
+
+  [[gnu::noinline]] Drop commit_rapidly() const {
+    start_lease();
+    answer_.outcome.rapid_commit = true;
+    return Drop::none;
   }
 
   // RFC 2131 §4.3.2.
-  Verdict request_in_any_state() const {
-    if (!request.subject) return Drop::bad_request_state;
-    if (message_.has(option4::server_id) && !names_us()) {
-      withdraw_offers();
-      return Drop::other_server;
+  Drop request_in_any_state() const {
+    if (!request.subject) [[unlikely]]
+      return Drop::bad_request_state;
+    if (message().has(option4::server_id)) {
+      if (!names_us()) [[unlikely]]
+        return Server4(*this).withdraw_offers();
+      // Some clients name the server in a renewal too.
+      if (requested()) [[likely]]
+        return selecting();
     }
-    // Some clients name the server in a renewal too.
-    if (message_.has(option4::server_id) && requested()) return selecting();
-    return message_.ciaddr() ? renewing() : init_reboot();
+    return message().ciaddr() ? renewing() : Server4(*this).init_reboot();
   }
 
-  Verdict selecting() const {
-    Grant grant;
-    const Drop drop = allocator.confirm(want(requested()), grant);
-    if (drop == Drop::none) return start_lease(grant);
+  Drop selecting() const {
+    const Drop drop = allocator.confirm(want(requested()), grant());
+    if (!failed(drop)) return start_lease();
     if (is_passing(drop)) return drop;
-    return keep_or(grant, nak_for(grant.place));
+    const bool is_on_link = grant().place.subnet->link == request.link;
+    return Server4(*this).keep_or(is_on_link ? Refusal::wrong_address : Refusal::wrong_network);
   }
 
-  [[gnu::cold, gnu::noinline]] Verdict init_reboot() const {
-    Grant grant;
-    const Drop drop = allocator.confirm(want(requested()), grant);
-    if (grant.place.subnet->link != request.link) return nak(refusal::wrong_network);
+  [[gnu::noinline]] Drop init_reboot() const {
+    const Grant& found = grant();
+    const Drop drop = allocator.confirm(want(requested()), grant());
+    if (found.place.subnet->link != request.link) return nak(Refusal::wrong_network);
     // A client that we have no record of may belong to another server.
     if (allocator.acquaintance(want({})) == Acquaintance::none) return Drop::unknown_client;
-    const bool its_own = grant.place.reserved_for != nullptr ||
-                         (grant.slot != nullptr && request.client.is_machine_of(*grant.slot));
-    if (drop == Drop::none && its_own) return start_lease(grant);
+    const bool its_own = found.place.reserved_for != nullptr ||
+                         (found.slot != nullptr && request.client.is_machine_of(*found.slot));
+    if (drop == Drop::none && its_own) return start_lease();
     if (is_passing(drop)) return drop;
     // So may one that we know, if the address is none of ours (§3.2).
-    if (!has_say_over(grant.place, grant.slot)) return Drop::unmanaged_address;
-    return keep_or(grant, refusal::wrong_address);
+    if (!has_say_over(found.place, found.slot)) return Drop::unmanaged_address;
+    return keep_or(Refusal::wrong_address);
   }
 
-  // RENEWING and REBINDING. The latter goes to every server, so it may be another's to answer.
-  Verdict renewing() const {
-    const Prefix leased{message_.ciaddr(), 0};
-    Grant grant{leased, {}, own_lease(leased)};
-    if (grant.slot != nullptr) return extend(grant);
-    const Drop drop = allocator.confirm(want(leased.address), grant);
-    const bool asks_only_us = request.unicast && !message_.giaddr();
-    if (!has_say_over(grant.place, grant.slot) && !(asks_only_us && grant.slot != nullptr))
+  // RENEWING and REBINDING.
+  Drop renewing() const {
+    if (own_lease({message().ciaddr(), 0}, grant())) [[likely]]
+      return extend();
+    return Server4(*this).renewing_anothers();
+  }
+
+  // REBINDING goes to every server, so it may be another's to answer.
+  [[gnu::cold, gnu::noinline]] Drop renewing_anothers() const {
+    const Grant& found = grant();
+    const Drop drop = allocator.confirm(want(message().ciaddr()), grant());
+    const bool asks_only_us = request.unicast && !message().giaddr();
+    if (!has_say_over(found.place, found.slot) && !(asks_only_us && found.slot != nullptr))
       return Drop::unmanaged_address;
-    if (grant.place.subnet->link != request.link) return nak(refusal::wrong_network);
+    if (found.place.subnet->link != request.link) return nak(Refusal::wrong_network);
     // A host may always take up its own address. So may the holder of a lease that came from a
     // server which kept no client-id.
-    const bool held = grant.slot != nullptr && grant.slot->is_lease();
-    if (held && grant.slot->id == 0 && request.client.is_machine_of(*grant.slot))
-      return extend(grant);
-    if (drop == Drop::none && grant.place.reserved_for != nullptr) {
-      if (!held) return start_lease(grant);
+    const bool held = found.slot != nullptr && found.slot->is_lease();
+    if (held && found.slot->id == 0 && request.client.is_machine_of(*found.slot)) return extend();
+    if (drop == Drop::none && found.place.reserved_for != nullptr) {
+      if (!held) return start_lease();
       // We have it for another boot stage of this host, and this one may have it from elsewhere.
       if (!asks_only_us) return Drop::unknown_client;
     }
-    return is_passing(drop) ? Verdict(drop)
-                            : nak(held ? refusal::wrong_address : refusal::lease_ended);
+    return is_passing(drop) ? drop : nak(held ? Refusal::wrong_address : Refusal::lease_ended);
   }
 
   // RFC 2131 §4.3.3.
-  [[gnu::cold, gnu::noinline]] Verdict decline() const {
-    if (message_.has(option4::server_id) && !names_us()) return Drop::other_server;
-    Slot* lease = own_lease({requested(), 0});
-    if (lease == nullptr) return Drop::not_holder;
-    ledger.decline(*lease);
-    return {};
+  Drop decline() const {
+    if (message().has(option4::server_id) && !names_us()) return Drop::other_server;
+    if (!own_lease({requested(), 0}, grant())) return Drop::not_holder;
+    ledger.decline(*grant().slot);
+    return Drop::none;
   }
 
   // RFC 2131 §4.3.4.
-  [[gnu::cold, gnu::noinline]] Verdict release() const {
-    if (message_.has(option4::server_id) && !names_us()) return Drop::other_server;
-    Slot* lease = own_lease({message_.ciaddr(), 0});
-    if (lease == nullptr) return Drop::not_holder;
-    ledger.end(*lease, Event::released);
-    return {};
+  Drop release() const {
+    if (message().has(option4::server_id) && !names_us()) return Drop::other_server;
+    if (!own_lease({message().ciaddr(), 0}, grant())) return Drop::not_holder;
+    ledger.end(*grant().slot, Event::released);
+    return Drop::none;
   }
 
   // RFC 2131 §4.3.5.
-  [[gnu::cold, gnu::noinline]] Verdict inform() const {
-    Place place{request.subnet};
-    if (message_.ciaddr()) {
-      const Place own = ledger.snapshot().place({message_.ciaddr(), 0});
-      if (own.subnet->link == request.link) place = own;
+  Drop inform() const {
+    const Address own = message().ciaddr();
+    Place& place = grant().place = {request.subnet};
+    if (own) {
+      const Place its = ledger.snapshot().place({own, 0});
+      if (its.subnet->link == request.link) place = its;
     }
     if (!place.subnet->cidr.address) return Drop::unknown_link;
-    if (place.subnet->range.contains(message_.ciaddr())) {
-      ledger.reports().add({message_.ciaddr(), request.client.mac, {}, Report::Kind::informed});
-    }
-    return write_reply4(request, {Type4::ack, place}, out);
+    if (place.subnet->range.contains(own))
+      ledger.reports().add({own, request.client.mac, {}, Report::Kind::informed});
+    return reply({Type4::ack});
   }
 
   // RFC 1534 §2: reserved hosts only, and for ever, since the client knows of no lease.
-  [[gnu::cold, gnu::noinline]] Verdict bootp() const {
+  Drop bootp() const {
     const auto subnets = request.link->subnets(Family::v4);
     if (std::ranges::none_of(subnets, &Subnet::bootp)) return Drop::bootp_disabled;
-    Grant grant;
-    const Drop drop = allocator.choose_reserved_only(want({}), grant);
+    const Drop drop = allocator.choose_reserved_only(want({}), grant());
     if (drop != Drop::none) return drop == Drop::no_pool ? Drop::bootp_stranger : drop;
-    if (!grant.place.subnet->bootp) return Drop::bootp_disabled;
-    ledger.bind(grant, request.client, infinite);
-    replace_others(grant);
-    return durable({Type4::bootp, grant.place, grant.leased.address, infinite});
+    if (!grant().place.subnet->bootp) return Drop::bootp_disabled;
+    ledger.bind(grant(), request.client, infinite);
+    replace_others(grant());
+    return give(Type4::bootp, infinite);
   }
 
-  Verdict start_lease(Grant& grant, bool rapid_commit = false) const {
-    const Seconds lease_time = bind(grant);
-    replace_others(grant);
-    return durable({Type4::ack, grant.place, grant.leased.address, lease_time, rapid_commit});
+  Drop start_lease() const {
+    const Seconds time = lease_time(grant());
+    ledger.bind(grant(), request.client, time);
+    replace_others(grant());
+    return give(Type4::ack, time);
   }
 
-  Verdict extend(Grant& grant) const {
-    const Seconds lease_time = renew(grant);
-    if (lease_time == 0) return nak(refusal::lease_ended);
-    return durable({Type4::ack, grant.place, grant.leased.address, lease_time});
+  Drop extend() const {
+    const Seconds time = renew(grant());
+    return time != 0 ? give(Type4::ack, time) : nak(Refusal::lease_ended);
   }
 
   // An address that would not be granted now may yet be the client's own draining lease.
-  [[gnu::cold, gnu::noinline]] Verdict keep_or(Grant& grant, std::string_view refusal) const {
-    grant.slot = own_lease(grant.leased);
-    return grant.slot != nullptr ? extend(grant) : nak(refusal);
+  [[gnu::cold, gnu::noinline]] Drop keep_or(Refusal refusal) const {
+    return own_lease(grant().leased, grant()) ? extend() : nak(refusal);
   }
 
-  Verdict durable(const Answer4& answer) const {
-    Verdict verdict = write_reply4(request, answer, out);
-    verdict.waits_for_disk = true;
-    return verdict;
+  Drop reply(Outcome4 outcome) const {
+    answer_.exists = true;
+    answer_.outcome = outcome;
+    return Drop::none;
   }
 
-  std::string_view nak_for(const Place& place) const {
-    return place.subnet->link == request.link ? refusal::wrong_address : refusal::wrong_network;
+  Drop give(Type4 type, Seconds time) const {
+    answer_.waits_for_disk = type != Type4::offer;
+    answer_.lease_time = time;
+    return reply(
+        {.type = type, .has_timers = time >= 3 && time != infinite, .gives_address = true});
   }
 
-  Verdict nak(std::string_view refusal) const {
-    return write_reply4(request,
-                        {.type = Type4::nak, .place = {request.subnet}, .refusal = refusal}, out);
+  Drop nak(Refusal refusal) const {
+    grant().place = {request.subnet};
+    return reply({Type4::nak, refusal});
   }
 
   // RFC 2131 §4.1: any of our addresses names us.
   bool names_us() const {
-    const Address named = message_.address_option(option4::server_id);
-    return named == server_id_for(request, *request.subnet) ||
-           std::ranges::binary_search(ledger.snapshot().topology->server_ids, named);
+    const Address named = message().address_option(option4::server_id);
+    if (named.as_v4() == server_id()) [[likely]]
+      return true;
+    return std::ranges::binary_search(request.topology->server_ids, named);
   }
 
   // RFC 2131 §3.1: choosing another server turns our offer down.
-  [[gnu::cold, gnu::noinline]] void withdraw_offers() const {
-    ledger.table().for_each_of_client(request.client.key(), [&](Slot& slot) {
+  [[gnu::cold, gnu::noinline]] Drop withdraw_offers() const {
+    ledger.table().for_each_of_client(request.client.index_key, [&](Slot& slot) {
       if (slot.use != Use::offered || !slot.address.is_v4()) return;
-      if (ledger.snapshot().topology->subnet_or_stray(slot.address).link == request.link)
-        ledger.lapse(slot);
+      if (request.topology->subnet_or_stray(slot.address).link == request.link) ledger.lapse(slot);
     });
+    return Drop::other_server;
   }
 
-  const Message4& message_ = request.v4;
+  Answer4& answer_;
 };
 
 }  // namespace
 
-[[gnu::flatten, gnu::noinline]] Verdict serve4(const Exchange& exchange) {
-  return Server4(exchange).serve();
-}
+Drop serve(const Exchange& exchange, Answer4& answer) { return Server4(exchange, answer).serve(); }
 
 }  // namespace leasehold

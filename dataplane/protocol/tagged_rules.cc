@@ -14,7 +14,7 @@ struct RequestTags {
     const Client& client = request.client;
     if (client.host != nullptr && client.host->listing)
       std::ranges::for_each(client.host->listing->tags, visit);
-    for (const ClientClass* each : client.classes) visit(tag_id(each->name));
+    for (const ClientClass* each : *client.classes) visit(tag_id(each->name));
     std::ranges::for_each(subnet.tags, visit);
   }
 
@@ -50,7 +50,7 @@ bool is_stronger(const RuleMatch& a, const RuleMatch& b) {
 
 }  // namespace
 
-RuleMatches::RuleMatches(const Request& request, const Subnet& subnet) {
+[[gnu::noinline]] RuleMatches::RuleMatches(const Request& request, const Subnet& subnet) {
   const RequestTags tags{request, subnet};
   const auto add_those_under = [&](TagId key) {
     request.tagged->for_each_under(key, [&](const TaggedRule& rule) {

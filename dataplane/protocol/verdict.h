@@ -13,8 +13,6 @@ struct Verdict {
   uint16_t frame_size = 0;   // of the reply; 0 for none
   uint8_t reply_type = 0;    // a Type4 or a Type6
   Drop reason = Drop::none;  // why there is no reply, or why the reply gives no address
-  bool waits_for_disk = false;
-  bool omits_relay_information = false;
 };
 
 }  // namespace leasehold

@@ -71,6 +71,10 @@ BufferPool::BufferPool(unsigned in_use, Stride stride)
   rte_mempool_obj_iter(get(), rte_pktmbuf_init, nullptr);
 }
 
+unsigned BufferPool::spare() const {
+  return std::max(rte_mempool_avail_count(get()), spare_buffers) - spare_buffers;
+}
+
 BufferPool BufferPool::for_dma(unsigned in_use, int numa_node) {
   for (const int node : {numa_node, SOCKET_ID_ANY}) {
     rte_mempool* pool =

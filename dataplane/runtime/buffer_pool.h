@@ -23,6 +23,8 @@ class BufferPool {
   static BufferPool for_dma(unsigned in_use, int numa_node);
 
   rte_mempool* get() const { return pool_.get(); }
+  // Those that are free now, and not kept for bursts, backlogs and caches.
+  unsigned spare() const;
 
   // Null if no buffer is free, or large enough.
   rte_mbuf* copy(Bytes frame) const {

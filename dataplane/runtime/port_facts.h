@@ -12,6 +12,7 @@ struct PortFacts {
   std::string_view driver_name;       // "af-xdp"
   std::string fallback_reason;        // why `auto` did not take af-xdp; else empty
   unsigned queues = 0;
+  bool lends_buffers = false;             // each of its pools has max_borrowed to spare
   std::vector<std::string> socket_files;  // that the port made, and goes on using
 
   // What only a PCI device has.

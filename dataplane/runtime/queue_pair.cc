@@ -25,7 +25,10 @@ QueuePair::QueuePair(const Port& port, uint16_t port_index, uint16_t queue, Tall
       port_(port_index),
       queue_(queue),
       checksum_offload_(port.facts().checksum_offload),
-      has_interrupt_(port.facts().interrupts) {}
+      has_interrupt_(port.facts().interrupts) {
+  for (size_t i = 0; i < max_burst; ++i)
+    frames_[i] = {{}, port_, port.facts().lends_buffers ? &unborrowed_[i] : nullptr};
+}
 
 bool QueuePair::receive(Service& service, Outlet& outlet) {
   Burst burst;
@@ -36,21 +39,28 @@ bool QueuePair::receive(Service& service, Outlet& outlet) {
   set_interrupt(false);
   for (const rte_mbuf* buffer : buffers) prefetch(buffer);
 
-  std::array<Frame, max_burst> frames;
   size_t count = 0;
-  for (const rte_mbuf* buffer : buffers) {
-    if (!diverted_to_twin(bytes_of(buffer))) frames[count++] = {bytes_of(buffer), port_};
+  for (rte_mbuf* buffer : buffers) {
+    const Bytes frame = bytes_of(buffer);
+    if (twin_ != nullptr && diverted_to_twin(frame)) [[unlikely]] {
+      rte_pktmbuf_free(buffer);
+      continue;
+    }
+    frames_[count].bytes = frame;
+    unborrowed_[count++] = reinterpret_cast<PortBuffer*>(buffer);
   }
   tally_.received += count;
-  if (count != 0) service.receive({frames.data(), count}, outlet);
-  rte_pktmbuf_free_bulk(buffers.data(), buffers.size());
+  if (count != 0) service.receive({frames_.data(), count}, outlet);
+  size_t left = 0;
+  for (PortBuffer* buffer : std::span(unborrowed_).first(count)) {
+    if (buffer != nullptr) burst[left++] = reinterpret_cast<rte_mbuf*>(buffer);
+  }
+  rte_pktmbuf_free_bulk(burst.data(), left);
   return true;
 }
 
 bool QueuePair::diverted_to_twin(Bytes frame) {
-  if (twin_ == nullptr || is_for_dhcp_server(frame.data(), frame.data() + frame.size())) {
-    return false;
-  }
+  if (is_for_dhcp_server(frame.data(), frame.data() + frame.size())) return false;
   ++(twin_share_.take() && twin_->give(frame) ? tally_.to_twin : tally_.twin_drops);
   return true;
 }
@@ -72,10 +82,22 @@ bool QueuePair::drain_twin() {
 }
 
 void QueuePair::send(Bytes frame) {
-  if (replies_.full()) return ++tally_.transmit_full;
   rte_mbuf* buffer = pool_.copy(frame);
-  if (buffer == nullptr) return ++tally_.no_buffer;
-  if (checksum_offload_ && !leave_checksum_to_device(buffer)) {
+  buffer != nullptr ? add_reply(buffer) : ++tally_.no_buffer;
+}
+
+// A request that spans several buffers is too long to be answered, so each of these is one.
+void QueuePair::send(std::span<const BorrowedFrame> frames) {
+  for (const BorrowedFrame& frame : frames) {
+    auto* buffer = reinterpret_cast<rte_mbuf*>(frame.buffer);
+    buffer->pkt_len = buffer->data_len = frame.size;
+    buffer->ol_flags = 0;
+    frame.size != 0 ? add_reply(buffer) : rte_pktmbuf_free(buffer);
+  }
+}
+
+inline void QueuePair::add_reply(rte_mbuf* buffer) {
+  if (replies_.full() || (checksum_offload_ && !leave_checksum_to_device(buffer))) [[unlikely]] {
     rte_pktmbuf_free(buffer);
     return ++tally_.transmit_full;
   }

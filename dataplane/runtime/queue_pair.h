@@ -34,6 +34,7 @@ class QueuePair {
   bool drain_twin();
 
   void send(Bytes frame);
+  void send(std::span<const BorrowedFrame> frames);
   void flush();
 
   // Has the device interrupt at its next frame, or not. False if nothing changed.
@@ -42,6 +43,7 @@ class QueuePair {
  private:
   using Burst = std::array<rte_mbuf*, max_burst>;
 
+  void add_reply(rte_mbuf* buffer);
   bool diverted_to_twin(Bytes frame);
   size_t transmit(auto& backlog, Counter& sent);
   void flush_by_turns();
@@ -58,6 +60,8 @@ class QueuePair {
   bool has_interrupt_;
   bool interrupt_wanted_ = false;
   bool twin_goes_first_ = false;
+  std::array<Frame, max_burst> frames_;
+  std::array<PortBuffer*, max_burst> unborrowed_;
   TwinShare twin_share_;
   TransmitBacklog<max_burst> from_twin_;
   TransmitBacklog<8 * max_burst> replies_;

@@ -148,6 +148,7 @@ struct Runtime::Parts {
 
 Runtime::Runtime(RuntimeOptions options) : parts_(std::make_unique<Parts>(options)) {
   if (options.workers == 0) throw Error("there are no workers; set `workers` to 1 or more");
+  static_assert(RTE_MAX_ETHPORTS <= 256, "a FrameQueue keeps a port in one byte");
   if (options.ports.size() > RTE_MAX_ETHPORTS) {
     throw Error(fmt::format("DPDK takes {} ports; serve the rest as VLANs, or from another server",
                             RTE_MAX_ETHPORTS));

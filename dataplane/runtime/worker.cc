@@ -61,6 +61,7 @@ void Worker::run(const std::stop_token& stop, bool spin) {
       turns_until_twins_ = 0;
     }
   }
+  service_->return_buffers(*this);
   rte_thread_unregister();
 }
 
@@ -103,6 +104,12 @@ void Worker::send(Frame frame) {
   if (route.queue != nullptr) return route.queue->send(frame.bytes);
   if (route.worker) return post(frame, Errand::send, *route.worker);
   ++tallies_[frame.port].transmit_full;
+}
+
+// A port that has lent a buffer has a queue of this worker's.
+void Worker::send_borrowed(std::span<const BorrowedFrame> frames) {
+  if (routes_.size() == 1) return routes_.front().queue->send(frames);
+  for (const BorrowedFrame& frame : frames) routes_[frame.port].queue->send({&frame, 1});
 }
 
 void Worker::hand_over(Frame frame, unsigned worker) { post(frame, Errand::receive, worker); }

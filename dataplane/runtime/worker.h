@@ -39,6 +39,7 @@ class Worker final : private Outlet {
   };
 
   void send(Frame frame) override;
+  void send_borrowed(std::span<const BorrowedFrame> frames) override;
   void hand_over(Frame frame, unsigned worker) override;
 
   bool turn();

@@ -6,8 +6,11 @@ namespace leasehold {
 
 ProfileId profile_id(std::string_view name) { return digest(bytes_of(name)); }
 
-BootServer::BootServer(Address server) : address(server) {
-  if (server) text = server.is_v4() ? to_string(server) : '[' + to_string(server) + ']';
+BootServer::BootServer(Address server) : address_(server) {
+  if (!server) return;
+  const std::string text = server.is_v4() ? to_string(server) : '[' + to_string(server) + ']';
+  text_size_ = static_cast<uint8_t>(
+      text.copy(reinterpret_cast<char*>(&text_[text_offset]), max_server_text));
 }
 
 BootName BootName::parse(std::string_view text) {
@@ -42,11 +45,10 @@ bool BootName::is_ipxe_image() const {
 }
 
 size_t BootName::longest_size() const {
-  constexpr size_t server_size = 41, mac_size = 17;
-  size_t size = is_url ? 0 : std::string_view("tftp:///").size() + server_size;
+  size_t size = is_url ? 0 : std::string_view("tftp:///").size() + max_server_text;
   for (const Piece& piece : pieces) {
-    size += piece.text.size() + (piece.then == Hole::server ? server_size
-                                 : piece.then == Hole::mac  ? mac_size
+    size += piece.text.size() + (piece.then == Hole::server ? max_server_text
+                                 : piece.then == Hole::mac  ? mac_text_size
                                                             : 0);
   }
   return size;

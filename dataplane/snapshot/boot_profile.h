@@ -22,13 +22,25 @@ inline constexpr uint16_t bios = 0, uefi_ia32 = 6, uefi_x64 = 7, uefi_x64_by_rfc
                           uefi_arm64 = 11, http_ia32 = 15, http_x64 = 16, http_arm64 = 19;
 }  // namespace architecture
 
+inline constexpr size_t max_server_text = 41;  // an IPv6 address in brackets
+inline constexpr size_t mac_text_size = 17;
+
 // An address with its text, as a URL has it, since workers format nothing.
-struct BootServer {
+class BootServer {
+ public:
   BootServer() = default;
   explicit BootServer(Address server);
 
-  Address address;
-  std::string text;
+  Address address() const { return address_; }
+  // It has the room of a vector before it, and is empty if there is no address.
+  Bytes text() const { return {&text_[text_offset], text_size_}; }
+
+ private:
+  static constexpr size_t text_offset = 32;
+
+  Address address_;
+  uint8_t text_size_ = 0;
+  std::array<uint8_t, text_offset + max_server_text> text_{};
 };
 
 // A file name or URL, cut at its placeholders.

@@ -25,12 +25,18 @@ void Memberships::add(const ClientClass* member_of) {
   const auto place =
       static_cast<size_t>(std::ranges::lower_bound(*this, rank(member_of), {}, rank) - begin());
   if (place == capacity || (place < count_ && classes_[place] == member_of)) return;
-  count_ = std::min(count_ + 1, capacity);
+  if (count_ != capacity) ++count_;
   std::copy_backward(begin() + place, end() - 1, classes_.data() + count_);
   classes_[place] = member_of;
+  is_ignored_ |= member_of->ignored;
+  boot_ = lease_time_ = 0;
+  for (const ClientClass* each : *this) {
+    if (boot_ == 0) boot_ = each->boot;
+    if (lease_time_ == 0) lease_time_ = each->lease_time;
+  }
 }
 
-ClassIndex::ClassIndex(std::span<const ClientClass> classes) {
+ClassIndex::ClassIndex(std::span<const ClientClass> classes, Scope scope) {
   Popularity popularity;
   for (const ClientClass& each : classes) {
     for (const Condition& condition : each.all_of) {
@@ -39,6 +45,8 @@ ClassIndex::ClassIndex(std::span<const ClientClass> classes) {
   }
   std::map<Field, std::map<std::string_view, std::vector<const ClientClass*>>> listed;
   for (const ClientClass& each : classes) {
+    const bool is_shared = std::ranges::all_of(each.all_of, &Field::is_shared, &Condition::field);
+    if (is_shared != (scope == Scope::shape)) continue;
     const Condition& condition = rarest(each, popularity);
     for (const auto& pattern : condition.any_of)
       listed[condition.field][pattern.bytes].push_back(&each);

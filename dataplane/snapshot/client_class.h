@@ -23,6 +23,10 @@ struct Field {
   Kind kind;
   uint16_t code = 0;  // of an option
 
+  // Whether it is the same in all requests of one shape.
+  bool is_shared() const {
+    return kind == Kind::vendor_class || kind == Kind::user_class || kind == Kind::architecture;
+  }
   auto operator<=>(const Field&) const = default;
 };
 
@@ -59,25 +63,39 @@ class Memberships {
  public:
   static constexpr size_t capacity = 8;
 
-  void clear() { count_ = 0; }
+  void clear() {
+    boot_ = lease_time_ = count_ = 0;
+    is_ignored_ = false;
+  }
   void add(const ClientClass* member_of);
 
   bool empty() const { return count_ == 0; }
   const ClientClass* const* begin() const { return classes_.data(); }
   const ClientClass* const* end() const { return begin() + count_; }
 
+  // Those of the first class that has one, or 0.
+  ProfileId boot() const { return boot_; }
+  Seconds lease_time() const { return lease_time_; }
+  bool is_ignored() const { return is_ignored_; }
+
  private:
-  size_t count_ = 0;
-  std::array<const ClientClass*, capacity> classes_;
+  ProfileId boot_ = 0;
+  Seconds lease_time_ = 0;
+  uint8_t count_ = 0;
+  bool is_ignored_ = false;
+  std::array<const ClientClass*, capacity> classes_{};
 };
 
 // Finds a request's classes with one binary search for each field that any class looks at, however
 // many classes there are. A class is listed under its rarest condition; the others are then tested.
 class ClassIndex {
  public:
+  // The classes that look at shared fields alone, or all the others.
+  enum class Scope : uint8_t { shape, client };
+
   ClassIndex() = default;
   // The classes must outlive it.
-  explicit ClassIndex(std::span<const ClientClass> classes);
+  ClassIndex(std::span<const ClientClass> classes, Scope scope);
 
   bool empty() const { return by_field_.empty(); }
 

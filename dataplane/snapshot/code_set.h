@@ -1,8 +1,8 @@
 #pragma once
 
 #include <array>
-
-#include "lease-db/bytes.h"
+#include <cstddef>
+#include <cstdint>
 
 namespace leasehold {
 
@@ -15,10 +15,6 @@ class CodeSet {
   void operator|=(const CodeSet& other) {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
   }
-
-  // A bit for each of up to 64 codes, set if it is in here. Firmware asks for 35 and gets a few.
-  uint64_t members_among(Bytes codes) const;
-  uint64_t members_among_portably(Bytes codes) const;
 
  private:
   static uint64_t bit(unsigned code) { return uint64_t{1} << code % 64; }

@@ -14,11 +14,19 @@ constexpr uint64_t mix(uint64_t key) {
   return key ^ key >> 32;
 }
 
-// An address in 64 bits, still to be mixed. One to one within IPv4 and within any /64.
-constexpr uint64_t condense(Address address) {
-  const Uint128 product = Uint128{address.high()} * 0xa0761d6478bd642f;
-  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64) ^ address.low();
+// One to one, and the cheapest. Only its top bits depend on all of the key.
+constexpr uint64_t fibonacci(uint64_t key) { return key * 0x9e3779b97f4a7c15; }
+constexpr uint64_t undo_fibonacci(uint64_t hash) { return hash * 0xf1de83e19937733d; }
+static_assert(undo_fibonacci(fibonacci(1)) == 1);
+
+// Cheaper than mix(), but not one to one.
+constexpr uint64_t scatter(uint64_t key) {
+  const Uint128 product = Uint128{key} * 0xa0761d6478bd642f;
+  return static_cast<uint64_t>(product) ^ static_cast<uint64_t>(product >> 64);
 }
+
+// An address in 64 bits, still to be mixed. One to one within IPv4 and within any /64.
+constexpr uint64_t condense(Address address) { return scatter(address.high()) ^ address.low(); }
 
 // Stands for a client-id or DUID. It is 0 for none, and never equals a MAC's bits.
 uint64_t digest(Bytes identifier);

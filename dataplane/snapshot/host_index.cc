@@ -24,7 +24,7 @@ HostId host_id(std::string_view name) {
 
 HostIndex::HostIndex() {
   static constexpr Entry vacant;
-  views_.fill({&vacant, 0});
+  views_.fill({&vacant, 0, 0});
 }
 
 std::vector<uint64_t> HostIndex::keys_of(const Host& host) {
@@ -84,14 +84,26 @@ void HostIndex::rebuild(size_t shard, Edit edit) {
     }
   }
   std::vector<Entry> table(std::bit_ceil(2 * edit.added.size() + 1));
-  const size_t mask = table.size() - 1;
+  const View view{table.data(), static_cast<uint32_t>(table.size() - 1),
+                  64 - shard_bits - std::countr_zero(table.size())};
   for (const Entry& entry : edit.added) {
-    size_t at = entry.key & mask;
-    while (table[at].host != nullptr) at = (at + 1) & mask;
+    size_t at = view.home_of(entry.key);
+    while (table[at].host != nullptr) at = (at + 1) & view.mask;
     table[at] = entry;
   }
   shards_[shard] = std::make_shared<const Shard>(Shard{std::move(table), std::move(edit.owned)});
-  views_[shard] = {shards_[shard]->table.data(), mask};
+  views_[shard] = view;
+  rebuild_filter(shard, edit.added);
+}
+
+void HostIndex::rebuild_filter(size_t shard, std::span<const Entry> entries) {
+  constexpr size_t words = std::tuple_size_v<decltype(filter_)> / shard_count;
+  std::fill_n(&filter_[shard * words], words, 0);
+  for (const Entry& entry : entries) {
+    if (undo_fibonacci(entry.key) >> 48 != 0) continue;  // it is no MAC's
+    filter_[entry.key >> filter_shift] |=
+        uint64_t{1} << first_bit(entry.key) | uint64_t{1} << second_bit(entry.key);
+  }
 }
 
 unsigned HostIndex::line_of(const Host& host) const {
@@ -103,7 +115,7 @@ unsigned HostIndex::line_of(const Host& host) const {
 const Host* HostIndex::by_name(std::string_view name) const {
   const uint64_t wanted = key(Tag::name, host_id(name));
   const View& view = view_of(wanted);
-  for (size_t at = wanted & view.mask; view.entries[at].host != nullptr;
+  for (size_t at = view.home_of(wanted); view.entries[at].host != nullptr;
        at = (at + 1) & view.mask) {
     const Entry& entry = view.entries[at];
     if (entry.key == wanted && entry.host->name == name) return entry.host;

@@ -32,6 +32,12 @@ class HostIndex {
   // In the configuration file; 0 for a host from elsewhere.
   unsigned line_of(const Host& host) const;
 
+  // If not, by_mac() finds none. It reads a small filter, which stays in the cache.
+  bool may_have_mac(uint64_t mac_bits) const {
+    const uint64_t its_key = key(Tag::mac, mac_bits);
+    const uint64_t word = filter_[its_key >> filter_shift];
+    return (word >> first_bit(its_key) & word >> second_bit(its_key) & 1) != 0;
+  }
   const Host* by_mac(Mac mac) const { return find(key(Tag::mac, mac.bits())); }
   const Host* by_address(Address address) const {
     return find(key(Tag::address, condense(address)));
@@ -48,6 +54,9 @@ class HostIndex {
   // The narrowest wildcard that fits.
   const Host* by_pattern(Mac mac) const;
 
+  void prefetch_filter(uint64_t mac_bits) const {
+    prefetch_line(&filter_[key(Tag::mac, mac_bits) >> filter_shift]);
+  }
   void prefetch(Mac mac) const { prefetch(key(Tag::mac, mac.bits())); }
   void prefetch(Address address) const { prefetch(key(Tag::address, condense(address))); }
 
@@ -59,8 +68,9 @@ class HostIndex {
  private:
   static constexpr unsigned shard_bits = 10;
   static constexpr size_t shard_count = size_t{1} << shard_bits;
+  static constexpr unsigned filter_shift = 64 - shard_bits - 4;  // 16 words for each shard
 
-  enum class Tag : uint64_t { name = 1, mac, address, client_id, uuid, port };
+  enum class Tag : uint64_t { mac, name, address, client_id, uuid, port };
 
   struct Entry {
     uint64_t key = 0;
@@ -69,35 +79,42 @@ class HostIndex {
   // Open addressing, at most half full.
   struct View {
     const Entry* entries;
-    size_t mask;
+    uint32_t mask;
+    uint32_t shift;
+
+    size_t home_of(uint64_t key) const { return key >> shift & mask; }
   };
   struct Shard;
   struct Edit;
 
   static uint64_t key(Tag tag, uint64_t value) {
-    return mix(value ^ static_cast<uint64_t>(tag) << 56);
+    return fibonacci(value ^ static_cast<uint64_t>(tag) << 56);
   }
   static uint64_t port_key(uint64_t circuit, uint64_t remote) {
     return key(Tag::port, circuit ^ mix(remote));
   }
   static size_t shard_of(uint64_t key) { return key >> (64 - shard_bits); }
+  static unsigned first_bit(uint64_t key) { return key >> (filter_shift - 6) & 63; }
+  static unsigned second_bit(uint64_t key) { return key >> (filter_shift - 12) & 63; }
   static std::vector<uint64_t> keys_of(const Host& host);
 
   const View& view_of(uint64_t key) const { return views_[shard_of(key)]; }
   void prefetch(uint64_t key) const {
-    prefetch_line(&view_of(key).entries[key & view_of(key).mask]);
+    prefetch_line(&view_of(key).entries[view_of(key).home_of(key)]);
   }
   const Host* find(uint64_t key) const {
     const View& view = view_of(key);
-    size_t at = key & view.mask;
+    size_t at = view.home_of(key);
     while (view.entries[at].host != nullptr && view.entries[at].key != key) {
       at = (at + 1) & view.mask;
     }
     return view.entries[at].host;
   }
   void rebuild(size_t shard, Edit edit);
+  void rebuild_filter(size_t shard, std::span<const Entry> entries);
 
   std::array<View, shard_count> views_;
+  std::array<uint64_t, size_t{1} << (64 - filter_shift)> filter_{};  // a Bloom filter of the MACs
   std::array<std::shared_ptr<const Shard>, shard_count> shards_;
   std::vector<const Host*> wildcards_;  // the narrowest first
   std::vector<LineShift> shifts_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataplane/snapshot/code_set.h"
+#include "lease-db/bytes.h"
 #include "lease-db/prefetch.h"
 
 namespace leasehold {
@@ -32,6 +33,18 @@ class OptionSet {
   // Of two options with one code, the earlier wins.
   explicit OptionSet(std::span<const Option> options);
 
+  // For all of a topology's sets of one layout. A value that they all have becomes part of a
+  // reply's template; the others are holes in it.
+  static void make_common_values_literal(std::span<OptionSet* const> sets);
+  bool is_literal(const Entry& entry) const {
+    const auto number = static_cast<size_t>(&entry - entries_.data());
+    return number < 64 && (literal_ >> number & 1) != 0;
+  }
+
+  // A digest of the entries, and of which are literal. 0 for an empty set.
+  uint64_t layout() const { return layout_; }
+  // What the entries' offsets count from. The first value has the room of a vector before it.
+  const uint8_t* values() const { return values_.data(); }
   const CodeSet& codes() const { return codes_; }
   bool has_always() const { return has_always_; }
   std::span<const Entry> entries() const { return entries_; }
@@ -44,22 +57,18 @@ class OptionSet {
     return nullptr;
   }
 
-  void prefetch() const {
-    if (entries_.empty()) return;
-    prefetch_line(entries_.data());
-    prefetch_line(&entries_.back().always);
-    prefetch_line(values_.data());
-    prefetch_line(values_.data() + values_.size());
-  }
+  void prefetch_values() const { prefetch_lines(values(), 128); }
 
   bool operator==(const OptionSet& other) const {
     return entries_ == other.entries_ && values_ == other.values_;
   }
 
  private:
+  uint64_t layout_ = 0;
+  Buffer values_;
   CodeSet codes_;
   std::vector<Entry> entries_;
-  Buffer values_;
+  uint64_t literal_ = 0;  // a bit for each of the first entries
   bool has_always_ = false;
 };
 

@@ -13,7 +13,7 @@ PrefixMap::PrefixMap(std::span<const Entry> entries) {
   for (const auto& [size, members] : by_size) {
     const Range range = members.front().prefix.range();
     const size_t cell_count = std::bit_ceil(4 * members.size());
-    Level level{~(range.last.bits() - range.first.bits()), cell_count - 1,
+    Level level{~(range.last.bits() - range.first.bits()), 64U - std::countr_zero(cell_count),
                 std::vector<Cell>(cell_count)};
     for (const Entry& member : members) {
       const Address network = member.prefix.range().first;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 
 #include "dataplane/snapshot/hash.h"
 #include "lease-db/prefetch.h"
@@ -21,16 +22,17 @@ class PrefixMap {
   PrefixMap() = default;
   explicit PrefixMap(std::span<const Entry> entries);
 
-  const Subnet* find(Address address) const {
-    for (const Level& level : levels_[static_cast<size_t>(address.family())]) {
+  const Subnet* find(Address address, Family family) const {
+    for (const Level& level : levels_[static_cast<size_t>(family)]) {
       const Cell& cell = level.cells[level.position(Address(address.bits() & level.network_mask))];
-      if (cell.subnet != nullptr) return cell.subnet;
+      if (cell.subnet != nullptr) [[likely]]
+        return cell.subnet;
     }
     return nullptr;
   }
 
-  void prefetch(Address address) const {
-    for (const Level& level : levels_[static_cast<size_t>(address.family())]) {
+  void prefetch(Address address, Family family) const {
+    for (const Level& level : levels_[static_cast<size_t>(family)]) {
       prefetch_line(&level.cells[level.home(Address(address.bits() & level.network_mask))]);
     }
   }
@@ -43,14 +45,17 @@ class PrefixMap {
 
   struct Level {
     Uint128 network_mask;
-    size_t cell_mask;
+    unsigned shift;  // that leaves as many bits of a hash as number a cell
     std::vector<Cell> cells;
 
-    size_t home(Address network) const { return mix(condense(network)) & cell_mask; }
+    size_t home(Address network) const {
+      return fibonacci(std::rotl(network.high(), 5) ^ network.low()) >> shift;
+    }
     // Of the network's cell, or of the vacant one where it would go.
     size_t position(Address network) const {
       size_t at = home(network);
-      while (cells[at].subnet != nullptr && cells[at].network != network) at = (at + 1) & cell_mask;
+      while (cells[at].network != network && cells[at].subnet != nullptr) [[unlikely]]
+        at = (at + 1) % cells.size();
       return at;
     }
   };

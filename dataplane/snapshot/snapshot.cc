@@ -12,14 +12,17 @@ bool has_reserved_identifier(Address address) {
 
 }  // namespace
 
+[[gnu::flatten, gnu::noinline]] Place Snapshot::place(Prefix leased) const {
+  return place_in(topology->subnet_or_stray(leased.address), leased);
+}
+
 Place Snapshot::place_in(const Subnet& subnet, Prefix leased) const {
   if (subnet.retired || (!topology->blocked.empty() && topology->is_blocked(leased)))
     return {&subnet};
   if (leased.length == 0) {
     if (const Host* host = hosts->by_address(leased.address)) return {&subnet, nullptr, host};
     if (has_reserved_identifier(leased.address)) return {&subnet};
-    if (std::ranges::find(subnet.excluded, leased.address) != subnet.excluded.end())
-      return {&subnet};
+    if (std::ranges::binary_search(subnet.excluded, leased.address)) return {&subnet};
   }
   return {&subnet, subnet.pool_of(leased)};
 }

@@ -33,9 +33,7 @@ struct Snapshot {
   Buffer server_duid;
   std::shared_ptr<const TaggedOptions> tagged;  // null unless [dnsmasq] gives options
 
-  Place place(Prefix leased) const {
-    return place_in(topology->subnet_or_stray(leased.address), leased);
-  }
+  Place place(Prefix leased) const;
   Place place_in(const Subnet& subnet, Prefix leased) const;
 
   // The host of a lease, given its MAC and the host that it was granted under.

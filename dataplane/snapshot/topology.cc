@@ -1,6 +1,7 @@
 #include "dataplane/snapshot/topology.h"
 
 #include <bit>
+#include <unordered_map>
 
 #include "lease-db/ranges.h"
 
@@ -18,17 +19,57 @@ Prefix prefix_of(Range aligned) {
   return {aligned.first, static_cast<uint8_t>((aligned.first.is_v4() ? 32 : 128) - host_bits)};
 }
 
+void Subnet::index_pools() {
+  if (pools.size() <= few_pools) return;
+  for (const Pool& pool : pools) sorted_pools.push_back(&pool);
+  std::ranges::sort(sorted_pools, {}, &Pool::range);
+}
+
+// No two pools overlap.
+[[gnu::noinline]] const Pool* Subnet::search_pools(Address address, uint8_t length) const {
+  const auto next = std::ranges::lower_bound(sorted_pools, address, {},
+                                             [](const Pool* pool) { return pool->range.last; });
+  return next != sorted_pools.end() && (*next)->holds({address, length}) ? *next : nullptr;
+}
+
 void Topology::index() {
+  classes_by_shape = ClassIndex(classes, ClassIndex::Scope::shape);
+  classes_by_client = ClassIndex(classes, ClassIndex::Scope::client);
   std::vector<PrefixMap::Entry> configured;
   std::vector<PrefixMap::Entry> retired;
   for (const Subnet& subnet : subnets) {
     (subnet.retired ? retired : configured).push_back({subnet.cidr, &subnet});
     for (const Pool& pool : subnet.pools) {
+      has_class_pools |= !pool.classes.empty();
       if (pool.kind() == Kind::prefix) configured.push_back({prefix_of(pool.range), &subnet});
     }
   }
   configured_ = PrefixMap(configured);
   retired_ = PrefixMap(retired);
+  find_literal_options();
+}
+
+void Topology::find_literal_options() {
+  std::unordered_map<uint64_t, std::vector<OptionSet*>> by_layout;
+  const auto add = [&](OptionSet& set) { by_layout[set.layout()].push_back(&set); };
+  for (Subnet& subnet : subnets) {
+    add(subnet.options);
+    for (Pool& pool : subnet.pools) add(pool.options);
+  }
+  for (ClientClass& each : classes) {
+    add(each.options4);
+    add(each.options6);
+  }
+  for (const auto& [layout, sets] : by_layout) OptionSet::make_common_values_literal(sets);
+}
+
+[[gnu::flatten, gnu::noinline]] const Subnet* Topology::subnet_at(Address address) const {
+  const Subnet* subnet = configured_.find(address, address.family());
+  return subnet != nullptr ? subnet : retired_.find(address, address.family());
+}
+
+[[gnu::noinline]] bool Topology::is_own(Address address) const {
+  return std::ranges::binary_search(own_addresses, address);
 }
 
 [[gnu::cold, gnu::noinline]] bool Topology::is_blocked(Prefix leased) const {

@@ -55,6 +55,8 @@ struct alignas(64) Pool {
 struct Link;
 
 struct alignas(64) Subnet {
+  static constexpr size_t few_pools = 4;
+
   Range range;
   const Link* link = nullptr;
   std::vector<Pool> pools;
@@ -72,19 +74,26 @@ struct alignas(64) Subnet {
   const BootProfile* boot = nullptr;
   Address server_id;              // as configured
   Address own_address;            // the server's in this subnet
-  std::vector<Address> excluded;  // the server's and the routers': no pool gives them
+  std::vector<Address> excluded;  // the server's and the routers': no pool gives them. Sorted
   BootServer boot_server;         // own_address, with its text
   OptionSet options;
   std::vector<TagId> tags;
   Prefix cidr;
   unsigned line = 0;
+  std::vector<const Pool*> sorted_pools;  // by address; only if there are many
 
+  // Makes pool_of() work, once the pools are in place.
+  void index_pools();
   const Pool* pool_of(Prefix leased) const {
+    if (pools.size() > few_pools) [[unlikely]]
+      return search_pools(leased.address, leased.length);
     for (const Pool& pool : pools) {
-      if (pool.holds(leased)) return &pool;
+      if (pool.holds(leased)) [[likely]]
+        return &pool;
     }
     return nullptr;
   }
+  const Pool* search_pools(Address address, uint8_t length) const;
 };
 
 // One wire, and the unit of ownership: one worker holds all of its leases.
@@ -102,7 +111,7 @@ struct alignas(64) Link {
 };
 
 // An interface, and the link that its broadcasts come from.
-struct Attachment {
+struct alignas(512) Attachment {
   Interface interface;
   const Link* link = nullptr;
   Address address4;
@@ -125,8 +134,10 @@ class Topology {
   std::vector<Address> server_ids;      // sorted: those that name this server in option 54
   std::vector<BootProfile> profiles;    // sorted by id
   std::vector<ClientClass> classes;
-  ClassIndex class_index;
+  ClassIndex classes_by_shape;
+  ClassIndex classes_by_client;
   uint32_t pool_count = 0;
+  bool has_class_pools = false;
   RateLimits limits;
   std::vector<Range> may_query;  // those who get answers to leasequeries
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
@@ -134,25 +145,29 @@ class Topology {
   // Ranges with leases that a split has left on another link than their clients. Sorted.
   std::vector<Range> stranded;
 
-  // Makes the lookups below work, once the subnets are in place.
+  // Makes the lookups below work, once the classes and subnets are in place.
   void index();
 
   // The subnet that covers an address or delegates a prefix; a configured one before a retired one.
-  const Subnet* subnet_at(Address address) const {
-    const Subnet* subnet = configured_.find(address);
-    return subnet != nullptr ? subnet : retired_.find(address);
+  const Subnet* subnet_at(Address address) const;
+  // The same, for a caller that knows the family.
+  const Subnet* subnet_at(Address address, Family family) const {
+    const Subnet* subnet = configured_.find(address, family);
+    return subnet != nullptr ? subnet : subnet_at(address);
   }
   // Leases outside every subnet drain on a link of their own, which the first worker owns.
   const Subnet& subnet_or_stray(Address address) const {
     const Subnet* subnet = subnet_at(address);
     return subnet != nullptr ? *subnet : stray_subnet_;
   }
-  void prefetch(Address address) const { configured_.prefetch(address); }
+  void prefetch(Address address, Family family) const { configured_.prefetch(address, family); }
   const Attachment* attachment(uint16_t port, uint16_t vlan) const {
     // Without VLANs, a port's place is its number.
-    if (port < attachments.size() && attachments[port].interface.port == port &&
-        attachments[port].interface.vlan == vlan)
-      return &attachments[port];
+    if (port < attachments.size()) [[likely]] {
+      const Attachment& likely = attachments[port];
+      if (likely.interface.port == port && likely.interface.vlan == vlan) [[likely]]
+        return &likely;
+    }
     return search_attachment(port, vlan);
   }
   bool is_blocked(Prefix leased) const;
@@ -162,9 +177,10 @@ class Topology {
     const auto found = std::ranges::lower_bound(profiles, id, {}, &BootProfile::id);
     return found != profiles.end() && found->id == id ? &*found : nullptr;
   }
-  bool is_own(Address address) const { return std::ranges::binary_search(own_addresses, address); }
+  bool is_own(Address address) const;
 
  private:
+  void find_literal_options();
   const Attachment* search_attachment(uint16_t port, uint16_t vlan) const;
 
   PrefixMap configured_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataplane/wire/drop.h"
+#include "dataplane/wire/reader.h"
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
 
@@ -36,7 +37,51 @@ struct Datagram : Envelope {
   Bytes payload;
 };
 
-// Accepts UDP to any port.
+// Where a frame has its headers.
+struct DatagramLayout {
+  // Accepts UDP to any port.
+  Drop parse(Reader frame);
+
+  Family family;
+  uint8_t ip;
+  uint8_t udp;
+  uint16_t to_port;
+  Extent payload;
+};
+
+// As Mac::bits(), in one load, for a MAC that has two bytes before it.
+inline uint64_t mac_bits_at(const uint8_t* wire) { return load<uint64_t>(wire - 2) >> 16; }
+
+// A view of the headers of a frame.
+class Headers {
+ public:
+  Headers() = default;
+  Headers(const uint8_t* frame, const DatagramLayout& layout)
+      : frame_(frame), ip_(frame + layout.ip), udp_(frame + layout.udp) {}
+
+  // Their checksums and addresses. `size` is the payload's.
+  Drop check4(size_t size) const;
+  Drop check6(size_t size) const;
+
+  const Mac* to_mac() const { return reinterpret_cast<const Mac*>(frame_); }
+  const Mac* from_mac() const { return to_mac() + 1; }
+  uint16_t vlan() const { return ip_ == frame_ + 14 ? 0 : load_be16(frame_ + 14) & 0xfff; }
+  Address from4() const { return Address::v4(load_be32(ip_ + 12)); }
+  Address to4() const { return Address::v4(load_be32(ip_ + 16)); }
+  Address from6() const { return Address::v6(ip_ + 8); }
+  Address to6() const { return Address::v6(ip_ + 24); }
+  uint16_t from_port() const { return load_be16(udp_); }
+  const uint8_t* payload() const { return udp_ + 8; }
+
+  Datagram datagram(Family family) const;
+
+ private:
+  const uint8_t* frame_ = nullptr;
+  const uint8_t* ip_ = nullptr;
+  const uint8_t* udp_ = nullptr;
+};
+
+// Parses and checks.
 Drop parse_datagram(Bytes frame, Datagram& datagram);
 
 // Where the UDP payload begins in a frame that we send.
@@ -50,7 +95,23 @@ constexpr size_t payload_limit(Family family, size_t mtu) {
   return packet - (family == Family::v4 ? 20 : 40) - 8;
 }
 
-// Writes the headers and checksums around a payload that is in place. Returns the frame's size.
+// An Endpoint whose MAC stays where it is.
+struct Target {
+  Address address;
+  const Mac* mac;
+  uint16_t port;
+};
+
+// These write the headers before a payload, and return it with its UDP header. The UDP checksum is
+// that of the pseudo-header alone, as a device that offloads it expects.
+std::span<uint8_t> write_headers4(uint8_t* payload, size_t size, Target from, Target to,
+                                  uint16_t vlan);
+std::span<uint8_t> write_headers6(uint8_t* payload, size_t size, Target from, Target to,
+                                  uint16_t vlan);
+// Does what such a device would, in `copy`, which may be `udp` itself.
+void finish_checksum(Bytes udp, uint8_t* copy);
+
+// Both steps, for a payload that is in its place. Returns the frame's size.
 size_t seal_datagram(uint8_t* frame, const Envelope& envelope, size_t payload_size);
 
 }  // namespace leasehold

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "dataplane/wire/drop.h"
+#include "dataplane/wire/reader.h"
 #include "lease-db/address.h"
 
 namespace leasehold {
@@ -49,104 +50,160 @@ inline constexpr uint8_t pad = 0, subnet_mask = 1, routers = 3, hostname = 12, s
                          classless_routes = 121, ipxe = 175, end = 255;
 }  // namespace option4
 
+// PXE 2.1 §2.4: in option 43, the choice from a boot menu.
+inline constexpr uint8_t pxe_boot_item = 71;
+
 constexpr bool is_pad_or_end(uint8_t code) { return code == option4::pad || code == option4::end; }
 
 // The one bounds-checked walk over DHCPv4 options. False if an option overruns the field.
 // Sub-options have the same shape, but no pad and no end.
 template <bool sub_options = false, class Visitor>
-bool walk_options4(Bytes field, Visitor visit) {
-  if (field.empty()) return true;
-  const uint8_t* at = field.data();
-  const uint8_t* const stop = at + field.size();
-  while (at < stop - 1) {
-    const uint8_t code = at[0];
+bool walk_options4(Reader message, Extent field, Visitor visit) {
+  const size_t stop = field.end();
+  for (size_t at = field.offset; at < stop;) {
+    const uint8_t code = message.u8(at);
     if (!sub_options && is_pad_or_end(code)) [[unlikely]] {
       if (code == option4::end) return true;
       ++at;
       continue;
     }
-    const Bytes value(at + 2, at[1]);
-    at = value.data() + value.size();
+    if (at + 2 > stop) return false;
+    const size_t size = message.u8(at + 1);
+    at += 2 + size;
     if (at > stop) return false;
-    visit(code, value);
+    visit(code, Extent(at - size, size));
   }
-  return at == stop || (!sub_options && is_pad_or_end(*at));
+  return true;
 }
 
-// RFC 2132 §2.
-inline Bytes without_trailing_nuls(Bytes text) {
-  while (!text.empty() && text.back() == 0) text = text.first(text.size() - 1);
-  return text;
+// The same, with the values themselves.
+template <bool sub_options = false, class Visitor>
+bool walk_options4(Bytes field, Visitor visit) {
+  return walk_options4<sub_options>(
+      Reader(field), {0, field.size()},
+      [&](uint8_t code, Extent value) { visit(code, value.in(field.data())); });
 }
 
-// The sub-options of option 82.
-struct RelayInformation {
-  Bytes circuit_id;
-  Bytes remote_id;
-  Address link_selection;      // RFC 3527
-  Address server_id_override;  // RFC 5107
-  bool source_port = false;    // RFC 8357
+// The options whose values tell of a kind of client, not of one machine. They are part of a shape.
+inline constexpr std::array shared_options4{option4::parameter_list, option4::max_size,
+                                            option4::vendor_class, option4::user_class,
+                                            option4::architecture};
+
+// The code of one of those. Any other fails to compile.
+struct SharedOption4 {
+  // NOLINTNEXTLINE(google-explicit-constructor): a call names the code alone.
+  consteval SharedOption4(uint8_t listed) : code(listed) {
+    for (size_t i = 0; shared_options4.at(i) != listed;) ++i;
+  }
+
+  uint8_t code;
 };
 
-// A view of a DHCPv4 or BOOTP message. It is large, and meant to be reused.
-class Message4 {
- public:
-  Drop parse(Bytes payload);
+// Where a DHCPv4 or BOOTP message has its options.
+struct Layout4 {
+  static constexpr size_t max_size = 1500;
 
+  // The sub-options of option 82.
+  struct Relay {
+    Extent circuit_id;
+    Extent remote_id;
+    Extent link_selection;      // RFC 3527
+    Extent server_id_override;  // RFC 5107
+    bool source_port = false;   // RFC 8357
+  };
+
+  // For a copy of the message in which each option is in one piece (RFC 3396). It has room before
+  // the message, as a frame has.
+  using Joined = std::array<uint8_t, 32 + bootp::options + max_size>;
+
+  Drop parse(Reader message, Joined& room);
+
+  const uint8_t* joined;  // if not null, the extents lie in this copy, and fit no other message
+  Type4 type;
+  uint8_t op;
+  uint8_t htype;
+  uint8_t hlen;
+  uint8_t fqdn_flags;  // RFC 4702 §2.1
+  Relay relay;
+  std::array<Extent, 256> options;
+};
+
+// All that the messages of one shape have in common. Code whose result is remembered for a shape is
+// given this, and so cannot read a client's own values.
+class Shape4 {
+ public:
+  Type4 type() const { return layout_->type; }
+  uint8_t op() const { return layout_->op; }
+  uint8_t htype() const { return layout_->htype; }
+  uint8_t hlen() const { return layout_->hlen; }
+  uint8_t fqdn_flags() const { return layout_->fqdn_flags; }
+
+  bool has(uint8_t code) const { return extent(code).is_present(); }
+  Extent extent(uint8_t code) const { return layout_->options[code]; }
+  const Layout4::Relay& relay() const { return layout_->relay; }
+  // Empty if absent.
+  Bytes shared_option(SharedOption4 option) const { return extent(option.code).in(header_); }
+  bool asks_for(uint8_t code) const {
+    const Bytes asked = shared_option(option4::parameter_list);
+    return std::memchr(asked.data(), code, asked.size()) != nullptr;
+  }
+
+ protected:
+  const uint8_t* header_ = nullptr;
+  const Layout4* layout_ = nullptr;
+};
+
+// A view of a DHCPv4 or BOOTP message.
+class Message4 : public Shape4 {
+ public:
+  Message4() = default;
+  Message4(const uint8_t* payload, const Layout4& layout) {
+    header_ = layout.joined != nullptr ? layout.joined : payload;
+    layout_ = &layout;
+  }
+
+  // What the extents count from.
   const uint8_t* header() const { return header_; }
-  Type4 type() const { return type_; }
-  uint8_t op() const { return header_[bootp::op]; }
-  uint8_t htype() const { return header_[bootp::htype]; }
   uint32_t xid() const { return load_be32(header_ + bootp::xid); }
   bool wants_broadcast() const { return (header_[bootp::flags] & bootp::broadcast_flag) != 0; }
-  Bytes chaddr() const { return {header_ + bootp::chaddr, header_[bootp::hlen]}; }
+  Bytes chaddr() const { return {header_ + bootp::chaddr, hlen()}; }
   // An address of 0.0.0.0 is none.
   Address ciaddr() const { return address_at(header_ + bootp::ciaddr); }
   Address yiaddr() const { return address_at(header_ + bootp::yiaddr); }
   Address siaddr() const { return address_at(header_ + bootp::siaddr); }
   Address giaddr() const { return address_at(header_ + bootp::giaddr); }
 
-  bool has(uint8_t code) const { return ranks_[code] != 0; }
   // All instances joined (RFC 3396); empty if absent.
-  Bytes option(uint8_t code) const {
-    const Value value = values_[ranks_[code]];
-    return {base_ + value.offset, value.size};
-  }
-  Bytes text_option(uint8_t code) const { return without_trailing_nuls(option(code)); }
-  Address address_option(uint8_t code) const { return address_in(option(code)); }
-  bool asks_for(uint8_t code) const {
-    const Bytes asked = option(option4::parameter_list);
-    return std::memchr(asked.data(), code, asked.size()) != nullptr;
-  }
-  const RelayInformation& relay() const { return relay_; }
+  Bytes option(uint8_t code) const { return extent(code).in(header_); }
+  Address address_option(uint8_t code) const { return address_in(extent(code)); }
+
+  Bytes circuit_id() const { return relay().circuit_id.in(header_); }
+  Bytes remote_id() const { return relay().remote_id.in(header_); }
+  Address link_selection() const { return address_in(relay().link_selection); }
+  Address server_id_override() const { return address_in(relay().server_id_override); }
 
  private:
-  static constexpr size_t max_size = 1500;
-
-  struct Value {
-    uint16_t offset;
-    uint16_t size;
-  };
-
   static Address address_at(const uint8_t* wire) {
     const uint32_t number = load_be32(wire);
     return number != 0 ? Address::v4(number) : Address();
   }
-  static Address address_in(Bytes value) {
-    return value.size() == 4 ? address_at(value.data()) : Address();
+  Address address_in(Extent value) const {
+    return value.size == 4 ? address_at(header_ + value.offset) : Address();
   }
+};
 
-  Drop parse_options(Bytes field);
-  Drop join_options(Bytes field);
-  void parse_relay_information();
+// A Message4 with a layout of its own.
+class ParsedMessage4 : public Message4 {
+ public:
+  ParsedMessage4() = default;
+  ParsedMessage4(const ParsedMessage4&) = delete;
+  ParsedMessage4& operator=(const ParsedMessage4&) = delete;
 
-  const uint8_t* header_;
-  const uint8_t* base_;  // of the values: the message itself, or joined_
-  Type4 type_;
-  RelayInformation relay_;
-  std::array<uint8_t, 256> ranks_;  // for each code, its place in values_; 0 if it is absent
-  std::array<Value, 256> values_;   // the first is empty
-  std::array<uint8_t, max_size> joined_;
+  Drop parse(Bytes payload);
+
+ private:
+  Layout4 own_layout_;
+  Layout4::Joined joined_;
 };
 
 std::string_view to_string(Type4 type);

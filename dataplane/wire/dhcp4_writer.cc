@@ -1,6 +1,7 @@
 #include "dataplane/wire/dhcp4_writer.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace leasehold {
 namespace {
@@ -13,49 +14,76 @@ constexpr size_t encoded_size(size_t value_size) {
 }
 
 // What a reply must hold even at the cost of option 82.
-size_t essentials_size(const Message4& request) {
+size_t essentials_size(const Shape4& request) {
   constexpr size_t mask = 6, type_server_and_time = 3 + 6 + 6, rapid_commit = 2;
   if (request.type() == Type4::bootp) return mask;
   return type_server_and_time + (request.has(option4::rapid_commit) ? rapid_commit : 0) +
-         encoded_size(request.option(option4::client_id).size()) +
-         encoded_size(request.option(option4::subnet_selection).size());
+         encoded_size(request.extent(option4::client_id).size) +
+         encoded_size(request.extent(option4::subnet_selection).size);
 }
 
 }  // namespace
 
-Writer4::Writer4(uint8_t* out, size_t limit, const Message4& request)
-    : out_(out), request_(request) {
-  const uint8_t* in = request.header();
-  zero_bytes<bootp::min_size + 4>(out);
-  store(out, std::array<uint8_t, 3>{bootp::reply, in[bootp::htype], in[bootp::hlen]});
-  std::memcpy(out + bootp::xid, in + bootp::xid, 4);
-  std::memcpy(out + bootp::flags, in + bootp::flags, 2);
-  std::memcpy(out + bootp::giaddr, in + bootp::giaddr, bootp::sname - bootp::giaddr);
-  store_be32(out + bootp::cookie, bootp::magic);
+Writer4::Writer4(TemplateDraft& draft, size_t limit, const Shape4& request)
+    : draft_(draft), out_(draft.begin()), request_(request) {
+  zero_bytes<bootp::min_size + 4>(out_);
+  store(out_, std::array<uint8_t, 3>{bootp::reply, request.htype(), request.hlen()});
+  store_be32(out_ + bootp::cookie, bootp::magic);
 
   size_t room = limit - bootp::options - overload_option_size - 1;
-  const size_t echo = encoded_size(request.option(option4::relay_information).size());
+  const size_t echo = encoded_size(request.extent(option4::relay_information).size);
   omits_relay_information_ = echo != 0 && echo + essentials_size(request) > room;
   if (!omits_relay_information_) room -= echo;
-  fields_ = {{{out + bootp::options, out + bootp::options + room},
-              {out + bootp::file, out + bootp::file + bootp::file_size - 1},
-              {out + bootp::sname, out + bootp::sname + bootp::sname_size - 1}}};
+  fields_ = {{{out_ + bootp::options, out_ + bootp::options + room},
+              {out_ + bootp::file, out_ + bootp::file + bootp::file_size - 1},
+              {out_ + bootp::sname, out_ + bootp::sname + bootp::sname_size - 1}}};
 }
 
-bool Writer4::set_file(Bytes name) {
-  if (name.size() >= bootp::file_size) return false;
-  copy_short(out_ + bootp::file, name);
+bool Writer4::set_file(Parts name) {
+  if (size_of(name) >= bootp::file_size) return false;
+  draft_.put(out_ + bootp::file, name);
   fields_[1].stop = fields_[1].at;
   return true;
 }
 
-[[gnu::cold, gnu::noinline]] Bytes Writer4::Field::put_split(uint8_t code, Bytes value) {
-  while (!value.empty() && fits(1)) {
-    const size_t size = std::min({value.size(), room() - 2, size_t{255}});
-    put(code, value.first(size));
-    value = value.subspan(size);
+bool Writer4::add(uint8_t code, Parts value) {
+  const size_t size = size_of(value);
+  if (!fields_[0].fits(size)) return add_elsewhere(code, value);
+  put(fields_[0], code, value, size);
+  return true;
+}
+
+bool Writer4::add_with_pad(uint8_t code, Parts value) {
+  const size_t size = size_of(value);
+  if (!fields_[0].fits(size) || fields_[0].room() == 2 + size) return false;
+  put(fields_[0], code, value, size);
+  *fields_[0].at++ = option4::pad;
+  return true;
+}
+
+void Writer4::put(Field& field, uint8_t code, Parts value, size_t size) {
+  store(field.at, std::array{code, static_cast<uint8_t>(size)});
+  field.at = draft_.put(field.at + 2, value);
+}
+
+[[gnu::cold, gnu::noinline]] bool Writer4::put_split(std::span<Field> fields, uint8_t code,
+                                                     Parts value) {
+  size_t left = size_of(value);
+  Value part;
+  for (Field& field : fields) {
+    while (left != 0 && field.fits(1)) {
+      size_t size = std::min({left, field.room() - 2, size_t{255}});
+      put(field, code, {}, size);
+      for (left -= size; size != 0;) {
+        if (part.empty()) part = std::exchange(value, value.subspan(1)).front();
+        const size_t some = std::min(size, part.size());
+        field.at = draft_.put(field.at, part.first(some));
+        part = part.after(some);
+        size -= some;
+      }
+    }
   }
-  return value;
+  return left == 0;
 }
 
 // RFC 3396 §4: only a client that asks for an option which needs joining is known to join.
@@ -63,25 +91,26 @@ bool Writer4::client_joins_options() const {
   return request_.asks_for(option4::classless_routes) || request_.asks_for(option4::domain_search);
 }
 
-[[gnu::cold, gnu::noinline]] bool Writer4::add_elsewhere(uint8_t code, Bytes value) {
+[[gnu::cold, gnu::noinline]] bool Writer4::add_elsewhere(uint8_t code, Parts value) {
   const std::span<Field> fields = std::span(fields_).first(may_overload_ ? 3 : 1);
-  if (value.size() <= 255) {
+  if (const size_t size = size_of(value); size <= 255) {
     for (Field& field : fields) {
-      if (!field.fits(value.size())) continue;
-      field.put(code, value);
+      if (!field.fits(size)) continue;
+      put(field, code, value, size);
       overloaded_ = true;
       return true;
     }
-    if (value.empty() || !client_joins_options()) return false;
+    if (size == 0 || value[0].is_mark() || !client_joins_options()) return false;
   }
   const auto before = fields_;
-  for (Field& field : fields) value = field.put_split(code, value);
-  if (value.empty()) {
+  const size_t holes_before = draft_.hole_count();
+  if (put_split(fields, code, value)) {
     overloaded_ |= may_overload_;
     return true;
   }
   for (size_t i = 0; i < fields_.size(); ++i) std::fill(before[i].at, fields_[i].at, 0);
   fields_ = before;
+  draft_.keep_holes(holes_before);
   return false;
 }
 
@@ -91,23 +120,27 @@ bool Writer4::client_joins_options() const {
   if (fields_[2].at != out_ + bootp::sname) used |= 2;
   if ((used & 1) != 0) *fields_[1].at = option4::end;
   if ((used & 2) != 0) *fields_[2].at = option4::end;
-  if (used != 0) fields_[0].put(option4::overload, Bytes(&used, 1));
+  const Value value = Bytes(&used, 1);
+  if (used != 0) put(fields_[0], option4::overload, {&value, 1}, 1);
 }
 
-size_t Writer4::finish() {
+ReplyTemplate Writer4::finish() {
   Field& options = fields_[0];
   if (overloaded_) close_overload();
-  if (!omits_relay_information_) {
-    const Bytes echo = request_.option(option4::relay_information);
+  const Value echo = Value::echo(request_.extent(option4::relay_information));
+  if (!omits_relay_information_ && !echo.empty()) {
     options.stop = options.at + encoded_size(echo.size());
-    if (echo.size() > 255) {
-      options.put_split(option4::relay_information, echo);
-    } else if (!echo.empty()) {
-      options.put(option4::relay_information, echo);
+    if (options.fits(echo.size())) {
+      put(options, option4::relay_information, {&echo, 1}, echo.size());
+    } else {
+      put_split({&options, 1}, option4::relay_information, {&echo, 1});
     }
   }
   *options.at++ = option4::end;
-  return std::max(static_cast<size_t>(options.at - out_), bootp::min_size);
+  ReplyTemplate reply =
+      draft_.finish(std::max(static_cast<size_t>(options.at - out_), bootp::min_size));
+  reply.omits_relay_information = omits_relay_information_;
+  return reply;
 }
 
 }  // namespace leasehold

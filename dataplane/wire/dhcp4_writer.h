@@ -1,44 +1,45 @@
 #pragma once
 
 #include "dataplane/wire/dhcp4.h"
+#include "dataplane/wire/reply_template.h"
 
 namespace leasehold {
 
-// Writes the reply to a DHCPv4 request, in at most `limit` bytes.
+// What RFC 2131 table 3 copies from a request into any reply. It is in no template.
+inline void copy_fixed_fields(uint8_t* reply, const Message4& request) {
+  const uint8_t* const header = request.header();
+  std::memcpy(reply + bootp::xid, header + bootp::xid, 4);
+  std::memcpy(reply + bootp::flags, header + bootp::flags, 2);
+  std::memcpy(reply + bootp::giaddr, header + bootp::giaddr, bootp::sname - bootp::giaddr);
+}
+
+// Writes the template of a reply to a DHCPv4 request, in at most `limit` bytes.
 class Writer4 {
  public:
-  // Copies what RFC 2131 table 3 copies, and keeps room for the request's option 82.
-  Writer4(uint8_t* out, size_t limit, const Message4& request);
+  // Keeps room for the request's option 82.
+  Writer4(TemplateDraft& draft, size_t limit, const Shape4& request);
 
-  void set_address(size_t field, Address address) { store_be32(out_ + field, address.as_v4()); }
-  void set_broadcast() { out_[bootp::flags] |= bootp::broadcast_flag; }
+  void set_field(size_t field, Value value) { draft_.put(out_ + field, value); }
   // False if the name and its NUL do not fit the field.
-  bool set_file(Bytes name);
+  bool set_file(Parts name);
 
   // Lets options spill into file and sname (RFC 2131 §4.1) once the options field is full.
   void allow_overload() { may_overload_ = true; }
 
   // False if there is no room; the reply is then as it was.
-  bool add(uint8_t code, Bytes value) {
-    if (value.size() > 255 || !fields_[0].fits(value.size())) return add_elsewhere(code, value);
-    fields_[0].put(code, value);
-    return true;
+  bool add(uint8_t code, Parts value);
+  bool add(uint8_t code, Value value) { return add(code, {&value, 1}); }
+  bool echo(uint8_t code) { return add(code, Value::echo(request_.extent(code))); }
+  bool add_u8(uint8_t code, uint8_t value) { return add(code, std::array{value}); }
+  bool add_u32(uint8_t code, uint32_t value) {
+    return add(code, std::bit_cast<std::array<uint8_t, 4>>(__builtin_bswap32(value)));
   }
   // In one piece, with a zero byte behind it.
-  bool add_with_pad(uint8_t code, Bytes value) {
-    if (value.size() > 255 || !fields_[0].fits(value.size() + 1)) return false;
-    fields_[0].put(code, value);
-    *fields_[0].at++ = option4::pad;
-    return true;
-  }
-  bool add_u8(uint8_t code, uint8_t value) { return add_word(code, value); }
-  bool add_u32(uint8_t code, uint32_t value) { return add_word(code, __builtin_bswap32(value)); }
+  bool add_with_pad(uint8_t code, Parts value);
 
-  // RFC 3046 §2.2: an option 82 that does not fit is left out, and that is counted.
-  bool omits_relay_information() const { return omits_relay_information_; }
-
-  // Closes and pads the message, and returns its size.
-  size_t finish();
+  // Closes and pads the message. RFC 3046 §2.2: an option 82 that does not fit is left out, and the
+  // template says so.
+  ReplyTemplate finish();
 
  private:
   struct Field {
@@ -46,36 +47,19 @@ class Writer4 {
     uint8_t* stop;  // leaves room for the end option
 
     size_t room() const { return static_cast<size_t>(stop - at); }
-    bool fits(size_t value_size) const { return 2 + value_size <= room(); }
-    void put(uint8_t code, Bytes value) {
-      uint8_t* const option = at;
-      at += 2 + value.size();
-      option[0] = code;
-      option[1] = static_cast<uint8_t>(value.size());
-      copy_short(option + 2, value);
-    }
-    // Puts as much of the value as fits, in instances of up to 255 bytes, and returns the rest.
-    Bytes put_split(uint8_t code, Bytes value);
+    bool fits(size_t value_size) const { return value_size <= 255 && 2 + value_size <= room(); }
   };
 
-  template <class Word>
-  bool add_word(uint8_t code, Word wire) {
-    uint8_t* const option = fields_[0].at;
-    if (!fields_[0].fits(sizeof wire)) {
-      const Word copy = wire;
-      return add_elsewhere(code, {reinterpret_cast<const uint8_t*>(&copy), sizeof copy});
-    }
-    fields_[0].at += 2 + sizeof wire;
-    store(option, std::array<uint8_t, 2>{code, sizeof wire});
-    store(option + 2, wire);
-    return true;
-  }
-  bool add_elsewhere(uint8_t code, Bytes value);
+  void put(Field& field, uint8_t code, Parts value, size_t size);
+  // In instances of up to 255 bytes, from one field to the next. False if some did not fit.
+  bool put_split(std::span<Field> fields, uint8_t code, Parts value);
+  bool add_elsewhere(uint8_t code, Parts value);
   bool client_joins_options() const;
   void close_overload();
 
+  TemplateDraft& draft_;
   uint8_t* out_;
-  const Message4& request_;
+  const Shape4& request_;
   std::array<Field, 3> fields_;  // options, file, sname
   bool may_overload_ = false;
   bool overloaded_ = false;

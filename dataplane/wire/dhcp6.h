@@ -3,6 +3,7 @@
 #include <array>
 
 #include "dataplane/wire/drop.h"
+#include "dataplane/wire/reader.h"
 #include "lease-db/address.h"
 
 namespace leasehold {
@@ -49,101 +50,162 @@ inline constexpr uint16_t client_id = 1, server_id = 2, ia_na = 3, ia_ta = 4, ia
                           relay_source_port = 135;
 }  // namespace option6
 
+inline constexpr uint16_t hardware_ethernet = 1;
+
 // The one bounds-checked walk over DHCPv6 options. False if an option overruns the field.
 template <class Visitor>
-bool walk_options6(Bytes field, Visitor visit) {
-  const uint8_t* at = field.data();
-  const uint8_t* const stop = at + field.size();
-  while (at < stop) {
-    if (stop - at < 4) return false;
-    const size_t size = load_be16(at + 2);
-    if (static_cast<size_t>(stop - at - 4) < size) return false;
-    visit(load_be16(at), Bytes(at + 4, size));
+bool walk_options6(Reader message, Extent field, Visitor visit) {
+  const size_t stop = field.end();
+  for (size_t at = field.offset; at < stop;) {
+    if (at + 4 > stop) return false;
+    const uint32_t head = message.be32(at);
+    const size_t size = head & 0xffff;
     at += 4 + size;
+    if (at > stop) return false;
+    visit(static_cast<uint16_t>(head >> 16), Extent(at - size, size));
   }
   return true;
 }
 
+// The same, with the values themselves.
+template <class Visitor>
+bool walk_options6(Bytes field, Visitor visit) {
+  return walk_options6(Reader(field), {0, field.size()},
+                       [&](uint16_t code, Extent value) { visit(code, value.in(field.data())); });
+}
+
 // An IA_NA or IA_PD.
 struct Ia {
-  Bytes options;
-  uint32_t iaid;
-  bool is_prefix;
+  static constexpr size_t fixed_size = 12;  // IAID, T1, T2
 
-  // Visits each address that the client lists, as a Prefix whose length is 0 for an IA_NA.
-  template <class Visitor>
-  void for_each_listed(Visitor visit) const {
-    walk_options6(options, [&](uint16_t code, Bytes value) {
-      Prefix listed;
-      if (!is_prefix && code == option6::ia_address && value.size() >= 24) {
-        listed = {Address::v6(value.data()), 0};
-      } else if (is_prefix && code == option6::ia_prefix && value.size() >= 25 && value[8] != 0 &&
-                 value[8] <= 128) {
-        listed = {Address::v6(&value[9]), value[8]};
-      }
-      if (listed.address && !listed.address.is_v4()) visit(listed);
-    });
+  Extent iaid() const { return {options.offset - fixed_size, 4}; }
+  // RFC 8415 §21.6 and §21.22: the option that holds a lease, and its size without sub-options.
+  uint16_t lease_code() const { return is_prefix ? option6::ia_prefix : option6::ia_address; }
+  size_t lease_size() const { return is_prefix ? 25 : 24; }
+  bool is_lease(uint16_t code, size_t size) const {
+    return code == lease_code() && size >= lease_size();
   }
+  // From such an option's value, with a length of 0 for an address. None if it can be no lease.
+  Prefix lease_in(const uint8_t* value) const {
+    const Prefix lease{Address::v6(is_prefix ? value + 9 : value),
+                       is_prefix ? value[8] : uint8_t{0}};
+    const bool has_length = !is_prefix || (lease.length != 0 && lease.length <= 128);
+    return has_length && !lease.address.is_v4() ? lease : Prefix();
+  }
+
+  Extent options;
+  bool is_prefix = false;
+  uint8_t first_listed = 0;  // its part of Layout6::listed
+  uint8_t end_of_listed = 0;
 };
 
 // One Relay-forward.
 struct RelayLayer {
   static constexpr size_t header_size = 34;
 
-  const uint8_t* header;
-  Bytes interface_id;  // absent if its data() is null
-  Bytes remote_id;
-  Bytes client_link_layer;
-  Bytes source_port;
+  Extent link_address() const { return {offset + 2U, 16}; }
+  Extent peer_address() const { return {offset + 18U, 16}; }
 
-  Bytes link_address() const { return {header + 2, 16}; }
-  Address peer_address() const { return Address::v6(header + 18); }
+  uint16_t offset = 0;
+  uint8_t hops = 0;
+  Extent interface_id;
+  Extent remote_id;
+  Extent client_mac;  // RFC 6939 §4, if it is an Ethernet address
+  Extent source_port;
 };
 
-// A view of a DHCPv6 message and the relay layers around it. It is meant to be reused.
-class Message6 {
- public:
+// Where a DHCPv6 message and the relay layers around it have their parts.
+struct Layout6 {
+  static constexpr size_t max_size = 1500;
   static constexpr size_t max_relays = 32;
   static constexpr size_t max_ias = 16;
+  static constexpr size_t max_listed = max_size / (4 + 24);
 
-  Drop parse(Bytes payload);
-
-  Type6 type() const { return static_cast<Type6>(header_[0]); }
-  uint32_t xid() const { return load_be32(header_) & 0xffffff; }
-  // The outermost first.
-  std::span<const RelayLayer> relays() const { return {relays_.data(), relay_count_}; }
-  std::span<const Ia> ias() const { return {ias_.data(), ia_count_}; }
-
-  // These are empty if absent.
-  Bytes client_id() const { return known_.client_id; }
-  Bytes server_id() const { return known_.server_id; }
-  Bytes option_request() const { return known_.option_request; }
-  Bytes vendor_class() const { return known_.vendor_class; }
-  Bytes user_class() const { return known_.user_class; }
-  Bytes architectures() const { return known_.architectures; }
-  Bytes fqdn() const { return known_.fqdn; }
-  bool rapid_commit() const { return known_.rapid_commit; }
-
-  // The first instance of any option, by a walk.
-  std::optional<Bytes> find(uint16_t code) const;
-
- private:
   struct Known {
-    Bytes client_id, server_id, option_request, vendor_class, user_class, architectures, fqdn;
+    Extent client_id, server_id, option_request, vendor_class, user_class, architectures, fqdn;
     bool rapid_commit = false;
   };
 
-  Drop unwrap_relay(Bytes& payload);
-  Drop take_option(uint16_t code, Bytes value);
-  Drop take_ia(uint16_t code, Bytes value);
+  Drop parse(Reader payload);
 
-  const uint8_t* header_;
-  Bytes options_;
-  Known known_;
-  size_t relay_count_;
-  size_t ia_count_;
-  std::array<Ia, max_ias> ias_;
-  std::array<RelayLayer, max_relays> relays_;
+  Type6 type;
+  uint8_t relay_count;
+  uint8_t ia_count;
+  uint8_t listed_count;
+  Extent message;  // within all the layers
+  Known known;
+  std::array<Ia, max_ias> ias;
+  std::array<uint16_t, max_listed> listed;  // where the IAs' addresses and prefixes begin
+  std::array<RelayLayer, max_relays> relays;
+};
+
+// All that the messages of one shape have in common. Code whose result is remembered for a shape is
+// given this, and so cannot read a client's own values.
+class Shape6 {
+ public:
+  const Layout6& layout() const { return *layout_; }
+  Type6 type() const { return layout_->type; }
+  // The outermost first.
+  std::span<const RelayLayer> relays() const {
+    return {layout_->relays.data(), layout_->relay_count};
+  }
+  std::span<const Ia> ias() const { return {layout_->ias.data(), layout_->ia_count}; }
+
+  // These are empty if absent.
+  Bytes server_id() const { return layout_->known.server_id.in(payload_); }
+  Bytes option_request() const { return layout_->known.option_request.in(payload_); }
+  Bytes vendor_class() const { return layout_->known.vendor_class.in(payload_); }
+  Bytes user_class() const { return layout_->known.user_class.in(payload_); }
+  Bytes architectures() const { return layout_->known.architectures.in(payload_); }
+  bool rapid_commit() const { return layout_->known.rapid_commit; }
+
+ protected:
+  const uint8_t* payload_ = nullptr;
+  const Layout6* layout_ = nullptr;
+};
+
+// A view of a DHCPv6 message and the relay layers around it.
+class Message6 : public Shape6 {
+ public:
+  Message6() = default;
+  Message6(const uint8_t* payload, const Layout6& layout) {
+    payload_ = payload;
+    layout_ = &layout;
+  }
+
+  // What the extents count from.
+  const uint8_t* payload() const { return payload_; }
+  Bytes at(Extent extent) const { return extent.in(payload_); }
+  Address address_at(Extent extent) const { return Address::v6(payload_ + extent.offset); }
+
+  uint32_t xid() const { return load_be32(payload_ + layout_->message.offset) & 0xffffff; }
+  Bytes client_id() const { return at(layout_->known.client_id); }
+  uint32_t iaid(const Ia& ia) const { return load_be32(payload_ + ia.iaid().offset); }
+  // The address or prefix with this place in Layout6::listed. None if it can be no lease.
+  Prefix listed(const Ia& ia, size_t place) const {
+    return ia.lease_in(payload_ + layout_->listed[place]);
+  }
+  template <class Visitor>
+  void for_each_listed(const Ia& ia, Visitor visit) const {
+    for (size_t place = ia.first_listed; place != ia.end_of_listed; ++place) {
+      if (const Prefix each = listed(ia, place); each.address) visit(each);
+    }
+  }
+  // The first instance of any option, by a walk.
+  std::optional<Bytes> find(uint16_t code) const;
+};
+
+// A Message6 with a layout of its own.
+class ParsedMessage6 : public Message6 {
+ public:
+  ParsedMessage6() = default;
+  ParsedMessage6(const ParsedMessage6&) = delete;
+  ParsedMessage6& operator=(const ParsedMessage6&) = delete;
+
+  Drop parse(Bytes payload);
+
+ private:
+  Layout6 own_layout_;
 };
 
 std::string_view to_string(Type6 type);

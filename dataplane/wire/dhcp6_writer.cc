@@ -19,22 +19,29 @@ std::string_view status_text(Status6 status) {
 
 }  // namespace
 
-Writer6::Writer6(uint8_t* out, size_t limit, const Message6& request, Type6 type)
-    : out_(out), at_(out), stop_(out + limit) {
+Writer6::Writer6(TemplateDraft& draft, size_t limit, const Shape6& request, Type6 type)
+    : draft_(draft), out_(draft.begin()), at_(out_), stop_(out_ + limit) {
   for (const RelayLayer& layer : request.relays()) open_relay(layer);
-  if (uint8_t* header = take(4))
-    store_be32(header, static_cast<uint32_t>(type) << 24 | request.xid());
+  if (uint8_t* header = take(4)) {
+    header[0] = static_cast<uint8_t>(type);
+    draft_.put(header + 1, Value::echo(request.layout().message.after(1).first(3)));
+  }
 }
 
 // RFC 8415 §19.3, RFC 8357 §5.2.
 void Writer6::open_relay(const RelayLayer& layer) {
   if (uint8_t* header = take(RelayLayer::header_size)) {
-    std::memcpy(header, layer.header, RelayLayer::header_size);
     header[0] = static_cast<uint8_t>(Type6::relay_reply);
+    header[1] = layer.hops;
+    draft_.put(header + 2, Value::echo(Extent(layer.offset, RelayLayer::header_size).after(2)));
   }
-  if (layer.interface_id.data() != nullptr) add(option6::interface_id, layer.interface_id);
-  if (!layer.source_port.empty()) add(option6::relay_source_port, layer.source_port);
+  if (layer.interface_id.is_present()) add(option6::interface_id, Value::echo(layer.interface_id));
+  if (!layer.source_port.empty()) add(option6::relay_source_port, Value::echo(layer.source_port));
   relayed_messages_[relay_count_++] = begin_option(option6::relay_message, 0);
+}
+
+void Writer6::add(uint16_t code, Parts value) {
+  if (uint8_t* to = begin_option(code, size_of(value))) draft_.put(to, value);
 }
 
 void Writer6::add_status(Status6 status) {
@@ -45,30 +52,23 @@ void Writer6::add_status(Status6 status) {
   }
 }
 
-void Writer6::open_ia(const Ia& ia, Seconds t1, Seconds t2) {
-  opened_ = begin_option(ia.is_prefix ? option6::ia_pd : option6::ia_na, 12);
-  if (opened_ == nullptr) return;
-  store_be32(opened_, ia.iaid);
-  store_be32(opened_ + 4, t1);
-  store_be32(opened_ + 8, t2);
+void Writer6::open_ia(const Ia& ia, Value timers) {
+  opened_ = begin_option(ia.is_prefix ? option6::ia_pd : option6::ia_na, Ia::fixed_size);
+  if (opened_ != nullptr) draft_.put(opened_, std::array{Value::echo(ia.iaid()), timers});
 }
 
-// RFC 8415 §21.6 and §21.22. The preferred and the valid lifetime are the same.
-void Writer6::add_lease(const Ia& ia, Prefix lease, Seconds lifetime) {
-  uint8_t* value =
-      ia.is_prefix ? begin_option(option6::ia_prefix, 25) : begin_option(option6::ia_address, 24);
-  if (value == nullptr) return;
-  uint8_t* lifetimes = ia.is_prefix ? value : value + 16;
-  store_be32(lifetimes, lifetime);
-  store_be32(lifetimes + 4, lifetime);
-  if (ia.is_prefix) value[8] = lease.length;
-  lease.address.write_v6(ia.is_prefix ? value + 9 : value);
+void Writer6::withdraw(const Ia& ia, size_t listed) {
+  static constexpr std::array<uint8_t, 8> zeros{};
+  const Value lifetimes = zeros;
+  const Value lease = Value::echo({listed, ia.lease_size()});
+  add(ia.lease_code(), ia.is_prefix ? std::array{lifetimes, lease.after(zeros.size())}
+                                    : std::array{lease.first(16), lifetimes});
 }
 
-size_t Writer6::finish() {
-  if (spoiled_) return 0;
+ReplyTemplate Writer6::finish() {
+  if (spoiled_) return draft_.finish(0);
   for (size_t i = 0; i < relay_count_; ++i) close_option(relayed_messages_[i]);
-  return static_cast<size_t>(at_ - out_);
+  return draft_.finish(static_cast<size_t>(at_ - out_));
 }
 
 }  // namespace leasehold

@@ -145,6 +145,9 @@ constexpr std::string_view to_string(Drop drop) {
   return drop_texts[static_cast<size_t>(drop)].name;
 }
 
+// Tells the compiler which way is the packet path, where it would guess the other.
+constexpr bool failed(Drop drop) { return __builtin_expect(drop != Drop::none, false); }
+
 // These pass by themselves, so the frame is held aside and tried again before it is dropped.
 constexpr bool is_passing(Drop drop) { return drop >= Drop::searching; }
 

@@ -1,13 +1,111 @@
 #pragma once
 
-// Vector code is chosen at run time, and always has a portable twin.
+#include <array>
+#include <bit>
 
-#if defined(__x86_64__)
+#include "lease-db/bytes.h"
+
+// Vector code is chosen at run time. Most is written once, in the compiler's own vector types, and
+// vectorised() compiles it a second time for AVX2. What needs an instruction has a portable twin.
+
+#if defined(__x86_64__) && !defined(LEASEHOLD_PORTABLE)
+#define LEASEHOLD_AVX2 1
 #include <immintrin.h>
+#else
+#define LEASEHOLD_AVX2 0
+#endif
 
 namespace leasehold {
 
-inline bool has_avx2() { return __builtin_cpu_supports("avx2") != 0; }
+inline constexpr size_t vector_size = 32;
+// In steps this long a fleet's frames all take as many, and a loop's end is predicted.
+inline constexpr size_t vector_step = 4 * vector_size;
+
+using Vector = uint32_t __attribute__((vector_size(vector_size)));
+
+// A Vector at any address. None is ever passed by value, since the ABI of that depends on AVX.
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  Vector lanes;
+};
+
+inline const Unaligned& vector_at(const uint8_t* at) {
+  return *reinterpret_cast<const Unaligned*>(at);
+}
+inline Unaligned& vector_at(uint8_t* at) { return *reinterpret_cast<Unaligned*>(at); }
+
+inline bool is_zero(const Vector& lanes) {
+  using Words = uint64_t __attribute__((vector_size(vector_size)));
+  const auto words = reinterpret_cast<Words>(lanes);
+  const auto half =
+      __builtin_shufflevector(words, words, 0, 1) | __builtin_shufflevector(words, words, 2, 3);
+  return (half[0] | half[1]) == 0;
+}
+
+// The mask that keeps the last `count` of `width` bytes. Vectors are read so that they end where a
+// value does: a frame has its headers before any value, but may have nothing behind it.
+template <size_t width>
+const uint8_t* mask_of_last(size_t count) {
+  alignas(64) static constexpr auto zeros_then_ones = [] {
+    std::array<uint8_t, 2 * width> bytes{};
+    for (size_t i = width; i < bytes.size(); ++i) bytes[i] = 0xff;
+    return bytes;
+  }();
+  return &zeros_then_ones[count];
+}
+
+inline void copy_long(uint8_t* to, Bytes bytes) {
+  const uint8_t* const from = bytes.data();
+  const auto copy = [&](size_t at) {
+#pragma GCC unroll 4
+    for (size_t i = at; i != at + vector_step; i += vector_size)
+      vector_at(to + i).lanes = vector_at(from + i).lanes;
+  };
+  if (bytes.size() < vector_step) [[unlikely]] {
+    std::memcpy(to, from, bytes.size());
+    return;
+  }
+  const size_t last = bytes.size() - vector_step;
+  size_t at = 0;
+  do {
+    copy(at);
+  } while ((at += vector_step) < last);
+  copy(last);
+}
+
+// vectorised(loop) runs it with all that it calls inlined, but for what is marked noinline.
+
+#if LEASEHOLD_AVX2
+
+// With the instructions that came with it. Until it is set, the portable code runs.
+inline const bool has_avx2 = [] {
+  __builtin_cpu_init();
+  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+         __builtin_cpu_supports("bmi2");
+}();
+
+template <class Loop>
+[[gnu::flatten, gnu::noinline, gnu::target("avx2,bmi,bmi2,movbe")]] auto run_with_avx2(
+    const Loop& loop) {
+  return loop();
+}
+
+template <class Loop>
+[[gnu::noinline]] auto run_without_avx2(const Loop& loop) {
+  return loop();
+}
+
+template <class Loop>
+auto vectorised(const Loop& loop) {
+  return has_avx2 ? run_with_avx2(loop) : run_without_avx2(loop);
+}
+
+#else
+
+template <class Loop>
+[[gnu::flatten, gnu::noinline]] auto vectorised(const Loop& loop) {
+  return loop();
+}
+
+#endif
 
 }  // namespace leasehold
-#endif

@@ -111,8 +111,15 @@ class Site {
     return text;
   }
 
-  ServerOptions options() const {
-    ServerOptions options{.network = {{{.name = "eth0", .mac = server_mac}}}};
+  // Each pool's one address.
+  std::vector<Address> addresses() const {
+    std::vector<Address> all;
+    for (const auto& [subnet, address] : pools_) all.push_back(address);
+    return all;
+  }
+
+  ServerOptions options(uint16_t vlan = 0) const {
+    ServerOptions options{.network = {{{.name = "eth0", .vlan = vlan, .mac = server_mac}}}};
     for (const Address address : own_)
       options.network.interfaces[0].addresses.push_back({address, subnet_of(address).length});
     if (!duid.empty()) options.duid = duid;
@@ -283,22 +290,103 @@ class Replay {
   std::set<uint32_t> iaids_;
 };
 
-TEST(Captures, EachRequestIsAnsweredOrDroppedForTheRightReason) {
-  if (!std::filesystem::exists(LEASEHOLD_CAPTURES)) GTEST_SKIP() << "no " << LEASEHOLD_CAPTURES;
-  size_t replayed = 0;
-  for (const auto& file : std::filesystem::recursive_directory_iterator(LEASEHOLD_CAPTURES)) {
-    if (!file.path().extension().string().starts_with(".pcap")) continue;
-    SCOPED_TRACE(file.path().filename().string());
-    const std::vector<Captured> requests = read_requests(file.path());
-    EXPECT_FALSE(requests.empty());
-    EXPECT_NO_THROW({
-      Replay replay(requests);
-      for (const Captured& request : requests) replay.check(request);
-    });
-    replayed += requests.size();
+// Other machines tell a capture's story, one after the other, with their own MACs in its frames.
+class Retelling {
+ public:
+  Retelling(const std::vector<Captured>& requests, uint16_t vlan, bool is_reserved)
+      : requests_(requests),
+        vlan_(vlan),
+        is_reserved_(is_reserved),
+        site_(requests),
+        server_(site_.config(), site_.options(vlan)) {
+    tell({});
+    for (const Record& row : server_.rows()) captured_mac_ = row.mac ? row.mac : captured_mac_;
   }
-  EXPECT_NE(replayed, 0U);
-  RecordProperty("requests", std::to_string(replayed));
+
+  // Returns how many requests were received, and how many of them took the fast path.
+  std::pair<uint64_t, uint64_t> tell(Mac mac) {
+    server_.advance(24 * 3600);
+    if (is_reserved_ && captured_mac_) reserve_for(mac);
+    const std::pair before(server_.received_requests(), server_.fast_path_requests());
+    for (Packet packet : requests_) {
+      packet.vlan = vlan_;
+      if (captured_mac_) replace_mac(packet, mac);
+      server_.send(packet.frame());
+    }
+    return {server_.received_requests() - before.first,
+            server_.fast_path_requests() - before.second};
+  }
+
+ private:
+  void replace_mac(Packet& packet, Mac mac) const {
+    if (packet.from.mac == captured_mac_) packet.from.mac = mac;
+    for (std::span rest(packet.payload);;) {
+      const auto found = std::ranges::search(rest, captured_mac_.octets);
+      if (found.empty()) return;
+      rest = {std::ranges::copy(mac.octets, found.begin()).out, rest.end()};
+    }
+  }
+
+  void reserve_for(Mac mac) {
+    std::string addresses;
+    for (const Address each : site_.addresses())
+      addresses += (addresses.empty() ? "\"" : ", \"") + to_string(each) + '"';
+    server_.change_hosts({.put = {R"({"name": "node", "macs": [")" + to_string(mac) +
+                                  R"("], "addresses": [)" + addresses + "]}"}});
+  }
+
+  const std::vector<Captured>& requests_;
+  const uint16_t vlan_;
+  const bool is_reserved_;
+  Site site_;
+  TestServer server_;
+  Mac captured_mac_;
+};
+
+class Captures : public testing::Test {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(LEASEHOLD_CAPTURES)) GTEST_SKIP() << "no " << LEASEHOLD_CAPTURES;
+  }
+
+  // `visit` returns how many requests it has checked.
+  static void for_each_capture(const std::function<size_t(const std::vector<Captured>&)>& visit) {
+    size_t checked = 0;
+    for (const auto& file : std::filesystem::recursive_directory_iterator(LEASEHOLD_CAPTURES)) {
+      if (!file.path().extension().string().starts_with(".pcap")) continue;
+      SCOPED_TRACE(file.path().filename().string());
+      const std::vector<Captured> requests = read_requests(file.path());
+      EXPECT_FALSE(requests.empty());
+      EXPECT_NO_THROW(checked += visit(requests));
+    }
+    EXPECT_NE(checked, 0U);
+    RecordProperty("requests", std::to_string(checked));
+  }
+};
+
+TEST_F(Captures, EachRequestIsAnsweredOrDroppedForTheRightReason) {
+  for_each_capture([](const std::vector<Captured>& requests) {
+    Replay replay(requests);
+    for (const Captured& request : requests) replay.check(request);
+    return requests.size();
+  });
+}
+
+// A shape is learnt from the second machine, and its templates from the third.
+TEST_F(Captures, EachRequestOfAFurtherMachineTakesTheFastPath) {
+  for_each_capture([](const std::vector<Captured>& requests) {
+    size_t checked = 0;
+    for (const auto& [vlan, is_reserved] : {std::pair{0, false}, {7, false}, {0, true}}) {
+      SCOPED_TRACE(testing::Message() << "VLAN " << vlan << (is_reserved ? ", reserved" : ""));
+      Retelling retelling(requests, vlan, is_reserved);
+      retelling.tell(machine(102));
+      retelling.tell(machine(103));
+      const auto [received, fast] = retelling.tell(machine(104));
+      EXPECT_EQ(fast, received);
+      checked += received;
+    }
+    return checked;
+  });
 }
 
 }  // namespace

@@ -144,7 +144,7 @@ TEST(ClassIndex, FindsWhatTestingEveryClassFinds) {
         for (auto& pattern : condition.any_of) pattern = {word(), random() % 2 == 0};
       }
     }
-    const ClassIndex index(classes);
+    const ClassIndex index(classes, ClassIndex::Scope::client);
     for (int round = 0; round < 50; ++round) {
       const std::array values{word(), word(), word()};
       const auto absent = random() % 6;

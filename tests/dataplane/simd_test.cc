@@ -2,7 +2,6 @@
 
 #include <random>
 
-#include "dataplane/snapshot/code_set.h"
 #include "dataplane/wire/checksum.h"
 
 namespace leasehold {
@@ -16,7 +15,7 @@ Buffer noise(size_t size, unsigned seed) {
 }
 
 TEST(Simd, SumOfWordsIsThePortableOneAtEveryLength) {
-  constexpr size_t longest = UINT16_MAX + 64;
+  constexpr size_t longest = UINT16_MAX;
   // All ones make the most carries.
   for (const Buffer& bytes : {noise(longest + 4, 1), Buffer(longest + 4, 0xff)}) {
     for (size_t size = 0; size <= longest; ++size) {
@@ -26,14 +25,13 @@ TEST(Simd, SumOfWordsIsThePortableOneAtEveryLength) {
   }
 }
 
-TEST(Simd, MembersOfACodeSetAreThePortableOnesAtEveryLength) {
-  for (unsigned seed = 0; seed < 300; ++seed) {
-    CodeSet set;
-    for (const uint8_t code : noise(seed, seed)) set.insert(code);
-    for (size_t size = 0; size <= 64; ++size) {
-      const Buffer codes = noise(size, ~seed);
-      ASSERT_EQ(set.members_among(codes), set.members_among_portably(codes)) << seed << ' ' << size;
-    }
+TEST(Simd, LongCopyWritesJustItsBytesAtEveryLength) {
+  for (size_t size = 0; size <= 1600; ++size) {
+    Buffer expected = noise(size, size);
+    Buffer copy(size + 1, 0xa5);
+    vectorised([&] { copy_long(copy.data(), expected); });
+    expected.push_back(0xa5);
+    ASSERT_EQ(copy, expected) << size;
   }
 }
 

@@ -1,4 +1,5 @@
-// Sequences of frames through an Engine, and through the readers of ARP, ND and ICMP.
+// Sequences of frames through an Engine with the fast path and one without, which must agree, and
+// through the readers of ARP, ND and ICMP.
 //
 // An input is records with `separator` between them: a byte of `how`, then a frame.
 
@@ -12,6 +13,7 @@
 #include "tests/fuzz/site.h"
 #include "tests/support/client4.h"
 #include "tests/support/client6.h"
+#include "tests/support/lender.h"
 
 namespace leasehold::fuzz {
 namespace {
@@ -26,6 +28,7 @@ constexpr uint8_t wait = 3;               // which of `waits` comes first
 constexpr uint8_t unrepaired = 1 << 2;    // lengths and checksums stay as they are
 constexpr uint8_t in_burst = 1 << 3;      // it arrives together with the next frame
 constexpr uint8_t probe_answer = 1 << 4;  // an address that it has probed is in use
+constexpr uint8_t repeated = 1 << 5;      // the burst comes three times, which teaches its shapes
 }  // namespace how
 
 void set_checksum(std::span<uint8_t> summed, size_t field, uint64_t pseudo_header) {
@@ -61,7 +64,7 @@ Snapshot with_another_owner(Snapshot snapshot) {
 // One worker, with this in the place of its port, its clock and the whole control side.
 class Rig final : Outlet, Clock {
  public:
-  Rig() {
+  explicit Rig(bool fast_path) : fast_path_(fast_path) {
     channel_.memory.push(chunk_.get());
     channel_.serving = true;
   }
@@ -73,6 +76,7 @@ class Rig final : Outlet, Clock {
     adopt(elsewhere_);
     adopt(site_);
     leased_.clear();
+    transcript.clear();
     now_ = 1'800'000'000 + ++starts_ % 4096 * 16;  // in another second of the rate meters
   }
 
@@ -85,8 +89,10 @@ class Rig final : Outlet, Clock {
     std::vector<Frame> burst;
     for (const Buffer& frame : frames) burst.push_back({frame});
     probe_result_ = probes_are_answered ? Notice::Kind::answered : Notice::Kind::silent;
-    engine_.receive(burst, *this);
+    fast_path_ ? lender_.deliver(burst, engine_, *this) : engine_.receive(burst, *this);
     settle();
+    for (const Counter& each : engine_.statistics().drops) note(be32(each.get()));
+    for (const Counter& each : engine_.statistics().refusals) note(be32(each.get()));
   }
 
   void notice(const Claim& claim) {
@@ -94,8 +100,11 @@ class Rig final : Outlet, Clock {
   }
 
   Buffer last_reply;
+  Buffer transcript;  // of replies, changes and counters
 
  private:
+  void note(Bytes bytes) { transcript.insert(transcript.end(), bytes.begin(), bytes.end()); }
+
   void adopt(const Snapshot& snapshot) {
     auto stock = std::make_unique<Stock>(snapshot.topology, nullptr, 1);
     for (const Task& task : {Task(Adopt{&snapshot, stock.get()}), Task(Load{})}) {
@@ -121,6 +130,7 @@ class Rig final : Outlet, Clock {
   bool commit() {
     Buffer changes(channel_.changes.read_available());
     channel_.durable += channel_.changes.pop(changes.data(), changes.size());
+    note(changes);
     for (Bytes rest = changes; !rest.empty();) {
       const ChangeHead head = Change::checked(rest).value().head();
       if (head.state != State::none) leased_[head.address] |= head.is_lease();
@@ -133,6 +143,7 @@ class Rig final : Outlet, Clock {
   void send(Frame frame) override {
     require(frame.bytes.size() <= max_frame_size);
     last_reply = buffer(frame.bytes);
+    note(frame.bytes);
     const Packet packet = Packet::read(frame.bytes);
     if (packet.family() == Family::v4) {
       const Reply4 reply(frame.bytes);
@@ -148,31 +159,61 @@ class Rig final : Outlet, Clock {
     }
   }
 
+  void send_borrowed(std::span<const BorrowedFrame> frames) override {
+    for (const BorrowedFrame& frame : frames) send({lender_.take_back(frame)});
+  }
+
   void hand_over(Frame, unsigned) override { require(false); }
   Seconds now() const override { return now_; }
   int64_t wall_ms() const override { return int64_t{now_} * 1000; }
   int64_t skew() const override { return 0; }
 
+  const bool fast_path_;
+  Lender lender_;
   const Snapshot site_ = compile_site();
   const Snapshot elsewhere_ = with_another_owner(compile_site());
   const std::unique_ptr<Chunk> chunk_ = std::make_unique<Chunk>();
   std::unique_ptr<Stock> stock_;
   ControlBells bells_;
   Channel channel_{size_t{1} << 20, bells_};
-  Engine engine_{{.seed = 1}, channel_, *this};
+  Engine engine_{{.seed = 1, .fast_path = fast_path_}, channel_, *this};
   Seconds now_ = 0;
   uint32_t starts_ = 0;
   Notice::Kind probe_result_ = Notice::Kind::silent;
   std::map<Address, bool> leased_;  // at any time of this input
 };
 
-Rig& fresh_rig() {
-  static const auto rig = std::make_unique<Rig>();
-  rig->start_afresh();
-  return *rig;
-}
+class Rigs {
+ public:
+  static Rigs& fresh() {
+    static const auto rigs = std::make_unique<Rigs>();
+    rigs->fast_.start_afresh();
+    rigs->general_.start_afresh();
+    return *rigs;
+  }
 
-void read_as_neighbours_do(Rig& rig, Bytes frame) {
+  void notice(const Claim& claim) {
+    fast_.notice(claim);
+    general_.notice(claim);
+  }
+
+  void receive(std::span<const Buffer> frames, uint8_t manner) {
+    for (Rig* rig : {&fast_, &general_}) {
+      rig->wait(waits[manner & how::wait]);
+      for (unsigned left = (manner & how::repeated) != 0 ? 3 : 1; left != 0; --left)
+        rig->receive(frames, (manner & how::probe_answer) != 0);
+    }
+    require(std::exchange(fast_.transcript, {}) == std::exchange(general_.transcript, {}));
+  }
+
+  const Buffer& last_reply() const { return general_.last_reply; }
+
+ private:
+  Rig fast_{true};
+  Rig general_{false};
+};
+
+void read_as_neighbours_do(Rigs& rig, Bytes frame) {
   if (const auto claim = read_claim(frame)) {
     require(claim->address && claim->mac && !claim->mac.is_multicast());
     rig.notice(*claim);
@@ -186,22 +227,21 @@ class Script {
  public:
   void add(const Buffer& frame, uint8_t manner = 0) {
     seed = join({seed, {manner}, frame, text(separator)});
-    rig_.wait(waits[manner & how::wait]);
-    rig_.receive({&frame, 1}, false);
+    rig_.receive({&frame, 1}, manner);
   }
   Reply4 ask(const Request4& request) {
-    add(request.frame());
-    return Reply4(rig_.last_reply);
+    add(request.frame(), how::repeated);
+    return Reply4(rig_.last_reply());
   }
   Dhcp6 ask(const Dhcp6& request) {
-    add(request.frame());
-    return Dhcp6::read(Packet::read(rig_.last_reply), Type6::relay_reply);
+    add(request.frame(), how::repeated);
+    return Dhcp6::read(Packet::read(rig_.last_reply()), Type6::relay_reply);
   }
 
   Buffer seed;
 
  private:
-  Rig& rig_ = fresh_rig();
+  Rigs& rig_ = Rigs::fresh();
 };
 
 Buffer life_of(Machine4 machine) {
@@ -262,7 +302,7 @@ std::vector<Buffer> single_frames() {
 }  // namespace
 
 void run(Bytes input) {
-  Rig& rig = fresh_rig();
+  Rigs& rig = Rigs::fresh();
   std::vector<Buffer> burst;
   while (!input.empty()) {
     Bytes record = input.first(std::min(text_of(input).find(separator), input.size()));
@@ -273,8 +313,7 @@ void run(Bytes input) {
     if ((manner & how::unrepaired) == 0) repair(frame);
     read_as_neighbours_do(rig, frame);
     if ((manner & how::in_burst) != 0 && burst.size() < max_burst && !input.empty()) continue;
-    rig.wait(waits[manner & how::wait]);
-    rig.receive(std::exchange(burst, {}), (manner & how::probe_answer) != 0);
+    rig.receive(std::exchange(burst, {}), manner);
   }
 }
 
@@ -295,7 +334,9 @@ std::vector<Buffer> seeds() {
   for (uint32_t number = 3; number < 9; ++number)
     crowd.add(Machine4(number).discover().frame(), number % 3);
   all.push_back(crowd.seed);
-  for (const Buffer& frame : single_frames()) all.push_back(join({{0}, frame}));
+  // A mutation of the second copy meets the shape that the first has taught.
+  for (const Buffer& frame : single_frames())
+    all.push_back(join({{how::repeated}, frame, text(separator), {0}, frame}));
   return all;
 }
 

@@ -28,10 +28,10 @@ BUGS = {
         "  if (ON) runs_.clear(), records_.clear(), taken_bytes_ = 0;\n"
         "  uint64_t past_all = after_label;\n"),
     "retransmission-overtakes-disk": Bug(
-        "  const Verdict verdict = decide(request);\n",
-        "  const Ticket before = ledger_.outbox().ticket();\n"
-        "  Verdict verdict = decide(request);\n"
-        "  if (ON && ledger_.outbox().ticket() == before) verdict.waits_for_disk = false;\n"),
+        "    if (!failed(drop)) drop = leasehold::serve({request, ledger_, allocator_}, answer);\n",
+        "    const Ticket before = ledger_.outbox().ticket();\n"
+        "    if (!failed(drop)) drop = leasehold::serve({request, ledger_, allocator_}, answer);\n"
+        "    if (ON && ledger_.outbox().ticket() == before) answer.waits_for_disk = false;\n"),
     "draining-address-granted-again": Bug(
         "  return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;\n",
         "  if (ON && slot->use == Use::draining) return true;\n"

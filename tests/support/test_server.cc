@@ -22,6 +22,14 @@ Record record_of(Seq seq, Change change) {
   return record;
 }
 
+uint64_t sum(const Crew& crew, auto Statistics::* counters) {
+  uint64_t total = 0;
+  for (unsigned worker = 0; worker < crew.size(); ++worker) {
+    for (const Counter& each : crew.statistics(worker).*counters) total += each.get();
+  }
+  return total;
+}
+
 template <class Counts>
 Drop first_difference(const Counts& before, const Counts& now) {
   const auto at = std::ranges::mismatch(before, now).in1;
@@ -102,7 +110,9 @@ void TestServer::start() {
   const WatchOptions watch{[this] { return clock_.steady_time(); }, options_.max_observations};
   core_ = std::make_unique<Core>(
       *store_, clock_,
-      CoreOptions{{options_.workers, options_.seed, options_.queue_bytes}, pump, watch});
+      CoreOptions{{options_.workers, options_.seed, options_.queue_bytes, options_.fast_path},
+                  pump,
+                  watch});
   core_->watch.set_prober(prober_);
   drops_before_ = refusals_before_ = {};
   core_->configurator.resume(with_own_addresses(options_.network), options_.duid);
@@ -178,7 +188,8 @@ void TestServer::deliver_burst(std::span<const Buffer> frames, uint16_t port, un
     std::vector<Frame> burst;
     for (const Buffer& frame : frames.subspan(first, std::min(max_burst, frames.size() - first)))
       burst.push_back({frame, port});
-    core_->crew.service(worker).receive(burst, *this);
+    Service& service = core_->crew.service(worker);
+    options_.lends_buffers ? lender_.deliver(burst, service, *this) : service.receive(burst, *this);
     run_workers();
   }
 }
@@ -221,6 +232,13 @@ void TestServer::run_workers() {
 void TestServer::send(Frame frame) {
   replies_.push_back(buffer(frame.bytes));
   last_reply_port_ = frame.port;
+}
+
+void TestServer::send_borrowed(std::span<const BorrowedFrame> frames) {
+  for (const BorrowedFrame& frame : frames) {
+    const Buffer bytes = lender_.take_back(frame);
+    if (!bytes.empty()) send(Frame{bytes, frame.port});
+  }
 }
 
 void TestServer::hand_over(Frame frame, unsigned worker) {
@@ -289,6 +307,10 @@ uint64_t TestServer::drops(Drop reason) const {
 uint64_t TestServer::refusals(Drop reason) const {
   return total(&Statistics::refusals)[static_cast<size_t>(reason)];
 }
+
+uint64_t TestServer::received_requests() const { return sum(core_->crew, &Statistics::received); }
+
+uint64_t TestServer::fast_path_requests() const { return sum(core_->crew, &Statistics::fast_path); }
 
 Drop TestServer::last_drop() const {
   return first_difference(drops_before_, total(&Statistics::drops));

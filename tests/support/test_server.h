@@ -5,6 +5,7 @@
 
 #include "control/core/core.h"
 #include "tests/support/frames.h"
+#include "tests/support/lender.h"
 
 namespace leasehold::test {
 
@@ -50,6 +51,8 @@ struct ServerOptions {
   StoreOptions store;
   Buffer duid = server_duid();
   size_t max_observations = WatchOptions().max_observations;
+  bool fast_path = true;
+  bool lends_buffers = false;  // else frames are of their exact size, for a sanitizer
 };
 
 // The real Core on a real Store, with a fake clock and no threads.
@@ -106,9 +109,15 @@ class TestServer : private Outlet {
   // Over all workers, since the last start.
   uint64_t drops(Drop reason) const;
   uint64_t refusals(Drop reason) const;
+  uint64_t received_requests() const;
+  uint64_t fast_path_requests() const;
   // What was counted since the last delivery began; Drop::none if nothing.
   Drop last_drop() const;
   Drop last_refusal() const;
+
+  size_t borrowed_buffers() const { return lender_.borrowed(); }
+  // As when the workers stop.
+  void return_buffers() { core_->crew.service(0).return_buffers(*this); }
 
   Core& core() { return *core_; }
   Store& store() { return *store_; }
@@ -124,6 +133,7 @@ class TestServer : private Outlet {
   using Counts = std::array<uint64_t, drop_count>;
 
   void send(Frame frame) override;
+  void send_borrowed(std::span<const BorrowedFrame> frames) override;
   void hand_over(Frame frame, unsigned worker) override;
   void start();
   bool turn_workers();
@@ -136,6 +146,7 @@ class TestServer : private Outlet {
   Prober* prober_ = nullptr;
   std::unique_ptr<Store> store_;
   std::unique_ptr<Core> core_;
+  Lender lender_;
   std::deque<Crossing> crossings_;
   std::function<void()> while_changing_;
   std::optional<unsigned> lagging_;

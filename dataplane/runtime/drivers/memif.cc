@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "dataplane/engine/service.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/memif_relay.h"
 #include "lease-db/error.h"
@@ -48,7 +49,8 @@ class MemifPort : public Port {
     create_twin(spec);
     device_.attach_virtual("net_memif",
                            fmt::format("role=server,socket={},socket-abstract=no", driver_socket));
-    device_.open(facts_.queues, 0, 0, /*promiscuous=*/false);
+    device_.open(facts_.queues, 0, max_borrowed, /*promiscuous=*/false);
+    facts_.lends_buffers = true;
     relay_.emplace(address_of(spec.interface), address_of(driver_socket), gate_);
   }
 

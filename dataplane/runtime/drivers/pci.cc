@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include "dataplane/engine/service.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/eal.h"
 #include "dataplane/runtime/pci_memory.h"
@@ -92,6 +93,8 @@ class PciPort : public Port {
     }
     device_.open_hardware(facts_.queues, settings, pci_receive_descriptors,
                           pci_transmit_descriptors);
+    // Most drivers fill one receive ring, which leaves the buffers for a second to spare.
+    facts_.lends_buffers = device_.pool(0).spare() >= pci_transmit_descriptors + max_borrowed;
     facts_.interrupts = interrupts && rte_eth_dev_rx_intr_ctl_q_get_fd(device_.id(), 0) >= 0;
   }
 

@@ -42,7 +42,8 @@ class RingPort : public Port, public RingWire {
                                       queues, outward_.all().data(), queues, 0);
     if (id < 0) fail("cannot create a ring port", rte_errno);
     device_.attach(id);
-    device_.open(queues, 0, 2 * capacity, /*promiscuous=*/false);
+    device_.open(queues, 0, 2 * capacity + max_borrowed, /*promiscuous=*/false);
+    facts_.lends_buffers = true;
     if (!spec.twin.empty()) create_twin(spec);
   }
 

@@ -36,6 +36,7 @@ class Watched : public Service {
     heap_watch::watch_this_thread();
     return engine_.tend(outlet);
   }
+  void return_buffers(Outlet& outlet) override { engine_.return_buffers(outlet); }
   Doorbell& doorbell() override { return engine_.doorbell(); }
 
   std::atomic<void (*)()> on_burst{nullptr};

@@ -57,6 +57,15 @@ Request4 with_split(Request4 request, uint8_t code, Bytes value) {
   return request;
 }
 
+// A payload with the room of headers before it, as a template's sources and its reply need.
+struct Padded {
+  explicit Padded(const Buffer& payload) : bytes(join({Buffer(vector_size), payload})) {}
+
+  std::span<uint8_t> payload() { return std::span(bytes).subspan(vector_size); }
+
+  Buffer bytes;
+};
+
 TEST(Codec, DatagramIsReadAsItWasSealedAndNoChangedPayloadPasses) {
   for_each_seed(500, [](Dice& dice) {
     const Family family = dice.one_in(2) ? Family::v4 : Family::v6;
@@ -83,7 +92,7 @@ TEST(Codec, DatagramIsReadAsItWasSealedAndNoChangedPayloadPasses) {
 }
 
 TEST(Codec, Dhcp4OptionsAreReadWholeHoweverTheyAreSplitAndOverloaded) {
-  Message4 message;  // reused, as a worker's is
+  ParsedMessage4 message;  // reused, as a worker's is
   for_each_seed(1000, [&](Dice& dice) {
     Buffer codes(1 + dice.below(40));
     for (uint8_t& code : codes) code = random_code4(dice);
@@ -118,12 +127,12 @@ TEST(Codec, Dhcp4RelayInformationIsReadAcrossItsInstances) {
                                       join({parts[0], parts[1], parts[2], parts[3]}))
                                .payload();
 
-    Message4 message;
+    ParsedMessage4 message;
     ASSERT_EQ(message.parse(payload), Drop::none);
     EXPECT_EQ(message.giaddr(), relay);
-    EXPECT_EQ(buffer(message.relay().circuit_id), circuit);
-    EXPECT_EQ(buffer(message.relay().remote_id), remote);
-    EXPECT_EQ(message.relay().link_selection, link);
+    EXPECT_EQ(buffer(message.circuit_id()), circuit);
+    EXPECT_EQ(buffer(message.remote_id()), remote);
+    EXPECT_EQ(message.link_selection(), link);
   });
 }
 
@@ -133,25 +142,36 @@ TEST(Codec, Dhcp4ReplyHoldsJustWhatTheWriterTookWithinItsLimit) {
     Request4 request = with_split(Machine4(1).discover(), option4::relay_information, echo);
     if (dice.one_in(2)) request = request.asking_for({option4::domain_search});
     request.xid = dice.below(UINT32_MAX);
-    const Buffer payload = request.payload();
-    Message4 message;
-    ASSERT_EQ(message.parse(payload), Drop::none);
+    Padded in(request.payload());
+    ParsedMessage4 message;
+    ASSERT_EQ(message.parse(in.payload()), Drop::none);
 
-    Buffer out = random_bytes(dice, 548 + dice.below(925));
-    Writer4 writer(out.data(), out.size(), message);
+    Padded room(random_bytes(dice, 548 + dice.below(925)));
+    const std::span<uint8_t> out = room.payload();
+    TemplateDraft draft;
+    Writer4 writer(draft, out.size(), message);
     const Buffer file(dice.one_in(2) ? 0 : dice.below(140), 'f');
-    const bool has_file = !file.empty() && writer.set_file(file);
+    const bool has_file = !file.empty() && writer.set_file(std::array{Value(file)});
     if (dice.one_in(2)) writer.allow_overload();
+    Padded configured(random_bytes(dice, 1200));
     Values4 taken;
     for (unsigned left = dice.below(30); left != 0; --left) {
       const uint8_t code = random_code4(dice);
-      const Buffer value = random_bytes(dice, dice.below(dice.one_in(4) ? 600 : 60));
-      if (!taken.contains(code) && writer.add(code, value)) taken[code] = value;
+      const Extent place(dice.below(600), dice.below(dice.one_in(4) ? 600 : 60));
+      const Bytes value = place.in(configured.payload().data());
+      // Literal up to some byte, and a hole from there.
+      const size_t literal = dice.below(value.size() + 1);
+      const std::array parts{Value(value).first(literal),
+                             Value(Source::first_layer, place.offset, place.size).after(literal)};
+      if (!taken.contains(code) && writer.add(code, parts)) taken[code] = buffer(value);
     }
-    if (!echo.empty() && !writer.omits_relay_information())
-      taken[option4::relay_information] = echo;
-    const size_t size = writer.finish();
-    ASSERT_LE(size, out.size());
+    const ReplyTemplate written = writer.finish();
+    if (!echo.empty() && !written.omits_relay_information) taken[option4::relay_information] = echo;
+    ASSERT_LE(written.size, out.size());
+    Sources sources(message.header());
+    sources[Source::first_layer] = configured.payload().data();
+    const size_t size = written.fill(out.data(), sources);
+    copy_fixed_fields(out.data(), message);
 
     const Reply4 reply(Packet{request.envelope, buffer(Bytes(out).first(size))}.frame());
     Values4 read;
@@ -166,7 +186,7 @@ TEST(Codec, Dhcp4ReplyHoldsJustWhatTheWriterTookWithinItsLimit) {
 Dhcp6 random_request6(Dice& dice) {
   Dhcp6 request{.type = Type6(1 + dice.below(11)), .xid = dice.below(1 << 24)};
   request = request.with(option6::client_id, random_bytes(dice, 3 + dice.below(128)));
-  for (uint32_t left = dice.below(Message6::max_ias + 1); left != 0; --left) {
+  for (uint32_t left = dice.below(Layout6::max_ias + 1); left != 0; --left) {
     Ia6 ia = dice.one_in(2) ? ia_na(left) : ia_pd(left);
     while (dice.one_in(2)) {
       const uint8_t length = ia.code == option6::ia_pd ? 1 + dice.below(128) : 0;
@@ -174,7 +194,7 @@ Dhcp6 random_request6(Dice& dice) {
     }
     request = request.with(ia).with(1000 + left, random_bytes(dice, dice.below(20)));
   }
-  for (unsigned left = dice.below(dice.one_in(8) ? Message6::max_relays + 1 : 3); left != 0;
+  for (unsigned left = dice.below(dice.one_in(8) ? Layout6::max_relays + 1 : 3); left != 0;
        --left) {
     Relay6 relay{random_address(dice, Family::v6), random_address(dice, Family::v6)};
     if (dice.one_in(2))
@@ -185,24 +205,29 @@ Dhcp6 random_request6(Dice& dice) {
 }
 
 TEST(Codec, Dhcp6RequestIsReadThroughAllItsRelays) {
-  Message6 message;
+  ParsedMessage6 message;
   for_each_seed(500, [&](Dice& dice) {
     const Dhcp6 request = random_request6(dice);
     const Buffer payload = request.payload();
-    ASSERT_EQ(message.parse(payload), Drop::none);
+    const bool is_too_long = payload.size() > Layout6::max_size;
+    ASSERT_EQ(message.parse(payload), is_too_long ? Drop::long_message : Drop::none);
+    if (is_too_long) return;
 
     Dhcp6 read{.type = message.type(), .xid = message.xid()};
     read = read.with(option6::client_id, buffer(message.client_id()));
     for (const Ia& ia : message.ias()) {
-      Ia6 copy = ia.is_prefix ? ia_pd(ia.iaid) : ia_na(ia.iaid);
-      ia.for_each_listed([&](Prefix listed) { copy.leases.push_back({listed, 60, 60}); });
-      read = read.with(copy).with(1000 + ia.iaid, buffer(message.find(1000 + ia.iaid).value()));
+      const uint32_t iaid = message.iaid(ia);
+      Ia6 copy = ia.is_prefix ? ia_pd(iaid) : ia_na(iaid);
+      message.for_each_listed(ia, [&](Prefix listed) { copy.leases.push_back({listed, 60, 60}); });
+      read = read.with(copy).with(1000 + iaid, buffer(message.find(1000 + iaid).value()));
     }
     for (const RelayLayer& layer : message.relays()) {
-      Relay6 relay{
-          Address::v6(layer.link_address().data()), layer.peer_address(), {}, layer.header[1]};
-      if (layer.interface_id.data() != nullptr)
-        relay.options = {{option6::interface_id, buffer(layer.interface_id)}};
+      Relay6 relay{message.address_at(layer.link_address()),
+                   message.address_at(layer.peer_address()),
+                   {},
+                   layer.hops};
+      if (layer.interface_id.is_present())
+        relay.options = {{option6::interface_id, buffer(message.at(layer.interface_id))}};
       read.relays.push_back(relay);
     }
     EXPECT_EQ(read.payload(), payload);
@@ -212,25 +237,33 @@ TEST(Codec, Dhcp6RequestIsReadThroughAllItsRelays) {
 TEST(Codec, Dhcp6ReplyRetracesTheRelaysAndIsWholeOrNothing) {
   for_each_seed(500, [](Dice& dice) {
     const Dhcp6 request = random_request6(dice);
-    const Buffer payload = request.payload();
-    Message6 message;
-    ASSERT_EQ(message.parse(payload), Drop::none);
+    Padded in(request.payload());
+    if (in.payload().size() > Layout6::max_size) return;
+    ParsedMessage6 message;
+    ASSERT_EQ(message.parse(in.payload()), Drop::none);
     Dhcp6 expected{.type = Type6::reply, .xid = request.xid, .relays = request.relays};
     expected = expected.with(option6::client_id, buffer(message.client_id()));
     for (const Ia6& ia : request.ias()) expected = expected.with(ia);
     const size_t needed = expected.payload().size();
 
-    Buffer out(dice.one_in(2) ? needed - dice.below(2) : dice.below(2 * needed));
-    Writer6 writer(out.data(), out.size(), message, Type6::reply);
-    writer.add(option6::client_id, message.client_id());
+    const size_t wish = dice.one_in(2) ? needed - dice.below(2) : dice.below(2 * needed);
+    Padded room(Buffer(std::min(wish, ReplyTemplate::max_size)));
+    TemplateDraft draft;
+    Writer6 writer(draft, room.payload().size(), message, Type6::reply);
+    writer.add(option6::client_id, Value::echo(message.layout().known.client_id));
     for (const Ia& ia : message.ias()) {
-      writer.open_ia(ia, 0, 0);
-      ia.for_each_listed([&](Prefix listed) { writer.add_lease(ia, listed, 60); });
+      writer.open_ia(ia, std::array<uint8_t, 8>{});
+      message.for_each_listed(ia, [&](Prefix listed) {
+        Buffer lease(ia.lease_size());
+        write_lease(lease.data(), listed, 60);
+        writer.add(ia.lease_code(), lease);
+      });
       writer.close();
     }
-    ASSERT_EQ(writer.finish(), needed <= out.size() ? needed : 0);
-    if (needed > out.size()) return;
-    out.resize(needed);
+    const size_t size = writer.finish().fill(room.payload().data(), Sources(message.payload()));
+    ASSERT_EQ(size, needed <= room.payload().size() ? needed : 0);
+    if (size == 0) return;
+    const Buffer out = buffer(room.payload().first(size));
     EXPECT_EQ(Dhcp6::read({{}, out}, Type6::relay_reply).payload(), expected.payload());
   });
 }

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+
+#include "dataplane/engine/service.h"
+#include "dataplane/protocol/request_layout.h"
+#include "dataplane/wire/simd.h"
+
+namespace leasehold {
+
+// The layouts that the parser has found, each with the bytes that it read to find it. A frame that
+// agrees with one in those bytes and in size need not be parsed.
+//
+// The shapes of each size form a radix tree, which branches where the parser first read different
+// bytes in them. A shape is taken in when it is seen a second time, so a flood in which no two
+// frames are alike adds nothing.
+class ShapeCache {
+ public:
+  static constexpr size_t capacity = 4096;
+  // Learning costs a second parse, so it is tried for at most one frame in so many.
+  static constexpr size_t frames_per_trial = 16;
+
+  ShapeCache();
+  ~ShapeCache();
+
+  // Null if no shape fits. The layout is valid until clear().
+  const RequestLayout* find(Bytes frame) const;
+  // For a frame that was not found, and whose layout is shared.
+  void learn(const Snapshot& snapshot, Bytes frame);
+  void count_frames(size_t count) {
+    credit_ = std::min(credit_ + count, capacity * frames_per_trial);
+  }
+
+  // Whether it has had to turn a shape away.
+  bool has_overflowed() const { return has_overflowed_; }
+  void clear();
+
+ private:
+  // 0 for nothing, a shape's number from 1, or the complement of a branch's.
+  using Node = int16_t;
+
+  struct Pattern;
+  struct Shape;
+  struct Branch;
+
+  void insert(Node shape, Bytes frame, const Pins& pins);
+  Node shape_like(Bytes frame) const;
+
+  // Only those in use are ever touched.
+  Shape* const shapes_;
+  Branch* const branches_;
+  size_t shape_count_ = 0;
+  size_t branch_count_ = 0;
+  bool has_overflowed_ = false;
+  size_t credit_ = capacity * frames_per_trial;   // in frames
+  std::array<Node, max_frame_size + 1> roots_{};  // by size
+  std::array<uint32_t, capacity> seen_once_{};    // digests of patterns
+};
+
+}  // namespace leasehold

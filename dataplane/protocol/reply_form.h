@@ -1,0 +1,116 @@
+#pragma once
+
+#include "dataplane/protocol/boot.h"
+#include "dataplane/wire/dhcp6.h"
+
+// A form is all that a reply's template depends on. A writer is given the form, the request's shape
+// and the layouts of the options, and nothing else. So whatever a reply is to say is either in the
+// form, which is the template's key in the cache, or in a hole.
+//
+// Each key() binds all of its form's members, so one that is added does not compile until it is in
+// the key too.
+
+namespace leasehold {
+
+template <size_t words>
+using FormKey = std::array<uint64_t, words>;
+
+// The part that both families have.
+struct ReplyForm {
+  uint16_t shape = 0;
+  uint16_t mtu = 0;
+  uint64_t option_layouts = 0;
+  BootForm boot;
+
+  FormKey<3> key() const {
+    const auto& [its_shape, its_mtu, layouts, its_boot] = *this;
+    const auto& [profile, architecture, server_size] = its_boot;
+    return {its_shape | uint64_t{its_mtu} << 16 | uint64_t{architecture} << 32 |
+                uint64_t{server_size} << 48,
+            layouts, reinterpret_cast<uintptr_t>(profile)};
+  }
+};
+
+// The message of a NAK.
+enum class Refusal : uint8_t { none, wrong_network, wrong_address, lease_ended };
+
+// What the decisions tell the DHCPv4 writer.
+struct Outcome4 {
+  Type4 type;
+  Refusal refusal = Refusal::none;
+  bool has_timers = false;
+  bool gives_address = false;
+  bool rapid_commit = false;
+  bool is_proxy = false;   // what to boot, and nothing else
+  uint16_t boot_item = 0;  // where the request has its choice from a PXE menu; 0 for none
+};
+static_assert(std::has_unique_object_representations_v<Outcome4>);
+
+struct Form4 {
+  ReplyForm common;
+  Outcome4 outcome;
+  bool selects_subnet;
+
+  FormKey<4> key() const {
+    const auto& [its_common, its_outcome, selects] = *this;
+    const auto [sizes, layouts, profile] = its_common.key();
+    return {sizes | uint64_t{selects} << 56, layouts, profile,
+            std::bit_cast<uint64_t>(its_outcome)};
+  }
+};
+
+// The marks of a DHCPv4 template. Each is four bytes.
+enum class Variable4 : uint8_t { next_server, server_id, lease_time, renewal_time, rebinding_time };
+
+// What a reply says of each IA of the request.
+class IaOutcomes {
+ public:
+  void set_leased(size_t ia) { set(ia, leased); }
+  void set_status(size_t ia, Status6 status) {
+    set(ia, first_status + static_cast<unsigned>(status));
+  }
+
+  bool is_answered(size_t ia) const { return get(ia) != 0; }
+  bool is_leased(size_t ia) const { return get(ia) == leased; }
+  // Of one that is answered.
+  Status6 status(size_t ia) const {
+    return is_leased(ia) ? Status6::success : static_cast<Status6>(get(ia) - first_status);
+  }
+  uint64_t bits() const { return nibbles_; }
+
+ private:
+  static constexpr unsigned leased = 1, first_status = 2;
+  static_assert(Layout6::max_ias * 4 <= 64);
+
+  void set(size_t ia, uint64_t outcome) { nibbles_ |= outcome << 4 * ia; }
+  unsigned get(size_t ia) const { return nibbles_ >> 4 * ia & 0xf; }
+
+  uint64_t nibbles_ = 0;
+};
+
+// What the decisions tell the DHCPv6 writer. The template has a mark for each IA, by its number.
+struct Outcome6 {
+  Type6 type = Type6::reply;
+  bool rapid_commit = false;
+  bool has_configuration = false;
+  bool has_status = false;
+  uint32_t status = 0;  // a Status6
+  IaOutcomes ias;
+  uint64_t withdrawn = 0;  // a bit for each of Layout6::listed that comes back with lifetimes of 0
+};
+static_assert(std::has_unique_object_representations_v<Outcome6> && Layout6::max_listed <= 64 &&
+              Layout6::max_ias <= ReplyTemplate::max_marks);
+
+struct Form6 {
+  ReplyForm common;
+  const Outcome6& outcome;
+
+  FormKey<6> key() const {
+    const auto& [its_common, its_outcome] = *this;
+    const auto [sizes, layouts, profile] = its_common.key();
+    const auto [flags, ias, withdrawn] = std::bit_cast<FormKey<3>>(its_outcome);
+    return {sizes, layouts, profile, flags, ias, withdrawn};
+  }
+};
+
+}  // namespace leasehold

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "dataplane/protocol/reply_form.h"
+
+namespace leasehold {
+
+// The one writer of a server's DHCPv6 replies.
+ReplyTemplate write_template6(TemplateDraft& draft, const Form6& form, const Shape6& request,
+                              BootClient::Loader loader, const OptionLayers& layers,
+                              Bytes server_duid);
+
+}  // namespace leasehold
