@@ -86,10 +86,13 @@ void QueuePair::send(Bytes frame) {
   buffer != nullptr ? add_reply(buffer) : ++tally_.no_buffer;
 }
 
-// A request that spans several buffers is too long to be answered, so each of these is one.
 void QueuePair::send(std::span<const BorrowedFrame> frames) {
   for (const BorrowedFrame& frame : frames) {
     auto* buffer = reinterpret_cast<rte_mbuf*>(frame.buffer);
+    if (buffer->nb_segs != 1) [[unlikely]] {  // only the first held the request
+      rte_pktmbuf_free(std::exchange(buffer->next, nullptr));
+      buffer->nb_segs = 1;
+    }
     buffer->pkt_len = buffer->data_len = frame.size;
     buffer->ol_flags = 0;
     frame.size != 0 ? add_reply(buffer) : rte_pktmbuf_free(buffer);
