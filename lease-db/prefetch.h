@@ -12,6 +12,7 @@ inline void prefetch_line(const void* address) {
 }
 
 inline void prefetch_lines(const void* object, size_t size) {
+#pragma GCC unroll 16
   for (size_t at = 0; at < size; at += 64) prefetch_line(static_cast<const char*>(object) + at);
 }
 

@@ -70,6 +70,7 @@ Verdict Rehearsal::serve() {
   Answer answer;
   Verdict verdict = leasehold::serve({request_, ledger_, allocator_}, answer);
   if (!answer.exists) return verdict;
+  find_form(request_, answer, *writer_);
   const std::span<uint8_t> udp =
       write_reply(request_, answer, snapshot_, *writer_, reply_.data()).udp;
   if (udp.empty()) return Drop::reply_too_large;

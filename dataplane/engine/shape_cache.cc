@@ -98,14 +98,21 @@ void ShapeCache::clear() {
   credit_ = capacity * frames_per_trial;
 }
 
-const RequestLayout* ShapeCache::find(Bytes frame) const {
+uint16_t ShapeCache::candidate_for(Bytes frame) const {
   if (frame.size() >= roots_.size()) [[unlikely]]
-    return nullptr;
+    return 0;
   ptrdiff_t node = roots_[frame.size()];
   while (node < 0) node = branches_[~node].by_byte[frame[branches_[~node].offset]];
-  if (node == 0 || !shapes_[node].pattern.fits(frame.data())) [[unlikely]]
+  prefetch_lines(&shapes_[node].pattern,
+                 offsetof(Pattern, windows) + Pattern::usual_windows * sizeof(Pattern::Window));
+  prefetch_line(&shapes_[node].layout);
+  return static_cast<uint16_t>(node);
+}
+
+const RequestLayout* ShapeCache::find(Bytes frame, uint16_t candidate) const {
+  if (candidate == 0 || !shapes_[candidate].pattern.fits(frame.data())) [[unlikely]]
     return nullptr;
-  return &shapes_[node].layout;
+  return &shapes_[candidate].layout;
 }
 
 [[gnu::noinline]] void ShapeCache::learn(const Snapshot& snapshot, Bytes frame) {

@@ -23,8 +23,10 @@ class ShapeCache {
   ShapeCache();
   ~ShapeCache();
 
-  // Null if no shape fits. The layout is valid until clear().
-  const RequestLayout* find(Bytes frame) const;
+  // The number of the one shape that may fit, which it prefetches; or 0.
+  uint16_t candidate_for(Bytes frame) const;
+  // Null unless it fits. The layout is valid until clear().
+  const RequestLayout* find(Bytes frame, uint16_t candidate) const;
   // For a frame that was not found, and whose layout is shared.
   void learn(const Snapshot& snapshot, Bytes frame);
   void count_frames(size_t count) {

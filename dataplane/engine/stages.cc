@@ -48,17 +48,27 @@ void Engine::serve(Burst burst, Attempt attempt, Outlet& outlet) {
 
 std::pair<Engine::Burst, Engine::Burst> Engine::find_layouts(std::span<const Frame> frames) {
   return vectorised([this, frames] {
+    std::array<uint16_t, max_burst> candidates;
+    std::ranges::transform(frames, candidates.begin(),
+                           [&](const Frame& frame) { return shapes_.candidate_for(frame.bytes); });
+    const uint16_t* candidate = candidates.data();
     Pending** v4 = by_family_[0].data();
     Pending** v6 = by_family_[1].data();
     Pending* pending = burst_.data();
     for (const Frame& frame : frames) {
       pending->frame = &frame;
-      const RequestLayout* layout = shapes_.find(frame.bytes);
+      const RequestLayout* layout = shapes_.find(frame.bytes, *candidate++);
       if (layout == nullptr) [[unlikely]] {
         if ((layout = parse(*pending)) == nullptr) continue;
       }
       pending->request.layout = layout;
-      *(layout->datagram.family == Family::v4 ? v4++ : v6++) = pending++;
+      if (layout->datagram.family == Family::v4) {
+        prefetch::layout4(*layout);
+        *v4++ = pending++;
+      } else {
+        prefetch::layout6(*layout);
+        *v6++ = pending++;
+      }
     }
     return std::pair(Burst(by_family_[0].data(), v4), Burst(by_family_[1].data(), v6));
   });
@@ -96,7 +106,6 @@ Engine::Burst Engine::find_subnets(Burst burst) {
     Pending** next = likely_hosts.data();
     for (Pending* pending : burst) {
       Client& client = pending->request.client;
-      prefetch_line(client.index_key.bucket);
       client.host = nullptr;
       *next = pending;
       next += hosts.may_have_mac(client.mac_bits) ? 1 : 0;
@@ -104,7 +113,9 @@ Engine::Burst Engine::find_subnets(Burst burst) {
     return next;
   });
   const Burst hosts(likely_hosts.data(), end_of_hosts);
-  for (const Pending* pending : hosts) snapshot.hosts->prefetch(pending->request.client.mac);
+  // These miss the TLB too, and only those that follow each other closely overlap in that.
+  for (const Pending* pending : hosts) prefetch::host_index(pending->request, *snapshot.hosts);
+  for (const Pending* pending : burst) prefetch_line(pending->request.client.index_key.bucket);
   burst = keep_if(burst, [this](Pending& pending) {
     Request& request = pending.request;
     if (!passes(find_subnet<family>(request), pending, Known::client)) return false;
@@ -134,9 +145,10 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
     if (request.subnet->identify_by_id) [[unlikely]]
       ledger_.table().set_key(request.client.index_key, request.client.key());
     if (!passes(check_rate(request, limits), pending, Known::link)) return false;
-    if (!prefetch::details(request, own)) rest.emplace_back(request, own, ledger_);
+    if (!prefetch::details(request, own)) rest.emplace_back(request, own);
     return true;
   });
+  for (prefetch::Rest& each : rest) each.host_and_chain(ledger_);
   for (prefetch::Rest& each : rest) each.pool(ledger_, worker_);
   for (prefetch::Rest& each : rest) each.next_address(ledger_);
   for (const prefetch::Rest& each : rest) each.next_slot(ledger_);
@@ -208,6 +220,10 @@ Drop Engine::hindrance(const Request& request, bool can_park) {
 
 template <Family family>
 Engine::Burst Engine::write(Burst burst) {
+  vectorised([burst, &writer = writer_] {
+    for (Pending* pending : burst) find_form(pending->request, pending->answer<family>(), writer);
+    for (Pending* pending : burst) prefetch::reply_template(pending->answer<family>(), writer);
+  });
   size_t remembered = burst.size();
   burst = keep_if(burst, [this, &remembered](Pending& pending) {
     const Written written = write_reply(pending.request, pending.answer<family>(),

@@ -10,6 +10,24 @@ struct Answer {
   bool waits_for_disk = false;
 };
 
+// The steps towards a form that are the same in both families. They tell `sources` what is to fill
+// the holes of its template.
+inline ReplyForm begin_form(const Request& request, Sources& sources) {
+  sources[Source::request] = request.client.message;
+  return {request.layout->shape, request.attachment->interface.mtu};
+}
+
+// For a client that boots. Returns its server, or null.
+inline const BootServer* add_boot(const Request& request, const Subnet& subnet, Family family,
+                                  ReplyForm& form, Sources& sources) {
+  form.boot = {profile_for(request, subnet), request.client.boot.architecture};
+  if (form.boot.profile == nullptr) return nullptr;
+  const BootServer& server = server_for(*form.boot.profile, request, subnet, family);
+  form.boot.server_size = static_cast<uint8_t>(server.text().size());
+  sources[Source::boot_server] = server.text().data();
+  return &server;
+}
+
 // A reply that is whole but for finish_checksum().
 struct Written {
   std::span<uint8_t> udp;  // empty if it did not fit a frame
@@ -17,31 +35,12 @@ struct Written {
   bool is_remembered;  // its template was
 };
 
-// The steps of a reply that are the same in both families: its form is completed, its template is
-// found or written, and the holes are filled. A worker has one, for all its replies.
+// Writes templates, remembers them and fills them. A worker has one, for all its replies.
 class ReplyWriter {
  public:
   void forget() {
     templates4.clear();
     templates6.clear();
-  }
-
-  ReplyForm begin(const Request& request) {
-    sources_[Source::request] = request.client.message;
-    return {request.layout->shape, request.attachment->interface.mtu};
-  }
-  void add_options(const Request& request, const Place& place, Family family, ReplyForm& form) {
-    form.option_layouts = locate_layers(request, place, family, sources_);
-  }
-  // For a client that boots. Returns its server, or null.
-  const BootServer* add_boot(const Request& request, const Subnet& subnet, Family family,
-                             ReplyForm& form) {
-    form.boot = {profile_for(request, subnet), request.client.boot.architecture};
-    if (form.boot.profile == nullptr) return nullptr;
-    const BootServer& server = server_for(*form.boot.profile, request, subnet, family);
-    form.boot.server_size = static_cast<uint8_t>(server.text().size());
-    sources_[Source::boot_server] = server.text().data();
-    return &server;
   }
 
   // Calls write(TemplateDraft&), which gives a ReplyTemplate, and remembers that if it can.
@@ -51,18 +50,16 @@ class ReplyWriter {
     return form.common.shape != 0 ? cache.add(form.key(), written_) : written_;
   }
 
-  void fill(const ReplyTemplate& reply, const Request& request, uint8_t* payload) {
-    if (reply.reads_mac) sources_[Source::mac] = mac_text_.write(request.client.mac);
-    reply.fill(payload, sources_);
+  void fill(const ReplyTemplate& reply, const Request& request, Sources& sources,
+            uint8_t* payload) {
+    if (reply.reads_mac) sources[Source::mac] = mac_text_.write(request.client.mac);
+    reply.fill(payload, sources);
   }
-
-  const Sources& sources() const { return sources_; }
 
   TemplateCache<Form4> templates4;
   TemplateCache<Form6> templates6;
 
  private:
-  Sources sources_;
   MacText mac_text_;
   ReplyTemplate written_;
   TemplateDraft draft_;

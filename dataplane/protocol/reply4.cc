@@ -44,16 +44,31 @@ OptionLayers layers_for(const Request& request, const Answer4& answer) {
   return has_options(answer.outcome) ? OptionLayers(request, answer.grant.place) : OptionLayers();
 }
 
-[[gnu::cold, gnu::noinline]] uint32_t tagged_next_server(const Request& request,
-                                                         const Answer4& answer,
-                                                         const Sources& sources,
-                                                         uint32_t otherwise) {
+[[gnu::cold, gnu::noinline]] void take_tagged_next_server(const Request& request, Answer4& answer) {
   const std::optional<Value> given = layers_for(request, answer).find(TaggedRule::next_server);
-  return given && given->size() == 4 ? load_be32(given->bytes(sources).data()) : otherwise;
+  if (given && given->size() == 4)
+    answer.next_server = load_be32(given->bytes(answer.sources).data());
 }
 
-[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Answer4& answer,
-                                                    Form4 form, ReplyWriter& writer) {
+Form4 form_of(const Request& request, Answer4& answer) {
+  const Place& place = answer.grant.place;
+  answer.next_server = answer.own_address = own_address_for(request, *place.subnet);
+  Form4 form{begin_form(request, answer.sources), answer.outcome, request.subnet->subnet_selection};
+  if (has_options(answer.outcome)) [[likely]]
+    form.common.option_layouts = locate_layers(request, place, Family::v4, answer.sources);
+  if (request.client.boot) {
+    const BootServer* server =
+        add_boot(request, *place.subnet, Family::v4, form.common, answer.sources);
+    if (form.common.boot.server_size != 0) answer.next_server = server->address().as_v4();
+    if (request.tagged != nullptr) [[unlikely]]
+      take_tagged_next_server(request, answer);
+  }
+  return form;
+}
+
+[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, Answer4& answer,
+                                                    ReplyWriter& writer) {
+  const Form4 form = form_of(request, answer);
   return writer.write_template(writer.templates4, form, [&](TemplateDraft& draft) {
     return write_template4(draft, form, request.v4, request.layout->boot.loader,
                            layers_for(request, answer));
@@ -73,30 +88,23 @@ uint32_t server_id_for(const Request& request, uint32_t own_address) {
   return override ? override.as_v4() : own_address;
 }
 
-Written write_reply(const Request& request, const Answer4& answer, const Snapshot& /*snapshot*/,
+void find_form(const Request& request, Answer4& answer, const ReplyWriter& writer) {
+  writer.templates4.begin(answer.lookup, form_of(request, answer).key());
+}
+
+Written write_reply(const Request& request, Answer4& answer, const Snapshot& /*snapshot*/,
                     ReplyWriter& writer, uint8_t* frame) {
-  const Message4& message = request.v4;
-  const Place& place = answer.grant.place;
-  const uint32_t own_address = own_address_for(request, *place.subnet);
-  uint32_t next_server = own_address;
-  Form4 form{writer.begin(request), answer.outcome, request.subnet->subnet_selection};
-  if (has_options(answer.outcome)) [[likely]]
-    writer.add_options(request, place, Family::v4, form.common);
-  if (request.client.boot) {
-    const BootServer* server = writer.add_boot(request, *place.subnet, Family::v4, form.common);
-    if (form.common.boot.server_size != 0) next_server = server->address().as_v4();
-    if (request.tagged != nullptr) [[unlikely]]
-      next_server = tagged_next_server(request, answer, writer.sources(), next_server);
-  }
-  const ReplyTemplate* reply = writer.templates4.find(form.key());
+  const ReplyTemplate* reply = writer.templates4.find(answer.lookup);
   const bool is_remembered = reply != nullptr;
   if (!is_remembered) [[unlikely]]
-    reply = &new_template(request, answer, form, writer);
+    reply = &new_template(request, answer, writer);
 
+  const Message4& message = request.v4;
+  const uint32_t own_address = answer.own_address;
   const Interface& interface = request.attachment->interface;
   uint8_t* const payload = frame + payload_offset(Family::v4, interface.vlan);
-  writer.fill(*reply, request, payload);
-  store_be32(payload + reply->mark(Variable4::next_server), next_server);
+  writer.fill(*reply, request, answer.sources, payload);
+  store_be32(payload + reply->mark(Variable4::next_server), answer.next_server);
   store_be32(payload + reply->mark(Variable4::server_id), server_id_for(request, own_address));
   set_times(*reply, payload, answer.lease_time, message.xid());
   copy_fixed_fields(payload, message);

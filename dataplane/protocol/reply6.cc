@@ -35,10 +35,19 @@ void fill_ias(const ReplyTemplate& reply, uint8_t* payload, const Answer6& answe
     store_be64(payload + reply.mark(binding.ia), timers);
 }
 
-[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Answer6& answer,
-                                                    ReplyForm common, Bytes server_duid,
-                                                    ReplyWriter& writer) {
-  const Form6 form{common, answer.outcome};
+Form6 form_of(const Request& request, Answer6& answer) {
+  Form6 form{begin_form(request, answer.sources), answer.outcome};
+  if (answer.outcome.has_configuration) [[likely]] {
+    form.common.option_layouts = locate_layers(request, answer.place, Family::v6, answer.sources);
+    if (request.client.boot)
+      add_boot(request, *answer.place.subnet, Family::v6, form.common, answer.sources);
+  }
+  return form;
+}
+
+[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, Answer6& answer,
+                                                    Bytes server_duid, ReplyWriter& writer) {
+  const Form6 form = form_of(request, answer);
   return writer.write_template(writer.templates6, form, [&](TemplateDraft& draft) {
     return write_template6(
         draft, form, request.v6, request.layout->boot.loader,
@@ -57,24 +66,22 @@ Address source_for(const Request& request) {
                                                                     : attachment.address6;
 }
 
-Written write_reply(const Request& request, const Answer6& answer, const Snapshot& snapshot,
+void find_form(const Request& request, Answer6& answer, const ReplyWriter& writer) {
+  writer.templates6.begin(answer.lookup, form_of(request, answer).key());
+}
+
+Written write_reply(const Request& request, Answer6& answer, const Snapshot& snapshot,
                     ReplyWriter& writer, uint8_t* frame) {
-  Form6 form{writer.begin(request), answer.outcome};
-  if (answer.outcome.has_configuration) [[likely]] {
-    writer.add_options(request, answer.place, Family::v6, form.common);
-    if (request.client.boot)
-      writer.add_boot(request, *answer.place.subnet, Family::v6, form.common);
-  }
-  const ReplyTemplate* reply = writer.templates6.find(form.key());
+  const ReplyTemplate* reply = writer.templates6.find(answer.lookup);
   const bool is_remembered = reply != nullptr;
   if (!is_remembered) [[unlikely]]
-    reply = &new_template(request, answer, form.common, snapshot.server_duid, writer);
+    reply = &new_template(request, answer, snapshot.server_duid, writer);
   if (reply->size == 0) [[unlikely]]
     return {{}, false, is_remembered};
 
   const Interface& interface = request.attachment->interface;
   uint8_t* const payload = frame + payload_offset(Family::v6, interface.vlan);
-  writer.fill(*reply, request, payload);
+  writer.fill(*reply, request, answer.sources, payload);
   fill_ias(*reply, payload, answer);
   const Target from{source_for(request), &interface.mac, udp_port::server6};
   const Target to{request.headers.from6(), request.headers.from_mac(), port_for(request)};

@@ -20,13 +20,18 @@ struct Answer6 : Answer {
   Outcome6 outcome;
   Place place;  // if the outcome has configuration
   std::array<Binding, Layout6::max_ias> bindings;
+
+  // Set by find_form().
+  TemplateCache<Form6>::Lookup lookup;
+  Sources sources;
 };
 
 // The address that the reply comes from. None if the interface has no IPv6 address.
 Address source_for(const Request& request);
 
-// `frame` has room for any.
-Written write_reply(const Request& request, const Answer6& answer, const Snapshot& snapshot,
+// A reply takes two steps, between which a burst prefetches. `frame` has room for any.
+void find_form(const Request& request, Answer6& answer, const ReplyWriter& writer);
+Written write_reply(const Request& request, Answer6& answer, const Snapshot& snapshot,
                     ReplyWriter& writer, uint8_t* frame);
 
 }  // namespace leasehold

@@ -15,12 +15,25 @@ class TemplateCache {
 
   static constexpr size_t capacity_bytes = size_t{4} << 20;
 
+  struct Lookup {
+    Key key;
+    size_t home;
+  };
+
+  // A lookup has three steps, and each prefetches for the next.
+  void begin(Lookup& lookup, const Key& key) const {
+    lookup = {key, home_of(key)};
+    prefetch_line(&cells_[lookup.home]);
+  }
+  void prefetch(const Lookup& lookup) const {
+    prefetch_lines(&entry_of(cells_[lookup.home]), usual_entry_size);
+  }
   // Null if there is none. It is valid until the next add().
-  const ReplyTemplate* find(const Key& key) const {
-    const Entry* const* cell = &cells_[home_of(key)];
-    for (const auto* const stop = cell + max_probes; *cell != nullptr;) {
-      if ((*cell)->has(key)) [[likely]]
-        return &(*cell)->reply;
+  const ReplyTemplate* find(const Lookup& lookup) const {
+    const Cell* cell = &cells_[lookup.home];
+    for (const auto* const stop = cell + max_probes; *cell != 0;) {
+      if (entry_of(*cell).has(lookup.key)) [[likely]]
+        return &entry_of(*cell).reply;
       if (++cell == stop) break;
     }
     return nullptr;
@@ -29,8 +42,10 @@ class TemplateCache {
   // Returns the copy that it keeps.
   const ReplyTemplate& add(const Key& key, const ReplyTemplate& reply) {
     const size_t holes_at = round_up(sizeof(Entry) + reply.size, 8);
-    const size_t size = round_up(holes_at + reply.holes.size_bytes(), 64);
+    const size_t size = round_up(holes_at + reply.holes.size_bytes(), unit);
     if (used_ + size > capacity_bytes || count_ == cell_count / 2) clear();
+    Cell* const home = &cells_[home_of(key)];
+    *std::find(home, home + max_probes - 1, 0) = static_cast<Cell>(used_ / unit);
     uint8_t* const place = &memory_->bytes[used_];
     used_ += size;
     ++count_;
@@ -41,17 +56,22 @@ class TemplateCache {
     auto* const entry = new (place) Entry{key, reply};
     entry->reply.bytes = place + sizeof(Entry);
     entry->reply.holes = {holes, reply.holes.size()};
-    const Entry** const home = &cells_[home_of(key)];
-    *std::find(home, home + max_probes - 1, nullptr) = entry;
     return entry->reply;
   }
 
   void clear() {
-    if (count_ != 0) cells_.fill(nullptr);
-    used_ = count_ = 0;
+    if (count_ != 0) cells_.fill(0);
+    used_ = unit;
+    count_ = 0;
   }
 
  private:
+  // Where an entry begins, in units; 0 for none.
+  using Cell = uint16_t;
+  static constexpr size_t unit = 64;
+  static_assert(capacity_bytes / unit - 1 <= UINT16_MAX);
+
+  static constexpr size_t usual_entry_size = 8 * unit;
   static constexpr unsigned cell_bits = 14;
   static constexpr size_t cell_count = size_t{1} << cell_bits;
   static constexpr size_t max_probes = 8;
@@ -74,17 +94,20 @@ class TemplateCache {
     std::array<uint8_t, capacity_bytes> bytes;
   };
 
+  const Entry& entry_of(Cell cell) const {
+    return *reinterpret_cast<const Entry*>(&memory_->bytes[cell * unit]);
+  }
   static size_t home_of(const Key& key) {
     return fibonacci(key[0] + key[1] + (key[2] << 16) + (key[3] << 12)) >> (64 - cell_bits);
   }
-  static constexpr size_t round_up(size_t size, size_t unit) {
-    return (size + unit - 1) / unit * unit;
+  static constexpr size_t round_up(size_t size, size_t step) {
+    return (size + step - 1) / step * step;
   }
 
   std::unique_ptr<Memory> memory_ = std::make_unique_for_overwrite<Memory>();
-  size_t used_ = 0;
+  size_t used_ = unit;
   size_t count_ = 0;
-  std::array<const Entry*, cell_count + max_probes> cells_{};
+  std::array<Cell, cell_count + max_probes> cells_{};
 };
 
 }  // namespace leasehold

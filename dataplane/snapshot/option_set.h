@@ -57,13 +57,17 @@ class OptionSet {
     return nullptr;
   }
 
-  void prefetch_values() const { prefetch_lines(values(), 128); }
+  void prefetch_values() const {
+    if ((layout_ & all_literal) == 0) prefetch_lines(values(), 128);
+  }
 
   bool operator==(const OptionSet& other) const {
     return entries_ == other.entries_ && values_ == other.values_;
   }
 
  private:
+  static constexpr uint64_t all_literal = uint64_t{1} << 63;  // in layout_, which is at hand
+
   uint64_t layout_ = 0;
   Buffer values_;
   CodeSet codes_;

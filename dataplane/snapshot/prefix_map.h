@@ -33,7 +33,10 @@ class PrefixMap {
 
   void prefetch(Address address, Family family) const {
     for (const Level& level : levels_[static_cast<size_t>(family)]) {
-      prefetch_line(&level.cells[level.home(Address(address.bits() & level.network_mask))]);
+      // A cell may straddle two lines, and a search may go on to the next cell.
+      const Cell* cell = &level.cells[level.home(Address(address.bits() & level.network_mask))];
+      prefetch_line(cell);
+      prefetch_line(reinterpret_cast<const char*>(cell) + 2 * sizeof(Cell) - 1);
     }
   }
 

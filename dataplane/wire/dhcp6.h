@@ -136,7 +136,7 @@ struct Layout6 {
   Known known;
   std::array<Ia, max_ias> ias;
   std::array<uint16_t, max_listed> listed;  // where the IAs' addresses and prefixes begin
-  std::array<RelayLayer, max_relays> relays;
+  alignas(64) std::array<RelayLayer, max_relays> relays;
 };
 
 // All that the messages of one shape have in common. Code whose result is remembered for a shape is
