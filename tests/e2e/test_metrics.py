@@ -59,6 +59,9 @@ def test_metrics_follow_what_clients_and_the_operator_do(network):
         'messages_received_total{family="ipv4",type="request"}': status["received"]["request"],
         'messages_sent_total{family="ipv4",type="ack"}': status["sent"]["ack"],
         'messages_sent_total{family="ipv6",type="reply"}': 0,
+        # The third DISCOVER has a shape that was seen twice before.
+        'fast_path_messages_total{family="ipv4"}': 1,
+        'fast_path_messages_total{family="ipv6"}': 0,
         'drops_total{reason="pool-full"}': 1,
         'port_up{port="eth0",driver="af-packet"}': 1,
         'port_frames_sent_total{port="eth0"}': status["ports"][0]["sent"],
