@@ -1,12 +1,24 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "lease-db/address.h"
 
 // Questions to ranges that are sorted and disjoint.
 
 namespace leasehold {
+
+// Puts any into that form, by joining those that overlap.
+inline std::vector<Range> merged(std::vector<Range> ranges) {
+  std::ranges::sort(ranges);
+  std::vector<Range> result;
+  for (const Range range : ranges) {
+    if (result.empty() || !result.back().overlaps(range)) result.push_back(range);
+    result.back().last = std::max(result.back().last, range.last);
+  }
+  return result;
+}
 
 // The lowest that has an address in common with `range`, or null.
 inline const Range* first_overlap(std::span<const Range> sorted, Range range) {

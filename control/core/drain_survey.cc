@@ -1,6 +1,7 @@
 #include "control/core/drain_survey.h"
 
 #include "control/core/leftovers.h"
+#include "lease-db/ranges.h"
 #include "lease-db/store.h"
 
 namespace leasehold {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "control/core/core.h"
+#include "lease-db/ranges.h"
 
 namespace leasehold {
 namespace {

@@ -85,16 +85,6 @@ RetiredSubnet retired_from(const Subnet& subnet, Prefix cidr, Anchors& anchors) 
 
 }  // namespace
 
-std::vector<Range> merged(std::vector<Range> ranges) {
-  std::ranges::sort(ranges);
-  std::vector<Range> result;
-  for (const Range range : ranges) {
-    if (result.empty() || !result.back().overlaps(range)) result.push_back(range);
-    result.back().last = std::max(result.back().last, range.last);
-  }
-  return result;
-}
-
 std::vector<Range> prefix_pools_of(const Topology& topology) {
   std::vector<Range> ranges;
   for (const Subnet& subnet : topology.subnets) {

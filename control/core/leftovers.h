@@ -44,7 +44,4 @@ Leftovers still_needed(const Leftovers& leftovers, const Topology& topology, con
 // Sorted and disjoint.
 std::vector<Range> prefix_pools_of(const Topology& topology);
 
-// Sorted, with those that overlap joined: the form that a scan of the store takes.
-std::vector<Range> merged(std::vector<Range> ranges);
-
 }  // namespace leasehold

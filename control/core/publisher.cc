@@ -1,6 +1,7 @@
 #include "control/core/publisher.h"
 
 #include "control/core/compile.h"
+#include "lease-db/ranges.h"
 #include "lease-db/store.h"
 
 namespace leasehold {

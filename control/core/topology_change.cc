@@ -1,6 +1,7 @@
 #include "control/core/topology_change.h"
 
 #include "control/core/compile.h"
+#include "lease-db/ranges.h"
 
 namespace leasehold {
 namespace {

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "control/core/compile.h"
+#include "lease-db/ranges.h"
 #include "lease-db/store.h"
 
 namespace leasehold {

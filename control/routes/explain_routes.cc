@@ -10,6 +10,7 @@
 #include "control/routes/decoded_json.h"
 #include "control/routes/explain_question.h"
 #include "dataplane/leases/lookout.h"
+#include "lease-db/ranges.h"
 
 namespace leasehold {
 namespace {
