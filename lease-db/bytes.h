@@ -36,6 +36,8 @@ inline void store_be16(uint8_t* to, uint16_t value) { store(to, __builtin_bswap1
 inline void store_be32(uint8_t* to, uint32_t value) { store(to, __builtin_bswap32(value)); }
 inline void store_be64(uint8_t* to, uint64_t value) { store(to, __builtin_bswap64(value)); }
 
+inline constexpr size_t max_short_size = 32;
+
 // For the few bytes of an option or a name, which a call to memcpy would cost more than.
 [[gnu::always_inline]] inline void copy_short(uint8_t* to, Bytes bytes) {
   const uint8_t* const from = bytes.data();
@@ -44,13 +46,13 @@ inline void store_be64(uint8_t* to, uint64_t value) { store(to, __builtin_bswap6
     store(to, load<Word>(from));
     store(to + size - sizeof(Word), load<Word>(from + size - sizeof(Word)));
   };
-  if (size > 32) {
+  if (size > max_short_size) [[unlikely]] {
     std::memcpy(to, from, size);
-  } else if (size > 16) {
+  } else if (size >= 16) {
     copy_ends(Uint128{});
-  } else if (size > 8) {
+  } else if (size >= 8) {
     copy_ends(uint64_t{});
-  } else if (size >= 4) {
+  } else if (size >= 4) [[likely]] {
     copy_ends(uint32_t{});
   } else if (size != 0) {
     to[0] = from[0];

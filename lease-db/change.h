@@ -106,27 +106,54 @@ class Change {
 // Encodes a change into `out`, which must have room for max_change_size bytes.
 class ChangeWriter {
  public:
-  ChangeWriter(uint8_t* out, const ChangeHead& head) : out_(out) { store(out_, head); }
+  // `written` bytes of attributes are in their place already.
+  ChangeWriter(uint8_t* out, const ChangeHead& head, size_t written = 0)
+      : out_(out), next_(out + sizeof(ChangeHead) + written) {
+    // Member by member, or GCC would first put the head together on the stack.
+    store(out + offsetof(ChangeHead, address), head.address);
+    store(out + offsetof(ChangeHead, ends), head.ends);
+    store(out + offsetof(ChangeHead, config_version), head.config_version);
+    std::memcpy(out + offsetof(ChangeHead, mac), &head.mac, sizeof head.mac);
+    store(out + offsetof(ChangeHead, flags), head.flags);
+    store(out + offsetof(ChangeHead, event), head.event);
+    store(out + offsetof(ChangeHead, state), head.state);
+    store(out + offsetof(ChangeHead, prefix_length), head.prefix_length);
+    store(out + offsetof(ChangeHead, stage), head.stage);
+    store(out + offsetof(ChangeHead, reserved), head.reserved);
+  }
 
   // At most once for each attribute. An empty value is left out, and a long one is cut.
   void add(Attribute attribute, Bytes value) {
     if (value.empty()) return;
-    const size_t size = value.size() < max_attribute_size ? value.size() : max_attribute_size;
-    uint8_t* const at = out_ + size_;
-    size_ += 2 + size;
+    uint8_t* const at = next_;
+    if (value.size() <= max_short_size) [[likely]] {
+      copy_short(at + 2, value);
+    } else {
+      value = copy_long(at + 2, value);
+    }
     at[0] = static_cast<uint8_t>(attribute);
-    at[1] = static_cast<uint8_t>(size);
-    copy_short(at + 2, value.first(size));
+    at[1] = static_cast<uint8_t>(value.size());
+    next_ = at + 2 + value.size();
   }
 
   Change finish() {
-    store(out_ + offsetof(ChangeHead, size), static_cast<uint16_t>(size_));
+    store(out_ + offsetof(ChangeHead, size), static_cast<uint16_t>(next_ - out_));
     return Change(out_);
   }
 
  private:
+  // Returns what it has copied.
+  static Bytes copy_long(uint8_t* to, Bytes value) {
+    if (value.size() > max_attribute_size) value = value.first(max_attribute_size);
+    const size_t last = value.size() - max_short_size;
+    for (size_t at = 0; at < last; at += max_short_size)
+      std::memcpy(to + at, &value[at], max_short_size);
+    std::memcpy(to + last, &value[last], max_short_size);
+    return value;
+  }
+
   uint8_t* out_;
-  size_t size_ = sizeof(ChangeHead);
+  uint8_t* next_;
 };
 
 std::string_view to_string(Event event);

@@ -29,7 +29,7 @@ class Echo final : public Service {
     for (const Frame& frame : frames) {
       auto* macs = const_cast<uint8_t*>(frame.bytes.data());
       std::swap_ranges(macs, macs + 6, macs + 6);
-      if (gate_ || frame.lender == nullptr) {
+      if (gate_ || frame.buffer == nullptr) {
         next.send(frame);
       } else {
         borrowed[count++] = {frame.borrow(), static_cast<uint16_t>(frame.bytes.size()), frame.port};

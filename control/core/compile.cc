@@ -150,9 +150,8 @@ std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
   for (Subnet& subnet : topology->subnets) subnet.boot_server = BootServer(subnet.own_address);
   for (const Interface& interface : blueprint.network.interfaces)
     add_attachment(*topology, interface);
-  std::ranges::sort(topology->attachments, {}, [](const Attachment& each) {
-    return std::pair(each.interface.port, each.interface.vlan);
-  });
+  topology->index_attachments();
+  topology->has_one_owner = std::ranges::none_of(topology->links, &Link::owner);
   return topology;
 }
 

@@ -80,8 +80,7 @@ std::string file_of_profile(const BootProfile* profile, const Request& request,
   MacText mac;
   Sources sources;
   sources[Source::mac] = mac.write(request.client.mac);
-  sources[Source::boot_server] =
-      server_for(*profile, request, subnet, request.family()).text().data();
+  sources[Source::boot_server] = own_boot_server(request, subnet, request.family()).text().data();
   const BootFile file(request, subnet);
   std::string name;
   for (const Value& part : file.name()) name += to_printable(part.bytes(sources));

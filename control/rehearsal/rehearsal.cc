@@ -70,13 +70,14 @@ Verdict Rehearsal::serve() {
   Answer answer;
   Verdict verdict = leasehold::serve({request_, ledger_, allocator_}, answer);
   if (!answer.exists) return verdict;
-  find_form(request_, answer, *writer_);
-  const std::span<uint8_t> udp =
-      write_reply(request_, answer, snapshot_, *writer_, reply_.data()).udp;
-  if (udp.empty()) return Drop::reply_too_large;
-  if (!request_.attachment->interface.checksum_offload) finish_checksum(udp, udp.data());
-  verdict.frame_size = static_cast<uint16_t>(udp.data() + udp.size() - reply_.data());
-  verdict.reply_type = static_cast<uint8_t>(answer.outcome.type);
+  find_form(request_, answer);
+  look_ahead(answer, *writer_);
+  const Written written = write_reply(request_, answer, snapshot_, *writer_, reply_.data());
+  if (written.size == 0) return Drop::reply_too_large;
+  finish_checksum(request_.family(), written.payload, written.size,
+                  request_.attachment->interface.checksum_offload);
+  verdict.frame_size = static_cast<uint16_t>(written.payload + written.size - reply_.data());
+  verdict.reply_type = static_cast<uint8_t>(answer.form.outcome.type);
   return verdict;
 }
 

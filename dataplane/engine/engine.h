@@ -6,6 +6,7 @@
 #include "dataplane/engine/rate_meter.h"
 #include "dataplane/engine/shape_cache.h"
 #include "dataplane/engine/statistics.h"
+#include "dataplane/engine/subnet_cache.h"
 #include "dataplane/engine/tracer.h"
 #include "dataplane/engine/triage.h"
 #include "dataplane/protocol/reply4.h"
@@ -53,12 +54,16 @@ class Engine final : public Service {
     }
 
     const Frame* frame;
-    std::span<uint8_t> udp;  // of the reply, in `room`
+    const ShapeCache::Shape* likely_shape;
+    const Subnet* likely_subnet;
+    const Frame* carrier;  // whose buffer has the reply, if that is borrowed
+    uint8_t* payload;      // of the reply
+    uint16_t payload_size;
     Drop drop;
     Request request;
     Answer4 answer4;
     Answer6 answer6;
-    alignas(64) std::array<uint8_t, max_frame_size> room;
+    alignas(64) std::array<uint8_t, max_padded_size> room;
   };
   using Burst = std::span<Pending*>;
 
@@ -70,27 +75,30 @@ class Engine final : public Service {
   void serve(Burst burst, Attempt attempt, Outlet& outlet);
 
   // The stages, in their order. Each returns the requests that go on to the next.
-  std::pair<Burst, Burst> find_layouts(std::span<const Frame> frames);
+  std::pair<Burst, Burst> classify(std::span<const Frame> frames);
   template <Family>
   Burst read(Burst burst);
   template <Family>
-  Burst find_subnets(Burst burst);
+  void look_up(Burst burst);
   template <Family>
   Burst admit(Burst burst, Attempt attempt);
   template <Family>
   Burst decide(Burst burst, Outlet& outlet);
-  template <Family>
+  template <Family, bool borrows>
   Burst write(Burst burst);
   template <Family>
-  void send(Burst burst, Outlet& outlet);
+  void send_borrowed(Burst burst, Outlet& outlet);
+  template <Family>
+  void send_copies(Burst burst, Outlet& outlet);
 
+  void follow_snapshot();
   const RequestLayout* parse(const Pending& pending);
   Drop check_rate(const Request& request, RateLimits limits);
   Drop check_switch_port_rate(const Request& request, uint16_t limit);
+  bool is_hindered(Pending& pending, bool can_park, Outlet& outlet);
   Drop hindrance(const Request& request, bool can_park);
   void note_unanswered(const Pending& pending);
   bool note_shortcomings(Pending& pending, bool omits_relay_information);
-  void send_copy(Pending& pending, FrameQueue::Entry reply, bool waits_for_disk, Outlet& outlet);
 
   bool may_answer() const;
   bool passes(Drop drop, const Pending& pending, Tracer::Known known);
@@ -127,6 +135,7 @@ class Engine final : public Service {
 
   uint64_t topology_serial_ = 0;  // that the shapes and templates were learnt under
   ShapeCache shapes_;
+  SubnetCache subnets_;
   ReplyWriter writer_;
   std::array<Pending, max_burst> burst_;
   std::array<ParsedLayout, max_burst> parsed_;  // for those that fit no shape

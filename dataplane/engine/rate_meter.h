@@ -14,27 +14,26 @@ class RateMeter {
   // Counts a request, and tells whether it is beyond the limit. `hash` is of its sender, with a
   // seed.
   bool exceeds(uint64_t hash, uint16_t limit, Seconds now) {
-    const auto tag = static_cast<uint32_t>(hash >> 32);
-    const auto second = static_cast<uint16_t>(now);
     Cell& cell = cells_[hash % cells_.size()];
-    if (cell.second == second && cell.tag == tag) {
-      if (cell.count != UINT16_MAX) ++cell.count;
-      return cell.count > limit;
+    const Cell first = (hash >> 32 << 32) | (uint32_t{now} << 16) | 1;
+    if (count_of(cell) <= 1 && cell != first) [[likely]] {
+      cell = first;
+      return false;
     }
-    if (cell.second == second && cell.count > 1) {
-      --cell.count;
-    } else {
-      cell = {tag, second, 1};
+    if (cell >> 16 == first >> 16) {
+      if (count_of(cell) != UINT16_MAX) ++cell;
+      return count_of(cell) > limit;
     }
+    const bool is_same_second = static_cast<uint32_t>(cell ^ first) >> 16 == 0;
+    cell = is_same_second ? cell - 1 : first;
     return false;
   }
 
  private:
-  struct Cell {
-    uint32_t tag = 0;
-    uint16_t second = 0;
-    uint16_t count = 0;
-  };
+  // From the top: 32 bits of its sender's hash, 16 of the second, and a count of 16.
+  using Cell = uint64_t;
+
+  static uint16_t count_of(Cell cell) { return static_cast<uint16_t>(cell); }
 
   std::array<Cell, 2048> cells_{};
 };

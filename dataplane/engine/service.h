@@ -18,16 +18,17 @@ inline constexpr size_t max_frame_size = 1522;
 struct PortBuffer;
 // The most that a service may keep, beside those of the burst that it is given.
 inline constexpr size_t max_borrowed = 2048;
+inline constexpr size_t lent_size = 1600;
 
 // An Ethernet frame as it was on the wire: with its VLAN tag, without its FCS.
 struct Frame {
-  // Only during Service::receive(), and if `lender` is set. The service may then write any frame
-  // over `bytes`, and must hand the buffer to Outlet::send_borrowed() in the end.
-  PortBuffer* borrow() const { return std::exchange(*lender, nullptr); }
+  // Only during Service::receive(), and if `buffer` is set. The service may then write up to
+  // lent_size bytes over `bytes`, and must hand the buffer to Outlet::send_borrowed() in the end.
+  PortBuffer* borrow() const { return std::exchange(buffer, nullptr); }
 
   Bytes bytes;
   uint16_t port = 0;
-  PortBuffer** lender = nullptr;
+  mutable PortBuffer* buffer = nullptr;
 };
 
 // A borrowed buffer on its way back.
@@ -70,7 +71,7 @@ class Outlet {
 class Service {
  public:
   virtual ~Service() = default;
-  // At most max_burst frames.
+  // At most max_burst frames. If one has a buffer to lend, all have, and are of one port.
   virtual void receive(std::span<const Frame> frames, Outlet& outlet) = 0;
   // Called on each turn of the loop, for a slice of all other work. False if there was none.
   virtual bool tend(Outlet& outlet) = 0;

@@ -6,7 +6,7 @@ namespace leasehold {
 
 // A frame's pinned bytes, a vector at a time.
 struct ShapeCache::Pattern {
-  static constexpr size_t usual_windows = 8;  // these are compared without a loop
+  static constexpr size_t usual_windows = 6;  // these are compared without a loop
   static constexpr size_t max_windows = 16;
 
   struct alignas(64) Window {
@@ -71,8 +71,8 @@ struct ShapeCache::Pattern {
 };
 
 struct ShapeCache::Shape {
-  Pattern pattern;
   RequestLayout layout;
+  Pattern pattern;
 };
 
 // All shapes beneath it agree in what the parser read before the byte at `offset`.
@@ -98,21 +98,24 @@ void ShapeCache::clear() {
   credit_ = capacity * frames_per_trial;
 }
 
-uint16_t ShapeCache::candidate_for(Bytes frame) const {
+const ShapeCache::Shape* ShapeCache::candidate_for(Bytes frame) const {
   if (frame.size() >= roots_.size()) [[unlikely]]
-    return 0;
+    return nullptr;
   ptrdiff_t node = roots_[frame.size()];
   while (node < 0) node = branches_[~node].by_byte[frame[branches_[~node].offset]];
-  prefetch_lines(&shapes_[node].pattern,
+  if (node == 0) [[unlikely]]
+    return nullptr;
+  const Shape& shape = shapes_[node];
+  prefetch_lines(&shape.pattern,
                  offsetof(Pattern, windows) + Pattern::usual_windows * sizeof(Pattern::Window));
-  prefetch_line(&shapes_[node].layout);
-  return static_cast<uint16_t>(node);
+  prefetch_line(&shape.layout);
+  return &shape;
 }
 
-const RequestLayout* ShapeCache::find(Bytes frame, uint16_t candidate) const {
-  if (candidate == 0 || !shapes_[candidate].pattern.fits(frame.data())) [[unlikely]]
+const RequestLayout* ShapeCache::find(const uint8_t* frame, const Shape* candidate) {
+  if (candidate == nullptr || !candidate->pattern.fits(frame)) [[unlikely]]
     return nullptr;
-  return &shapes_[candidate].layout;
+  return &candidate->layout;
 }
 
 [[gnu::noinline]] void ShapeCache::learn(const Snapshot& snapshot, Bytes frame) {
@@ -130,7 +133,7 @@ const RequestLayout* ShapeCache::find(Bytes frame, uint16_t candidate) const {
   has_overflowed_ = shape_count_ == capacity;
   if (has_overflowed_) return;
   layout.shape = static_cast<uint16_t>(++shape_count_);
-  new (&shapes_[shape_count_]) Shape{pattern, static_cast<const RequestLayout&>(layout)};
+  new (&shapes_[shape_count_]) Shape{static_cast<const RequestLayout&>(layout), pattern};
   insert(static_cast<Node>(shape_count_), frame, pins);
 }
 

@@ -23,10 +23,12 @@ class ShapeCache {
   ShapeCache();
   ~ShapeCache();
 
-  // The number of the one shape that may fit, which it prefetches; or 0.
-  uint16_t candidate_for(Bytes frame) const;
+  struct Shape;
+
+  // The one shape that may fit, which it prefetches; or null.
+  const Shape* candidate_for(Bytes frame) const;
   // Null unless it fits. The layout is valid until clear().
-  const RequestLayout* find(Bytes frame, uint16_t candidate) const;
+  static const RequestLayout* find(const uint8_t* frame, const Shape* candidate);
   // For a frame that was not found, and whose layout is shared.
   void learn(const Snapshot& snapshot, Bytes frame);
   void count_frames(size_t count) {
@@ -42,7 +44,6 @@ class ShapeCache {
   using Node = int16_t;
 
   struct Pattern;
-  struct Shape;
   struct Branch;
 
   void insert(Node shape, Bytes frame, const Pins& pins);

@@ -25,49 +25,70 @@ std::span<Pending*> keep_if(std::span<Pending*> burst, Step step) {
   });
 }
 
+// Finishes a reply's checksum, and tells `reply` of its frame.
+template <Family family, class Pending>
+void seal(Pending& pending, const uint8_t* frame, FrameQueue::Entry& reply) {
+  reply.bytes = frame;
+  reply.size = static_cast<uint16_t>(pending.payload + pending.payload_size - frame);
+  reply.counter = Statistics::index(
+      family, static_cast<uint8_t>(pending.template answer<family>().form.outcome.type));
+  finish_checksum(family, pending.payload, pending.payload_size,
+                  pending.request.attachment->interface.checksum_offload);
+}
+
+uint8_t* writable(const Frame& lent) { return const_cast<uint8_t*>(lent.bytes.data()); }
+
 }  // namespace
 
 void Engine::serve(std::span<const Frame> frames, Attempt attempt, Outlet& outlet) {
-  if (std::exchange(topology_serial_, ledger_.topology_serial()) != topology_serial_ ||
-      shapes_.has_overflowed()) [[unlikely]] {
-    shapes_.clear();
-    writer_.forget();
-  }
+  follow_snapshot();
   shapes_.count_frames(frames.size());
   waiting_.clear();
-  const auto [v4, v6] = find_layouts(frames);
+  const auto [v4, v6] = classify(frames);
   if (!v4.empty()) serve<Family::v4>(v4, attempt, outlet);
   if (!v6.empty()) serve<Family::v6>(v6, attempt, outlet);
 }
 
-template <Family family>
-void Engine::serve(Burst burst, Attempt attempt, Outlet& outlet) {
-  burst = admit<family>(find_subnets<family>(read<family>(burst)), attempt);
-  send<family>(write<family>(decide<family>(burst, outlet)), outlet);
+void Engine::follow_snapshot() {
+  const Snapshot& snapshot = ledger_.snapshot();
+  if (std::exchange(topology_serial_, ledger_.topology_serial()) != topology_serial_ ||
+      shapes_.has_overflowed()) [[unlikely]] {
+    shapes_.clear();
+    subnets_.clear(*snapshot.topology);
+    writer_.forget();
+  }
+  const Request& any = burst_.front().request;
+  if (any.topology != snapshot.topology.get() || any.tagged != snapshot.tagged.get()) [[unlikely]] {
+    for (Pending& pending : burst_) pending.request.set_snapshot(snapshot);
+  }
 }
 
-std::pair<Engine::Burst, Engine::Burst> Engine::find_layouts(std::span<const Frame> frames) {
+template <Family family>
+void Engine::serve(Burst burst, Attempt attempt, Outlet& outlet) {
+  burst = read<family>(burst);
+  look_up<family>(burst);
+  burst = decide<family>(admit<family>(burst, attempt), outlet);
+  if (burst.empty()) return;
+  // A trace needs the requests too.
+  const bool borrows = burst.front()->frame->buffer != nullptr && !tracer_.is_on() &&
+                       borrowed_ + burst.size() <= max_borrowed;
+  if (borrows) return send_borrowed<family>(write<family, true>(burst), outlet);
+  send_copies<family>(write<family, false>(burst), outlet);
+}
+
+std::pair<Engine::Burst, Engine::Burst> Engine::classify(std::span<const Frame> frames) {
   return vectorised([this, frames] {
-    std::array<uint16_t, max_burst> candidates;
-    std::ranges::transform(frames, candidates.begin(),
-                           [&](const Frame& frame) { return shapes_.candidate_for(frame.bytes); });
-    const uint16_t* candidate = candidates.data();
     Pending** v4 = by_family_[0].data();
     Pending** v6 = by_family_[1].data();
     Pending* pending = burst_.data();
     for (const Frame& frame : frames) {
+      Bytes bytes = frame.bytes;
       pending->frame = &frame;
-      const RequestLayout* layout = shapes_.find(frame.bytes, *candidate++);
-      if (layout == nullptr) [[unlikely]] {
-        if ((layout = parse(*pending)) == nullptr) continue;
-      }
-      pending->request.layout = layout;
-      if (layout->datagram.family == Family::v4) {
-        prefetch::layout4(*layout);
-        *v4++ = pending++;
-      } else {
-        prefetch::layout6(*layout);
+      pending->likely_shape = shapes_.candidate_for(bytes);
+      if (is_ipv6(bytes)) {
         *v6++ = pending++;
+      } else {
+        *v4++ = pending++;
       }
     }
     return std::pair(Burst(by_family_[0].data(), v4), Burst(by_family_[1].data(), v6));
@@ -87,50 +108,45 @@ std::pair<Engine::Burst, Engine::Burst> Engine::find_layouts(std::span<const Fra
 
 template <Family family>
 Engine::Burst Engine::read(Burst burst) {
-  return keep_if(burst, [this, &snapshot = ledger_.snapshot()](Pending& pending) {
-    Request& request = pending.request;
-    const Drop drop = read_request<family>(snapshot, pending.frame->bytes.data(),
-                                           pending.frame->port, *request.layout, request);
-    if (!passes(drop, pending, Known::nothing)) return false;
-    ledger_.table().set_key(request.client.index_key, request.client.key());
-    prefetch::subnet_index(request, family);
-    return true;
+  return keep_if(burst, [this](Pending& pending) {
+    const uint8_t* const frame = pending.frame->bytes.data();
+    const RequestLayout* layout = ShapeCache::find(frame, pending.likely_shape);
+    if (layout == nullptr) [[unlikely]] {
+      if ((layout = parse(pending)) == nullptr) return false;
+    }
+    prefetch::layout(*layout, family);
+    return passes(read_request<family>(frame, pending.frame->port, *layout, pending.request),
+                  pending, Known::nothing);
   });
 }
 
+// Nearly each of these misses the TLB, and only misses that follow each other closely overlap in
+// that. So the loops are short, and do nothing else.
 template <Family family>
-Engine::Burst Engine::find_subnets(Burst burst) {
-  const Snapshot& snapshot = ledger_.snapshot();
-  std::array<Pending*, max_burst> likely_hosts;
-  Pending** const end_of_hosts = vectorised([burst, &likely_hosts, &hosts = *snapshot.hosts] {
-    Pending** next = likely_hosts.data();
+void Engine::look_up(Burst burst) {
+  vectorised([this, burst, &snapshot = ledger_.snapshot()] {
+    const HostIndex& hosts = *snapshot.hosts;
+    std::array<Request*, max_burst> room;
+    size_t count = 0;
     for (Pending* pending : burst) {
-      Client& client = pending->request.client;
-      client.host = nullptr;
-      *next = pending;
-      next += hosts.may_have_mac(client.mac_bits) ? 1 : 0;
+      Request& request = pending->request;
+      ledger_.table().set_key(request.client.index_key, request.client.key());
+      prefetch_line(request.client.index_key.bucket);
+      pending->likely_subnet = subnets_.guess(request.location(family), family);
+      prefetch_lines(pending->likely_subnet, offsetof(Subnet, excluded));
+      request.client.host = nullptr;
+      room[count] = &request;
+      count += hosts.may_have_mac(request.client.mac_bits) ? 1 : 0;
     }
-    return next;
-  });
-  const Burst hosts(likely_hosts.data(), end_of_hosts);
-  // These miss the TLB too, and only those that follow each other closely overlap in that.
-  for (const Pending* pending : hosts) prefetch::host_index(pending->request, *snapshot.hosts);
-  for (const Pending* pending : burst) prefetch_line(pending->request.client.index_key.bucket);
-  burst = keep_if(burst, [this](Pending& pending) {
-    Request& request = pending.request;
-    if (!passes(find_subnet<family>(request), pending, Known::client)) return false;
-    prefetch_lines(request.subnet, offsetof(Subnet, excluded));
-    return true;
-  });
-  for (Pending* pending : hosts) {
-    recognise_by_mac(snapshot, pending->request);
-    if (const Host* host = pending->request.client.host) prefetch_lines(host, offsetof(Host, macs));
-  }
-  vectorised([burst, &table = ledger_.table()] {
+    const std::span likely_hosts(room.data(), count);
+    for (const Request* request : likely_hosts) hosts.prefetch(request->client.mac);
     for (Pending* pending : burst)
-      prefetch_line(&table.look_ahead(pending->request.client.index_key));
+      prefetch_line(&ledger_.table().look_ahead(pending->request.client.index_key));
+    for (Request* request : likely_hosts) {
+      recognise_by_mac(snapshot, *request);
+      if (request->client.host != nullptr) prefetch::host(*request->client.host, family);
+    }
   });
-  return burst;
 }
 
 template <Family family>
@@ -138,14 +154,23 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
   boost::container::static_vector<prefetch::Rest, max_burst> rest;
   RateLimits limits = ledger_.snapshot().topology->limits;
   if (attempt == Attempt::retry) limits = {0, 0};
-  burst = keep_if(burst, [this, limits, &rest](Pending& pending) {
+  const bool has_one_owner = ledger_.snapshot().topology->has_one_owner;
+  burst = keep_if(burst, [this, limits, has_one_owner, &rest](Pending& pending) {
     Request& request = pending.request;
+    if (!passes(find_subnet<family>(request, *pending.likely_subnet), pending, Known::client))
+      return false;
+    if (request.subnet != pending.likely_subnet && has_fast_path_) [[unlikely]]
+      subnets_.remember(request.location(family), family, *request.subnet);
+    prefetch_line(request.subnet->pools.data());
     if (!passes(find_link<family>(request), pending, Known::link)) return false;
+    if (!has_one_owner) prefetch_line(request.link);
     const Slot& own = *request.client.index_key.known_first;
     if (request.subnet->identify_by_id) [[unlikely]]
       ledger_.table().set_key(request.client.index_key, request.client.key());
     if (!passes(check_rate(request, limits), pending, Known::link)) return false;
-    if (!prefetch::details(request, own)) rest.emplace_back(request, own);
+    if (request.client.host != nullptr) prefetch_line(request.client.host->addresses.data());
+    if (own.use != Use::active || own.next_by_client != 0) [[unlikely]]
+      rest.emplace_back(request, own);
     return true;
   });
   for (prefetch::Rest& each : rest) each.host_and_chain(ledger_);
@@ -179,26 +204,35 @@ Drop Engine::check_rate(const Request& request, RateLimits limits) {
 template <Family family>
 Engine::Burst Engine::decide(Burst burst, Outlet& outlet) {
   const bool can_park = parked_.has_room(burst.size());
-  return keep_if(burst, [this, can_park, &outlet](Pending& pending) {
-    Request& request = pending.request;
-    if (request.link->owner != worker_) [[unlikely]] {
-      ++statistics_.handed_over;
-      outlet.hand_over(*pending.frame, request.link->owner);
-      return false;
+  const bool is_calm = can_park && triage_.admits_all() && !chores_.awaits_load() && worker_ == 0 &&
+                       ledger_.snapshot().topology->has_one_owner;
+  return keep_if(burst, [this, can_park, is_calm, &outlet](Pending& pending) {
+    if (!is_calm || !ledger_.outbox().has_room()) [[unlikely]] {
+      if (is_hindered(pending, can_park, outlet)) return false;
     }
+    Request& request = pending.request;
     auto& answer = pending.answer<family>();
     answer.exists = answer.waits_for_disk = false;
-    Drop drop = hindrance(request, can_park);
-    if (!failed(drop)) drop = recognise(ledger_.snapshot(), ledger_.table(), request);
+    Drop drop = recognise(ledger_.snapshot(), ledger_.table(), request);
     if (!failed(drop)) drop = leasehold::serve({request, ledger_, allocator_}, answer);
     pending.drop = drop;
-    if (!answer.exists) [[unlikely]] {
-      note_unanswered(pending);
-      return false;
-    }
-    prefetch::options(answer);
-    return true;
+    if (answer.exists) [[likely]]
+      return true;
+    note_unanswered(pending);
+    return false;
   });
+}
+
+// If so, the request is dealt with.
+[[gnu::noinline]] bool Engine::is_hindered(Pending& pending, bool can_park, Outlet& outlet) {
+  if (const unsigned owner = pending.request.link->owner; owner != worker_) {
+    ++statistics_.handed_over;
+    outlet.hand_over(*pending.frame, owner);
+    return true;
+  }
+  pending.drop = hindrance(pending.request, can_park);
+  if (failed(pending.drop)) note_unanswered(pending);
+  return failed(pending.drop);
 }
 
 Drop Engine::hindrance(const Request& request, bool can_park) {
@@ -218,85 +252,102 @@ Drop Engine::hindrance(const Request& request, bool can_park) {
   if (pending.drop != Drop::none) count(pending.drop);
 }
 
-template <Family family>
+// A borrowed reply goes over the request before its own, which is done with and still in the cache.
+// The first has none before it, so it is copied over the last.
+template <Family family, bool borrows>
 Engine::Burst Engine::write(Burst burst) {
+  static_assert(max_padded_size <= lent_size);
   vectorised([burst, &writer = writer_] {
-    for (Pending* pending : burst) find_form(pending->request, pending->answer<family>(), writer);
-    for (Pending* pending : burst) prefetch::reply_template(pending->answer<family>(), writer);
+    for (Pending* pending : burst) find_form(pending->request, pending->answer<family>());
+    for (Pending* pending : burst) look_ahead(pending->answer<family>(), writer);
   });
-  size_t remembered = burst.size();
-  burst = keep_if(burst, [this, &remembered](Pending& pending) {
-    const Written written = write_reply(pending.request, pending.answer<family>(),
-                                        ledger_.snapshot(), writer_, pending.room.data());
-    if (!written.is_remembered) [[unlikely]]
-      --remembered;
-    pending.udp = written.udp;
+  const uint64_t written_before = writer_.templates_written();
+  const size_t count = burst.size();
+  std::array<uint8_t, max_padded_size> room;
+  const Frame spare{room};
+  const Frame* spent = &spare;
+  burst = keep_if(burst, [this, &spent](Pending& pending) {
+    Written written = write_reply(pending.request, pending.answer<family>(), ledger_.snapshot(),
+                                  writer_, borrows ? writable(*spent) : pending.room.data());
+    pending.payload = written.payload;
+    pending.payload_size = written.size;
     ++statistics_.received[Statistics::index(family, pending.request.type(family))];
-    if (failed(pending.drop) || written.udp.empty() || written.omits_relay_information) [[unlikely]]
-      return note_shortcomings(pending, written.omits_relay_information);
+    if (failed(pending.drop) || written.size == 0 || written.omits_relay_information) [[unlikely]] {
+      if (!note_shortcomings(pending, written.omits_relay_information)) return false;
+    }
+    if (borrows) pending.carrier = std::exchange(spent, pending.frame);
     return true;
   });
-  statistics_.fast_path[static_cast<size_t>(family)] += remembered;
+  statistics_.fast_path[static_cast<size_t>(family)] +=
+      count - (writer_.templates_written() - written_before);
+  if (spent != &spare) {
+    Pending& first = *burst.front();
+    const auto headers = static_cast<size_t>(first.payload - room.data());
+    const size_t untagged = payload_offset(family, 0);
+    std::memcpy(
+        writable(*spent), room.data(),
+        headers - untagged + padded_size(untagged + first.payload_size, least_padded_size(family)));
+    first.carrier = spent;
+    first.payload = writable(*spent) + headers;
+  }
   return burst;
 }
 
 // False if there is no reply after all.
 [[gnu::noinline]] bool Engine::note_shortcomings(Pending& pending, bool omits_relay_information) {
-  if (pending.udp.empty()) return passes(Drop::reply_too_large, pending, Known::link);
+  if (pending.payload_size == 0) return passes(Drop::reply_too_large, pending, Known::link);
   if (pending.drop != Drop::none) ++statistics_.refusals[static_cast<size_t>(pending.drop)];
   if (omits_relay_information) ++statistics_.relay_information_omitted;
   return true;
 }
 
-// The reply goes over its request, which is in the cache, and waits for the disk right there. It
-// waits for all of this worker's changes so far, and so for those of the request that it may be a
-// retransmission of.
+// An ACK waits for the disk right where it lies. It waits for all of this worker's changes so far,
+// and so for those of the request that it may be a retransmission of.
 template <Family family>
-void Engine::send(Burst burst, Outlet& outlet) {
-  // A trace needs the request too.
-  const bool may_borrow = borrowed_ + burst.size() <= max_borrowed && !tracer_.is_on();
-  const BorrowedFrame* const end = vectorised([this, burst, may_borrow, &outlet] {
-    const Ticket ticket = ledger_.outbox().ticket();
-    BorrowedFrame* next = outgoing_.data();
-    for (Pending* const pending : burst) {
-      const Frame& frame = *pending->frame;
-      const auto& answer = pending->answer<family>();
-      const Bytes udp = pending->udp;
-      const Bytes whole(pending->room.data(), udp.data() + udp.size());
-      const auto size = static_cast<uint16_t>(whole.size());
-      const uint8_t counter = Statistics::index(family, static_cast<uint8_t>(answer.outcome.type));
-      const auto port = static_cast<uint8_t>(frame.port);
-      if (frame.lender == nullptr || !may_borrow) {
-        send_copy(*pending, {whole.data(), nullptr, ticket, ledger_.now(), size, port, counter},
-                  answer.waits_for_disk, outlet);
-        continue;
-      }
-      auto* const place = const_cast<uint8_t*>(frame.bytes.data());
-      copy_long(place, whole);
-      if (!pending->request.attachment->interface.checksum_offload)
-        finish_checksum(udp, place + (udp.data() - whole.data()));
-      if (answer.waits_for_disk) {
-        parked_.push({place, frame.borrow(), ticket, ledger_.now(), size, port, counter});
-        ++borrowed_;
-      } else {
-        ++statistics_.sent[counter];
-        *next++ = {frame.borrow(), size, port};
-      }
-    }
-    return next;
-  });
-  if (end != outgoing_.data()) outlet.send_borrowed({outgoing_.data(), end});
+void Engine::send_borrowed(Burst burst, Outlet& outlet) {
+  if (burst.empty()) return;
+  const std::span ready(outgoing_.data(), vectorised([this, burst] {
+                          FrameQueue::Entry reply{
+                              .ticket = ledger_.outbox().ticket(),
+                              .since = ledger_.now(),
+                              .port = static_cast<uint8_t>(burst.front()->frame->port)};
+                          BorrowedFrame* next = outgoing_.data();
+                          for (Pending* const pending : burst) {
+                            seal<family>(*pending, pending->carrier->bytes.data(), reply);
+                            reply.buffer = pending->carrier->borrow();
+                            if (pending->answer<family>().waits_for_disk) {
+                              parked_.push(reply);
+                            } else {
+                              ++statistics_.sent[reply.counter];
+                              *next++ = {reply.buffer, reply.size, reply.port};
+                            }
+                          }
+                          return next;
+                        }));
+  borrowed_ += burst.size() - ready.size();
+  if (!ready.empty()) outlet.send_borrowed(ready);
 }
 
-[[gnu::noinline]] void Engine::send_copy(Pending& pending, FrameQueue::Entry reply,
-                                         bool waits_for_disk, Outlet& outlet) {
-  if (!pending.request.attachment->interface.checksum_offload)
-    finish_checksum(pending.udp, pending.udp.data());
-  if (tracer_.is_on())
-    tracer_.note(*pending.frame, pending.request, Known::link, pending.drop, reply.frame().bytes);
-  if (waits_for_disk) return parked_.push_copy(reply);
-  ++statistics_.sent[reply.counter];
-  outlet.send(reply.frame());
+template <Family family>
+void Engine::send_copies(Burst burst, Outlet& outlet) {
+  vectorised([this, burst, &outlet] {
+    for (Pending* const pending : burst) {
+      FrameQueue::Entry reply{.ticket = ledger_.outbox().ticket(),
+                              .since = ledger_.now(),
+                              .port = static_cast<uint8_t>(pending->frame->port)};
+      seal<family>(*pending, pending->room.data(), reply);
+      if (tracer_.is_on()) [[unlikely]] {
+        tracer_.note(*pending->frame, pending->request, Known::link, pending->drop,
+                     reply.frame().bytes);
+      }
+      if (pending->answer<family>().waits_for_disk) {
+        parked_.push_copy(reply);
+      } else {
+        ++statistics_.sent[reply.counter];
+        outlet.send(reply.frame());
+      }
+    }
+  });
 }
 
 }  // namespace leasehold

@@ -18,11 +18,8 @@ class Triage {
   void assess(const FrameQueue& parked, Seconds now);
   void note_durable(size_t replies) { this_second_ += replies; }
 
-  bool admits(const Request& request) {
-    if (least_ == Urgency::newcomer) [[likely]]
-      return true;
-    return admits(urgency_of(request));
-  }
+  bool admits_all() const { return least_ == Urgency::newcomer; }
+  bool admits(const Request& request) { return admits_all() || admits(urgency_of(request)); }
 
  private:
   bool admits(Urgency urgency);

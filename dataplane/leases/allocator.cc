@@ -25,7 +25,7 @@ bool is_meant_for(const Pool& pool, const Client& client) {
 }
 
 // A class's pool is for its members alone, and they then use no other on that link.
-[[gnu::noinline]] bool suits_classes(const Pool& pool, Want want) {
+[[gnu::noinline]] bool suits_classes(const Pool& pool, const Want& want) {
   if (!pool.classes.empty()) return is_meant_for(pool, want.client);
   if (want.client.classes->empty()) return true;
   return std::ranges::none_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* subnet) {
@@ -70,9 +70,7 @@ Seconds queued_since(const Slot& slot, const Subnet& subnet) {
 }  // namespace
 
 bool Allocator::suits(const Pool& pool, const Want& want) const {
-  if (!ledger_.snapshot().topology->has_class_pools) [[likely]]
-    return true;
-  return suits_classes(pool, want);
+  return !pool.depends_on_classes || suits_classes(pool, want);
 }
 
 template <class Visitor>
@@ -86,7 +84,41 @@ void Allocator::for_each_source(const Want& want, Visitor visit) const {
   }
 }
 
-Drop Allocator::choose(const Want& want, Grant& grant) {
+bool Allocator::find_held(const Subnet& subnet, const Client& client, Family family, uint32_t iaid,
+                          Grant& grant) const {
+  if (!ledger_.trusts_slots()) [[unlikely]]
+    return false;
+  Slot* slot = &ledger_.table().first_of(client.index_key);
+  // A machine's lease of the other family is listed under the same MAC.
+  if (slot->iaids.empty() != (family == Family::v4)) [[unlikely]]
+    slot = &ledger_.table().at(slot->next_by_client);
+  if (!client.holds(*slot, family, iaid) || slot->prefix_length != 0) [[unlikely]]
+    return false;
+  Prefix leased{slot->address, 0};
+  const Pool* pool = nullptr;
+  if (client.host == nullptr) [[likely]] {
+    if (!slot->is_pooled || (pool = subnet.pool_of(leased)) == nullptr) [[unlikely]]
+      return false;
+    if (pool->known_only || pool->depends_on_classes) [[unlikely]]
+      return false;
+  } else if (slot->host != client.host->id ||
+             !is_reserved_here(leased.address, *client.host, subnet)) {
+    return false;
+  }
+  grant.set(leased, {&subnet, pool, client.host}, slot);
+  grant.iaid = iaid;
+  grant.secondary = false;
+  return true;
+}
+
+bool Allocator::is_reserved_here(Address address, const Host& host, const Subnet& subnet) const {
+  return !subnet.retired && subnet.range.contains(address) &&
+         ledger_.snapshot().topology->blocked.empty() &&
+         std::any_of(host.addresses.begin(), host.addresses.end(),
+                     [&](const Address& reserved) { return reserved == address; });
+}
+
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose(const Want& want, Grant& grant) {
   const Drop reserved = choose_reserved_only(want, grant);
   if (reserved == Drop::none || is_passing(reserved)) [[unlikely]]
     return reserved;
@@ -106,7 +138,7 @@ Drop Allocator::choose_reserved_only(const Want& want, Grant& grant) const {
   return choose_reserved(want, grant);
 }
 
-Drop Allocator::confirm(const Want& want, Grant& grant) {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::confirm(const Want& want, Grant& grant) const {
   const Host* host = want.client.host;
   Slot* slot = ledger_.table().find(want.hint.address, want.client.index_key);
   const Place place = ledger_.place(want.hint, slot, want.subnet);
@@ -151,7 +183,8 @@ Acquaintance Allocator::acquaintance(const Want& want) const {
 }
 
 // Of several: the one that this IA holds, else a spare one, else the one that ends first.
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_reserved(Want want, Grant& grant) const {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_reserved(const Want& want,
+                                                                Grant& grant) const {
   const Host* host = want.client.host;
   Drop drop = Drop::no_pool;
   uint64_t best = 0;
@@ -204,7 +237,7 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
 
 // A flood of DISCOVERs from made-up MACs never asks twice, and a real client does. So while
 // newcomers are being turned away in numbers, addresses go only to those who ask again.
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(Want want, Grant& grant) {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(const Want& want, Grant& grant) {
   PoolState* first = nullptr;
   for_each_source(want, [&](const Source& source) { return (first = &source.state) != nullptr; });
   if (first == nullptr) {
@@ -338,7 +371,8 @@ Drop Allocator::check(const Want& want, Grant& grant) const {
   return passes_fence(want, grant.leased) ? Drop::none : Drop::reconfiguring;
 }
 
-[[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(Want want, const Prefix& leased) const {
+[[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(const Want& want,
+                                                          const Prefix& leased) const {
   const Host* host =
       fence_->host_of(want.client.mac, want.client.host != nullptr ? want.client.host->id : 0);
   const Place place = fence_->place(leased);

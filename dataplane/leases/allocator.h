@@ -38,11 +38,15 @@ class Allocator {
 
   explicit Allocator(Ledger& ledger) : ledger_(ledger), turned_away_(size_t{1} << 20) {}
 
+  // Most who ask are back for the address that they hold. No claim outranks that one, so if this
+  // finds it, choose() and confirm() would grant just the same.
+  bool find_held(const Subnet& subnet, const Client& client, Family family, uint32_t iaid,
+                 Grant& grant) const;
   // RFC 2131 §4.3.1: its reserved address, the one it has or had, the one it asks for, a new one.
   Drop choose(const Want& want, Grant& grant);
   Drop choose_reserved_only(const Want& want, Grant& grant) const;
   // The address in `hint`, or none. Either way `grant` tells its place and slot.
-  Drop confirm(const Want& want, Grant& grant);
+  Drop confirm(const Want& want, Grant& grant) const;
   Acquaintance acquaintance(const Want& want) const;
 
   // No new lease starts that this snapshot would drain. Null lifts the fence.
@@ -58,10 +62,11 @@ class Allocator {
   template <class Visitor>
   void for_each_source(const Want& want, Visitor visit) const;
 
-  Drop choose_reserved(Want want, Grant& grant) const;
+  bool is_reserved_here(Address address, const Host& host, const Subnet& subnet) const;
+  Drop choose_reserved(const Want& want, Grant& grant) const;
   Drop choose_own(const Want& want, Grant& grant) const;
   bool choose_hinted(const Want& want, Grant& grant) const;
-  Drop choose_new(Want want, Grant& grant);
+  Drop choose_new(const Want& want, Grant& grant);
   Drop choose_unused(const Source& source, Grant& grant) const;
   bool choose_oldest(const Want& want, std::initializer_list<Use> uses, Grant& grant) const;
 
@@ -71,7 +76,7 @@ class Allocator {
   bool needs_probe(const Want& want, const Grant& grant) const;
   bool may_add_slot(const Subnet& subnet) const;
   Drop check(const Want& want, Grant& grant) const;
-  bool passes_fence(Want want, const Prefix& leased) const;
+  bool passes_fence(const Want& want, const Prefix& leased) const;
   bool asked_before(const Client& client);
   void note_newcomer_refused(PoolState& state) const;
 

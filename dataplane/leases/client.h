@@ -1,9 +1,9 @@
 #pragma once
 
 #include "dataplane/leases/bucket.h"
+#include "dataplane/leases/client_attributes.h"
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/wire/dns_name.h"
-#include "dataplane/wire/reader.h"
 
 namespace leasehold {
 
@@ -31,7 +31,9 @@ struct ClientLayout {
   Extent remote_id;
   Extent hostname;
   Extent fqdn;
-  bool fqdn_has_labels = false;
+  bool fqdn_has_labels;
+  Extent identifier;
+  ClientAttributes attributes;  // the identifier, the vendor class and the switch port
 };
 
 inline constexpr Memberships no_classes{};
@@ -54,9 +56,9 @@ struct Client {
   const Memberships* classes = &no_classes;
 
   void set_identity(uint64_t its_mac_bits, bool is_keyed_by_id) {
+    static_assert(offsetof(Client, mac) == 0 && offsetof(Client, keyed_by_id) == sizeof mac);
+    store(reinterpret_cast<uint8_t*>(this), its_mac_bits | uint64_t{is_keyed_by_id} << 48);
     mac_bits = its_mac_bits;
-    std::memcpy(mac.octets.data(), &its_mac_bits, sizeof mac);
-    keyed_by_id = is_keyed_by_id;
   }
 
   Bytes vendor_class() const { return layout->vendor_class.in(message); }
@@ -77,6 +79,17 @@ struct Client {
   // Whether the slot is this machine's, at this boot stage or an earlier one.
   bool is_machine_of(const Slot& slot) const {
     return keyed_by_id ? slot.id == id : slot.mac_bits() == mac_bits;
+  }
+
+  // Whether the slot names it just as it would be named now.
+  bool is_holder_of(const Slot& slot) const {
+    return slot.id == id && slot.mac_bits() == mac_bits &&
+           slot.has(change_flag::keyed_by_id) == keyed_by_id;
+  }
+  // Whether that is so for an active lease, under this IA alone.
+  bool holds(const Slot& slot, Family family, uint32_t iaid) const {
+    return slot.use == Use::active && is_holder_of(slot) &&
+           (family == Family::v4 || slot.iaids.is_just(iaid));
   }
 
   // Whether it is this very boot stage's. The MAC tells apart machines with one cloned DUID.

@@ -2,6 +2,7 @@
 
 #include "dataplane/leases/chunk.h"
 #include "dataplane/leases/pool_state.h"
+#include "lease-db/prefetch.h"
 
 namespace leasehold {
 
@@ -47,6 +48,15 @@ class LeaseTable {
   const Slot& look_ahead(HashedKey& client) const {
     client.changes = client_index_changes_;
     return *(client.known_first = &at(client.first()));
+  }
+  // The same slot; or slot 0, which is always vacant.
+  Slot& first_of(const HashedKey& client) const {
+    if (client.changes == client_index_changes_) [[likely]]
+      return *client.known_first;
+    return look_up(client);
+  }
+  bool is_only_one_of(const HashedKey& client, const Slot& slot) const {
+    return slot.next_by_client == 0 && &first_of(client) == &slot;
   }
   // A client mostly names the one address that it has, and that slot is in the cache by then.
   Slot* find(Address address, const HashedKey& client) const {
@@ -113,12 +123,6 @@ class LeaseTable {
     const size_t number = hash & bucket_mask_;
     return {value, hash,
             &bucket(index, number < bucket_count_ ? number : number & bucket_mask_ >> 1)};
-  }
-  // Slot 0 is always vacant.
-  Slot& first_of(const HashedKey& client) const {
-    if (client.changes == client_index_changes_) [[likely]]
-      return *client.known_first;
-    return look_up(client);
   }
   [[gnu::noinline]] Slot& look_up(const HashedKey& client) const { return at(client.first()); }
   SlotId id_of(const Slot& slot) const {

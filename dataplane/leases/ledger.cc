@@ -1,6 +1,20 @@
 #include "dataplane/leases/ledger.h"
 
 namespace leasehold {
+namespace {
+
+uint8_t flags_for(const Grant& grant, const Client& client) {
+  return (client.keyed_by_id ? change_flag::keyed_by_id : 0) |
+         (grant.secondary ? change_flag::secondary : 0);
+}
+
+// What may change while the holder stays the same.
+void describe_holder(Slot& slot, const Grant& grant, const Client& client) {
+  slot.host = client.host != nullptr ? client.host->id : 0;
+  slot.flags = flags_for(grant, client);
+}
+
+}  // namespace
 
 void Ledger::adopt(const Snapshot& snapshot, const Stock& stock) {
   if (snapshot_ == nullptr || snapshot_->topology != snapshot.topology ||
@@ -26,15 +40,9 @@ void Ledger::adopt(const Snapshot& snapshot, const Stock& stock) {
 void Ledger::hold(Slot& slot, const Grant& grant, const Client& client) {
   if (!slot.is_lease() || slot.id != client.id) slot.iaids.clear();
   if (!slot.address.is_v4()) slot.iaids.add(grant.iaid);
-  slot.host = client.host != nullptr ? client.host->id : 0;
-  const unsigned flags = (client.keyed_by_id ? change_flag::keyed_by_id : 0U) |
-                         (grant.secondary ? change_flag::secondary : 0U);
-  if (slot.id == client.id && slot.mac_bits() == client.mac_bits &&
-      slot.has(change_flag::keyed_by_id) == client.keyed_by_id) [[likely]] {
-    slot.flags = static_cast<uint8_t>(flags);
-  } else {
-    table_.set_holder(slot, client.mac, client.id, static_cast<uint8_t>(flags));
-  }
+  if (!client.is_holder_of(slot))
+    table_.set_holder(slot, client.mac, client.id, flags_for(grant, client));
+  describe_holder(slot, grant, client);
 }
 
 [[gnu::flatten, gnu::noinline]] void Ledger::make_offer(Grant& grant, const Client& client) {
@@ -55,7 +63,23 @@ void Ledger::hold(Slot& slot, const Grant& grant, const Client& client) {
   reports_.add({grant.leased.address, {}, {}, Report::Kind::wants_probe});
 }
 
-void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
+// The stored end never moves earlier: the client may miss this ACK and count on the last one.
+void Ledger::bind(Family family, Grant& grant, const Client& client, Seconds lease_time) {
+  const Seconds ends = after(now_, lease_time);
+  if (grant.slot == nullptr || !client.holds(*grant.slot, family, grant.iaid)) [[unlikely]]
+    return bind_anew(grant, client, ends);
+  Slot& lease = *grant.slot;
+  if (ends <= lease.ends) [[unlikely]]
+    return;
+  const uint8_t stored = lease.flags & row_contents;
+  lease.ends = ends;
+  describe_holder(lease, grant, client);
+  record_binding(family, lease, client, Event::renewed, stored);
+}
+
+// For a lease that begins, or that passes to another boot stage or IA.
+[[gnu::flatten, gnu::noinline]] void Ledger::bind_anew(Grant& grant, const Client& client,
+                                                       Seconds ends) {
   Slot& slot =
       grant.slot != nullptr && grant.slot->is_lease() ? *grant.slot : slot_for(grant, client);
   if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) [[unlikely]] {
@@ -63,25 +87,16 @@ void Ledger::bind(Grant& grant, const Client& client, Seconds lease_time) {
   }
   if (slot.use == Use::draining) restore(slot);
   const bool renewal = slot.is_lease();
-  // The stored end never moves earlier: the client may miss this ACK and count on the last one.
-  const Seconds ends = std::max(after(now_, lease_time), renewal ? slot.ends : 0);
+  if (renewal) ends = std::max(ends, slot.ends);
   const bool same_ia = slot.address.is_v4() || slot.iaids.contains(grant.iaid);
   // An imported lease may have yet to learn its machine's MAC.
   const bool same_client = slot.id == client.id && slot.client_key() == client.key();
-  if (renewal && ends == slot.ends && same_client && same_ia) [[unlikely]]
-    return;
+  if (renewal && ends == slot.ends && same_client && same_ia) return;
   const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : 0;
-  NameBuffer room;
-  const Bytes hostname = client.hostname(room);
-  const uint8_t brought =
-      contents_of(hostname, client.relay, client.circuit_id(), client.remote_id());
   hold(slot, grant, client);
-  slot.flags |= stored | brought;
   table_.set_use(slot, Use::active, ends);
-  // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
-  // Filling in costs the store a lookup, so only a renewal that lacks something asks for it.
-  record_binding(slot, client, hostname, renewal ? Event::renewed : Event::granted,
-                 (stored & ~brought) != 0);
+  record_binding(slot.address.family(), slot, client, renewal ? Event::renewed : Event::granted,
+                 stored);
 }
 
 [[gnu::cold, gnu::noinline]] void Ledger::restore(Slot& lease) {
@@ -197,24 +212,37 @@ ChangeHead Ledger::head_of(const Slot& slot, Event event, State state) const {
 void Ledger::record(const Slot& slot, Event event, State state) {
   ChangeHead head = head_of(slot, event, state);
   head.flags |= change_flag::partial;
-  ChangeWriter change = outbox_.begin(head);
+  ChangeWriter change(outbox_.end(), head);
   outbox_.commit(change);
 }
 
-void Ledger::record_binding(const Slot& lease, const Client& client, Bytes hostname, Event event,
-                            bool is_partial) {
+// `stored` is what the lease's row has of this client already.
+void Ledger::record_binding(Family family, Slot& lease, const Client& client, Event event,
+                            uint8_t stored) {
+  static_assert(ClientAttributes::headroom <= sizeof(ChangeHead));
+  uint8_t* const out = outbox_.end();
+  const size_t copied = client.layout->attributes.write(out + sizeof(ChangeHead), client.message);
+  NameBuffer room;
+  Bytes hostname = client.hostname(room);
+  const uint8_t brought =
+      contents_of(hostname, client.relay, client.circuit_id(), client.remote_id());
   ChangeHead head = head_of(lease, event, State::active);
   head.stage = client.boot.stage();
-  if (is_partial) head.flags |= change_flag::partial;
-  ChangeWriter change = outbox_.begin(head);
-  change.add(lease.address.is_v4() ? Attribute::client_id : Attribute::duid, client.identifier);
-  change.add(Attribute::iaids, lease.iaids.wire());
+  // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
+  // Filling in costs the store a lookup, so only a renewal that lacks something asks for it.
+  if ((stored & ~brought) != 0) [[unlikely]]
+    head.flags |= change_flag::partial;
+  lease.flags |= stored | brought;
+  ChangeWriter change(out, head, copied);
+  if (family == Family::v6) {
+    change.add(Attribute::iaids, lease.iaids.wire());
+  } else if (client.keyed_by_id && client.layout->identifier.empty()) [[unlikely]] {
+    change.add(Attribute::client_id, client.identifier);  // its hardware address
+  }
+  if (!client.relay.empty())
+    change.add(Attribute::relay, client.relay.first(family == Family::v4 ? 4 : 16));
   change.add(Attribute::hostname, hostname);
   if (client.host != nullptr) change.add(Attribute::host, bytes_of(client.host->name));
-  change.add(Attribute::relay, client.relay);
-  change.add(Attribute::circuit_id, client.circuit_id());
-  change.add(Attribute::remote_id, client.remote_id());
-  change.add(Attribute::vendor_class, client.vendor_class());
   outbox_.commit(change);
 }
 

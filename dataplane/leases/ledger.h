@@ -19,7 +19,7 @@ struct Grant {
   uint32_t iaid = 0;
   bool secondary = false;  // for a further IA of the same message
 
-  void set(Prefix its_leased, const Place& its_place, Slot* its_slot) {
+  void set(Prefix its_leased, Place its_place, Slot* its_slot) {
     leased.address = its_leased.address;
     leased.length = its_leased.length;
     place = its_place;
@@ -53,12 +53,14 @@ class Ledger {
   const Snapshot& snapshot() const { return *snapshot_; }
   const Stock& stock() const { return *stock_; }
   bool is_settled() const { return is_settled_; }
+  bool trusts_slots() const { return slots_know_pools_; }
   // Counts the changes of the topology and of the server's DUID.
   uint64_t topology_serial() const { return topology_serial_; }
   Seconds now() const { return now_; }
   LeaseTable& table() { return table_; }
   const LeaseTable& table() const { return table_; }
   Outbox& outbox() { return outbox_; }
+  const Outbox& outbox() const { return outbox_; }
   Reports& reports() { return reports_; }
 
   // As Snapshot::place(), but quick for an address with a slot in a pool of the `likely` subnet.
@@ -80,7 +82,7 @@ class Ledger {
   // The same, but the offer must wait until control has found the address silent.
   void offer_after_probe(Grant& grant, const Client& client);
   // Starts or extends a lease.
-  void bind(Grant& grant, const Client& client, Seconds lease_time);
+  void bind(Family family, Grant& grant, const Client& client, Seconds lease_time);
   void end(Slot& lease, Event event);
   void decline(Slot& lease);
   // Ends a lease, a quarantine or an observation that its machine has not given up.
@@ -111,13 +113,14 @@ class Ledger {
   Slot& slot_for(Grant& grant, const Client& client);
   void make_offer(Grant& grant, const Client& client);
   void hold(Slot& slot, const Grant& grant, const Client& client);
+  void bind_anew(Grant& grant, const Client& client, Seconds ends);
   void restore(Slot& lease);
   void drain(Slot& lease);
   void set_free(Slot& slot);
   ChangeHead head_of(const Slot& slot, Event event, State state) const;
   void record(const Slot& slot, Event event, State state);
-  void record_binding(const Slot& lease, const Client& client, Bytes hostname, Event event,
-                      bool is_partial);
+  void record_binding(Family family, Slot& lease, const Client& client, Event event,
+                      uint8_t stored);
 
   const Snapshot* snapshot_ = nullptr;
   const Stock* stock_ = nullptr;

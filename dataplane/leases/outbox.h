@@ -17,9 +17,10 @@ class Outbox {
   static constexpr size_t capacity = 2 * headroom;
 
   // A worker asks this before it changes anything, so that it never has to undo.
-  bool has_room() const { return size_ + headroom <= capacity; }
+  bool has_room() const { return size_ <= capacity - headroom; }
 
-  ChangeWriter begin(const ChangeHead& head) { return {buffer_.get() + size_, head}; }
+  // Where the next change goes.
+  uint8_t* end() { return buffer_.get() + size_; }
   void commit(ChangeWriter& writer) { size_ += writer.finish().bytes().size(); }
 
   // Everything written so far is durable once this ticket is.

@@ -43,6 +43,7 @@ class Iaids {
     }
     return false;
   }
+  bool is_just(uint32_t iaid) const { return count_ == 1 && at(0) == iaid; }
   bool empty() const { return count_ == 0; }
   void clear() { count_ = 0; }
   // When full, forgets the oldest.

@@ -4,7 +4,8 @@ namespace leasehold {
 namespace {
 
 void record_takeover(Ledger& ledger, const Slot& lease, Event event) {
-  ChangeWriter change = ledger.outbox().begin(
+  ChangeWriter change(
+      ledger.outbox().end(),
       {.address = lease.address,
        .ends = lease.ends,
        .config_version = ledger.snapshot().version,

@@ -46,11 +46,8 @@ const BootName* name_for(const BootProfile& profile, const BootClient& client) {
 }
 
 BootForm form_for(const Request& request, const Subnet& subnet) {
-  const BootProfile* profile = profile_for(request, subnet);
-  const size_t size = profile != nullptr
-                          ? server_for(*profile, request, subnet, request.family()).text().size()
-                          : 0;
-  return {profile, request.client.boot.architecture, static_cast<uint8_t>(size)};
+  return {profile_for(request, subnet), request.client.boot.architecture,
+          static_cast<uint8_t>(own_boot_server(request, subnet, request.family()).text().size())};
 }
 
 }  // namespace
@@ -76,23 +73,25 @@ BootClient boot_client_of(const Shape6& message, Bytes vendor_class) {
 
 const BootProfile* profile_for(const Request& request, const Subnet& subnet) {
   const Client& client = request.client;
-  const bool host_has_one = client.host != nullptr && client.host->boot != 0;
-  const ProfileId id = host_has_one ? client.host->boot : client.classes->boot();
-  return id != 0 ? request.topology->profile(id) : subnet.boot;
+  if (client.host != nullptr && client.host->boot != 0) [[unlikely]]
+    return request.topology->profile(client.host->boot);
+  const BootProfile* of_class = client.classes->profile();
+  return of_class != nullptr ? of_class : subnet.boot;
 }
 
-const BootServer& server_for(const BootProfile& profile, const Request& request,
-                             const Subnet& subnet, Family family) {
-  const auto index = static_cast<size_t>(family);
-  if (!profile.servers[index].text().empty()) return profile.servers[index];
-  return subnet.own_address ? subnet.boot_server : request.attachment->boot_servers[index];
+const BootServer& own_boot_server(const Request& request, const Subnet& subnet, Family family) {
+  return subnet.own_address ? subnet.boot_server
+                            : request.attachment->boot_servers[static_cast<size_t>(family)];
 }
 
 BootFile::BootFile(const BootForm& form, Loader loader, Family family) {
   const BootName* name =
-      form.server_size != 0 ? name_for(*form.profile, {loader, form.architecture}) : nullptr;
+      form.profile != nullptr ? name_for(*form.profile, {loader, form.architecture}) : nullptr;
   if (name == nullptr) return;
-  const Value server(Source::boot_server, 0, form.server_size);
+  const BootServer* named = form.named_server(family);
+  const Value server =
+      named != nullptr ? Value(named->text()) : Value(Source::boot_server, 0, form.server_size);
+  if (server.empty()) return;
   // RFC 5970 §3.1: DHCPv6 has URLs only. So has HTTP boot.
   const bool is_http = loader == Loader::http;
   if (!name->is_url && (is_http || family == Family::v6)) {

@@ -12,15 +12,20 @@ BootClient boot_client_of(const Shape6& message, Bytes vendor_class);
 
 // The host's profile, else that of its first class with one, else the subnet's. May be null.
 const BootProfile* profile_for(const Request& request, const Subnet& subnet);
-// The profile's server, else this one. It may have no address.
-const BootServer& server_for(const BootProfile& profile, const Request& request,
-                             const Subnet& subnet, Family family);
+// This server, for a profile that names no other. It may have no address.
+const BootServer& own_boot_server(const Request& request, const Subnet& subnet, Family family);
 
 // What the name of a client's boot file depends on, besides its shape and the text in its holes.
 struct BootForm {
+  // Null if the profile leaves that to this server.
+  const BootServer* named_server(Family family) const {
+    const BootServer& server = profile->servers[static_cast<size_t>(family)];
+    return server.text().empty() ? nullptr : &server;
+  }
+
   const BootProfile* profile = nullptr;
   uint16_t architecture = 0;
-  uint8_t server_size = 0;  // of the server's text; 0 if there is no server
+  uint8_t server_size = 0;  // of this server's text; 0 if it has no address
 };
 
 // What a client is to load.

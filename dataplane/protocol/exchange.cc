@@ -9,7 +9,7 @@ bool Exchange::own_lease(Prefix leased, Grant& grant) const {
   if (slot == nullptr || !slot->is_lease() || slot->prefix_length != leased.length ||
       !request.client.is_stage_of(*slot)) [[unlikely]]
     return false;
-  const Place place = ledger.place(leased, slot, *request.subnet);
+  Place place = ledger.place(leased, slot, *request.subnet);
   if (place.subnet->link != request.link) [[unlikely]]
     return false;
   grant.set(leased, place, slot);
@@ -33,14 +33,15 @@ Seconds Exchange::lease_time(const Grant& grant) const {
   if (time == 0)
     time =
         grant.place.pool != nullptr ? grant.place.pool->lease_time : grant.place.subnet->lease_time;
-  const BootProfile* profile =
-      client.boot.is_firmware() ? profile_for(request, *grant.place.subnet) : nullptr;
+  if (!request.layout->may_get_short_lease) [[likely]]
+    return time;
+  const BootProfile* profile = profile_for(request, *grant.place.subnet);
   return profile != nullptr && profile->firmware_lease_time != 0
              ? std::min(time, profile->firmware_lease_time)
              : time;
 }
 
-Seconds Exchange::renew(Grant& grant) const {
+Seconds Exchange::renew(Family family, Grant& grant) const {
   Slot& lease = *grant.slot;
   ledger.review(lease, grant.place, request.client.host);
   if (lease.use != Use::active) [[unlikely]] {
@@ -49,7 +50,7 @@ Seconds Exchange::renew(Grant& grant) const {
   }
   grant.secondary = lease.has(change_flag::secondary);
   const Seconds time = lease_time(grant);
-  ledger.bind(grant, request.client, time);
+  ledger.bind(family, grant, request.client, time);
   return time;
 }
 

@@ -18,6 +18,9 @@ struct Exchange {
     return {*request.link, *request.subnet, request.client, kind, hint};
   }
 
+  bool find_held(Family family, uint32_t iaid, Grant& grant) const {
+    return allocator.find_held(*request.subnet, request.client, family, iaid, grant);
+  }
   // Whether this very boot stage holds that lease on this link. If so, `grant` tells of it.
   bool own_lease(Prefix leased, Grant& grant) const;
   // False if another server on the link may have leased the address, and is the one to answer.
@@ -26,11 +29,13 @@ struct Exchange {
   Seconds lease_time(const Grant& grant) const;
   // Answers the renewal of a lease that the client holds: a full time, what is left of a draining
   // lease, or 0 if the client must leave.
-  Seconds renew(Grant& grant) const;
+  Seconds renew(Family family, Grant& grant) const;
 
   // Ends the client's other leases of the grant's kind, which it has given up by starting over.
   template <class Predicate>
   void replace_others(const Grant& grant, Predicate is_kept) const {
+    if (ledger.table().is_only_one_of(request.client.index_key, *grant.slot)) [[likely]]
+      return;
     ledger.table().for_each_of_client(request.client.index_key, [&](Slot& other) {
       if (&other != grant.slot && other.is_lease() && !is_kept(other)) [[unlikely]]
         Exchange(*this).replace(other, grant);

@@ -5,36 +5,54 @@
 
 namespace leasehold {
 
-static_assert(Memberships::capacity + RuleMatches::capacity + 2 <= Sources::max_layers);
+static_assert(Memberships::capacity + RuleMatches::capacity <= Sources::max_layers);
 
-// Calls visit(const OptionSet&, bool is_clients_own) for the sets of options that apply to a reply:
-// the host's, then those of each class, of [dnsmasq], and of the pool or subnet. None is empty.
-template <class Visitor>
-void for_each_layer(const Request& request, const Place& place, Family family, Visitor visit) {
-  const bool v4 = family == Family::v4;
-  const auto add = [&](const OptionSet& layer, bool is_clients_own) {
-    if (layer.layout() != 0) visit(layer, is_clients_own);
-  };
-  if (const Host* host = request.client.host) add(v4 ? host->options4 : host->options6, true);
-  for (const ClientClass* each : *request.client.classes)
-    add(v4 ? each->options4 : each->options6, true);
-  if (request.tagged != nullptr) [[unlikely]] {
-    for (const RuleMatch& match : RuleMatches(request, *place.subnet))
-      add(match.rule->options, match.rank == RuleMatch::Rank::client);
+// A set of options that applies to a reply.
+struct OptionLayer {
+  const OptionSet* options;
+  Source source;  // of its values
+  bool is_clients_own;
+};
+
+// Calls visit(OptionLayer) for the host's options, then for those of each class, of [dnsmasq], and
+// of the pool or subnet. Classes that follow from the shape are the same wherever a template is
+// used, so they go to visit_shapes(const Memberships&) instead.
+template <class Visitor, class ShapeVisitor>
+void for_each_layer(const Request& request, const Place& place, Family family, Visitor visit,
+                    ShapeVisitor visit_shapes) {
+  const Client& client = request.client;
+  if (client.host != nullptr && client.host->options(family).layout() != 0) [[unlikely]]
+    visit({&client.host->options(family), Source::host_options, true});
+  size_t further = 0;
+  if (request.layout->has_all_classes) [[likely]] {
+    visit_shapes(*client.classes);
+  } else {
+    for (const ClientClass* each : *client.classes)
+      visit({&each->options(family), Sources::layer(further++), true});
   }
-  add(place.options(), false);
+  if (request.tagged != nullptr) [[unlikely]] {
+    for (const RuleMatch& match : RuleMatches(request, *place.subnet)) {
+      visit(
+          {&match.rule->options, Sources::layer(further++), match.rank == RuleMatch::Rank::client});
+    }
+  }
+  visit({&place.options(), Source::place_options, false});
 }
 
 // Tells `sources` where those layers have their values, and returns a digest of all else that
-// OptionLayers shows of them.
+// OptionLayers shows of them, beyond what the shape tells.
 inline uint64_t locate_layers(const Request& request, const Place& place, Family family,
                               Sources& sources) {
   uint64_t digest = 0;
-  const uint8_t** next = &sources[Source::first_layer];
-  for_each_layer(request, place, family, [&](const OptionSet& layer, bool is_clients_own) {
-    *next++ = layer.values();
-    digest = 5 * digest + layer.layout() + (is_clients_own ? 1 : 0);
-  });
+  const auto locate = [&](OptionLayer layer) {
+    sources[layer.source] = layer.options->hole_values();
+    prefetch_line(layer.options->hole_values());
+    digest += layer.options->layout();
+    if (layer.source != Source::place_options)
+      digest =
+          mix(digest + 2 * static_cast<uint64_t>(layer.source) + (layer.is_clients_own ? 1 : 0));
+  };
+  for_each_layer(request, place, family, locate, [](const Memberships&) {});
   return digest;
 }
 
@@ -44,13 +62,18 @@ class OptionLayers {
  public:
   OptionLayers() = default;
   OptionLayers(const Request& request, const Place& place) {
-    for_each_layer(request, place, request.family(),
-                   [&](const OptionSet& layer, bool is_clients_own) {
-                     layers_[count_++] = &layer;
-                     unsent_ |= layer.codes();
-                     if (is_clients_own) own_count_ = count_;
-                   });
-    if (request.family() == Family::v4) discard(TaggedRule::next_server);
+    const Family family = request.family();
+    const auto add = [&](OptionLayer layer) {
+      if (layer.options->layout() == 0) return;
+      sources_[count_] = layer.source;
+      layers_[count_++] = layer.options;
+      unsent_ |= layer.options->codes();
+      if (layer.is_clients_own) own_count_ = count_;
+    };
+    for_each_layer(request, place, family, add, [&](const Memberships& classes) {
+      for (const ClientClass* each : classes) add({&each->options(family), all_literal, true});
+    });
+    if (family == Family::v4) discard(TaggedRule::next_server);
   }
 
   // Whether the option is given for the client's host, or for a class or a tag of it.
@@ -69,8 +92,9 @@ class OptionLayers {
       const OptionSet::Entry* entry = layers_[i]->find(code);
       if (entry == nullptr) continue;
       if (entry->withheld) break;
-      if (layers_[i]->is_literal(*entry)) return layers_[i]->value(*entry);
-      return Value(Sources::layer(i), entry->offset, entry->size);
+      if (sources_[i] == all_literal || layers_[i]->is_literal(*entry))
+        return layers_[i]->value(*entry);
+      return Value(sources_[i], layers_[i]->hole_offset(*entry), entry->size);
     }
     return std::nullopt;
   }
@@ -87,10 +111,14 @@ class OptionLayers {
   }
 
  private:
+  static constexpr Source all_literal = Source::mark;
+  static constexpr size_t capacity = Sources::max_layers + 2;
+
   CodeSet unsent_;
   size_t own_count_ = 0;
   size_t count_ = 0;
-  std::array<const OptionSet*, Sources::max_layers> layers_;
+  std::array<const OptionSet*, capacity> layers_;
+  std::array<Source, capacity> sources_;
 };
 
 }  // namespace leasehold

@@ -34,9 +34,9 @@ uint16_t find_boot_item(const Message4& message) {
   if (BootFile(request, subnet).empty()) return Drop::no_boot_file;
   answer.exists = true;
   answer.grant.place = {&subnet};
-  answer.outcome = {.type = is_boot_service ? Type4::ack : Type4::offer,
-                    .is_proxy = true,
-                    .boot_item = find_boot_item(request.v4)};
+  answer.form.outcome = {.type = is_boot_service ? Type4::ack : Type4::offer,
+                         .is_proxy = true,
+                         .boot_item = find_boot_item(request.v4)};
   return Drop::none;
 }
 

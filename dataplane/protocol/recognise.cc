@@ -97,7 +97,7 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
   return std::nullopt;
 }
 
-[[gnu::flatten, gnu::noinline]] void add_own_classes(Request& request) {
+void add_own_classes(Request& request) {
   request.own_classes = request.layout->classes;
   request.topology->classes_by_client.match([&](Field field) { return value_of(request, field); },
                                             request.own_classes);
@@ -105,13 +105,21 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
 }
 
 // RFC 5970 §3.3: of several, the first that there is a file for.
-[[gnu::noinline]] void choose_architecture(Request& request) {
+void choose_architecture(Request& request) {
   const Bytes listed = value_of(request, {Field::Kind::architecture}).value_or(Bytes());
+  if (listed.size() < 4) return;
   for (size_t at = 0; at + 2 <= listed.size(); at += 2) {
     request.client.boot.architecture = load_be16(&listed[at]);
     if (!BootFile(request, *request.subnet).empty()) return;
   }
   request.client.boot = request.layout->boot;
+}
+
+[[gnu::flatten, gnu::noinline]] Drop recognise_kind(Request& request) {
+  if (!request.layout->has_all_classes) add_own_classes(request);
+  if (request.client.classes->is_ignored()) return Drop::ignored;
+  choose_architecture(request);
+  return Drop::none;
 }
 
 }  // namespace
@@ -127,12 +135,7 @@ Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& reque
   if (client.host != nullptr && client.host->ignored) [[unlikely]]
     return Drop::ignored;
   client.classes = &request.layout->classes;
-  if (!request.topology->classes_by_client.empty()) add_own_classes(request);
-  if (client.classes->is_ignored()) [[unlikely]]
-    return Drop::ignored;
-  if (request.layout->lists_architectures) [[unlikely]]
-    choose_architecture(request);
-  return Drop::none;
+  return request.layout->is_recognised ? Drop::none : recognise_kind(request);
 }
 
 }  // namespace leasehold

@@ -10,29 +10,28 @@ struct Answer {
   bool waits_for_disk = false;
 };
 
-// The steps towards a form that are the same in both families. They tell `sources` what is to fill
-// the holes of its template.
-inline ReplyForm begin_form(const Request& request, Sources& sources) {
+// The part of a form that is the same in both families. `place` has the reply's options, if it is
+// to have any. Tells `sources` what is to fill the holes, and returns this server's boot address.
+inline Address find_common_form(const Request& request, const Place& place, bool has_options,
+                                Family family, ReplyForm& form, Sources& sources) {
+  const BootServer& server = own_boot_server(request, *place.subnet, family);
   sources[Source::request] = request.client.message;
-  return {request.layout->shape, request.attachment->interface.mtu};
-}
-
-// For a client that boots. Returns its server, or null.
-inline const BootServer* add_boot(const Request& request, const Subnet& subnet, Family family,
-                                  ReplyForm& form, Sources& sources) {
-  form.boot = {profile_for(request, subnet), request.client.boot.architecture};
-  if (form.boot.profile == nullptr) return nullptr;
-  const BootServer& server = server_for(*form.boot.profile, request, subnet, family);
-  form.boot.server_size = static_cast<uint8_t>(server.text().size());
   sources[Source::boot_server] = server.text().data();
-  return &server;
+  form = {.option_layouts = has_options ? locate_layers(request, place, family, sources) : 0,
+          .profile = profile_for(request, *place.subnet),
+          .shape = request.layout->shape,
+          .mtu = request.attachment->interface.mtu,
+          .architecture = request.client.boot.architecture,
+          .server_size = static_cast<uint8_t>(server.text().size()),
+          .selects_subnet = request.subnet->subnet_selection};
+  return server.address();
 }
 
-// A reply that is whole but for finish_checksum().
+// A padded frame that is whole but for finish_checksum().
 struct Written {
-  std::span<uint8_t> udp;  // empty if it did not fit a frame
+  uint8_t* payload;
+  uint16_t size;  // 0 if it did not fit a frame
   bool omits_relay_information;
-  bool is_remembered;  // its template was
 };
 
 // Writes templates, remembers them and fills them. A worker has one, for all its replies.
@@ -43,23 +42,32 @@ class ReplyWriter {
     templates6.clear();
   }
 
+  uint64_t templates_written() const { return templates_written_; }
+
   // Calls write(TemplateDraft&), which gives a ReplyTemplate, and remembers that if it can.
   template <class Form, class Write>
-  const ReplyTemplate& write_template(TemplateCache<Form>& cache, const Form& form, Write write) {
+  const ReplyTemplate& write_template(TemplateCache<Form>& cache, const Form& form,
+                                      uint16_t from_port, Write write) {
+    ++templates_written_;
     written_ = write(draft_);
-    return form.common.shape != 0 ? cache.add(form.key(), written_) : written_;
+    draft_.add_headers(Form::family, written_.size, from_port);
+    return form.common.shape != 0 ? cache.add(form, written_) : written_;
   }
 
-  void fill(const ReplyTemplate& reply, const Request& request, Sources& sources,
-            uint8_t* payload) {
+  // Returns where the payload is.
+  uint8_t* fill(const ReplyTemplate& reply, const Request& request, Family family, Sources& sources,
+                uint8_t* frame) {
+    uint8_t* const payload = frame + payload_offset(family, request.attachment->interface.vlan);
     if (reply.reads_mac) sources[Source::mac] = mac_text_.write(request.client.mac);
-    reply.fill(payload, sources);
+    reply.fill_frame(family, payload, sources);
+    return payload;
   }
 
   TemplateCache<Form4> templates4;
   TemplateCache<Form6> templates6;
 
  private:
+  uint64_t templates_written_ = 0;
   MacText mac_text_;
   ReplyTemplate written_;
   TemplateDraft draft_;

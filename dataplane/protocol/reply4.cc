@@ -10,18 +10,18 @@ namespace {
 Target destination(const Request& request, const Answer4& answer) {
   const Message4& message = request.v4;
   const Headers& sender = request.headers;
-  const Type4 type = answer.outcome.type;
+  const Type4 type = answer.form.outcome.type;
   // UEFI asks port 4011 from port 4011, and iPXE from 68.
   if (request.to_port() == udp_port::boot_service && sender.from4().as_v4() != 0) [[unlikely]]
     return {sender.from4(), sender.from_mac(), sender.from_port()};
   // RFC 1542 §5.4: BOOTP tries ciaddr before giaddr.
-  if (message.giaddr() && !(type == Type4::bootp && message.ciaddr())) [[likely]] {
-    return {message.giaddr(), sender.from_mac(),
+  if (request.origin.low() != 0 && !(type == Type4::bootp && message.ciaddr())) [[likely]] {
+    return {request.origin, sender.from_mac(),
             message.relay().source_port ? sender.from_port() : udp_port::server4};
   }
   if (type != Type4::nak) {
     if (message.ciaddr()) return {message.ciaddr(), sender.from_mac(), udp_port::client4};
-    if (answer.outcome.gives_address && request.client.mac && !message.wants_broadcast())
+    if (answer.form.outcome.gives_address && request.client.mac && !message.wants_broadcast())
       return {answer.grant.leased.address, &request.client.mac, udp_port::client4};
   }
   return {limited_broadcast, &broadcast_mac, udp_port::client4};
@@ -40,39 +40,15 @@ bool has_options(const Outcome4& outcome) {
   return outcome.type != Type4::nak && !outcome.is_proxy;
 }
 
-OptionLayers layers_for(const Request& request, const Answer4& answer) {
-  return has_options(answer.outcome) ? OptionLayers(request, answer.grant.place) : OptionLayers();
-}
-
-[[gnu::cold, gnu::noinline]] void take_tagged_next_server(const Request& request, Answer4& answer) {
-  const std::optional<Value> given = layers_for(request, answer).find(TaggedRule::next_server);
-  if (given && given->size() == 4)
-    answer.next_server = load_be32(given->bytes(answer.sources).data());
-}
-
-Form4 form_of(const Request& request, Answer4& answer) {
-  const Place& place = answer.grant.place;
-  answer.next_server = answer.own_address = own_address_for(request, *place.subnet);
-  Form4 form{begin_form(request, answer.sources), answer.outcome, request.subnet->subnet_selection};
-  if (has_options(answer.outcome)) [[likely]]
-    form.common.option_layouts = locate_layers(request, place, Family::v4, answer.sources);
-  if (request.client.boot) {
-    const BootServer* server =
-        add_boot(request, *place.subnet, Family::v4, form.common, answer.sources);
-    if (form.common.boot.server_size != 0) answer.next_server = server->address().as_v4();
-    if (request.tagged != nullptr) [[unlikely]]
-      take_tagged_next_server(request, answer);
-  }
-  return form;
-}
-
-[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, Answer4& answer,
+[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Answer4& answer,
                                                     ReplyWriter& writer) {
-  const Form4 form = form_of(request, answer);
-  return writer.write_template(writer.templates4, form, [&](TemplateDraft& draft) {
-    return write_template4(draft, form, request.v4, request.layout->boot.loader,
-                           layers_for(request, answer));
-  });
+  const Form4& form = answer.form;
+  return writer.write_template(
+      writer.templates4, form, request.to_port(), [&](TemplateDraft& draft) {
+        return write_template4(
+            draft, form, request.v4, request.layout->boot.loader,
+            has_options(form.outcome) ? OptionLayers(request, answer.grant.place) : OptionLayers());
+      });
 }
 
 }  // namespace
@@ -83,41 +59,46 @@ uint32_t own_address_for(const Request& request, const Subnet& subnet) {
   return (subnet.own_address ? subnet.own_address : request.attachment->address4).as_v4();
 }
 
-uint32_t server_id_for(const Request& request, uint32_t own_address) {
-  const Address override = request.v4.server_id_override();  // RFC 5107 §4
-  return override ? override.as_v4() : own_address;
+void name_server(const Request& request, const Subnet& subnet, Answer4& answer) {
+  answer.server_id = answer.own_address = own_address_for(request, subnet);
+  if (const Address override = request.v4.server_id_override()) [[unlikely]]
+    answer.server_id = override.as_v4();  // RFC 5107 §4
 }
 
-void find_form(const Request& request, Answer4& answer, const ReplyWriter& writer) {
-  writer.templates4.begin(answer.lookup, form_of(request, answer).key());
+void find_form(const Request& request, Answer4& answer) {
+  const Place& place = answer.grant.place;
+  if (place.subnet != request.subnet) [[unlikely]]
+    name_server(request, *place.subnet, answer);
+  answer.boot_server = find_common_form(request, place, has_options(answer.form.outcome),
+                                        Family::v4, answer.form.common, answer.sources)
+                           .as_v4();
 }
 
 Written write_reply(const Request& request, Answer4& answer, const Snapshot& /*snapshot*/,
                     ReplyWriter& writer, uint8_t* frame) {
-  const ReplyTemplate* reply = writer.templates4.find(answer.lookup);
-  const bool is_remembered = reply != nullptr;
-  if (!is_remembered) [[unlikely]]
+  const ReplyTemplate* reply = writer.templates4.find(answer.form, answer.home);
+  if (reply == nullptr) [[unlikely]]
     reply = &new_template(request, answer, writer);
 
-  const Message4& message = request.v4;
-  const uint32_t own_address = answer.own_address;
-  const Interface& interface = request.attachment->interface;
-  uint8_t* const payload = frame + payload_offset(Family::v4, interface.vlan);
-  writer.fill(*reply, request, answer.sources, payload);
-  store_be32(payload + reply->mark(Variable4::next_server), answer.next_server);
-  store_be32(payload + reply->mark(Variable4::server_id), server_id_for(request, own_address));
+  uint8_t* const payload = writer.fill(*reply, request, Family::v4, answer.sources, frame);
+  Message4 message = request.v4;
+  const Outcome4& outcome = answer.form.outcome;
+  store_be32(payload + reply->mark(Variable4::own_address), answer.own_address);
+  store_be32(payload + reply->mark(Variable4::boot_server), answer.boot_server);
+  store_be32(payload + reply->mark(Variable4::server_id), answer.server_id);
   set_times(*reply, payload, answer.lease_time, message.xid());
   copy_fixed_fields(payload, message);
-  if (answer.outcome.type != Type4::offer && answer.outcome.type != Type4::nak)
+  if (outcome.type != Type4::offer && outcome.type != Type4::nak)
     std::memcpy(payload + bootp::ciaddr, message.header() + bootp::ciaddr, 4);
-  if (answer.outcome.gives_address) [[likely]] {
+  if (outcome.gives_address) [[likely]] {
     store_be32(payload + bootp::yiaddr, answer.grant.leased.address.as_v4());
-  } else if (answer.outcome.type != Type4::ack && message.giaddr()) {
+  } else if (outcome.type != Type4::ack && message.giaddr()) {
     payload[bootp::flags] |= bootp::broadcast_flag;  // RFC 2131 §4.3.2
   }
-  const Target from{Address::v4(own_address), &interface.mac, request.to_port()};
-  return {write_headers4(payload, reply->size, from, destination(request, answer), interface.vlan),
-          reply->omits_relay_information, is_remembered};
+  const Interface& interface = request.attachment->interface;
+  address_headers(Family::v4, payload, {Address::v4(answer.own_address), &interface.mac},
+                  destination(request, answer), interface.vlan);
+  return {payload, reply->size, reply->omits_relay_information};
 }
 
 }  // namespace leasehold

@@ -8,7 +8,7 @@ namespace {
 
 // RFC 8415 §18.3.10, RFC 8357 §5.2.
 uint16_t port_for(const Request& request) {
-  const auto relays = request.v6.relays();
+  const std::span relays = request.v6.relays();
   if (relays.empty()) return udp_port::client6;
   return relays.front().source_port.empty() ? udp_port::server6 : request.headers.from_port();
 }
@@ -17,43 +17,37 @@ uint16_t port_for(const Request& request) {
 uint64_t timers_for(Seconds shortest) {
   if (shortest == infinite) [[unlikely]]
     return ~uint64_t{0};
-  return std::max<uint64_t>(shortest / 2, 1) << 32 | std::max<uint64_t>(shortest * 4ULL / 5, 1);
+  const uint64_t time = std::max<Seconds>(shortest, 2);
+  return time / 2 << 32 | time * 4 / 5;
 }
 
-void fill_ias(const ReplyTemplate& reply, uint8_t* payload, const Answer6& answer) {
+void fill_ias(const ReplyTemplate& reply, uint8_t* payload, const Answer6& answer, size_t count) {
+  const IaOutcomes outcomes = answer.form.outcome.ias;
   uint64_t timers = 0;
   Seconds shortest = infinite;
-  for (const Answer6::Binding& binding : answer.answered()) {
-    if (!answer.outcome.ias.is_leased(binding.ia)) [[unlikely]]
-      continue;
+  for (size_t ia = 0; ia != count; ++ia) {
+    if (!outcomes.is_leased(ia)) continue;
+    const Answer6::Binding& binding = answer.bindings[ia];
     shortest = std::min(shortest, binding.lifetime);
     timers = timers_for(shortest);
-    write_lease(payload + reply.mark(binding.ia) + Writer6::lease_after_timers,
-                binding.grant.leased, binding.lifetime);
+    write_lease(payload + reply.mark(ia) + Writer6::lease_after_timers, binding.grant.leased,
+                binding.lifetime);
   }
-  for (const Answer6::Binding& binding : answer.answered())
-    store_be64(payload + reply.mark(binding.ia), timers);
+  for (size_t ia = 0; ia != count; ++ia) {
+    if (outcomes.is_answered(ia)) store_be64(payload + reply.mark(ia), timers);
+  }
 }
 
-Form6 form_of(const Request& request, Answer6& answer) {
-  Form6 form{begin_form(request, answer.sources), answer.outcome};
-  if (answer.outcome.has_configuration) [[likely]] {
-    form.common.option_layouts = locate_layers(request, answer.place, Family::v6, answer.sources);
-    if (request.client.boot)
-      add_boot(request, *answer.place.subnet, Family::v6, form.common, answer.sources);
-  }
-  return form;
-}
-
-[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, Answer6& answer,
+[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Answer6& answer,
                                                     Bytes server_duid, ReplyWriter& writer) {
-  const Form6 form = form_of(request, answer);
-  return writer.write_template(writer.templates6, form, [&](TemplateDraft& draft) {
-    return write_template6(
-        draft, form, request.v6, request.layout->boot.loader,
-        answer.outcome.has_configuration ? OptionLayers(request, answer.place) : OptionLayers(),
-        server_duid);
-  });
+  const Form6& form = answer.form;
+  return writer.write_template(
+      writer.templates6, form, udp_port::server6, [&](TemplateDraft& draft) {
+        return write_template6(
+            draft, form, request.v6, request.layout->boot.loader,
+            form.outcome.has_configuration ? OptionLayers(request, answer.place) : OptionLayers(),
+            server_duid);
+      });
 }
 
 }  // namespace
@@ -66,26 +60,31 @@ Address source_for(const Request& request) {
                                                                     : attachment.address6;
 }
 
-void find_form(const Request& request, Answer6& answer, const ReplyWriter& writer) {
-  writer.templates6.begin(answer.lookup, form_of(request, answer).key());
+void find_form(const Request& request, Answer6& answer) {
+  find_common_form(request, answer.place, answer.form.outcome.has_configuration, Family::v6,
+                   answer.form.common, answer.sources);
 }
 
 Written write_reply(const Request& request, Answer6& answer, const Snapshot& snapshot,
                     ReplyWriter& writer, uint8_t* frame) {
-  const ReplyTemplate* reply = writer.templates6.find(answer.lookup);
-  const bool is_remembered = reply != nullptr;
-  if (!is_remembered) [[unlikely]]
+  const ReplyTemplate* reply = writer.templates6.find(answer.form, answer.home);
+  if (reply == nullptr) [[unlikely]]
     reply = &new_template(request, answer, snapshot.server_duid, writer);
   if (reply->size == 0) [[unlikely]]
-    return {{}, false, is_remembered};
+    return {};
 
+  uint8_t* const payload = writer.fill(*reply, request, Family::v6, answer.sources, frame);
+  // With a constant count there is no loop.
+  if (answer.form.outcome.ias.is_one_lease()) [[likely]] {
+    fill_ias(*reply, payload, answer, 1);
+  } else {
+    fill_ias(*reply, payload, answer, request.v6.ias().size());
+  }
   const Interface& interface = request.attachment->interface;
-  uint8_t* const payload = frame + payload_offset(Family::v6, interface.vlan);
-  writer.fill(*reply, request, answer.sources, payload);
-  fill_ias(*reply, payload, answer);
-  const Target from{source_for(request), &interface.mac, udp_port::server6};
-  const Target to{request.headers.from6(), request.headers.from_mac(), port_for(request)};
-  return {write_headers6(payload, reply->size, from, to, interface.vlan), false, is_remembered};
+  address_headers(Family::v6, payload, {source_for(request), &interface.mac},
+                  {request.headers.from6(), request.headers.from_mac(), port_for(request)},
+                  interface.vlan);
+  return {payload, reply->size, false};
 }
 
 }  // namespace leasehold

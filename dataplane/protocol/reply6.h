@@ -7,30 +7,27 @@ namespace leasehold {
 
 // What a DHCPv6 reply is to say.
 struct Answer6 : Answer {
-  // For one IA that the reply tells of.
+  // For one IA that the outcome says is leased.
   struct Binding {
-    Grant grant;  // it counts only if the outcome says that the IA is leased
+    Grant grant;
     Seconds lifetime;
-    uint8_t ia;  // its number in the request
   };
 
-  std::span<const Binding> answered() const { return {bindings.data(), binding_count}; }
-
-  uint8_t binding_count = 0;
-  Outcome6 outcome;
-  Place place;  // if the outcome has configuration
-  std::array<Binding, Layout6::max_ias> bindings;
-
-  // Set by find_form().
-  TemplateCache<Form6>::Lookup lookup;
+  Form6 form;   // the decisions set its outcome, and find_form() the rest
+  Place place;  // its options count only if the outcome has configuration
+  const TemplateCache<Form6>::Cell* home;
   Sources sources;
+  std::array<Binding, Layout6::max_ias> bindings;  // as the request has its IAs
 };
 
 // The address that the reply comes from. None if the interface has no IPv6 address.
 Address source_for(const Request& request);
 
-// A reply takes two steps, between which a burst prefetches. `frame` has room for any.
-void find_form(const Request& request, Answer6& answer, const ReplyWriter& writer);
+// A reply takes three steps, each of which prefetches for the next. `frame` has max_padded_size.
+void find_form(const Request& request, Answer6& answer);
+inline void look_ahead(Answer6& answer, const ReplyWriter& writer) {
+  answer.home = writer.templates6.look_ahead(answer.form);
+}
 Written write_reply(const Request& request, Answer6& answer, const Snapshot& snapshot,
                     ReplyWriter& writer, uint8_t* frame);
 

@@ -7,28 +7,21 @@
 // and the layouts of the options, and nothing else. So whatever a reply is to say is either in the
 // form, which is the template's key in the cache, or in a hole.
 //
-// Each key() binds all of its form's members, so one that is added does not compile until it is in
-// the key too.
+// A form has no padding, and its bytes are the key. So a member that is added is in the key too.
 
 namespace leasehold {
 
-template <size_t words>
-using FormKey = std::array<uint64_t, words>;
-
 // The part that both families have.
 struct ReplyForm {
-  uint16_t shape = 0;
-  uint16_t mtu = 0;
-  uint64_t option_layouts = 0;
-  BootForm boot;
+  BootForm boot() const { return {profile, architecture, server_size}; }
 
-  FormKey<3> key() const {
-    const auto& [its_shape, its_mtu, layouts, its_boot] = *this;
-    const auto& [profile, architecture, server_size] = its_boot;
-    return {its_shape | uint64_t{its_mtu} << 16 | uint64_t{architecture} << 32 |
-                uint64_t{server_size} << 48,
-            layouts, reinterpret_cast<uintptr_t>(profile)};
-  }
+  uint64_t option_layouts;
+  const BootProfile* profile;
+  uint16_t shape;
+  uint16_t mtu;
+  uint16_t architecture;
+  uint8_t server_size;
+  bool selects_subnet;
 };
 
 // The message of a NAK.
@@ -44,23 +37,23 @@ struct Outcome4 {
   bool is_proxy = false;   // what to boot, and nothing else
   uint16_t boot_item = 0;  // where the request has its choice from a PXE menu; 0 for none
 };
-static_assert(std::has_unique_object_representations_v<Outcome4>);
 
 struct Form4 {
+  static constexpr Family family = Family::v4;
+
   ReplyForm common;
   Outcome4 outcome;
-  bool selects_subnet;
-
-  FormKey<4> key() const {
-    const auto& [its_common, its_outcome, selects] = *this;
-    const auto [sizes, layouts, profile] = its_common.key();
-    return {sizes | uint64_t{selects} << 56, layouts, profile,
-            std::bit_cast<uint64_t>(its_outcome)};
-  }
 };
 
 // The marks of a DHCPv4 template. Each is four bytes.
-enum class Variable4 : uint8_t { next_server, server_id, lease_time, renewal_time, rebinding_time };
+enum class Variable4 : uint8_t {
+  own_address,
+  boot_server,
+  server_id,
+  lease_time,
+  renewal_time,
+  rebinding_time
+};
 
 // What a reply says of each IA of the request.
 class IaOutcomes {
@@ -76,7 +69,9 @@ class IaOutcomes {
   Status6 status(size_t ia) const {
     return is_leased(ia) ? Status6::success : static_cast<Status6>(get(ia) - first_status);
   }
-  uint64_t bits() const { return nibbles_; }
+  bool empty() const { return nibbles_ == 0; }
+  // Whether the first is leased, and no other is answered.
+  bool is_one_lease() const { return nibbles_ == leased; }
 
  private:
   static constexpr unsigned leased = 1, first_status = 2;
@@ -98,19 +93,13 @@ struct Outcome6 {
   IaOutcomes ias;
   uint64_t withdrawn = 0;  // a bit for each of Layout6::listed that comes back with lifetimes of 0
 };
-static_assert(std::has_unique_object_representations_v<Outcome6> && Layout6::max_listed <= 64 &&
-              Layout6::max_ias <= ReplyTemplate::max_marks);
+static_assert(Layout6::max_listed <= 64 && Layout6::max_ias <= ReplyTemplate::max_marks);
 
 struct Form6 {
-  ReplyForm common;
-  const Outcome6& outcome;
+  static constexpr Family family = Family::v6;
 
-  FormKey<6> key() const {
-    const auto& [its_common, its_outcome] = *this;
-    const auto [sizes, layouts, profile] = its_common.key();
-    const auto [flags, ias, withdrawn] = std::bit_cast<FormKey<3>>(its_outcome);
-    return {sizes, layouts, profile, flags, ias, withdrawn};
-  }
+  ReplyForm common;
+  Outcome6 outcome;
 };
 
 }  // namespace leasehold

@@ -5,14 +5,16 @@ namespace leasehold {
 Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, ParsedLayout& layout,
                    Request& request) {
   if (const Drop drop = layout.parse(snapshot, frame, nullptr); failed(drop)) return drop;
+  request.set_snapshot(snapshot);
   return layout.datagram.family == Family::v4
-             ? read_request<Family::v4>(snapshot, frame.data(), port, layout, request)
-             : read_request<Family::v6>(snapshot, frame.data(), port, layout, request);
+             ? read_request<Family::v4>(frame.data(), port, layout, request)
+             : read_request<Family::v6>(frame.data(), port, layout, request);
 }
 
 Drop find_subnet_and_link(Request& request) {
   const bool v4 = request.family() == Family::v4;
-  const Drop drop = v4 ? find_subnet<Family::v4>(request) : find_subnet<Family::v6>(request);
+  const Drop drop = v4 ? find_subnet<Family::v4>(request, no_subnet)
+                       : find_subnet<Family::v6>(request, no_subnet);
   if (failed(drop)) return drop;
   return v4 ? find_link<Family::v4>(request) : find_link<Family::v6>(request);
 }

@@ -8,7 +8,7 @@ namespace leasehold {
 struct Request {
   const RequestLayout* layout = nullptr;
   Headers headers;
-  const Topology* topology = nullptr;
+  const Topology* topology = nullptr;  // these two stay from one frame to the next
   const TaggedOptions* tagged = nullptr;
   const Attachment* attachment = nullptr;
   const Link* link = nullptr;
@@ -21,6 +21,15 @@ struct Request {
   Message6 v6;
   Memberships own_classes;  // if the client has more than its shape
 
+  void set_snapshot(const Snapshot& snapshot) {
+    topology = snapshot.topology.get();
+    tagged = snapshot.tagged.get();
+  }
+  // The address that most likely tells its subnet, or none.
+  Address location(Family its_family) const {
+    const bool is_relayed = its_family == Family::v4 ? origin.low() != 0 : bool{origin};
+    return is_relayed ? origin : subject;
+  }
   Family family() const { return layout->datagram.family; }
   uint16_t to_port() const { return layout->datagram.to_port; }
   Datagram datagram() const { return headers.datagram(family()); }
@@ -34,40 +43,45 @@ struct Request {
 // Each family's part of the steps below.
 Drop read_request4(Request& request);
 Drop read_request6(Request& request);
-const Subnet* find_subnet4(const Request& request);
-const Subnet* find_subnet6(const Request& request);
+const Subnet* find_subnet4(const Request& request, const Subnet& likely);
+const Subnet* find_subnet6(const Request& request, const Subnet& likely);
 Drop check_link4(const Request& request);
 Drop check_link6(const Request& request);
 
 // All that can be told without a lease table, and so on any worker. It takes three steps, between
 // which a burst prefetches. The layout must be that of the frame's shape, and outlive the request.
 template <Family family>
-Drop read_request(const Snapshot& snapshot, const uint8_t* frame, uint16_t port,
-                  const RequestLayout& layout, Request& request) {
+Drop read_request(const uint8_t* frame, uint16_t port, const RequestLayout& layout,
+                  Request& request) {
   constexpr bool v4 = family == Family::v4;
-  const Headers headers(frame, layout.datagram);
+  Headers headers(frame, layout.datagram);
   request.layout = &layout;
   request.headers = headers;
   const size_t size = layout.datagram.payload.size;
   if (const Drop drop = v4 ? headers.check4(size) : headers.check6(size); failed(drop)) return drop;
-  request.topology = snapshot.topology.get();
-  request.tagged = snapshot.tagged.get();
-  request.attachment = request.topology->attachment(port, headers.vlan());
+  request.attachment = layout.datagram.has_tag()
+                           ? request.topology->attachment(port, headers.vlan())
+                           : request.topology->untagged_attachment(static_cast<uint8_t>(port));
   if (request.attachment == nullptr) [[unlikely]]
     return Drop::unserved_vlan;
   return v4 ? read_request4(request) : read_request6(request);
 }
 
+// `likely` is a guess, and is not retired.
 template <Family family>
-Drop find_subnet(Request& request) {
-  request.subnet = family == Family::v4 ? find_subnet4(request) : find_subnet6(request);
+Drop find_subnet(Request& request, const Subnet& likely) {
+  request.subnet =
+      family == Family::v4 ? find_subnet4(request, likely) : find_subnet6(request, likely);
   return request.subnet != nullptr ? Drop::none : Drop::unknown_link;
 }
 
 template <Family family>
 Drop find_link(Request& request) {
   request.link = request.subnet->link;
-  if (request.subnet->identify_by_id && request.client.id != 0) request.client.keyed_by_id = true;
+  if (request.subnet->identify_by_id && request.client.id != 0) [[unlikely]]
+    request.client.keyed_by_id = true;
+  if (!request.layout->may_select_link) [[likely]]
+    return Drop::none;
   return family == Family::v4 ? check_link4(request) : check_link6(request);
 }
 

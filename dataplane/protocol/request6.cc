@@ -9,22 +9,27 @@ constexpr Address all_relays_and_servers(Uint128{0xff02} << 112 | 0x10002);
 constexpr Address all_servers(Uint128{0xff05} << 112 | 0x10003);
 
 // Not the subnet that delegates a prefix: the prefix numbers links behind its holder.
-const Subnet* subnet_on_wire(const Topology& topology, Address address) {
+[[gnu::noinline]] const Subnet* subnet_on_wire(const Topology& topology, Address address) {
   const Subnet* subnet = address.is_v4() ? nullptr : topology.subnet_at(address);
   return subnet != nullptr && subnet->range.contains(address) ? subnet : nullptr;
 }
 
+bool take_origin(Request& request, Message6 message, const RelayLayer& layer) {
+  const uint8_t* const wire = message.payload() + layer.offset + RelayLayer::link_address_offset;
+  Address address = Address::v6(wire);
+  if (!address || address.is_link_local()) [[unlikely]]
+    return false;
+  request.origin = address;
+  request.client.relay = {wire, 16};
+  return true;
+}
+
 // RFC 8415 §13.1: the link-address nearest the client that says anything.
-void find_origin(Request& request) {
+[[gnu::noinline]] void search_origin(Request& request) {
   request.origin = {};
   request.client.relay = {};
   for (const RelayLayer& layer : std::views::reverse(request.v6.relays())) {
-    const Address address = request.v6.address_at(layer.link_address());
-    if (!address || address.is_link_local()) [[unlikely]]
-      continue;
-    request.origin = address;
-    request.client.relay = request.v6.at(layer.link_address());
-    return;
+    if (take_origin(request, request.v6, layer)) return;
   }
 }
 
@@ -44,18 +49,11 @@ Mac mac_in_duid(Bytes duid) {
   return Mac::from(duid.last(sizeof(Mac)).data());
 }
 
-// Each boot stage invents its own DUID, so the machine is its MAC, from the best witness there is.
-uint64_t mac_of(const Request& request) {
+[[gnu::noinline]] uint64_t unreported_mac(const Request& request) {
   const Message6& message = request.v6;
   if (message.relays().empty()) return request.headers.from_mac()->bits();
-  const RelayLayer& nearest = message.relays().back();
-  if (!nearest.client_mac.empty()) [[likely]] {
-    const uint64_t mac = mac_bits_at(message.at(nearest.client_mac).data());
-    const bool is_multicast = (mac & 1) != 0;
-    if (mac != 0 && !is_multicast) [[likely]]
-      return mac;
-  }
-  if (const Mac mac = mac_in_eui64(message.address_at(nearest.peer_address()))) return mac.bits();
+  const Address peer = message.address_at(message.layout().nearest.peer_address());
+  if (const Mac mac = mac_in_eui64(peer)) return mac.bits();
   return mac_in_duid(message.client_id()).bits();
 }
 
@@ -72,46 +70,65 @@ uint64_t mac_of(const Request& request) {
   return stranded;
 }
 
-void identify6(Request& request) {
-  const Message6& message = request.v6;
+// Each boot stage invents its own DUID, so the machine is its MAC, from the best witness there is.
+void identify6(Request& request, Message6 message) {
+  const RequestLayout& layout = *request.layout;
   Client& client = request.client;
-  const uint64_t mac = mac_of(request);
-  client.set_identity(mac, mac == 0);
-  client.identifier = message.client_id();
-  client.id = digest(client.identifier);
   client.message = message.payload();
-  client.layout = &request.layout->client;
-  client.boot = request.layout->boot;
+  client.layout = &layout.client;
+  client.boot = layout.boot;
+  client.identifier = layout.client.identifier.in(message.payload());
+  client.id = digest(client.identifier);
+  const uint16_t reported = message.layout().nearest.client_mac.offset;
+  uint64_t mac = reported != 0 ? mac_bits_at(message.payload() + reported) : 0;
+  const bool is_multicast = (mac & 1) != 0;
+  if (mac != 0 && !is_multicast) [[likely]]
+    return client.set_identity(mac, false);
+  mac = unreported_mac(request);
+  client.set_identity(mac, mac == 0);
+}
+
+// The last that the first IA lists.
+Address subject_of(Message6 message) {
+  if (message.layout().listed_count == 0) return {};
+  const Ia& ia = message.layout().ias[0];
+  for (size_t place = ia.end_of_listed; place-- != 0;) {
+    if (Address listed = message.listed(ia, place).address) [[likely]]
+      return listed;
+  }
+  return {};
 }
 
 }  // namespace
 
 Drop read_request6(Request& request) {
   const RequestLayout& layout = *request.layout;
-  const Address to = request.headers.to6();
+  Address to = request.headers.to6();
   request.unicast = true;
-  if (to != request.attachment->address6) {
+  if (to != request.attachment->address6) [[unlikely]] {
     request.unicast = to != all_relays_and_servers && to != all_servers;
     if (request.unicast && !request.topology->is_own(to)) return Drop::not_for_us;
   }
   if (failed(layout.fault)) return layout.fault;
-  const Message6 message = request.v6 = {request.headers.payload(), layout.v6};
-  find_origin(request);
-  request.subject = {};
-  if (!message.ias().empty()) {
-    message.for_each_listed(message.ias()[0],
-                            [&](Prefix listed) { request.subject = listed.address; });
-  }
-  identify6(request);  // before the checks, so that a trace can tell whose message fails them
+  Message6 message(request.headers.payload(), layout.v6);
+  request.v6 = message;
+  const bool is_relayed = layout.v6.relay_count != 0;
+  if (!is_relayed || !take_origin(request, message, layout.v6.nearest)) [[unlikely]]
+    search_origin(request);
+  request.subject = subject_of(message);
+  identify6(request,
+            message);  // before the checks, so that a trace can tell whose message fails them
   if (failed(layout.refusal)) return layout.refusal;
   // RFC 9915 §16.
-  return request.unicast && message.relays().empty() ? Drop::client_unicast : Drop::none;
+  return !is_relayed && request.unicast ? Drop::client_unicast : Drop::none;
 }
 
-const Subnet* find_subnet6(const Request& request) {
+// A relay inside a delegated prefix is on another wire than the subnet that delegates it.
+const Subnet* find_subnet6(const Request& request, const Subnet& likely) {
   const Topology& topology = *request.topology;
   if (request.origin) [[likely]]
-    return request.origin.is_v4() ? nullptr : topology.subnet_at(request.origin, Family::v6);
+    return likely.range.contains(request.origin) ? &likely
+                                                 : subnet_on_wire(topology, request.origin);
   const Link* link = request.attachment->link;
   // Our interface says nothing of the clients of a relay that is not on its wire.
   const Address sender = request.headers.from6();
@@ -123,12 +140,7 @@ const Subnet* find_subnet6(const Request& request) {
                                                                : nullptr;
 }
 
-// A relay inside a delegated prefix is on another wire than the subnet that delegates it.
 Drop check_link6(const Request& request) {
-  if (request.origin && !request.subnet->range.contains(request.origin)) [[unlikely]]
-    return Drop::unknown_link;
-  if (request.topology->stranded.empty()) [[likely]]
-    return Drop::none;
   return renews_stranded_lease(*request.topology, request) ? Drop::link_was_split : Drop::none;
 }
 

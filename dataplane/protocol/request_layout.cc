@@ -95,40 +95,64 @@ std::optional<Bytes> field_of(const auto& message, Field field) {
 }
 
 // RFC 4702 §2: flags and two result codes, then the name.
-ClientLayout client_layout(const Shape4& message) {
+void find_client(const Shape4& message, ClientLayout& client) {
   constexpr uint8_t canonical_encoding = 0x04;
   const Extent fqdn = message.extent(option4::fqdn);
-  return {message.extent(option4::vendor_class).first(vendor_class_of(message).size()),
-          message.relay().circuit_id,
-          message.relay().remote_id,
-          message.extent(option4::hostname),
-          fqdn.size > 3 ? fqdn.after(3) : Extent(),
-          (message.fqdn_flags() & canonical_encoding) != 0};
+  client.vendor_class =
+      message.extent(option4::vendor_class).first(vendor_class_of(message).size());
+  client.circuit_id = message.relay().circuit_id;
+  client.remote_id = message.relay().remote_id;
+  client.hostname = message.extent(option4::hostname);
+  client.fqdn = fqdn.size > 3 ? fqdn.after(3) : Extent();
+  client.fqdn_has_labels = (message.fqdn_flags() & canonical_encoding) != 0;
+  client.identifier = message.extent(option4::client_id);
 }
 
-ClientLayout client_layout(const Shape6& message) {
+void find_client(const Shape6& message, ClientLayout& client) {
   const Layout6::Known& known = message.layout().known;
-  ClientLayout client{.fqdn_has_labels = true};
-  if (const size_t size = vendor_class_of(message).size(); size != 0)
-    client.vendor_class = known.vendor_class.after(first_vendor_item).first(size);
-  // RFC 4704 §4: flags, then the name.
-  if (!known.fqdn.empty()) client.fqdn = known.fqdn.after(1);
-  if (message.relays().empty()) return client;
-  const RelayLayer& nearest = message.relays().back();
+  const RelayLayer& nearest = message.layout().nearest;
+  const size_t size = vendor_class_of(message).size();
+  client.vendor_class =
+      size != 0 ? known.vendor_class.after(first_vendor_item).first(size) : Extent();
   client.circuit_id = nearest.interface_id;
   // RFC 4649 §3: an enterprise number, then the id.
-  if (nearest.remote_id.size > 4) client.remote_id = nearest.remote_id.after(4);
-  return client;
+  client.remote_id = nearest.remote_id.size > 4 ? nearest.remote_id.after(4) : Extent();
+  client.hostname = {};
+  // RFC 4704 §4: flags, then the name.
+  client.fqdn = !known.fqdn.empty() ? known.fqdn.after(1) : Extent();
+  client.fqdn_has_labels = true;
+  client.identifier = known.client_id;
 }
+
+void plan_attributes(Family family, ClientLayout& client) {
+  client.attributes.clear();
+  client.attributes.add(family == Family::v4 ? Attribute::client_id : Attribute::duid,
+                        client.identifier);
+  client.attributes.add(Attribute::circuit_id, client.circuit_id);
+  client.attributes.add(Attribute::remote_id, client.remote_id);
+  client.attributes.add(Attribute::vendor_class, client.vendor_class);
+  client.attributes.finish();
+}
+
+bool selects_link(const Shape4& message) {
+  return message.relay().link_selection.is_present() || message.has(option4::subnet_selection);
+}
+
+bool selects_link(const Shape6& /*message*/) { return false; }
 
 template <class Shape>
 void describe_client(const Topology& topology, const Shape& message, RequestLayout& layout) {
-  layout.client = client_layout(message);
+  find_client(message, layout.client);
+  plan_attributes(layout.datagram.family, layout.client);
   layout.boot = boot_client_of(message, vendor_class_of(message));
-  layout.lists_architectures = architectures_of(message).size() >= 4;
   layout.classes.clear();
   topology.classes_by_shape.match([&](Field field) { return field_of(message, field); },
                                   layout.classes);
+  layout.has_all_classes = topology.classes_by_client.empty();
+  layout.is_recognised = layout.has_all_classes && !layout.classes.is_ignored() &&
+                         architectures_of(message).size() < 4;
+  layout.may_select_link = selects_link(message) || !topology.stranded.empty();
+  layout.may_get_short_lease = layout.boot.is_firmware() && topology.shortens_firmware_leases;
 }
 
 bool is_to_a_server(const DatagramLayout& datagram) {

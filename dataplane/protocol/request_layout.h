@@ -9,16 +9,20 @@
 namespace leasehold {
 
 // All that follows from a frame's shape, under one topology. It holds no client's own values.
-struct RequestLayout {
+struct alignas(64) RequestLayout {
+  // What most requests read comes first.
   uint16_t shape = 0;  // its number in a ShapeCache; 0 if it is not remembered
   DatagramLayout datagram;
   Drop fault;    // if the message is malformed; what follows is then not set
   Drop refusal;  // if it is sound, but not of a kind that is served
-  bool lists_architectures;
   BootClient boot;
+  bool has_all_classes;      // no class looks at a client's own values
+  bool is_recognised;        // that, and neither is it ignored nor does it list architectures
+  bool may_select_link;      // by an option, or by a lease that a split has stranded
+  bool may_get_short_lease;  // as firmware
+  Memberships classes;       // of those that look at shared fields alone
   ClientLayout client;
-  Memberships classes;  // of those that look at shared fields alone
-  Layout4 v4;           // the one that the family tells
+  Layout4 v4;  // the one that the family tells
   Layout6 v6;
 
   // Whether the other frames of its shape have it too.

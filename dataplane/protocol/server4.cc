@@ -10,7 +10,8 @@ class Server4 : Exchange {
   Server4(const Exchange& exchange, Answer4& answer) : Exchange(exchange), answer_(answer) {}
 
   Drop serve() const {
-    if (server_id() == 0) [[unlikely]]
+    name_server(request, *request.subnet, answer_);
+    if (answer_.server_id == 0) [[unlikely]]
       return Drop::no_server_address;
     if (request.subnet->proxy || request.to_port() == udp_port::boot_service) [[unlikely]]
       return serve_proxy4(request, answer_);
@@ -25,9 +26,6 @@ class Server4 : Exchange {
   Grant& grant() const { return answer_.grant; }
   Want want(Address hint) const { return Exchange::want(Kind::address4, {hint, 0}); }
   Address requested() const { return message().address_option(option4::requested_address); }
-  uint32_t server_id() const {
-    return server_id_for(request, own_address_for(request, *request.subnet));
-  }
 
   [[gnu::cold, gnu::noinline]] Drop serve_others() const {
     switch (message().type()) {
@@ -39,7 +37,15 @@ class Server4 : Exchange {
   }
 
   Drop discover() const {
-    if (const Drop drop = allocator.choose(want(requested()), grant()); failed(drop)) return drop;
+    return find_held(Family::v4, 0, grant()) ? offer() : Server4(*this).choose_and_offer();
+  }
+
+  [[gnu::flatten, gnu::noinline]] Drop choose_and_offer() const {
+    const Drop drop = allocator.choose(want(requested()), grant());
+    return failed(drop) ? drop : offer();
+  }
+
+  Drop offer() const {
     // RFC 4039 §3.
     if (grant().place.subnet->rapid_commit && message().has(option4::rapid_commit)) [[unlikely]]
       return Server4(*this).commit_rapidly();
@@ -54,25 +60,27 @@ class Server4 : Exchange {
 
   [[gnu::noinline]] Drop commit_rapidly() const {
     start_lease();
-    answer_.outcome.rapid_commit = true;
+    answer_.form.outcome.rapid_commit = true;
     return Drop::none;
   }
 
   // RFC 2131 §4.3.2.
   Drop request_in_any_state() const {
-    if (!request.subject) [[unlikely]]
+    if (request.subject.low() == 0) [[unlikely]]
       return Drop::bad_request_state;
     if (message().has(option4::server_id)) {
       if (!names_us()) [[unlikely]]
         return Server4(*this).withdraw_offers();
       // Some clients name the server in a renewal too.
-      if (requested()) [[likely]]
-        return selecting();
+      if (Address address = requested()) [[likely]] {
+        const bool is_held = find_held(Family::v4, 0, grant()) && grant().leased.address == address;
+        return is_held ? start_lease() : Server4(*this).selecting();
+      }
     }
     return message().ciaddr() ? renewing() : Server4(*this).init_reboot();
   }
 
-  Drop selecting() const {
+  [[gnu::flatten, gnu::noinline]] Drop selecting() const {
     const Drop drop = allocator.confirm(want(requested()), grant());
     if (!failed(drop)) return start_lease();
     if (is_passing(drop)) return drop;
@@ -159,20 +167,20 @@ class Server4 : Exchange {
     const Drop drop = allocator.choose_reserved_only(want({}), grant());
     if (drop != Drop::none) return drop == Drop::no_pool ? Drop::bootp_stranger : drop;
     if (!grant().place.subnet->bootp) return Drop::bootp_disabled;
-    ledger.bind(grant(), request.client, infinite);
+    ledger.bind(Family::v4, grant(), request.client, infinite);
     replace_others(grant());
     return give(Type4::bootp, infinite);
   }
 
   Drop start_lease() const {
     const Seconds time = lease_time(grant());
-    ledger.bind(grant(), request.client, time);
+    ledger.bind(Family::v4, grant(), request.client, time);
     replace_others(grant());
     return give(Type4::ack, time);
   }
 
   Drop extend() const {
-    const Seconds time = renew(grant());
+    const Seconds time = renew(Family::v4, grant());
     return time != 0 ? give(Type4::ack, time) : nak(Refusal::lease_ended);
   }
 
@@ -183,7 +191,7 @@ class Server4 : Exchange {
 
   Drop reply(Outcome4 outcome) const {
     answer_.exists = true;
-    answer_.outcome = outcome;
+    answer_.form.outcome = outcome;
     return Drop::none;
   }
 
@@ -201,10 +209,11 @@ class Server4 : Exchange {
 
   // RFC 2131 §4.1: any of our addresses names us.
   bool names_us() const {
-    const Address named = message().address_option(option4::server_id);
-    if (named.as_v4() == server_id()) [[likely]]
+    Bytes named = message().option(option4::server_id);
+    if (named.size() == 4 && load_be32(named.data()) == answer_.server_id) [[likely]]
       return true;
-    return std::ranges::binary_search(request.topology->server_ids, named);
+    return std::ranges::binary_search(request.topology->server_ids,
+                                      message().address_option(option4::server_id));
   }
 
   // RFC 2131 §3.1: choosing another server turns our offer down.

@@ -1,3 +1,6 @@
+#include <bitset>
+#include <ranges>
+
 #include "dataplane/protocol/exchange.h"
 #include "dataplane/protocol/reply6.h"
 
@@ -5,8 +8,8 @@ namespace leasehold {
 namespace {
 
 using Binding = Answer6::Binding;
-// The bindings that are to be bound. A draining lease that is kept is not among them.
-using Granted = boost::container::static_vector<Binding*, Layout6::max_ias>;
+// The IAs that are to be bound, a bit for each. One that keeps a draining lease is not among them.
+using Granted = std::bitset<Layout6::max_ias>;
 
 Kind kind_for(const Ia& ia) { return ia.is_prefix ? Kind::prefix : Kind::address6; }
 
@@ -23,13 +26,15 @@ bool was_advertised(const Grant& grant, Prefix listed) {
 // The server's side of RFC 8415 §18.3. It works on the answer's own grants.
 class Server6 : Exchange {
  public:
-  Server6(const Exchange& exchange, Answer6& answer) : Exchange(exchange), answer_(answer) {}
+  Server6(const Exchange& exchange, Answer6& answer, size_t ia_count)
+      : Exchange(exchange), answer_(answer), ia_count_(ia_count) {}
 
   Drop serve() const {
     if (!request.unicast && !source_for(request)) [[unlikely]]
       return Drop::no_server_address;
     const Type6 type = message().type();
-    if (type == Type6::solicit || type == Type6::request) return assign();
+    if (type == Type6::solicit || type == Type6::request) [[likely]]
+      return is_back_for_its_lease() ? assign_again() : Server6(*this).assign();
     if (type == Type6::renew || type == Type6::rebind) [[likely]]
       return extend();
     return Server6(*this).serve_others();
@@ -37,45 +42,74 @@ class Server6 : Exchange {
 
  private:
   const Message6& message() const { return request.v6; }
-  std::span<Binding> bindings() const { return {answer_.bindings.data(), answer_.binding_count}; }
-  Grant& next_grant() const { return answer_.bindings[answer_.binding_count].grant; }
+  Outcome6& outcome() const { return answer_.form.outcome; }
+  // An IA goes by its number in the request.
+  auto ias() const { return std::views::iota(size_t{0}, ia_count_); }
+  const Ia& ia_at(size_t ia) const { return message().layout().ias[ia]; }
+  Grant& grant_of(size_t ia) const { return answer_.bindings[ia].grant; }
 
   [[gnu::cold, gnu::noinline]] Drop serve_others() const {
     switch (message().type()) {
       case Type6::confirm: return confirm();
       case Type6::release:
       case Type6::decline: return give_back();
-      default: return configure({request.subnet});
+      default: return configure();
     }
   }
 
   // §18.3.1, §18.3.2 and §18.3.9. Every IA has its address before any is bound, since a request
   // that must wait is tried again from the start.
-  Drop assign() const {
-    const bool is_solicit = message().type() == Type6::solicit;
+  [[gnu::flatten, gnu::noinline]] Drop assign() const {
     Drop failure = Drop::none;
     Granted granted;
-    answer_.place = {request.subnet};
-    for (const Ia& ia : message().ias()) {
+    for (const size_t ia : ias()) {
       const Drop drop = choose(ia, granted);
       if (!failed(drop)) continue;
       if (is_passing(drop)) return drop;
       failure = drop;
     }
     // A stranger on a known-only link hears nothing, as in DHCPv4.
-    if (failed(failure) && failure == Drop::not_known && granted.empty() && is_solicit)
+    if (failure == Drop::not_known && granted.none() && message().type() == Type6::solicit)
       return failure;
-    if (!is_solicit || (message().rapid_commit() && request.subnet->rapid_commit)) {
-      answer_.outcome.rapid_commit = is_solicit;
-      commit(granted);
-    } else {
-      answer_.outcome.type = Type6::advertise;
-    }
-    configure(granted.empty() ? answer_.place : granted.front()->grant.place);
+    conclude(granted);
     return failure;
   }
 
-  Drop choose(const Ia& ia, Granted& granted) const {
+  // With one IA, which lists that address or none.
+  bool is_back_for_its_lease() const {
+    const Ia& ia = ia_at(0);
+    if (ia_count_ != 1 || ia.is_prefix || !find_held(Family::v6, message().iaid(ia), grant_of(0)))
+        [[unlikely]]
+      return false;
+    return ia.end_of_listed == 0 ||
+           (ia.end_of_listed == 1 && request.subject == grant_of(0).leased.address);
+  }
+
+  Drop assign_again() const {
+    add_lease(0, lease_time(grant_of(0)));
+    conclude(Granted(1));
+    return Drop::none;
+  }
+
+  void conclude(Granted granted) const {
+    const bool is_solicit = message().type() == Type6::solicit;
+    for (const size_t ia : ias()) {
+      if (!granted[ia]) continue;
+      const Place& place = grant_of(ia).place;
+      answer_.place = {place.subnet, place.pool, place.reserved_for};
+      break;
+    }
+    if (!is_solicit || (message().rapid_commit() && request.subnet->rapid_commit)) {
+      outcome().rapid_commit = is_solicit;
+      commit(granted);
+    } else {
+      outcome().type = Type6::advertise;
+    }
+    configure();
+  }
+
+  Drop choose(size_t number, Granted& granted) const {
+    const Ia ia = ia_at(number);
     Want wanted = want(kind_for(ia), {});
     bool on_link = true;
     message().for_each_listed(ia, [&](Prefix listed) {
@@ -83,67 +117,69 @@ class Server6 : Exchange {
       on_link &= ia.is_prefix || is_on_link(listed.address);
     });
     if (!on_link && message().type() == Type6::request) [[unlikely]] {
-      add_status(ia, Status6::not_on_link);
+      add_status(number, Status6::not_on_link);
       return Drop::address_unavailable;
     }
     wanted.iaid = message().iaid(ia);
     OtherIas others;
-    if (message().ias().size() > 1) [[unlikely]]
-      wanted.others = &Server6(*this).describe_others(ia, granted, others);
+    if (ia_count_ > 1) wanted.others = &describe_others(number, granted, others);
 
-    Grant& grant = next_grant();
+    Grant& grant = grant_of(number);
     if (const Drop drop = allocator.choose(wanted, grant); failed(drop)) {
-      add_status(ia, refusal_for(ia));
+      add_status(number, refusal_for(ia));
       return drop;
     }
     if (wanted.hint.address && !was_advertised(grant, wanted.hint)) [[unlikely]] {
-      if (Server6(*this).keeps_draining_lease(ia)) return Drop::none;
+      if (Server6(*this).keeps_draining_lease(number)) return Drop::none;
     }
     ledger.offer(grant, request.client);
-    granted.push_back(&add_lease(ia, lease_time(grant)));
+    add_lease(number, lease_time(grant));
+    granted[number] = true;
     return Drop::none;
   }
 
-  [[gnu::noinline]] const OtherIas& describe_others(const Ia& ia, const Granted& granted,
-                                                    OtherIas& others) const {
-    for (const Binding* earlier : granted) {
-      const Prefix leased = earlier->grant.leased;
-      if (kind_of(leased) == kind_for(ia)) others.taken.push_back(leased.address);
-    }
-    for (const Ia& later : message().ias().subspan(number_of(ia) + 1U)) {
-      if (later.is_prefix == ia.is_prefix) others.later_iaids.push_back(message().iaid(later));
+  const OtherIas& describe_others(size_t number, Granted granted, OtherIas& others) const {
+    const Ia& ia = ia_at(number);
+    for (const size_t other : ias()) {
+      const Prefix leased = grant_of(other).leased;
+      if (granted[other] && kind_of(leased) == kind_for(ia)) others.taken.push_back(leased.address);
+      if (other > number && ia_at(other).is_prefix == ia.is_prefix)
+        others.later_iaids.push_back(message().iaid(ia_at(other)));
     }
     return others;
   }
 
-  void commit(const Granted& granted) const {
+  void commit(Granted granted) const {
     // A pool address does not give way to a reserved one that another IA has.
     bool has_reserved = false;
-    for (const Binding* each : granted) has_reserved |= each->grant.place.reserved_for != nullptr;
-    for (Binding* each : granted) {
-      if (has_reserved && each->grant.place.pool != nullptr) each->grant.secondary = true;
-      ledger.bind(each->grant, request.client, each->lifetime);
+    for (const size_t ia : ias())
+      has_reserved |= ia_count_ > 1 && granted[ia] && grant_of(ia).place.reserved_for != nullptr;
+    for (const size_t ia : ias()) {
+      if (!granted[ia]) continue;
+      if (has_reserved && grant_of(ia).place.pool != nullptr) grant_of(ia).secondary = true;
+      ledger.bind(Family::v6, grant_of(ia), request.client, answer_.bindings[ia].lifetime);
     }
     const auto is_kept = [&](const Slot& slot) {
-      return std::ranges::any_of(bindings(),
-                                 [&](const Binding& each) { return each.grant.slot == &slot; });
+      return std::ranges::any_of(ias(), [&](size_t ia) { return grant_of(ia).slot == &slot; });
     };
-    for (const Binding* each : granted) replace_others(each->grant, is_kept);
+    for (const size_t ia : ias()) {
+      if (granted[ia]) replace_others(grant_of(ia), is_kept);
+    }
     answer_.waits_for_disk = true;
   }
 
   // A Request for an address that was not advertised may be a late copy of the one that got the
   // old, and its client would never hear of the change. Only a new Solicit leads to the new
   // address.
-  [[gnu::cold, gnu::noinline]] bool keeps_draining_lease(const Ia& ia) const {
+  [[gnu::cold, gnu::noinline]] bool keeps_draining_lease(size_t ia) const {
     Grant old;
-    if (message().type() != Type6::request || !lease_of(ia, old)) return false;
+    if (message().type() != Type6::request || !lease_of(ia_at(ia), old)) return false;
     answer_.place = old.place;
     ledger.review(*old.slot, old.place, request.client.host);
     if (old.slot->use != Use::draining) return false;
-    const Seconds lifetime = renew(old);
-    Binding& binding = lifetime != 0 ? add_lease(ia, lifetime) : add_status(ia, refusal_for(ia));
-    binding.grant = old;
+    const Seconds lifetime = renew(Family::v6, old);
+    lifetime != 0 ? add_lease(ia, lifetime) : add_status(ia, refusal_for(ia_at(ia)));
+    grant_of(ia) = old;
     return true;
   }
 
@@ -166,39 +202,41 @@ class Server6 : Exchange {
   // Renew takes nothing back.
   Drop extend() const {
     const bool is_rebind = message().type() == Type6::rebind;
-    answer_.place = {request.subnet};
-    for (const Ia& ia : message().ias()) {
-      Grant& grant = next_grant();
+    for (const size_t number : ias()) {
+      const Ia& ia = ia_at(number);
+      Grant& grant = grant_of(number);
       if (!lease_of(ia, grant)) [[unlikely]] {
-        Server6(*this).answer_unknown(ia);
+        Server6(*this).answer_unknown(number);
         continue;
       }
       // The client may have moved to another server since it got our lease.
       const bool is_shared = is_rebind && Server6(*this).lists_anothers(ia);
       if (is_shared && !lists(ia, grant.leased)) continue;
-      const Seconds lifetime =
-          request.client.mac_bits != 0 ? renew(grant) : Server6(*this).renew_for_holder(grant);
-      if (answer_.binding_count == 0) answer_.place = grant.place;
-      lifetime != 0 ? add_lease(ia, lifetime) : add_status(ia, Status6::success);
+      const Seconds lifetime = request.client.mac_bits != 0
+                                   ? renew(Family::v6, grant)
+                                   : Server6(*this).renew_for_holder(grant);
+      if (outcome().ias.empty()) answer_.place = grant.place;
+      lifetime != 0 ? add_lease(number, lifetime) : add_status(number, Status6::success);
       if (!is_shared) withdraw_all_but(ia, lifetime != 0 ? grant.leased : Prefix());
     }
-    if (answer_.binding_count == 0 && is_rebind) return Drop::unmanaged_address;
+    if (outcome().ias.empty() && is_rebind) return Drop::unmanaged_address;
     answer_.waits_for_disk = true;
-    return configure(answer_.place);
+    return configure();
   }
 
   // Of a link's relays, only some may report the MAC. The lease remembers whose it is.
   [[gnu::cold, gnu::noinline]] Seconds renew_for_holder(Grant& grant) const {
     const Slot& lease = *grant.slot;
-    if (!lease.mac) return renew(grant);
+    if (!lease.mac) return renew(Family::v6, grant);
     Request witnessed = request;
     witnessed.client.set_identity(lease.mac_bits(), lease.has(change_flag::keyed_by_id));
     witnessed.client.host = ledger.snapshot().host_of(lease.mac, lease.host);
     witnessed.client.index_key = ledger.table().key_of(witnessed.client.key());
-    return Exchange{witnessed, ledger, allocator}.renew(grant);
+    return Exchange{witnessed, ledger, allocator}.renew(Family::v6, grant);
   }
 
-  [[gnu::cold, gnu::noinline]] void answer_unknown(const Ia& ia) const {
+  [[gnu::cold, gnu::noinline]] void answer_unknown(size_t number) const {
+    const Ia& ia = ia_at(number);
     bool off_link = false;
     message().for_each_listed(ia, [&](Prefix listed) {
       off_link |= ledger.snapshot().place(listed).subnet->link != request.link &&
@@ -206,7 +244,7 @@ class Server6 : Exchange {
     });
     const bool is_rebind = message().type() == Type6::rebind;
     if (is_rebind && !off_link && lists_anothers(ia)) return;
-    add_status(ia, is_rebind && off_link ? Status6::success : Status6::no_binding);
+    add_status(number, is_rebind && off_link ? Status6::success : Status6::no_binding);
     if (off_link) withdraw_all_but(ia, {});
   }
 
@@ -231,9 +269,10 @@ class Server6 : Exchange {
 
   // §18.3.7 and §18.3.8.
   Drop give_back() const {
-    for (const Ia& ia : message().ias()) {
+    for (const size_t number : ias()) {
+      const Ia& ia = ia_at(number);
       Grant held;
-      if (!lease_of(ia, held)) add_status(ia, Status6::no_binding);
+      if (!lease_of(ia, held)) add_status(number, Status6::no_binding);
       message().for_each_listed(ia, [&](Prefix listed) {
         if (!lease_at(ia, listed, held)) return;
         Slot& lease = *held.slot;
@@ -281,59 +320,52 @@ class Server6 : Exchange {
     return subnet != nullptr && subnet->link == request.link && subnet->range.contains(address);
   }
 
-  uint8_t number_of(const Ia& ia) const {
-    return static_cast<uint8_t>(&ia - message().ias().data());
+  // Of grant_of(ia).
+  void add_lease(size_t ia, Seconds lifetime) const {
+    outcome().ias.set_leased(ia);
+    answer_.bindings[ia].lifetime = lifetime;
   }
 
-  Binding& add_binding(const Ia& ia) const {
-    Binding& binding = answer_.bindings[answer_.binding_count++];
-    binding.ia = number_of(ia);
-    return binding;
-  }
-
-  // Of next_grant().
-  Binding& add_lease(const Ia& ia, Seconds lifetime) const {
-    answer_.outcome.ias.set_leased(number_of(ia));
-    Binding& binding = add_binding(ia);
-    binding.lifetime = lifetime;
-    return binding;
-  }
-
-  Binding& add_status(const Ia& ia, Status6 status) const {
-    answer_.outcome.ias.set_status(number_of(ia), status);
-    Binding& binding = add_binding(ia);
-    binding.grant.slot = nullptr;
-    return binding;
+  void add_status(size_t ia, Status6 status) const {
+    outcome().ias.set_status(ia, status);
+    grant_of(ia).slot = nullptr;
   }
 
   void withdraw_all_but(const Ia& ia, Prefix kept) const {
     for (size_t place = ia.first_listed; place != ia.end_of_listed; ++place) {
       const Prefix listed = message().listed(ia, place);
-      if (listed.address && listed != kept) answer_.outcome.withdrawn |= uint64_t{1} << place;
+      if (listed.address && listed != kept) outcome().withdrawn |= uint64_t{1} << place;
     }
   }
 
-  Drop configure(const Place& place) const {
-    answer_.exists = answer_.outcome.has_configuration = true;
-    answer_.place = place;
+  Drop configure() const {
+    answer_.exists = outcome().has_configuration = true;
     return Drop::none;
   }
 
   Drop report(Status6 status) const {
-    answer_.exists = answer_.outcome.has_status = true;
-    answer_.outcome.status = static_cast<uint32_t>(status);
+    answer_.exists = outcome().has_status = true;
+    outcome().status = static_cast<uint32_t>(status);
     return Drop::none;
   }
 
   Answer6& answer_;
+  size_t ia_count_;
 };
+
+[[gnu::flatten, gnu::noinline]] Drop serve_any_ias(Exchange exchange, Answer6& answer) {
+  return Server6(exchange, answer, exchange.request.v6.ias().size()).serve();
+}
 
 }  // namespace
 
+// Nearly every message has one IA, and with a constant count there is no loop.
 Drop serve(const Exchange& exchange, Answer6& answer) {
-  answer.binding_count = 0;
-  answer.outcome = {};
-  return Server6(exchange, answer).serve();
+  answer.form.outcome = {};
+  answer.place = {exchange.request.subnet};
+  if (exchange.request.v6.ias().size() == 1) [[likely]]
+    return Server6(exchange, answer, 1).serve();
+  return serve_any_ias(exchange, answer);
 }
 
 }  // namespace leasehold

@@ -54,7 +54,7 @@ class Template4 {
     if (outcome_.gives_address) writer_.add(option4::lease_time, variable(Variable4::lease_time));
     if (request_.has(option4::client_id)) writer_.echo(option4::client_id);  // RFC 6842 §3
     if (outcome_.rapid_commit) writer_.add(option4::rapid_commit, Value());
-    if (form_.selects_subnet && outcome_.type != Type4::nak &&
+    if (form_.common.selects_subnet && outcome_.type != Type4::nak &&
         request_.has(option4::subnet_selection))
       writer_.echo(option4::subnet_selection);  // RFC 3011 §2
   }
@@ -75,16 +75,31 @@ class Template4 {
   }
 
   void add_boot() {
-    const BootFile file(form_.common.boot, loader_, Family::v4, layers_, option4::boot_file);
+    const BootFile file(form_.common.boot(), loader_, Family::v4, layers_, option4::boot_file);
     layers_.discard(option4::boot_file);
     if (file.empty() && outcome_.type != Type4::bootp) return;
-    writer_.set_field(bootp::siaddr, variable(Variable4::next_server));
+    set_next_server();
     if (file.empty()) return;
     // Old ROMs read only the file field, and UEFI writes a NUL behind option 67.
     const bool is_in_field = writer_.set_file(file.name());
     if (!is_in_field || request_.asks_for(option4::boot_file))
       writer_.add_with_pad(option4::boot_file, file.name());
     if (outcome_.type != Type4::bootp) add_vendor_options();
+  }
+
+  void set_next_server() {
+    const BootForm boot = form_.common.boot();
+    const std::optional<Value> tagged = layers_.find(TaggedRule::next_server);
+    const BootServer* named = boot.profile != nullptr ? boot.named_server(Family::v4) : nullptr;
+    if (tagged && tagged->size() == 4) return writer_.set_field(bootp::siaddr, *tagged);
+    if (named != nullptr) {
+      std::array<uint8_t, 4> address{};
+      store_be32(address.data(), named->address().as_v4());
+      return writer_.set_field(bootp::siaddr, address);
+    }
+    const bool has_server = boot.profile != nullptr && boot.server_size != 0;
+    writer_.set_field(bootp::siaddr,
+                      variable(has_server ? Variable4::boot_server : Variable4::own_address));
   }
 
   // "PXEClient" in an ordinary offer would send UEFI to port 4011.
@@ -113,7 +128,7 @@ class Template4 {
       constexpr std::array end{option4::end};
       writer_.add(option4::vendor_specific,
                   std::array<Value, 3>{head, Value(Source::request, outcome_.boot_item, 4), end});
-    } else if (form_.common.boot.architecture == architecture::bios) {
+    } else if (form_.common.architecture == architecture::bios) {
       writer_.add(option4::vendor_specific,
                   std::array<uint8_t, 4>{discovery_control, 1, use_boot_file, option4::end});
     }

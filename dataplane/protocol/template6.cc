@@ -20,7 +20,7 @@ class Template6 {
  public:
   Template6(TemplateDraft& draft, const Form6& form, const Shape6& request, Loader loader,
             const OptionLayers& layers)
-      : boot_(form.common.boot),
+      : boot_(form.common.boot()),
         outcome_(form.outcome),
         loader_(loader),
         request_(request),
@@ -102,7 +102,7 @@ class Template6 {
     sent_.push_back(code);
   }
 
-  const BootForm& boot_;
+  const BootForm boot_;
   const Outcome6& outcome_;
   const Loader loader_;
   const Shape6& request_;

@@ -6,55 +6,50 @@
 
 namespace leasehold {
 
-// The templates that a writer has written, by their forms' keys. When it is full it starts again: a
+// The templates that a writer has written, by their forms. When it is full it starts again: a
 // fleet's are back after one reply each, and a request whose shape is not remembered adds none.
 template <class Form>
 class TemplateCache {
  public:
-  using Key = decltype(std::declval<Form>().key());
-
   static constexpr size_t capacity_bytes = size_t{4} << 20;
 
-  struct Lookup {
-    Key key;
-    size_t home;
-  };
+  // Where an entry begins, in units; 0 for none.
+  using Cell = uint16_t;
 
-  // A lookup has three steps, and each prefetches for the next.
-  void begin(Lookup& lookup, const Key& key) const {
-    lookup = {key, home_of(key)};
-    prefetch_line(&cells_[lookup.home]);
-  }
-  void prefetch(const Lookup& lookup) const {
-    prefetch_lines(&entry_of(cells_[lookup.home]), usual_entry_size);
+  // Where a search begins. It prefetches the template that is most likely wanted.
+  const Cell* look_ahead(const Form& form) const {
+    const Cell* const home = &cells_[home_of(form)];
+    prefetch_lines(&entry_of(*home), usual_entry_size);
+    return home;
   }
   // Null if there is none. It is valid until the next add().
-  const ReplyTemplate* find(const Lookup& lookup) const {
-    const Cell* cell = &cells_[lookup.home];
-    for (const auto* const stop = cell + max_probes; *cell != 0;) {
-      if (entry_of(*cell).has(lookup.key)) [[likely]]
+  const ReplyTemplate* find(const Form& form, const Cell* home) const {
+    for (const Cell* cell = home; *cell != 0;) {
+      if (entry_of(*cell).has(form)) [[likely]]
         return &entry_of(*cell).reply;
-      if (++cell == stop) break;
+      if (++cell == home + max_probes) break;
     }
     return nullptr;
   }
 
-  // Returns the copy that it keeps.
-  const ReplyTemplate& add(const Key& key, const ReplyTemplate& reply) {
-    const size_t holes_at = round_up(sizeof(Entry) + reply.size, 8);
-    const size_t size = round_up(holes_at + reply.holes.size_bytes(), unit);
+  // The template must have its headers. Returns the copy that it keeps.
+  const ReplyTemplate& add(const Form& form, const ReplyTemplate& reply) {
+    const Bytes frame = reply.frame(Form::family);
+    const size_t frame_size = padded_size(frame.size(), least_padded_size(Form::family));
+    const size_t frame_at = round_up(sizeof(Entry) + reply.holes.size_bytes(), vector_size);
+    const size_t size = round_up(frame_at + frame_size, unit);
     if (used_ + size > capacity_bytes || count_ == cell_count / 2) clear();
-    Cell* const home = &cells_[home_of(key)];
+    Cell* const home = &cells_[home_of(form)];
     *std::find(home, home + max_probes - 1, 0) = static_cast<Cell>(used_ / unit);
     uint8_t* const place = &memory_->bytes[used_];
     used_ += size;
     ++count_;
 
-    auto* const holes = reinterpret_cast<ReplyTemplate::Hole*>(place + holes_at);
+    auto* const holes = reinterpret_cast<ReplyTemplate::Hole*>(place + sizeof(Entry));
     std::uninitialized_copy(reply.holes.begin(), reply.holes.end(), holes);
-    std::copy_n(reply.bytes, reply.size, place + sizeof(Entry));
-    auto* const entry = new (place) Entry{key, reply};
-    entry->reply.bytes = place + sizeof(Entry);
+    std::copy_n(frame.data(), frame_size, place + frame_at);
+    auto* const entry = new (place) Entry{form, reply};
+    entry->reply.bytes = place + frame_at + payload_offset(Form::family, 0);
     entry->reply.holes = {holes, reply.holes.size()};
     return entry->reply;
   }
@@ -66,29 +61,34 @@ class TemplateCache {
   }
 
  private:
-  // Where an entry begins, in units; 0 for none.
-  using Cell = uint16_t;
+  static_assert(std::has_unique_object_representations_v<Form> && sizeof(Form) >= vector_size &&
+                sizeof(Form) <= 2 * vector_size);
+
   static constexpr size_t unit = 64;
   static_assert(capacity_bytes / unit - 1 <= UINT16_MAX);
 
-  static constexpr size_t usual_entry_size = 8 * unit;
+  static constexpr size_t usual_entry_size = 2 * unit + least_padded_size(Form::family);
   static constexpr unsigned cell_bits = 14;
   static constexpr size_t cell_count = size_t{1} << cell_bits;
   static constexpr size_t max_probes = 8;
 
-  // Its bytes and holes follow it.
+  static const uint8_t* bytes_of(const Form& form) {
+    return reinterpret_cast<const uint8_t*>(&form);
+  }
+
+  // Its holes and its frame follow it.
   struct Entry {
-    Key key;
+    Form form;
     ReplyTemplate reply;
 
-    bool has(const Key& wanted) const {
-      for (size_t i = 0; i < key.size(); ++i) {
-        if (key[i] != wanted[i]) return false;
-      }
-      return true;
+    bool has(const Form& wanted) const {
+      constexpr size_t last = sizeof(Form) - vector_size;
+      const uint8_t *one = bytes_of(form), *other = bytes_of(wanted);
+      return is_zero((vector_at(one).lanes ^ vector_at(other).lanes) |
+                     (vector_at(one + last).lanes ^ vector_at(other + last).lanes));
     }
   };
-  static_assert(sizeof(Entry) >= vector_size && std::is_trivially_destructible_v<Entry>);
+  static_assert(std::is_trivially_destructible_v<Entry>);
 
   struct alignas(64) Memory {
     std::array<uint8_t, capacity_bytes> bytes;
@@ -97,8 +97,10 @@ class TemplateCache {
   const Entry& entry_of(Cell cell) const {
     return *reinterpret_cast<const Entry*>(&memory_->bytes[cell * unit]);
   }
-  static size_t home_of(const Key& key) {
-    return fibonacci(key[0] + key[1] + (key[2] << 16) + (key[3] << 12)) >> (64 - cell_bits);
+  static size_t home_of(const Form& form) {
+    uint64_t hash = 0;
+    for (size_t at = 0; at < sizeof(Form); at += 8) hash += load<uint64_t>(bytes_of(form) + at);
+    return fibonacci(hash) >> (64 - cell_bits);
   }
   static constexpr size_t round_up(size_t size, size_t step) {
     return (size + step - 1) / step * step;

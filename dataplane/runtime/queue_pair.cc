@@ -10,7 +10,17 @@ namespace leasehold {
 namespace {
 
 // The checksum reads a request whole, and few are longer than this.
-void prefetch(const rte_mbuf* buffer) { prefetch_lines(rte_pktmbuf_mtod(buffer, void*), 448); }
+constexpr size_t usual_request_size = 448;
+
+static_assert(lent_size <= RTE_MBUF_DEFAULT_DATAROOM);
+
+// Only the first segment held the request. A size of 0 sends nothing.
+[[gnu::noinline]] bool keeps_first_segment(rte_mbuf* buffer, size_t size) {
+  rte_pktmbuf_free(std::exchange(buffer->next, nullptr));
+  buffer->nb_segs = 1;
+  if (size == 0) rte_pktmbuf_free(buffer);
+  return size != 0;
+}
 
 size_t through(Gate* gate, const auto& call) { return gate == nullptr ? call() : gate->pass(call); }
 
@@ -25,44 +35,58 @@ QueuePair::QueuePair(const Port& port, uint16_t port_index, uint16_t queue, Tall
       port_(port_index),
       queue_(queue),
       checksum_offload_(port.facts().checksum_offload),
-      has_interrupt_(port.facts().interrupts) {
-  for (size_t i = 0; i < max_burst; ++i)
-    frames_[i] = {{}, port_, port.facts().lends_buffers ? &unborrowed_[i] : nullptr};
+      has_interrupt_(port.facts().interrupts),
+      lends_buffers_(port.facts().lends_buffers) {
+  frames_.fill({.port = port_});
 }
 
 bool QueuePair::receive(Service& service, Outlet& outlet) {
   Burst burst;
   const auto poll = [&] { return rte_eth_rx_burst(device_, queue_, burst.data(), max_burst); };
-  const std::span buffers(burst.data(), through(gate_, poll));
+  std::span buffers(burst.data(), through(gate_, poll));
   twin_share_.note_burst(buffers.size());
   if (buffers.empty()) return false;
   set_interrupt(false);
-  for (const rte_mbuf* buffer : buffers) prefetch(buffer);
+  if (twin_ != nullptr) buffers = divert_to_twin(buffers);
+  if (buffers.empty()) return true;
 
-  size_t count = 0;
+  const std::span frames(frames_.data(), buffers.size());
+  Frame* frame = frames.data();
+  const bool lends = lends_buffers_;
   for (rte_mbuf* buffer : buffers) {
-    const Bytes frame = bytes_of(buffer);
-    if (twin_ != nullptr && diverted_to_twin(frame)) [[unlikely]] {
-      rte_pktmbuf_free(buffer);
-      continue;
+    frame->bytes = bytes_of(buffer);
+    prefetch_lines(frame->bytes.data(), usual_request_size);
+    if (lends) frame->buffer = reinterpret_cast<PortBuffer*>(buffer);
+    ++frame;
+  }
+  tally_.received += frames.size();
+  service.receive(frames, outlet);
+  if (lends) {
+    size_t left = 0;
+    for (const Frame& each : frames) {
+      if (each.buffer != nullptr) [[unlikely]]
+        burst[left++] = reinterpret_cast<rte_mbuf*>(each.buffer);
     }
-    frames_[count].bytes = frame;
-    unborrowed_[count++] = reinterpret_cast<PortBuffer*>(buffer);
+    buffers = buffers.first(left);
   }
-  tally_.received += count;
-  if (count != 0) service.receive({frames_.data(), count}, outlet);
-  size_t left = 0;
-  for (PortBuffer* buffer : std::span(unborrowed_).first(count)) {
-    if (buffer != nullptr) burst[left++] = reinterpret_cast<rte_mbuf*>(buffer);
-  }
-  rte_pktmbuf_free_bulk(burst.data(), left);
+  if (!buffers.empty()) rte_pktmbuf_free_bulk(buffers.data(), buffers.size());
   return true;
 }
 
-bool QueuePair::diverted_to_twin(Bytes frame) {
-  if (is_for_dhcp_server(frame.data(), frame.data() + frame.size())) return false;
-  ++(twin_share_.take() && twin_->give(frame) ? tally_.to_twin : tally_.twin_drops);
-  return true;
+// Returns those that stay.
+std::span<rte_mbuf*> QueuePair::divert_to_twin(std::span<rte_mbuf*> buffers) {
+  for (const rte_mbuf* buffer : buffers) prefetch_line(bytes_of(buffer).data());
+  size_t kept = 0;
+  for (rte_mbuf* buffer : buffers) {
+    const Bytes frame = bytes_of(buffer);
+    if (is_for_dhcp_server(frame.data(), frame.data() + frame.size())) [[likely]] {
+      buffers[kept++] = buffer;
+      continue;
+    }
+    ++(twin_share_.take() && twin_->give(frame) ? tally_.to_twin : tally_.twin_drops);
+    rte_pktmbuf_free(buffer);
+  }
+  return buffers.first(kept);
 }
 
 // What the wire has no room for stays in the kernel's queue, which slows its senders down.
@@ -83,29 +107,44 @@ bool QueuePair::drain_twin() {
 
 void QueuePair::send(Bytes frame) {
   rte_mbuf* buffer = pool_.copy(frame);
-  buffer != nullptr ? add_reply(buffer) : ++tally_.no_buffer;
+  buffer != nullptr ? add_replies({&buffer, 1}) : ++tally_.no_buffer;
 }
 
 void QueuePair::send(std::span<const BorrowedFrame> frames) {
-  for (const BorrowedFrame& frame : frames) {
-    auto* buffer = reinterpret_cast<rte_mbuf*>(frame.buffer);
-    if (buffer->nb_segs != 1) [[unlikely]] {  // only the first held the request
-      rte_pktmbuf_free(std::exchange(buffer->next, nullptr));
-      buffer->nb_segs = 1;
+  while (!frames.empty()) {
+    const size_t count = std::min(frames.size(), max_burst);
+    Burst burst;
+    rte_mbuf** next = burst.data();
+    for (const BorrowedFrame& frame : frames.first(count)) {
+      auto* buffer = reinterpret_cast<rte_mbuf*>(frame.buffer);
+      const uint16_t size = frame.size;
+      if (size == 0 || buffer->nb_segs != 1) [[unlikely]] {
+        if (!keeps_first_segment(buffer, size)) continue;
+      }
+      buffer->pkt_len = buffer->data_len = size;
+      buffer->ol_flags = 0;
+      *next++ = buffer;
     }
-    buffer->pkt_len = buffer->data_len = frame.size;
-    buffer->ol_flags = 0;
-    frame.size != 0 ? add_reply(buffer) : rte_pktmbuf_free(buffer);
+    add_replies({burst.data(), next});
+    frames = frames.subspan(count);
   }
 }
 
-inline void QueuePair::add_reply(rte_mbuf* buffer) {
-  if (replies_.full() || (checksum_offload_ && !leave_checksum_to_device(buffer))) [[unlikely]] {
-    rte_pktmbuf_free(buffer);
-    return ++tally_.transmit_full;
+void QueuePair::add_replies(std::span<rte_mbuf*> buffers) {
+  size_t taken = buffers.size();
+  if (checksum_offload_) {
+    taken = 0;
+    for (rte_mbuf*& buffer : buffers) {
+      if (leave_checksum_to_device(buffer)) std::swap(buffers[taken++], buffer);
+    }
   }
-  replies_.add(buffer);
-  if (replies_.frames().size() % max_burst == 0) flush();
+  const size_t bursts_before = replies_.frames().size() / max_burst;
+  const std::span refused = buffers.subspan(replies_.add(buffers.first(taken)));
+  if (!refused.empty()) [[unlikely]] {
+    rte_pktmbuf_free_bulk(refused.data(), refused.size());
+    tally_.transmit_full += refused.size();
+  }
+  if (replies_.frames().size() / max_burst != bursts_before) flush();
 }
 
 // What the device refuses is dropped: clients retransmit, and waiting would stall every link.

@@ -43,8 +43,8 @@ class QueuePair {
  private:
   using Burst = std::array<rte_mbuf*, max_burst>;
 
-  void add_reply(rte_mbuf* buffer);
-  bool diverted_to_twin(Bytes frame);
+  void add_replies(std::span<rte_mbuf*> buffers);
+  std::span<rte_mbuf*> divert_to_twin(std::span<rte_mbuf*> buffers);
   size_t transmit(auto& backlog, Counter& sent);
   void flush_by_turns();
   bool leave_checksum_to_device(rte_mbuf* buffer) const;
@@ -58,10 +58,10 @@ class QueuePair {
   uint16_t queue_;
   bool checksum_offload_;
   bool has_interrupt_;
+  bool lends_buffers_;
   bool interrupt_wanted_ = false;
   bool twin_goes_first_ = false;
   std::array<Frame, max_burst> frames_;
-  std::array<PortBuffer*, max_burst> unborrowed_;
   TwinShare twin_share_;
   TransmitBacklog<max_burst> from_twin_;
   TransmitBacklog<8 * max_burst> replies_;

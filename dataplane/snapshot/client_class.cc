@@ -29,9 +29,10 @@ void Memberships::add(const ClientClass* member_of) {
   std::copy_backward(begin() + place, end() - 1, classes_.data() + count_);
   classes_[place] = member_of;
   is_ignored_ |= member_of->ignored;
-  boot_ = lease_time_ = 0;
+  profile_ = nullptr;
+  lease_time_ = 0;
   for (const ClientClass* each : *this) {
-    if (boot_ == 0) boot_ = each->boot;
+    if (profile_ == nullptr) profile_ = each->profile;
     if (lease_time_ == 0) lease_time_ = each->lease_time;
   }
 }

@@ -56,6 +56,11 @@ struct ClientClass {
   bool ignored = false;
   std::string boot_name;
   unsigned line = 0;
+  const BootProfile* profile = nullptr;  // of `boot`; set by Topology::index()
+
+  const OptionSet& options(Family family) const {
+    return family == Family::v4 ? options4 : options6;
+  }
 };
 
 // The classes of one client, in the order of the file. Only the first few count.
@@ -64,7 +69,8 @@ class Memberships {
   static constexpr size_t capacity = 8;
 
   void clear() {
-    boot_ = lease_time_ = count_ = 0;
+    profile_ = nullptr;
+    lease_time_ = count_ = 0;
     is_ignored_ = false;
   }
   void add(const ClientClass* member_of);
@@ -73,13 +79,13 @@ class Memberships {
   const ClientClass* const* begin() const { return classes_.data(); }
   const ClientClass* const* end() const { return begin() + count_; }
 
-  // Those of the first class that has one, or 0.
-  ProfileId boot() const { return boot_; }
+  // Those of the first class that has one, or none.
+  const BootProfile* profile() const { return profile_; }
   Seconds lease_time() const { return lease_time_; }
   bool is_ignored() const { return is_ignored_; }
 
  private:
-  ProfileId boot_ = 0;
+  const BootProfile* profile_ = nullptr;
   Seconds lease_time_ = 0;
   uint8_t count_ = 0;
   bool is_ignored_ = false;

@@ -71,6 +71,9 @@ struct Host {
   unsigned line = 0;  // where it was read, or 0: HostIndex::line_of() tells where it is now
   std::shared_ptr<const Listing> listing;
 
+  const OptionSet& options(Family family) const {
+    return family == Family::v4 ? options4 : options6;
+  }
   bool is_wildcard() const { return listing && listing->pattern; }
   // Whether a request can match it by anything but a MAC.
   bool has_other_selectors() const {

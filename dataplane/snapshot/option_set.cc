@@ -1,7 +1,6 @@
 #include "dataplane/snapshot/option_set.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "dataplane/snapshot/hash.h"
 #include "dataplane/wire/simd.h"
@@ -9,19 +8,28 @@
 namespace leasehold {
 
 OptionSet::OptionSet(std::span<const Option> options) {
+  if (options.empty()) return;
+  Buffer values(vector_size);
   for (const Option& option : options) {
     if (find(option.code) != nullptr) continue;
-    if (values_.empty()) values_.resize(vector_size);
     layout_ = mix(layout_ + (uint64_t{option.value.size()} << 32 | uint64_t{option.code} << 16 |
-                             (option.always ? 4 : 0) | (option.withheld ? 2 : 0) | 1)) &
-              ~all_literal;
+                             (option.always ? 4 : 0) | (option.withheld ? 2 : 0) | 1));
     codes_.insert(option.code);
     has_always_ |= option.always;
-    entries_.push_back({static_cast<uint32_t>(values_.size()),
+    entries_.push_back({static_cast<uint32_t>(values.size()),
                         static_cast<uint16_t>(option.value.size()), option.code, option.always,
                         option.withheld});
-    values_.insert(values_.end(), option.value.begin(), option.value.end());
+    values.insert(values.end(), option.value.begin(), option.value.end());
   }
+  values_ = std::make_shared<const Buffer>(std::move(values));
+  hole_values_ = values_->data() + vector_size;
+}
+
+size_t OptionSet::hole_offset(const Entry& entry) const {
+  size_t offset = 0;
+  for (const Entry& earlier : std::span(entries_.data(), &entry))
+    offset += is_literal(earlier) ? 0 : earlier.size;
+  return offset;
 }
 
 void OptionSet::make_common_values_literal(std::span<OptionSet* const> sets) {
@@ -34,13 +42,21 @@ void OptionSet::make_common_values_literal(std::span<OptionSet* const> sets) {
     const auto agrees = [&](const OptionSet* set) { return equal(set->value(entry), value); };
     if (!std::ranges::all_of(sets, agrees)) continue;
     literal |= uint64_t{1} << number;
-    layout = mix(layout + number + 1) & ~all_literal;
+    layout = mix(layout + number + 1);
   }
-  if (literal != 0 && std::cmp_equal(std::popcount(literal), first.entries_.size()))
-    layout |= all_literal;
+  const auto packed = std::make_shared<Buffer>(vector_size);
   for (OptionSet* set : sets) {
     set->layout_ = layout;
     set->literal_ = literal;
+    for (const Entry& entry : set->entries_) {
+      if (!set->is_literal(entry))
+        std::ranges::copy(set->value(entry), std::back_inserter(*packed));
+    }
+  }
+  const size_t stride = (packed->size() - vector_size) / sets.size();
+  for (size_t number = 0; number < sets.size(); ++number) {
+    sets[number]->packed_ = packed;
+    sets[number]->hole_values_ = packed->data() + vector_size + number * stride;
   }
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "dataplane/snapshot/code_set.h"
 #include "lease-db/bytes.h"
-#include "lease-db/prefetch.h"
 
 namespace leasehold {
 
@@ -34,7 +35,8 @@ class OptionSet {
   explicit OptionSet(std::span<const Option> options);
 
   // For all of a topology's sets of one layout. A value that they all have becomes part of a
-  // reply's template; the others are holes in it.
+  // reply's template; the others are holes in it, and are packed so that a fleet's stay in the
+  // cache.
   static void make_common_values_literal(std::span<OptionSet* const> sets);
   bool is_literal(const Entry& entry) const {
     const auto number = static_cast<size_t>(&entry - entries_.data());
@@ -43,12 +45,13 @@ class OptionSet {
 
   // A digest of the entries, and of which are literal. 0 for an empty set.
   uint64_t layout() const { return layout_; }
-  // What the entries' offsets count from. The first value has the room of a vector before it.
-  const uint8_t* values() const { return values_.data(); }
+  // The values that are not literal, with the room of a vector before them.
+  const uint8_t* hole_values() const { return hole_values_; }
+  size_t hole_offset(const Entry& entry) const;
   const CodeSet& codes() const { return codes_; }
   bool has_always() const { return has_always_; }
   std::span<const Entry> entries() const { return entries_; }
-  Bytes value(const Entry& entry) const { return {values_.data() + entry.offset, entry.size}; }
+  Bytes value(const Entry& entry) const { return {values_->data() + entry.offset, entry.size}; }
 
   const Entry* find(uint16_t code) const {
     for (const Entry& entry : entries_) {
@@ -57,19 +60,15 @@ class OptionSet {
     return nullptr;
   }
 
-  void prefetch_values() const {
-    if ((layout_ & all_literal) == 0) prefetch_lines(values(), 128);
-  }
-
   bool operator==(const OptionSet& other) const {
-    return entries_ == other.entries_ && values_ == other.values_;
+    return entries_ == other.entries_ && (entries_.empty() || *values_ == *other.values_);
   }
 
  private:
-  static constexpr uint64_t all_literal = uint64_t{1} << 63;  // in layout_, which is at hand
-
   uint64_t layout_ = 0;
-  Buffer values_;
+  const uint8_t* hole_values_ = nullptr;
+  std::shared_ptr<const Buffer> values_;
+  std::shared_ptr<const Buffer> packed_;
   CodeSet codes_;
   std::vector<Entry> entries_;
   uint64_t literal_ = 0;  // a bit for each of the first entries

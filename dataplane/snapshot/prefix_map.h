@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "dataplane/snapshot/hash.h"
-#include "lease-db/prefetch.h"
 
 namespace leasehold {
 
@@ -31,13 +30,11 @@ class PrefixMap {
     return nullptr;
   }
 
-  void prefetch(Address address, Family family) const {
-    for (const Level& level : levels_[static_cast<size_t>(family)]) {
-      // A cell may straddle two lines, and a search may go on to the next cell.
-      const Cell* cell = &level.cells[level.home(Address(address.bits() & level.network_mask))];
-      prefetch_line(cell);
-      prefetch_line(reinterpret_cast<const char*>(cell) + 2 * sizeof(Cell) - 1);
-    }
+  unsigned least_host_bits(Family family) const {
+    const auto& levels = levels_[static_cast<size_t>(family)];
+    if (levels.empty()) return 0;
+    const Address host_mask(~levels.front().network_mask);
+    return std::popcount(host_mask.high()) + std::popcount(host_mask.low());
   }
 
  private:

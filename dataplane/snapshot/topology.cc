@@ -27,16 +27,23 @@ void Subnet::index_pools() {
 
 // No two pools overlap.
 [[gnu::noinline]] const Pool* Subnet::search_pools(Address address, uint8_t length) const {
+  if (pools.size() <= few_pools) {
+    const auto found = std::ranges::find_if(
+        pools, [&](const Pool& pool) { return pool.holds({address, length}); });
+    return found != pools.end() ? &*found : nullptr;
+  }
   const auto next = std::ranges::lower_bound(sorted_pools, address, {},
                                              [](const Pool* pool) { return pool->range.last; });
   return next != sorted_pools.end() && (*next)->holds({address, length}) ? *next : nullptr;
 }
 
 void Topology::index() {
+  for (ClientClass& each : classes) each.profile = each.boot != 0 ? profile(each.boot) : nullptr;
   classes_by_shape = ClassIndex(classes, ClassIndex::Scope::shape);
   classes_by_client = ClassIndex(classes, ClassIndex::Scope::client);
   std::vector<PrefixMap::Entry> configured;
   std::vector<PrefixMap::Entry> retired;
+  bool has_class_pools = false;
   for (const Subnet& subnet : subnets) {
     (subnet.retired ? retired : configured).push_back({subnet.cidr, &subnet});
     for (const Pool& pool : subnet.pools) {
@@ -44,9 +51,20 @@ void Topology::index() {
       if (pool.kind() == Kind::prefix) configured.push_back({prefix_of(pool.range), &subnet});
     }
   }
+  for (Subnet& subnet : subnets) {
+    for (Pool& pool : subnet.pools) pool.depends_on_classes = has_class_pools;
+  }
+  shortens_firmware_leases = std::ranges::any_of(profiles, &BootProfile::firmware_lease_time);
   configured_ = PrefixMap(configured);
   retired_ = PrefixMap(retired);
   find_literal_options();
+}
+
+void Topology::index_attachments() {
+  std::ranges::sort(attachments, {}, [](const Attachment& each) {
+    return std::pair(each.interface.port, each.interface.vlan);
+  });
+  for (uint16_t port = 0; port < untagged_.size(); ++port) untagged_[port] = attachment(port, 0);
 }
 
 void Topology::find_literal_options() {
@@ -80,8 +98,7 @@ void Topology::find_literal_options() {
   return covers(stranded, address) && subnet_or_stray(address).link != &link;
 }
 
-[[gnu::noinline]] const Attachment* Topology::search_attachment(uint16_t port,
-                                                                uint16_t vlan) const {
+[[gnu::noinline]] const Attachment* Topology::attachment(uint16_t port, uint16_t vlan) const {
   const auto key = [](uint32_t of_port, uint32_t of_vlan) { return of_port << 16 | of_vlan; };
   const auto key_of = [&](const Attachment& each) {
     return key(each.interface.port, each.interface.vlan);

@@ -34,8 +34,9 @@ struct alignas(64) Pool {
   uint32_t index = 0;            // among all pools of the topology
   uint8_t delegated_length = 0;  // 0 for a pool of addresses
   bool known_only = false;
-  bool probe = false;         // before a new address is offered
-  Seconds reclaim_after = 0;  // of silence to probes, which ends a lease; 0 for never
+  bool probe = false;               // before a new address is offered
+  bool depends_on_classes = false;  // as any may, once a pool is for classes
+  Seconds reclaim_after = 0;        // of silence to probes, which ends a lease; 0 for never
   Seconds lease_time = 0;
   OptionSet options;                        // with the subnet's and the server's beneath them
   std::vector<const ClientClass*> classes;  // if any, it is for their members alone
@@ -85,16 +86,16 @@ struct alignas(64) Subnet {
   // Makes pool_of() work, once the pools are in place.
   void index_pools();
   const Pool* pool_of(Prefix leased) const {
-    if (pools.size() > few_pools) [[unlikely]]
-      return search_pools(leased.address, leased.length);
-    for (const Pool& pool : pools) {
-      if (pool.holds(leased)) [[likely]]
-        return &pool;
-    }
-    return nullptr;
+    if (pools.empty()) return nullptr;
+    if (pools.front().holds(leased)) [[likely]]
+      return &pools.front();
+    return search_pools(leased.address, leased.length);
   }
   const Pool* search_pools(Address address, uint8_t length) const;
 };
+
+// A guess that is never right.
+inline const Subnet no_subnet{.range = {Address(1), Address()}};
 
 // One wire, and the unit of ownership: one worker holds all of its leases.
 struct alignas(64) Link {
@@ -111,7 +112,7 @@ struct alignas(64) Link {
 };
 
 // An interface, and the link that its broadcasts come from.
-struct alignas(512) Attachment {
+struct alignas(64) Attachment {
   Interface interface;
   const Link* link = nullptr;
   Address address4;
@@ -129,15 +130,16 @@ class Topology {
 
   std::deque<Subnet> subnets;
   std::deque<Link> links;
-  std::vector<Attachment> attachments;  // sorted by port and VLAN
-  std::vector<Address> own_addresses;   // sorted
-  std::vector<Address> server_ids;      // sorted: those that name this server in option 54
-  std::vector<BootProfile> profiles;    // sorted by id
+  std::vector<Attachment> attachments;
+  std::vector<Address> own_addresses;  // sorted
+  std::vector<Address> server_ids;     // sorted: those that name this server in option 54
+  std::vector<BootProfile> profiles;   // sorted by id
   std::vector<ClientClass> classes;
   ClassIndex classes_by_shape;
   ClassIndex classes_by_client;
   uint32_t pool_count = 0;
-  bool has_class_pools = false;
+  bool has_one_owner = true;  // the first worker owns every link
+  bool shortens_firmware_leases = false;
   RateLimits limits;
   std::vector<Range> may_query;  // those who get answers to leasequeries
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
@@ -147,29 +149,19 @@ class Topology {
 
   // Makes the lookups below work, once the classes and subnets are in place.
   void index();
+  void index_attachments();
 
   // The subnet that covers an address or delegates a prefix; a configured one before a retired one.
   const Subnet* subnet_at(Address address) const;
-  // The same, for a caller that knows the family.
-  const Subnet* subnet_at(Address address, Family family) const {
-    const Subnet* subnet = configured_.find(address, family);
-    return subnet != nullptr ? subnet : subnet_at(address);
-  }
   // Leases outside every subnet drain on a link of their own, which the first worker owns.
   const Subnet& subnet_or_stray(Address address) const {
     const Subnet* subnet = subnet_at(address);
     return subnet != nullptr ? *subnet : stray_subnet_;
   }
-  void prefetch(Address address, Family family) const { configured_.prefetch(address, family); }
-  const Attachment* attachment(uint16_t port, uint16_t vlan) const {
-    // Without VLANs, a port's place is its number.
-    if (port < attachments.size()) [[likely]] {
-      const Attachment& likely = attachments[port];
-      if (likely.interface.port == port && likely.interface.vlan == vlan) [[likely]]
-        return &likely;
-    }
-    return search_attachment(port, vlan);
-  }
+  // The host bits of the smallest configured subnet or prefix pool.
+  unsigned least_host_bits(Family family) const { return configured_.least_host_bits(family); }
+  const Attachment* attachment(uint16_t port, uint16_t vlan) const;
+  const Attachment* untagged_attachment(uint8_t port) const { return untagged_[port]; }
   bool is_blocked(Prefix leased) const;
   // Whether a client on `link` may hold this address from before a split.
   bool is_stranded(Address address, const Link& link) const;
@@ -181,10 +173,10 @@ class Topology {
 
  private:
   void find_literal_options();
-  const Attachment* search_attachment(uint16_t port, uint16_t vlan) const;
 
   PrefixMap configured_;
   PrefixMap retired_;
+  std::array<const Attachment*, 256> untagged_{};  // by port
   Link stray_link_;
   Subnet stray_subnet_{.link = &stray_link_, .retired = true};
 };

@@ -6,59 +6,114 @@
 
 namespace leasehold {
 
-uint64_t sum_words_portably(Bytes bytes);
+uint32_t sum_words_portably(Bytes bytes);
 
 #if LEASEHOLD_AVX2
-// One instruction adds each pair of words, but as signed numbers. So the top bit of every word is
-// flipped, which takes 0x8000 from it, and that is given back at the end.
-[[gnu::target("avx2")]] inline __m256i sum_pairs(__m256i words) {
-  return _mm256_madd_epi16(_mm256_xor_si256(words, _mm256_set1_epi16(INT16_MIN)),
-                           _mm256_set1_epi16(1));
+// One instruction weighs words and adds them in pairs, but as signed numbers. So the top bit of
+// every word is flipped, which takes 0x8000 from it, and that is given back at the end.
+class VectorSum {
+ public:
+  // In steps this long a fleet's frames all take as many, and a loop's end is predicted.
+  static constexpr size_t step = 4 * vector_size;
+
+  [[gnu::target("avx2")]] VectorSum() {
+    asm("" : "+r"(table_));  // or GCC would compute each constant, in three instructions
+    top_bits_ = load(table_->top_bits.data());
+    ones_ = load(&table_->weights[step / 2]);
+  }
+
+  [[gnu::target("avx2")]] void add(const uint8_t* vector) { add(vector, ones_); }
+  // Leaves out an even number of bytes, up to a step, from the first of `count` vectors.
+  [[gnu::target("avx2")]] void add(const uint8_t* vectors, size_t count, size_t skipped) {
+    const auto* weights = reinterpret_cast<const uint8_t*>(table_->weights.data()) + step - skipped;
+    if (count > 1) asm("" : "+r"(weights));  // or GCC would compute an index for each vector
+#pragma GCC unroll 4
+    for (size_t at = 0; at != count * vector_size; at += vector_size)
+      add(vectors + at, load(weights + at));
+  }
+
+  // `bytes` is how many were added.
+  [[gnu::target("avx2")]] uint32_t total(size_t bytes) const {
+    __m128i half = _mm_add_epi32(_mm256_castsi256_si128(sum_), _mm256_extracti128_si256(sum_, 1));
+    half = _mm_hadd_epi32(half, half);
+    return static_cast<uint32_t>(_mm_cvtsi128_si32(_mm_hadd_epi32(half, half)) + bytes * 0x4000);
+  }
+
+ private:
+  struct alignas(64) Table {
+    std::array<uint16_t, step> weights{};  // a step of zeros, and a step of ones
+    std::array<uint16_t, vector_size / 2> top_bits{};
+  };
+  static const Table table;
+
+  static const __m256i_u& load(const void* at) { return *static_cast<const __m256i_u*>(at); }
+  [[gnu::target("avx2")]] void add(const uint8_t* vector, const __m256i_u& weights) {
+    sum_ = _mm256_add_epi32(sum_, _mm256_madd_epi16(load(vector) ^ top_bits_, weights));
+  }
+
+  const Table* table_ = &table;
+  __m256i top_bits_;
+  __m256i ones_;
+  __m256i sum_{};
+};
+
+// For VectorSum::step to 65,535 bytes.
+[[gnu::target("avx2")]] inline uint32_t sum_words_with_avx2(Bytes bytes) {
+  constexpr size_t step = VectorSum::step;
+  const size_t even = bytes.size() & ~size_t{1};
+  const uint8_t* const last_step = bytes.data() + even - step;
+  VectorSum sum;
+  sum.add(last_step, step / vector_size, -even % step);
+  for (const uint8_t* at = bytes.data(); at < last_step; at += step) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i != step; i += vector_size) sum.add(at + i);
+  }
+  return sum.total(even) + (bytes.back() & -(bytes.size() & 1));
 }
 
-// For vector_step to 65,535 bytes.
-[[gnu::target("avx2")]] inline uint64_t sum_words_with_avx2(Bytes bytes) {
-  const auto words_at = [](const uint8_t* at) -> const __m256i_u& {
-    return *reinterpret_cast<const __m256i_u*>(at);
-  };
-  const size_t even = bytes.size() & ~size_t{1};
-  const size_t whole = (even - 1) / vector_step * vector_step;
-  const uint8_t* const last_step = bytes.data() + even - vector_step;
-  const uint8_t* const unsummed = mask_of_last<vector_step>(even - whole);
-  __m256i sum = _mm256_setzero_si256();
-#pragma GCC unroll 4
-  for (size_t i = 0; i != vector_step; i += vector_size)
-    sum = _mm256_add_epi32(sum, sum_pairs(words_at(last_step + i) & words_at(unsummed + i)));
-  for (const uint8_t* at = bytes.data(); at < last_step; at += vector_step) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i != vector_step; i += vector_size)
-      sum = _mm256_add_epi32(sum, sum_pairs(words_at(at + i)));
-  }
-  __m128i half = _mm_add_epi32(_mm256_castsi256_si128(sum), _mm256_extracti128_si256(sum, 1));
-  half = _mm_add_epi32(half, _mm_shuffle_epi32(half, 0x4e));
-  half = _mm_add_epi32(half, _mm_shuffle_epi32(half, 0xb1));
-  const auto words =
-      static_cast<uint32_t>(_mm_cvtsi128_si32(half) + (whole + vector_step) * 0x4000);
-  return words + (bytes.back() & -(bytes.size() & 1));
+[[gnu::target("avx2")]] inline uint32_t sum_padded_with_avx2(const uint8_t* bytes, size_t skipped,
+                                                             size_t least, size_t size) {
+  VectorSum sum;
+  sum.add(bytes, 1, skipped);
+  size_t at = vector_size;
+#pragma GCC unroll 16
+  for (; at < least; at += vector_size) sum.add(bytes + at);
+  for (; at < size; at += vector_size) [[unlikely]]
+    sum.add(bytes + at);
+  return sum.total(at - skipped);
 }
 #endif
 
-// The sum of up to 65,535 bytes as words, not yet folded. Such sums may be added to each other.
-inline uint64_t sum_words(Bytes bytes) {
+// The sum of up to 65,535 bytes as words, not yet folded. It is below 2^31.
+inline uint32_t sum_words(Bytes bytes) {
 #if LEASEHOLD_AVX2
-  if (bytes.size() >= vector_step && has_avx2) [[likely]]
+  if (bytes.size() >= VectorSum::step && has_avx2) [[likely]]
     return sum_words_with_avx2(bytes);
 #endif
   return sum_words_portably(bytes);
 }
 
-constexpr uint16_t fold(uint64_t sum) {
+// The same for padded bytes, less an even number of their first vector's.
+inline uint32_t sum_padded(Bytes bytes, size_t skipped, [[maybe_unused]] size_t least) {
+#if LEASEHOLD_AVX2
+  if (has_avx2) [[likely]]
+    return sum_padded_with_avx2(bytes.data(), skipped, least, bytes.size());
+#endif
+  return sum_words_portably(bytes.subspan(skipped));
+}
+
+constexpr uint16_t fold(uint32_t sum) {
   // Adding a number to itself with its halves swapped leaves their sum, carry included, on top.
-  const auto half = static_cast<uint32_t>((sum + std::rotl(sum, 32)) >> 32);
-  return static_cast<uint16_t>((half + std::rotl(half, 16)) >> 16);
+  return static_cast<uint16_t>((sum + std::rotl(sum, 16)) >> 16);
+}
+constexpr uint16_t fold(uint64_t sum) {
+  return fold(static_cast<uint32_t>((sum + std::rotl(sum, 32)) >> 32));
 }
 
 // Whether a sum that is not 0 folds to 0xffff, as one that includes a good checksum does.
-constexpr bool is_all_ones(uint64_t sum) { return sum % 0xffff == 0; }
+constexpr bool is_all_ones(uint32_t sum) { return sum % 0xffff == 0; }
+constexpr bool is_all_ones(uint64_t sum) {
+  return is_all_ones(static_cast<uint32_t>((sum + std::rotl(sum, 32)) >> 32));
+}
 
 }  // namespace leasehold

@@ -15,33 +15,26 @@ constexpr size_t ip4_size = 20;
 constexpr size_t ip6_size = 40;
 constexpr size_t udp_size = 8;
 
+// Where an untagged frame has its IP addresses. In ours, the UDP header follows them.
+constexpr size_t addresses_offset(Family family) { return family == Family::v4 ? 26 : 22; }
+
 template <size_t size>
 uint64_t sum_fixed(const uint8_t* bytes) {
   uint64_t sum = 0;
-  if constexpr (size % 16 == 0) {
-    for (size_t at = 0; at < size; at += 8) {
-      const auto words = load<uint64_t>(bytes + at);
-      sum += words;
-      sum += sum < words ? 1 : 0;
-    }
-    return (sum >> 32) + static_cast<uint32_t>(sum);
-  }
   for (size_t at = 0; at < size; at += 4) sum += load<uint32_t>(bytes + at);
   return sum;
 }
 
-// RFC 768, RFC 8200 §8.1.
-uint64_t pseudo_header_sum(uint64_t address_sum, size_t udp_length) {
-  return address_sum + __builtin_bswap16(static_cast<uint16_t>(protocol_udp + udp_length));
+// RFC 768, RFC 8200 §8.1: the pseudo-header, but for its addresses.
+uint32_t pseudo_header_rest(const uint8_t* udp) {
+  return load<uint16_t>(udp + 4) + (uint32_t{protocol_udp} << 8);
 }
 
 // A kernel that counts on the NIC to finish the checksum leaves the pseudo-header's sum in its
 // place. Across veth and tap nothing finishes it, and that is how relays in containers send.
-bool checksum_is_good(Bytes udp, uint64_t address_sum) {
-  const uint64_t pseudo = pseudo_header_sum(address_sum, udp.size());
-  if (is_all_ones(pseudo + sum_words(udp))) [[likely]]
-    return true;
-  return load<uint16_t>(&udp[6]) == fold(pseudo);
+[[gnu::noinline]] Drop check_unfinished(const uint8_t* udp, uint64_t address_sum) {
+  const uint16_t pseudo_header = fold(address_sum + pseudo_header_rest(udp));
+  return load<uint16_t>(udp + 6) == pseudo_header ? Drop::none : Drop::bad_checksum;
 }
 
 Drop parse_udp(Reader frame, Extent udp, DatagramLayout& layout) {
@@ -79,23 +72,21 @@ Drop parse_ip6(Reader frame, DatagramLayout& layout) {
   return parse_udp(frame, {ip + ip6_size, length}, layout);
 }
 
-void write_ethernet(uint8_t* ip, Target from, Target to, uint16_t vlan, uint16_t ether_type) {
-  uint8_t* frame = ip - 14;
-  store_be16(ip - 2, ether_type);
-  if (vlan != 0) {
-    store_be32(ip - 6, uint32_t{ether_type_vlan} << 16 | vlan);
-    frame -= 4;
+// The checksum's field has the rest of the pseudo-header by then. sum(Bytes frame, size_t skipped)
+// is given the frame as if it had no VLAN tag.
+void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload, auto sum) {
+  const size_t headers = payload_offset(family, 0);
+  const uint8_t* const frame = payload - headers;
+  uint8_t* const field = payload - 2;
+  if (offload) {
+    const uint8_t* const addresses = frame + addresses_offset(family);
+    return store(field,
+                 fold(load<uint16_t>(field) +
+                      (family == Family::v4 ? sum_fixed<8>(addresses) : sum_fixed<32>(addresses))));
   }
-  std::memcpy(frame, to.mac, sizeof(Mac));
-  std::memcpy(frame + sizeof(Mac), from.mac, sizeof(Mac));
-}
-
-std::span<uint8_t> write_udp(uint8_t* udp, size_t length, Target from, Target to,
-                             uint64_t address_sum) {
-  store_be32(udp, uint32_t{from.port} << 16 | to.port);
-  store_be16(udp + 4, static_cast<uint16_t>(length));
-  store(udp + 6, fold(pseudo_header_sum(address_sum, length)));
-  return {udp, length};
+  const auto checksum =
+      static_cast<uint16_t>(~fold(sum(Bytes(frame, headers + size), addresses_offset(family))));
+  store(field, checksum == 0 ? uint16_t{0xffff} : checksum);
 }
 
 }  // namespace
@@ -119,7 +110,10 @@ Drop Headers::check4(size_t size) const {
     return Drop::bad_checksum;
   // Only IPv4 may leave the checksum out.
   if (load<uint16_t>(udp_ + 6) == 0) return Drop::none;
-  return checksum_is_good({udp_, udp_size + size}, address_sum) ? Drop::none : Drop::bad_checksum;
+  if (is_all_ones(address_sum + pseudo_header_rest(udp_) + sum_words({udp_, udp_size + size})))
+      [[likely]]
+    return Drop::none;
+  return check_unfinished(udp_, address_sum);
 }
 
 Drop Headers::check6(size_t size) const {
@@ -127,8 +121,9 @@ Drop Headers::check6(size_t size) const {
   if (from6().high() == 0 || to6().high() == 0 || ip_[8] == 0xff) [[unlikely]] {
     if (from6().is_v4() || to6().is_v4() || !from6() || ip_[8] == 0xff) return Drop::bad_ip_header;
   }
-  return checksum_is_good({udp_, udp_size + size}, sum_fixed<32>(ip_ + 8)) ? Drop::none
-                                                                           : Drop::bad_checksum;
+  if (is_all_ones(pseudo_header_rest(udp_) + sum_words({ip_ + 8, 32 + udp_size + size}))) [[likely]]
+    return Drop::none;
+  return check_unfinished(udp_, sum_fixed<32>(ip_ + 8));
 }
 
 Datagram Headers::datagram(Family family) const {
@@ -148,45 +143,65 @@ Drop parse_datagram(Bytes frame, Datagram& datagram) {
                                      : headers.check6(layout.payload.size);
 }
 
-std::span<uint8_t> write_headers4(uint8_t* payload, size_t size, Target from, Target to,
-                                  uint16_t vlan) {
+void begin_headers(Family family, uint8_t* payload, size_t size, uint16_t from_port) {
   constexpr uint32_t dont_fragment = 0x4000;
-  uint8_t* const ip = payload - udp_size - ip4_size;
-  write_ethernet(ip, from, to, vlan, ether_type_ip4);
-  store_be32(ip, 0x45000000 | static_cast<uint32_t>(ip4_size + udp_size + size));
-  store_be32(ip + 4, dont_fragment);
-  store_be32(ip + 8, uint32_t{hop_limit} << 24 | uint32_t{protocol_udp} << 16);
-  store_be32(ip + 12, from.address.as_v4());
-  store_be32(ip + 16, to.address.as_v4());
-  const uint64_t address_sum = sum_fixed<8>(ip + 12);
-  store(ip + 10, static_cast<uint16_t>(~fold(sum_fixed<12>(ip) + address_sum)));
-  return write_udp(ip + ip4_size, udp_size + size, from, to, address_sum);
+  const auto udp_length = static_cast<uint32_t>(udp_size + size);
+  uint8_t* const udp = payload - udp_size;
+  if (family == Family::v4) {
+    uint8_t* const ip = udp - ip4_size;
+    store_be16(ip - 2, ether_type_ip4);
+    store_be32(ip, 0x45000000 | (ip4_size + udp_length));
+    store_be32(ip + 4, dont_fragment);
+    store_be32(ip + 8, uint32_t{hop_limit} << 24 | uint32_t{protocol_udp} << 16);
+    store(ip + 10, fold(sum_fixed<12>(ip)));
+  } else {
+    uint8_t* const ip = udp - ip6_size;
+    store_be16(ip - 2, ether_type_ip6);
+    store_be32(ip, 0x60000000);
+    store_be32(ip + 4, udp_length << 16 | protocol_udp << 8 | hop_limit);
+  }
+  store_be16(udp, from_port);
+  store_be16(udp + 4, static_cast<uint16_t>(udp_length));
+  store(udp + 6, fold(pseudo_header_rest(udp)));
 }
 
-std::span<uint8_t> write_headers6(uint8_t* payload, size_t size, Target from, Target to,
-                                  uint16_t vlan) {
-  uint8_t* const ip = payload - udp_size - ip6_size;
-  write_ethernet(ip, from, to, vlan, ether_type_ip6);
-  store_be32(ip, 0x60000000);
-  store_be32(ip + 4,
-             static_cast<uint32_t>((udp_size + size) << 16) | protocol_udp << 8 | hop_limit);
-  from.address.write_v6(ip + 8);
-  to.address.write_v6(ip + 24);
-  return write_udp(ip + ip6_size, udp_size + size, from, to, sum_fixed<32>(ip + 8));
+void address_headers(Family family, uint8_t* payload, Target from, Target to, uint16_t vlan) {
+  uint8_t* frame = payload - payload_offset(family, 0);
+  uint8_t* const addresses = frame + addresses_offset(family);
+  if (family == Family::v4) {
+    store_be32(addresses, from.address.as_v4());
+    store_be32(addresses + 4, to.address.as_v4());
+    uint8_t* const checksum = addresses - 2;
+    store(checksum,
+          static_cast<uint16_t>(~fold(load<uint16_t>(checksum) + sum_fixed<8>(addresses))));
+  } else {
+    from.address.write_v6(addresses);
+    to.address.write_v6(addresses + 16);
+  }
+  store_be16(payload - udp_size + 2, to.port);
+  if (vlan != 0) {
+    frame -= 4;
+    store_be32(frame + 2 * sizeof(Mac), uint32_t{ether_type_vlan} << 16 | vlan);
+  }
+  std::memcpy(frame, to.mac, sizeof(Mac));
+  std::memcpy(frame + sizeof(Mac), from.mac, sizeof(Mac));
 }
 
-void finish_checksum(Bytes udp, uint8_t* copy) {
-  const auto checksum = static_cast<uint16_t>(~fold(sum_words(udp)));
-  store(copy + 6, checksum == 0 ? uint16_t{0xffff} : checksum);
+void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload) {
+  finish_checksum(family, payload, size, offload, [family](Bytes frame, size_t skipped) {
+    return sum_padded(frame, skipped, least_padded_size(family));
+  });
 }
 
 size_t seal_datagram(uint8_t* frame, const Envelope& envelope, size_t payload_size) {
   const auto target = [](const Endpoint& end) { return Target{end.address, &end.mac, end.port}; };
-  const size_t offset = payload_offset(envelope.family(), envelope.vlan);
-  const std::span<uint8_t> udp =
-      (envelope.family() == Family::v4 ? write_headers4 : write_headers6)(
-          frame + offset, payload_size, target(envelope.from), target(envelope.to), envelope.vlan);
-  if (!envelope.checksum_offload) finish_checksum(udp, udp.data());
+  const Family family = envelope.family();
+  const size_t offset = payload_offset(family, envelope.vlan);
+  begin_headers(family, frame + offset, payload_size, envelope.from.port);
+  address_headers(family, frame + offset, target(envelope.from), target(envelope.to),
+                  envelope.vlan);
+  finish_checksum(family, frame + offset, payload_size, envelope.checksum_offload,
+                  [](Bytes whole, size_t skipped) { return sum_words(whole.subspan(skipped)); });
   return offset + payload_size;
 }
 

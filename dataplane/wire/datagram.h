@@ -41,6 +41,7 @@ struct Datagram : Envelope {
 struct DatagramLayout {
   // Accepts UDP to any port.
   Drop parse(Reader frame);
+  bool has_tag() const { return ip != 14; }
 
   Family family;
   uint8_t ip;
@@ -81,6 +82,14 @@ class Headers {
   const uint8_t* udp_ = nullptr;
 };
 
+// Whether a frame that parses is of IPv6.
+inline bool is_ipv6(Bytes frame) {
+  if (frame.size() < 18) [[unlikely]]
+    return false;
+  const uint8_t type = frame[12];
+  return (type != 0x81 ? type : frame[16]) == 0x86;
+}
+
 // Parses and checks.
 Drop parse_datagram(Bytes frame, Datagram& datagram);
 
@@ -99,19 +108,22 @@ constexpr size_t payload_limit(Family family, size_t mtu) {
 struct Target {
   Address address;
   const Mac* mac;
-  uint16_t port;
+  uint16_t port = 0;
 };
 
-// These write the headers before a payload, and return it with its UDP header. The UDP checksum is
-// that of the pseudo-header alone, as a device that offloads it expects.
-std::span<uint8_t> write_headers4(uint8_t* payload, size_t size, Target from, Target to,
-                                  uint16_t vlan);
-std::span<uint8_t> write_headers6(uint8_t* payload, size_t size, Target from, Target to,
-                                  uint16_t vlan);
-// Does what such a device would, in `copy`, which may be `udp` itself.
-void finish_checksum(Bytes udp, uint8_t* copy);
+// What a reply's frame is padded to, without a VLAN tag. Few are longer.
+constexpr size_t least_padded_size(Family family) { return family == Family::v4 ? 480 : 320; }
+// The room that any padded frame fits in.
+inline constexpr size_t max_padded_size = 1536 + 4;
 
-// Both steps, for a payload that is in its place. Returns the frame's size.
+// The headers before a payload are written in three steps. The first takes only what a template
+// knows, and leaves the sum of that in each checksum's field.
+void begin_headers(Family family, uint8_t* payload, size_t size, uint16_t from_port);
+void address_headers(Family family, uint8_t* payload, Target from, Target to, uint16_t vlan);
+// The frame must be padded. A device that offloads the checksum is left the pseudo-header's sum.
+void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload);
+
+// All the steps, for a payload that is in its place and not padded. Returns the frame's size.
 size_t seal_datagram(uint8_t* frame, const Envelope& envelope, size_t payload_size);
 
 }  // namespace leasehold

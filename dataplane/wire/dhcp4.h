@@ -125,7 +125,7 @@ struct Layout4 {
   uint8_t hlen;
   uint8_t fqdn_flags;  // RFC 4702 §2.1
   Relay relay;
-  std::array<Extent, 256> options;
+  alignas(64) std::array<Extent, 256> options;
 };
 
 // All that the messages of one shape have in common. Code whose result is remembered for a shape is

@@ -99,6 +99,7 @@ Drop Layout6::parse(Reader payload) {
   while (!message.empty() && Type6{payload.u8(message.offset)} == Type6::relay_forward) {
     if (const Drop drop = unwrap_relay(payload, *this); drop != Drop::none) return drop;
   }
+  nearest = relay_count != 0 ? relays[relay_count - 1] : RelayLayer();
   if (message.size < 4) return Drop::short_message;
   type = Type6{payload.u8(message.offset)};
   if (type == Type6::relay_reply) return Drop::not_a_request;

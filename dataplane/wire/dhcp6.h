@@ -102,8 +102,9 @@ struct Ia {
 // One Relay-forward.
 struct RelayLayer {
   static constexpr size_t header_size = 34;
+  static constexpr size_t link_address_offset = 2;
 
-  Extent link_address() const { return {offset + 2U, 16}; }
+  Extent link_address() const { return {offset + link_address_offset, 16}; }
   Extent peer_address() const { return {offset + 18U, 16}; }
 
   uint16_t offset = 0;
@@ -115,7 +116,7 @@ struct RelayLayer {
 };
 
 // Where a DHCPv6 message and the relay layers around it have their parts.
-struct Layout6 {
+struct alignas(64) Layout6 {
   static constexpr size_t max_size = 1500;
   static constexpr size_t max_relays = 32;
   static constexpr size_t max_ias = 16;
@@ -132,11 +133,12 @@ struct Layout6 {
   uint8_t relay_count;
   uint8_t ia_count;
   uint8_t listed_count;
-  Extent message;  // within all the layers
-  Known known;
+  Extent message;      // within all the layers
+  RelayLayer nearest;  // to the client; empty if there is no relay
   std::array<Ia, max_ias> ias;
   std::array<uint16_t, max_listed> listed;  // where the IAs' addresses and prefixes begin
-  alignas(64) std::array<RelayLayer, max_relays> relays;
+  Known known;
+  std::array<RelayLayer, max_relays> relays;
 };
 
 // All that the messages of one shape have in common. Code whose result is remembered for a shape is

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataplane/wire/reader.h"
+#include "dataplane/wire/datagram.h"
 #include "dataplane/wire/simd.h"
 
 // A writer does not write a reply, but a template of it, with a hole for each value of a client or
@@ -10,17 +10,19 @@ namespace leasehold {
 
 // What a hole is filled from.
 enum class Source : uint8_t {
-  mark,         // nothing: the template only tells where it is, for a value that was decided
-  request,      // its payload
-  boot_server,  // as text
-  mac,          // as text
-  first_layer,  // of configured options; the other layers follow
+  mark,           // nothing: the template only tells where it is, for a value that was decided
+  request,        // its payload
+  boot_server,    // this server's address, as text
+  mac,            // as text
+  place_options,  // the pool's or the subnet's
+  host_options,
+  first_layer,  // of further options; the other layers follow
 };
 
 // Where each source lies, for one reply. The vector_size bytes before each must be readable.
 class Sources {
  public:
-  static constexpr size_t max_layers = 28;
+  static constexpr size_t max_layers = 26;
 
   Sources() = default;
   explicit Sources(const uint8_t* request) { (*this)[Source::request] = request; }
@@ -92,6 +94,7 @@ inline size_t size_of(Parts parts) {
 struct ReplyTemplate {
   static constexpr size_t max_size = 1472;
   static constexpr size_t max_marks = 16;
+  static constexpr size_t least_holes = 5;  // these take no loop, even if some are empty
 
   // It is filled by one vector, so a long value has several.
   struct Hole {
@@ -101,11 +104,19 @@ struct ReplyTemplate {
     Source source;
   };
 
-  // From the payload's start. One that the reply lacks lies in the bytes that fill() spoils.
+  // From the payload's start. One that a DHCPv4 reply lacks lies where its MACs will go.
   ptrdiff_t mark(auto number) const { return marks[static_cast<size_t>(number)]; }
   // Writes the payload, and returns its size. It spoils the vector_size bytes before `out`, where
   // the headers will go.
   size_t fill(uint8_t* out, const Sources& sources) const;
+
+  // These two are for a template that has its headers. Its frame is padded, and has no VLAN tag.
+  Bytes frame(Family family) const {
+    return {bytes - payload_offset(family, 0), payload_offset(family, 0) + size};
+  }
+  void fill_frame(Family family, uint8_t* payload, const Sources& sources) const;
+
+  void fill_holes(uint8_t* out, const Sources& sources) const;
 
   const uint8_t* bytes;  // zeros in the holes; the vector_size bytes before them are readable
   std::span<const Hole> holes;  // the last in the reply first
@@ -121,8 +132,8 @@ class TemplateDraft {
   // Begins a template, and returns where its bytes go.
   uint8_t* begin() {
     hole_count_ = 0;
-    marks_.fill(-static_cast<int16_t>(vector_size));
-    return &bytes_[vector_size];
+    marks_.fill(-static_cast<int16_t>(payload_offset(Family::v4, 0)));
+    return &bytes_[headroom];
   }
   // Both return the end of what they put.
   uint8_t* put(uint8_t* at, Value value);
@@ -134,11 +145,15 @@ class TemplateDraft {
 
   // It is valid until the next begin().
   ReplyTemplate finish(size_t size);
+  // Makes a padded frame of the template that was finished last.
+  void add_headers(Family family, size_t size, uint16_t from_port);
 
  private:
+  static constexpr size_t headroom = 64;
+
   size_t hole_count_;
   std::array<int16_t, ReplyTemplate::max_marks> marks_;
-  std::array<uint8_t, vector_size + ReplyTemplate::max_size> bytes_;
+  std::array<uint8_t, headroom + max_padded_size> bytes_;
   std::array<ReplyTemplate::Hole, ReplyTemplate::max_size> holes_;  // each has a byte at least
 };
 

@@ -18,8 +18,6 @@
 namespace leasehold {
 
 inline constexpr size_t vector_size = 32;
-// In steps this long a fleet's frames all take as many, and a loop's end is predicted.
-inline constexpr size_t vector_step = 4 * vector_size;
 
 using Vector = uint32_t __attribute__((vector_size(vector_size)));
 
@@ -53,23 +51,20 @@ const uint8_t* mask_of_last(size_t count) {
   return &zeros_then_ones[count];
 }
 
-inline void copy_long(uint8_t* to, Bytes bytes) {
-  const uint8_t* const from = bytes.data();
+// Bytes are *padded* if zeros follow them up to a whole vector, and to some least length. What most
+// of them fit in then takes no loop, whose end would be mispredicted.
+constexpr size_t padded_size(size_t size, size_t least) {
+  return size <= least ? least : (size + vector_size - 1) / vector_size * vector_size;
+}
+
+[[gnu::always_inline]] inline void copy_padded(uint8_t* to, Bytes bytes, size_t least) {
   const auto copy = [&](size_t at) {
-#pragma GCC unroll 4
-    for (size_t i = at; i != at + vector_step; i += vector_size)
-      vector_at(to + i).lanes = vector_at(from + i).lanes;
+    vector_at(to + at).lanes = vector_at(bytes.data() + at).lanes;
   };
-  if (bytes.size() < vector_step) [[unlikely]] {
-    std::memcpy(to, from, bytes.size());
-    return;
-  }
-  const size_t last = bytes.size() - vector_step;
-  size_t at = 0;
-  do {
+#pragma GCC unroll 16
+  for (size_t at = 0; at < least; at += vector_size) copy(at);
+  for (size_t at = least; at < bytes.size(); at += vector_size) [[unlikely]]
     copy(at);
-  } while ((at += vector_step) < last);
-  copy(last);
 }
 
 // vectorised(loop) runs it with all that it calls inlined, but for what is marked noinline.

@@ -12,7 +12,7 @@ programs_of_dataplane = {
     'sources': 'captures_test.cc',
     'arguments': '-DLEASEHOLD_CAPTURES="@0@/../shared/captures"'.format(meson.project_source_root()),
     'needs': dependency('libpcap')},
-  'boot': {'sources': ['boot_test.cc', 'recognition_test.cc', 'simd_test.cc']},
+  'boot': {'sources': ['boot_test.cc', 'recognition_test.cc']},
   'properties': {
     'sources': ['properties/allocator_test.cc', 'properties/codec_test.cc',
       'properties/fast_path_test.cc', 'properties/fleet.cc'],
@@ -33,3 +33,8 @@ foreach name, program : programs_of_dataplane
   test(name, usual, protocol: 'gtest', timeout: 600)
   test(name + '-portable', portable, protocol: 'gtest', timeout: 600)
 endforeach
+
+# These compare vector code with plain code themselves.
+shortcuts = executable('shortcuts_test', 'properties/shortcuts_test.cc', 'properties/simd_test.cc',
+  dependencies: [dataplane, gtest], override_options: test_options)
+test('shortcuts', shortcuts, protocol: 'gtest')

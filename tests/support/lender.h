@@ -12,17 +12,16 @@ class Lender {
  public:
   // Gives the service copies of the frames that it may borrow.
   void deliver(std::span<const Frame> frames, Service& service, Outlet& outlet) {
-    std::array<PortBuffer*, max_burst> unborrowed{};
     std::vector<Frame> lent;
     for (const Frame& frame : frames) {
-      Buffer& room = buffers_.emplace_back(std::max(frame.bytes.size(), max_frame_size), 0xa5);
+      Buffer& room = buffers_.emplace_back(std::max(frame.bytes.size(), lent_size), 0xa5);
       std::ranges::copy(frame.bytes, room.begin());
-      unborrowed[lent.size()] = reinterpret_cast<PortBuffer*>(&room);
-      lent.push_back({Bytes(room).first(frame.bytes.size()), frame.port, &unborrowed[lent.size()]});
+      lent.push_back({Bytes(room).first(frame.bytes.size()), frame.port,
+                      reinterpret_cast<PortBuffer*>(&room)});
     }
     service.receive(lent, outlet);
-    for (PortBuffer* buffer : unborrowed) {
-      if (buffer != nullptr) take_back({buffer});
+    for (const Frame& frame : lent) {
+      if (frame.buffer != nullptr) take_back({frame.buffer});
     }
   }
 

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "dataplane/snapshot/topology.h"
+
+namespace leasehold {
+
+// The subnet that was last found near an address. It is a guess, which the subnet's own range
+// confirms, so this table is a fraction of the topology's and stays in the cache.
+class SubnetCache {
+ public:
+  SubnetCache() { cells_.fill(&no_subnet); }
+
+  void clear(const Topology& topology) {
+    cells_.fill(&no_subnet);
+    host_bits4_ = std::min(topology.least_host_bits(Family::v4), 32U);
+    const unsigned host_bits6 = topology.least_host_bits(Family::v6);
+    network_mask6_ = host_bits6 < 128 ? Address(~Uint128{0} << host_bits6) : Address();
+  }
+
+  const Subnet* guess(Address address, Family family) const {
+    return cells_[cell_of(address, family)];
+  }
+  void remember(Address address, Family family, const Subnet& subnet) {
+    if (!subnet.retired && subnet.range.contains(address))
+      cells_[cell_of(address, family)] = &subnet;
+  }
+
+ private:
+  static constexpr unsigned cell_bits = 14;
+
+  size_t cell_of(Address address, Family family) const {
+    const uint64_t network = family == Family::v4 ? address.low() >> host_bits4_
+                                                  : (address.high() & network_mask6_.high()) +
+                                                        (address.low() & network_mask6_.low());
+    return fibonacci(network) >> (64 - cell_bits);
+  }
+
+  unsigned host_bits4_ = 0;
+  Address network_mask6_;
+  std::array<const Subnet*, size_t{1} << cell_bits> cells_;
+};
+
+}  // namespace leasehold
