@@ -50,6 +50,8 @@ pure_sources = files(
 dataplane = declare_dependency(
   dependencies: pure_dependencies,
   link_with: static_library('dataplane', pure_sources,
-    override_options: ['unity=on', 'unity_size=1000'], cpp_args: ['-fno-tree-slp-vectorize'],
+    override_options: ['unity=on', 'unity_size=1000'],
+    # Both would take more instructions to pack values and to hold partial sums than they save.
+    cpp_args: ['-fno-tree-slp-vectorize', '--param=tree-reassoc-width=1'],
     dependencies: pure_dependencies))
 subdir('runtime')

@@ -44,15 +44,22 @@ bool Meter::play(Peer& peer) {
   wire_.collect([&](Bytes reply) { peer.take_reply(reply); });
   if (batch_.requests != 0) peer.note(batch_);
   total_ += batch_;
-  requests_.clear();
-  for (auto& room : std::span(rooms_).first(options_.batch)) {
-    const Bytes request = peer.next_request(room);
-    if (request.empty()) break;
-    requests_.push_back(request);
+  while (unreceived_ < options_.batch && inject_burst(peer)) {
   }
-  unreceived_ = wire_.inject(requests_);
   batch_ = {.requests = unreceived_};
   return unreceived_ != 0;
+}
+
+// A burst at a time, or the peer's copies would take as much of the cache as the port's.
+bool Meter::inject_burst(Peer& peer) {
+  std::array<Bytes, max_burst> requests;
+  size_t count = 0;
+  for (; count < std::min(max_burst, options_.batch - unreceived_); ++count) {
+    requests[count] = peer.next_request(rooms_[count]);
+    if (requests[count].empty()) break;
+  }
+  unreceived_ += wire_.inject({requests.data(), count});
+  return count == max_burst;
 }
 
 }  // namespace leasehold::bench

@@ -37,6 +37,7 @@ class Meter final : public Service {
   using Clock = std::chrono::steady_clock;
 
   bool play(Peer& peer);
+  bool inject_burst(Peer& peer);
 
   Service& service_;
   RingWire& wire_;
@@ -47,8 +48,7 @@ class Meter final : public Service {
   size_t unreceived_ = 0;
   Reading batch_;
   Reading total_;
-  std::vector<std::array<uint8_t, max_frame_size>> rooms_{longest_batch};
-  std::vector<Bytes> requests_;
+  std::array<std::array<uint8_t, max_frame_size>, max_burst> rooms_;
 };
 
 }  // namespace leasehold::bench

@@ -40,7 +40,7 @@ void exclude_infrastructure(Subnet& subnet, std::span<const Address> own_address
   for (const Pool& pool : subnet.pools) exclude_routers(subnet, pool.options);
   sort_distinct(subnet.excluded);
   std::erase_if(subnet.excluded,
-                [&](Address address) { return subnet.pool_of({address, 0}) == nullptr; });
+                [&](Address address) { return subnet.pool_of(address) == nullptr; });
 }
 
 using ClassesByName = std::map<std::string_view, const ClientClass*>;

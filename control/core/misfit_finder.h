@@ -19,7 +19,8 @@ class MisfitFinder {
 
   bool is_misfit(Prefix leased) const {
     if (!overlaps(leased.length == 0 ? prefix_pools_ : all_, range_of(leased))) return false;
-    return topology_.subnet_or_stray(leased.address).pool_of(leased) == nullptr;
+    return topology_.subnet_or_stray(leased.address).pool_of(leased.address, leased.length) ==
+           nullptr;
   }
 
  private:

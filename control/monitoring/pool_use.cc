@@ -38,7 +38,7 @@ std::vector<PoolUse> pool_uses(const Edition& edition) {
 void for_each_set_aside(const Snapshot& snapshot,
                         const std::function<void(const Pool&, Address)>& visit) {
   const auto offer = [&](Address address) {
-    if (const Pool* pool = snapshot.topology->subnet_or_stray(address).pool_of({address, 0}))
+    if (const Pool* pool = snapshot.topology->subnet_or_stray(address).pool_of(address))
       visit(*pool, address);
   };
   snapshot.hosts->for_each([&](const Host& host) { std::ranges::for_each(host.addresses, offer); });

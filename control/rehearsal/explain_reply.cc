@@ -79,7 +79,7 @@ std::string file_of_profile(const BootProfile* profile, const Request& request,
   if (profile == nullptr) return {};
   MacText mac;
   Sources sources;
-  sources[Source::mac] = mac.write(request.client.mac);
+  sources[Source::mac] = mac.write(request.client.mac_bits);
   sources[Source::boot_server] = own_boot_server(request, subnet, request.family()).text().data();
   const BootFile file(request, subnet);
   std::string name;

@@ -55,6 +55,7 @@ class Engine final : public Service {
 
     const Frame* frame;
     const ShapeCache::Shape* likely_shape;
+    const SubnetCache::Cell* likely_subnet_cell;
     const Subnet* likely_subnet;
     const Frame* carrier;  // whose buffer has the reply, if that is borrowed
     uint8_t* payload;      // of the reply

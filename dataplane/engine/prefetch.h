@@ -9,20 +9,15 @@
 
 namespace leasehold::prefetch {
 
-// Once its shape is likely: the further parts of a layout that most requests need.
-inline void layout(const RequestLayout& layout, Family family) {
-  prefetch_line(&layout.client);
-  if (family == Family::v4) {
-    prefetch_line(&layout.v4);
-    prefetch_line(&layout.v4.options[option4::requested_address]);
-  } else {
-    prefetch_line(&layout.v6);
-  }
-}
-
 inline void host(const Host& host, Family family) {
   prefetch_lines(&host, offsetof(Host, options4));
   prefetch_line(&host.options(family));
+}
+
+// Once its host is in the cache, and its subnet is known.
+inline void reservation(const Request& request) {
+  prefetch_line(request.client.host->addresses.data());
+  prefetch_line(&request.subnet->options);
 }
 
 // The further steps, for a client that has no active lease.

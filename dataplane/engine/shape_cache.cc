@@ -6,7 +6,7 @@ namespace leasehold {
 
 // A frame's pinned bytes, a vector at a time.
 struct ShapeCache::Pattern {
-  static constexpr size_t usual_windows = 6;  // these are compared without a loop
+  static constexpr size_t usual_windows = 7;  // these are compared without a loop
   static constexpr size_t max_windows = 16;
 
   struct alignas(64) Window {
@@ -75,20 +75,13 @@ struct ShapeCache::Shape {
   Pattern pattern;
 };
 
-// All shapes beneath it agree in what the parser read before the byte at `offset`.
-struct ShapeCache::Branch {
-  uint16_t offset;
-  Node any_shape;
-  std::array<Node, 256> by_byte;
-};
-
 ShapeCache::ShapeCache()
     : shapes_(std::allocator<Shape>().allocate(capacity + 1)),
-      branches_(std::allocator<Branch>().allocate(capacity)) {}
+      children_(std::allocator<Children>().allocate(capacity)) {}
 
 ShapeCache::~ShapeCache() {
   std::allocator<Shape>().deallocate(shapes_, capacity + 1);
-  std::allocator<Branch>().deallocate(branches_, capacity);
+  std::allocator<Children>().deallocate(children_, capacity);
 }
 
 void ShapeCache::clear() {
@@ -102,12 +95,11 @@ const ShapeCache::Shape* ShapeCache::candidate_for(Bytes frame) const {
   if (frame.size() >= roots_.size()) [[unlikely]]
     return nullptr;
   ptrdiff_t node = roots_[frame.size()];
-  while (node < 0) node = branches_[~node].by_byte[frame[branches_[~node].offset]];
+  while (node < 0) node = children_[~node][frame[branches_[~node].offset]];
   if (node == 0) [[unlikely]]
     return nullptr;
   const Shape& shape = shapes_[node];
-  prefetch_lines(&shape.pattern,
-                 offsetof(Pattern, windows) + Pattern::usual_windows * sizeof(Pattern::Window));
+  prefetch_lines(&shape.pattern, offsetof(Pattern, windows) + sizeof(Pattern::Window));
   prefetch_line(&shape.layout);
   return &shape;
 }
@@ -142,7 +134,7 @@ ShapeCache::Node ShapeCache::shape_like(Bytes frame) const {
   Node node = roots_[frame.size()];
   while (node < 0) {
     const Branch& branch = branches_[~node];
-    node = branch.by_byte[frame[branch.offset]];
+    node = children_[~node][frame[branch.offset]];
     if (node == 0) return branch.any_shape;
   }
   return node;
@@ -158,14 +150,15 @@ void ShapeCache::insert(Node shape, Bytes frame, const Pins& pins) {
       offset = read;
       if (others.pinned_at(offset) != frame[offset]) break;
       if (*place < 0 && branches_[~*place].offset == offset)
-        place = &branches_[~*place].by_byte[frame[offset]];
+        place = &children_[~*place][frame[offset]];
     }
     if (*place > 0 || branches_[~*place].offset != offset) {
-      Branch& branch = *new (&branches_[branch_count_]) Branch{offset, shape};
-      branch.by_byte[others.pinned_at(offset).value_or(0)] = *place;
+      branches_[branch_count_] = {offset, shape};
+      Children& children = *new (&children_[branch_count_]) Children{};
+      children[others.pinned_at(offset).value_or(0)] = *place;
       *place = static_cast<Node>(~branch_count_++);
     }
-    place = &branches_[~*place].by_byte[frame[offset]];
+    place = &children_[~*place][frame[offset]];
   }
   *place = shape;
 }

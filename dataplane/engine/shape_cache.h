@@ -44,20 +44,26 @@ class ShapeCache {
   using Node = int16_t;
 
   struct Pattern;
-  struct Branch;
+  // All shapes beneath it agree in what the parser read before the byte at `offset`.
+  struct Branch {
+    uint16_t offset;
+    Node any_shape;
+  };
+  using Children = std::array<Node, 256>;  // of a branch, by that byte
 
   void insert(Node shape, Bytes frame, const Pins& pins);
   Node shape_like(Bytes frame) const;
 
   // Only those in use are ever touched.
   Shape* const shapes_;
-  Branch* const branches_;
+  Children* const children_;
   size_t shape_count_ = 0;
   size_t branch_count_ = 0;
   bool has_overflowed_ = false;
   size_t credit_ = capacity * frames_per_trial;   // in frames
   std::array<Node, max_frame_size + 1> roots_{};  // by size
-  std::array<uint32_t, capacity> seen_once_{};    // digests of patterns
+  std::array<Branch, capacity> branches_;
+  std::array<uint32_t, capacity> seen_once_{};  // digests of patterns
 };
 
 }  // namespace leasehold

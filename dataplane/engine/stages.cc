@@ -16,12 +16,15 @@ template <class Pending, class Step>
 std::span<Pending*> keep_if(std::span<Pending*> burst, Step step) {
   return vectorised([=] {
     const Step own = step;
-    Pending** kept = burst.data();
-    for (Pending* pending : burst) {
+    bool keeps_all = true;
+    for (Pending*& pending : burst) {
       if (own(*pending)) [[likely]]
-        *kept++ = pending;
+        continue;
+      pending = nullptr;
+      keeps_all = false;
     }
-    return std::span(burst.data(), kept);
+    return keeps_all ? burst
+                     : std::span(burst.begin(), std::ranges::remove(burst, nullptr).begin());
   });
 }
 
@@ -108,15 +111,18 @@ std::pair<Engine::Burst, Engine::Burst> Engine::classify(std::span<const Frame> 
 
 template <Family family>
 Engine::Burst Engine::read(Burst burst) {
-  return keep_if(burst, [this](Pending& pending) {
+  return keep_if(burst, [this, &hosts = *ledger_.snapshot().hosts](Pending& pending) {
     const uint8_t* const frame = pending.frame->bytes.data();
     const RequestLayout* layout = ShapeCache::find(frame, pending.likely_shape);
     if (layout == nullptr) [[unlikely]] {
       if ((layout = parse(pending)) == nullptr) return false;
     }
-    prefetch::layout(*layout, family);
-    return passes(read_request<family>(frame, pending.frame->port, *layout, pending.request),
-                  pending, Known::nothing);
+    Request& request = pending.request;
+    const Drop drop = read_request<family>(frame, pending.frame->port, *layout, request);
+    if (!passes(drop, pending, Known::nothing)) return false;
+    pending.likely_subnet_cell = subnets_.look_ahead(request.location(family), family);
+    hosts.prefetch_filter(request.client.mac_bits);
+    return true;
   });
 }
 
@@ -132,7 +138,7 @@ void Engine::look_up(Burst burst) {
       Request& request = pending->request;
       ledger_.table().set_key(request.client.index_key, request.client.key());
       prefetch_line(request.client.index_key.bucket);
-      pending->likely_subnet = subnets_.guess(request.location(family), family);
+      pending->likely_subnet = *pending->likely_subnet_cell;
       prefetch_lines(pending->likely_subnet, offsetof(Subnet, excluded));
       request.client.host = nullptr;
       room[count] = &request;
@@ -168,7 +174,7 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
     if (request.subnet->identify_by_id) [[unlikely]]
       ledger_.table().set_key(request.client.index_key, request.client.key());
     if (!passes(check_rate(request, limits), pending, Known::link)) return false;
-    if (request.client.host != nullptr) prefetch_line(request.client.host->addresses.data());
+    if (request.client.host != nullptr) prefetch::reservation(request);
     if (own.use != Use::active || own.next_by_client != 0) [[unlikely]]
       rest.emplace_back(request, own);
     return true;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dataplane/snapshot/topology.h"
+#include "lease-db/prefetch.h"
 
 namespace leasehold {
 
@@ -8,6 +9,8 @@ namespace leasehold {
 // confirms, so this table is a fraction of the topology's and stays in the cache.
 class SubnetCache {
  public:
+  using Cell = const Subnet*;
+
   SubnetCache() { cells_.fill(&no_subnet); }
 
   void clear(const Topology& topology) {
@@ -17,8 +20,11 @@ class SubnetCache {
     network_mask6_ = host_bits6 < 128 ? Address(~Uint128{0} << host_bits6) : Address();
   }
 
-  const Subnet* guess(Address address, Family family) const {
-    return cells_[cell_of(address, family)];
+  // Where the guess for an address is, which it prefetches.
+  const Cell* look_ahead(Address address, Family family) const {
+    const Cell* cell = &cells_[cell_of(address, family)];
+    prefetch_line(cell);
+    return cell;
   }
   void remember(Address address, Family family, const Subnet& subnet) {
     if (!subnet.retired && subnet.range.contains(address))
@@ -37,7 +43,7 @@ class SubnetCache {
 
   unsigned host_bits4_ = 0;
   Address network_mask6_;
-  std::array<const Subnet*, size_t{1} << cell_bits> cells_;
+  std::array<Cell, size_t{1} << cell_bits> cells_;
 };
 
 }  // namespace leasehold

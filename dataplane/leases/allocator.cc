@@ -94,18 +94,17 @@ bool Allocator::find_held(const Subnet& subnet, const Client& client, Family fam
     slot = &ledger_.table().at(slot->next_by_client);
   if (!client.holds(*slot, family, iaid) || slot->prefix_length != 0) [[unlikely]]
     return false;
-  Prefix leased{slot->address, 0};
   const Pool* pool = nullptr;
   if (client.host == nullptr) [[likely]] {
-    if (!slot->is_pooled || (pool = subnet.pool_of(leased)) == nullptr) [[unlikely]]
+    if (!slot->is_pooled || (pool = subnet.pool_of(slot->address)) == nullptr) [[unlikely]]
       return false;
     if (pool->known_only || pool->depends_on_classes) [[unlikely]]
       return false;
   } else if (slot->host != client.host->id ||
-             !is_reserved_here(leased.address, *client.host, subnet)) {
+             !is_reserved_here(slot->address, *client.host, subnet)) {
     return false;
   }
-  grant.set(leased, {&subnet, pool, client.host}, slot);
+  grant.set({slot->address, 0}, {&subnet, pool, client.host}, slot);
   grant.iaid = iaid;
   grant.secondary = false;
   return true;

@@ -46,7 +46,8 @@ class ClientAttributes {
     };
 #pragma GCC unroll 4
     for (size_t i = 0; i < usual_copies; ++i) run(copies_[i]);
-    for (size_t i = usual_copies; i < count_; ++i) run(copies_[i]);
+    if (count_ > usual_copies) [[unlikely]]
+      std::for_each(copies_.begin() + usual_copies, copies_.begin() + count_, run);
     return size_;
   }
 

@@ -225,14 +225,14 @@ void Ledger::record_binding(Family family, Slot& lease, const Client& client, Ev
   NameBuffer room;
   Bytes hostname = client.hostname(room);
   const uint8_t brought =
-      contents_of(hostname, client.relay, client.circuit_id(), client.remote_id());
+      contents_of(!hostname.empty(), !client.relay.empty() || client.layout->names_port);
+  lease.flags |= stored | brought;
   ChangeHead head = head_of(lease, event, State::active);
   head.stage = client.boot.stage();
   // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
   // Filling in costs the store a lookup, so only a renewal that lacks something asks for it.
-  if ((stored & ~brought) != 0) [[unlikely]]
-    head.flags |= change_flag::partial;
-  lease.flags |= stored | brought;
+  head.flags =
+      (lease.flags & ~row_contents) | ((stored & ~brought) != 0 ? change_flag::partial : 0);
   ChangeWriter change(out, head, copied);
   if (family == Family::v6) {
     change.add(Attribute::iaids, lease.iaids.wire());

@@ -66,7 +66,7 @@ class Ledger {
   // As Snapshot::place(), but quick for an address with a slot in a pool of the `likely` subnet.
   Place place(Prefix leased, const Slot* slot, const Subnet& likely) const {
     if (slots_know_pools_ && slot != nullptr && slot->is_pooled) [[likely]] {
-      if (const Pool* pool = likely.pool_of(leased)) [[likely]]
+      if (const Pool* pool = likely.pool_of(leased.address, leased.length)) [[likely]]
         return {&likely, pool};
     }
     const Place found = snapshot_->place(leased);

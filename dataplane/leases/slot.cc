@@ -25,6 +25,7 @@ void Iaids::remove(uint32_t iaid) {
 }
 
 Slot Slot::from(Change row) {
+  const auto has = [row](Attribute attribute) { return !row.attribute(attribute).empty(); };
   const ChangeHead head = row.head();
   Slot slot{.address = head.address,
             .ends = head.ends,
@@ -39,8 +40,8 @@ Slot Slot::from(Change row) {
   slot.flags |= static_cast<uint8_t>(
       head.flags & (change_flag::keyed_by_id | change_flag::evicted | change_flag::secondary));
   slot.flags |=
-      contents_of(row.attribute(Attribute::hostname), row.attribute(Attribute::relay),
-                  row.attribute(Attribute::circuit_id), row.attribute(Attribute::remote_id));
+      contents_of(has(Attribute::hostname),
+                  has(Attribute::relay) || has(Attribute::circuit_id) || has(Attribute::remote_id));
   const Bytes iaids = row.attribute(Attribute::iaids);
   for (size_t at = 0; at + 4 <= iaids.size(); at += 4) slot.iaids.add(load_be32(&iaids[at]));
   return slot;

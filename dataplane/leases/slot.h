@@ -27,9 +27,8 @@ inline constexpr uint8_t row_has_relay_data = 1 << 6;
 inline constexpr uint8_t offered_back = 1 << 7;  // to its last holder
 inline constexpr uint8_t row_contents = row_has_hostname | row_has_relay_data;
 
-constexpr uint8_t contents_of(Bytes hostname, Bytes relay, Bytes circuit_id, Bytes remote_id) {
-  const bool relayed = !relay.empty() || !circuit_id.empty() || !remote_id.empty();
-  return (hostname.empty() ? 0 : row_has_hostname) | (relayed ? row_has_relay_data : 0);
+constexpr uint8_t contents_of(bool has_hostname, bool has_relay_data) {
+  return (has_hostname ? row_has_hostname : 0) | (has_relay_data ? row_has_relay_data : 0);
 }
 
 // The IAIDs that share one lease, the latest last. UEFI holds two at once.

@@ -118,17 +118,22 @@ BootFile::BootFile(const BootForm& form, Loader loader, Family family, const Opt
   if (!is_disk) parts_.push_back(layers.find(code).value_or(Value()));
 }
 
-const uint8_t* MacText::write(const Mac& mac) {
-  static constexpr auto octet_texts = [] {
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::array<std::array<char, 4>, 256> texts{};
-    for (size_t octet = 0; octet < texts.size(); ++octet)
-      texts[octet] = {digits[octet >> 4], digits[octet & 0xf], ':'};
-    return texts;
-  }();
-  uint8_t* const text = &text_[vector_size];
-  for (size_t i = 0; i < mac.octets.size(); ++i) store(text + 3 * i, octet_texts[mac.octets[i]]);
-  return text;
+// In one store, which the load that fills the hole need not wait for.
+const uint8_t* MacText::write(uint64_t mac_bits) {
+  using Words = uint64_t __attribute__((vector_size(vector_size)));
+  using Octets = int8_t __attribute__((vector_size(vector_size)));
+  // Four copies: of the low nibbles, the high ones, and both again. Each ends in two zeros.
+  const Words nibbles = (Words{} + mac_bits) >> Words{0, 4, 0, 4} & 0x0f0f0f0f0f0f0f0f;
+  const auto all = reinterpret_cast<Octets>(nibbles);
+  const Octets digits =
+      __builtin_shufflevector(all, all, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 8, 16, 23, 25,
+                              17, 23, 26, 18, 23, 27, 19, 23, 28, 20, 23, 29, 21);
+  constexpr int8_t colon = ':' - '0';
+  constexpr Octets colons{0, 0,     0, 0, 0,     0, 0, 0,     0, 0, 0,     0, 0, 0,     0, 0,
+                          0, colon, 0, 0, colon, 0, 0, colon, 0, 0, colon, 0, 0, colon, 0, 0};
+  vector_at(&text_[vector_size]).lanes =
+      reinterpret_cast<Vector>(digits + '0' + colons + ((digits > 9) & ('a' - '0' - 10)));
+  return &text_[text_.size() - mac_text_size];
 }
 
 }  // namespace leasehold

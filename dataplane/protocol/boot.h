@@ -51,10 +51,10 @@ class BootFile {
 // What fills the holes of Source::mac.
 class MacText {
  public:
-  const uint8_t* write(const Mac& mac);
+  const uint8_t* write(uint64_t mac_bits);
 
  private:
-  std::array<uint8_t, vector_size + mac_text_size + 2> text_;
+  alignas(64) std::array<uint8_t, 2 * vector_size> text_;
 };
 
 }  // namespace leasehold

@@ -39,14 +39,12 @@ void for_each_layer(const Request& request, const Place& place, Family family, V
   visit({&place.options(), Source::place_options, false});
 }
 
-// Tells `sources` where those layers have their values, and returns a digest of all else that
-// OptionLayers shows of them, beyond what the shape tells.
-inline uint64_t locate_layers(const Request& request, const Place& place, Family family,
-                              Sources& sources) {
+inline uint64_t locate_each_layer(const Request& request, const Place& place, Family family,
+                                  Sources& sources) {
   uint64_t digest = 0;
   const auto locate = [&](OptionLayer layer) {
     sources[layer.source] = layer.options->hole_values();
-    prefetch_line(layer.options->hole_values());
+    prefetch_lines(layer.options->hole_values() - vector_size, 2 * vector_size + 1);
     digest += layer.options->layout();
     if (layer.source != Source::place_options)
       digest =
@@ -54,6 +52,25 @@ inline uint64_t locate_layers(const Request& request, const Place& place, Family
   };
   for_each_layer(request, place, family, locate, [](const Memberships&) {});
   return digest;
+}
+
+[[gnu::flatten, gnu::noinline]] inline uint64_t locate_many_layers(const Request& request,
+                                                                   const Place& place,
+                                                                   Family family,
+                                                                   Sources& sources) {
+  return locate_each_layer(request, place, family, sources);
+}
+
+// Tells `sources` where those layers have their values, and returns a digest of all else that
+// OptionLayers shows of them, beyond what the shape tells. Both ways are the same code, but the
+// compiler drops from the usual one what would take its registers.
+inline uint64_t locate_layers(const Request& request, const Place& place, Family family,
+                              Sources& sources) {
+  const Host* host = request.client.host;
+  if (!request.layout->has_all_classes || request.tagged != nullptr ||
+      (host != nullptr && host->options(family).layout() != 0)) [[unlikely]]
+    return locate_many_layers(request, place, family, sources);
+  return locate_each_layer(request, place, family, sources);
 }
 
 // The configured options as a writer sees them: a value is literal or a hole. An earlier layer

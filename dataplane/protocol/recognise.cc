@@ -50,7 +50,7 @@ const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
   const Address renewed = request.family() == Family::v4 ? request.v4.ciaddr() : Address();
   // A DUID-UUID that an operating system sends need not be the machine's.
   const bool names_uuid = client.boot.is_firmware() && !uuid_of(request).empty();
-  const bool names_port = !client.circuit_id().empty() || !client.remote_id().empty();
+  const bool names_port = client.layout->names_port;
   const Host* found = nullptr;
   table.for_each_of_client(client.index_key, [&](const Slot& slot) {
     if (slot.host == 0 || (renewed && slot.address != renewed)) return;

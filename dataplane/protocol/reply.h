@@ -58,7 +58,7 @@ class ReplyWriter {
   uint8_t* fill(const ReplyTemplate& reply, const Request& request, Family family, Sources& sources,
                 uint8_t* frame) {
     uint8_t* const payload = frame + payload_offset(family, request.attachment->interface.vlan);
-    if (reply.reads_mac) sources[Source::mac] = mac_text_.write(request.client.mac);
+    if (reply.reads_mac) sources[Source::mac] = mac_text_.write(request.client.mac_bits);
     reply.fill_frame(family, payload, sources);
     return payload;
   }

@@ -125,6 +125,7 @@ void find_client(const Shape6& message, ClientLayout& client) {
 }
 
 void plan_attributes(Family family, ClientLayout& client) {
+  client.names_port = !client.circuit_id.empty() || !client.remote_id.empty();
   client.attributes.clear();
   client.attributes.add(family == Family::v4 ? Attribute::client_id : Attribute::duid,
                         client.identifier);

@@ -53,9 +53,10 @@ class Server4 : Exchange {
     // RFC 2131 §4.3.1: a bound client that wishes no time is offered the end that it has.
     const Slot* slot = grant().slot;
     const bool is_bound = slot != nullptr && slot->is_lease() && request.client.is_stage_of(*slot);
-    if (is_bound && !message().has(option4::lease_time))
-      return give(Type4::offer, std::max(remaining(ledger.now(), slot->ends), Seconds{1}));
-    return give(Type4::offer, lease_time(grant()));
+    if (!is_bound || message().has(option4::lease_time))
+      return give(Type4::offer, lease_time(grant()));
+    const Seconds left = remaining(ledger.now(), slot->ends);
+    return give(Type4::offer, left != 0 ? left : 1);
   }
 
   [[gnu::noinline]] Drop commit_rapidly() const {

@@ -19,7 +19,7 @@ class TemplateCache {
   // Where a search begins. It prefetches the template that is most likely wanted.
   const Cell* look_ahead(const Form& form) const {
     const Cell* const home = &cells_[home_of(form)];
-    prefetch_lines(&entry_of(*home), usual_entry_size);
+    prefetch_lines(&entry_of(*home), 2 * unit);
     return home;
   }
   // Null if there is none. It is valid until the next add().
@@ -67,7 +67,6 @@ class TemplateCache {
   static constexpr size_t unit = 64;
   static_assert(capacity_bytes / unit - 1 <= UINT16_MAX);
 
-  static constexpr size_t usual_entry_size = 2 * unit + least_padded_size(Form::family);
   static constexpr unsigned cell_bits = 14;
   static constexpr size_t cell_count = size_t{1} << cell_bits;
   static constexpr size_t max_probes = 8;

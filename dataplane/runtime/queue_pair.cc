@@ -9,8 +9,9 @@
 namespace leasehold {
 namespace {
 
-// The checksum reads a request whole, and few are longer than this.
-constexpr size_t usual_request_size = 448;
+// A request is read whole, and a reply is written over it. Few of DHCPv6 are longer than the first
+// size, and few of DHCPv4 than the second.
+constexpr size_t short_frame_size = 320, long_frame_size = 512;
 
 static_assert(lent_size <= RTE_MBUF_DEFAULT_DATAROOM);
 
@@ -55,7 +56,9 @@ bool QueuePair::receive(Service& service, Outlet& outlet) {
   const bool lends = lends_buffers_;
   for (rte_mbuf* buffer : buffers) {
     frame->bytes = bytes_of(buffer);
-    prefetch_lines(frame->bytes.data(), usual_request_size);
+    prefetch_lines(frame->bytes.data(), short_frame_size);
+    if (frame->bytes.size() > short_frame_size)
+      prefetch_lines(&frame->bytes[short_frame_size], long_frame_size - short_frame_size);
     if (lends) frame->buffer = reinterpret_cast<PortBuffer*>(buffer);
     ++frame;
   }
@@ -63,6 +66,7 @@ bool QueuePair::receive(Service& service, Outlet& outlet) {
   service.receive(frames, outlet);
   if (lends) {
     size_t left = 0;
+#pragma GCC unroll 4
     for (const Frame& each : frames) {
       if (each.buffer != nullptr) [[unlikely]]
         burst[left++] = reinterpret_cast<rte_mbuf*>(each.buffer);

@@ -54,6 +54,9 @@ class HostIndex {
   // The narrowest wildcard that fits.
   const Host* by_pattern(Mac mac) const;
 
+  void prefetch_filter(uint64_t mac_bits) const {
+    prefetch_line(&filter_[key(Tag::mac, mac_bits) >> filter_shift]);
+  }
   void prefetch(Mac mac) const { prefetch(key(Tag::mac, mac.bits())); }
   void prefetch(Address address) const { prefetch(key(Tag::address, condense(address))); }
 

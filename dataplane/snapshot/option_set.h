@@ -65,7 +65,7 @@ class OptionSet {
   }
 
  private:
-  uint64_t layout_ = 0;
+  alignas(16) uint64_t layout_ = 0;  // in one cache line with the next
   const uint8_t* hole_values_ = nullptr;
   std::shared_ptr<const Buffer> values_;
   std::shared_ptr<const Buffer> packed_;

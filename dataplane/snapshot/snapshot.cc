@@ -24,7 +24,7 @@ Place Snapshot::place_in(const Subnet& subnet, Prefix leased) const {
     if (has_reserved_identifier(leased.address)) return {&subnet};
     if (std::ranges::binary_search(subnet.excluded, leased.address)) return {&subnet};
   }
-  return {&subnet, subnet.pool_of(leased)};
+  return {&subnet, subnet.pool_of(leased.address, leased.length)};
 }
 
 const Host* Snapshot::host_of(Mac mac, HostId granted_under) const {

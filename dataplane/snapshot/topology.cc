@@ -28,13 +28,13 @@ void Subnet::index_pools() {
 // No two pools overlap.
 [[gnu::noinline]] const Pool* Subnet::search_pools(Address address, uint8_t length) const {
   if (pools.size() <= few_pools) {
-    const auto found = std::ranges::find_if(
-        pools, [&](const Pool& pool) { return pool.holds({address, length}); });
+    const auto found =
+        std::ranges::find_if(pools, [&](const Pool& pool) { return pool.holds(address, length); });
     return found != pools.end() ? &*found : nullptr;
   }
   const auto next = std::ranges::lower_bound(sorted_pools, address, {},
                                              [](const Pool* pool) { return pool->range.last; });
-  return next != sorted_pools.end() && (*next)->holds({address, length}) ? *next : nullptr;
+  return next != sorted_pools.end() && (*next)->holds(address, length) ? *next : nullptr;
 }
 
 void Topology::index() {

@@ -47,9 +47,9 @@ struct alignas(64) Pool {
   unsigned step_bits() const { return delegated_length == 0 ? 0 : 128U - delegated_length; }
   // The number of addresses or prefixes; of a larger pool only the first 2^62 are used.
   uint64_t size() const;
-  bool holds(Prefix leased) const {
-    if (leased.length != delegated_length || !range.contains(leased.address)) return false;
-    return leased.length == 0 || leased.range().first == leased.address;
+  bool holds(Address address, uint8_t length) const {
+    if (length != delegated_length || !range.contains(address)) return false;
+    return length == 0 || Prefix{address, length}.range().first == address;
   }
 };
 
@@ -85,11 +85,10 @@ struct alignas(64) Subnet {
 
   // Makes pool_of() work, once the pools are in place.
   void index_pools();
-  const Pool* pool_of(Prefix leased) const {
+  // Not of a Prefix, which GCC would pass through the stack.
+  const Pool* pool_of(Address address, uint8_t length = 0) const {
     if (pools.empty()) return nullptr;
-    if (pools.front().holds(leased)) [[likely]]
-      return &pools.front();
-    return search_pools(leased.address, leased.length);
+    return pools.front().holds(address, length) ? &pools.front() : search_pools(address, length);
   }
   const Pool* search_pools(Address address, uint8_t length) const;
 };

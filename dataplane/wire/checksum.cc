@@ -1,19 +1,8 @@
 #include "dataplane/wire/checksum.h"
 
-#include <algorithm>
-
 namespace leasehold {
 
-#if LEASEHOLD_AVX2
-constinit const VectorSum::Table VectorSum::table = [] {
-  Table filled;
-  std::fill(filled.weights.begin() + step / 2, filled.weights.end(), 1);
-  filled.top_bits.fill(0x8000);
-  return filled;
-}();
-#endif
-
-[[gnu::noinline]] uint32_t sum_words_portably(Bytes bytes) {
+[[gnu::noinline]] uint32_t sum_words_one_by_one(Bytes bytes) {
   const uint8_t* at = bytes.data();
   size_t left = bytes.size();
   uint64_t sum = 0;

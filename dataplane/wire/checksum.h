@@ -6,100 +6,74 @@
 
 namespace leasehold {
 
-uint32_t sum_words_portably(Bytes bytes);
+uint32_t sum_words_one_by_one(Bytes bytes);
 
-#if LEASEHOLD_AVX2
-// One instruction weighs words and adds them in pairs, but as signed numbers. So the top bit of
-// every word is flipped, which takes 0x8000 from it, and that is given back at the end.
-class VectorSum {
+// Sums words in two additions a vector. It adds the 32 bits at every even offset, so each word
+// counts once as a low half and once as a high one. That gives their sum times 2^16 + 1, which
+// 1 - 2^16 undoes modulo 2^32.
+class WordSum {
  public:
-  // In steps this long a fleet's frames all take as many, and a loop's end is predicted.
-  static constexpr size_t step = 4 * vector_size;
+  // It begins with the word there, and goes on behind it.
+  explicit WordSum(const uint8_t* first) : last_(first), first_(load<uint16_t>(first)) {}
 
-  [[gnu::target("avx2")]] VectorSum() {
-    asm("" : "+r"(table_));  // or GCC would compute each constant, in three instructions
-    top_bits_ = load(table_->top_bits.data());
-    ones_ = load(&table_->weights[step / 2]);
+  void add_vectors(size_t count) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i != count; ++i, last_ += vector_size)
+      twice_ += vector_at(last_).lanes + vector_at(last_ + 2).lanes;
   }
-
-  [[gnu::target("avx2")]] void add(const uint8_t* vector) { add(vector, ones_); }
-  // Leaves out an even number of bytes, up to a step, from the first of `count` vectors.
-  [[gnu::target("avx2")]] void add(const uint8_t* vectors, size_t count, size_t skipped) {
-    const auto* weights = reinterpret_cast<const uint8_t*>(table_->weights.data()) + step - skipped;
-    if (count > 1) asm("" : "+r"(weights));  // or GCC would compute an index for each vector
-#pragma GCC unroll 4
-    for (size_t at = 0; at != count * vector_size; at += vector_size)
-      add(vectors + at, load(weights + at));
+  // The last `size` bytes before `end`, an even number, out of `width` that can be read.
+  template <size_t width>
+  void add_last(const uint8_t* end, size_t size) {
+    const uint8_t* const mask = mask_of_last<width>(size);
+    Vector whole{}, high{};
+#pragma GCC unroll 8
+    for (size_t at = 0; at != width; at += vector_size) {
+      const Vector words = vector_at(end - width + at).lanes & vector_at(mask + at).lanes;
+      whole += words;
+      high += words >> 16;
+    }
+    twice_ += whole + (whole << 16) + high;
   }
+  const uint8_t* end() const { return last_ + 2; }
 
-  // `bytes` is how many were added.
-  [[gnu::target("avx2")]] uint32_t total(size_t bytes) const {
-    __m128i half = _mm_add_epi32(_mm256_castsi256_si128(sum_), _mm256_extracti128_si256(sum_, 1));
-    half = _mm_hadd_epi32(half, half);
-    return static_cast<uint32_t>(_mm_cvtsi128_si32(_mm_hadd_epi32(half, half)) + bytes * 0x4000);
+  uint32_t total() const {
+    auto half = __builtin_shufflevector(twice_, twice_, 0, 1, 2, 3) +
+                __builtin_shufflevector(twice_, twice_, 4, 5, 6, 7);
+    half += __builtin_shufflevector(half, half, 2, 3, 2, 3);
+    half += __builtin_shufflevector(half, half, 1, 1, 1, 1);
+    return (half[0] + (first_ << 16) + load<uint16_t>(last_)) * (1 - (1U << 16));
   }
 
  private:
-  struct alignas(64) Table {
-    std::array<uint16_t, step> weights{};  // a step of zeros, and a step of ones
-    std::array<uint16_t, vector_size / 2> top_bits{};
-  };
-  static const Table table;
-
-  static const __m256i_u& load(const void* at) { return *static_cast<const __m256i_u*>(at); }
-  [[gnu::target("avx2")]] void add(const uint8_t* vector, const __m256i_u& weights) {
-    sum_ = _mm256_add_epi32(sum_, _mm256_madd_epi16(load(vector) ^ top_bits_, weights));
-  }
-
-  const Table* table_ = &table;
-  __m256i top_bits_;
-  __m256i ones_;
-  __m256i sum_{};
+  const uint8_t* last_;  // so far. It has yet to count as a low half, and the first as a high one
+  uint32_t first_;
+  Vector twice_{};
 };
 
-// For VectorSum::step to 65,535 bytes.
-[[gnu::target("avx2")]] inline uint32_t sum_words_with_avx2(Bytes bytes) {
-  constexpr size_t step = VectorSum::step;
-  const size_t even = bytes.size() & ~size_t{1};
-  const uint8_t* const last_step = bytes.data() + even - step;
-  VectorSum sum;
-  sum.add(last_step, step / vector_size, -even % step);
-  for (const uint8_t* at = bytes.data(); at < last_step; at += step) {
-#pragma GCC unroll 4
-    for (size_t i = 0; i != step; i += vector_size) sum.add(at + i);
-  }
-  return sum.total(even) + (bytes.back() & -(bytes.size() & 1));
+// The sum of up to 65,535 bytes as words, not yet folded. It is below 2^31. Sizes from just over
+// `usual` to five vectors more take no loop, whose end would be mispredicted.
+template <size_t usual = 5 * vector_size>
+uint32_t sum_words(Bytes bytes) {
+  constexpr ptrdiff_t spread = 5 * vector_size;
+  static_assert(usual >= spread && usual % vector_size == 0);
+  if (bytes.size() < usual + 2) [[unlikely]]
+    return sum_words_one_by_one(bytes);
+  const uint8_t* const end = bytes.data() + (bytes.size() & ~size_t{1});
+  WordSum sum(bytes.data());
+  sum.add_vectors(usual / vector_size);
+  while (end - sum.end() > spread) [[unlikely]]
+    sum.add_vectors(1);
+  sum.add_last<spread>(end, end - sum.end());
+  return sum.total() + (bytes.back() & -(bytes.size() & 1));
 }
 
-[[gnu::target("avx2")]] inline uint32_t sum_padded_with_avx2(const uint8_t* bytes, size_t skipped,
-                                                             size_t least, size_t size) {
-  VectorSum sum;
-  sum.add(bytes, 1, skipped);
-  size_t at = vector_size;
-#pragma GCC unroll 16
-  for (; at < least; at += vector_size) sum.add(bytes + at);
-  for (; at < size; at += vector_size) [[unlikely]]
-    sum.add(bytes + at);
-  return sum.total(at - skipped);
-}
-#endif
-
-// The sum of up to 65,535 bytes as words, not yet folded. It is below 2^31.
-inline uint32_t sum_words(Bytes bytes) {
-#if LEASEHOLD_AVX2
-  if (bytes.size() >= VectorSum::step && has_avx2) [[likely]]
-    return sum_words_with_avx2(bytes);
-#endif
-  return sum_words_portably(bytes);
-}
-
-// The same for padded bytes, less an even number of their first vector's.
-inline uint32_t sum_padded(Bytes bytes, size_t skipped, [[maybe_unused]] size_t least) {
-#if LEASEHOLD_AVX2
-  if (has_avx2) [[likely]]
-    return sum_padded_with_avx2(bytes.data(), skipped, least, bytes.size());
-#endif
-  return sum_words_portably(bytes.subspan(skipped));
+// The same for padded bytes, from the last word of their first vector on.
+inline uint32_t sum_padded(Bytes bytes, size_t least) {
+  WordSum sum(bytes.data() + vector_size - 2);
+  sum.add_vectors(least / vector_size - 1);
+  while (sum.end() < bytes.data() + bytes.size()) [[unlikely]]
+    sum.add_vectors(1);
+  return sum.total();
 }
 
 constexpr uint16_t fold(uint32_t sum) {

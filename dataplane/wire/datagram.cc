@@ -72,8 +72,8 @@ Drop parse_ip6(Reader frame, DatagramLayout& layout) {
   return parse_udp(frame, {ip + ip6_size, length}, layout);
 }
 
-// The checksum's field has the rest of the pseudo-header by then. sum(Bytes frame, size_t skipped)
-// is given the frame as if it had no VLAN tag.
+// The checksum's field has the rest of the pseudo-header by then. sum(Bytes frame) is given
+// the frame as if it had no VLAN tag, and sums it from its addresses on.
 void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload, auto sum) {
   const size_t headers = payload_offset(family, 0);
   const uint8_t* const frame = payload - headers;
@@ -84,8 +84,7 @@ void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload,
                  fold(load<uint16_t>(field) +
                       (family == Family::v4 ? sum_fixed<8>(addresses) : sum_fixed<32>(addresses))));
   }
-  const auto checksum =
-      static_cast<uint16_t>(~fold(sum(Bytes(frame, headers + size), addresses_offset(family))));
+  const auto checksum = static_cast<uint16_t>(~fold(sum(Bytes(frame, headers + size))));
   store(field, checksum == 0 ? uint16_t{0xffff} : checksum);
 }
 
@@ -110,8 +109,9 @@ Drop Headers::check4(size_t size) const {
     return Drop::bad_checksum;
   // Only IPv4 may leave the checksum out.
   if (load<uint16_t>(udp_ + 6) == 0) return Drop::none;
-  if (is_all_ones(address_sum + pseudo_header_rest(udp_) + sum_words({udp_, udp_size + size})))
-      [[likely]]
+  // RFC 1542 §2.1: a message has 300 bytes at least.
+  const uint32_t udp_sum = sum_words<9 * vector_size>({udp_, udp_size + size});
+  if (is_all_ones(address_sum + pseudo_header_rest(udp_) + udp_sum)) [[likely]]
     return Drop::none;
   return check_unfinished(udp_, address_sum);
 }
@@ -169,11 +169,11 @@ void address_headers(Family family, uint8_t* payload, Target from, Target to, ui
   uint8_t* frame = payload - payload_offset(family, 0);
   uint8_t* const addresses = frame + addresses_offset(family);
   if (family == Family::v4) {
+    uint8_t* const checksum = addresses - 2;
+    const uint64_t rest = load<uint16_t>(checksum);
     store_be32(addresses, from.address.as_v4());
     store_be32(addresses + 4, to.address.as_v4());
-    uint8_t* const checksum = addresses - 2;
-    store(checksum,
-          static_cast<uint16_t>(~fold(load<uint16_t>(checksum) + sum_fixed<8>(addresses))));
+    store(checksum, static_cast<uint16_t>(~fold(rest + sum_fixed<8>(addresses))));
   } else {
     from.address.write_v6(addresses);
     to.address.write_v6(addresses + 16);
@@ -188,8 +188,11 @@ void address_headers(Family family, uint8_t* payload, Target from, Target to, ui
 }
 
 void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload) {
-  finish_checksum(family, payload, size, offload, [family](Bytes frame, size_t skipped) {
-    return sum_padded(frame, skipped, least_padded_size(family));
+  finish_checksum(family, payload, size, offload, [family](Bytes frame) {
+    uint32_t sum = sum_padded(frame, least_padded_size(family));
+    for (size_t at = addresses_offset(family); at != vector_size - 2; at += 2)
+      sum += load<uint16_t>(&frame[at]);
+    return sum;
   });
 }
 
@@ -200,8 +203,9 @@ size_t seal_datagram(uint8_t* frame, const Envelope& envelope, size_t payload_si
   begin_headers(family, frame + offset, payload_size, envelope.from.port);
   address_headers(family, frame + offset, target(envelope.from), target(envelope.to),
                   envelope.vlan);
-  finish_checksum(family, frame + offset, payload_size, envelope.checksum_offload,
-                  [](Bytes whole, size_t skipped) { return sum_words(whole.subspan(skipped)); });
+  finish_checksum(
+      family, frame + offset, payload_size, envelope.checksum_offload,
+      [family](Bytes whole) { return sum_words(whole.subspan(addresses_offset(family))); });
   return offset + payload_size;
 }
 

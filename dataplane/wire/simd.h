@@ -5,12 +5,11 @@
 
 #include "lease-db/bytes.h"
 
-// Vector code is chosen at run time. Most is written once, in the compiler's own vector types, and
-// vectorised() compiles it a second time for AVX2. What needs an instruction has a portable twin.
+// Vector code is written once, in the compiler's own vector types. vectorised() compiles it a
+// second time for AVX2, and chooses at run time.
 
 #if defined(__x86_64__) && !defined(LEASEHOLD_PORTABLE)
 #define LEASEHOLD_AVX2 1
-#include <immintrin.h>
 #else
 #define LEASEHOLD_AVX2 0
 #endif

@@ -153,7 +153,8 @@ TEST(Allocator, CursorVisitsEachAddressOrPrefixOnceInARound) {
 
     std::set<Prefix> seen;
     for (cursor.start_round(); const auto next = cursor.peek(); cursor.advance())
-      ASSERT_TRUE(pool.holds(*next) && seen.insert(*next).second) << to_string(*next);
+      ASSERT_TRUE(pool.holds(next->address, next->length) && seen.insert(*next).second)
+          << to_string(*next);
     EXPECT_EQ(seen.size(), size);
   });
 }

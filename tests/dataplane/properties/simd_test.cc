@@ -14,13 +14,13 @@ Buffer noise(size_t size, unsigned seed) {
   return bytes;
 }
 
-TEST(Simd, SumOfWordsIsThePortableOneAtEveryLength) {
+TEST(Simd, SumOfWordsIsThePlainOneAtEveryLength) {
   constexpr size_t longest = UINT16_MAX;
   // All ones make the most carries.
   for (const Buffer& bytes : {noise(longest + 4, 1), Buffer(longest + 4, 0xff)}) {
     for (size_t size = 0; size <= longest; ++size) {
       const Bytes some = Bytes(bytes).subspan(size / 32 % 4, size);
-      ASSERT_EQ(fold(sum_words(some)), fold(sum_words_portably(some))) << size;
+      ASSERT_EQ(fold(sum_words(some)), fold(sum_words_one_by_one(some))) << size;
     }
   }
 }
@@ -41,17 +41,15 @@ TEST(Simd, PaddedCopyWritesJustItsBytesAndTheirPadding) {
   }
 }
 
-TEST(Simd, SumOfPaddedBytesIsThePortableOneAtEveryLength) {
+TEST(Simd, SumOfPaddedBytesIsThePlainOneAtEveryLength) {
   constexpr size_t least = 320;
   for (size_t size = vector_size; size <= 1600; ++size) {
     for (const Buffer& bytes :
          {padded(noise(size, size), least), padded(Buffer(size, 0xff), least)}) {
       const Bytes some = Bytes(bytes).first(size);
-      for (size_t skipped = 0; skipped < vector_size; skipped += 2) {
-        ASSERT_EQ(fold(sum_padded(some, skipped, least)),
-                  fold(sum_words_portably(some.subspan(skipped))))
-            << size << " less " << skipped;
-      }
+      ASSERT_EQ(fold(sum_padded(some, least)),
+                fold(sum_words_one_by_one(some.subspan(vector_size - 2))))
+          << size;
     }
   }
 }
