@@ -94,11 +94,11 @@ void Engine::pass_changes() {
 
 [[gnu::flatten]] bool Engine::send_parked(Outlet& outlet) {
   const Ticket durable = channel_.durable.load(std::memory_order_acquire);
-  const Seconds now = ledger_.now();
+  const Seconds oldest = std::max(ledger_.now(), patience) - patience;
   BorrowedFrame* next = outgoing_.data();
   size_t stalled = 0;
   const size_t done = parked_.pop_while(outgoing_.size(), [&](const FrameQueue::Entry& reply) {
-    if (now > reply.since + patience) [[unlikely]] {
+    if (reply.since < oldest) [[unlikely]] {
       ++stalled;
       if (tracer_.is_on()) tracer_.note_unsent(reply.frame(), Drop::store_stalled);
       if (reply.buffer != nullptr) *next++ = {reply.buffer, 0, reply.port};

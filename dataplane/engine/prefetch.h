@@ -14,12 +14,6 @@ inline void host(const Host& host, Family family) {
   prefetch_line(&host.options(family));
 }
 
-// Once its host is in the cache, and its subnet is known.
-inline void reservation(const Request& request) {
-  prefetch_line(request.client.host->addresses.data());
-  prefetch_line(&request.subnet->options);
-}
-
 // The further steps, for a client that has no active lease.
 class Rest {
  public:

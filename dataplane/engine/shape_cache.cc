@@ -6,7 +6,8 @@ namespace leasehold {
 
 // A frame's pinned bytes, a vector at a time.
 struct ShapeCache::Pattern {
-  static constexpr size_t usual_windows = 7;  // these are compared without a loop
+  // These are compared without a loop.
+  static constexpr size_t usual_windows(Family family) { return family == Family::v4 ? 7 : 8; }
   static constexpr size_t max_windows = 16;
 
   struct alignas(64) Window {
@@ -31,20 +32,22 @@ struct ShapeCache::Pattern {
       at = std::min<size_t>(static_cast<const uint8_t*>(pin) - mask, frame.size() - vector_size);
       add_window(at);
     }
-    while (window_count < usual_windows) add_window(0);
+    const uint16_t needed = window_count;
+    while (window_count < usual_windows(Family::v6)) add_window(0);
+    window_count = needed;
     return true;
   }
 
   // For a frame of its size.
-  bool fits(const uint8_t* frame) const {
+  bool fits(const uint8_t* frame, Family family) const {
     Vector wrong{};
     const auto compare = [&](size_t i) {
       wrong |= (vector_at(frame + offsets[i]).lanes & vector_at(windows[i].mask.data()).lanes) ^
                vector_at(windows[i].bytes.data()).lanes;
     };
 #pragma GCC unroll 8
-    for (size_t i = 0; i < usual_windows; ++i) compare(i);
-    for (size_t i = usual_windows; i < window_count; ++i) compare(i);
+    for (size_t i = 0; i < usual_windows(family); ++i) compare(i);
+    for (size_t i = usual_windows(family); i < window_count; ++i) compare(i);
     return is_zero(wrong);
   }
 
@@ -104,8 +107,8 @@ const ShapeCache::Shape* ShapeCache::candidate_for(Bytes frame) const {
   return &shape;
 }
 
-const RequestLayout* ShapeCache::find(const uint8_t* frame, const Shape* candidate) {
-  if (candidate == nullptr || !candidate->pattern.fits(frame)) [[unlikely]]
+const RequestLayout* ShapeCache::find(const uint8_t* frame, Family family, const Shape* candidate) {
+  if (candidate == nullptr || !candidate->pattern.fits(frame, family)) [[unlikely]]
     return nullptr;
   return &candidate->layout;
 }

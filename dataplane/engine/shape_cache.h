@@ -28,7 +28,7 @@ class ShapeCache {
   // The one shape that may fit, which it prefetches; or null.
   const Shape* candidate_for(Bytes frame) const;
   // Null unless it fits. The layout is valid until clear().
-  static const RequestLayout* find(const uint8_t* frame, const Shape* candidate);
+  static const RequestLayout* find(const uint8_t* frame, Family family, const Shape* candidate);
   // For a frame that was not found, and whose layout is shared.
   void learn(const Snapshot& snapshot, Bytes frame);
   void count_frames(size_t count) {

@@ -113,7 +113,7 @@ template <Family family>
 Engine::Burst Engine::read(Burst burst) {
   return keep_if(burst, [this, &hosts = *ledger_.snapshot().hosts](Pending& pending) {
     const uint8_t* const frame = pending.frame->bytes.data();
-    const RequestLayout* layout = ShapeCache::find(frame, pending.likely_shape);
+    const RequestLayout* layout = ShapeCache::find(frame, family, pending.likely_shape);
     if (layout == nullptr) [[unlikely]] {
       if ((layout = parse(pending)) == nullptr) return false;
     }
@@ -132,25 +132,30 @@ template <Family family>
 void Engine::look_up(Burst burst) {
   vectorised([this, burst, &snapshot = ledger_.snapshot()] {
     const HostIndex& hosts = *snapshot.hosts;
-    std::array<Request*, max_burst> room;
+    std::array<Pending*, max_burst> room;
     size_t count = 0;
     for (Pending* pending : burst) {
-      Request& request = pending->request;
-      ledger_.table().set_key(request.client.index_key, request.client.key());
-      prefetch_line(request.client.index_key.bucket);
+      Client& client = pending->request.client;
+      ledger_.table().set_key(client.index_key, client.key());
+      prefetch_line(client.index_key.bucket);
       pending->likely_subnet = *pending->likely_subnet_cell;
       prefetch_lines(pending->likely_subnet, offsetof(Subnet, excluded));
-      request.client.host = nullptr;
-      room[count] = &request;
-      count += hosts.may_have_mac(request.client.mac_bits) ? 1 : 0;
+      client.host = nullptr;
+      room[count] = pending;
+      count += hosts.may_have_mac(client.mac_bits) ? 1 : 0;
     }
     const std::span likely_hosts(room.data(), count);
-    for (const Request* request : likely_hosts) hosts.prefetch(request->client.mac);
-    for (Pending* pending : burst)
+    for (const Pending* pending : likely_hosts) {
+      hosts.prefetch(pending->request.client.mac);
+      prefetch_line(&pending->likely_subnet->options);
+    }
+    for (Pending* pending : burst) {
       prefetch_line(&ledger_.table().look_ahead(pending->request.client.index_key));
-    for (Request* request : likely_hosts) {
-      recognise_by_mac(snapshot, *request);
-      if (request->client.host != nullptr) prefetch::host(*request->client.host, family);
+      prefetch_line(pending->likely_subnet->pools.data());
+    }
+    for (Pending* pending : likely_hosts) {
+      recognise_by_mac(snapshot, pending->request);
+      if (const Host* host = pending->request.client.host) prefetch::host(*host, family);
     }
   });
 }
@@ -167,14 +172,13 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
       return false;
     if (request.subnet != pending.likely_subnet && has_fast_path_) [[unlikely]]
       subnets_.remember(request.location(family), family, *request.subnet);
-    prefetch_line(request.subnet->pools.data());
     if (!passes(find_link<family>(request), pending, Known::link)) return false;
     if (!has_one_owner) prefetch_line(request.link);
     const Slot& own = *request.client.index_key.known_first;
     if (request.subnet->identify_by_id) [[unlikely]]
       ledger_.table().set_key(request.client.index_key, request.client.key());
     if (!passes(check_rate(request, limits), pending, Known::link)) return false;
-    if (request.client.host != nullptr) prefetch::reservation(request);
+    if (request.client.host != nullptr) prefetch_line(request.client.host->addresses.data());
     if (own.use != Use::active || own.next_by_client != 0) [[unlikely]]
       rest.emplace_back(request, own);
     return true;

@@ -32,6 +32,7 @@ struct ClientLayout {
   Extent hostname;
   Extent fqdn;
   bool fqdn_has_labels;
+  bool has_mac;     // in DHCPv4's chaddr, unless that is all zeros
   bool names_port;  // by a circuit-id or a remote-id
   Extent identifier;
   ClientAttributes attributes;  // the identifier, the vendor class and the switch port

@@ -75,8 +75,10 @@ const BootProfile* profile_for(const Request& request, const Subnet& subnet) {
   const Client& client = request.client;
   if (client.host != nullptr && client.host->boot != 0) [[unlikely]]
     return request.topology->profile(client.host->boot);
+  const BootProfile* of_subnet = subnet.boot;
+  asm("" : "+r"(of_subnet));  // or GCC would branch around the load
   const BootProfile* of_class = client.classes->profile();
-  return of_class != nullptr ? of_class : subnet.boot;
+  return of_class != nullptr ? of_class : of_subnet;
 }
 
 const BootServer& own_boot_server(const Request& request, const Subnet& subnet, Family family) {

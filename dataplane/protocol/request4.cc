@@ -59,8 +59,7 @@ const Subnet* subnet_of_origin(const Request& request, const Subnet& likely) {
 Drop identify(Message4 message, Client& client) {
   Bytes identifier = client.identifier = client.layout->identifier.in(message.header());
   const uint64_t mac = mac_bits_at(message.header() + bootp::chaddr);
-  if (mac == 0 || message.hlen() != sizeof(Mac) || message.htype() == bootp::infiniband)
-      [[unlikely]]
+  if (mac == 0 || !client.layout->has_mac) [[unlikely]]
     return identify_without_mac(message, client);
   client.id = digest(identifier);
   client.set_identity(mac, false);

@@ -102,6 +102,7 @@ void find_client(const Shape4& message, ClientLayout& client) {
       message.extent(option4::vendor_class).first(vendor_class_of(message).size());
   client.circuit_id = message.relay().circuit_id;
   client.remote_id = message.relay().remote_id;
+  client.has_mac = message.hlen() == sizeof(Mac) && message.htype() != bootp::infiniband;
   client.hostname = message.extent(option4::hostname);
   client.fqdn = fqdn.size > 3 ? fqdn.after(3) : Extent();
   client.fqdn_has_labels = (message.fqdn_flags() & canonical_encoding) != 0;
@@ -117,6 +118,7 @@ void find_client(const Shape6& message, ClientLayout& client) {
   client.circuit_id = nearest.interface_id;
   // RFC 4649 §3: an enterprise number, then the id.
   client.remote_id = nearest.remote_id.size > 4 ? nearest.remote_id.after(4) : Extent();
+  client.has_mac = false;
   client.hostname = {};
   // RFC 4704 §4: flags, then the name.
   client.fqdn = !known.fqdn.empty() ? known.fqdn.after(1) : Extent();

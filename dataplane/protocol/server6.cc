@@ -99,7 +99,7 @@ class Server6 : Exchange {
       answer_.place = {place.subnet, place.pool, place.reserved_for};
       break;
     }
-    if (!is_solicit || (message().rapid_commit() && request.subnet->rapid_commit)) {
+    if (!is_solicit || (request.subnet->rapid_commit && message().rapid_commit())) {
       outcome().rapid_commit = is_solicit;
       commit(granted);
     } else {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <memory>
+#include <utility>
 
 #include "dataplane/protocol/reply_form.h"
+#include "dataplane/wire/checksum.h"
 
 namespace leasehold {
 
@@ -34,28 +36,25 @@ class TemplateCache {
 
   // The template must have its headers. Returns the copy that it keeps.
   const ReplyTemplate& add(const Form& form, const ReplyTemplate& reply) {
-    const Bytes frame = reply.frame(Form::family);
-    const size_t frame_size = padded_size(frame.size(), least_padded_size(Form::family));
-    const size_t frame_at = round_up(sizeof(Entry) + reply.holes.size_bytes(), vector_size);
-    const size_t size = round_up(frame_at + frame_size, unit);
-    if (used_ + size > capacity_bytes || count_ == cell_count / 2) clear();
+    if (used_ + max_entry_size > capacity_bytes || count_ == cell_count / 2) clear();
+    const uint8_t* const frame = add_frame(reply.frame(Form::family));
     Cell* const home = &cells_[home_of(form)];
     *std::find(home, home + max_probes - 1, 0) = static_cast<Cell>(used_ / unit);
-    uint8_t* const place = &memory_->bytes[used_];
-    used_ += size;
+    uint8_t* const place = take_room(sizeof(Entry) + reply.holes.size_bytes());
     ++count_;
 
     auto* const holes = reinterpret_cast<ReplyTemplate::Hole*>(place + sizeof(Entry));
     std::uninitialized_copy(reply.holes.begin(), reply.holes.end(), holes);
-    std::copy_n(frame.data(), frame_size, place + frame_at);
     auto* const entry = new (place) Entry{form, reply};
-    entry->reply.bytes = place + frame_at + payload_offset(Form::family, 0);
+    entry->reply.bytes = frame + payload_offset(Form::family, 0);
     entry->reply.holes = {holes, reply.holes.size()};
     return entry->reply;
   }
 
   void clear() {
-    if (count_ != 0) cells_.fill(0);
+    if (count_ == 0) return;
+    cells_.fill(0);
+    frames_.fill({});
     used_ = unit;
     count_ = 0;
   }
@@ -70,12 +69,13 @@ class TemplateCache {
   static constexpr unsigned cell_bits = 14;
   static constexpr size_t cell_count = size_t{1} << cell_bits;
   static constexpr size_t max_probes = 8;
+  static constexpr unsigned frame_bits = 11;
 
   static const uint8_t* bytes_of(const Form& form) {
     return reinterpret_cast<const uint8_t*>(&form);
   }
 
-  // Its holes and its frame follow it.
+  // Its holes follow it.
   struct Entry {
     Form form;
     ReplyTemplate reply;
@@ -89,6 +89,9 @@ class TemplateCache {
   };
   static_assert(std::is_trivially_destructible_v<Entry>);
 
+  static constexpr size_t max_entry_size = 2 * unit + max_padded_size + sizeof(Entry) +
+                                           ReplyTemplate::max_size * sizeof(ReplyTemplate::Hole);
+
   struct alignas(64) Memory {
     std::array<uint8_t, capacity_bytes> bytes;
   };
@@ -101,14 +104,25 @@ class TemplateCache {
     for (size_t at = 0; at < sizeof(Form); at += 8) hash += load<uint64_t>(bytes_of(form) + at);
     return fibonacci(hash) >> (64 - cell_bits);
   }
-  static constexpr size_t round_up(size_t size, size_t step) {
-    return (size + step - 1) / step * step;
+  uint8_t* take_room(size_t size) {
+    return &memory_->bytes[std::exchange(used_, used_ + (size + unit - 1) / unit * unit)];
+  }
+  // Many shapes get the same reply but for its holes, and one copy is more often in the cache.
+  const uint8_t* add_frame(Bytes frame) {
+    const Bytes padded(frame.data(), padded_size(frame.size(), least_padded_size(Form::family)));
+    Bytes& kept = frames_[fibonacci(sum_words(padded)) >> (64 - frame_bits)];
+    if (!equal(kept, padded)) {
+      uint8_t* const room = take_room(padded.size());
+      kept = {room, std::ranges::copy(padded, room).out};
+    }
+    return kept.data();
   }
 
   std::unique_ptr<Memory> memory_ = std::make_unique_for_overwrite<Memory>();
   size_t used_ = unit;
   size_t count_ = 0;
   std::array<Cell, cell_count + max_probes> cells_{};
+  std::array<Bytes, size_t{1} << frame_bits> frames_;
 };
 
 }  // namespace leasehold

@@ -86,8 +86,7 @@ class Headers {
 inline bool is_ipv6(Bytes frame) {
   if (frame.size() < 18) [[unlikely]]
     return false;
-  const uint8_t type = frame[12];
-  return (type != 0x81 ? type : frame[16]) == 0x86;
+  return frame[12] == 0x86 || (frame[12] == 0x81 && frame[16] == 0x86);
 }
 
 // Parses and checks.
