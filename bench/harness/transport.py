@@ -1,13 +1,15 @@
-"""Leasehold and a bare echo on one kind of port, loaded in turn."""
+"""Leasehold, a bare echo and an echo that syncs, on one kind of port and loaded in turn."""
 
 import contextlib
 import functools
+import mmap
 import os
 import signal
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from bench.harness import rates
 from bench.harness.fleet import Fleet, cases
@@ -23,20 +25,38 @@ from tools.lab.server import Server
 WINDOWS = {"af-xdp": (512, 1024, 2048), "memif": (2048, 4096, 8192, 16_384)}
 # A machine that asks again within a second renews nothing, and so writes no change.
 LEAST_PAUSE_S = 1.0
+# More than a run adds to the store's files and memory.
+WARM_BYTES = 400 << 20
 
 
 @dataclass
-class Pair:
-    """Each is stopped while the other runs, so folding takes no time from the echo, and has to
-    catch up during Leasehold's own runs."""
+class Echo:
+    name: str
+    fleet: Fleet
+    seconds: float
+    rig: Rig
+    process: Process
+
+    def load(self, window: int, *options: Word) -> Run:
+        # The far end answers no ARP, and over memif takes a frame for any MAC.
+        next_hop = "02:00:00:00:00:01" if self.rig.memif else self.rig.server.mac(INTERFACE)
+        with resumed(self.process):
+            return rates.load(self.rig, self.fleet, self.name, self.seconds, window,
+                              "--mode", "echo", "--server-mac", next_hop, *options)
+
+
+@dataclass
+class Contenders:
+    """Each is stopped while another runs, so folding takes no time from an echo, and has to catch
+    up during Leasehold's own runs."""
 
     fleet: Fleet
     driver: str
     seconds: float
     rig: Rig
     server: Server
-    echo_rig: Rig
-    echo: Process
+    bare_echo: Echo
+    syncing_echo: Echo
     rested_at: float = 0
 
     def load_leasehold(self, window: int, *options: Word) -> Run:
@@ -48,13 +68,11 @@ class Pair:
         self.rested_at = time.monotonic() + LEAST_PAUSE_S
         return run
 
-    def load_echo(self, window: int, *options: Word) -> Run:
-        # The far end answers no ARP, and over memif takes a frame for any MAC.
-        rig = self.echo_rig
-        next_hop = "02:00:00:00:00:01" if rig.memif else rig.server.mac(INTERFACE)
-        with resumed(self.echo):
-            return rates.load(rig, self.fleet, f"bare echo, {self.driver}", self.seconds, window,
-                              "--mode", "echo", "--server-mac", next_hop, *options)
+
+class Peaks(NamedTuple):
+    leasehold: list[Run]
+    bare_echo: list[Run]
+    syncing_echo: list[Run]
 
 
 def set_aside(process: Process) -> None:
@@ -67,57 +85,81 @@ def set_aside(process: Process) -> None:
                 os.sched_setaffinity(int(thread.name), CORES[:1])
 
 
+def warm_free_memory() -> None:
+    """A virtual machine gives its free pages back to the host, and the first touch of one then
+    stops the core. The pages that were freed last are used first."""
+    with mmap.mmap(-1, WARM_BYTES, flags=mmap.MAP_PRIVATE) as memory:
+        memory.madvise(mmap.MADV_HUGEPAGE)
+        memory[::mmap.PAGESIZE] = bytes(WARM_BYTES // mmap.PAGESIZE)
+
+
 @contextlib.contextmanager
 def resumed(process: Process) -> Iterator[None]:
+    warm_free_memory()
     process.send_signal(signal.SIGCONT)
     yield
     process.send_signal(signal.SIGSTOP)
 
 
 @contextlib.contextmanager
-def paired(settings: Settings, fleet: Fleet, driver: str, echo_syncs: bool) -> Iterator[Pair]:
-    with fresh_rig(settings.data_directory, fleet.family, memif=driver == "memif") as echo_rig:
-        echo = start_echo(echo_rig, driver, echo_syncs)
-        set_aside(echo)
-        with serving_fleet(settings, fleet, driver) as (rig, server):
-            set_aside(server.process)
-            yield Pair(fleet, driver, 0.3 if settings.quick else 1, rig, server, echo_rig, echo)
-            server.kill()  # Its store is not used again.
+def contenders(settings: Settings, fleet: Fleet, driver: str) -> Iterator[Contenders]:
+    seconds = 0.3 if settings.quick else 1
+    with contextlib.ExitStack() as stack:
+        def echo(name: str, syncs: bool) -> Echo:
+            rig = stack.enter_context(
+                fresh_rig(settings.data_directory, fleet.family, memif=driver == "memif"))
+            process = start_echo(rig, driver, syncs)
+            set_aside(process)
+            return Echo(f"{name}, {driver}", fleet, seconds, rig, process)
+
+        echoes = echo("bare echo", False), echo("echo that syncs", True)
+        rig, server = stack.enter_context(serving_fleet(settings, fleet, driver))
+        set_aside(server.process)
+        yield Contenders(fleet, driver, seconds, rig, server, *echoes)
+        server.kill()  # Its store is not used again.
 
 
 @functools.cache
-def best_windows(settings: Settings, driver: str) -> tuple[int, int]:
-    """Leasehold's and the echo's."""
-    with paired(settings, cases(settings)[0], driver, echo_syncs=False) as pair:
-        trials = [(pair.load_leasehold(each), pair.load_echo(each)) for each in WINDOWS[driver]]
-    ours, echo = (max(side, key=rate)["window"] for side in zip(*trials))
-    return ours, echo
+def best_windows(settings: Settings, driver: str) -> list[int]:
+    """In the order of Peaks."""
+    with contenders(settings, cases(settings)[0], driver) as each:
+        trials = [(each.load_leasehold(window), each.bare_echo.load(window),
+                   each.syncing_echo.load(window)) for window in WINDOWS[driver]]
+    return [max(side, key=rate)["window"] for side in zip(*trials)]
 
 
 @functools.cache
-def peaks(settings: Settings, fleet: Fleet, driver: str) -> tuple[list[Run], list[Run]]:
-    """Leasehold's runs and the echo's."""
-    window, echo_window = best_windows(settings, driver)
-    with paired(settings, fleet, driver, echo_syncs=False) as pair:
-        pair.load_leasehold(window)  # Leaves the store something to fold.
-        turns = [(pair.load_echo(echo_window), pair.load_leasehold(window))
-                 for _ in range(settings.runs)]
-    return [ours for _, ours in turns], [echo for echo, _ in turns]
+def peaks(settings: Settings, fleet: Fleet, driver: str) -> Peaks:
+    window, bare_window, syncing_window = best_windows(settings, driver)
+    runs = Peaks([], [], [])
+    with contenders(settings, fleet, driver) as each:
+        each.load_leasehold(window)  # Leaves the store something to fold.
+        for _ in range(settings.runs):
+            runs.syncing_echo.append(each.syncing_echo.load(syncing_window))
+            runs.bare_echo.append(each.bare_echo.load(bare_window))
+            runs.leasehold.append(each.load_leasehold(window))
+    return runs
 
 
 def against_echo(settings: Settings, driver: str, wire: str, least_ratio: float) -> Result:
     result = Result(
         f"{cases(settings)[0].machines:,} machines that hold leases boot again in random order "
         f"over {wire}, for a second or until all have. Leasehold syncs before each ACK and folds "
-        "meanwhile, and only an exchange that wrote a change counts. A bare echo on a port of the "
-        f"same kind takes turns with it. A rate is the median of {settings.runs}.")
+        "meanwhile, and only an exchange that wrote a change counts. A bare echo and one that holds "
+        "each frame for a sync take turns with it, on ports of the same kind. "
+        f"A rate is the median of {settings.runs}.")
     for fleet in cases(settings):
-        ours, echo = peaks(settings, fleet, driver)
-        result.runs += ours + echo
-        result.rows += [rates.row(median_run(runs)) for runs in (ours, echo)]
-        result.figures.append(Figure(
-            f"Durable on {wire}", rate(median_run(ours)), "exchanges/s", "a bare echo",
-            rate(median_run(echo)), at_least=least_ratio, case=fleet.case))
+        sides = peaks(settings, fleet, driver)
+        result.runs += [run for runs in sides for run in runs]
+        ours, bare, syncing = medians = [median_run(runs) for runs in sides]
+        result.rows += map(rates.row, medians)
+        result.figures += [
+            Figure(name, value, "exchanges/s", "a bare echo", rate(bare), at_least=least,
+                   case=fleet.case)
+            for name, value, least in (
+                (f"Durable on {wire}", rate(ours), least_ratio),
+                (f"An echo that syncs on {wire}", rate(syncing), None),
+                (f"The generator's limit on {wire}", rate(ours) / ours["generator-cpu"], None))]
     result.targets.append(Target("under 1% of the exchanges are lost or refused", met=all(
         100 * (run["lost"] + run["refused"]) < run["started"] for run in result.runs)))
     return result

@@ -1,6 +1,7 @@
 #include "dataplane/snapshot/option_set.h"
 
 #include <algorithm>
+#include <map>
 
 #include "dataplane/snapshot/hash.h"
 #include "dataplane/wire/simd.h"
@@ -45,18 +46,22 @@ void OptionSet::make_common_values_literal(std::span<OptionSet* const> sets) {
     layout = mix(layout + number + 1);
   }
   const auto packed = std::make_shared<Buffer>(vector_size);
+  std::map<std::string, size_t> offset_of;  // sets with the same values share them
+  std::vector<size_t> offsets;
   for (OptionSet* set : sets) {
     set->layout_ = layout;
     set->literal_ = literal;
+    std::string values;
     for (const Entry& entry : set->entries_) {
-      if (!set->is_literal(entry))
-        std::ranges::copy(set->value(entry), std::back_inserter(*packed));
+      if (!set->is_literal(entry)) values += text_of(set->value(entry));
     }
+    const auto [found, is_new] = offset_of.try_emplace(std::move(values), packed->size());
+    if (is_new) std::ranges::copy(found->first, std::back_inserter(*packed));
+    offsets.push_back(found->second);
   }
-  const size_t stride = (packed->size() - vector_size) / sets.size();
   for (size_t number = 0; number < sets.size(); ++number) {
     sets[number]->packed_ = packed;
-    sets[number]->hole_values_ = packed->data() + vector_size + number * stride;
+    sets[number]->hole_values_ = packed->data() + offsets[number];
   }
 }
 

@@ -35,14 +35,14 @@ def measure(settings: Settings) -> Result:
 
 
 def compare(settings: Settings, fleet: Fleet, driver: str, result: Result) -> None:
-    offered = round(median(transport.peaks(settings, fleet, driver)[0], "rate") / 2)
+    offered = round(median(transport.peaks(settings, fleet, driver).leasehold, "rate") / 2)
     ours: list[Run] = []
     echo: list[Run] = []
-    with transport.paired(settings, fleet, driver, echo_syncs=True) as pair:
-        pair.load_leasehold(OPEN_WINDOW, "--rate", offered)  # Leaves the store something to fold.
+    with transport.contenders(settings, fleet, driver) as each:
+        each.load_leasehold(OPEN_WINDOW, "--rate", offered)  # Leaves the store something to fold.
         for _ in range(settings.runs):
-            echo.append(pair.load_echo(OPEN_WINDOW, "--rate", offered))
-            run = pair.load_leasehold(OPEN_WINDOW, "--rate", offered)
+            echo.append(each.syncing_echo.load(OPEN_WINDOW, "--rate", offered))
+            run = each.load_leasehold(OPEN_WINDOW, "--rate", offered)
             batch = max(1, round(run["changes"] / run["commits"]))
             ours.append(run | {"batch": batch, "sync-ms": sync_ms(settings.data_directory, batch)})
     result.runs += ours + echo
@@ -56,6 +56,8 @@ def compare(settings: Settings, fleet: Fleet, driver: str, result: Result) -> No
     result.figures += [
         Figure(f"ACK at half of peak on {WIRES[driver]}, median", p50, "ms", "the disk's sync",
                sync, at_most=MOST_MEDIAN, case=fleet.case),
+        Figure(f"An echo that syncs on {WIRES[driver]}, median", echo_p50, "ms", "the disk's sync",
+               sync, case=fleet.case),
         Figure(f"ACK at half of peak on {WIRES[driver]}, 99th percentile", p99, "ms",
                "an echo that syncs", echo_p99, at_most=MOST_TAIL, case=fleet.case)]
     result.targets.append(Target(

@@ -18,7 +18,7 @@ def measure(settings: Settings) -> Result:
         f"fastest. Each is the median of {settings.runs}. dhcpd and dnsmasq get only that small "
         "set-up, once.")
     for fleet in (v4, v6):
-        ours, echo = map(median_run, transport.peaks(settings, fleet, "af-xdp"))
+        ours, echo, _ = map(median_run, transport.peaks(settings, fleet, "af-xdp"))
         on_fleet = rates.kea_filled(settings, fleet)
         kea = {"Kea at its best": rates.kea_best(settings, fleet.family),
                "Kea on this fleet": rate(on_fleet)}
