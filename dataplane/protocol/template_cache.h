@@ -18,10 +18,10 @@ class TemplateCache {
   // Where an entry begins, in units; 0 for none.
   using Cell = uint16_t;
 
-  // Where a search begins. It prefetches the entry that is most likely wanted.
+  // Where a search begins. It prefetches the template that is most likely wanted.
   const Cell* look_ahead(const Form& form) const {
     const Cell* const home = &cells_[home_of(form)];
-    prefetch_line(&entry_of(*home));
+    prefetch_lines(&entry_of(*home), 2 * unit);
     return home;
   }
   // Null if there is none. It is valid until the next add().
@@ -36,19 +36,25 @@ class TemplateCache {
 
   // The template must have its headers. Returns the copy that it keeps.
   const ReplyTemplate& add(const Form& form, const ReplyTemplate& reply) {
-    if (used_ + most_added > capacity_bytes || count_ == cell_count / 2) clear();
-    const ReplyTemplate& kept = keep(reply);
+    if (used_ + max_entry_size > capacity_bytes || count_ == cell_count / 2) clear();
+    const uint8_t* const frame = add_frame(reply.frame(Form::family));
     Cell* const home = &cells_[home_of(form)];
     *std::find(home, home + max_probes - 1, 0) = static_cast<Cell>(used_ / unit);
-    new (take_room(sizeof(Entry))) Entry{form, kept};
+    uint8_t* const place = take_room(sizeof(Entry) + reply.holes.size_bytes());
     ++count_;
-    return kept;
+
+    auto* const holes = reinterpret_cast<ReplyTemplate::Hole*>(place + sizeof(Entry));
+    std::uninitialized_copy(reply.holes.begin(), reply.holes.end(), holes);
+    auto* const entry = new (place) Entry{form, reply};
+    entry->reply.bytes = frame + payload_offset(Form::family, 0);
+    entry->reply.holes = {holes, reply.holes.size()};
+    return entry->reply;
   }
 
   void clear() {
     if (count_ == 0) return;
     cells_.fill(0);
-    by_content_.fill(nullptr);
+    frames_.fill({});
     used_ = unit;
     count_ = 0;
   }
@@ -57,25 +63,22 @@ class TemplateCache {
   static_assert(std::has_unique_object_representations_v<Form> && sizeof(Form) >= vector_size &&
                 sizeof(Form) <= 2 * vector_size);
 
-  using Hole = ReplyTemplate::Hole;
-
   static constexpr size_t unit = 64;
   static_assert(capacity_bytes / unit - 1 <= UINT16_MAX);
-  static constexpr size_t most_added =
-      4 * unit + sizeof(ReplyTemplate) + ReplyTemplate::max_size * sizeof(Hole) + max_padded_size;
 
   static constexpr unsigned cell_bits = 14;
   static constexpr size_t cell_count = size_t{1} << cell_bits;
   static constexpr size_t max_probes = 8;
-  static constexpr unsigned content_bits = 12;
+  static constexpr unsigned frame_bits = 11;
 
   static const uint8_t* bytes_of(const Form& form) {
     return reinterpret_cast<const uint8_t*>(&form);
   }
 
+  // Its holes follow it.
   struct Entry {
     Form form;
-    const ReplyTemplate& reply;
+    ReplyTemplate reply;
 
     bool has(const Form& wanted) const {
       constexpr size_t last = sizeof(Form) - vector_size;
@@ -84,7 +87,10 @@ class TemplateCache {
                      (vector_at(one + last).lanes ^ vector_at(other + last).lanes));
     }
   };
-  static_assert(sizeof(Entry) <= unit && std::is_trivially_destructible_v<ReplyTemplate>);
+  static_assert(std::is_trivially_destructible_v<Entry>);
+
+  static constexpr size_t max_entry_size = 2 * unit + max_padded_size + sizeof(Entry) +
+                                           ReplyTemplate::max_size * sizeof(ReplyTemplate::Hole);
 
   struct alignas(64) Memory {
     std::array<uint8_t, capacity_bytes> bytes;
@@ -101,32 +107,22 @@ class TemplateCache {
   uint8_t* take_room(size_t size) {
     return &memory_->bytes[std::exchange(used_, used_ + (size + unit - 1) / unit * unit)];
   }
-
-  // Many forms have the same template, and one copy of it is more often in the processor's cache.
-  const ReplyTemplate& keep(const ReplyTemplate& reply) {
-    const Bytes frame = reply.frame(Form::family);
-    uint64_t hash = sum_words(frame);
-    for (const Hole& hole : reply.holes) hash = mix(hash + std::bit_cast<uint64_t>(hole));
-    const ReplyTemplate*& known = by_content_[fibonacci(hash) >> (64 - content_bits)];
-    if (known != nullptr && known->is_same_as(reply, Form::family)) return *known;
-
-    uint8_t* const head = take_room(sizeof reply + reply.holes.size_bytes());
-    auto* const holes = reinterpret_cast<Hole*>(head + sizeof reply);
-    std::uninitialized_copy(reply.holes.begin(), reply.holes.end(), holes);
-    const size_t frame_size = padded_size(frame.size(), least_padded_size(Form::family));
-    uint8_t* const bytes = take_room(frame_size);
-    std::copy_n(frame.data(), frame_size, bytes);
-    auto* const copy = new (head) ReplyTemplate(reply);
-    copy->bytes = bytes + payload_offset(Form::family, 0);
-    copy->holes = {holes, reply.holes.size()};
-    return *(known = copy);
+  // Many shapes get the same reply but for its holes, and one copy is more often in the cache.
+  const uint8_t* add_frame(Bytes frame) {
+    const Bytes padded(frame.data(), padded_size(frame.size(), least_padded_size(Form::family)));
+    Bytes& kept = frames_[fibonacci(sum_words(padded)) >> (64 - frame_bits)];
+    if (!equal(kept, padded)) {
+      uint8_t* const room = take_room(padded.size());
+      kept = {room, std::ranges::copy(padded, room).out};
+    }
+    return kept.data();
   }
 
   std::unique_ptr<Memory> memory_ = std::make_unique_for_overwrite<Memory>();
   size_t used_ = unit;
   size_t count_ = 0;
   std::array<Cell, cell_count + max_probes> cells_{};
-  std::array<const ReplyTemplate*, size_t{1} << content_bits> by_content_{};
+  std::array<Bytes, size_t{1} << frame_bits> frames_;
 };
 
 }  // namespace leasehold

@@ -15,11 +15,6 @@ void ReplyTemplate::fill_frame(Family family, uint8_t* payload, const Sources& s
   fill_holes(payload, sources);
 }
 
-bool ReplyTemplate::is_same_as(const ReplyTemplate& other, Family family) const {
-  return equal(frame(family), other.frame(family)) && std::ranges::equal(holes, other.holes) &&
-         marks == other.marks && omits_relay_information == other.omits_relay_information;
-}
-
 // No branch depends on a hole. Each writes the template's own bytes before it again, so the holes
 // are filled from the last to the first.
 void ReplyTemplate::fill_holes(uint8_t* out, const Sources& sources) const {

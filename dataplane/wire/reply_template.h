@@ -102,8 +102,6 @@ struct ReplyTemplate {
     uint16_t end;
     uint8_t size;
     Source source;
-
-    bool operator==(const Hole&) const = default;
   };
 
   // From the payload's start. One that a DHCPv4 reply lacks lies where its MACs will go.
@@ -112,12 +110,11 @@ struct ReplyTemplate {
   // the headers will go.
   size_t fill(uint8_t* out, const Sources& sources) const;
 
-  // These three are for a template that has its headers. Its frame is padded, and has no VLAN tag.
+  // These two are for a template that has its headers. Its frame is padded, and has no VLAN tag.
   Bytes frame(Family family) const {
     return {bytes - payload_offset(family, 0), payload_offset(family, 0) + size};
   }
   void fill_frame(Family family, uint8_t* payload, const Sources& sources) const;
-  bool is_same_as(const ReplyTemplate& other, Family family) const;
 
   void fill_holes(uint8_t* out, const Sources& sources) const;
 
