@@ -18,10 +18,10 @@ class TemplateCache {
   // Where an entry begins, in units; 0 for none.
   using Cell = uint16_t;
 
-  // Where a search begins. It prefetches the template that is most likely wanted.
+  // Where a search begins. It prefetches the entry that is most likely wanted.
   const Cell* look_ahead(const Form& form) const {
     const Cell* const home = &cells_[home_of(form)];
-    prefetch_lines(&entry_of(*home), 2 * unit);
+    prefetch_lines(&entry_of(*home), sizeof(Entry) + usual_holes * sizeof(ReplyTemplate::Hole));
     return home;
   }
   // Null if there is none. It is valid until the next add().
@@ -69,6 +69,7 @@ class TemplateCache {
   static constexpr unsigned cell_bits = 14;
   static constexpr size_t cell_count = size_t{1} << cell_bits;
   static constexpr size_t max_probes = 8;
+  static constexpr size_t usual_holes = 8;
   static constexpr unsigned frame_bits = 11;
 
   static const uint8_t* bytes_of(const Form& form) {
