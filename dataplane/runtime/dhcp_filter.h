@@ -16,6 +16,16 @@ enum {
 
 static inline unsigned filter_word(const unsigned char* at) { return at[0] << 8 | at[1]; }
 
+// A port is reopened without CAP_PERFMON, and the BPF verifier then lets only constants be added to
+// a frame's address. The barrier keeps the compiler from making one variable of several constants.
+static inline const unsigned char* filter_skip(const unsigned char* at, unsigned long constant) {
+  at += constant;
+#ifdef __bpf__
+  __asm__ volatile("" : "+r"(at));
+#endif
+  return at;
+}
+
 // UDP to a DHCP server's port, over IPv4 or IPv6, with at most one VLAN tag.
 static inline int is_for_dhcp_server(const unsigned char* frame, const unsigned char* end) {
   const unsigned char* ip = frame + 14;
@@ -23,14 +33,18 @@ static inline int is_for_dhcp_server(const unsigned char* frame, const unsigned 
   unsigned ether_type = filter_word(ip - 2);
   if (ether_type == ether_type_vlan) {
     ether_type = filter_word(ip + 2);
-    ip += 4;
+    ip = filter_skip(ip, 4);
   }
   if (ip + 20 > end) return 0;
 
-  const unsigned char* udp = ip + 40;
+  const unsigned char* udp = filter_skip(ip, 40);
   if (ether_type == ether_type_ipv4) {
     if (ip[9] != ip_protocol_udp || (filter_word(ip + 6) & ipv4_fragment_offset_mask)) return 0;
-    udp = ip + (ip[0] & 0x0fUL) * 4;
+    const unsigned header_words = ip[0] & 0x0f;
+    udp = header_words & 1 ? filter_skip(ip, 4) : ip;
+    if (header_words & 2) udp = filter_skip(udp, 8);
+    if (header_words & 4) udp = filter_skip(udp, 16);
+    if (header_words & 8) udp = filter_skip(udp, 32);
   } else if (ether_type != ether_type_ipv6 || ip[6] != ip_protocol_udp) {
     return 0;
   }

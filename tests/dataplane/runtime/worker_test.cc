@@ -156,6 +156,16 @@ TEST(Idler, SleepsGrowToAMillisecondAndWorkResetsThem) {
   EXPECT_EQ(idler.next_sleep(), 0us);
 }
 
+TEST(DhcpFilter, FindsThePortAfterIpv4OptionsOfAnyLength) {
+  Buffer frame = Probe{.family = Family::v4, .udp_port = 67}.frame();
+  for (uint8_t words = 6; words < 16; ++words) {
+    frame.insert(frame.begin() + 14 + 20, 4, 1);
+    EXPECT_FALSE(is_for_dhcp_server(frame.data(), frame.data() + frame.size())) << +words;
+    frame[14] = 0x40 | words;
+    EXPECT_TRUE(is_for_dhcp_server(frame.data(), frame.data() + frame.size())) << +words;
+  }
+}
+
 TEST(DhcpFilter, ReadsNothingPastATruncatedFrame) {
   const Buffer whole = Probe{.family = Family::v6, .udp_port = 547, .vlan = 7}.frame();
   constexpr size_t end_of_port = 18 + 40 + 4;
