@@ -113,8 +113,10 @@ const RequestLayout* ShapeCache::find(const uint8_t* frame, Family family, const
   return &candidate->layout;
 }
 
-[[gnu::noinline]] void ShapeCache::learn(const Snapshot& snapshot, Bytes frame) {
+[[gnu::noinline]] void ShapeCache::learn(const Snapshot& snapshot, Bytes frame, Family family) {
   if (credit_ < frames_per_trial) return;
+  // An earlier frame of the burst may have taught it.
+  if (find(frame.data(), family, candidate_for(frame)) != nullptr) return;
   credit_ -= frames_per_trial;
   Pins pins(frame);
   ParsedLayout layout;

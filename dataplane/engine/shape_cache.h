@@ -30,7 +30,7 @@ class ShapeCache {
   // Null unless it fits. The layout is valid until clear().
   static const RequestLayout* find(const uint8_t* frame, Family family, const Shape* candidate);
   // For a frame that was not found, and whose layout is shared.
-  void learn(const Snapshot& snapshot, Bytes frame);
+  void learn(const Snapshot& snapshot, Bytes frame, Family family);
   void count_frames(size_t count) {
     credit_ = std::min(credit_ + count, capacity * frames_per_trial);
   }

@@ -105,7 +105,8 @@ std::pair<Engine::Burst, Engine::Burst> Engine::classify(std::span<const Frame> 
                         ? Drop::long_message
                         : layout.parse(ledger_.snapshot(), frame, nullptr);
   if (!passes(drop, pending, Known::nothing)) return nullptr;
-  if (has_fast_path_ && layout.is_shared()) shapes_.learn(ledger_.snapshot(), frame);
+  if (has_fast_path_ && layout.is_shared())
+    shapes_.learn(ledger_.snapshot(), frame, layout.datagram.family);
   return &layout;
 }
 

@@ -33,17 +33,19 @@ class SubnetCache {
 
  private:
   static constexpr unsigned cell_bits = 14;
+  static constexpr size_t cells_per_family = size_t{1} << cell_bits;
 
   size_t cell_of(Address address, Family family) const {
     const uint64_t network = family == Family::v4 ? address.low() >> host_bits4_
                                                   : (address.high() & network_mask6_.high()) +
                                                         (address.low() & network_mask6_.low());
-    return fibonacci(network) >> (64 - cell_bits);
+    // Each family has its own half, or an IPv4-mapped link-address would find an IPv4 subnet.
+    return (family == Family::v4 ? 0 : cells_per_family) + (fibonacci(network) >> (64 - cell_bits));
   }
 
   unsigned host_bits4_ = 0;
   Address network_mask6_;
-  std::array<Cell, size_t{1} << cell_bits> cells_;
+  std::array<Cell, 2 * cells_per_family> cells_;
 };
 
 }  // namespace leasehold

@@ -63,7 +63,6 @@ struct Client {
     mac_bits = its_mac_bits;
   }
 
-  Bytes vendor_class() const { return layout->vendor_class.in(message); }
   Bytes circuit_id() const { return layout->circuit_id.in(message); }
   Bytes remote_id() const { return layout->remote_id.in(message); }
   // RFC 4702 §4: the FQDN takes precedence.

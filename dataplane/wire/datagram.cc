@@ -119,7 +119,8 @@ Drop Headers::check4(size_t size) const {
 Drop Headers::check6(size_t size) const {
   // An IPv4-mapped address would pass for IPv4 from here on, and a reply must reach one node.
   if (from6().high() == 0 || to6().high() == 0 || ip_[8] == 0xff) [[unlikely]] {
-    if (from6().is_v4() || to6().is_v4() || !from6() || ip_[8] == 0xff) return Drop::bad_ip_header;
+    if (from6().is_v4() || to6().is_v4() || !from6() || !to6() || ip_[8] == 0xff)
+      return Drop::bad_ip_header;
   }
   if (is_all_ones(pseudo_header_rest(udp_) + sum_words({ip_ + 8, 32 + udp_size + size}))) [[likely]]
     return Drop::none;

@@ -79,7 +79,7 @@ inline constexpr std::array<DropText, drop_count> drop_texts{{
     {Drop::none, "none", "Not dropped."},
     {Drop::truncated_frame, "truncated-frame", "The frame is shorter than its headers say."},
     {Drop::not_dhcp, "not-dhcp", "It is not UDP to a DHCP server's port."},
-    {Drop::bad_ip_header, "bad-ip-header", "The IP header has a wrong version, length or source."},
+    {Drop::bad_ip_header, "bad-ip-header", "The IP header has a wrong version, length or address."},
     {Drop::fragment, "fragment", "It is an IP fragment; requests are not reassembled."},
     {Drop::bad_checksum, "bad-checksum", "The IP or UDP checksum is wrong."},
     {Drop::unserved_vlan, "unserved-vlan", "The port has no interface for the frame's VLAN."},

@@ -52,8 +52,8 @@ class Pins {
   std::array<uint16_t, max_size> order_;
 };
 
-// All that a parser sees of a frame. What it reads becomes part of the shape, so it reads no value
-// that is a client's own, and only tells where those are.
+// All that a parser sees of a frame. What it reads becomes part of the shape, so wherever it can,
+// it only tells where a client's own values are.
 class Reader {
  public:
   explicit Reader(Bytes bytes, Pins* pins = nullptr) : bytes_(bytes), pins_(pins) {}

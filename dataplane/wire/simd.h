@@ -74,7 +74,7 @@ constexpr size_t padded_size(size_t size, size_t least) {
 inline const bool has_avx2 = [] {
   __builtin_cpu_init();
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-         __builtin_cpu_supports("bmi2");
+         __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("movbe");
 }();
 
 template <class Loop>

@@ -16,6 +16,8 @@ TEST_F(Validation6, Rule65ListensOn547AtBothGroups) {
   }
   relayed.envelope.to.address = ip("fd00::99");
   EXPECT_EQ(dropped(relayed), Drop::not_for_us);
+  relayed.envelope.to.address = ip("::");
+  EXPECT_EQ(dropped(relayed), Drop::bad_ip_header);
   relayed.envelope.to = {ip("fd00::1"), server_mac, 546};
   EXPECT_EQ(dropped(relayed), Drop::not_dhcp);
 }

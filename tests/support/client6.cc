@@ -117,8 +117,10 @@ Dhcp6 Dhcp6::read(const Packet& packet, Type6 layers) {
 Buffer Dhcp6::payload() const {
   Buffer bytes = join({be32(static_cast<uint32_t>(type) << 24 | xid), options.bytes()});
   for (auto relay = relays.rbegin(); relay != relays.rend(); ++relay) {
+    Buffer link(16);  // also if it is IPv4-mapped
+    relay->link.write_v6(link.data());
     bytes = join({{static_cast<uint8_t>(Type6::relay_forward), relay->hops},
-                  wire(relay->link),
+                  link,
                   wire(relay->peer),
                   relay->options.bytes(),
                   Options6{{option6::relay_message, bytes}}.bytes()});

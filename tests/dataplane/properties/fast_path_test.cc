@@ -138,6 +138,20 @@ TEST(FastPath, RepliesChangesAndDropReasonsAreThoseOfTheGeneralPath) {
   });
 }
 
+TEST(FastPath, GuessAtAnIpv4SubnetIsNeverOneForARelayOfIpv6) {
+  std::string config = "[[subnet]]\ncidr = 'fd00::/64'\n";
+  for (int rack = 1; rack < 256; ++rack)
+    config += fmt::format("[[subnet]]\ncidr = '10.0.{}.0/24'\n", rack);
+  TestServer server(config);
+  const Client6 client(server, 1);
+  for (int rack = 1; rack < 256; ++rack) {
+    const Address relay = ip(fmt::format("10.0.{}.1", rack));
+    server.send(Machine4(1).discover().via(relay).frame());
+    EXPECT_EQ(silence(server, client.message(Type6::solicit).via({.link = relay})),
+              Drop::unknown_link);
+  }
+}
+
 class Flood : public testing::Test {
  protected:
   // Each number has a shape of its own.
@@ -171,6 +185,16 @@ TEST_F(Flood, InWhichNoTwoRequestsAreAlikeTeachesNothingAndDisplacesNothing) {
   EXPECT_EQ(server.take_replies().size(), flood.size());
   EXPECT_EQ(server.fast_path_requests(), before);
   EXPECT_TRUE(takes_fast_path(Machine4(2).discover().frame()));
+}
+
+TEST_F(Flood, OfWholeBurstsThatAreAlikeTakesOneShapeForEach) {
+  teach(odd_request(0));
+  for (uint32_t number = 1; number < ShapeCache::capacity / 4; ++number) {
+    server.deliver_burst(std::vector(max_burst, odd_request(number)));
+    ASSERT_EQ(server.take_replies().size(), max_burst);
+  }
+
+  EXPECT_TRUE(takes_fast_path(odd_request(0)));
 }
 
 TEST_F(Flood, OfMoreShapesThanAreRememberedIsAnsweredAndThenForgotten) {
