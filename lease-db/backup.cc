@@ -102,8 +102,9 @@ class BackupWriter::Impl {
   }
 
   void begin(db::Transaction& transaction, uint32_t format) {
-    // Formats 1 and 2 have the same tables, so a server that is not upgraded yet can be backed up.
     if (format < 1 || format > Store::format_version) refuse_dump();
+    // The release that is backed up must be able to open it. Both formats have the same tables.
+    if (format == 1) schema_->mark_as_format_1(transaction);
     transaction.clear(schema_->rows);
     transaction.clear(schema_->documents);
     clear_journal(transaction);

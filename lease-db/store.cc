@@ -35,10 +35,8 @@ auto explained(const std::string& directory, Action action) {
   try {
     return action();
   } catch (const db::LogDamage& damage) {
-    throw Error(fmt::format(
-        "{}/data.mdb: the store is damaged: {}; put the right file back, or see docs/backup.md for "
-        "how to do without the last second's leases",
-        directory, damage.what()));
+    throw Error(fmt::format("{}/data.mdb: the store is damaged: {}; {}", directory, damage.what(),
+                            db::LogDamage::remedy));
   } catch (const db::Damage& damage) {
     throw Error(fmt::format(
         "{}/data.mdb: the store is damaged: {}; restore a backup, or move the directory aside to "
@@ -188,12 +186,13 @@ StoreSummary Store::verify() const {
           "data.mdb has been deleted or replaced; run `leasectl backup` before the server stops",
           ENOENT);
     }
-    if (is_log_gone()) {
+    try {
+      if (is_log_gone()) throw db::LogDamage("has been deleted or replaced");
+      return db::audit(impl_->contents);
+    } catch (const db::LogDamage& damage) {
       throw db::Failure(
-          "data.wal has been deleted or replaced; restart the server, as a clean stop needs no log",
-          ENOENT);
+          fmt::format("{}; restart the server, as a clean stop needs no log", damage.what()), EIO);
     }
-    return db::audit(impl_->contents);
   });
 }
 

@@ -132,8 +132,7 @@ class Audit {
     }
     const LogState after = schema_.log_state(schema_.read());
     for (uint64_t number = after.checkpoint + 1; number <= last; ++number) {
-      if (!records.contains(number))
-        throw Damage(fmt::format("its log data.wal has lost commit {}", number));
+      if (!records.contains(number)) throw LogDamage(fmt::format("has lost commit {}", number));
     }
   }
 

@@ -36,7 +36,7 @@ CommitQueue::Tip CommitQueue::tip() const {
   return tip_;
 }
 
-CommitQueue::Contents CommitQueue::contents() const {
+CommitQueue::Depth CommitQueue::depth() const {
   const std::scoped_lock lock(mutex_);
   if (items_.empty()) return {};
   return {bytes_, items_.front().commit->stamp.lease_time};

@@ -21,7 +21,7 @@ class CommitQueue {
     Stamp stamp;
     Seconds last_batch_time = 0;
   };
-  struct Contents {
+  struct Depth {
     uint64_t bytes = 0;
     std::optional<Seconds> since;  // none if the queue is empty
   };
@@ -32,7 +32,7 @@ class CommitQueue {
   void drop_through(uint64_t number);
 
   Tip tip() const;
-  Contents contents() const;
+  Depth depth() const;
   Commits after_commit(uint64_t number) const;
   // Those with a change after that one.
   Commits after_event(Seq seq) const;

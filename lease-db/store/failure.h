@@ -15,6 +15,10 @@ class Damage : public Error {
 // The same of the log, without which the database is still a sound one of a moment earlier.
 class LogDamage : public Damage {
  public:
+  // For a store that no server has open.
+  static constexpr std::string_view remedy =
+      "put the right file back, or see \"A damaged or missing log\" in docs/backup.md";
+
   explicit LogDamage(const std::string& fault) : Damage("its log data.wal " + fault) {}
 };
 

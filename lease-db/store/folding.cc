@@ -74,18 +74,17 @@ size_t Folding::table_size() const {
   return contents_.backlog.with_table([](const Memtable& table) { return table.size(); });
 }
 
-Memtable::Slice Folding::fold(Transaction& transaction, Progress& progress, Seconds now,
-                              Pace pace) const {
+size_t Folding::fold(Transaction& transaction, Progress& progress, Seconds now, Pace pace) const {
   if (!progress.is_sweeping()) {
     if (progress.backlog() == 0 || (pace == Pace::even && !should_begin_sweep(progress, now)))
-      return {};
+      return 0;
     progress.sweep_last = progress.head;
     progress.sweep_began = now;
   }
   size_t wanted = pace == Pace::at_once ? max_slice_rows : owed_to_changes(progress);
   if (owed_to_time(progress, now) != 0) wanted = std::max(wanted, small_slice(transaction));
 
-  Memtable::Slice whole;
+  size_t passed = 0;
   Rows::Writer writer(contents_.rows, transaction);
   RowCopies due;
   for (size_t seen = 0; seen < wanted && progress.is_sweeping(); seen += rows_per_look) {
@@ -93,15 +92,15 @@ Memtable::Slice Folding::fold(Transaction& transaction, Progress& progress, Seco
     const Memtable::Slice part = contents_.backlog.with_table(
         [&](Memtable& table) { return table.sweep(progress, rows_per_look, due); });
     for (const Row row : due) writer.put(row);
-    whole.passed += part.passed;
+    passed += part.passed;
     progress.sweep_next = part.next.value_or(Address());
     if (!part.next) progress.folded = progress.sweep_last;
   }
-  return whole;
+  return passed;
 }
 
-void Folding::committed(const Progress& progress, const Memtable::Slice& slice) {
-  passed_ = progress.is_sweeping() ? passed_ + slice.passed : 0;
+void Folding::committed(const Progress& progress, size_t passed) {
+  passed_ = progress.is_sweeping() ? passed_ + passed : 0;
   if (progress.backlog() == 0) contents_.backlog.forget_through(progress.folded);
 }
 

@@ -22,9 +22,10 @@ class Folding {
 
   // Folds the slice that is due, if one is. The transaction must go on to journal every commit that
   // is in the queue afterwards, since one of those may be why an address was passed over.
-  Memtable::Slice fold(Transaction& transaction, Progress& progress, Seconds now, Pace pace) const;
+  // Returns the count of rows that it has left behind the sweep.
+  size_t fold(Transaction& transaction, Progress& progress, Seconds now, Pace pace) const;
   // Once that transaction is committed.
-  void committed(const Progress& progress, const Memtable::Slice& slice);
+  void committed(const Progress& progress, size_t passed);
 
  private:
   bool should_begin_sweep(const Progress& progress, Seconds now) const;

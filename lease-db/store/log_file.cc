@@ -10,7 +10,7 @@ namespace leasehold::db {
 namespace {
 
 // The label is a record of number 0, with no body.
-struct RecordHead {
+struct LogRecordHead {
   uint32_t checksum;  // of the rest of the head, and the body
   uint32_t body_size;
   uint64_t salt;
@@ -24,11 +24,11 @@ uint64_t whole_blocks(uint64_t bytes) {
 }
 
 uint32_t checksum_of(const uint8_t* record, size_t body_size) {
-  return checksum(Bytes(record, sizeof(RecordHead) + body_size).subspan(sizeof(uint32_t)));
+  return checksum(Bytes(record, sizeof(LogRecordHead) + body_size).subspan(sizeof(uint32_t)));
 }
 
 // Puts a head before the body that is in `record`, and zeros after it.
-Bytes sealed(uint8_t* record, RecordHead head) {
+Bytes sealed(uint8_t* record, LogRecordHead head) {
   const size_t size = sizeof head + head.body_size;
   store(record, head);
   store(record, checksum_of(record, head.body_size));
@@ -36,8 +36,8 @@ Bytes sealed(uint8_t* record, RecordHead head) {
   return {record, whole_blocks(size)};
 }
 
-std::optional<RecordHead> sound_head(Bytes blocks, uint64_t salt) {
-  const auto head = load<RecordHead>(blocks.data());
+std::optional<LogRecordHead> sound_head(Bytes blocks, uint64_t salt) {
+  const auto head = load<LogRecordHead>(blocks.data());
   if (head.salt != salt || head.body_size > blocks.size() - sizeof head) return std::nullopt;
   if (head.checksum != checksum_of(blocks.data(), head.body_size)) return std::nullopt;
   return head;
@@ -82,7 +82,7 @@ uint64_t LogFile::size() const {
 }
 
 uint64_t LogFile::room_for(const Commit& commit) {
-  return whole_blocks(sizeof(RecordHead) + commit.encoded_size());
+  return whole_blocks(sizeof(LogRecordHead) + commit.encoded_size());
 }
 
 void LogFile::write_label(uint64_t salt) { write(0, sealed(buffer_.get(), {.salt = salt})); }
@@ -90,7 +90,7 @@ void LogFile::write_label(uint64_t salt) { write(0, sealed(buffer_.get(), {.salt
 void LogFile::write_record(uint64_t offset, uint64_t salt, const Commit& commit) {
   const Blocks large = room_for(commit) > buffer_bytes ? allocate(room_for(commit)) : nullptr;
   uint8_t* const record = large ? large.get() : buffer_.get();
-  commit.encode(record + sizeof(RecordHead));
+  commit.encode(record + sizeof(LogRecordHead));
   write(offset, sealed(record, {.body_size = static_cast<uint32_t>(commit.encoded_size()),
                                 .salt = salt,
                                 .number = commit.number}));
@@ -126,7 +126,7 @@ std::map<uint64_t, Buffer> LogFile::read(const LogState& state) const {
     throw LogDamage("is overwritten, or is of another store or another time");
   std::map<uint64_t, Buffer> records;
   for (uint64_t at = block_bytes; at < bytes; at += block_bytes) {
-    if (load<RecordHead>(&all[at]).number <= state.checkpoint) continue;
+    if (load<LogRecordHead>(&all[at]).number <= state.checkpoint) continue;
     if (const auto head = sound_head(all.subspan(at), state.salt)) {
       const Bytes body = all.subspan(at + sizeof *head, head->body_size);
       records[head->number].assign(body.begin(), body.end());

@@ -83,6 +83,11 @@ void Schema::put_log_state(Transaction& transaction, const LogState& state) cons
   put_meta(transaction, meta, "log", object_bytes(state));
 }
 
+void Schema::mark_as_format_1(Transaction& transaction) const {
+  put_meta(transaction, meta, "format", object_bytes(uint32_t{1}));
+  transaction.erase(meta, bytes_of("log"));
+}
+
 std::string Schema::stream() const {
   return std::string(text_of(get_meta(read(), meta, "stream")));
 }

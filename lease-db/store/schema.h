@@ -20,6 +20,7 @@ struct Schema {
   LogState log_state(const Transaction& transaction) const;
   // This is also all that a database of format 1 needs to become one of format 2.
   void put_log_state(Transaction& transaction, const LogState& state) const;
+  void mark_as_format_1(Transaction& transaction) const;
   std::string stream() const;
   void put_stream(Transaction& transaction, std::string_view stream) const;
   void mark_as_backup(Transaction& transaction) const;

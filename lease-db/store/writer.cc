@@ -123,11 +123,11 @@ bool Writer::close() {
 }
 
 bool Writer::is_log_filling() const {
-  return space_.is_filling() || contents_.queue.contents().bytes >= checkpoint_bytes;
+  return space_.is_filling() || contents_.queue.depth().bytes >= checkpoint_bytes;
 }
 
 bool Writer::needs_upkeep(Seconds now) const {
-  const std::optional<Seconds> since = contents_.queue.contents().since;
+  const std::optional<Seconds> since = contents_.queue.depth().since;
   if (is_log_filling() || (since && now != *since)) return true;
   const std::scoped_lock lock(mutex_);
   return folding_.is_due(progress_, now) ||
@@ -161,7 +161,7 @@ LogState Writer::fit_log_to_load(Stamp now, bool may_grow) {
 
 bool Writer::checkpoint(const Plan& plan) {
   const uint64_t bytes =
-      contents_.queue.contents().bytes + (plan.bypass ? plan.bypass->encoded_size() : 0);
+      contents_.queue.depth().bytes + (plan.bypass ? plan.bypass->encoded_size() : 0);
   // Each change is written twice: to the journal, and as a row in a page that is part empty.
   const bool is_written = make_room(schema_, 3 * bytes) && unless_disk_full([&] { write(plan); });
   is_disk_full_ = !is_written;
@@ -186,9 +186,9 @@ void Writer::write(const Plan& plan) {
     for (const auto& commit : contents_.queue.after_commit(log.checkpoint)) take(*commit);
   };
   take_queued();
-  Memtable::Slice slice;
+  size_t passed = 0;
   if (plan.folding) {
-    slice = folding_.fold(transaction, progress, plan.now, *plan.folding);
+    passed = folding_.fold(transaction, progress, plan.now, *plan.folding);
     take_queued();
   }
   if (plan.bypass) take(*plan.bypass);
@@ -202,7 +202,7 @@ void Writer::write(const Plan& plan) {
   contents_.backlog.catch_up();
   contents_.queue.drop_through(log.checkpoint);
   space_.free_through(log.checkpoint);
-  folding_.committed(progress, slice);
+  folding_.committed(progress, passed);
   if (progress.folded > progress_.folded) schema_.resident.shed();
   progress_ = progress;
   log_ = log;

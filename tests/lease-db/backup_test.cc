@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "lease-db/store/dump.h"
 #include "lease-db/store/journal.h"
 #include "lease-db/store/rows.h"
 #include "tests/lease-db/fixture.h"
@@ -110,6 +111,24 @@ TEST_F(Backup, OfFormat1IsVerifiedAsItIsAndMigratesWhenRestored) {
   commit_without_upkeep();
   reopen();
   EXPECT_EQ(store->verify().leases, 301);
+}
+
+TEST_F(Backup, OfAServerWithFormat1HasThatFormat) {
+  grant_many(0, 10);
+  commit();
+  store->dump([&](Bytes piece) {
+    dumped.insert(dumped.end(), piece.begin(), piece.end());
+    return true;
+  });
+  leasehold::store(&dumped[sizeof(db::RecordHead)], uint32_t{1});
+  BackupWriter writer(backup);
+  writer.add(dumped);
+  EXPECT_EQ(writer.finish().summary.leases, 10);
+
+  const db::Schema schema(db::Environment(backup, MDB_NOSUBDIR | MDB_NOLOCK, 1 << 30));
+  const db::Transaction transaction = schema.read();
+  EXPECT_EQ(load<uint32_t>(&transaction.get(schema.meta, bytes_of("format")).value()[4]), 1);
+  EXPECT_FALSE(transaction.get(schema.meta, bytes_of("log")));
 }
 
 TEST_F(Backup, SlowClientDoesNotMakeTheStoreGrow) {

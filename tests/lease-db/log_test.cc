@@ -40,7 +40,9 @@ class Log : public StoreFixture {
     const std::pair before(bytes_in(database), bytes_in(log));
     const bool had_log = fs::exists(log);
     EXPECT_MENTIONS(error_of([&] { reopen(); }), "the store is damaged: its log data.wal " + cause);
-    EXPECT_MENTIONS(error_of([&] { verify_path(directory); }), "its log data.wal " + cause);
+    const std::string verdict = error_of([&] { verify_path(directory); });
+    EXPECT_MENTIONS(verdict, "its log data.wal " + cause);
+    EXPECT_MENTIONS(verdict, "A damaged or missing log");
     EXPECT_TRUE(std::pair(bytes_in(database), bytes_in(log)) == before);
     EXPECT_EQ(fs::exists(log), had_log);
   }
@@ -127,7 +129,8 @@ TEST_F(Log, DamageBeforeTheLastRecordIsRefused) {
 TEST_F(Log, DamageIsFoundUnderARunningServerWhoseCheckpointMendsIt) {
   log_grants(0, 2);
   overwrite(bytes_in(log).replace(2 * block, block, block, 'x'));
-  EXPECT_MENTIONS(error_of([&] { store->verify(); }), "data.wal has lost commit 2");
+  EXPECT_MENTIONS(error_of([&] { store->verify(); }),
+                  "data.wal has lost commit 2; restart the server");
   upkeep();
   EXPECT_EQ(store->verify().leases, 2);
 }
