@@ -1,6 +1,6 @@
-"""Each tests/stores/NAME.mdb.gz is the store of a release, and NAME.json what it read there.
+"""The files tests/stores/NAME.*.gz are the store of a release, and NAME.json what it read there.
 
-Neither is ever made again. A later release may show more members, but none fewer or other.
+None is ever made again. A later release may show more members, but none fewer or other.
 """
 
 import gzip
@@ -28,8 +28,9 @@ def test_there_is_one():
 def test_it_opens_whole_and_serves_on(network, release):
     server = unstarted_server(network, SITE)
     server.data_dir.mkdir()
-    stored = gzip.decompress((HERE / f"{release}.mdb.gz").read_bytes())
-    (server.data_dir / "data.mdb").write_bytes(stored)
+    for packed in HERE.glob(f"{release}.*.gz"):
+        file = server.data_dir / packed.stem.replace(release, "data")
+        file.write_bytes(gzip.decompress(packed.read_bytes()))
     expected = json.loads((HERE / f"{release}.json").read_text())
 
     found = contents(server.start())

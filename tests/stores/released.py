@@ -62,11 +62,12 @@ def main(name):
         network = Network(lab)
         server = unstarted_server(network, SITE + DOOMED_SUBNET).start()
         use_every_part(network, server)
-        server.stop()
-        stored = (server.data_dir / "data.mdb").read_bytes()
+        server.kill()  # within a second of the last commit, which is thus only in the log
+        stored = {kind: (server.data_dir / f"data.{kind}").read_bytes() for kind in ("mdb", "wal")}
         network.host.ip("link set eth0 down")
         expected = contents(server.start())
-    (HERE / f"{name}.mdb.gz").write_bytes(gzip.compress(stored, mtime=0))
+    for kind, content in stored.items():
+        (HERE / f"{name}.{kind}.gz").write_bytes(gzip.compress(content, mtime=0))
     (HERE / f"{name}.json").write_text(json.dumps(expected, indent=1) + "\n")
 
 
