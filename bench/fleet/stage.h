@@ -66,7 +66,8 @@ class Stage {
 
   Store store;
   SteppedClock clock;
-  Core core{store, clock, {}};
+  StoreIndex index{store};
+  Core core{store, index, clock, {}};
   Runtime runtime{one_ring_port()};
   Feeder feeder;
 

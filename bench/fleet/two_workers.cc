@@ -96,7 +96,8 @@ std::string measure(const Workload& workload, const std::string& directory, unsi
   const std::vector<Hand> hands = deal(workload, workers, how);
   Store store(directory);
   const SteppedClock clock;
-  Core core(store, clock, {.crew = {.workers = workers}});
+  StoreIndex index(store);
+  Core core(store, index, clock, {.crew = {.workers = workers}});
   std::deque<SelfFed> players;
   std::vector<Service*> services;
   for (unsigned worker = 0; worker < workers; ++worker)

@@ -145,8 +145,8 @@ def against_echo(settings: Settings, driver: str, wire: str, least_ratio: float)
     result = Result(
         f"{cases(settings)[0].machines:,} machines that hold leases boot again in random order "
         f"over {wire}, for a second or until all have. Leasehold syncs before each ACK and folds "
-        "meanwhile, and only an exchange that wrote a change counts. A bare echo and one that holds "
-        "each frame for a sync take turns with it, on ports of the same kind. "
+        "meanwhile, and only an exchange that wrote a change counts. A bare echo and one that "
+        "holds each frame for a sync take turns with it, on ports of the same kind. "
         f"A rate is the median of {settings.runs}.")
     for fleet in cases(settings):
         sides = peaks(settings, fleet, driver)

@@ -19,8 +19,9 @@ struct CoreOptions {
 // The whole server but for its ports, threads and sockets. The daemon gives each worker, the
 // committer, the watch and tick() a thread; a test runs them in turn.
 struct Core {
-  Core(Store& opened, const Clock& lease_clock, const CoreOptions& options)
+  Core(Store& opened, StoreIndex& its_index, const Clock& lease_clock, const CoreOptions& options)
       : store(opened),
+        index(its_index),
         clock(lease_clock),
         waiter(options.pump),
         crew(options.crew, clock, waiter),
@@ -36,6 +37,7 @@ struct Core {
   }
 
   Store& store;
+  StoreIndex& index;
   const Clock& clock;
   Waiter waiter;
   Crew crew;
@@ -44,7 +46,6 @@ struct Core {
   Configurator configurator;
   DrainSurvey draining{store, crew, publisher};
   Reclaimer reclaimer{store, crew, publisher, clock};
-  mutable StoreIndex index{store};  // a question brings it up to date
   TraceHub traces{crew};
   Watch watch;
 };

@@ -25,15 +25,6 @@ Store open_store(const ServerConfig& settings) {
   return Store(settings.data_dir, {settings.journal_bytes, settings.journal_age});
 }
 
-void close_store(Store& store) {
-  try {
-    if (store.close()) return;
-    log::warning("the disk is full, so the last commits stay in data.wal; keep it with data.mdb");
-  } catch (const Error& failure) {
-    log::error("{}", failure.what());
-  }
-}
-
 void listen(api::Server& server, const ApiConfig& tcp) {
   const std::string address = to_string(tcp.listen.address);
   std::vector<std::string> open_paths = page_paths();
@@ -66,8 +57,13 @@ Daemon::Daemon(Config running, const Proposal& file)
       clock_(store_, SystemTime::real()),
       runtime_({running_.ports, settings_.workers, settings_.spin,
                 [](std::string_view line) { log::debug("DPDK: {}", line); }, settings_.cores}),
-      premises_{running_, warnings_, store_,
-                clock_,   runtime_,  std::bind_front(&Daemon::complete_status, this)} {
+      premises_{running_,
+                warnings_,
+                store_,
+                index_,
+                clock_,
+                runtime_,
+                std::bind_front(&Daemon::complete_status, this)} {
   report_restore(store_);
   const Network network = premises_.network();
   guards_.follow(network);
@@ -97,7 +93,15 @@ Daemon::~Daemon() {
   api_.reset();
   if (term_) term_->end();
   runtime_.stop();
-  close_store(store_);
+}
+
+Daemon::Closer::~Closer() {
+  try {
+    if (store.close()) return;
+    log::warning("the disk is full, so the last commits stay in data.wal; keep it with data.mdb");
+  } catch (const Error& failure) {
+    log::error("{}", failure.what());
+  }
 }
 
 void Daemon::interrupt() {
@@ -280,8 +284,7 @@ api::Router Daemon::routes() {
       },
       [this](std::optional<Mac> mac, std::string_view host) {
         const std::array key{mac ? key_of(*mac) : key_of_host(host)};
-        const auto active = term();
-        return (active ? active->core() : reflection()->core()).index.rows.ranges_with(key);
+        return index_.rows.ranges_with(key);
       });
   add_store_routes(router, store_);
   add_trace_route(router, [this] {

@@ -41,6 +41,13 @@ class Daemon final : private cluster::Incumbent {
     Doorbell bell_;
   };
 
+  // Closes the store after all that uses it is gone, also if the start fails.
+  struct Closer {
+    ~Closer();
+
+    Store& store;
+  };
+
   void take_office(cluster::Office& office) override;
   void prepare_to_leave() override;
   void leave_office() override;
@@ -70,6 +77,8 @@ class Daemon final : private cluster::Incumbent {
   Warnings warnings_;
   Privileges privileges_{settings_.user};
   Store store_;
+  const Closer closer_{store_};
+  StoreIndex index_{store_};
   LeaseClock clock_;
   std::deque<Silence> silence_{settings_.workers};
   Runtime runtime_;

@@ -9,11 +9,14 @@
 
 namespace leasehold {
 
+class StoreIndex;
+
 // What the process keeps for as long as it runs, whether it answers clients or stands by.
 struct Premises {
   const Config& running;  // the [server], [[port]] and [cluster] that it started with
   Warnings& warnings;
   Store& store;
+  StoreIndex& index;
   LeaseClock& clock;
   Runtime& runtime;
   // Adds to `status` what is not a Core's to say.

@@ -17,7 +17,7 @@ constexpr int rest_per_load = 10;
 
 Reflection::Reflection(const Premises& premises)
     : premises_(premises),
-      core_(premises.store, premises.clock,
+      core_(premises.store, premises.index, premises.clock,
             {.pump = [this] { pump(); }, .commit = {.discards = true}}),
       routes_(core_routes(core_, desk_, premises, nullptr)) {}
 

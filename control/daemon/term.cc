@@ -32,7 +32,7 @@ std::vector<Range> pools_of(const Config& config) {
 Term::Term(const Premises& premises, cluster::Office* office)
     : premises_(premises),
       office_(office),
-      core_(premises.store, premises.clock,
+      core_(premises.store, premises.index, premises.clock,
             {.crew = {premises.running.server.workers, random_seed()},
              .commit = {.replicator = office != nullptr ? &office->writer : nullptr}}),
       disk_watch_(premises.store, core_.committer, premises.warnings,

@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from tests.e2e.disks import fleet_server
 from tests.e2e.network import SERVER_ADDRESS, rack
 from tests.e2e.probe import ACK, REQUEST, mac
 from tools.lab.net import wait_until
@@ -144,3 +145,15 @@ def test_lease_that_the_log_has_no_room_for_waits_for_the_checkpoint(network):
         (gates / "pages").unlink()
 
     assert probe.request(offer).address in server.leases()
+
+
+def test_start_that_fails_leaves_a_store_that_needs_no_log(network):
+    server = fleet_server(network).start()
+    network.probe().acquire(mac(1))
+    server.stop()
+    server.socket.mkdir()
+    start = network.host.run(program("leasehold"), "--config", server.config_file, check=False)
+    assert start.returncode == 1 and str(server.socket) in start.stdout + start.stderr
+
+    (server.data_dir / "data.wal").unlink()
+    assert json.loads(server.leasectl("--json", "verify", server.data_dir).stdout)["leases"] == 1

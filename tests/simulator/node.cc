@@ -26,7 +26,7 @@ CoreOptions core_options(const Surroundings& around, std::function<void()> pump)
 Node::Node(const Surroundings& around, std::function<void()> pump)
     : store(around.disk.directory(), store_options(around.dice)),
       clock(store, around.time.system()),
-      core(store, clock, core_options(around, std::move(pump))),
+      core(store, index, clock, core_options(around, std::move(pump))),
       around_(around) {}
 
 void Node::start() {

@@ -38,6 +38,7 @@ class Node : private Outlet {
   uint32_t version() const { return core.publisher.current()->snapshot.version; }
 
   Store store;
+  StoreIndex index{store};
   LeaseClock clock;
   Core core;
 

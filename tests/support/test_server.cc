@@ -107,9 +107,10 @@ void TestServer::start() {
     core_->committer.fold();
   };
   store_ = std::make_unique<Store>(directory_, options_.store);
+  index_ = std::make_unique<StoreIndex>(*store_);
   const WatchOptions watch{[this] { return clock_.steady_time(); }, options_.max_observations};
   core_ = std::make_unique<Core>(
-      *store_, clock_,
+      *store_, *index_, clock_,
       CoreOptions{{options_.workers, options_.seed, options_.queue_bytes, options_.fast_path},
                   pump,
                   watch});

@@ -145,6 +145,7 @@ class TestServer : private Outlet {
   FakeClock clock_;
   Prober* prober_ = nullptr;
   std::unique_ptr<Store> store_;
+  std::unique_ptr<StoreIndex> index_;
   std::unique_ptr<Core> core_;
   Lender lender_;
   std::deque<Crossing> crossings_;

@@ -143,7 +143,8 @@ class RunningWorkers : public testing::Test {
   ScratchDirectory directory;
   Store store{directory.path};
   SharedClock clock;
-  Core core{store, clock, {.crew = {workers}}};
+  StoreIndex index{store};
+  Core core{store, index, clock, {.crew = {workers}}};
   Watched first{core.crew.service(0)};
   Watched second{core.crew.service(1)};
   Runtime runtime{{{{.interface = "rings", .driver = Driver::rings, .queues = workers}}, workers}};
