@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "dataplane/wire/reader.h"
 #include "dataplane/wire/simd.h"
 #include "lease-db/change.h"

@@ -64,7 +64,8 @@ void Topology::index_attachments() {
   std::ranges::sort(attachments, {}, [](const Attachment& each) {
     return std::pair(each.interface.port, each.interface.vlan);
   });
-  for (uint16_t port = 0; port < untagged_.size(); ++port) untagged_[port] = attachment(port, 0);
+  for (size_t port = 0; port < untagged_.size(); ++port)
+    untagged_[port] = attachment(static_cast<uint16_t>(port), 0);
 }
 
 void Topology::find_literal_options() {
