@@ -78,7 +78,8 @@ class Dhclient(Client):
 
     def _start(self) -> Process:
         config = self._home / "dhclient.conf"
-        config.write_text(f'send host-name "{self.machine.name}";\n'
+        # Unless it is hex, dhclient cannot read back an IAID that has a backslash or a quote.
+        config.write_text(f'send host-name "{self.machine.name}";\nlease-id-format hex;\n'
                           "supersede dhcp-renewal-time 3;\ninitial-interval 1;\n" + self.settings)
         # Where AppArmor confines dhclient, it may use these files under their usual names only.
         self._mounts |= {"/etc/dhcp/dhclient.conf": config, "/sbin/dhclient-script": HOOK}
