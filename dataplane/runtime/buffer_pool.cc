@@ -18,11 +18,20 @@ constexpr unsigned cache_size = 128;
 constexpr unsigned spare_buffers = 6 * cache_size;
 constexpr size_t hugepage_size = 2 << 20;
 
+// The buffer that was freed last is taken first. DPDK's default, a ring, would pass the whole pool
+// through the processor's caches. Only a queue's one worker takes the stack's lock.
+constexpr const char* mempool_driver = "stack";
+
 rte_mempool* create_empty(unsigned buffers, BufferPool::Stride stride) {
   return rte_mempool_create_empty(unique_dpdk_name("pool").c_str(), buffers,
                                   static_cast<unsigned>(stride) - pool_header_size, cache_size,
                                   sizeof(rte_pktmbuf_pool_private), SOCKET_ID_ANY,
                                   RTE_MEMPOOL_F_NO_IOVA_CONTIG | RTE_MEMPOOL_F_NO_SPREAD);
+}
+
+void use_mempool_driver(rte_mempool* pool) {
+  if (rte_mempool_set_ops_byname(pool, mempool_driver, nullptr) != 0)
+    throw Error("DPDK's mempool driver is missing; install librte-mempool-stack23");
 }
 
 void* map(size_t size, int flags) {
@@ -66,6 +75,7 @@ void populate(rte_mempool* pool) {
 BufferPool::BufferPool(unsigned in_use, Stride stride)
     : BufferPool(create_empty(in_use + spare_buffers, stride)) {
   if (!pool_) fail("cannot allocate frame buffers", rte_errno);
+  use_mempool_driver(get());
   rte_pktmbuf_pool_init(get(), nullptr);
   populate(get());
   rte_mempool_obj_iter(get(), rte_pktmbuf_init, nullptr);
@@ -77,9 +87,9 @@ unsigned BufferPool::spare() const {
 
 BufferPool BufferPool::for_dma(unsigned in_use, int numa_node) {
   for (const int node : {numa_node, SOCKET_ID_ANY}) {
-    rte_mempool* pool =
-        rte_pktmbuf_pool_create(unique_dpdk_name("pool").c_str(), in_use + spare_buffers,
-                                cache_size, 0, RTE_MBUF_DEFAULT_BUF_SIZE, node);
+    rte_mempool* pool = rte_pktmbuf_pool_create_by_ops(
+        unique_dpdk_name("pool").c_str(), in_use + spare_buffers, cache_size, 0,
+        RTE_MBUF_DEFAULT_BUF_SIZE, node, mempool_driver);
     if (pool != nullptr) return BufferPool(pool);
   }
   throw Error(fmt::format("there are too few hugepages for the frame buffers; {}", see_preflight));
