@@ -34,17 +34,18 @@ template <class Action>
 auto explained(const std::string& directory, Action action) {
   try {
     return action();
-  } catch (const db::LogDamage& damage) {
-    throw Error(fmt::format("{}/data.mdb: the store is damaged: {}; {}", directory, damage.what(),
-                            db::LogDamage::remedy));
   } catch (const db::Damage& damage) {
-    throw Error(fmt::format(
-        "{}/data.mdb: the store is damaged: {}; restore a backup, or move the directory aside to "
-        "start with no leases",
-        directory, damage.what()));
+    throw Error(
+        damage.explain(directory + "/data.mdb",
+                       "restore a backup, or move the directory aside to start with no leases"));
   } catch (const db::Failure& failure) {
     throw Error(fmt::format("{}: {}{}", directory, failure.what(), remedy(failure)));
   }
+}
+
+[[noreturn]] void advise_restart(const db::LogDamage& damage) {
+  throw db::Failure(
+      fmt::format("{}; restart the server, as a clean stop needs no log", damage.what()), EIO);
 }
 
 db::Environment open_database(const db::Directory& directory, const StoreOptions& options) {
@@ -186,12 +187,11 @@ StoreSummary Store::verify() const {
           "data.mdb has been deleted or replaced; run `leasectl backup` before the server stops",
           ENOENT);
     }
+    if (is_log_gone()) advise_restart(db::LogDamage("has been deleted or replaced"));
     try {
-      if (is_log_gone()) throw db::LogDamage("has been deleted or replaced");
       return db::audit(impl_->contents);
     } catch (const db::LogDamage& damage) {
-      throw db::Failure(
-          fmt::format("{}; restart the server, as a clean stop needs no log", damage.what()), EIO);
+      advise_restart(damage);
     }
   });
 }

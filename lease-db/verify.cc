@@ -33,12 +33,8 @@ StoreSummary verify_path(const std::string& path) {
   try {
     const Descriptor lock = keep_servers_out(fs::canonical(file, ignored));
     return db::audit_file(file);
-  } catch (const db::LogDamage& damage) {
-    throw Error(fmt::format("{}: the store is damaged: {}; {}", file.string(), damage.what(),
-                            db::LogDamage::remedy));
   } catch (const db::Damage& damage) {
-    throw Error(fmt::format("{}: the store is damaged: {}; use another backup", file.string(),
-                            damage.what()));
+    throw Error(damage.explain(file, "use another backup"));
   } catch (const db::Failure& failure) {
     throw Error(fmt::format("{}: {}", file.string(), failure.what()));
   }

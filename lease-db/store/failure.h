@@ -10,16 +10,25 @@ namespace leasehold::db {
 class Damage : public Error {
  public:
   using Error::Error;
+
+  // For a store that no server has open. A kind of damage may know a better remedy than the usual.
+  std::string explain(const std::string& file, std::string_view usual_remedy) const {
+    return file + ": the store is damaged: " + what() + "; " + std::string(remedy(usual_remedy));
+  }
+
+ private:
+  virtual std::string_view remedy(std::string_view usual) const { return usual; }
 };
 
 // The same of the log, without which the database is still a sound one of a moment earlier.
 class LogDamage : public Damage {
  public:
-  // For a store that no server has open.
-  static constexpr std::string_view remedy =
-      "put the right file back, or see \"A damaged or missing log\" in docs/backup.md";
-
   explicit LogDamage(const std::string& fault) : Damage("its log data.wal " + fault) {}
+
+ private:
+  std::string_view remedy(std::string_view /*usual*/) const override {
+    return "put the right file back, or see \"A damaged or missing log\" in docs/backup.md";
+  }
 };
 
 // A call to LMDB or the kernel failed. The code is an errno or one of LMDB's.

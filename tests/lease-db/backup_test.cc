@@ -17,13 +17,17 @@ namespace fs = std::filesystem;
 class Backup : public StoreFixture {
  protected:
   // `meanwhile` runs between the pieces, as the world does around a slow client.
-  BackupWriter::Result back_up(const std::function<void()>& meanwhile = [] {}) {
-    BackupWriter writer(backup);
+  void dump(const std::function<void()>& meanwhile = [] {}) {
     store->dump([&](Bytes piece) {
       dumped.insert(dumped.end(), piece.begin(), piece.end());
       meanwhile();
       return true;
     });
+  }
+
+  BackupWriter::Result back_up(const std::function<void()>& meanwhile = [] {}) {
+    BackupWriter writer(backup);
+    dump(meanwhile);
     for (size_t at = 0; at < dumped.size(); at += 999)
       writer.add(Bytes(dumped).subspan(at, std::min<size_t>(999, dumped.size() - at)));
     return writer.finish();
@@ -116,10 +120,7 @@ TEST_F(Backup, OfFormat1IsVerifiedAsItIsAndMigratesWhenRestored) {
 TEST_F(Backup, OfAServerWithFormat1HasThatFormat) {
   grant_many(0, 10);
   commit();
-  store->dump([&](Bytes piece) {
-    dumped.insert(dumped.end(), piece.begin(), piece.end());
-    return true;
-  });
+  dump();
   leasehold::store(&dumped[sizeof(db::RecordHead)], uint32_t{1});
   BackupWriter writer(backup);
   writer.add(dumped);
