@@ -80,6 +80,7 @@ Daemon::Daemon(Config running, const Proposal& file)
   log_ports(runtime_);
   drop_privileges();
   warn_of_crowded_cores(settings_, warnings_);
+  keep_threads_off(runtime_.cores());
 
   follow(network);
   watcher_.emplace(premises_.kernel_interfaces(), network, std::bind_front(&Daemon::follow, this));

@@ -1,6 +1,8 @@
 """Several ports, workers and servers, and the less common kinds of port."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +36,25 @@ def test_each_port_serves_its_own_link(network, workers):
             assert client.renew() == address
             held.add(address)
     assert server.leases().keys() == held
+
+
+def test_no_other_thread_runs_on_a_pinned_workers_core(network):
+    usable = os.sched_getaffinity(0)
+    core = max(usable)
+    network.host.add_address("eth0", *SERVER_CIDRS)
+    server = network.server(port("eth0", "af-packet") + rack(0))
+    text = server.config_file.read_text()
+    server.config_file.write_text(text.replace("[server]", f"[server]\ncores = [{core}]"))
+    server.start()
+    assert in_rack(0, network.probe().acquire(mac(1)).address)
+
+    threads = {}
+    for task in Path(f"/proc/{server.process.pid}/task").iterdir():
+        with suppress(FileNotFoundError, ProcessLookupError):  # A thread of the start may end.
+            threads[(task / "comm").read_text().strip()] = os.sched_getaffinity(int(task.name))
+    assert threads.pop("worker-0") == {core}
+    assert threads.keys() >= {"commit", "fold"}
+    assert threads == dict.fromkeys(threads, usable - {core} or usable)
 
 
 @pytest.mark.parametrize("driver", ["af-xdp", "af-packet"])

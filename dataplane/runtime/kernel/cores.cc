@@ -5,6 +5,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <sstream>
 
 #include "lease-db/error.h"
@@ -45,6 +46,16 @@ std::vector<unsigned> choose_cores(std::vector<unsigned> usable,
     usable.erase(core);
   }
   return chosen;
+}
+
+void keep_threads_off(std::span<const unsigned> workers_cores) {
+  if (workers_cores.empty()) return;
+  cpu_set_t mask{};
+  sched_getaffinity(0, sizeof mask, &mask);
+  for (const unsigned core : workers_cores) CPU_CLR(core, &mask);
+  if (CPU_COUNT(&mask) == 0) return;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task"))
+    sched_setaffinity(std::stoi(thread.path().filename()), sizeof mask, &mask);
 }
 
 void pin(std::jthread& thread, unsigned core) {

@@ -18,6 +18,10 @@ std::vector<unsigned> usable_cores();
 std::vector<unsigned> choose_cores(std::vector<unsigned> usable,
                                    std::span<const std::vector<unsigned>> near);
 
+// Moves this process's threads, and so all that they start, off the workers' cores. They stay if no
+// other core is usable.
+void keep_threads_off(std::span<const unsigned> workers_cores);
+
 // Throws Error.
 void pin(std::jthread& thread, unsigned core);
 
