@@ -4,47 +4,16 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdio>
 
-#include "bench/fleet/sync_gate.h"
+#include "bench/fleet/echo.h"
 #include "dataplane/runtime/runtime.h"
 #include "lease-db/error.h"
 
 namespace leasehold::bench {
 namespace {
-
-class Echo final : public Service {
- public:
-  explicit Echo(const char* file) {
-    if (file != nullptr) gate_.emplace(file, doorbell_);
-  }
-
-  void receive(std::span<const Frame> frames, Outlet& outlet) override {
-    Outlet& next = gate_ ? *gate_ : outlet;
-    std::array<BorrowedFrame, max_burst> borrowed;
-    size_t count = 0;
-    for (const Frame& frame : frames) {
-      auto* macs = const_cast<uint8_t*>(frame.bytes.data());
-      std::swap_ranges(macs, macs + 6, macs + 6);
-      if (gate_ || frame.buffer == nullptr) {
-        next.send(frame);
-      } else {
-        borrowed[count++] = {frame.borrow(), static_cast<uint16_t>(frame.bytes.size()), frame.port};
-      }
-    }
-    if (count != 0) outlet.send_borrowed({borrowed.data(), count});
-  }
-
-  bool tend(Outlet& outlet) override { return gate_ && gate_->release(outlet); }
-  Doorbell& doorbell() override { return doorbell_; }
-
- private:
-  Doorbell doorbell_;
-  std::optional<SyncGate> gate_;
-};
 
 Driver driver_named(std::string_view name) {
   if (name == "af-xdp") return Driver::af_xdp;

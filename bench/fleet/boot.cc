@@ -30,8 +30,8 @@ Bytes Boot::next_request(Room room) {
 
 void Boot::take_reply(Bytes frame) { fleet_.receive(frame, storm::UdpChecksum::finished, {}); }
 
-void Boot::renew() {
-  recording_ = nullptr;
+void Boot::renew(Recording* recording) {
+  recording_ = recording;
   fleet_.start_afresh(machines_, {});
 }
 

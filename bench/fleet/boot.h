@@ -15,7 +15,7 @@ class Boot final : public Peer {
   void take_reply(Bytes frame) override;
 
   // Gives every machine another turn, in which it renews.
-  void renew();
+  void renew(Recording* recording = nullptr);
   // Throws Error unless every machine has its lease, and every reply was right.
   void check() const;
 

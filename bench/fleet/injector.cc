@@ -33,7 +33,7 @@ bool Injector::tend(Outlet& outlet) {
     quiet_since_.reset();
     return true;
   }
-  if (answered_ == asked_ || has_given_up()) {
+  if ((answered_ == asked_ && !peer->is_pacing()) || has_given_up()) {
     peer_ = nullptr;
     peer_.notify_one();
   }

@@ -28,6 +28,8 @@ class Peer {
   virtual ~Peer() = default;
   // In `room` or in the peer's own memory. Empty if there is none for now.
   virtual Bytes next_request(Room room) = 0;
+  // Whether it will have more requests later, even if it gets no more replies.
+  virtual bool is_pacing() const { return false; }
   virtual void take_reply(Bytes frame) = 0;
   // What the requests cost that it has made since the last call, if they were timed.
   virtual void note(const Reading& /*batch*/) {}

@@ -25,8 +25,8 @@ class SteppedClock final : public Clock {
   std::atomic<Seconds> now_{1'800'000'000};
 };
 
-inline RuntimeOptions one_ring_port() {
-  return {{{.interface = "rings", .driver = Driver::rings}}};
+inline RuntimeOptions one_ring_port(std::vector<unsigned> cores = {}) {
+  return {.ports = {{.interface = "rings", .driver = Driver::rings}}, .cores = std::move(cores)};
 }
 
 // The workers must be running.
@@ -45,10 +45,12 @@ enum class Storage : uint8_t { none, disk };
 template <class Feeder>
 class Stage {
  public:
-  Stage(const Workload& workload, const std::string& directory, Storage storage = Storage::none)
+  Stage(const Workload& workload, const std::string& directory, Storage storage = Storage::none,
+        std::vector<unsigned> cores = {})
       // Valgrind has little address space.
       : store(directory,
               storage == Storage::disk ? StoreOptions() : StoreOptions{.row_bytes = 1 << 30}),
+        runtime(one_ring_port(std::move(cores))),
         feeder(core.crew.service(0), runtime.wire(0),
                [this, storage] { return storage == Storage::none && discard_changes(); }) {
     runtime.start(std::array<Service*, 1>{&feeder});
@@ -68,7 +70,7 @@ class Stage {
   SteppedClock clock;
   StoreIndex index{store};
   Core core{store, index, clock, {}};
-  Runtime runtime{one_ring_port()};
+  Runtime runtime;
   Feeder feeder;
 
  private:

@@ -5,10 +5,10 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 
 from types import ModuleType
 
-from bench.harness.scenarios import (changes, cluster, durable, failover, flood, hostfiles, idle,
-                                     import_leases, latency, management, memif, monitoring, others,
-                                     overload, perfdhcp, scaling, soak, startup, sustained, sweep,
-                                     worker, workers)
+from bench.harness.scenarios import (acks, changes, cluster, durable, failover, flood, hostfiles,
+                                     idle, import_leases, latency, management, memif, monitoring,
+                                     others, overload, perfdhcp, scaling, soak, startup, sustained,
+                                     sweep, worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -28,6 +28,7 @@ SPEED: dict[str, ModuleType] = {
 # Those of a bare `bench/run`.
 USUAL: dict[str, ModuleType] = {
     **SPEED,
+    "acks": acks,
     "perfdhcp": perfdhcp,
     "idle": idle,
     "changes": changes,
