@@ -23,10 +23,11 @@ def measure(settings: Settings) -> Result:
         protocol = f"DHCPv{family.version}"
         with fresh_rig(settings.data_directory, family) as rig, SERVER.running(rig):
             report = run_perfdhcp(rig, duration_s)
+            overflowed = socket_overflows(rig)
         figures = read_report(report, duration_s)
         progress(f"{protocol}, perfdhcp: {figures['drops']} drops")
         result.runs.append({"family": family.version, "report": report})
-        result.rows.append({"protocol": protocol, **figures})
+        result.rows.append({"protocol": protocol, **figures, "dropped by its socket": overflowed})
         result.targets.append(Target(
             f"{protocol}: {RATE:,} a second within 1%, and none dropped, rejected or given twice",
             met=is_clean(figures)))
@@ -46,6 +47,12 @@ def run_perfdhcp(rig: Rig, duration_s: int) -> str:
     if done.returncode not in (0, EXIT_WITH_DROPS):
         raise LabError(f"perfdhcp exited with {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout
+
+
+def socket_overflows(rig: Rig) -> int:
+    """After a slow sync, one commit's ACKs may be more than perfdhcp's socket holds."""
+    counters = rig.generator.run("nstat", "-asz", "UdpRcvbufErrors", "Udp6RcvbufErrors").stdout
+    return sum(int(count) for count in re.findall(r"Errors +(\d+)", counters))
 
 
 def read_report(report: str, duration_s: int) -> dict[str, int]:
