@@ -23,6 +23,7 @@ config = declare_dependency(
     'read_dnsmasq.cc',
     'read_host.cc',
     'read_notify.cc',
+    'read_port.cc',
     'read_server.cc',
     'read_subnet.cc',
     'spelling.cc',

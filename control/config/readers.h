@@ -11,6 +11,7 @@
 
 namespace leasehold {
 
+std::string as_socket_path(const Node& node);
 ServerConfig read_server(Table& table);
 std::optional<ApiConfig> read_api(Table& file);
 std::optional<ClusterConfig> read_cluster(Table& file);

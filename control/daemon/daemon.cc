@@ -83,7 +83,8 @@ Daemon::Daemon(Config running, const Proposal& file)
   keep_threads_off(runtime_.cores());
 
   follow(network);
-  watcher_.emplace(premises_.kernel_interfaces(), network, std::bind_front(&Daemon::follow, this));
+  watcher_.emplace([this] { return premises_.kernel_interfaces(); }, network,
+                   std::bind_front(&Daemon::follow, this));
   ports_.emplace("ports", vital("ports", [this] { return port_watch_.step(); }));
   term_ ? term_->begin() : start_silence();
 }
@@ -180,8 +181,11 @@ bool Daemon::is_fit() const {
 }
 
 bool Daemon::has_usable_port() const {
+  const std::vector<PortFacts> ports = runtime_.ports();
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(addressed_ports_, has_carrier);
+  return std::ranges::any_of(addressed_ports_, [&](uint16_t port) {
+    return ports[port].fault.empty() && has_carrier(ports[port].kernel_interface);
+  });
 }
 
 bool Daemon::is_stalled() const {
@@ -223,12 +227,10 @@ void Daemon::follow(const Network& network) {
 }
 
 void Daemon::note_addressed_ports(const Network& network) {
-  const std::vector<std::string> names = premises_.kernel_interfaces();
   const std::scoped_lock lock(mutex_);
   addressed_ports_.clear();
   for (const Interface& interface : network.interfaces) {
-    if (interface.up && !interface.addresses.empty())
-      addressed_ports_.insert(names[interface.port]);
+    if (interface.up && !interface.addresses.empty()) addressed_ports_.insert(interface.port);
   }
 }
 

@@ -92,7 +92,7 @@ class Daemon final : private cluster::Incumbent {
   std::weak_ptr<Term> last_term_;  // also while it ends
   bool is_term_open_ = false;      // to the API
   bool is_interrupted_ = false;
-  std::set<std::string> addressed_ports_;  // by their names in the kernel
+  std::set<uint16_t> addressed_ports_;
   std::mutex reflecting_;
   std::shared_ptr<Reflection> reflection_;
 

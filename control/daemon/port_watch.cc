@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "control/log/log.h"
+#include "dataplane/runtime/kernel/interfaces.h"
 
 namespace leasehold {
 namespace {
@@ -17,12 +18,15 @@ constexpr auto longest_pause = 30s;
 bool is_pci(const PortFacts& port) { return port.driver == Driver::pci; }
 
 std::string particulars(const PortFacts& port) {
-  if (!port.fallback_reason.empty()) return "; not af-xdp because " + port.fallback_reason;
-  if (!is_pci(port)) return {};
   const auto state = [](bool on) { return on ? "on" : "off"; };
-  return fmt::format("; {}, RSS {}, checksum offload {}, interrupts {}; the twin is {}",
-                     port.device_driver, state(port.rss), state(port.checksum_offload),
-                     state(port.interrupts), port.kernel_interface);
+  if (port.driver == Driver::af_xdp) return fmt::format("; zero copy {}", state(port.zero_copy));
+  if (port.driver == Driver::af_packet && port.kernel_interface != port.name)
+    return "; on " + port.kernel_interface;
+  if (!is_pci(port)) return {};
+  const char* bond = port.bond == BondMode::lacp ? "an LACP bond of " : "an active-backup bond of ";
+  return fmt::format("; {}{}, RSS {}, checksum offload {}, interrupts {}; the twin is {}",
+                     port.bond != BondMode::none ? bond : "", port.device_driver, state(port.rss),
+                     state(port.checksum_offload), state(port.interrupts), port.kernel_interface);
 }
 
 void log_port(const PortFacts& port) {
@@ -30,18 +34,40 @@ void log_port(const PortFacts& port) {
             port.queues == 1 ? "queue" : "queues", particulars(port));
 }
 
-// Null if there is none.
-const char* trouble_of(const PortFacts& port, size_t index, const Network& network) {
-  const auto own = std::ranges::find(network.interfaces, port.kernel_interface, &Interface::name);
-  if (own == network.interfaces.end()) {
-    return port.kernel_interface == port.name ? "has vanished; it is served again once it is back"
-                                              : "has vanished; restart the server to make it anew";
-  }
-  if (!own->up) return "is down";
+// Empty if there is none, or if the interface is missing, which is a fault of the port.
+std::string trouble_of(size_t port, const Network& network) {
+  const auto own = std::ranges::find(network.interfaces, port, &Interface::port);
+  if (own == network.interfaces.end()) return {};
+  if (!own->up) return fmt::format("interface {} is down", own->name);
   const bool has_address = std::ranges::any_of(network.interfaces, [&](const Interface& each) {
-    return each.port == index && !each.addresses.empty();
+    return each.port == port && !each.addresses.empty();
   });
-  return has_address ? nullptr : "has no address to answer from; give it one";
+  if (has_address) return {};
+  return fmt::format("interface {} has no address to answer from; give it one", own->name);
+}
+
+// Empty if all is well.
+std::string trouble_of(const LinkState& link) {
+  std::vector<std::string> troubles;
+  if (!link.up) troubles.emplace_back("the link is down");
+  for (const auto& [address, state] : link.members) {
+    using enum BondMember::State;
+    if (state == no_link) troubles.push_back(address + " has no link");
+    if (state == no_partner) troubles.push_back(address + " has no LACP partner");
+    if (state == resetting) troubles.push_back(address + " is not back from a reset");
+  }
+  if (troubles.empty()) return {};
+  return fmt::to_string(fmt::join(troubles, ", ")) + "; check the cable and the switch's port";
+}
+
+std::string describe(const LinkState& link) {
+  std::vector<std::string> active;
+  for (const auto& [address, state] : link.members) {
+    if (state == BondMember::State::active) active.push_back(address);
+  }
+  const std::string speed =
+      link.megabits_per_s != 0 ? fmt::format(" at {} Mbit/s", link.megabits_per_s) : "";
+  return active.empty() ? speed : speed + " on " + fmt::to_string(fmt::join(active, " and "));
 }
 
 }  // namespace
@@ -63,11 +89,11 @@ Network with_offloads(Network network, const Runtime& runtime) {
 void check_interfaces(const Network& network, const Runtime& runtime, Warnings& warnings) {
   const std::vector<PortFacts> ports = runtime.ports();
   for (size_t port = 0; port < ports.size(); ++port) {
-    const std::string& name = ports[port].kernel_interface;
-    if (const char* trouble = trouble_of(ports[port], port, network)) {
-      warnings.raise("port " + name, fmt::format("interface {} {}", name, trouble));
-    } else if (warnings.clear("port " + name)) {
-      log::info("interface {} is up again", name);
+    const std::string topic = "interface " + ports[port].name;
+    if (std::string trouble = trouble_of(port, network); !trouble.empty()) {
+      warnings.raise(topic, std::move(trouble));
+    } else if (warnings.clear(topic) && has_carrier(ports[port].kernel_interface)) {
+      log::info("interface {} is up again", ports[port].kernel_interface);
     }
   }
 }
@@ -79,44 +105,73 @@ PortWatch::PortWatch(Runtime& runtime, Warnings& warnings)
 }
 
 std::chrono::microseconds PortWatch::step() {
-  for (Watched& port : ports_) port.is_pci ? follow_link(port) : follow_interface(port);
+  for (Watched& port : ports_) {
+    try {
+      keep_in_service(port);
+      if (port.is_pci && port.fault.empty()) follow_link(port);
+    } catch (const std::exception& failure) {
+      port.pause = std::clamp(2 * port.pause, 1s, longest_pause);
+      port.next_try = std::chrono::steady_clock::now() + port.pause;
+      set_warning("fault", port.name,
+                  fmt::format("{}, and it is tried again: {}",
+                              port.fault.empty() ? "it cannot be checked"
+                                                 : port.fault + "; the port does not open",
+                              failure.what()));
+    }
+  }
+  for (const PortFacts& port : runtime_.ports()) warn_of_departures(port);
   return 250ms;
+}
+
+void PortWatch::keep_in_service(Watched& port) {
+  if (runtime_.withdraw_if_faulty(port.index)) {
+    port.fault = runtime_.ports()[port.index].fault;
+    port.pause = {};
+  }
+  if (port.fault.empty()) return set_warning("fault", port.name, {});
+  if (runtime_.awaits_interface(port.index)) {
+    port.pause = {};
+    return set_warning("fault", port.name, port.fault + "; it is served again once that is up");
+  }
+  if (port.pause != 0s && std::chrono::steady_clock::now() < port.next_try) return;
+  if (port.pause == 0s) set_warning("fault", port.name, port.fault + "; it is being mended");
+  runtime_.mend(port.index);
+  port.fault.clear();
+  set_warning("fault", port.name, {});
+  log_port(runtime_.ports()[port.index]);
 }
 
 void PortWatch::follow_link(Watched& port) {
   const LinkState link = runtime_.follow_link(port.index);
   if (std::exchange(port.link, link) == link) return;
-  if (!link.up) {
-    return warnings_.raise(
-        "link " + port.name,
-        fmt::format("port {}: the link is down; check the cable and the switch's port", port.name));
-  }
-  warnings_.clear("link " + port.name);
-  log::info("port {}: the link is up{}", port.name,
-            link.megabits_per_s != 0 ? fmt::format(" at {} Mbit/s", link.megabits_per_s) : "");
+  set_warning("link", port.name, trouble_of(link));
+  if (link.up) log::info("port {}: the link is up{}", port.name, describe(link));
 }
 
-void PortWatch::follow_interface(Watched& port) {
-  const auto now = std::chrono::steady_clock::now();
-  try {
-    if (runtime_.close_if_lost(port.index))
-      log::info("port {}: closed with its interface", port.name);
-    if (!runtime_.can_reopen(port.index)) {
-      port.pause = {};
-    } else if (port.pause == 0s || now >= port.next_try) {
-      runtime_.reopen(port.index);
-      port.pause = {};
-      log_port(runtime_.ports()[port.index]);
-    }
-  } catch (const std::exception& failure) {
-    port.pause = std::clamp(2 * port.pause, 1s, longest_pause);
-    port.next_try = now + port.pause;
-    warnings_.raise(
-        "link " + port.name,
-        fmt::format("port {} does not open on its new interface, and is tried again: {}", port.name,
-                    failure.what()));
+// It serves, but not as the file says.
+void PortWatch::warn_of_departures(const PortFacts& port) {
+  std::vector<std::string> departures;
+  if (port.queues < port.queues_asked_for) {
+    departures.push_back(fmt::format("it has {} queues, and cannot have the {} of `queues`",
+                                     port.queues, port.queues_asked_for));
   }
-  if (port.pause == 0s) warnings_.clear("link " + port.name);
+  if (!port.new_name.empty()) {
+    departures.push_back(
+        fmt::format("its interface is named {} now; put that in the file before the next start",
+                    port.new_name));
+  }
+  if (!port.fallback_reason.empty())
+    departures.push_back("af-packet stands in for af-xdp, because " + port.fallback_reason);
+  set_warning("departure", port.name, fmt::to_string(fmt::join(departures, "; ")));
+}
+
+void PortWatch::set_warning(const char* kind, const std::string& port, const std::string& text) {
+  const std::string topic = fmt::format("{} {}", kind, port);
+  if (text.empty()) {
+    warnings_.clear(topic);
+  } else {
+    warnings_.raise(topic, fmt::format("port {}: {}", port, text));
+  }
 }
 
 }  // namespace leasehold

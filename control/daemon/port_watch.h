@@ -14,11 +14,11 @@ void log_ports(const Runtime& runtime);
 // The kernel's view, with what only the ports' devices know.
 Network with_offloads(Network network, const Runtime& runtime);
 
-// Warns of each port whose interface is missing, down or without an address, and of no other.
+// Warns of each port whose interface is down or without an address, and of no other.
 void check_interfaces(const Network& network, const Runtime& runtime, Warnings& warnings);
 
-// Keeps the ports in step with their devices. It follows the links of PCI ports, and opens a port
-// anew when its interface was replaced. It asks, because not every driver announces a change.
+// Keeps the ports in service. It mends one that has stopped receiving, and follows the links of PCI
+// ports. It asks, because most of these changes are announced by nothing.
 class PortWatch {
  public:
   PortWatch(Runtime& runtime, Warnings& warnings);
@@ -31,13 +31,17 @@ class PortWatch {
     uint16_t index;
     std::string name;
     bool is_pci;
+    std::string fault;  // empty while it is in service
     std::optional<LinkState> link;
-    std::chrono::seconds pause{};  // after the last failure to open it
+    std::chrono::seconds pause{};  // after the last failure to mend it
     std::chrono::steady_clock::time_point next_try;
   };
 
+  void keep_in_service(Watched& port);
   void follow_link(Watched& port);
-  void follow_interface(Watched& port);
+  void warn_of_departures(const PortFacts& port);
+  // An empty text clears the warning.
+  void set_warning(const char* kind, const std::string& port, const std::string& text);
 
   Runtime& runtime_;
   Warnings& warnings_;

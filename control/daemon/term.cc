@@ -75,9 +75,9 @@ void Term::serve(const Proposal& file) {
 }
 
 void Term::start_duties() {
-  watcher_.emplace(premises_.kernel_interfaces(), first_network_, [this](const Network& network) {
-    follow(with_offloads(network, premises_.runtime));
-  });
+  watcher_.emplace(
+      [this] { return premises_.kernel_interfaces(); }, first_network_,
+      [this](const Network& network) { follow(with_offloads(network, premises_.runtime)); });
   watch_.emplace("watch", [this] { return core_.watch.step(); }, &core_.crew.bells().watch);
   advertising_.emplace("advertise", [&advertiser = advertiser_.emplace(core_, premises_.warnings)] {
     return advertiser.step();

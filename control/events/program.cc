@@ -14,7 +14,7 @@
 #include <system_error>
 
 #include "control/events/sink.h"
-#include "control/privileges/capabilities.h"
+#include "dataplane/runtime/kernel/capabilities.h"
 #include "lease-db/descriptor.h"
 
 namespace leasehold::events {

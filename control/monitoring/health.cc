@@ -6,6 +6,7 @@
 #include "control/cluster/member.h"
 #include "control/core/core.h"
 #include "dataplane/runtime/pulse.h"
+#include "dataplane/runtime/runtime.h"
 
 namespace leasehold {
 namespace {
@@ -26,6 +27,13 @@ Cause why_not_in_role(cluster::Role role) {
   }
 }
 
+Cause why_port_is_out(const Runtime& runtime) {
+  for (const PortFacts& port : runtime.ports()) {
+    if (!port.fault.empty()) return "a port has stopped receiving, and is not yet mended";
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Cause why_unhealthy() {
@@ -41,12 +49,16 @@ Cause why_unhealthy() {
 Cause why_unready(const Vitals& vitals) {
   if (vitals.member != nullptr) {
     const cluster::Role role = vitals.member->view().role;
-    if (role != cluster::Role::active) return why_not_in_role(role);
+    if (role != cluster::Role::active) {
+      const Cause cause = why_not_in_role(role);
+      return cause ? cause : why_port_is_out(vitals.runtime);
+    }
   }
   const Core* core = vitals.core;
   if (core == nullptr || !core->crew.is_serving()) return "the server is starting or stopping";
   if (core->committer.is_stalled()) return "the disk is stalled";
   if (core->committer.is_disk_full()) return "the disk is full";
+  if (const Cause cause = why_port_is_out(vitals.runtime)) return cause;
   if (!vitals.has_usable_port) return "no port is up and has an address";
   return std::nullopt;
 }

@@ -86,8 +86,9 @@ std::vector<PortReading> read_ports(const Runtime& runtime, const Core* core) {
   std::vector<PortReading> readings;
   for (const PortFacts& facts : runtime.ports()) {
     const auto port = static_cast<uint16_t>(readings.size());
-    readings.push_back({facts, runtime.counters(port),
-                        is_interface_up(edition.get(), port, facts) && runtime.link(port).up});
+    const bool up =
+        facts.fault.empty() && is_interface_up(edition.get(), port, facts) && runtime.link(port).up;
+    readings.push_back({facts, runtime.counters(port), up});
   }
   return readings;
 }

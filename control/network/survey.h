@@ -5,7 +5,8 @@
 
 namespace leasehold {
 
-// Picks, from all that the kernel has, each port's interface and the VLANs directly on it.
+// Picks, from all that the kernel has, each port's interface and the VLANs directly on it. The host
+// speaks on a bridge's member through the bridge, which then takes the member's place.
 Network survey(std::span<const std::string> ports, std::span<const KernelInterface> interfaces,
                std::span<const KernelAddress> addresses);
 

@@ -15,10 +15,12 @@ Network read_network(std::span<const std::string> ports);
 class NetworkWatcher {
  public:
   using Callback = std::function<void(const Network&)>;
+  // As for read_network(). A port may move to another interface.
+  using Ports = std::function<std::vector<std::string>()>;
 
   // Calls back on a thread of its own each time that the network differs from the last one told,
   // beginning with `known`. The callback must not throw.
-  NetworkWatcher(std::vector<std::string> ports, Network known, Callback on_change);
+  NetworkWatcher(Ports ports, Network known, Callback on_change);
   ~NetworkWatcher();
 
  private:

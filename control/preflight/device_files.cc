@@ -16,11 +16,6 @@ struct DeviceFile {
 // Opening these gives nothing by itself, so distributions let everybody do it.
 constexpr char grant_to_all[] = "chmod 0666";
 
-std::string effective_user(const Machine& machine) {
-  const auto ids = machine.field("/proc/self/status", "Uid:");
-  return ids.size() > 1 ? ids[1] : "0";
-}
-
 std::string grant_command(const DeviceFile& file) {
   return fmt::format("{} {}", file.grant, shell_word(file.path.native()));
 }
@@ -51,7 +46,7 @@ void check_file(const Machine& machine, const DeviceFile& file, std::string_view
 }
 
 void check_group_file(const Machine& machine, const PciDevice& device, Report& report) {
-  const std::string user = effective_user(machine);
+  const std::string user = machine.effective_user();
   const DeviceFile file = {Path("/dev/vfio") / device.iommu_group,
                            Path("/sys/class/vfio") / device.iommu_group,
                            "chown " + shell_word(user)};
@@ -74,6 +69,19 @@ void check_vfio_files(const Machine& machine, std::span<const PciDevice> devices
   for (const PciDevice& device : devices) {
     if (!device.iommu_group.empty()) check_group_file(machine, device, report);
   }
+}
+
+void check_verbs_file(const Machine& machine, const PciDevice& device, Report& report) {
+  const std::set<std::string> names = machine.names_in(device.directory / "infiniband_verbs");
+  if (names.empty()) {
+    return report.fail("binding", device.address + " has no verbs device, through which DPDK works",
+                       {fmt::format("modprobe -a ib_uverbs {}_ib", device.driver.substr(0, 4))});
+  }
+  const std::string& name = *names.begin();
+  check_file(
+      machine,
+      {Path("/dev/infiniband") / name, device.directory / "infiniband_verbs" / name, grant_to_all},
+      "ib_uverbs", report);
 }
 
 }  // namespace leasehold::preflight

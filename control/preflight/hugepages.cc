@@ -4,7 +4,6 @@
 
 #include "control/config/spelling.h"
 #include "control/preflight/checks.h"
-#include "dataplane/runtime/pci_memory.h"
 
 namespace leasehold::preflight {
 namespace {
@@ -57,22 +56,28 @@ void report_shortage(const Machine& machine, Node node, uint64_t bytes, Verdict 
              {write_command(std::to_string(*total + needed - free), size_file)});
 }
 
+// The other drivers' state lies in the same heap, on any node.
 std::map<Node, uint64_t> bytes_by_node(const Machine& machine, std::span<const PortSpec> ports,
-                                       unsigned workers) {
+                                       std::span<const PortNeeds> needs) {
   std::map<Node, uint64_t> by_node;
-  for (const PortSpec& port : ports) {
-    if (port.driver != Driver::pci) continue;
-    const Node node = PciDevice(machine, port.interface).numa_node;
-    by_node[machine.has(pools_of(node)) ? node : Node()] += pci_hugepage_bytes(port, workers);
+  uint64_t anywhere = 0;
+  for (size_t index = 0; index < ports.size(); ++index) {
+    if (ports[index].driver != Driver::pci) {
+      anywhere += needs[index].heap_bytes;
+      continue;
+    }
+    const Node node = PciDevice(machine, ports[index].pci_addresses().front()).numa_node;
+    by_node[machine.has(pools_of(node)) ? node : Node()] += needs[index].heap_bytes;
   }
+  by_node.begin()->second += anywhere;
   return by_node;
 }
 
 }  // namespace
 
-uint64_t check_hugepages(const Machine& machine, std::span<const PortSpec> ports, unsigned workers,
-                         Report& report) {
-  std::map<Node, uint64_t> needs = bytes_by_node(machine, ports, workers);
+uint64_t check_hugepages(const Machine& machine, std::span<const PortSpec> ports,
+                         std::span<const PortNeeds> needs_of_ports, Report& report) {
+  std::map<Node, uint64_t> needs = bytes_by_node(machine, ports, needs_of_ports);
   uint64_t total = 0;
   for (const auto& [node, bytes] : needs) total += bytes;
   if (needs.contains(Node())) needs = {{Node(), total}};

@@ -1,6 +1,8 @@
 #include "control/preflight/machine.h"
 
 #include <fcntl.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,9 +13,21 @@
 
 namespace leasehold::preflight {
 
+FileSystem read_file_system(const Path& path) {
+  struct statfs status{};
+  statfs(path.c_str(), &status);
+  return {static_cast<uint32_t>(status.f_type), status.f_bavail * status.f_bsize,
+          (status.f_flags & ST_RDONLY) != 0};
+}
+
 bool Machine::has(const Path& path) const {
   std::error_code ignored;
   return std::filesystem::exists(root / path.relative_path(), ignored);
+}
+
+bool Machine::is_directory(const Path& path) const {
+  std::error_code ignored;
+  return std::filesystem::is_directory(root / path.relative_path(), ignored);
 }
 
 bool Machine::may_read_and_write(const Path& path) const {
@@ -54,6 +68,11 @@ std::set<std::string> Machine::names_in(const Path& directory) const {
     names.insert(entry.path().filename());
   }
   return names;
+}
+
+std::string Machine::effective_user() const {
+  const auto ids = field("/proc/self/status", "Uid:");
+  return ids.size() > 1 ? ids[1] : "0";
 }
 
 const KernelInterface* Machine::interface(const std::string& name) const {

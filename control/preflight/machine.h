@@ -1,14 +1,24 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <set>
 
+#include "dataplane/runtime/kernel/ethtool.h"
 #include "dataplane/runtime/kernel/interfaces.h"
 
 namespace leasehold::preflight {
 
 using Path = std::filesystem::path;
+
+struct FileSystem {
+  uint64_t type = 0;  // of <linux/magic.h>
+  uint64_t free_bytes = 0;
+  bool is_read_only = false;
+};
+
+FileSystem read_file_system(const Path& path);
 
 // A host, as this process sees it. Paths are absolute, and are looked up below `root`. Whatever is
 // missing or unreadable reads as empty.
@@ -17,8 +27,12 @@ struct Machine {
   // From netlink: no file lists IPv4 addresses, and /sys may show another network namespace.
   std::vector<KernelInterface> interfaces;
   std::vector<KernelAddress> addresses;
+  // What no file tells.
+  std::function<unsigned(const std::string&)> xdp_queues = count_xdp_queues;
+  std::function<FileSystem(const Path&)> file_system = read_file_system;
 
   bool has(const Path& path) const;
+  bool is_directory(const Path& path) const;
   bool may_read_and_write(const Path& path) const;
   std::vector<std::string> lines(const Path& file) const;
   std::string line(const Path& file) const;
@@ -28,6 +42,7 @@ struct Machine {
   Path link_target(const Path& link) const;
   std::set<std::string> names_in(const Path& directory) const;
 
+  std::string effective_user() const;
   const KernelInterface* interface(const std::string& name) const;
 };
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "dataplane/runtime/kernel/pci.h"
+
 namespace leasehold::preflight {
 namespace {
 
@@ -63,12 +65,16 @@ PciDevice::PciDevice(const Machine& machine, const std::string& pci_address)
     : address(pci_address),
       directory(Path(pci_devices) / pci_address),
       is_network_card(machine.line(directory / "class").starts_with("0x02")),
+      vendor(machine.line(directory / "vendor")),
+      model(std::strtoul(machine.line(directory / "device").c_str(), nullptr, 16)),
       driver(machine.link_target(directory / "driver").filename()),
       iommu_group(machine.link_target(directory / "iommu_group").filename()),
       numa_node(machine.number(directory / "numa_node")) {
   // In its unsafe mode, VFIO makes up a group for a device that has none.
   if (machine.line(directory / "iommu_group/name") == "vfio-noiommu") iommu_group.clear();
 }
+
+bool PciDevice::is_bifurcated() const { return vendor == bifurcated_vendor; }
 
 std::vector<std::string> host_uses(const Machine& machine, const PciDevice& device) {
   std::vector<std::string> uses;

@@ -11,12 +11,15 @@ struct PciDevice {
   PciDevice(const Machine& machine, const std::string& pci_address);
 
   bool is_on_vfio() const { return driver == "vfio-pci"; }
+  bool is_bifurcated() const;
 
   std::string address;
   Path directory;
   bool is_network_card = false;  // and so, present
-  std::string driver;            // empty if it has none
-  std::string iommu_group;       // empty if no IOMMU covers it
+  std::string vendor;            // "0x8086"
+  uint64_t model = 0;
+  std::string driver;       // empty if it has none
+  std::string iommu_group;  // empty if no IOMMU covers it
   std::optional<uint64_t> numa_node;
 };
 

@@ -5,12 +5,28 @@
 #include <algorithm>
 
 #include "control/preflight/checks.h"
+#include "lease-db/error.h"
 
 namespace leasehold::preflight {
 namespace {
 
-bool has_twin(const PortSpec& port) {
-  return port.driver == Driver::tap || port.driver == Driver::memif || port.driver == Driver::pci;
+bool has_twin(const PortSpec& port) { return !port.is_shared(); }
+
+void check_xdp(const Machine& machine, const KernelInterface& interface, Report& report) {
+  const auto fail = [&](std::string_view cause) {
+    report.fail("port", fmt::format("{}: {}; {}", interface.name, cause, without_xdp));
+  };
+  if (interface.is_bonded()) return fail("it is a member of a bond");
+  try {
+    machine.xdp_queues(interface.name);
+  } catch (const Error& error) {
+    return fail(error.what());
+  }
+  if (interface.xdp_program == 0) return;
+  report.warn("port",
+              fmt::format("{} has XDP program {}, and af-xdp opens only if that is a killed "
+                          "Leasehold server's; {}",
+                          interface.name, interface.xdp_program, without_xdp));
 }
 
 void check_interface(const Machine& machine, const PortSpec& port, Report& report) {
@@ -26,6 +42,7 @@ void check_interface(const Machine& machine, const PortSpec& port, Report& repor
                 {fmt::format("ip link set dev {} up", shell_word(name))});
   } else {
     report.pass("port", name + " is up");
+    if (port.driver == Driver::af_xdp) check_xdp(machine, *interface, report);
   }
 }
 
@@ -42,21 +59,65 @@ std::vector<PciDevice> find_cards(const Machine& machine, std::span<const PortSp
                                   Report& report) {
   std::vector<PciDevice> cards;
   for (const PortSpec& port : ports) {
-    if (port.driver != Driver::pci) continue;
-    PciDevice device(machine, port.interface);
-    if (device.is_network_card) {
+    for (const std::string& address : port.pci_addresses()) {
+      PciDevice device(machine, address);
+      if (!device.is_network_card) {
+        report_no_card(machine, device, report);
+        continue;
+      }
+      check_firmware(machine, device, port.devargs, report);
       cards.push_back(std::move(device));
-    } else {
-      report_no_card(machine, device, report);
     }
   }
   return cards;
 }
 
+// A device whose queues cannot be counted has failed already.
+std::vector<unsigned> check_queues(const Machine& machine, std::span<const PortSpec> ports,
+                                   unsigned workers, Report& report) {
+  const auto count = [&](const PortSpec& port) {
+    try {
+      return machine.xdp_queues(port.interface);
+    } catch (const Error&) {
+      return 1U;
+    }
+  };
+  std::vector<unsigned> queues(ports.size(), 1);
+  try {
+    require_room_for_devices(ports);
+    queues = plan_queues(ports, workers, count);
+  } catch (const Error& error) {
+    report.fail("queues", error.what());
+    return queues;
+  }
+  for (size_t index = 0; index < ports.size(); ++index) {
+    const PortSpec& port = ports[index];
+    if (port.driver == Driver::af_xdp || queues[index] >= port.queues) continue;
+    report.warn("queues",
+                fmt::format("{} gets {}, and cannot have the {} of `queues`", port.interface,
+                            counted(queues[index], "queue"), port.queues));
+  }
+  return queues;
+}
+
 std::optional<uint64_t> numa_node_of(const Machine& machine, const PortSpec& port) {
-  if (port.driver == Driver::pci) return PciDevice(machine, port.interface).numa_node;
+  if (port.driver == Driver::pci) return PciDevice(machine, port.pci_addresses().front()).numa_node;
   if (has_twin(port)) return std::nullopt;
   return machine.number(Path("/sys/class/net") / port.interface / "device/numa_node");
+}
+
+void check_resources(const Machine& machine, std::span<const PortSpec> ports, unsigned workers,
+                     bool has_cards, Report& report) {
+  const std::vector<unsigned> queues = check_queues(machine, ports, workers, report);
+  std::vector<PortNeeds> needs;
+  for (size_t index = 0; index < ports.size(); ++index)
+    needs.push_back(needs_of(ports[index], queues[index], workers));
+  const PortNeeds all = needs_of(ports, queues, workers);
+  uint64_t locked = all.least_locked_bytes;
+  if (has_cards) locked += check_hugepages(machine, ports, needs, report);
+  if (locked != 0) check_memory_lock(machine, locked, report);
+  check_memory(machine, all, workers, report);
+  check_descriptors(machine, all.descriptors, report);
 }
 
 }  // namespace
@@ -66,12 +127,13 @@ Report check(const Machine& machine, const ServerConfig& server, std::span<const
   for (const PortSpec& port : ports) {
     if (!has_twin(port)) check_interface(machine, port, report);
   }
-  if (const auto cards = find_cards(machine, ports, report); !cards.empty()) {
-    check_vfio(machine, cards, report);
-    const uint64_t locked = check_hugepages(machine, ports, server.workers, report);
-    check_memory_lock(machine, locked, report);
-    check_vfio_files(machine, cards, report);
-  }
+  const std::vector<PciDevice> cards = find_cards(machine, ports, report);
+  std::vector<PciDevice> for_vfio;
+  for (const PciDevice& card : cards)
+    card.is_bifurcated() ? check_bifurcated(machine, card, report) : for_vfio.push_back(card);
+  check_vfio(machine, for_vfio, report);
+  check_resources(machine, ports, server.workers, !cards.empty(), report);
+  if (!for_vfio.empty()) check_vfio_files(machine, for_vfio, report);
   if (std::ranges::any_of(ports, has_twin)) check_tun_file(machine, report);
   check_capabilities(machine, ports, report);
   check_cores(machine, server, report);
@@ -79,6 +141,7 @@ Report check(const Machine& machine, const ServerConfig& server, std::span<const
     if (const auto node = numa_node_of(machine, port))
       check_cores_near(machine, server, port.interface, *node, report);
   }
+  check_data_directory(machine, std::filesystem::absolute(server.data_dir), report);
   return report;
 }
 

@@ -60,49 +60,40 @@ Capabilities for_every_port(const Machine& machine) {
 
 // setcap replaces a file's whole set, so its command names `all`, not only what is `missing`. The
 // kernel refuses to run a file with a capability from outside the bounding set.
-void report_missing(const Machine& machine, Verdict verdict, const std::string& text,
-                    Capabilities missing, Capabilities all, Report& report) {
+void report_missing(const Machine& machine, Capabilities missing, Capabilities all,
+                    Report& report) {
+  const std::string text = "the process lacks " + names_of(missing);
   const Capabilities bounding = read_set(machine, "CapBnd:");
   const bool ignores_files = machine.field(status, "NoNewPrivs:") == std::vector<std::string>{"1"};
   if (ignores_files || (missing & ~bounding) != 0) {
-    report.add(verdict, "privileges",
-               text +
-                   "; only what starts the server can grant that: a container's --cap-add, or a "
-                   "unit's CapabilityBoundingSet= and AmbientCapabilities=");
+    report.fail("privileges",
+                text +
+                    "; only what starts the server can grant that: a container's --cap-add, or a "
+                    "unit's CapabilityBoundingSet= and AmbientCapabilities=");
   } else {
-    report.add(verdict, "privileges", text + "; run as root, or give the program capabilities",
-               {fmt::format("setcap {}+ep {}", names_of(all & bounding),
-                            shell_word(machine.link_target("/proc/self/exe").native()))});
+    report.fail("privileges", text + "; run as root, or give the program capabilities",
+                {fmt::format("setcap {}+ep {}", names_of(all & bounding),
+                             shell_word(machine.link_target("/proc/self/exe").native()))});
   }
 }
 
 }  // namespace
 
 void check_capabilities(const Machine& machine, std::span<const PortSpec> ports, Report& report) {
-  const auto uses = [&](Driver driver) {
-    return std::ranges::count(ports, driver, &PortSpec::driver) > 0;
-  };
+  const bool uses_xdp = std::ranges::count(ports, Driver::af_xdp, &PortSpec::driver) > 0;
   const Capabilities xdp = lockable_bytes(machine) ? for_xdp : bit(CAP_BPF);
-  const Capabilities needed = for_every_port(machine) | (uses(Driver::af_xdp) ? xdp : 0);
-  const Capabilities wanted = needed | (uses(Driver::automatic) ? xdp : 0);
+  const Capabilities needed = for_every_port(machine) | (uses_xdp ? xdp : 0);
   const Capabilities held = read_set(machine, "CapEff:");
-  const Capabilities to_grant = wanted | (held & bit(CAP_IPC_LOCK));
-
   if (const Capabilities missing = needed & ~held) {
-    report_missing(machine, Verdict::failure, "the process lacks " + names_of(missing), missing,
-                   to_grant, report);
-  } else if (const Capabilities missed = wanted & ~held) {
-    report_missing(machine, Verdict::warning,
-                   fmt::format("without {}, driver auto takes af-packet", names_of(missed)), missed,
-                   to_grant, report);
+    report_missing(machine, missing, needed | (held & bit(CAP_IPC_LOCK)), report);
   } else {
-    report.pass("privileges", "the process has " + names_of(wanted));
+    report.pass("privileges", "the process has " + names_of(needed));
   }
 }
 
 void check_memory_lock(const Machine& machine, uint64_t bytes, Report& report) {
   const std::optional<uint64_t> limit = lockable_bytes(machine);
-  const std::string need = fmt::format("VFIO locks {} MiB", bytes >> 20);
+  const std::string need = fmt::format("the ports must lock {} MiB", (bytes + (1 << 20) - 1) >> 20);
   if (!limit || *limit >= bytes || (read_set(machine, "CapEff:") & bit(CAP_IPC_LOCK)) != 0)
     return report.pass("memlock", need + ", and the process may");
   report.fail("memlock",

@@ -1,5 +1,5 @@
 privileges = declare_dependency(
-  dependencies: [values, threads],
+  dependencies: [kernel, threads],
   link_with: static_library('privileges',
-    'capabilities.cc', 'every_thread.cc', 'ownership.cc', 'privileges.cc',
-    dependencies: [values, threads]))
+    'every_thread.cc', 'ownership.cc', 'privileges.cc',
+    dependencies: [kernel, threads]))

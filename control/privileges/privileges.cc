@@ -10,9 +10,9 @@
 
 #include <system_error>
 
-#include "control/privileges/capabilities.h"
 #include "control/privileges/every_thread.h"
 #include "control/privileges/ownership.h"
+#include "dataplane/runtime/kernel/capabilities.h"
 #include "lease-db/error.h"
 
 namespace leasehold {

@@ -15,18 +15,27 @@ namespace {
 
 constexpr unsigned pool_header_size = RTE_CACHE_LINE_SIZE;
 constexpr unsigned cache_size = 128;
-constexpr unsigned spare_buffers = 6 * cache_size;
-constexpr size_t hugepage_size = 2 << 20;
+constexpr unsigned in_bursts_and_backlogs = 384;
+constexpr unsigned in_caches = 3 * cache_size;
+constexpr size_t page_size = 4096, hugepage_size = 2 << 20;
+// Odd, so that a burst's buffers share no cache set.
+constexpr unsigned packed_stride = 37 * RTE_CACHE_LINE_SIZE;
 
 // The buffer that was freed last is taken first. DPDK's default, a ring, would pass the whole pool
 // through the processor's caches. Only a queue's one worker takes the stack's lock.
 constexpr const char* mempool_driver = "stack";
 
-rte_mempool* create_empty(unsigned buffers, BufferPool::Stride stride) {
-  return rte_mempool_create_empty(unique_dpdk_name("pool").c_str(), buffers,
-                                  static_cast<unsigned>(stride) - pool_header_size, cache_size,
-                                  sizeof(rte_pktmbuf_pool_private), SOCKET_ID_ANY,
-                                  RTE_MEMPOOL_F_NO_IOVA_CONTIG | RTE_MEMPOOL_F_NO_SPREAD);
+unsigned spare_buffers(bool has_cache) {
+  return in_bursts_and_backlogs + (has_cache ? in_caches : 0);
+}
+
+rte_mempool* create_empty(unsigned in_use, BufferPool::Use use) {
+  const bool has_cache = use == BufferPool::Use::lent;
+  const unsigned stride = use == BufferPool::Use::af_xdp ? page_size : packed_stride;
+  return rte_mempool_create_empty(
+      unique_dpdk_name("pool").c_str(), in_use + spare_buffers(has_cache),
+      stride - pool_header_size, has_cache ? cache_size : 0, sizeof(rte_pktmbuf_pool_private),
+      SOCKET_ID_ANY, RTE_MEMPOOL_F_NO_IOVA_CONTIG | RTE_MEMPOOL_F_NO_SPREAD);
 }
 
 void use_mempool_driver(rte_mempool* pool) {
@@ -38,9 +47,9 @@ void* map(size_t size, int flags) {
   return mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
 }
 
-// Null if there are too few, or if a PCI port may need them.
+// Null if there are too few, if one is too much, or if a PCI port may need them.
 void* map_hugepages(size_t size) {
-  if (rte_eal_has_hugepages() != 0) return nullptr;
+  if (size < hugepage_size || rte_eal_has_hugepages() != 0) return nullptr;
   void* memory = map(size, MAP_HUGETLB | MAP_HUGE_2MB);
   if (memory == MAP_FAILED) return nullptr;
   // A cgroup's limit would otherwise show only at the first touch, as SIGBUS.
@@ -59,8 +68,9 @@ void* map_buffers(size_t size) {
 
 // In one piece, which AF_XDP needs, and outside DPDK's heap, which cannot grow.
 void populate(rte_mempool* pool) {
-  const size_t size =
-      RTE_ALIGN_CEIL(size_t{pool->size} * (pool->elt_size + pool_header_size), hugepage_size);
+  const size_t bytes = size_t{pool->size} * (pool->elt_size + pool_header_size);
+  const size_t unit = bytes < hugepage_size ? page_size : hugepage_size;
+  const size_t size = RTE_ALIGN_CEIL(bytes, unit);
   void* memory = map_buffers(size);
   const auto unmap = [](rte_mempool_memhdr* chunk, void*) { munmap(chunk->addr, chunk->len); };
   const int outcome = rte_mempool_populate_iova(pool, static_cast<char*>(memory), RTE_BAD_IOVA,
@@ -72,8 +82,7 @@ void populate(rte_mempool* pool) {
 
 }  // namespace
 
-BufferPool::BufferPool(unsigned in_use, Stride stride)
-    : BufferPool(create_empty(in_use + spare_buffers, stride)) {
+BufferPool::BufferPool(unsigned in_use, Use use) : BufferPool(create_empty(in_use, use)) {
   if (!pool_) fail("cannot allocate frame buffers", rte_errno);
   use_mempool_driver(get());
   rte_pktmbuf_pool_init(get(), nullptr);
@@ -82,13 +91,14 @@ BufferPool::BufferPool(unsigned in_use, Stride stride)
 }
 
 unsigned BufferPool::spare() const {
-  return std::max(rte_mempool_avail_count(get()), spare_buffers) - spare_buffers;
+  const unsigned kept = spare_buffers(get()->cache_size != 0);
+  return std::max(rte_mempool_avail_count(get()), kept) - kept;
 }
 
 BufferPool BufferPool::for_dma(unsigned in_use, int numa_node) {
   for (const int node : {numa_node, SOCKET_ID_ANY}) {
     rte_mempool* pool = rte_pktmbuf_pool_create_by_ops(
-        unique_dpdk_name("pool").c_str(), in_use + spare_buffers, cache_size, 0,
+        unique_dpdk_name("pool").c_str(), in_use + spare_buffers(/*has_cache=*/true), cache_size, 0,
         RTE_MBUF_DEFAULT_BUF_SIZE, node, mempool_driver);
     if (pool != nullptr) return BufferPool(pool);
   }

@@ -11,14 +11,14 @@ namespace leasehold {
 // Frame buffers.
 class BufferPool {
  public:
-  // The distance between two buffers, in bytes.
-  enum class Stride : unsigned {
-    packed = 37 * RTE_CACHE_LINE_SIZE,  // odd, so that a burst's buffers share no cache set
-    page = 4096,                        // AF_XDP silently retires a buffer that straddles two pages
+  enum class Use : uint8_t {
+    lent,    // to the service, at a rate that needs a cache in front of the pool
+    copied,  // to and from the kernel, whose system calls dwarf what a cache would save
+    af_xdp,  // the same, with a page each: AF_XDP silently retires a buffer that straddles two
   };
 
   // `in_use` buffers can be out at once, besides those in bursts, backlogs and threads' caches.
-  BufferPool(unsigned in_use, Stride stride);
+  BufferPool(unsigned in_use, Use use);
   // In DPDK's hugepages, which a device can reach; on `numa_node` if that has enough of them.
   static BufferPool for_dma(unsigned in_use, int numa_node);
 

@@ -50,18 +50,22 @@ void send_messages_to(Eal::Log log) {
   messages().log = std::move(log);
 }
 
-std::vector<std::string> eal_arguments(const std::vector<std::string>& pci_addresses) {
+std::vector<std::string> eal_arguments(const Eal::Options& options) {
   std::vector<std::string> arguments = {"leasehold", "--no-telemetry", "--log-level=*:error",
                                         fmt::format("--lcores=0@{}", sched_getcpu()),
                                         fmt::format("--file-prefix=leasehold-{}", getpid())};
-  if (pci_addresses.empty()) {
-    // The heap holds only rings and drivers' state: frame buffers are mapped by their pools.
-    arguments.insert(arguments.end(), {"--no-pci", "--no-huge", "-m64", "--no-shconf"});
+  if (options.pci_devices.empty()) {
+    // This heap cannot grow, and costs only what is touched. Its spare part is for DPDK itself, and
+    // for an af-xdp device that gains queues. Frame buffers are mapped by their pools.
+    constexpr uint64_t spare_mib = 64;
+    arguments.insert(arguments.end(),
+                     {"--no-pci", "--no-huge", "--no-shconf",
+                      fmt::format("-m{}", spare_mib + (options.heap_bytes >> 20))});
     return arguments;
   }
   // Hugepages are then taken as needed, with no mount, and go back however the process ends.
   arguments.emplace_back("--in-memory");
-  for (const std::string& address : pci_addresses) arguments.push_back("--allow=" + address);
+  for (const std::string& device : options.pci_devices) arguments.push_back("--allow=" + device);
   return arguments;
 }
 
@@ -71,11 +75,11 @@ void remove_runtime_directory() {
   if (rmdir(directory.c_str()) == 0) rmdir(directory.substr(0, directory.rfind('/')).c_str());
 }
 
-void start_eal(const std::vector<std::string>& pci_addresses) {
+void start_eal(const Eal::Options& options) {
   rte_openlog_stream(fopencookie(nullptr, "w", {.write = on_message}));
   libbpf_set_print(on_libbpf_message);
 
-  static std::vector<std::string> arguments = eal_arguments(pci_addresses);
+  static std::vector<std::string> arguments = eal_arguments(options);
   std::vector<char*> pointers;
   pointers.reserve(arguments.size());
   for (std::string& argument : arguments) pointers.push_back(argument.data());
@@ -91,15 +95,15 @@ void start_eal(const std::vector<std::string>& pci_addresses) {
   if (outcome >= 0) return;
   std::string text =
       fmt::format("cannot start DPDK: {} ({})", rte_strerror(rte_errno), dpdk_start_complaint());
-  if (!pci_addresses.empty()) text += fmt::format("; {}", see_preflight);
+  if (!options.pci_devices.empty()) text += fmt::format("; {}", see_preflight);
   throw Error(text);
 }
 
 }  // namespace
 
-Eal::Eal(Log log, const std::vector<std::string>& pci_addresses) {
+Eal::Eal(Log log, const Options& options) {
   static std::once_flag started;
-  std::call_once(started, start_eal, pci_addresses);
+  std::call_once(started, start_eal, options);
   send_messages_to(std::move(log));
 }
 
@@ -111,6 +115,13 @@ std::string take_dpdk_complaint() {
 }
 
 std::string dpdk_start_complaint() { return messages().first_at_start; }
+
+void check_dpdk(int outcome, std::string_view step) {
+  const std::string complaint = take_dpdk_complaint();
+  if (outcome >= 0) return;
+  throw Error(fmt::format("DPDK cannot {}: {}", step,
+                          complaint.empty() ? rte_strerror(-outcome) : complaint));
+}
 
 std::string unique_dpdk_name(std::string_view prefix) {
   static std::atomic<unsigned> made{0};

@@ -2,8 +2,8 @@ mnl = dependency('libmnl')
 kernel = declare_dependency(
   dependencies: values,
   link_with: static_library('kernel',
-    'kernel/cores.cc', 'kernel/ethtool.cc', 'kernel/interfaces.cc', 'kernel/netlink.cc',
-    'kernel/own_sockets.cc', 'kernel/pci.cc', 'kernel/twin.cc',
+    'kernel/capabilities.cc', 'kernel/cores.cc', 'kernel/ethtool.cc', 'kernel/interfaces.cc',
+    'kernel/netlink.cc', 'kernel/own_sockets.cc', 'kernel/pci.cc', 'kernel/twin.cc', 'sizing.cc',
     dependencies: [values, mnl, dependency('libxxhash')]))
 
 # <linux/bpf.h> needs the host's <asm/types.h>, which Debian keeps in a directory by architecture.
@@ -20,12 +20,17 @@ xdp_bytes = custom_target(
   command: [embed, '@INPUT@'])
 
 # DPDK's flags set the instruction set and force a header in, so they stay inside this library.
-dpdk = [dependency('libdpdk', include_type: 'system'), cxx.find_library('rte_net_ring')]
+dpdk = [
+  dependency('libdpdk', include_type: 'system'),
+  cxx.find_library('rte_net_bond'),
+  cxx.find_library('rte_net_ring'),
+]
 runtime = declare_dependency(
   dependencies: [dataplane, threads],
   link_with: static_library('runtime',
-    'buffer_pool.cc', 'device.cc', 'eal.cc', 'port.cc', 'queue_pair.cc', 'runtime.cc', 'worker.cc',
-    'drivers/af_packet.cc', 'drivers/af_xdp.cc', 'drivers/drivers.cc', 'drivers/memif.cc',
-    'pulse.cc', 'waker.cc', 'drivers/memif_relay.cc', 'drivers/pci.cc',
+    'buffer_pool.cc', 'device.cc', 'eal.cc', 'idle_watch.cc', 'port.cc', 'port_slot.cc', 'pulse.cc',
+    'queue_pair.cc', 'runtime.cc', 'shared_interface.cc', 'waker.cc', 'worker.cc',
+    'drivers/af_packet.cc', 'drivers/af_xdp.cc', 'drivers/bond.cc', 'drivers/hardware_port.cc',
+    'drivers/memif.cc', 'drivers/memif_relay.cc', 'drivers/pci.cc', 'drivers/probed_device.cc',
     'drivers/rings.cc', 'drivers/tap.cc', 'drivers/xdp_filter.cc', xdp_bytes,
     dependencies: [dataplane, kernel, dpdk, dependency('libbpf'), threads]))

@@ -24,16 +24,13 @@ Port::Port(const PortSpec& spec, Driver driver, unsigned queues)
     : facts_{.name = spec.interface,
              .driver = driver,
              .driver_name = name_of(driver),
-             .queues = queues} {}
+             .queues = queues,
+             .queues_asked_for = driver != Driver::af_xdp ? spec.queues : 0} {}
 
 uint64_t Port::device_drops() const {
   rte_eth_stats stats{};
   rte_eth_stats_get(device_.id(), &stats);
   return stats.imissed + stats.ierrors;
-}
-
-void Port::create_twin(const PortSpec& spec, Mac mac) {
-  facts_.kernel_interface = twin_.emplace(spec, mac).name();
 }
 
 }  // namespace leasehold

@@ -1,13 +1,21 @@
 #pragma once
 
 #include "dataplane/runtime/device.h"
-#include "dataplane/runtime/kernel/twin.h"
 #include "dataplane/runtime/port_facts.h"
 #include "dataplane/runtime/ring_wire.h"
+#include "lease-db/mac.h"
 
 namespace leasehold {
 
 class Gate;
+
+// What a driver is told beside its PortSpec.
+struct PortPlan {
+  unsigned queues = 1;
+  unsigned workers = 1;
+  unsigned packet_queues_in_all = 1;  // of the af-packet ports, which share what may be locked
+  bool spin = false;
+};
 
 // An open port. Each driver derives from it, and opens the device in its constructor.
 class Port {
@@ -17,30 +25,37 @@ class Port {
 
   const PortFacts& facts() const { return facts_; }
   const Device& device() const { return device_; }
-  // Null unless the port owns its wire.
-  const Twin* twin() const { return twin_ ? &*twin_ : nullptr; }
 
   virtual uint64_t device_drops() const;
   virtual uint64_t device_errors() const { return 0; }
-  // Asks the device, and gives the twin its carrier. Only a PCI device has a link of its own.
-  virtual LinkState follow_link() { return {}; }
-  // As last followed.
-  virtual LinkState link() const { return {}; }
-  // True for good once the kernel's interface is deleted, renamed or in another namespace.
-  virtual bool has_lost_interface() { return false; }
+  // Only a PCI device has a link and a MAC of its own.
+  virtual LinkState read_link() { return {}; }
+  virtual Mac own_mac() const { return {}; }
   // Null if the driver takes calls at any time.
   virtual Gate* gate() const { return nullptr; }
   virtual RingWire* wire() { return nullptr; }
 
- protected:
-  // Takes over the wire's other traffic.
-  void create_twin(const PortSpec& spec, Mac mac = {});
+  // True for good once the kernel's interface is deleted, or has left for another namespace.
+  virtual bool has_lost_interface() { return false; }
+  // Why it has stopped receiving, other than that; empty if it has not.
+  virtual std::string find_fault() { return {}; }
+  // While no worker polls it. False if that takes a new Port. Throws Error.
+  virtual bool mend() { return false; }
 
+  // The rest is for a queue's worker.
+  //
+  // If polling the queue costs a system call: what becomes readable with a frame. Else negative.
+  virtual int descriptor(uint16_t /*queue*/) const { return -1; }
+  // Whether the two calls below do anything.
+  virtual bool needs_tending() const { return false; }
+  // On each turn.
+  virtual void tend(uint16_t /*queue*/) const {}
+  // Whether further replies would crowd out the host's own frames. It costs a system call.
+  virtual bool is_congested() const { return false; }
+
+ protected:
   PortFacts facts_;
   Device device_;
-
- private:
-  std::optional<Twin> twin_;
 };
 
 }  // namespace leasehold

@@ -6,25 +6,43 @@ namespace leasehold {
 
 // What became of a PortSpec.
 struct PortFacts {
-  std::string name;                   // as configured
-  std::string kernel_interface;       // the same, or the twin; empty for rings
+  std::string name;  // as configured
+  // The interface of that name, under a later name, or the bond that it has joined; or the twin.
+  // Empty for rings.
+  std::string kernel_interface;
+  std::string new_name;               // of the configured interface, if it was renamed
+  std::string fault;                  // why it is out of service; empty while it receives
   Driver driver = Driver::automatic;  // the one in use
   std::string_view driver_name;       // "af-xdp"
-  std::string fallback_reason;        // why `auto` did not take af-xdp; else empty
+  std::string fallback_reason;        // why af-packet stands in for af-xdp; else empty
   unsigned queues = 0;
+  unsigned queues_asked_for = 0;          // 0 for as many as suit
+  bool zero_copy = false;                 // of af-xdp
   bool lends_buffers = false;             // each of its pools has max_borrowed to spare
   std::vector<std::string> socket_files;  // that the port made, and goes on using
 
   // What only a PCI device has.
-  std::string device_driver;      // DPDK's: "net_ice"
-  bool rss = false;               // it spreads frames over the queues
+  std::string device_driver;  // DPDK's: "net_ice"
+  BondMode bond = BondMode::none;
+  std::vector<unsigned> near_cores;  // those of its NUMA node
+  bool rss = false;                  // it spreads frames over the queues
   bool checksum_offload = false;  // it finishes the UDP checksum of each frame that a service sends
   bool interrupts = false;        // it claims to wake a sleeping worker
+};
+
+struct BondMember {
+  enum class State : uint8_t { active, backup, no_link, no_partner, resetting };
+
+  std::string address;
+  State state = State::no_link;
+
+  bool operator==(const BondMember&) const = default;
 };
 
 struct LinkState {
   bool up = true;
   unsigned megabits_per_s = 0;  // 0: unknown
+  std::vector<BondMember> members;
 
   bool operator==(const LinkState&) const = default;
 };

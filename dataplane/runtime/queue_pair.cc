@@ -13,6 +13,10 @@ namespace {
 // size, and few of DHCPv4 than the second.
 constexpr size_t short_frame_size = 320, long_frame_size = 512;
 
+constexpr size_t frames_between_checks = 2 * max_burst;
+// Without the FCS. Not every driver pads a shorter frame, such as the kernel's ARP.
+constexpr size_t shortest_frame = RTE_ETHER_MIN_LEN - RTE_ETHER_CRC_LEN;
+
 static_assert(lent_size <= RTE_MBUF_DEFAULT_DATAROOM);
 
 // Only the first segment held the request. A size of 0 sends nothing.
@@ -27,9 +31,11 @@ size_t through(Gate* gate, const auto& call) { return gate == nullptr ? call() :
 
 }  // namespace
 
-QueuePair::QueuePair(const Port& port, uint16_t port_index, uint16_t queue, Tally& tally)
-    : pool_(port.device().pool(queue)),
-      twin_(port.twin()),
+QueuePair::QueuePair(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue,
+                     Tally& tally)
+    : driver_(port),
+      pool_(port.device().pool(queue)),
+      twin_(twin),
       gate_(port.gate()),
       tally_(tally),
       device_(port.device().id()),
@@ -37,14 +43,48 @@ QueuePair::QueuePair(const Port& port, uint16_t port_index, uint16_t queue, Tall
       queue_(queue),
       checksum_offload_(port.facts().checksum_offload),
       has_interrupt_(port.facts().interrupts),
-      lends_buffers_(port.facts().lends_buffers) {
+      lends_buffers_(port.facts().lends_buffers),
+      needs_care_(port.needs_tending() || port.descriptor(queue) >= 0) {
   frames_.fill({.port = port_});
+  if (port.descriptor(queue) >= 0) idle_.emplace(port.descriptor(queue));
+  if (twin != nullptr && queue == 0) twin_idle_.emplace(twin->descriptor());
+}
+
+// The pool may serve on, after a reset of its device.
+QueuePair::~QueuePair() {
+  for (const std::span waiting : {replies_.frames(), from_twin_.frames()})
+    rte_pktmbuf_free_bulk(waiting.data(), waiting.size());
+}
+
+std::vector<IdleWatch*> QueuePair::idle_watches() {
+  std::vector<IdleWatch*> watches;
+  if (idle_) watches.push_back(&*idle_);
+  if (twin_idle_) watches.push_back(&*twin_idle_);
+  return watches;
+}
+
+inline size_t QueuePair::poll(Burst& burst) {
+  return through(gate_, [&] { return rte_eth_rx_burst(device_, queue_, burst.data(), max_burst); });
+}
+
+// While the kernel's transmit queue is congested, requests wait in the ring or overflow it. To drop
+// replies instead would waste the work, and to queue them would starve the host.
+[[gnu::noinline]] size_t QueuePair::poll_with_care(Burst& burst) {
+  driver_.tend(queue_);
+  if (idle_ && idle_->is_idle()) return 0;
+  if (frames_since_check_ >= frames_between_checks) {
+    if (driver_.is_congested()) return 0;
+    frames_since_check_ = 0;
+  }
+  const size_t count = poll(burst);
+  frames_since_check_ += count;
+  if (idle_) idle_->note_poll(count != 0);
+  return count;
 }
 
 bool QueuePair::receive(Service& service, Outlet& outlet) {
   Burst burst;
-  const auto poll = [&] { return rte_eth_rx_burst(device_, queue_, burst.data(), max_burst); };
-  std::span buffers(burst.data(), through(gate_, poll));
+  std::span buffers(burst.data(), needs_care_ ? poll_with_care(burst) : poll(burst));
   twin_share_.note_burst(buffers.size());
   if (buffers.empty()) return false;
   set_interrupt(false);
@@ -95,17 +135,19 @@ std::span<rte_mbuf*> QueuePair::divert_to_twin(std::span<rte_mbuf*> buffers) {
 
 // What the wire has no room for stays in the kernel's queue, which slows its senders down.
 bool QueuePair::drain_twin() {
-  if (twin_ == nullptr || queue_ != 0 || !from_twin_.empty()) return false;
+  if (!twin_idle_ || twin_idle_->is_idle() || !from_twin_.empty()) return false;
   std::array<uint8_t, RTE_MBUF_DEFAULT_DATAROOM + 1> frame;  // so that an oversized one shows
   for (size_t tries = 0; tries < max_burst; ++tries) {
     const size_t size = twin_->take(frame);
     if (size == 0) break;
-    if (rte_mbuf* buffer = pool_.copy({frame.data(), size})) {
+    if (size < shortest_frame) std::fill(&frame[size], &frame[shortest_frame], 0);
+    if (rte_mbuf* buffer = pool_.copy({frame.data(), std::max(size, shortest_frame)})) {
       from_twin_.add(buffer);
     } else {
       ++tally_.no_buffer;
     }
   }
+  twin_idle_->note_poll(!from_twin_.empty());
   return !from_twin_.empty();
 }
 

@@ -2,6 +2,8 @@
 
 #include "dataplane/engine/service.h"
 #include "dataplane/leases/counter.h"
+#include "dataplane/runtime/idle_watch.h"
+#include "dataplane/runtime/kernel/twin.h"
 #include "dataplane/runtime/port.h"
 #include "dataplane/runtime/transmit_backlog.h"
 #include "dataplane/runtime/twin_share.h"
@@ -23,9 +25,13 @@ struct alignas(RTE_CACHE_LINE_SIZE) Tally {
 // A receive and a transmit queue of a port, which one worker owns.
 class QueuePair {
  public:
-  QueuePair(const Port& port, uint16_t port_index, uint16_t queue, Tally& tally);
+  // `twin` is null unless the port owns its wire.
+  QueuePair(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue, Tally& tally);
+  ~QueuePair();
 
   uint16_t port() const { return port_; }
+  // Those of the queue and of the twin, as far as it has them.
+  std::vector<IdleWatch*> idle_watches();
 
   // Gives one burst to the service, and what is not DHCP to the twin. False if there was none.
   bool receive(Service& service, Outlet& outlet);
@@ -43,12 +49,15 @@ class QueuePair {
  private:
   using Burst = std::array<rte_mbuf*, max_burst>;
 
+  size_t poll(Burst& burst);
+  size_t poll_with_care(Burst& burst);
   void add_replies(std::span<rte_mbuf*> buffers);
   std::span<rte_mbuf*> divert_to_twin(std::span<rte_mbuf*> buffers);
   size_t transmit(auto& backlog, Counter& sent);
   void flush_by_turns();
   bool leave_checksum_to_device(rte_mbuf* buffer) const;
 
+  const Port& driver_;
   const BufferPool& pool_;
   const Twin* twin_;
   Gate* gate_;
@@ -59,8 +68,12 @@ class QueuePair {
   bool checksum_offload_;
   bool has_interrupt_;
   bool lends_buffers_;
+  bool needs_care_;
   bool interrupt_wanted_ = false;
   bool twin_goes_first_ = false;
+  size_t frames_since_check_ = 0;  // for congestion
+  std::optional<IdleWatch> idle_;
+  std::optional<IdleWatch> twin_idle_;
   std::array<Frame, max_burst> frames_;
   TwinShare twin_share_;
   TransmitBacklog<max_burst> from_twin_;

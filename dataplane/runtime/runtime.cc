@@ -1,16 +1,18 @@
 #include "dataplane/runtime/runtime.h"
 
 #include <fmt/core.h>
-#include <rte_ethdev.h>
+#include <sys/resource.h>
 
 #include <deque>
 #include <mutex>
 #include <thread>
 
-#include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/eal.h"
 #include "dataplane/runtime/kernel/cores.h"
+#include "dataplane/runtime/kernel/ethtool.h"
 #include "dataplane/runtime/kernel/pci.h"
+#include "dataplane/runtime/port_slot.h"
+#include "dataplane/runtime/sizing.h"
 #include "dataplane/runtime/waker.h"
 #include "dataplane/runtime/worker.h"
 #include "lease-db/error.h"
@@ -18,97 +20,137 @@
 namespace leasehold {
 namespace {
 
-void naming_port(const PortSpec& spec, const auto& step) {
+static_assert(max_devices == RTE_MAX_ETHPORTS);
+static_assert(max_devices <= 256, "a FrameQueue keeps a port in one byte");
+
+auto naming_port(const PortSpec& spec, const auto& step) {
   try {
-    step();
+    return step();
   } catch (const Error& error) {
     throw Error(fmt::format("port {}: {}", spec.interface, error.what()));
   }
 }
 
+std::vector<unsigned> queues_for(const RuntimeOptions& options) {
+  if (options.workers == 0) throw Error("there are no workers; set `workers` to 1 or more");
+  require_room_for_devices(options.ports);
+  return plan_queues(options.ports, options.workers, [](const PortSpec& spec) {
+    return naming_port(spec, [&] {
+      try {
+        return count_xdp_queues(spec.interface);
+      } catch (const Error& error) {
+        throw Error(fmt::format("{}; {}", error.what(), without_xdp));
+      }
+    });
+  });
+}
+
+// No further than needed, because hooks inherit the limit.
+void allow_descriptors(uint64_t count) {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::clamp<rlim_t>(count, limit.rlim_cur, limit.rlim_max);
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 // DPDK's own account of a device that is not ready would name no remedy.
-std::vector<std::string> ready_pci_addresses(std::span<const PortSpec> ports) {
-  std::vector<std::string> addresses;
+std::vector<std::string> ready_pci_devices(std::span<const PortSpec> ports) {
+  std::vector<std::string> devices;
   for (const PortSpec& spec : ports) {
-    if (spec.driver != Driver::pci) continue;
-    naming_port(spec, [&] { require_ready_for_dpdk(spec.interface); });
-    addresses.push_back(spec.interface);
+    for (const std::string& address : spec.pci_addresses()) {
+      naming_port({.interface = address}, [&] { require_ready_for_dpdk(address); });
+      devices.push_back(spec.devargs.empty() ? address : address + "," + spec.devargs);
+    }
   }
-  return addresses;
+  return devices;
 }
 
 }  // namespace
 
 // In the order of their making, so that each outlives its users.
 struct Runtime::Parts {
-  struct HardwareQueue {
-    size_t port;
-    uint16_t queue;
-    size_t worker;
-  };
-
-  explicit Parts(RuntimeOptions& options)
-      : specs(options.ports),
-        spin(options.spin),
+  Parts(RuntimeOptions& options, const PortNeeds& needs)
+      : spin(options.spin),
         cores(options.cores),
-        eal(std::move(options.log), ready_pci_addresses(options.ports)),
-        earlier_drops(options.ports.size()),
+        eal(std::move(options.log), {ready_pci_devices(options.ports), needs.heap_bytes}),
         interrupts(options.ports.size()) {}
 
-  void open(const PortSpec& spec, unsigned worker_count) {
-    naming_port(spec, [&] {
-      claims.push_back(claim_port(spec));
-      facts.push_back(ports.emplace_back(open_port(spec, worker_count))->facts());
-    });
+  void open(const RuntimeOptions& options, std::span<const unsigned> queues) {
+    PortPlan plan = {.workers = options.workers, .packet_queues_in_all = 0, .spin = spin};
+    for (size_t port = 0; port < queues.size(); ++port) {
+      if (options.ports[port].is_af_packet()) plan.packet_queues_in_all += queues[port];
+    }
+    for (const PortSpec& spec : options.ports) {
+      plan.queues = queues[slots.size()];
+      naming_port(spec, [&] { slots.emplace_back(spec, plan); });
+    }
   }
 
   // A worker has a mailbox to itself too, so a service may hand over to any worker at all.
   void make_workers(unsigned count) {
     for (unsigned index = 0; index < count; ++index)
-      workers.emplace_back(index, count, ports.size());
+      workers.emplace_back(index, count, slots.size());
     for (Worker& sender : workers) {
       for (Worker& receiver : workers) sender.connect_to(receiver);
     }
   }
 
-  // Queues are dealt out like cards, so several ports of one queue each go to several workers.
+  // Queues are dealt out in turn, so several ports of one queue each go to several workers.
   void deal_queues(size_t port) {
-    unsigned dealt = 0;
-    for (const PortFacts& earlier : std::span(facts).first(port)) dealt += earlier.queues;
-    const unsigned queues = facts[port].queues;
-    const auto owner = [&](unsigned queue) { return (dealt + queue) % workers.size(); };
+    size_t dealt = 0;
+    for (size_t earlier = 0; earlier < port; ++earlier) dealt += slots[earlier].facts().queues;
+    const Port& opened = *slots[port].port();
+    const unsigned queues = opened.facts().queues;
+    std::vector<size_t>& owner = owners[port];
+    owner.clear();
     for (unsigned queue = 0; queue < queues; ++queue) {
-      workers[owner(queue)].own_queue(*ports[port], port, queue);
-      if (facts[port].driver != Driver::pci) continue;
-      hardware_queues.push_back({port, static_cast<uint16_t>(queue), owner(queue)});
+      owner.push_back((dealt + queue) % workers.size());
+      workers[owner.back()].own_queue(opened, slots[port].twin(), port, queue);
     }
-    for (size_t index = 0; index < workers.size(); ++index) {
-      workers[index].send_through(port, owner(index % queues));
-    }
+    for (size_t index = 0; index < workers.size(); ++index)
+      workers[index].send_through(port, owner[index % queues]);
+  }
+
+  void forget_queues(size_t port) {
+    for (Worker& worker : workers) worker.forget_port(port);
+    owners[port].clear();
   }
 
   // Each worker goes near the first device that it polls, or else near the first there is.
   void choose_cores_near_devices() {
-    if (!cores.empty() || hardware_queues.empty()) return;
+    std::vector<size_t> devices;
+    for (size_t port = 0; port < slots.size(); ++port) {
+      if (slots[port].facts().driver == Driver::pci) devices.push_back(port);
+    }
+    if (!cores.empty() || devices.empty()) return;
     std::vector<std::vector<unsigned>> near;
     for (size_t worker = 0; worker < workers.size(); ++worker) {
-      auto own = std::ranges::find(hardware_queues, worker, &HardwareQueue::worker);
-      if (own == hardware_queues.end()) own = hardware_queues.begin();
-      near.push_back(cores_near(facts[own->port].name));
+      const auto own = std::ranges::find_if(
+          devices, [&](size_t port) { return std::ranges::count(owners[port], worker) != 0; });
+      near.push_back(slots[own != devices.end() ? *own : devices.front()].facts().near_cores);
     }
     cores = choose_cores(usable_cores(), near);
   }
 
-  void wake_on_interrupts(std::span<Service* const> services) {
-    for (const auto& [port, queue, worker] : hardware_queues) {
-      const int interrupt = rte_eth_dev_rx_intr_ctl_q_get_fd(ports[port]->device().id(), queue);
-      if (!facts[port].interrupts || interrupt < 0) continue;
-      if (!waker) waker.emplace();
-      waker->watch(interrupt, services[worker]->doorbell(), interrupts[port]);
+  Waker& running_waker() { return waker ? *waker : waker.emplace(); }
+
+  void watch_inputs() {
+    for (Worker& worker : workers) {
+      for (IdleWatch* input : worker.idle_watches())
+        running_waker().watch(*input, worker.doorbell());
+    }
+    for (size_t port = 0; port < slots.size(); ++port) {
+      if (owners[port].empty() || !slots[port].port()->facts().interrupts) continue;
+      for (size_t queue = 0; queue < owners[port].size(); ++queue) {
+        const int interrupt = slots[port].port()->device().interrupt_descriptor(queue);
+        if (interrupt < 0) continue;
+        running_waker().watch(interrupt, workers[owners[port][queue]].doorbell(), interrupts[port]);
+      }
     }
   }
 
   void start_threads() {
+    watch_inputs();
     for (Worker& worker : workers) {
       threads.emplace_back(
           [&worker, this](const std::stop_token& stop) { worker.run(stop, spin); });
@@ -119,6 +161,7 @@ struct Runtime::Parts {
   void stop_threads() {
     for (std::jthread& thread : threads) thread.request_stop();
     threads.clear();
+    waker.reset();
   }
 
   // Workers take no lock, so their wiring changes only while they stand still.
@@ -130,30 +173,24 @@ struct Runtime::Parts {
     if (were_running) start_threads();
   }
 
-  std::mutex mutex;  // for the threads, and the ports with their facts
-  std::vector<PortSpec> specs;
+  std::mutex mutex;  // for the threads and their wiring
   bool spin;
   std::vector<unsigned> cores;
   Eal eal;
-  std::vector<Descriptor> claims;
-  std::vector<std::unique_ptr<Port>> ports;  // null while closed
-  std::vector<PortFacts> facts;
+  std::deque<PortSlot> slots;
   std::deque<Worker> workers;
-  std::vector<HardwareQueue> hardware_queues;
-  std::vector<uint64_t> earlier_drops;  // by port: of the devices that it had before
-  std::vector<Counter> interrupts;      // by port
+  std::array<std::vector<size_t>, max_devices> owners;  // by port and queue; none if withdrawn
+  std::vector<Counter> interrupts;                      // by port
   std::optional<Waker> waker;
   std::vector<std::jthread> threads;
 };
 
-Runtime::Runtime(RuntimeOptions options) : parts_(std::make_unique<Parts>(options)) {
-  if (options.workers == 0) throw Error("there are no workers; set `workers` to 1 or more");
-  static_assert(RTE_MAX_ETHPORTS <= 256, "a FrameQueue keeps a port in one byte");
-  if (options.ports.size() > RTE_MAX_ETHPORTS) {
-    throw Error(fmt::format("DPDK takes {} ports; serve the rest as VLANs, or from another server",
-                            RTE_MAX_ETHPORTS));
-  }
-  for (const PortSpec& spec : options.ports) parts_->open(spec, options.workers);
+Runtime::Runtime(RuntimeOptions options) {
+  const std::vector<unsigned> queues = queues_for(options);
+  const PortNeeds needs = needs_of(options.ports, queues, options.workers);
+  allow_descriptors(needs.descriptors);
+  parts_ = std::make_unique<Parts>(options, needs);
+  parts_->open(options, queues);
   parts_->make_workers(options.workers);
   for (size_t port = 0; port < options.ports.size(); ++port) parts_->deal_queues(port);
   parts_->choose_cores_near_devices();
@@ -170,59 +207,46 @@ void Runtime::start(std::span<Service* const> services) {
     parts_->workers[index].serve(*services[index]);
   }
   parts_->start_threads();
-  parts_->wake_on_interrupts(services);
 }
 
 void Runtime::stop() {
   const std::scoped_lock lock(parts_->mutex);
   parts_->stop_threads();
-  parts_->waker.reset();
 }
 
 // The device closes, like it opens, while the workers serve the other ports.
-bool Runtime::close_if_lost(uint16_t port) {
-  std::unique_ptr<Port>& slot = parts_->ports.at(port);
-  if (!slot || !slot->has_lost_interface()) return false;
-  std::unique_ptr<Port> lost;
-  parts_->rewire([&] {
-    for (Worker& worker : parts_->workers) worker.forget_port(port);
-    parts_->earlier_drops[port] += slot->device_drops();
-    lost = std::move(slot);
-  });
-  lost.reset();
-  parts_->claims[port] = Descriptor();
+bool Runtime::withdraw_if_faulty(uint16_t port) {
+  if (parts_->owners.at(port).empty()) return false;
+  PortSlot& slot = parts_->slots.at(port);
+  std::string fault = slot.find_fault();
+  if (fault.empty()) return false;
+  parts_->rewire([&] { parts_->forget_queues(port); });
+  slot.withdraw(std::move(fault));
   return true;
 }
 
-bool Runtime::can_reopen(uint16_t port) const {
-  return !parts_->ports.at(port) && is_up(parts_->specs[port].interface);
-}
+bool Runtime::awaits_interface(uint16_t port) { return parts_->slots.at(port).awaits_interface(); }
 
-void Runtime::reopen(uint16_t port) {
-  const PortSpec& spec = parts_->specs.at(port);
-  Descriptor claim = claim_port(spec);
-  std::unique_ptr<Port> opened = open_port(spec, parts_->workers.size());
-  parts_->claims[port] = std::move(claim);
+void Runtime::mend(uint16_t port) {
+  PortSlot& slot = parts_->slots.at(port);
+  slot.mend();
   parts_->rewire([&] {
-    parts_->facts[port] = opened->facts();
-    parts_->ports[port] = std::move(opened);
     parts_->deal_queues(port);
+    slot.restore();
   });
 }
 
+LinkState Runtime::follow_link(uint16_t port) { return parts_->slots.at(port).follow_link(); }
+
 std::vector<PortFacts> Runtime::ports() const {
-  const std::scoped_lock lock(parts_->mutex);
-  return parts_->facts;
+  std::vector<PortFacts> facts;
+  for (const PortSlot& slot : parts_->slots) facts.push_back(slot.facts());
+  return facts;
 }
 
 PortCounters Runtime::counters(uint16_t port) const {
-  const std::scoped_lock lock(parts_->mutex);
-  PortCounters total = {.device_drops = parts_->earlier_drops.at(port),
-                        .interrupts = parts_->interrupts[port].get()};
-  if (const auto& open = parts_->ports[port]) {
-    total.device_drops += open->device_drops();
-    total.device_errors = open->device_errors();
-  }
+  PortCounters total = parts_->slots.at(port).counters();
+  total.interrupts = parts_->interrupts[port].get();
   for (const Worker& worker : parts_->workers) {
     const Tally& tally = worker.tally(port);
     total.received += tally.received.get();
@@ -237,17 +261,12 @@ PortCounters Runtime::counters(uint16_t port) const {
   return total;
 }
 
-LinkState Runtime::follow_link(uint16_t port) { return parts_->ports.at(port)->follow_link(); }
-
-LinkState Runtime::link(uint16_t port) const {
-  const std::scoped_lock lock(parts_->mutex);
-  return parts_->ports.at(port) ? parts_->ports[port]->link() : LinkState{.up = false};
-}
+LinkState Runtime::link(uint16_t port) const { return parts_->slots.at(port).link(); }
 
 const std::vector<unsigned>& Runtime::cores() const { return parts_->cores; }
 
 RingWire& Runtime::wire(uint16_t port) {
-  RingWire* wire = parts_->ports.at(port)->wire();
+  RingWire* wire = parts_->slots.at(port).port()->wire();
   if (wire == nullptr) throw std::logic_error("only a ring port has its wire in the process");
   return *wire;
 }

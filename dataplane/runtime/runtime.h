@@ -31,23 +31,23 @@ class Runtime {
   void start(std::span<Service* const> services);
   void stop();
 
-  // These three are for one thread. Closing and reopening each halt the workers for as long as it
+  // These four are for one thread. Withdrawing and mending each halt the workers for as long as it
   // takes to start a thread; their frames wait in the rings meanwhile.
   //
-  // Closes an af-xdp or af-packet port whose interface has gone. True if it did.
-  bool close_if_lost(uint16_t port);
-  // Whether the port is closed, and an interface of its name is up.
-  bool can_reopen(uint16_t port) const;
-  // Opens a closed port as at the start, or throws Error.
-  void reopen(uint16_t port);
-
-  // As each was last opened. Any thread may ask.
-  std::vector<PortFacts> ports() const;
-  // Totals since the port first opened. Any thread may ask.
-  PortCounters counters(uint16_t port) const;
-  // Asks a PCI device whether it has a link, and gives its twin the same carrier.
+  // Takes a port that has stopped receiving out of service. True if it did; its facts say why.
+  bool withdraw_if_faulty(uint16_t port);
+  // Whether the interface of a withdrawn port is missing or down.
+  bool awaits_interface(uint16_t port);
+  // Puts a withdrawn port back into service, or throws Error.
+  void mend(uint16_t port);
+  // Asks a PCI device in service whether it has a link, and gives its twin the same carrier.
   LinkState follow_link(uint16_t port);
-  // As last followed. Any thread may ask.
+
+  // Any thread may ask these three.
+  std::vector<PortFacts> ports() const;
+  // Totals since the port first opened.
+  PortCounters counters(uint16_t port) const;
+  // As last followed.
   LinkState link(uint16_t port) const;
   // Those that the workers are pinned to; empty if they are not.
   const std::vector<unsigned>& cores() const;

@@ -9,21 +9,30 @@
 namespace leasehold {
 
 Waker::Waker() : events_(epoll_create1(EPOLL_CLOEXEC)), stop_(eventfd(0, EFD_CLOEXEC)) {
-  add(stop_.get(), nullptr);
+  add(stop_.get(), EPOLLIN, nullptr);
   thread_ = std::jthread([this] { run(); });
 }
 
 Waker::~Waker() { eventfd_write(stop_.get(), 1); }
 
+// Each interrupt is an edge of its own, so its eventfd need never be read.
 void Waker::watch(int interrupt, Doorbell& doorbell, Counter& count) {
-  add(interrupt, &sleepers_.emplace_back(Sleeper{doorbell, count}));
+  add(interrupt, EPOLLIN | EPOLLET, &sleepers_.emplace_back(Sleeper{doorbell, &count}));
 }
 
-// Each interrupt is an edge of its own, so its eventfd need never be read.
-void Waker::add(int descriptor, Sleeper* sleeper) {
-  epoll_event event = {.events = EPOLLIN | EPOLLET, .data = {.ptr = sleeper}};
+// The worker asks for EPOLLIN each time that the input falls idle.
+void Waker::watch(IdleWatch& input, Doorbell& doorbell) {
+  Sleeper* sleeper = &sleepers_.emplace_back(Sleeper{doorbell, nullptr, &input});
+  input.epoll_ = events_.get();
+  input.cookie_ = sleeper;
+  input.is_idle_ = false;
+  add(input.descriptor_, EPOLLONESHOT, sleeper);
+}
+
+void Waker::add(int descriptor, uint32_t events, Sleeper* sleeper) {
+  epoll_event event = {.events = events, .data = {.ptr = sleeper}};
   if (epoll_ctl(events_.get(), EPOLL_CTL_ADD, descriptor, &event) != 0) {
-    fail("cannot wait for receive interrupts", errno);
+    fail("cannot wait for frames", errno);
   }
 }
 
@@ -34,7 +43,10 @@ void Waker::run() const {
     if (epoll_wait(events_.get(), &event, 1, -1) != 1) continue;
     const auto* sleeper = static_cast<const Sleeper*>(event.data.ptr);
     if (sleeper == nullptr) return;
-    ++sleeper->count;
+    // A deleted TAP interface reports an error without end, and stays idle.
+    if ((event.events & EPOLLIN) == 0) continue;
+    if (sleeper->interrupts != nullptr) ++*sleeper->interrupts;
+    if (sleeper->input != nullptr) sleeper->input->is_idle_ = false;
     sleeper->doorbell.ring();
   }
 }

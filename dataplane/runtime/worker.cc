@@ -25,12 +25,13 @@ constexpr std::chrono::microseconds shortest_sleep_with_interrupts{100};
 Worker::Worker(unsigned index, unsigned workers, size_t ports)
     : index_(index), tallies_(ports), routes_(ports), peers_(workers) {}
 
-void Worker::own_queue(const Port& port, uint16_t port_index, uint16_t queue) {
-  QueuePair& pair = queues_.emplace_back(port, port_index, queue, tallies_[port_index]);
-  if (routes_[port_index].queue == nullptr) routes_[port_index].queue = &pair;
+void Worker::own_queue(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue) {
+  QueuePair& pair = queues_.emplace_back(port, twin, port_index, queue, tallies_[port_index]);
+  if (routes_[port_index].queue == nullptr) senders_.push_back(routes_[port_index].queue = &pair);
 }
 
 void Worker::forget_port(uint16_t port) {
+  std::erase(senders_, routes_[port].queue);
   routes_[port] = {};
   queues_.remove_if([&](const QueuePair& queue) { return queue.port() == port; });
 }
@@ -40,6 +41,12 @@ void Worker::connect_to(Worker& receiver) {
   auto mailbox = std::make_unique<Mailbox>(std::max(share, least_mailbox_bytes));
   peers_[receiver.index_] = {&receiver, mailbox.get()};
   receiver.inboxes_.push_back(std::move(mailbox));
+}
+
+std::vector<IdleWatch*> Worker::idle_watches() {
+  std::vector<IdleWatch*> watches;
+  for (QueuePair& queue : queues_) std::ranges::copy(queue.idle_watches(), back_inserter(watches));
+  return watches;
 }
 
 void Worker::run(const std::stop_token& stop, bool spin) {
@@ -84,7 +91,7 @@ bool Worker::ask_for_interrupts() {
 bool Worker::drain_twins() {
   if (turns_until_twins_-- != 0) return false;
   bool worked = false;
-  for (QueuePair& queue : queues_) worked |= queue.drain_twin();
+  for (QueuePair* queue : senders_) worked |= queue->drain_twin();
   turns_until_twins_ = worked ? 0 : turns_between_twin_polls;
   return worked;
 }
@@ -124,7 +131,7 @@ bool Worker::flush_if(bool worked) {
 }
 
 void Worker::flush() {
-  for (QueuePair& queue : queues_) queue.flush();
+  for (QueuePair* queue : senders_) queue->flush();
   for (const Peer& peer : peers_) {
     if (peer.mailbox->flush()) peer.worker->service_->doorbell().ring();
   }

@@ -15,12 +15,15 @@ class Worker final : private Outlet {
   Worker(unsigned index, unsigned workers, size_t ports);
 
   // Wiring, while no worker runs.
-  void own_queue(const Port& port, uint16_t port_index, uint16_t queue);
+  void own_queue(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue);
   void send_through(uint16_t port, unsigned worker) { routes_[port].worker = worker; }
   // Frames for the port are then dropped, until it is wired again.
   void forget_port(uint16_t port);
   void connect_to(Worker& receiver);
   void serve(Service& service) { service_ = &service; }
+
+  std::vector<IdleWatch*> idle_watches();
+  Doorbell& doorbell() { return service_->doorbell(); }
 
   void run(const std::stop_token& stop, bool spin);
 
@@ -56,6 +59,7 @@ class Worker final : private Outlet {
   std::vector<Route> routes_;   // by port
   std::vector<Peer> peers_;     // by worker
   std::list<QueuePair> queues_;
+  std::vector<QueuePair*> senders_;  // the first of those on each port
   std::vector<std::unique_ptr<Mailbox>> inboxes_;
   unsigned turns_until_twins_ = 0;
   Mailbox::Batch batch_;

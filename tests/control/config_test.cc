@@ -163,31 +163,6 @@ TEST(ConfigErrors, SyntaxErrorHasARemedyOfItsOwn) {
   expect_one_error(v4_file + "options = { mtu = 1500,\n}", 5, "on one line");
 }
 
-std::string pci_port(const std::string& address) {
-  return "[[port]]\ndriver = 'pci'\ninterface = '" + address + "'\n";
-}
-
-TEST(Config, PciAddressIsTakenInAnySpelling) {
-  const auto address = [](const std::string& written) {
-    return valid_config(v4_file + pci_port(written)).ports.at(1).interface;
-  };
-  EXPECT_EQ(address("3B:1F.7"), "0000:3b:1f.7");
-  EXPECT_EQ(address("000A:3b:00.0"), "000a:3b:00.0");
-  EXPECT_EQ(address("10000:01:00.0"), "10000:01:00.0");
-  EXPECT_FALSE(valid_config(v4_file + pci_port("3b:00.0") + "checksum-offload = false")
-                   .ports[1]
-                   .checksum_offload);
-}
-
-TEST(ConfigErrors, PciPortNeedsAnAddressOfItsOwn) {
-  for (const std::string wrong :
-       {"eth0", "3b:00", "3b:20.0", "3b:00.8", "3g:00.0", "3b:00.0,x=1"}) {
-    expect_one_error(v4_file + pci_port(wrong), 7, "not a PCI address");
-  }
-  expect_one_error(v4_file + pci_port("3B:00.0") + pci_port("0000:3b:00.0"), 8, "already used");
-  expect_one_error(v4_file + "[[port]]\ninterface = '3b:00.0'", 6, R"(add driver = "pci")");
-}
-
 TEST(Config, CoresAreOneForEachWorker) {
   EXPECT_EQ(valid_config(v4_file + "[server]\ncores = [4, 2]").server.workers, 2U);
   expect_one_error(v4_file + "[server]\ncores = [4, 4]", 6, "twice");

@@ -8,6 +8,7 @@
 from tests.e2e.probe import Probe
 from tools.lab.clients import start_relay
 from tools.lab.net import veth
+from tools.lab.nic import tap_nic
 from tools.lab.server import Server
 
 DRIVERS = ["af-xdp", "af-packet", "tap"]
@@ -63,10 +64,23 @@ class Network:
         self.plug(self.host)
 
     def plug(self, namespace):
-        name = f"port{self._ports}"
-        self._ports += 1
+        name = self._next_port()
         veth(self.switch, name, namespace, "eth0")
         self.switch.ip(f"link set {name} master br0")
+
+    def plug_nic(self, queues, interface="nic0"):
+        """Gives the host a multi-queue NIC on the switch, with the server's addresses. It takes the
+        place of eth0, and goes with the process that this returns."""
+        name = self._next_port()
+        self.host.ip("link set eth0 down")
+        nic = tap_nic(self.host, interface, self.switch, name, queues)
+        self.switch.ip(f"link set {name} master br0")
+        self.host.add_address(interface, *SERVER_CIDRS)
+        return nic
+
+    def _next_port(self):
+        self._ports += 1
+        return f"port{self._ports - 1}"
 
     def server(self, config, workers=1, name="server"):
         """Not yet started. The test fails if any of its runs ends badly."""

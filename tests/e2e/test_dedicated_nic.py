@@ -8,25 +8,20 @@ LEASEHOLD_NICS="e1000e vmxnet3" runs it on others than virtio.
 import ctypes
 import fcntl
 import filecmp
-import json
 import os
 import re
-import shlex
-import socket
 import struct
 
 import pytest
 
 from tests.e2e.capture import Capture
+from tests.e2e.guest_server import VIRTIO, WITH_RESETS, ServerGuest, run_printed_commands
 from tests.e2e.network import SERVER_ADDRESS, in_rack, port, rack, twin_port
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhcpcd, Udhcpc
-from tools.lab.guest import BOOT_TIMEOUT_S, Guest
 from tools.lab.net import LabError, wait_until
-from tools.lab.server import SANITIZER_OPTIONS, SANITIZER_REPORT, program
 
 NIC_MAC = "52:54:00:00:00:02"
-VIRTIO = "virtio-net-pci,disable-legacy=on,iommu_platform=on"
 
 # QEMU's device, the options of its cable, and what the server is to make of it.
 NICS = {
@@ -36,83 +31,25 @@ NICS = {
     "e1000e": ("e1000e", "vnet_hdr=off", "1 queue; net_e1000_em, RSS off, checksum offload on"),
 }
 
-CONFIG = ('[server]\ndata-dir = "/run/server"\nsocket = "/run/server/api.sock"\nworkers = 2\n'
-          + twin_port("00:0A.0", "pci") + 'vlans = [{ id = 70, addresses = ["10.7.0.1/24"] }]\n'
-          + rack(0) + rack(7))
-
-SCRIPT = """
-cd {directory}
-preflight() {{ {leasehold} --preflight --config leasehold.toml || echo "exit $?"; }}
-mend() {{ grep '^ ' unready.txt | grep "$@" | sh -e; }}
-
-for interface in /sys/bus/pci/devices/0000:00:0a.0/virtio*/net/*; do
-  [ ! -e $interface ] || ip address add 192.0.2.9/24 dev $(basename $interface)
-done
-preflight >unready.txt
-{leasehold} --config leasehold.toml 2>unbound.txt || true
-mend -v hugepages
-echo vfio-pci >/sys/bus/pci/devices/0000:00:0b.0/driver_override
-echo 0000:00:0b.0 >/sys/bus/pci/drivers/virtio-pci/unbind
-echo 0000:00:0b.0 >/sys/bus/pci/drivers_probe
-{leasehold} --config leasehold.toml 2>no-hugepages.txt || true
-mend hugepages
-preflight >mended.txt
-
-env {options} {leasehold} --config leasehold.toml &
-server=$!
-busybox httpd -h .
-dnsmasq --no-daemon --conf-file=/dev/null --port=0 --enable-tftp --tftp-root=$PWD &
-until [ -e done ]; do
-  kill -0 $server
-  if [ -e question ]; then
-    (. ./question) >answer || true
-    rm question
-  fi
-  sleep 0.2
-done
-kill $server
-wait $server
-"""
+# Other than virtio's driver take no such argument.
+DEVARGS = {"virtio": 'devargs = "speed=25000"\n'}
 
 
-class NicGuest(Guest):
-    """It has a second NIC on vfio-pci, which is not the server's."""
+def config(nic):
+    return ("workers = 2\n" + twin_port("00:0A.0", "pci") + DEVARGS.get(nic, "")
+            + 'vlans = [{ id = 70, addresses = ["10.7.0.1/24"] }]\n' + rack(0) + rack(7))
 
-    def __init__(self, switch, directory, nic):
-        self.directory = directory
-        directory.mkdir()
-        (directory / "leasehold.toml").write_text(CONFIG)
-        device, cable, _ = NICS[nic]
-        script = SCRIPT.format(directory=directory, leasehold=program("leasehold"),
-                               options=shlex.join(map("=".join, SANITIZER_OPTIONS.items())))
-        super().__init__(
-            switch, directory, script, modules=["vfio-pci", "vfio_iommu_type1", "tun", "8021q"],
-            kernel_arguments="intel_iommu=on", qemu=[
-                "-smp", "3", "-device", "intel-iommu,intremap=on",
-                "-monitor", f"unix:{directory}/monitor,server=on,wait=off",
-                "-netdev", f"tap,id=cable,ifname=tap0,script=no,downscript=no,{cable}",
-                "-device", f"{device},id=nic,netdev=cable,addr=a,mac={NIC_MAC},romfile=",
-                "-device", f"{VIRTIO},addr=b,romfile="])
 
-    def ask(self, command):
-        """What a shell command prints in the guest, where $server is the server's process."""
-        draft, question = self.directory / "draft", self.directory / "question"
-        draft.write_text(command)
-        draft.rename(question)
-        wait_until(lambda: not question.exists(), f"the guest to run {command}", BOOT_TIMEOUT_S)
-        return (self.directory / "answer").read_text()
-
-    def status(self):
-        return json.loads(
-            self.ask(f"{program('leasectl')} --socket /run/server/api.sock --json status"))
-
-    def monitor(self, command):
-        with socket.socket(socket.AF_UNIX) as monitor:
-            monitor.connect(str(self.directory / "monitor"))
-            monitor.sendall(f"{command}\n".encode())
-            heard = b""
-            while heard.count(b"(qemu)") < 2:
-                heard += monitor.recv(4096) or pytest.fail("QEMU has gone")
+def boot(network, nic):
+    """The guest has a second NIC, which is not the server's."""
+    device, cable, _ = NICS[nic]
+    return ServerGuest(
+        network.switch, network.directory / "guest",
+        ["vfio-pci", "vfio_iommu_type1", "tun", "8021q"],
+        ["-smp", "3", "-device", "intel-iommu,intremap=on",
+         "-netdev", f"tap,id=cable,ifname=tap0,script=no,downscript=no,{cable}",
+         "-device", f"{device},id=nic,netdev=cable,addr=a,mac={NIC_MAC},romfile=",
+         "-device", f"{VIRTIO},addr=b,romfile="], "intel_iommu=on")
 
 
 def finish_checksums_at(namespace, interface):
@@ -124,25 +61,53 @@ def finish_checksums_at(namespace, interface):
                     struct.pack("16sP16x", interface.encode(), ctypes.addressof(request)))
 
 
-def check_refusals(guest):
-    for file, cause in (("unbound", "needs vfio-pci"), ("no-hugepages", "needs hugepages")):
-        error = (guest.directory / f"{file}.txt").read_text()
-        assert re.search(f"port 0000:00:0a.0: .*{cause}.*leasehold --preflight", error)
-
-
-def check_preflight(guest, nic):
+def prepare_machine(guest, nic):
     """The server runs on what the printed commands gave it, and on no page more."""
-    before = (guest.directory / "unready.txt").read_text()
-    after = (guest.directory / "mended.txt").read_text()
-    assert re.findall(r"^FAILED +(\w+)", before, re.MULTILINE) == ["binding", "hugepages"]
-    assert before.endswith("exit 1\n")
-    assert ("carries 192.0.2.9/24" in before) == (nic == "virtio")
-    assert after.endswith("\n0 failures, 0 warnings.\n")
+    def refusal():
+        return guest.leasehold(config(nic), succeeds=False)
+
+    guest.run("""for interface in /sys/bus/pci/devices/0000:00:0a.0/virtio*/net/*; do
+                   [ ! -e $interface ] || ip address add 192.0.2.9/24 dev $(basename $interface)
+                 done""")
+    report = guest.leasehold(config(nic), "--preflight", succeeds=False)
+    assert re.findall(r"^FAILED +(\w+)", report, re.MULTILINE) == ["binding", "hugepages"]
+    assert ("carries 192.0.2.9/24" in report) == (nic == "virtio")
+    binding, hugepages = report.split("FAILED   hugepages")
+
+    assert re.search("port 0000:00:0a.0: .*needs vfio-pci.*leasehold --preflight", refusal())
+    run_printed_commands(guest, binding)
+    guest.run("""echo vfio-pci >/sys/bus/pci/devices/0000:00:0b.0/driver_override
+                 echo 0000:00:0b.0 >/sys/bus/pci/drivers/virtio-pci/unbind
+                 echo 0000:00:0b.0 >/sys/bus/pci/drivers_probe""")
+    assert re.search("port 0000:00:0a.0: .*needs hugepages.*leasehold --preflight", refusal())
+    run_printed_commands(guest, hugepages.partition("\n")[2])
+    report = guest.leasehold(config(nic), "--preflight")
+    assert re.findall(r"^(?:FAILED|warning) +(\S+)", report, re.MULTILINE) == ["data-dir"]
+
+
+def check_nvidia_card(guest):
+    """QEMU has none, so /sys is made to show one. DPDK's own driver then finds no verbs device."""
+    guest.run("""card=/run/devices/0000:00:0c.0
+                 mkdir -p $card/net/card0
+                 cd $card
+                 echo 0x020000 >class; echo 0x15b3 >vendor; echo 0x1017 >device
+                 echo 0x15b3 >subsystem_vendor; echo 0x0001 >subsystem_device
+                 cp /sys/bus/pci/devices/0000:00:0b.0/resource .
+                 ln -s ../mlx5_core driver
+                 mount --bind /run/devices /sys/bus/pci/devices
+                 ip tuntap add card0 mode tap
+                 ip address add 192.0.2.7/24 dev card0""")
+    card = twin_port("00:0c.0", "pci") + rack(0)
+    assert "card0 has the address 192.0.2.7/24" in guest.leasehold(card, succeeds=False)
+    guest.run("ip address flush dev card0")
+    assert re.search("DPDK has no driver for 0000:00:0c.0, or cannot open it .*mlx5",
+                     guest.leasehold(card, succeeds=False))
+    guest.run("ip link delete card0; umount /sys/bus/pci/devices")
 
 
 def check_placement(guest):
-    assert guest.ask("ls -l /proc/$server/fd").count("vfio-device") == 1
-    threads = guest.ask("grep -hE '^(Name|Cpus_allowed_list)' /proc/$server/task/*/status")
+    assert guest.run("ls -l /proc/$server/fd").count("vfio-device") == 1
+    threads = guest.run("grep -hE '^(Name|Cpus_allowed_list)' /proc/$server/task/*/status")
     assert dict(re.findall(r"(worker-\d)\s+\S+\s+(\S+)", threads)) == {"worker-0": "2",
                                                                        "worker-1": "1"}
 
@@ -176,7 +141,7 @@ def check_both_queues_interrupt(guest, machine):
     def queues_that_fired():
         flows = "for flow in {1..32}; do echo >/dev/udp/10.0.0.1/9; done"
         machine.run("bash", "-c", flows)
-        lines = guest.ask(r"grep 'vfio-msix\[[12]\]' /proc/interrupts").splitlines()
+        lines = guest.run(r"grep 'vfio-msix\[[12]\]' /proc/interrupts").splitlines()
         return sum(any(map(int, line.split()[1:4])) for line in lines)
 
     wait_until(lambda: queues_that_fired() == 2, "an interrupt from each queue")
@@ -193,33 +158,61 @@ def check_link(network, guest, machine):
         status = guest.status()
         assert status["ports"][0]["up"] == up
         assert any("link is down" in warning for warning in status["warnings"]) != up
-        assert ("NO-CARRIER" in guest.ask("ip link show twin0")) != up
+        assert ("NO-CARRIER" in guest.run("ip link show twin0")) != up
     assert in_rack(0, network.probe(machine).acquire(mac(8)).address)
+
+
+def check_reset(network, guest, machine):
+    """The twin stays, and with it whatever the host has bound to it."""
+    twin = guest.run("cat /sys/class/net/twin0/ifindex")
+    guest.run("touch /run/hold-reset; echo 0000:00:0a.0 >/run/reset")
+    guest.await_warnings("its device was reset", "cannot reset 0000:00:0a.0")
+    assert not guest.status()["ports"][0]["up"]
+    assert "stopped receiving" in guest.get("/readyz")["error"]
+
+    guest.run("rm /run/hold-reset")
+    guest.await_warnings()
+    assert guest.get("/readyz") == {"ok": True}
+    assert in_rack(0, network.probe(machine).acquire(mac(9)).address)
+    assert guest.run("cat /sys/class/net/twin0/ifindex") == twin
+
+
+def check_deleted_twin(network, guest, machine):
+    guest.run("ip link delete twin0")
+    guest.wait_for("its twin has vanished")
+    assert in_rack(7, network.probe(machine).acquire(mac(10), vlan=70).address)
+    assert NIC_MAC in guest.run("ip link show twin0")
 
 
 @pytest.mark.parametrize("nic", os.environ.get("LEASEHOLD_NICS", "virtio").split())
 def test_dedicated_nic_serves_dhcp_and_its_twin_the_rest(network, nic):
     machine = network.machine()
     finish_checksums_at(network.switch, "port1")
-    guest = NicGuest(network.switch, network.directory / "guest", nic)
-    guest.wait_for("serving version")
-    guest.wait_for("the link is up")
+    guest = boot(network, nic)
+    prepare_machine(guest, nic)
+    check_nvidia_card(guest)
+    guest.start(config(nic), WITH_RESETS)
+    guest.run("""busybox httpd -h .
+                 dnsmasq --no-daemon --conf-file=/dev/null --port=0 --enable-tftp \\
+                   --tftp-root=$PWD >/dev/console 2>&1 &""")
+    guest.wait_for("the link is up at 25000 Mbit/s" if nic in DEVARGS else "the link is up")
     guest.wait_for("TFTP root")
     network.switch.ip("link set tap0 master br0 up")
 
     assert NICS[nic][2] in guest.console.output()
-    check_refusals(guest)
-    check_preflight(guest, nic)
     check_placement(guest)
     check_leases(network, machine)
+    check_reset(network, guest, machine)
     check_twin(guest, machine)
     if nic == "virtio":
         check_both_queues_interrupt(guest, machine)
     check_link(network, guest, machine)
+    check_deleted_twin(network, guest, machine)
 
-    (guest.directory / "done").touch()
-    assert guest.wait()
-    assert not SANITIZER_REPORT.search(guest.console.output())
+    guest.stop()
+    guest.start("spin = true\n" + config(nic).replace("workers = 2", ""))
+    assert re.findall(r"interrupts (\w+)", guest.console.output())[-1] == "off"
+    guest.finish()
 
 
 def test_address_without_a_network_card_is_named(network):

@@ -37,9 +37,8 @@ def await_health(server):
     wait_until(is_healthy, "every port to be up")
 
 
-def await_closing(server, times=1):
-    wait_until(lambda: server.process.output().count("closed with its interface") == times,
-               "the port to close")
+def await_closing(server):
+    await_warning(server, "eth0: its interface has vanished")
 
 
 def plug_in_again(network):
@@ -97,7 +96,6 @@ def test_vanished_interface_is_served_when_it_returns_and_others_meanwhile(netwo
     address = probe.acquire(mac(1)).address
 
     network.host.ip("link delete eth0")
-    await_warning(server, "eth0 has vanished")
     await_closing(server)
     log = server.process.output()
     assert in_rack(1, other.acquire(mac(2)).address)
@@ -153,19 +151,6 @@ def test_bridge_that_is_made_anew_is_served(network):
 
 
 @every_driver
-def test_renamed_interface_is_left_to_the_kernel(network, driver):
-    server = serve(network, AS_NOBODY, driver)
-
-    network.host.ip("link set eth0 down")
-    network.host.ip("link set eth0 name retired")
-    await_closing(server)
-
-    wait_until(lambda: "xdp" not in network.host.ip("link show retired"), "the filter to go")
-    plug_in_again(network)
-    assert in_rack(0, network.probe().acquire(mac(1)).address)
-
-
-@every_driver
 def test_interface_that_was_lent_to_another_namespace_is_served_again(network, driver):
     server = serve(network, AS_NOBODY, driver)
     container = network.lab.namespace("container")
@@ -185,8 +170,7 @@ def test_port_that_cannot_open_again_says_why_and_keeps_trying(network):
     network.host.ip("link delete eth0")
     await_closing(server)
 
-    network.host.ip("link add eth0 mtu 9000 type veth peer name far mtu 9000")
-    network.host.ip("link set far up")
+    network.host.ip("tuntap add eth0 mode tun")
     network.host.ip("link set eth0 up")
     await_warning(server, "does not open")
     network.host.ip("link delete eth0")
@@ -200,9 +184,8 @@ def test_port_that_cannot_open_again_says_why_and_keeps_trying(network):
 
 
 @every_user
-@pytest.mark.parametrize("driver", ["auto", "af-xdp"])
-def test_restart_after_a_kill_gets_af_xdp_back(network, driver, user):
-    server = serve(network, user, driver)
+def test_restart_after_a_kill_gets_af_xdp_back(network, user):
+    server = serve(network, user, "af-xdp")
     probe = network.probe()
     address = probe.acquire(mac(1)).address
 

@@ -55,12 +55,12 @@ def test_printed_commands_mend_a_trial_for_an_ordinary_user(network):
     network.host.ip("link set eth0 down")
     network.host.ip("address add 10.0.0.1/24 dev eth0")
     trial = ["--interface", "eth0", "--pool", "10.0.0.100-10.0.0.199",
-             "--socket", network.directory / "api.sock"]
+             "--socket", network.directory / "api.sock", "--data-dir", network.directory / "data"]
 
     before = preflight(network, *trial, prefix=NOBODY, leasehold=copy)
     commands = commands_in(before.stdout)
     assert before.returncode == 1
-    assert [command.split()[0] for command in commands] == ["ip", "setcap"], before.stdout
+    assert [command.split()[0] for command in commands] == ["ip", "setcap", "install"], before.stdout
     network.host.run("sh", "-ec", "\n".join(commands))
 
     after = preflight(network, *trial, prefix=NOBODY, leasehold=copy)

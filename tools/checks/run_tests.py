@@ -81,7 +81,7 @@ def left_out() -> list[str]:
     sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
     if sanitizers == "none":
         return []
-    files = ("firmware", "dedicated_nic", "vlans", "limits", "chaos")
+    files = ("firmware", "dedicated_nic", "bonds", "vlans", "limits", "port_limits", "chaos")
     return [*(f"--ignore=tests/e2e/test_{name}.py" for name in files),
             "--deselect=tests/e2e/test_api.py::test_fleet_is_added_and_removed_in_one_request_each"]
 

@@ -1,25 +1,29 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/filter.h>
 #include <linux/if_packet.h>
+#include <linux/sockios.h>
 #include <rte_ethdev.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <atomic>
-#include <bit>
 
 #include "dataplane/runtime/dhcp_filter.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/kernel/failure.h"
 #include "dataplane/runtime/kernel/own_sockets.h"
+#include "dataplane/runtime/sizing.h"
+#include "lease-db/descriptor.h"
 
 namespace leasehold {
 namespace {
 
-constexpr unsigned frames_per_port = 8192;
-constexpr unsigned least_frames_per_queue = 2048;
-constexpr unsigned slot_size = 2048;
-constexpr unsigned slots_per_block = 16;
+// About what a UDP socket may have in the kernel's transmit queue: 200 replies.
+constexpr int most_unsent_bytes = 256 << 10;
 
 // is_for_dhcp_server() in classic BPF, which needs no privilege, less the host's own frames. The
 // kernel has set the VLAN tag aside by now. Jumps count the instructions to skip.
@@ -87,33 +91,30 @@ bool may_lock(size_t bytes) {
 }
 
 // The driver locks both rings of each queue in memory, and a container may allow little of that.
-// Half of the allowance is then left for further ports.
-unsigned ring_slots(unsigned queues) {
-  const unsigned wanted = std::max(frames_per_port / queues, least_frames_per_queue);
-  for (unsigned slots = std::bit_floor(wanted); slots >= slots_per_block; slots /= 2) {
-    const size_t bytes = size_t{2} * queues * slots * slot_size;
-    if (may_lock(slots == slots_per_block ? bytes : 2 * bytes)) return slots;
+unsigned ring_slots(const PortPlan& plan) {
+  rlimit limit{};
+  getrlimit(RLIMIT_MEMLOCK, &limit);
+  unsigned slots = packet_ring_slots(plan.queues);
+  if (limit.rlim_cur == RLIM_INFINITY || may_lock(limit.rlim_cur + getpagesize())) return slots;
+  for (; slots >= packet_slots_per_block; slots /= 2) {
+    if (size_t{2} * plan.packet_queues_in_all * slots * packet_slot_size <= limit.rlim_cur)
+      return slots;
   }
   throw Error("too little memory may be locked; raise `ulimit -l`, or grant CAP_IPC_LOCK");
 }
 
 class AfPacketPort : public Port {
  public:
-  AfPacketPort(const PortSpec& spec, unsigned queues, std::string fallback_reason)
-      : Port(spec, Driver::af_packet, queues) {
-    facts_.kernel_interface = spec.interface;
-    facts_.fallback_reason = std::move(fallback_reason);
-    const KernelInterface interface = find_interface(spec.interface);
-    if (!interface.up) {
-      throw Error(fmt::format("it is down; run `ip link set {} up`", interface.name));
-    }
+  AfPacketPort(const PortSpec& spec, const PortPlan& plan, const KernelInterface& interface)
+      : Port(spec, Driver::af_packet, plan.queues), slots_(ring_slots(plan)) {
     attach(interface);
     for (const auto& [cookie, socket] : sockets_) {
       attach_filter(socket);
       never_block_sending(socket);
     }
     // Frames are copied to and from the kernel's rings, so buffers are held only for a burst.
-    device_.open(queues, 0, 0, interface.promiscuous);
+    device_.set_up(facts_.queues, 0, 0, BufferPool::Use::copied);
+    start_without_writing_mac(interface);
     discard_unfiltered_frames();
   }
 
@@ -131,27 +132,54 @@ class AfPacketPort : public Port {
   // An interface that went down has left an error, which would cost the next reply.
   bool has_lost_interface() override {
     for (const auto& [cookie, socket] : sockets_) take_error(socket);
-    const int index = bound_interface(sockets_.begin()->second);
-    return index < 0 || has_lost_name(index, facts_.name);
+    return bound_interface(sockets_.begin()->second) < 0;
+  }
+
+  bool needs_tending() const override { return true; }
+
+  bool is_congested() const override {
+    int total = 0;
+    for (const auto& [cookie, socket] : sockets_) {
+      int unsent = 0;
+      ioctl(socket, SIOCOUTQ, &unsent);
+      total += unsent;
+    }
+    return total > most_unsent_bytes;
   }
 
  private:
-  // Replies pass the queueing discipline, so that tcpdump shows them.
+  // Replies pass the queueing discipline, so that they take turns with the host's frames, and
+  // tcpdump shows them.
   void attach(const KernelInterface& interface) {
     const Sockets others = own_sockets(AF_PACKET);
     device_.attach_virtual(
         "net_af_packet",
         fmt::format("iface={},qpairs={},blocksz={},framesz={},framecnt={},qdisc_bypass=0",
-                    interface.name, facts_.queues, slots_per_block * slot_size, slot_size,
-                    ring_slots(facts_.queues)));
+                    interface.name, facts_.queues, packet_slots_per_block * packet_slot_size,
+                    packet_slot_size, slots_));
     sockets_ = own_sockets(AF_PACKET, others);
     std::erase_if(sockets_, [](const auto& entry) { return !has_rings(entry.second); });
+  }
+
+  // Starting writes the interface's MAC back to it. The kernel would then forget its neighbours,
+  // and some NICs would reset. The driver writes through one of its sockets and ignores a failure,
+  // so their numbers stand for something else meanwhile.
+  void start_without_writing_mac(const KernelInterface& interface) {
+    const Descriptor no_socket(eventfd(0, EFD_CLOEXEC));
+    std::map<int, Descriptor> hidden;
+    for (const auto& [cookie, socket] : sockets_) {
+      Descriptor copy(fcntl(socket, F_DUPFD_CLOEXEC, 0));
+      if (!copy || dup3(no_socket.get(), socket, O_CLOEXEC) < 0) fail("cannot start", errno);
+      hidden.emplace(socket, std::move(copy));
+    }
+    device_.start(interface.promiscuous);
+    for (const auto& [socket, copy] : hidden) dup3(copy.get(), socket, O_CLOEXEC);
   }
 
   // The sockets were listening before they had their filter.
   void discard_unfiltered_frames() {
     for (unsigned queue = 0; queue < facts_.queues; ++queue) {
-      for (unsigned count = 0; count < frames_per_port; ++count) {
+      for (unsigned count = 0; count < slots_; ++count) {
         rte_mbuf* buffer = nullptr;
         if (rte_eth_rx_burst(device_.id(), queue, &buffer, 1) == 0) break;
         rte_pktmbuf_free(buffer);
@@ -159,19 +187,22 @@ class AfPacketPort : public Port {
     }
   }
 
+  unsigned slots_;
   Sockets sockets_;
   mutable std::atomic<uint64_t> drops_{0};
 };
 
 }  // namespace
 
-std::unique_ptr<Port> open_af_packet(const PortSpec& spec, unsigned workers,
-                                     std::string fallback_reason) {
+std::unique_ptr<Port> open_af_packet(const PortSpec& spec, const PortPlan& plan,
+                                     const KernelInterface& interface) {
   if (!Descriptor(socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC, 0))) {
     fail("cannot open a packet socket", errno);
   }
-  return std::make_unique<AfPacketPort>(spec, queue_count(spec, workers),
-                                        std::move(fallback_reason));
+  if (!interface.up) {
+    throw Error(fmt::format("{0} is down; run `ip link set {0} up`", interface.name));
+  }
+  return std::make_unique<AfPacketPort>(spec, plan, interface);
 }
 
 }  // namespace leasehold

@@ -1,5 +1,7 @@
 #include <bpf/bpf.h>
 #include <fmt/core.h>
+#include <linux/capability.h>
+#include <linux/if_xdp.h>
 #include <rte_malloc.h>
 #include <sys/socket.h>
 
@@ -8,6 +10,7 @@
 
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/xdp_filter.h"
+#include "dataplane/runtime/kernel/capabilities.h"
 #include "dataplane/runtime/kernel/ethtool.h"
 #include "dataplane/runtime/kernel/own_sockets.h"
 #include "lease-db/error.h"
@@ -27,40 +30,32 @@ void require_xdp_support() {
   }
 }
 
-// On closing, DPDK detaches whichever program is there, so it must never meet a stranger's.
-void require_no_program(const KernelInterface& interface) {
-  if (interface.xdp_program == 0) return;
-  throw Error(fmt::format("XDP program {} is attached already", interface.xdp_program));
-}
-
-// DHCP may hash to any receive queue, so all are bound, whatever the configuration asks for.
-unsigned receive_queues(const std::string& interface) {
-  const Channels channels = read_channels(interface);
-  const unsigned bindable = std::max(channels.combined, 1U);
-  if (channels.combined + channels.receive_only > bindable) {
-    throw Error("the device has receive-only queues, which DPDK cannot bind");
-  }
-  return bindable;
-}
-
 class QueueTaken : public Error {
  public:
   using Error::Error;
 };
 
+template <class T>
+T xdp_option(int socket, int name) {
+  T value{};
+  socklen_t size = sizeof value;
+  getsockopt(socket, SOL_XDP, name, &value, &size);
+  return value;
+}
+
 class AfXdpPort : public Port {
  public:
-  AfXdpPort(const PortSpec& spec, const KernelInterface& interface, unsigned workers)
-      : Port(spec, Driver::af_xdp, receive_queues(interface.name)),
-        tags_(interface.name),
-        index_(interface.index) {
-    facts_.kernel_interface = interface.name;
+  AfXdpPort(const PortSpec& spec, const PortPlan& plan, const KernelInterface& interface)
+      : Port(spec, Driver::af_xdp, count_xdp_queues(interface.name)),
+        index_(interface.index),
+        asks_for_zero_copy_(spec.zero_copy),
+        tags_(index_) {
     const Sockets others = own_sockets(AF_XDP);
     const std::set<int> other_objects = own_bpf_objects();
     try {
-      open(interface, workers);
+      open(interface, plan.workers, others);
     } catch (const Error&) {
-      adopt_objects(other_objects);
+      filter_.emplace(index_, own_bpf_objects(other_objects));
       // After a failure, closing writes to a small block that the driver has just freed. Taking
       // that block again keeps the write away from whatever is allocated next.
       void* freed_block = rte_zmalloc(nullptr, RTE_CACHE_LINE_SIZE, 0);
@@ -68,88 +63,125 @@ class AfXdpPort : public Port {
       rte_free(freed_block);
       throw;
     }
-    adopt_objects(other_objects);
+    filter_.emplace(index_, own_bpf_objects(other_objects));
     sockets_ = own_sockets(AF_XDP, others);
+    const auto options = xdp_option<xdp_options>(by_queue_.front(), XDP_OPTIONS);
+    facts_.zero_copy = (options.flags & XDP_OPTIONS_ZEROCOPY) != 0;
   }
 
   ~AfXdpPort() override { close(sockets_); }
 
+  // The driver's own statistics overrun their arrays on a device of more than 16 queues.
+  uint64_t device_drops() const override {
+    uint64_t drops = 0;
+    for (const int socket : by_queue_) {
+      const auto statistics = xdp_option<xdp_statistics>(socket, XDP_STATISTICS);
+      drops += statistics.rx_dropped + statistics.rx_ring_full;
+    }
+    return drops;
+  }
+
   // The kernel unbinds a socket only when its interface leaves, which may return with its old
   // index.
   bool has_lost_interface() override {
-    is_lost_ = is_lost_ || take_error(sockets_.begin()->second) == ENETDOWN ||
-               has_lost_name(index_, facts_.name);
+    is_lost_ = is_lost_ || take_error(by_queue_.front()) == ENETDOWN;
     return is_lost_;
   }
 
- private:
-  // The driver never closes the filter and its map, and a port may be opened any number of times.
-  void adopt_objects(const std::set<int>& others) {
-    for (const int object : own_bpf_objects(others)) objects_.emplace_back(object);
+  std::string find_fault() override {
+    const std::optional<KernelInterface> interface = look_up_interface(index_);
+    if (!interface) return {};
+    if (interface->xdp_program == 0) return "its XDP filter was detached";
+    if (interface->xdp_program != filter_->id()) return "its XDP filter was replaced";
+    if (!tags_.holds()) return "its device strips VLAN tags again";
+    return has_all_queues(*interface) ? "" : "its device has another number of queues";
   }
 
-  void open(const KernelInterface& interface, unsigned workers) {
-    const XdpFilterFile filter;
-    device_.attach_virtual("net_af_xdp", fmt::format("iface={},queue_count={},xdp_prog={}",
-                                                     interface.name, facts_.queues, filter.path()));
+  // A new port would detach the filter before it attaches one, and each of these resets a NIC.
+  bool mend() override {
+    const std::optional<KernelInterface> interface = look_up_interface(index_);
+    if (!interface || !has_all_queues(*interface) || !filter_->attach()) return false;
+    tags_.restore();
+    return true;
+  }
+
+  int descriptor(uint16_t queue) const override {
+    return asks_for_zero_copy_ ? by_queue_[queue] : -1;
+  }
+
+ private:
+  // In copy mode an empty poll needs no system call. With zero copy the driver makes one, and only
+  // with busy polling is that one that does not block.
+  void open(const KernelInterface& interface, unsigned workers, Sockets known) {
+    const XdpFilterFile file;
+    device_.attach_virtual(
+        "net_af_xdp",
+        fmt::format("iface={},queue_count={},xdp_prog={}{}", interface.name, facts_.queues,
+                    file.path(), asks_for_zero_copy_ ? "" : ",force_copy=1,busy_budget=0"));
     device_.configure(facts_.queues);
+    // All buffers come first, so that a lack of them costs no attaching. A worker sends on the
+    // first queue that it owns.
+    for (unsigned queue = 0; queue < facts_.queues; ++queue)
+      device_.add_pool(queue < workers ? 2 * ring_size : ring_size, BufferPool::Use::af_xdp);
     for (unsigned queue = 0; queue < facts_.queues; ++queue) {
-      // A worker sends on the first queue that it owns.
-      bind_queue(queue, queue < workers ? 2 * ring_size : ring_size);
+      bind_queue(queue);
+      Sockets added = own_sockets(AF_XDP, known);
+      by_queue_.push_back(added.begin()->second);
+      known.merge(added);
     }
     device_.start(interface.promiscuous);
-    remember_own_filter(find_interface(interface.name));
   }
 
-  // The driver attaches the filter first and binds second, and does not tell which failed.
-  void bind_queue(uint16_t queue, unsigned buffers) {
+  // The driver drops the kernel's errno, so its words must tell.
+  void bind_queue(uint16_t queue) {
     try {
-      device_.set_up_queue(queue, ring_size, buffers, BufferPool::Stride::page);
+      device_.set_up_queue(queue, ring_size);
     } catch (const Error& error) {
-      if (find_interface(facts_.name).xdp_program != 0) throw QueueTaken(error.what());
-      throw;
+      if (std::string_view(error.what()).find("xsk socket") == std::string_view::npos) throw;
+      throw QueueTaken(fmt::format("cannot bind queue {}, which another process may hold", queue));
     }
   }
 
-  // The driver forgets to close its sockets, which would keep the queues bound.
+  bool has_all_queues(const KernelInterface& interface) const {
+    try {
+      return count_xdp_queues(interface.name) == facts_.queues;
+    } catch (const Error&) {
+      return false;
+    }
+  }
+
+  // The driver would detach whichever program is there, a stranger's too. It also forgets its
+  // sockets, and the rings of all queues but the first, which would keep them bound.
   void close(const Sockets& sockets) {
+    filter_.reset();
+    const WithoutCapabilities no_detaching(capability(CAP_NET_ADMIN));
     device_.close();
-    for (const auto& [cookie, socket] : own_sockets(AF_XDP)) {
-      if (sockets.contains(cookie)) ::close(socket);
-    }
+    close_and_unmap(sockets, AF_XDP);
   }
 
-  TagsInFrames tags_;
   unsigned index_;
+  bool asks_for_zero_copy_;
+  TagsInFrames tags_;
+  std::optional<XdpFilter> filter_;
   Sockets sockets_;
-  std::vector<Descriptor> objects_;
+  std::vector<int> by_queue_;  // the same sockets
   bool is_lost_ = false;
 };
 
+}  // namespace
+
 // The kernel frees a queue some time after the death of the process that had bound it. Each attempt
 // takes a new device, because a failure leaves the driver's fill ring out of step.
-std::unique_ptr<Port> open_patiently(const PortSpec& spec, unsigned workers) {
+std::unique_ptr<Port> open_af_xdp(const PortSpec& spec, const PortPlan& plan,
+                                  const KernelInterface& interface) {
+  require_xdp_support();
   for (auto pause = 50ms;; pause *= 2) {
-    const KernelInterface interface = find_interface(spec.interface);
-    require_no_program(interface);
     try {
-      return std::make_unique<AfXdpPort>(spec, interface, workers);
+      return std::make_unique<AfXdpPort>(spec, plan, interface);
     } catch (const QueueTaken&) {
       if (pause > 2s) throw;
     }
     std::this_thread::sleep_for(pause);
-  }
-}
-
-}  // namespace
-
-std::unique_ptr<Port> open_af_xdp(const PortSpec& spec, unsigned workers) {
-  try {
-    require_xdp_support();
-    return open_patiently(spec, workers);
-  } catch (const Error& error) {
-    if (spec.driver == Driver::automatic) throw;
-    throw Error(fmt::format("{}; driver = \"af-packet\" does without XDP", error.what()));
   }
 }
 

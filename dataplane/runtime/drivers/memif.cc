@@ -40,16 +40,15 @@ void remove_dead_socket(const std::string& path) {
 
 class MemifPort : public Port {
  public:
-  // The peer must bring as many queues, so there is one unless more are asked for.
-  explicit MemifPort(const PortSpec& spec) : Port(spec, Driver::memif, queue_count(spec, 1)) {
+  MemifPort(const PortSpec& spec, unsigned queues) : Port(spec, Driver::memif, queues) {
     const std::string driver_socket = spec.interface + ".driver";
     remove_dead_socket(driver_socket);
     remove_dead_socket(spec.interface);
     facts_.socket_files = {spec.interface, driver_socket};
-    create_twin(spec);
     device_.attach_virtual("net_memif",
                            fmt::format("role=server,socket={},socket-abstract=no", driver_socket));
-    device_.open(facts_.queues, 0, max_borrowed, /*promiscuous=*/false);
+    device_.set_up(queues, 0, max_borrowed, BufferPool::Use::lent);
+    device_.start(/*promiscuous=*/false);
     facts_.lends_buffers = true;
     relay_.emplace(address_of(spec.interface), address_of(driver_socket), gate_);
   }
@@ -63,6 +62,8 @@ class MemifPort : public Port {
 
 }  // namespace
 
-std::unique_ptr<Port> open_memif(const PortSpec& spec) { return std::make_unique<MemifPort>(spec); }
+std::unique_ptr<Port> open_memif(const PortSpec& spec, const PortPlan& plan) {
+  return std::make_unique<MemifPort>(spec, plan.queues);
+}
 
 }  // namespace leasehold

@@ -42,9 +42,9 @@ class RingPort : public Port, public RingWire {
                                       queues, outward_.all().data(), queues, 0);
     if (id < 0) fail("cannot create a ring port", rte_errno);
     device_.attach(id);
-    device_.open(queues, 0, 2 * capacity + max_borrowed, /*promiscuous=*/false);
+    device_.set_up(queues, 0, 2 * capacity + max_borrowed, BufferPool::Use::lent);
+    device_.start(/*promiscuous=*/false);
     facts_.lends_buffers = true;
-    if (!spec.twin.empty()) create_twin(spec);
   }
 
   // Before its rings go.
@@ -93,8 +93,8 @@ class RingPort : public Port, public RingWire {
 
 }  // namespace
 
-std::unique_ptr<Port> open_rings(const PortSpec& spec, unsigned workers) {
-  return std::make_unique<RingPort>(spec, queue_count(spec, workers));
+std::unique_ptr<Port> open_rings(const PortSpec& spec, const PortPlan& plan) {
+  return std::make_unique<RingPort>(spec, plan.queues);
 }
 
 }  // namespace leasehold

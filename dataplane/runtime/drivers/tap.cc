@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "dataplane/runtime/drivers/drivers.h"
+#include "dataplane/runtime/kernel/twin.h"
 
 namespace leasehold {
 namespace {
@@ -33,18 +34,26 @@ class TapPort : public Port {
  public:
   TapPort(const PortSpec& spec, unsigned queues) : Port(spec, Driver::tap, queues) {
     require_free_tap_name(spec.interface);
-    create_twin(spec);
     const NoFreeSignals polling;
     device_.attach_virtual("net_tap", "iface=" + spec.interface);
     set_queue_length(find_interface(spec.interface), kernel_queue_length);
-    device_.open(queues, descriptors, descriptors, /*promiscuous=*/false);
+    // An "interrupt" of this driver is just its queue's descriptor.
+    device_.set_up(queues, descriptors, descriptors, BufferPool::Use::copied, /*interrupts=*/true);
+    device_.start(/*promiscuous=*/false);
   }
+
+  // The wire works under any name, and in any namespace.
+  std::string find_fault() override {
+    return is_tap_attached(descriptor(0)) ? "" : "its wire was deleted";
+  }
+
+  int descriptor(uint16_t queue) const override { return device_.interrupt_descriptor(queue); }
 };
 
 }  // namespace
 
-std::unique_ptr<Port> open_tap(const PortSpec& spec, unsigned workers) {
-  return std::make_unique<TapPort>(spec, queue_count(spec, workers));
+std::unique_ptr<Port> open_tap(const PortSpec& spec, const PortPlan& plan) {
+  return std::make_unique<TapPort>(spec, plan.queues);
 }
 
 }  // namespace leasehold

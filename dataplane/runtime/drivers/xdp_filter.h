@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "dataplane/runtime/kernel/interfaces.h"
 #include "lease-db/descriptor.h"
 
@@ -15,12 +17,27 @@ class XdpFilterFile {
   Descriptor file_;
 };
 
-// An interface takes its filter along to another namespace, and may bring it back. By then the
-// server has given up CAP_SYS_ADMIN, which asking for a program's name takes.
-void remember_own_filter(const KernelInterface& interface);
+// The filter that DPDK's driver has loaded. It is detached when this ends, and no other program is.
+class XdpFilter {
+ public:
+  // Takes over the driver's descriptors of the program and its map, which the driver never closes.
+  XdpFilter(unsigned interface, const std::set<int>& objects);
+  XdpFilter(const XdpFilter&) = delete;
+  ~XdpFilter();
 
-// Detaches the interface's XDP program if it is Leasehold's. The caller has claimed the interface,
-// so the port that attached it is closed, or its server dead.
-void detach_leftover_filter(const KernelInterface& interface);
+  uint32_t id() const { return id_; }
+  // True if it is attached afterwards. Another program stays.
+  bool attach() const;
+
+ private:
+  int interface_;
+  std::vector<Descriptor> objects_;
+  int program_ = -1;
+  uint32_t id_ = 0;
+};
+
+// Detaches the interface's XDP program if it is Leasehold's, and returns the id of any that stays.
+// The caller has claimed the interface, so the port that attached it is closed, or its server dead.
+uint32_t detach_leftover_filter(const KernelInterface& interface);
 
 }  // namespace leasehold

@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include <array>
+
 #include "dataplane/runtime/kernel/failure.h"
 #include "lease-db/descriptor.h"
 
@@ -21,36 +23,49 @@ int ethtool(const std::string& interface, void* command) {
   return ioctl(handle.get(), SIOCETHTOOL, &request) == 0 ? 0 : errno;
 }
 
-uint32_t read_flags(const std::string& interface) {
+// Empty if it has gone.
+std::string name_of(unsigned index) {
+  std::array<char, IFNAMSIZ> name{};
+  if_indextoname(index, name.data());
+  return name.data();
+}
+
+uint32_t read_flags(unsigned interface) {
   ethtool_value flags = {.cmd = ETHTOOL_GFLAGS};
-  ethtool(interface, &flags);
+  ethtool(name_of(interface), &flags);
   return flags.data;
 }
 
-int write_flags(const std::string& interface, uint32_t value) {
+int write_flags(unsigned interface, uint32_t value) {
   ethtool_value flags = {.cmd = ETHTOOL_SFLAGS, .data = value};
-  return ethtool(interface, &flags);
+  return ethtool(name_of(interface), &flags);
 }
 
 }  // namespace
 
-Channels read_channels(const std::string& interface) {
+// A device that does not tell has one.
+unsigned count_xdp_queues(const std::string& interface) {
   ethtool_channels channels = {.cmd = ETHTOOL_GCHANNELS};
   ethtool(interface, &channels);
-  return {channels.combined_count, channels.rx_count};
-}
-
-TagsInFrames::TagsInFrames(std::string interface)
-    : interface_(std::move(interface)),
-      was_stripping_((read_flags(interface_) & ETH_FLAG_RXVLAN) != 0) {
-  if (!was_stripping_) return;
-  if (const int error = write_flags(interface_, read_flags(interface_) & ~ETH_FLAG_RXVLAN)) {
-    fail("cannot stop the device from stripping VLAN tags", error);
+  const unsigned bindable = std::max(channels.combined_count, 1U);
+  if (channels.combined_count + channels.rx_count > bindable) {
+    throw Error("the device has receive-only queues, which DPDK cannot bind");
   }
+  return bindable;
 }
 
 TagsInFrames::~TagsInFrames() {
   if (was_stripping_) write_flags(interface_, read_flags(interface_) | ETH_FLAG_RXVLAN);
+}
+
+bool TagsInFrames::holds() const { return (read_flags(interface_) & ETH_FLAG_RXVLAN) == 0; }
+
+void TagsInFrames::restore() {
+  if (holds()) return;
+  if (const int error = write_flags(interface_, read_flags(interface_) & ~ETH_FLAG_RXVLAN)) {
+    fail("cannot stop the device from stripping VLAN tags", error);
+  }
+  was_stripping_ = true;
 }
 
 }  // namespace leasehold

@@ -27,6 +27,8 @@ std::optional<KernelInterface> parse_interface(const nlmsghdr& message) {
       .name = attributes.text(IFLA_IFNAME),
       .index = static_cast<unsigned>(header.ifi_index),
       .kind = info.text(IFLA_INFO_KIND),
+      .master = attributes.number<uint32_t>(IFLA_MASTER),
+      .master_kind = info.text(IFLA_INFO_SLAVE_KIND),
       .mtu = attributes.number<uint32_t>(IFLA_MTU),
       .mac = attributes.number<Mac>(IFLA_ADDRESS),
       .ethernet = header.ifi_type == ARPHRD_ETHER,
@@ -85,11 +87,16 @@ void set_attribute(const KernelInterface& interface, uint16_t type, const T& val
   if (const int error = netlink.ask()) fail("cannot configure " + interface.name, error);
 }
 
-// Returns 0 or an errno.
-int query(const std::string& name, unsigned long command, ifreq& request) {
-  const Descriptor handle(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
-  name.copy(request.ifr_name, IFNAMSIZ - 1);
-  return handle && ioctl(handle.get(), command, &request) == 0 ? 0 : errno;
+// By its index, or by its name if that is 0. Some drivers would ask their firmware for statistics.
+std::optional<KernelInterface> look_up(unsigned index, const std::string& name) {
+  Netlink netlink;
+  nlmsghdr* request = netlink.begin(RTM_GETLINK, NLM_F_ACK, subject({.index = index}));
+  if (index == 0) mnl_attr_put_strz(request, IFLA_IFNAME, name.c_str());
+  mnl_attr_put_u32(request, IFLA_EXT_MASK, RTEXT_FILTER_SKIP_STATS);
+  std::optional<KernelInterface> found;
+  const int error = netlink.ask([&](const nlmsghdr& answer) { found = parse_interface(answer); });
+  if (error != 0 && error != ENODEV) fail("cannot read an interface", error);
+  return found;
 }
 
 }  // namespace
@@ -101,26 +108,35 @@ std::vector<KernelInterface> list_interfaces() {
 std::vector<KernelAddress> list_addresses() { return dump<ifaddrmsg>(RTM_GETADDR, parse_address); }
 
 KernelInterface find_interface(const std::string& name) {
-  for (auto& interface : list_interfaces()) {
-    if (interface.name == name) return interface;
-  }
+  if (auto interface = look_up_interface(name)) return *interface;
   throw Error(fmt::format("there is no interface {}; name one that `ip link` lists", name));
 }
 
-bool is_up(const std::string& name) {
-  ifreq request{};
-  return query(name, SIOCGIFFLAGS, request) == 0 && (request.ifr_flags & IFF_UP) != 0;
+// The kernel would also match an alternative name.
+std::optional<KernelInterface> look_up_interface(const std::string& name) {
+  if (name.size() >= IFNAMSIZ) return std::nullopt;
+  const std::optional<KernelInterface> found = look_up(0, name);
+  return found && found->name == name ? found : std::nullopt;
+}
+
+std::optional<KernelInterface> look_up_interface(unsigned index) {
+  return index != 0 ? look_up(index, {}) : std::nullopt;
 }
 
 bool has_carrier(const std::string& name) {
+  const Descriptor handle(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
   ifreq request{};
-  return query(name, SIOCGIFFLAGS, request) == 0 && (request.ifr_flags & IFF_RUNNING) != 0;
+  name.copy(request.ifr_name, IFNAMSIZ - 1);
+  return ioctl(handle.get(), SIOCGIFFLAGS, &request) == 0 && (request.ifr_flags & IFF_RUNNING) != 0;
 }
 
-bool has_lost_name(unsigned index, const std::string& name) {
-  ifreq request{};
-  const int error = query(name, SIOCGIFINDEX, request);
-  return error == 0 ? static_cast<unsigned>(request.ifr_ifindex) != index : error == ENODEV;
+KernelInterface bond_or_self(KernelInterface interface) {
+  while (interface.is_bonded()) {
+    std::optional<KernelInterface> bond = look_up_interface(interface.master);
+    if (!bond) break;
+    interface = std::move(*bond);
+  }
+  return interface;
 }
 
 void set_mac(const KernelInterface& interface, Mac mac) {

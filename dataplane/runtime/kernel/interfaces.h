@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
 
@@ -14,12 +16,17 @@ struct KernelInterface {
   std::string kind;     // "veth", "bridge", "vlan"; empty for hardware
   unsigned parent = 0;  // of a VLAN, if it is in this namespace
   uint16_t vlan = 0;
+  unsigned master = 0;      // the bridge, bond or the like that it is a member of
+  std::string master_kind;  // as `kind`
   unsigned mtu = 1500;
   Mac mac;
   bool ethernet = true;
   bool up = true;
   bool promiscuous = false;
   uint32_t xdp_program = 0;  // its id
+
+  bool is_bonded() const { return master_kind == "bond" || master_kind == "team"; }
+  bool is_bridged() const { return master_kind == "bridge"; }
 };
 
 struct KernelAddress {
@@ -30,11 +37,15 @@ struct KernelAddress {
 std::vector<KernelInterface> list_interfaces();
 std::vector<KernelAddress> list_addresses();
 KernelInterface find_interface(const std::string& name);
-// Cheap enough to poll, and false if there is no such interface.
-bool is_up(const std::string& name);
+// These three are cheap enough to poll.
+std::optional<KernelInterface> look_up_interface(const std::string& name);
+std::optional<KernelInterface> look_up_interface(unsigned index);
+// False if there is no such interface.
 bool has_carrier(const std::string& name);
-// True if that interface is known to be gone, or to bear another name now.
-bool has_lost_name(unsigned index, const std::string& name);
+
+// The bond that the interface is a member of, or else itself. A wire's frames may come on any
+// member.
+KernelInterface bond_or_self(KernelInterface interface);
 
 void set_mac(const KernelInterface& interface, Mac mac);
 void set_queue_length(const KernelInterface& interface, uint32_t frames);

@@ -1,8 +1,13 @@
 #include "dataplane/runtime/kernel/own_sockets.h"
 
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <vector>
 
 namespace leasehold {
 namespace {
@@ -16,6 +21,20 @@ T socket_option(int descriptor, int name) {
   return value;
 }
 
+// Of the files that /proc names so, like "socket:[1234]".
+std::vector<std::pair<char*, char*>> mappings_of(const std::set<std::string>& names) {
+  std::vector<std::pair<char*, char*>> found;
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    if (!names.contains(line.substr(line.rfind(' ') + 1))) continue;
+    void* start = nullptr;
+    void* end = nullptr;
+    (std::istringstream(line) >> start).ignore() >> end;
+    found.emplace_back(static_cast<char*>(start), static_cast<char*>(end));
+  }
+  return found;
+}
+
 }  // namespace
 
 Sockets own_sockets(int family, const Sockets& except) {
@@ -27,6 +46,17 @@ Sockets own_sockets(int family, const Sockets& except) {
     if (!except.contains(cookie)) sockets.emplace(cookie, descriptor);
   }
   return sockets;
+}
+
+void close_and_unmap(const Sockets& sockets, int family) {
+  std::set<std::string> names;
+  for (const auto& [cookie, socket] : own_sockets(family)) {
+    if (!sockets.contains(cookie)) continue;
+    std::error_code ignored;
+    names.insert(std::filesystem::read_symlink("/proc/self/fd/" + std::to_string(socket), ignored));
+    close(socket);
+  }
+  for (const auto& [start, end] : mappings_of(names)) munmap(start, end - start);
 }
 
 int take_error(int socket) { return socket_option<int>(socket, SO_ERROR); }

@@ -13,6 +13,9 @@ using Sockets = std::map<uint64_t, int>;
 // found by looking before and after.
 Sockets own_sockets(int family, const Sockets& except = {});
 
+// Closes those of them that are still open, and unmaps their rings, which would keep them alive.
+void close_and_unmap(const Sockets& sockets, int family);
+
 // The error that the kernel left on a socket, or 0. Asking clears it.
 int take_error(int socket);
 

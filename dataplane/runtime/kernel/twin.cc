@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/if_packet.h>
 #include <linux/if_tun.h>
 #include <net/if.h>
+#include <netinet/if_ether.h>
+#include <netinet/in.h>
 #include <sys/ioctl.h>
 #include <xxhash.h>
 
@@ -56,13 +59,41 @@ void configure(const KernelInterface& interface, std::span<const Prefix> address
   for (const Prefix& prefix : addresses) add_address(interface, prefix);
 }
 
+// RFC 903: a request for the sender's own address, which no host needs to answer.
+void send_rarp(const Descriptor& socket, const KernelInterface& interface) {
+  ether_arp request = {.ea_hdr = {htons(ARPHRD_ETHER), htons(ETH_P_IP), ETH_ALEN, sizeof(in_addr),
+                                  htons(ARPOP_RREQUEST)}};
+  std::memcpy(request.arp_sha, &interface.mac, ETH_ALEN);
+  std::memcpy(request.arp_tha, &interface.mac, ETH_ALEN);
+  const sockaddr_ll everybody = {.sll_family = AF_PACKET,
+                                 .sll_protocol = htons(ETH_P_RARP),
+                                 .sll_ifindex = static_cast<int>(interface.index),
+                                 .sll_halen = ETH_ALEN,
+                                 .sll_addr = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff}};
+  sendto(socket.get(), &request, sizeof request, MSG_DONTWAIT,
+         reinterpret_cast<const sockaddr*>(&everybody), sizeof everybody);
+}
+
 }  // namespace
 
-Twin::Twin(const PortSpec& spec, Mac mac) : name_(twin_name(spec)), tap_(create_tap(name_)) {
-  const KernelInterface interface = find_interface(name_);
-  set_mac(interface, mac ? mac : stable_mac(spec, name_));
+Twin::Twin(const PortSpec& spec, Mac mac) : tap_(create_tap(twin_name(spec))) {
+  const KernelInterface interface = find_interface(twin_name(spec));
+  index_ = interface.index;
+  set_mac(interface, mac ? mac : stable_mac(spec, interface.name));
   configure(interface, spec.addresses);
   for (const TwinVlan& vlan : spec.vlans) configure(add_vlan(interface, vlan.id), vlan.addresses);
+}
+
+std::optional<std::string> Twin::name() const {
+  const std::optional<KernelInterface> interface = look_up_interface(index_);
+  return interface && is_tap_attached(tap_.get()) ? std::optional(interface->name) : std::nullopt;
+}
+
+void Twin::announce() const {
+  const Descriptor sender(socket(AF_PACKET, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  for (const KernelInterface& interface : list_interfaces()) {
+    if (interface.index == index_ || interface.parent == index_) send_rarp(sender, interface);
+  }
 }
 
 void Twin::set_carrier(bool present) const {
@@ -75,6 +106,11 @@ bool Twin::give(Bytes frame) const { return write(tap_.get(), frame.data(), fram
 size_t Twin::take(std::span<uint8_t> room) const {
   const ssize_t size = read(tap_.get(), room.data(), room.size());
   return size > 0 ? size : 0;
+}
+
+bool is_tap_attached(int descriptor) {
+  ifreq request{};
+  return ioctl(descriptor, TUNGETIFF, &request) == 0;
 }
 
 void require_free_tap_name(const std::string& name) { create_tap(name); }

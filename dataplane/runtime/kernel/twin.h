@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "dataplane/runtime/port_spec.h"
 #include "lease-db/descriptor.h"
 #include "lease-db/mac.h"
@@ -13,8 +15,12 @@ class Twin {
   // Without a `mac`, it makes up one that survives a restart.
   Twin(const PortSpec& spec, Mac mac);
 
-  const std::string& name() const { return name_; }
+  // Its name now. None once it is deleted, or in another namespace.
+  std::optional<std::string> name() const;
+  int descriptor() const { return tap_.get(); }
   void set_carrier(bool present) const;
+  // Broadcasts a frame on each of its VLANs, from which switches learn where its MAC is now.
+  void announce() const;
 
   // Neither call blocks, and any thread may give.
   bool give(Bytes frame) const;
@@ -22,9 +28,12 @@ class Twin {
   size_t take(std::span<uint8_t> room) const;
 
  private:
-  std::string name_;
   Descriptor tap_;
+  unsigned index_ = 0;
 };
+
+// False once the interface behind a TAP's descriptor is deleted.
+bool is_tap_attached(int descriptor);
 
 // Throws Error unless this process could create a TAP interface of this name.
 void require_free_tap_name(const std::string& name);

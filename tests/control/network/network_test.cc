@@ -41,6 +41,31 @@ TEST(Survey, VlanThatIsAPortIsServedOnceAndUntagged) {
   EXPECT_EQ(survey(Names{"eth0", "eth0.7"}, trunk_and_vlans, {}).interfaces, expected);
 }
 
+const std::vector<KernelInterface> bridged = {
+    {.name = "eth0", .index = 2, .master = 3, .master_kind = "bridge"},
+    {.name = "br0", .index = 3, .mac = *Mac::parse("02:00:00:00:00:03")},
+    {.name = "eth0.7", .index = 4, .parent = 2, .vlan = 7},
+    {.name = "br0.7", .index = 5, .parent = 3, .vlan = 7},
+    {.name = "br0.8", .index = 6, .parent = 3, .vlan = 8},
+};
+
+TEST(Survey, BridgeSpeaksForItsMemberButForTheMembersOwnVlans) {
+  const Prefix moved = *Prefix::parse("10.0.0.1/24");
+  const Prefix left = *Prefix::parse("fd00::1/64");
+  const std::vector<KernelAddress> addresses = {
+      {2, left}, {2, *Prefix::parse("fe80::2/64")}, {3, moved}};
+  const std::vector<Interface> expected = {
+      {.name = "br0", .kernel_index = 3, .mac = bridged[1].mac, .addresses = {moved, left}},
+      {.name = "eth0.7", .kernel_index = 4, .vlan = 7},
+      {.name = "br0.8", .kernel_index = 6, .vlan = 8}};
+  EXPECT_EQ(survey(Names{"eth0"}, bridged, addresses).interfaces, expected);
+}
+
+TEST(Survey, BridgeThatIsAPortSpeaksOnlyForItself) {
+  const Network network = survey(Names{"eth0", "br0"}, bridged, {});
+  EXPECT_EQ(std::ranges::count(network.interfaces, "br0", &Interface::name), 1);
+}
+
 using Host = PrivateNetwork;
 
 TEST_F(Host, InterfaceIsReadAsTheKernelHasIt) {
@@ -64,10 +89,11 @@ TEST_F(Host, WatcherTellsOfChangesEvenFromBeforeItsStart) {
     });
   };
   ip("address add 10.0.0.1/24 dev server");
-  const NetworkWatcher watcher({"server"}, told, [&](const Network& network) {
-    const std::lock_guard lock(mutex);
-    told = network;
-  });
+  const NetworkWatcher watcher([] { return Names{"server"}; }, told,
+                               [&](const Network& network) {
+                                 const std::lock_guard lock(mutex);
+                                 told = network;
+                               });
   EXPECT_TRUE(hears([&] { return std::ranges::any_of(told.own_addresses, &Address::is_v4); }));
   ip("link set server down");
   EXPECT_TRUE(hears([&] { return !told.interfaces.at(0).up; }));

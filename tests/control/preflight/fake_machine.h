@@ -1,6 +1,8 @@
 #pragma once
 
 #include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <linux/magic.h>
 
 #include <fstream>
 
@@ -8,6 +10,16 @@
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold::preflight {
+
+using Line = testing::Matcher<std::string>;
+
+inline Line failure(const std::string& part) {
+  return AllOf(testing::StartsWith("failure"), testing::HasSubstr(part));
+}
+
+inline Line warning(const std::string& part) {
+  return AllOf(testing::StartsWith("warning"), testing::HasSubstr(part));
+}
 
 // A small /sys, /proc and /dev: two NUMA nodes of four cores, and a card on the second, ready for
 // a server that runs as root. A test breaks one thing.
@@ -21,7 +33,7 @@ class FakeMachine : public testing::Test {
     std::string effective = "000001ffffffffff";
     std::string bounding = "000001ffffffffff";
     std::string cores = "0-7";
-    std::string memlock = "65536";
+    std::string memlock = "8388608";
     bool no_new_privileges = false;
   };
 
@@ -37,6 +49,10 @@ class FakeMachine : public testing::Test {
     for (const char* file : {"/dev/net/tun", "/dev/vfio/vfio", "/dev/vfio/7"}) write(file, "");
     write("/proc/self/uid_map", "         0          0 4294967295");
     link("/proc/self/exe", "/usr/bin/leasehold");
+    write("/proc/meminfo", "MemAvailable:   67108864 kB");
+    write("/var/lib/leasehold/lost+found", "");
+    machine.xdp_queues = [](const std::string&) { return 1; };
+    machine.file_system = [this](const Path&) { return disk; };
     run_as(Process());
   }
 
@@ -96,6 +112,15 @@ class FakeMachine : public testing::Test {
                                            process.memlock));
   }
 
+  void serve(Driver driver, unsigned count = 1) {
+    ports.clear();
+    machine.interfaces.clear();
+    for (unsigned number = 1; number <= count; ++number) {
+      machine.interfaces.push_back({.name = fmt::format("eth{}", number), .index = number});
+      ports.push_back({machine.interfaces.back().name, driver});
+    }
+  }
+
   Report report() const { return check(machine, server, ports); }
 
   // Each finding that is not `ok`, then its commands.
@@ -112,6 +137,7 @@ class FakeMachine : public testing::Test {
   }
 
   TemporaryDirectory directory;
+  FileSystem disk = {.type = EXT4_SUPER_MAGIC, .free_bytes = uint64_t{100} << 30};
   Machine machine{directory.path()};
   std::vector<PortSpec> ports = {{card, Driver::pci}};
   ServerConfig server;

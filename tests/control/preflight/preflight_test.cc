@@ -1,30 +1,24 @@
 #include <gmock/gmock.h>
 #include <sys/fsuid.h>
 
-#include "dataplane/runtime/pci_memory.h"
+#include "dataplane/runtime/sizing.h"
 #include "tests/control/preflight/fake_machine.h"
 
 namespace leasehold::preflight {
 namespace {
 
-using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::StartsWith;
-
-using Line = testing::Matcher<std::string>;
-
-Line failure(const std::string& part) { return AllOf(StartsWith("failure"), HasSubstr(part)); }
-Line warning(const std::string& part) { return AllOf(StartsWith("warning"), HasSubstr(part)); }
 
 using Preflight = FakeMachine;
 
 TEST_F(Preflight, ReadyMachinePassesEveryCheck) {
   EXPECT_THAT(complaints(), IsEmpty());
   EXPECT_TRUE(report().passed());
-  for (const char* topic : {"iommu", "binding", "hugepages", "memlock", "privileges", "cores"})
+  for (const char* topic :
+       {"iommu", "binding", "hugepages", "memlock", "privileges", "cores", "memory", "data-dir"})
     EXPECT_THAT(report().text(), HasSubstr(fmt::format("ok       {}", topic)));
 }
 
@@ -181,7 +175,9 @@ TEST_F(Binding, Ipv6RouteIsWarnedOf) {
 class Hugepages : public FakeMachine {
  protected:
   uint64_t pages(uint64_t cards = 1) const {
-    return (cards * pci_hugepage_bytes(ports[0], server.workers) + (2 << 20) - 1) >> 21;
+    return (cards * needs_of(ports[0], server.workers, server.workers).heap_bytes + (2 << 20) -
+            1) >>
+           21;
   }
   uint64_t bytes() const { return pages() << 21; }
 
@@ -220,7 +216,7 @@ TEST_F(Hugepages, GiganticPageServesAndIsLockedWhole) {
   set_hugepages(0, 0);
   set_pool("/sys/devices/system/node/node1/hugepages/hugepages-1048576kB", 1, 1);
   run_as({.effective = "3400"});
-  EXPECT_THAT(complaints(), ElementsAre(failure("VFIO locks 1024 MiB"), HasSubstr("prlimit")));
+  EXPECT_THAT(complaints(), ElementsAre(failure("must lock 1024 MiB"), HasSubstr("prlimit")));
 }
 
 TEST_F(Hugepages, LimitOnLockingCountsOnlyWithoutTheCapability) {
@@ -276,11 +272,6 @@ TEST_F(Cores, ListedOneFarFromTheCardIsWarnedOf) {
 class Privileges : public FakeMachine {
  protected:
   static constexpr char network_only[] = "3400";  // NET_BIND_SERVICE, NET_ADMIN and NET_RAW
-
-  void serve(Driver driver) {
-    machine.interfaces = {{.name = "eth1"}};
-    ports = {{"eth1", driver}};
-  }
 };
 
 TEST_F(Privileges, CommandKeepsTheCapabilitiesThatAreHeld) {
@@ -292,13 +283,11 @@ TEST_F(Privileges, CommandKeepsTheCapabilitiesThatAreHeld) {
                                         "'/opt/my tools/leasehold'"));
 }
 
-TEST_F(Privileges, XdpsAreNeededByAfXdpAndOnlyWantedByAuto) {
+TEST_F(Privileges, XdpsAreNeededByAfXdpAlone) {
   run_as({.effective = network_only});
   serve(Driver::af_xdp);
   EXPECT_THAT(complaints().at(0), failure("lacks cap_ipc_lock,cap_bpf;"));
   serve(Driver::automatic);
-  EXPECT_THAT(complaints().at(0), warning("auto takes af-packet"));
-  serve(Driver::af_packet);
   EXPECT_THAT(complaints(), IsEmpty());
 }
 
@@ -326,8 +315,8 @@ TEST_F(Privileges, LowPortsMayBeOpenToAll) {
 
 TEST_F(Privileges, GroupsFileIsGivenToTheUser) {
   run_as({.user = 998});
-  for (const char* file : {"/dev/net/tun", "/dev/vfio/vfio"})
-    permissions(at(file), std::filesystem::perms(0666));
+  for (const char* file : {"/dev/net/tun", "/dev/vfio/vfio", "/var/lib/leasehold"})
+    permissions(at(file), std::filesystem::perms(0777));
   permissions(at("/dev/vfio/7"), std::filesystem::perms::none);
   const int user = setfsuid(998);  // root would get in anyway
   const auto lines = complaints();

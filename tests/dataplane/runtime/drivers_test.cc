@@ -18,7 +18,9 @@
 namespace leasehold {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
+using testing::Ne;
 
 // A packet socket on the far end of a wire.
 class Peer {
@@ -122,6 +124,9 @@ TEST_P(EachDriver, LeavesArpToTheKernel) {
                  "0000000000000a000001"));
   const Buffer reply = peer_->next([](Bytes frame) { return load_be16(&frame[12]) == ETH_P_ARP; });
   ASSERT_FALSE(reply.empty());
+  if (GetParam() == Driver::tap) {
+    EXPECT_EQ(reply.size(), size_t{ETH_ZLEN});
+  }
   EXPECT_EQ(Mac::from(&reply[6]), find_interface(server_->runtime.ports()[0].kernel_interface).mac);
 }
 
@@ -130,10 +135,15 @@ INSTANTIATE_TEST_SUITE_P(Drivers, EachDriver,
 
 using Ports = PrivateNetwork;
 
-TEST_F(Ports, AutoTakesXdpAndDetachesItOnClosing) {
+TEST_F(Ports, AutoTakesAfPacketAndAttachesNothing) {
+  const EchoServer server({shared(Driver::automatic)});
+  EXPECT_EQ(server.runtime.ports()[0].driver, Driver::af_packet);
+  EXPECT_EQ(find_interface("server").xdp_program, 0U);
+}
+
+TEST_F(Ports, XdpDetachesItsFilterOnClosing) {
   {
-    const EchoServer server({shared(Driver::automatic)});
-    EXPECT_EQ(server.runtime.ports()[0].driver, Driver::af_xdp);
+    const EchoServer server({shared(Driver::af_xdp)});
     EXPECT_NE(find_interface("server").xdp_program, 0U);
   }
   EXPECT_EQ(find_interface("server").xdp_program, 0U);
@@ -168,24 +178,10 @@ TEST_F(Ports, XdpWaitsForAQueueThatIsStillBound) {
   EXPECT_EQ(peer.next_probe(), Probe{}.frame());
 }
 
-TEST_F(Ports, AutoSaysWhyItTookAfPacket) {
-  ip("link add fabric up type bridge");
+TEST_F(Ports, XdpRefusesQueuesThatItCannotBind) {
   ip("link add many up numrxqueues 4 numtxqueues 4 type veth peer numrxqueues 4 numtxqueues 4");
-  const EchoServer server({{.interface = "fabric"}, {.interface = "many"}});
-  EXPECT_EQ(server.runtime.ports()[0].driver, Driver::af_packet);
-  EXPECT_THAT(server.runtime.ports()[0].fallback_reason, HasSubstr("bridge"));
-  EXPECT_THAT(server.runtime.ports()[1].fallback_reason, HasSubstr("queues"));
-}
-
-TEST_F(Ports, AutoAnswersWithAfPacketWhereXdpDoesNotAttach) {
-  ip("link set client mtu 9000");
-  ip("link set server mtu 9000");
-  EchoServer server({shared(Driver::automatic)});
-  server.start();
-  EXPECT_EQ(server.runtime.ports()[0].driver, Driver::af_packet);
-  const Peer peer("client");
-  peer.send(Probe{}.frame());
-  EXPECT_EQ(peer.next_probe(), Probe{}.frame());
+  EXPECT_THAT(error_of([] { EchoServer({{"many", Driver::af_xdp}}); }),
+              AllOf(HasSubstr("port many: the device has receive-only"), HasSubstr("af-packet")));
 }
 
 void attach_passing_program(const char* name) {
@@ -203,9 +199,54 @@ TEST_F(Ports, StrangersXdpProgramStays) {
   EXPECT_EQ(find_interface("server").xdp_program, program);
 }
 
-TEST_F(Ports, DeadServersXdpProgramIsReplaced) {
+TEST_F(Ports, ClosingLeavesTheProgramThatReplacedTheFilter) {
+  std::optional<EchoServer> server(std::vector{shared(Driver::af_xdp)});
+  attach_passing_program("firewall");
+  const uint32_t program = find_interface("server").xdp_program;
+  server.reset();
+  EXPECT_EQ(find_interface("server").xdp_program, program);
+}
+
+// Detaching would reset a NIC, and the leftover passes every frame.
+TEST_F(Ports, DeadServersXdpProgramIsReplacedByXdpAndLeftByAuto) {
   attach_passing_program("leasehold_dhcp");
-  EXPECT_EQ(EchoServer({shared(Driver::automatic)}).runtime.ports()[0].driver, Driver::af_xdp);
+  const uint32_t leftover = find_interface("server").xdp_program;
+  EchoServer({shared(Driver::automatic)}).start();
+  EXPECT_EQ(find_interface("server").xdp_program, leftover);
+  const EchoServer server({shared(Driver::af_xdp)});
+  EXPECT_THAT(find_interface("server").xdp_program, AllOf(Ne(0U), Ne(leftover)));
+}
+
+// A permanent neighbour goes with any change of the MAC, even to the same one.
+TEST_F(Ports, AfPacketDoesNotWriteTheInterfacesMac) {
+  ip("neighbour add 10.0.0.9 lladdr 02:00:00:00:00:09 dev server");
+  EchoServer({shared(Driver::af_packet)}).start();
+  ip("neighbour get 10.0.0.9 dev server >/dev/null");
+}
+
+TEST_F(Ports, OneFlowSpillsIntoTheOtherRingsOfAfPacket) {
+  EchoServer server({{.interface = "server", .queues = 16}});
+  const Peer peer("client");
+  for (int count = 0; count < 6000; ++count) peer.send(Probe{}.frame());
+  server.start();
+  EXPECT_TRUE(eventually([&] { return server.runtime.counters(0).received == 6000; }));
+}
+
+TEST_F(Ports, DropsAreStillCountedOnceThePortIsMended) {
+  for (const Driver driver : {Driver::af_xdp, Driver::af_packet}) {
+    EchoServer server({shared(driver)});
+    const Peer peer("client");
+    for (int count = 0; count < 10'000; ++count) peer.send(Probe{}.frame());
+    ASSERT_TRUE(eventually([&] { return server.runtime.counters(0).device_drops > 0; }));
+    ip("link delete server");
+    const uint64_t drops = server.runtime.counters(0).device_drops;
+    ASSERT_TRUE(server.runtime.withdraw_if_faulty(0));
+    EXPECT_TRUE(server.runtime.awaits_interface(0));
+    ip("link add server up type veth peer name client");
+    ip("link set client up");
+    server.runtime.mend(0);
+    EXPECT_EQ(server.runtime.counters(0).device_drops, drops);
+  }
 }
 
 TEST_F(Ports, LiveServerKeepsItsInterface) {

@@ -1,4 +1,4 @@
-#include "control/privileges/capabilities.h"
+#include "dataplane/runtime/kernel/capabilities.h"
 
 #include <linux/capability.h>
 #include <sys/prctl.h>
@@ -35,6 +35,10 @@ bool keep_only(Capabilities kept) {
 bool put_into_effect(Capabilities wanted) {
   return change_sets(wanted,
                      [](Sets& sets, uint32_t half) { sets.effective |= sets.permitted & half; });
+}
+
+WithoutCapabilities::WithoutCapabilities(Capabilities suspended) : suspended_(suspended) {
+  change_sets(suspended, [](Sets& sets, uint32_t half) { sets.effective &= ~half; });
 }
 
 // The bounding set limits only what exec grants, so all of it can go. Without CAP_SETPCAP it

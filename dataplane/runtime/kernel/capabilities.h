@@ -17,6 +17,18 @@ bool keep_only(Capabilities kept);
 // Puts into effect those of `wanted` that the thread still may.
 bool put_into_effect(Capabilities wanted);
 
+// While this lives, the thread acts without these. It keeps a library from changing what it should
+// leave alone.
+class WithoutCapabilities {
+ public:
+  explicit WithoutCapabilities(Capabilities suspended);
+  WithoutCapabilities(const WithoutCapabilities&) = delete;
+  ~WithoutCapabilities() { put_into_effect(suspended_); }
+
+ private:
+  Capabilities suspended_;
+};
+
 // No program that this thread runs gains a privilege: not by being root, set-user-ID or setcap.
 bool forbid_new_privileges();
 
