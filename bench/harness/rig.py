@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.lab.net import Lab, LabError, Word, veth
+from tools.lab.nic import tap_nic
 from tools.lab.server import program
 
 INTERFACE = "eth0"
@@ -72,10 +73,18 @@ def with_pool(cidr: str) -> Subnet:
     return Subnet(cidr, str(first), str(first + POOL_SIZE - 1))
 
 
-class Rig:
-    """A server's namespace and a generator's, joined by a veth or by a memif socket."""
+@dataclass(frozen=True)
+class Nic:
+    """A multi-queue TAP device. The program that plays its hardware has the generator's core."""
 
-    def __init__(self, lab: Lab, family: Family, memif: bool) -> None:
+    queues: int
+    busy_queues: int
+
+
+class Rig:
+    """A server's namespace and a generator's, joined by a veth, a NIC or a memif socket."""
+
+    def __init__(self, lab: Lab, family: Family, memif: bool, nic: Nic | None) -> None:
         self.family = family
         self.directory = lab.directory
         # Socket paths must be short, wherever the data lies.
@@ -83,18 +92,23 @@ class Rig:
         self.server = lab.namespace("server")
         self.generator = lab.namespace("generator")
         self.memif = self.run_directory / "memif.sock" if memif else None
-        if not memif:
+        if nic:
+            hardware = tap_nic(self.server, INTERFACE, self.generator, INTERFACE, nic.queues,
+                               nic.busy_queues)
+            os.sched_setaffinity(hardware.pid, CORES[-1:])
+        elif not memif:
             veth(self.server, INTERFACE, self.generator, INTERFACE)
-            self._address_veth()
+        if not memif:
+            self._address_wire()
 
     def also_carrying(self, family: Family) -> "Rig":
         """The same veth, for a second family."""
         other = copy.copy(self)
         other.family = family
-        other._address_veth()
+        other._address_wire()
         return other
 
-    def _address_veth(self) -> None:
+    def _address_wire(self) -> None:
         family = self.family
         self.server.add_address(INTERFACE, family.on_wire(family.server))
         self.server.ip(f"route add {family.all_links} via {family.generator}")
@@ -138,6 +152,7 @@ class Rig:
 
 
 @contextlib.contextmanager
-def fresh_rig(data_directory: Path, family: Family, memif: bool = False) -> Iterator[Rig]:
+def fresh_rig(data_directory: Path, family: Family, memif: bool = False,
+              nic: Nic | None = None) -> Iterator[Rig]:
     with tempfile.TemporaryDirectory(dir=data_directory) as directory, Lab(Path(directory)) as lab:
-        yield Rig(lab, family, memif)
+        yield Rig(lab, family, memif, nic)

@@ -130,19 +130,26 @@ class Namespace:
         self._processes.append(process)
         return process
 
-    def packet_socket(self, interface: str) -> socket.socket:
-        """Sends and receives whole frames. A thread comes in here just to open it."""
-        def enter_and_open() -> socket.socket:
-            every_protocol = 3
+    def call(self, function: Callable[[], T]) -> T:
+        """A thread comes in here just for that. The sockets that it opens stay in here."""
+        def enter_and_call() -> T:
             with self.path.open() as handle:
                 if ctypes.CDLL(None).setns(handle.fileno(), 0) != 0:
                     raise LabError(f"cannot enter the namespace {self.name}")
+            return function()
+
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(enter_and_call).result()
+
+    def packet_socket(self, interface: str) -> socket.socket:
+        """Sends and receives whole frames."""
+        def open_socket() -> socket.socket:
+            every_protocol = 3
             opened = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
             opened.bind((interface, every_protocol))
             return opened
 
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(enter_and_open).result()
+        return self.call(open_socket)
 
     def ip(self, arguments: str) -> str:
         return self.run("ip", *arguments.split()).stdout

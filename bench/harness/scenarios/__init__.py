@@ -6,9 +6,9 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 from types import ModuleType
 
 from bench.harness.scenarios import (acks, changes, cluster, durable, failover, flood, hostfiles,
-                                     idle, import_leases, latency, management, memif, monitoring,
-                                     others, overload, perfdhcp, scaling, soak, startup, sustained,
-                                     sweep, worker, workers)
+                                     idle, import_leases, latency, management, memif, modes,
+                                     monitoring, others, overload, perfdhcp, queues, scaling, soak,
+                                     startup, sustained, sweep, transfer, worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -31,6 +31,9 @@ USUAL: dict[str, ModuleType] = {
     "acks": acks,
     "perfdhcp": perfdhcp,
     "idle": idle,
+    "modes": modes,
+    "queues": queues,
+    "transfer": transfer,
     "changes": changes,
     "hostfiles": hostfiles,
     "import": import_leases,
