@@ -73,7 +73,9 @@ std::string describe(const LinkState& link) {
 }  // namespace
 
 void log_ports(const Runtime& runtime) {
-  for (const PortFacts& port : runtime.ports()) log_port(port);
+  for (const PortFacts& port : runtime.ports()) {
+    if (port.fault.empty()) log_port(port);
+  }
   if (runtime.cores().empty()) return;
   log::info("the workers' cores: {}", fmt::to_string(fmt::join(runtime.cores(), ", ")));
 }
@@ -101,7 +103,7 @@ void check_interfaces(const Network& network, const Runtime& runtime, Warnings& 
 PortWatch::PortWatch(Runtime& runtime, Warnings& warnings)
     : runtime_(runtime), warnings_(warnings) {
   for (const PortFacts& port : runtime.ports())
-    ports_.push_back({static_cast<uint16_t>(ports_.size()), port.name, is_pci(port)});
+    ports_.push_back({static_cast<uint16_t>(ports_.size()), port.name, is_pci(port), port.fault});
 }
 
 std::chrono::microseconds PortWatch::step() {
@@ -109,6 +111,8 @@ std::chrono::microseconds PortWatch::step() {
     try {
       keep_in_service(port);
       if (port.is_pci && port.fault.empty()) follow_link(port);
+    } catch (const WorkersStopped&) {
+      throw;
     } catch (const std::exception& failure) {
       port.pause = std::clamp(2 * port.pause, 1s, longest_pause);
       port.next_try = std::chrono::steady_clock::now() + port.pause;

@@ -20,12 +20,16 @@ std::string_view name_of(Driver driver) {
 
 }  // namespace
 
+PortFacts basic_facts(const PortSpec& spec, Driver driver, unsigned queues) {
+  return {.name = spec.interface,
+          .driver = driver,
+          .driver_name = name_of(driver),
+          .queues = queues,
+          .queues_asked_for = driver != Driver::af_xdp ? spec.queues : 0};
+}
+
 Port::Port(const PortSpec& spec, Driver driver, unsigned queues)
-    : facts_{.name = spec.interface,
-             .driver = driver,
-             .driver_name = name_of(driver),
-             .queues = queues,
-             .queues_asked_for = driver != Driver::af_xdp ? spec.queues : 0} {}
+    : facts_(basic_facts(spec, driver, queues)) {}
 
 uint64_t Port::device_drops() const {
   rte_eth_stats stats{};

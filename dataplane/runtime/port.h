@@ -17,6 +17,9 @@ struct PortPlan {
   bool spin = false;
 };
 
+// What is known of a port before its device opens.
+PortFacts basic_facts(const PortSpec& spec, Driver driver, unsigned queues);
+
 // An open port. Each driver derives from it, and opens the device in its constructor.
 class Port {
  public:

@@ -18,6 +18,13 @@ std::unique_ptr<Port> open_own_wire(const PortSpec& spec, const PortPlan& plan) 
 
 PortSlot::PortSlot(PortSpec spec, const PortPlan& plan) : spec_(std::move(spec)), plan_(plan) {
   if (spec_.is_shared()) shared_.emplace(spec_.interface);
+  // A packet socket cannot be bound while its interface is down, as it may be early in a boot.
+  if (spec_.is_af_packet() && shared_->is_down()) {
+    facts_ = basic_facts(spec_, Driver::af_packet, plan_.queues);
+    facts_.kernel_interface = spec_.interface;
+    facts_.fault = "its interface is down";
+    return;
+  }
   mend();
   restore();
 }

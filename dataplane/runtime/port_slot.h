@@ -11,7 +11,7 @@ namespace leasehold {
 // identity or the twin, and the device's counts.
 class PortSlot {
  public:
-  // Opens the port, or throws Error.
+  // Opens the port, or throws Error. One that awaits its interface begins out of service.
   PortSlot(PortSpec spec, const PortPlan& plan);
 
   // These are for one thread.

@@ -169,8 +169,12 @@ struct Runtime::Parts {
     const std::scoped_lock lock(mutex);
     const bool were_running = !threads.empty();
     stop_threads();
-    change();
-    if (were_running) start_threads();
+    try {
+      change();
+      if (were_running) start_threads();
+    } catch (const std::exception& failure) {
+      throw WorkersStopped(fmt::format("the workers cannot go on: {}", failure.what()));
+    }
   }
 
   std::mutex mutex;  // for the threads and their wiring
@@ -192,7 +196,9 @@ Runtime::Runtime(RuntimeOptions options) {
   parts_ = std::make_unique<Parts>(options, needs);
   parts_->open(options, queues);
   parts_->make_workers(options.workers);
-  for (size_t port = 0; port < options.ports.size(); ++port) parts_->deal_queues(port);
+  for (size_t port = 0; port < options.ports.size(); ++port) {
+    if (parts_->slots[port].port() != nullptr) parts_->deal_queues(port);
+  }
   parts_->choose_cores_near_devices();
 }
 

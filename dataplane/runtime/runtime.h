@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <stdexcept>
 
 #include "dataplane/engine/service.h"
 #include "dataplane/runtime/port_facts.h"
@@ -20,10 +21,17 @@ struct RuntimeOptions {
   std::vector<unsigned> cores;
 };
 
+// The workers were halted and could not go on, so no port is served.
+class WorkersStopped : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // The ports, and the threads that poll them. A process has one at a time.
 class Runtime {
  public:
-  // Opens every port, or throws Error. DPDK starts a thread here, which inherits the signal mask.
+  // Opens every port that does not await its interface, or throws Error. DPDK starts a thread here,
+  // which inherits the signal mask.
   explicit Runtime(RuntimeOptions options);
   ~Runtime();
 
@@ -32,7 +40,8 @@ class Runtime {
   void stop();
 
   // These four are for one thread. Withdrawing and mending each halt the workers for as long as it
-  // takes to start a thread; their frames wait in the rings meanwhile.
+  // takes to start a thread; their frames wait in the rings meanwhile. They may throw
+  // WorkersStopped.
   //
   // Takes a port that has stopped receiving out of service. True if it did; its facts say why.
   bool withdraw_if_faulty(uint16_t port);

@@ -86,6 +86,11 @@ bool SharedInterface::is_up() {
   return now && now->up;
 }
 
+bool SharedInterface::is_down() {
+  const std::optional<KernelInterface> now = locate();
+  return now && now->ethernet && !now->up;
+}
+
 void SharedInterface::describe(PortFacts& facts) const {
   facts.kernel_interface = served_.name;
   facts.new_name = named_.name != name_ ? named_.name : "";

@@ -23,6 +23,8 @@ class SharedInterface {
   // Why its open port must be closed and opened anew; empty if it need not.
   std::string find_move(Port& port);
   bool is_up();
+  // False too for one that is missing or not Ethernet.
+  bool is_down();
   // Its names, as last seen.
   void describe(PortFacts& facts) const;
 

@@ -51,6 +51,23 @@ def check_ready(server):
     Api(server)("GET", "/readyz")
 
 
+@every_driver
+def test_interface_that_is_down_at_the_start_is_served_once_it_is_up(network, driver):
+    other = network.probe(machine_on_own_cable(network, 1))
+    network.plug_nic(QUEUES)
+    network.host.ip("link set nic0 down")
+    ports = port("nic0", driver) + port("eth1")
+    server = start(network, AS_NOBODY + ports + rack(0) + rack(1), workers=2)
+    await_warning(server, "nic0 is down")
+    assert not first_port(server)["up"]
+    assert in_rack(1, other.acquire(mac(1)).address)
+
+    network.host.ip("link set nic0 up")
+
+    check_ready(server)
+    check_every_queue(network)
+
+
 def test_detached_filter_is_attached_again(network):
     server = serve(network, "af-xdp")
     program = xdp_program(network)

@@ -62,9 +62,10 @@ bool TagsInFrames::holds() const { return (read_flags(interface_) & ETH_FLAG_RXV
 
 void TagsInFrames::restore() {
   if (holds()) return;
-  if (const int error = write_flags(interface_, read_flags(interface_) & ~ETH_FLAG_RXVLAN)) {
-    fail("cannot stop the device from stripping VLAN tags", error);
-  }
+  const int error = write_flags(interface_, read_flags(interface_) & ~ETH_FLAG_RXVLAN);
+  // A driver may accept the change and ignore it.
+  if (!holds())
+    fail("cannot stop the device from stripping VLAN tags", error != 0 ? error : ENOTSUP);
   was_stripping_ = true;
 }
 
