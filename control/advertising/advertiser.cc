@@ -81,6 +81,7 @@ void Advertiser::follow(const Config& config, const Topology& topology) {
     Advertisement advertisement = advertisement_for(attachment, advertised, unheard);
     if (advertisement.on_link.empty()) continue;
     const unsigned index = attachment.interface.kernel_index;
+    if (wires.contains(index)) continue;  // ports that are members of one bridge
     try {
       auto wire = wires_.contains(index) ? std::move(wires_[index])
                                          : std::make_unique<Wire>(attachment.interface);

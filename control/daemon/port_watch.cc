@@ -106,25 +106,32 @@ PortWatch::PortWatch(Runtime& runtime, Warnings& warnings)
     ports_.push_back({static_cast<uint16_t>(ports_.size()), port.name, is_pci(port), port.fault});
 }
 
+// One port a step, because mending all of them could outlast the watchdog.
 std::chrono::microseconds PortWatch::step() {
-  for (Watched& port : ports_) {
-    try {
-      keep_in_service(port);
-      if (port.is_pci && port.fault.empty()) follow_link(port);
-    } catch (const WorkersStopped&) {
-      throw;
-    } catch (const std::exception& failure) {
-      port.pause = std::clamp(2 * port.pause, 1s, longest_pause);
-      port.next_try = std::chrono::steady_clock::now() + port.pause;
-      set_warning("fault", port.name,
-                  fmt::format("{}, and it is tried again: {}",
-                              port.fault.empty() ? "it cannot be checked"
-                                                 : port.fault + "; the port does not open",
-                              failure.what()));
-    }
+  if (next_ < ports_.size()) {
+    watch(ports_[next_++]);
+    return {};
   }
+  next_ = 0;
   for (const PortFacts& port : runtime_.ports()) warn_of_departures(port);
   return 250ms;
+}
+
+void PortWatch::watch(Watched& port) {
+  try {
+    keep_in_service(port);
+    if (port.is_pci && port.fault.empty()) follow_link(port);
+  } catch (const WorkersStopped&) {
+    throw;
+  } catch (const std::exception& failure) {
+    port.pause = std::clamp(2 * port.pause, 1s, longest_pause);
+    port.next_try = std::chrono::steady_clock::now() + port.pause;
+    set_warning("fault", port.name,
+                fmt::format("{}, and it is tried again: {}",
+                            port.fault.empty() ? "it cannot be checked"
+                                               : port.fault + "; the port does not open",
+                            failure.what()));
+  }
 }
 
 void PortWatch::keep_in_service(Watched& port) {
@@ -135,7 +142,12 @@ void PortWatch::keep_in_service(Watched& port) {
   if (port.fault.empty()) return set_warning("fault", port.name, {});
   if (runtime_.awaits_interface(port.index)) {
     port.pause = {};
-    return set_warning("fault", port.name, port.fault + "; it is served again once that is up");
+    const std::string other = runtime_.ports()[port.index].served_by;
+    return set_warning("fault", port.name,
+                       other.empty() ? port.fault + "; it is served again once that is up"
+                                     : fmt::format("port {} serves the same wire; one port is "
+                                                   "enough for a bond",
+                                                   other));
   }
   if (port.pause != 0s && std::chrono::steady_clock::now() < port.next_try) return;
   if (port.pause == 0s) set_warning("fault", port.name, port.fault + "; it is being mended");

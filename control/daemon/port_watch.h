@@ -37,6 +37,7 @@ class PortWatch {
     std::chrono::steady_clock::time_point next_try;
   };
 
+  void watch(Watched& port);
   void keep_in_service(Watched& port);
   void follow_link(Watched& port);
   void warn_of_departures(const PortFacts& port);
@@ -46,6 +47,7 @@ class PortWatch {
   Runtime& runtime_;
   Warnings& warnings_;
   std::vector<Watched> ports_;
+  size_t next_ = 0;
 };
 
 }  // namespace leasehold

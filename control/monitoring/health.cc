@@ -29,7 +29,8 @@ Cause why_not_in_role(cluster::Role role) {
 
 Cause why_port_is_out(const Runtime& runtime) {
   for (const PortFacts& port : runtime.ports()) {
-    if (!port.fault.empty()) return "a port has stopped receiving, and is not yet mended";
+    if (!port.fault.empty() && port.served_by.empty())
+      return "a port has stopped receiving, and is not yet mended";
   }
   return std::nullopt;
 }

@@ -13,7 +13,9 @@ class Gate;
 struct PortPlan {
   unsigned queues = 1;
   unsigned workers = 1;
-  unsigned packet_queues_in_all = 1;  // of the af-packet ports, which share what may be locked
+  // The af-packet ports share what may be locked with each other, and with PCI devices.
+  unsigned packet_queues_in_all = 1;
+  uint64_t bytes_locked_for_pci = 0;
   bool spin = false;
 };
 
@@ -49,8 +51,8 @@ class Port {
   //
   // If polling the queue costs a system call: what becomes readable with a frame. Else negative.
   virtual int descriptor(uint16_t /*queue*/) const { return -1; }
-  // Whether the two calls below do anything.
-  virtual bool needs_tending() const { return false; }
+  // Whether either of the two calls below does anything.
+  virtual bool needs_care() const { return false; }
   // On each turn.
   virtual void tend(uint16_t /*queue*/) const {}
   // Whether further replies would crowd out the host's own frames. It costs a system call.

@@ -8,10 +8,11 @@ namespace leasehold {
 struct PortFacts {
   std::string name;  // as configured
   // The interface of that name, under a later name, or the bond that it has joined; or the twin.
-  // Empty for rings.
+  // Empty for rings, and while another port has its wire.
   std::string kernel_interface;
   std::string new_name;               // of the configured interface, if it was renamed
   std::string fault;                  // why it is out of service; empty while it receives
+  std::string served_by;              // the port that has its wire, if that is why
   Driver driver = Driver::automatic;  // the one in use
   std::string_view driver_name;       // "af-xdp"
   std::string fallback_reason;        // why af-packet stands in for af-xdp; else empty

@@ -16,17 +16,15 @@ std::unique_ptr<Port> open_own_wire(const PortSpec& spec, const PortPlan& plan) 
 
 }  // namespace
 
-PortSlot::PortSlot(PortSpec spec, const PortPlan& plan) : spec_(std::move(spec)), plan_(plan) {
-  if (spec_.is_shared()) shared_.emplace(spec_.interface);
-  // A packet socket cannot be bound while its interface is down, as it may be early in a boot.
-  if (spec_.is_af_packet() && shared_->is_down()) {
-    facts_ = basic_facts(spec_, Driver::af_packet, plan_.queues);
-    facts_.kernel_interface = spec_.interface;
-    facts_.fault = "its interface is down";
-    return;
-  }
-  mend();
-  restore();
+PortSlot::PortSlot(PortSpec spec, const PortPlan& plan)
+    : spec_(std::move(spec)),
+      plan_(plan),
+      facts_(basic_facts(spec_, spec_.is_af_packet() ? Driver::af_packet : spec_.driver,
+                         plan.queues)) {
+  facts_.fault = "its interface was not ready at the start";
+  if (!spec_.is_shared()) return;
+  shared_.emplace(spec_.interface);
+  facts_.kernel_interface = spec_.interface;
 }
 
 LinkState PortSlot::follow_link() {
@@ -39,7 +37,7 @@ LinkState PortSlot::follow_link() {
   return link_ = std::move(now);
 }
 
-std::string PortSlot::find_fault() {
+std::string PortSlot::inspect() {
   remedy_ = Remedy::new_port;
   std::string fault = shared_ ? shared_->find_move(*port_) : "";
   if (!fault.empty()) return fault;
@@ -60,6 +58,16 @@ void PortSlot::withdraw(std::string fault) {
     earlier_.device_errors += port_->device_errors();
   }
   if (remedy_ == Remedy::new_port) close();
+}
+
+std::optional<KernelInterface> PortSlot::locate_interface() {
+  return shared_ ? shared_->locate() : std::nullopt;
+}
+
+void PortSlot::set_served_by(std::string port) {
+  const std::scoped_lock lock(mutex_);
+  if (!port.empty()) facts_.kernel_interface.clear();
+  facts_.served_by = std::move(port);
 }
 
 void PortSlot::mend() {

@@ -11,7 +11,7 @@ namespace leasehold {
 // identity or the twin, and the device's counts.
 class PortSlot {
  public:
-  // Opens the port, or throws Error. One that awaits its interface begins out of service.
+  // It begins out of service.
   PortSlot(PortSpec spec, const PortPlan& plan);
 
   // These are for one thread.
@@ -22,11 +22,15 @@ class PortSlot {
   const Twin* twin() const { return twin_ ? &*twin_ : nullptr; }
   // Asks the device, and passes the news on through the twin.
   LinkState follow_link();
-  // Why it has stopped receiving; empty if it has not.
-  std::string find_fault();
+  // Brings the facts up to date. Returns why it has stopped receiving; empty if it has not.
+  std::string inspect();
   // Once no worker polls it.
   void withdraw(std::string fault);
-  bool awaits_interface() { return shared_ && !shared_->is_up(); }
+  bool is_shared() const { return shared_.has_value(); }
+  // The one that it would open now, unless that is missing or the port owns its wire.
+  std::optional<KernelInterface> locate_interface();
+  // While it is out of service. Empty if no other port has its wire.
+  void set_served_by(std::string port);
   // Throws Error, and may be tried again.
   void mend();
   // Once workers poll it again. It brings the facts up to date.

@@ -44,7 +44,7 @@ QueuePair::QueuePair(const Port& port, const Twin* twin, uint16_t port_index, ui
       checksum_offload_(port.facts().checksum_offload),
       has_interrupt_(port.facts().interrupts),
       lends_buffers_(port.facts().lends_buffers),
-      needs_care_(port.needs_tending() || port.descriptor(queue) >= 0) {
+      needs_care_(port.needs_care() || port.descriptor(queue) >= 0) {
   frames_.fill({.port = port_});
   if (port.descriptor(queue) >= 0) idle_.emplace(port.descriptor(queue));
   if (twin != nullptr && queue == 0) twin_idle_.emplace(twin->descriptor());

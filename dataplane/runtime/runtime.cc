@@ -75,15 +75,38 @@ struct Runtime::Parts {
         eal(std::move(options.log), {ready_pci_devices(options.ports), needs.heap_bytes}),
         interrupts(options.ports.size()) {}
 
-  void open(const RuntimeOptions& options, std::span<const unsigned> queues) {
+  void open(const RuntimeOptions& options, std::span<const unsigned> queues,
+            const PortNeeds& needs) {
     PortPlan plan = {.workers = options.workers, .packet_queues_in_all = 0, .spin = spin};
+    if (std::ranges::count(options.ports, Driver::pci, &PortSpec::driver) != 0)
+      plan.bytes_locked_for_pci = needs.heap_bytes;
     for (size_t port = 0; port < queues.size(); ++port) {
       if (options.ports[port].is_af_packet()) plan.packet_queues_in_all += queues[port];
     }
     for (const PortSpec& spec : options.ports) {
       plan.queues = queues[slots.size()];
-      naming_port(spec, [&] { slots.emplace_back(spec, plan); });
+      naming_port(spec, [&] { open_if_ready(spec, slots.emplace_back(spec, plan)); });
     }
+  }
+
+  // A packet socket cannot be bound while its interface is down, as it may be early in a boot.
+  void open_if_ready(const PortSpec& spec, PortSlot& slot) {
+    const std::optional<KernelInterface> interface = slot.locate_interface();
+    if (interface && interface->ethernet && !interface->up && spec.is_af_packet()) return;
+    if (leave_to_other_port(slot, interface)) return;
+    slot.mend();
+    slot.restore();
+  }
+
+  // The members of a kernel bond are one wire, which the first port to open it serves.
+  bool leave_to_other_port(PortSlot& slot, const std::optional<KernelInterface>& interface) {
+    const auto other = std::ranges::find_if(slots, [&](const PortSlot& each) {
+      const PortFacts facts = each.facts();
+      return interface && each.is_shared() && facts.fault.empty() &&
+             facts.kernel_interface == interface->name;
+    });
+    slot.set_served_by(other != slots.end() ? other->facts().name : "");
+    return other != slots.end();
   }
 
   // A worker has a mailbox to itself too, so a service may hand over to any worker at all.
@@ -194,7 +217,7 @@ Runtime::Runtime(RuntimeOptions options) {
   const PortNeeds needs = needs_of(options.ports, queues, options.workers);
   allow_descriptors(needs.descriptors);
   parts_ = std::make_unique<Parts>(options, needs);
-  parts_->open(options, queues);
+  parts_->open(options, queues, needs);
   parts_->make_workers(options.workers);
   for (size_t port = 0; port < options.ports.size(); ++port) {
     if (parts_->slots[port].port() != nullptr) parts_->deal_queues(port);
@@ -224,14 +247,19 @@ void Runtime::stop() {
 bool Runtime::withdraw_if_faulty(uint16_t port) {
   if (parts_->owners.at(port).empty()) return false;
   PortSlot& slot = parts_->slots.at(port);
-  std::string fault = slot.find_fault();
+  std::string fault = slot.inspect();
   if (fault.empty()) return false;
   parts_->rewire([&] { parts_->forget_queues(port); });
   slot.withdraw(std::move(fault));
   return true;
 }
 
-bool Runtime::awaits_interface(uint16_t port) { return parts_->slots.at(port).awaits_interface(); }
+bool Runtime::awaits_interface(uint16_t port) {
+  PortSlot& slot = parts_->slots.at(port);
+  if (!slot.is_shared()) return false;
+  const std::optional<KernelInterface> interface = slot.locate_interface();
+  return parts_->leave_to_other_port(slot, interface) || !interface || !interface->up;
+}
 
 void Runtime::mend(uint16_t port) {
   PortSlot& slot = parts_->slots.at(port);

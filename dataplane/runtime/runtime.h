@@ -45,7 +45,7 @@ class Runtime {
   //
   // Takes a port that has stopped receiving out of service. True if it did; its facts say why.
   bool withdraw_if_faulty(uint16_t port);
-  // Whether the interface of a withdrawn port is missing or down.
+  // Whether the interface of a withdrawn port is missing, down, or served by another port.
   bool awaits_interface(uint16_t port);
   // Puts a withdrawn port back into service, or throws Error.
   void mend(uint16_t port);

@@ -81,16 +81,6 @@ std::string SharedInterface::find_move(Port& port) {
   return Time::now() > *stranger_seen_ + time_to_reload ? "it goes back to af-xdp" : "";
 }
 
-bool SharedInterface::is_up() {
-  const std::optional<KernelInterface> now = locate();
-  return now && now->up;
-}
-
-bool SharedInterface::is_down() {
-  const std::optional<KernelInterface> now = locate();
-  return now && now->ethernet && !now->up;
-}
-
 void SharedInterface::describe(PortFacts& facts) const {
   facts.kernel_interface = served_.name;
   facts.new_name = named_.name != name_ ? named_.name : "";

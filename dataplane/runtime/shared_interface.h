@@ -22,17 +22,14 @@ class SharedInterface {
 
   // Why its open port must be closed and opened anew; empty if it need not.
   std::string find_move(Port& port);
-  bool is_up();
-  // False too for one that is missing or not Ethernet.
-  bool is_down();
+  // The one to open now.
+  std::optional<KernelInterface> locate();
   // Its names, as last seen.
   void describe(PortFacts& facts) const;
 
  private:
   using Time = std::chrono::steady_clock;
 
-  // The one to open now.
-  std::optional<KernelInterface> locate();
   std::unique_ptr<Port> open_xdp(const PortSpec& spec, const PortPlan& plan,
                                  const KernelInterface& interface);
 

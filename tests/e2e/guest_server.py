@@ -45,14 +45,14 @@ class ServerGuest(Guest):
         assert (self.directory / "status").read_text() == ("0\n" if succeeds else "1\n"), answer
         return answer
 
-    def leasehold(self, config, arguments="", succeeds=True):
+    def leasehold(self, config, arguments="", succeeds=True, prefix=""):
         """Runs to its end."""
-        return self.run(f"{self._command(config)} {arguments}", succeeds)
+        return self.run(f"{prefix} {self._command(config)} {arguments}", succeeds)
 
-    def start(self, config, environment=""):
+    def start(self, config, prefix=""):
         self._starts += 1
         options = shlex.join(map("=".join, SANITIZER_OPTIONS.items()))
-        server = f"echo $$ >/run/pid; exec env {options} {environment} {self._command(config)}"
+        server = f"echo $$ >/run/pid; exec env {options} {prefix} {self._command(config)}"
         self.run(f"(sh -c {shlex.quote(server)} && echo server stopped || echo server failed) "
                  ">/dev/console 2>&1 &")
         self._await_count("serving version")

@@ -1,7 +1,8 @@
 // Preloaded into the server, this plays a virtual function whose physical function resets.
 //
-// Once /run/reset has a PCI address, the device raises the event that DPDK's drivers raise. Its
-// reset then fails for as long as /run/hold-reset exists.
+// Once /run/reset has PCI addresses, each device raises the event that DPDK's drivers raise. Its
+// reset then fails for as long as /run/hold-reset exists, and its start for as long as
+// /run/hold-start does.
 
 #include <dlfcn.h>
 #include <rte_ethdev.h>
@@ -27,9 +28,10 @@ void raise_reset(const std::string& address) {
 
 // The server calls this four times a second.
 extern "C" int rte_eth_link_get_nowait(uint16_t port_id, rte_eth_link* link) {
-  std::string address;
-  if (std::ifstream("/run/reset") >> address && std::filesystem::remove("/run/reset"))
-    raise_reset(address);
+  std::ifstream addresses("/run/reset");
+  if (addresses.peek() != EOF && std::filesystem::remove("/run/reset")) {
+    for (std::string address; addresses >> address;) raise_reset(address);
+  }
   return next<decltype(rte_eth_link_get_nowait)>("rte_eth_link_get_nowait")(port_id, link);
 }
 
@@ -38,4 +40,9 @@ extern "C" int rte_eth_dev_reset(uint16_t port_id) {
     return next<decltype(rte_eth_dev_reset)>("rte_eth_dev_reset")(port_id);
   next<decltype(rte_eth_dev_stop)>("rte_eth_dev_stop")(port_id);
   return -EAGAIN;
+}
+
+extern "C" int rte_eth_dev_start(uint16_t port_id) {
+  if (std::filesystem::exists("/run/hold-start")) return -EIO;
+  return next<decltype(rte_eth_dev_start)>("rte_eth_dev_start")(port_id);
 }

@@ -14,7 +14,8 @@ import pytest
 from tests.e2e.guest_server import VIRTIO, WITH_RESETS, ServerGuest, run_printed_commands
 from tests.e2e.network import SERVER_ADDRESS, SERVER_CIDRS, in_rack, port, rack
 from tests.e2e.probe import DISCOVER, OFFER, mac
-from tools.lab.guest import virtio_nic
+from tools.lab.clients import Dhcpcd
+from tools.lab.guest import BOOT_TIMEOUT_S, virtio_nic
 from tools.lab.net import wait_until
 
 MEMBERS = ["0000:00:0a.0", "0000:00:0b.0"]
@@ -119,6 +120,35 @@ def test_active_backup_bond_fails_over_and_replays_nothing(network, machine):
     guest.finish()
 
 
+def test_bond_outlives_resets_of_its_first_member_and_of_all(network, machine):
+    def await_tries(count):
+        wait_until(lambda: guest.console.output().count("joins the bond again") >= count,
+                   f"try {count}", BOOT_TIMEOUT_S)
+        return time.monotonic()
+
+    guest = boot(network)
+    start_bond(guest, "active-backup")
+    await_active(guest, 0)
+
+    guest.run(f"touch /run/hold-start; echo {MEMBERS[0]} >/run/reset")
+    await_active(guest, 1)
+    second = await_tries(2)
+    assert await_tries(3) - second > 3  # the pause has doubled
+    assert in_rack(0, Dhcpcd(machine, network.directory, 6).acquire())
+    guest.run("rm /run/hold-start")
+    guest.await_warnings()
+    check_serving(network, machine, 1)
+    await_active(guest, 1)
+
+    guest.run(f"touch /run/hold-reset; echo {' '.join(MEMBERS)} >/run/reset")
+    guest.await_warnings("no member of the bond is back")
+    assert "error" in guest.get("/readyz")
+    guest.run("rm /run/hold-reset")
+    guest.await_warnings()
+    check_serving(network, machine, 2)
+    guest.finish()
+
+
 def test_lacp_bond_negotiates_with_the_kernels_and_outlives_either_cable(network, machine):
     guest = boot(network)
     start_bond(guest, "lacp")
@@ -180,8 +210,22 @@ def test_auto_resets_no_nic_and_ports_follow_their_interface_into_a_bond(network
     acquire(3)
 
     guest.monitor("set_link nic-near0 on")
+    guest.stop()
+    guest.start(port("near0") + port("near1") + rack(0))
+    guest.await_warnings("port near1: port near0 serves the same wire")
+    assert len(guest.status()["warnings"]) == 1 and guest.get("/readyz") == {"ok": True}
+    acquire(4)
+    guest.run("ip link set near0 nomaster")
+    wait_until(lambda: guest.status()["ports"][1]["up"], "the other port to take the bond")
+    acquire(5)
+    guest.stop()
+
+    guest.run("ip link set near0 up")
+    guest.start(port("near0", "af-xdp") + rack(0))
+    guest.run("ip link set near0 down; ip link set near0 master bond0")
+    guest.await_warnings("af-packet stands in", "member of bond0")
     guest.run("ip link delete bond0; ip address add 10.0.0.1/24 dev near0; ip link set near0 up")
     guest.await_warnings()
-    acquire(4)
+    acquire(6)
     assert guest.status()["ports"][0]["driver"] == "af-xdp"
     guest.finish()

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.e2e.network import port, rack
+from tests.e2e.network import SERVER_CIDRS, port, rack
 from tests.e2e.probe import mac
-from tools.lab.net import wait_until
+from tools.lab.net import veth, wait_until
 
 ADVERTISED = '[[subnet]]\ncidr = "fd00::/64"\nrouter-advertisements = true\n'
 PROFILES = f"""
@@ -34,6 +34,22 @@ def test_machine_learns_the_prefix_and_a_default_route_only_if_asked(network, dr
     server.config_file.write_text(server.config_file.read_text() + "default-route = true\n")
     server.ctl("apply", server.config_file)
     wait_until(lambda: "default via fe80::" in routes(), "the default route")
+
+
+def test_two_ports_in_one_bridge_advertise_through_a_change(network):
+    veth(network.host, "eth1", network.lab.namespace("other"), "eth0")
+    network.host.ip("address flush dev eth0")
+    network.host.bridge("br0", "eth0", "eth1")
+    network.host.add_address("br0", *SERVER_CIDRS, "fe80::1/64")
+    server = network.server(port("eth0") + port("eth1") + ADVERTISED).start()
+    machine = network.machine()
+    machine.sysctl("net.ipv6.conf.eth0.accept_ra=2")
+    wait_until(lambda: "fd00::/64" in machine.ip("-6 route"), "the prefix")
+
+    server.config_file.write_text(server.config_file.read_text() + "default-route = true\n")
+    server.ctl("apply", server.config_file)
+
+    wait_until(lambda: "default via fe80::" in machine.ip("-6 route"), "the default route")
 
 
 def test_advertisements_for_a_relayed_subnet_draw_a_warning(network):

@@ -184,6 +184,19 @@ def check_deleted_twin(network, guest, machine):
     assert NIC_MAC in guest.run("ip link show twin0")
 
 
+def check_limit_on_locked_memory(guest, nic):
+    """The device's pages and the rings of af-packet count against one limit."""
+    def limited(size):
+        return f"prlimit --memlock={size} setpriv --bounding-set=-ipc_lock"
+
+    both = config(nic) + port("shared0")
+    guest.run("ip tuntap add shared0 mode tap; ip link set shared0 up")
+    report = guest.leasehold(both, "--preflight", succeeds=False, prefix=limited(65536))
+    run_printed_commands(guest, report)
+    guest.start(both, limited(re.search(r"--memlock=(\d+)", report)[1]))
+    guest.stop()
+
+
 @pytest.mark.parametrize("nic", os.environ.get("LEASEHOLD_NICS", "virtio").split())
 def test_dedicated_nic_serves_dhcp_and_its_twin_the_rest(network, nic):
     machine = network.machine()
@@ -210,6 +223,7 @@ def test_dedicated_nic_serves_dhcp_and_its_twin_the_rest(network, nic):
     check_deleted_twin(network, guest, machine)
 
     guest.stop()
+    check_limit_on_locked_memory(guest, nic)
     guest.start("spin = true\n" + config(nic).replace("workers = 2", ""))
     assert re.findall(r"interrupts (\w+)", guest.console.output())[-1] == "off"
     guest.finish()

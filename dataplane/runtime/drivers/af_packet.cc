@@ -97,8 +97,8 @@ unsigned ring_slots(const PortPlan& plan) {
   unsigned slots = packet_ring_slots(plan.queues);
   if (limit.rlim_cur == RLIM_INFINITY || may_lock(limit.rlim_cur + getpagesize())) return slots;
   for (; slots >= packet_slots_per_block; slots /= 2) {
-    if (size_t{2} * plan.packet_queues_in_all * slots * packet_slot_size <= limit.rlim_cur)
-      return slots;
+    const uint64_t rings = uint64_t{2} * plan.packet_queues_in_all * slots * packet_slot_size;
+    if (rings + plan.bytes_locked_for_pci <= limit.rlim_cur) return slots;
   }
   throw Error("too little memory may be locked; raise `ulimit -l`, or grant CAP_IPC_LOCK");
 }
@@ -135,7 +135,7 @@ class AfPacketPort : public Port {
     return bound_interface(sockets_.begin()->second) < 0;
   }
 
-  bool needs_tending() const override { return true; }
+  bool needs_care() const override { return true; }
 
   bool is_congested() const override {
     int total = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
+#include <utility>
 
 #include "dataplane/engine/service.h"
 #include "dataplane/runtime/drivers/drivers.h"
@@ -19,7 +20,7 @@ namespace {
 
 using Time = std::chrono::steady_clock;
 
-constexpr std::chrono::seconds pause_between_resets{2};
+constexpr std::chrono::seconds pause_between_resets{2}, longest_pause{60};
 
 struct Member {
   explicit Member(const std::string& address) : probed(address) { device.attach(probed.id()); }
@@ -28,6 +29,7 @@ struct Member {
   ProbedDevice probed;
   bool is_bonded = false;  // changes only while no worker polls the bond
   Time::time_point next_reset;
+  std::chrono::seconds pause_after_failed_start = pause_between_resets;
 };
 
 // PCI devices under DPDK's bonding driver. A member that is reset leaves the bond until it is back,
@@ -50,6 +52,8 @@ class BondPort : public HardwarePort {
       for (Member& member : members_) add(member);
       choose_features(spec, first);
       start(/*interrupts=*/false);
+      // The driver tells only the active member, and does not always tell its successor.
+      for (const Member& member : members_) receive_everything(member.probed.id());
     } catch (const Error&) {
       device_.close();
       throw;
@@ -62,6 +66,7 @@ class BondPort : public HardwarePort {
   LinkState read_link() override {
     LinkState link = HardwarePort::read_link();
     const std::scoped_lock lock(control_);
+    follow_active_member();
     for (const Member& member : members_)
       link.members.push_back({member.probed.address(), state_of(member)});
     link.up = std::ranges::count(link.members, BondMember::State::active, &BondMember::state) != 0;
@@ -88,14 +93,13 @@ class BondPort : public HardwarePort {
       if (!member.is_bonded && (is_empty ? has_recovered(member) : !member.probed.needs_reset()))
         add_again(member);
     }
-    const auto first = std::ranges::find_if(members_, &Member::is_bonded);
-    if (first == members_.end()) throw Error("no member of the bond is back from its reset");
-    // The driver polls this one whenever no link is up.
-    if (!is_lacp()) rte_eth_bond_primary_set(device_.id(), first->probed.id());
+    if (std::ranges::none_of(members_, &Member::is_bonded))
+      throw Error("no member of the bond is back from its reset");
+    follow_active_member();
     return true;
   }
 
-  bool needs_tending() const override { return true; }
+  bool needs_care() const override { return true; }
 
   void tend(uint16_t queue) const override {
     std::array<rte_mbuf*, max_burst> burst;
@@ -116,18 +120,31 @@ class BondPort : public HardwarePort {
  private:
   bool is_lacp() const { return facts_.bond == BondMode::lacp; }
 
+  // The driver polls its preferred member whenever no link is up, even one that has left, and goes
+  // back to it without moving the MAC. So it is told to prefer the one in use.
+  void follow_active_member() {
+    if (is_lacp()) return;
+    const int active = rte_eth_bond_primary_get(device_.id());
+    if (std::exchange(preferred_, active) != active) rte_eth_bond_primary_set(device_.id(), active);
+  }
+
   void add(Member& member) {
     check_dpdk(rte_eth_bond_slave_add(device_.id(), member.probed.id()),
                fmt::format("add {} to the bond", member.probed.address()));
     member.is_bonded = true;
   }
 
+  // Each try takes the whole bond out of service for a moment.
   void add_again(Member& member) {
     try {
       add(member);
       receive_everything(member.probed.id());
+      member.pause_after_failed_start = pause_between_resets;
     } catch (const Error&) {
       member.probed.ask_for_reset();
+      member.next_reset = Time::now() + member.pause_after_failed_start;
+      member.pause_after_failed_start =
+          std::min(2 * member.pause_after_failed_start, longest_pause);
     }
   }
 
@@ -163,6 +180,7 @@ class BondPort : public HardwarePort {
   }
 
   std::deque<Member> members_;
+  int preferred_ = -1;
 };
 
 }  // namespace
