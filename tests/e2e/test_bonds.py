@@ -206,10 +206,11 @@ def test_auto_resets_no_nic_and_ports_follow_their_interface_into_a_bond(network
                  for member in near1 near0; do ip link set $member master bond0; done
                  ip address add 10.0.0.1/24 dev bond0; ip link set bond0 up""")
     guest.await_warnings("af-packet stands in", "member of bond0")
-    guest.monitor("set_link nic-near0 off")
-    acquire(3)
+    # QEMU's e1000e may not report a pulled cable, so the bond is told to fail over.
+    for member in ("near0", "near1"):
+        guest.run(f"until ip link set bond0 type bond active_slave {member}; do sleep 0.2; done")
+        acquire(3)
 
-    guest.monitor("set_link nic-near0 on")
     guest.stop()
     guest.start(port("near0") + port("near1") + rack(0))
     guest.await_warnings("port near1: port near0 serves the same wire")

@@ -60,7 +60,7 @@ def test_printed_commands_mend_a_trial_for_an_ordinary_user(network):
     before = preflight(network, *trial, prefix=NOBODY, leasehold=copy)
     commands = commands_in(before.stdout)
     assert before.returncode == 1
-    assert [command.split()[0] for command in commands] == ["ip", "setcap", "install"], before.stdout
+    assert [command.split()[0] for command in commands] == ["ip", "setcap", "install"]
     network.host.run("sh", "-ec", "\n".join(commands))
 
     after = preflight(network, *trial, prefix=NOBODY, leasehold=copy)
