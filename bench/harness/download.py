@@ -32,7 +32,8 @@ class Download:
             image.truncate(IMAGE_BYTES)
         rig.generator.add_address(INTERFACE, rig.family.on_wire(CLIENT))
         rig.server.spawn("busybox", "httpd", "-f", "-h", rig.run_directory)
-        self._socket = rig.generator.call(socket.socket)
+        with rig.generator.entered():
+            self._socket = socket.socket()
         wait_until(lambda: self._socket.connect_ex((rig.family.server, 80)) == 0, "httpd to listen")
         self._socket.sendall(b"GET /image HTTP/1.0\r\n\r\n")
         self._socket.settimeout(0.01)

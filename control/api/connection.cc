@@ -7,18 +7,13 @@
 #include <array>
 #include <system_error>
 
+#include "lease-db/socket_option.h"
+
 namespace leasehold::api {
 namespace {
 
 constexpr size_t piece_bytes = 64 << 10;
 constexpr std::chrono::seconds linger_time{1};
-
-int option_of(const Descriptor& socket, int name) {
-  int value = 0;
-  socklen_t size = sizeof value;
-  getsockopt(socket.get(), SOL_SOCKET, name, &value, &size);
-  return value;
-}
 
 Duration time_until(Connection::Clock::time_point deadline) {
   return std::chrono::ceil<Duration>(deadline - Connection::Clock::now());
@@ -32,11 +27,12 @@ void throw_unless_transient() {
 }  // namespace
 
 Connection::Connection(Descriptor socket)
-    : socket_(std::move(socket)), is_tcp_(option_of(socket_, SO_DOMAIN) != AF_UNIX) {}
+    : socket_(std::move(socket)),
+      is_tcp_(socket_option<int>(socket_.get(), SOL_SOCKET, SO_DOMAIN) != AF_UNIX) {}
 
 void Connection::establish(Clock::time_point deadline) const {
   await(POLLOUT, deadline);
-  const int code = option_of(socket_, SO_ERROR);
+  const int code = socket_option<int>(socket_.get(), SOL_SOCKET, SO_ERROR);
   if (code != 0) throw ConnectionError(std::generic_category().message(code));
 }
 

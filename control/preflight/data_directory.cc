@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "control/preflight/checks.h"
+#include "lease-db/store/file_names.h"
 
 namespace leasehold::preflight {
 namespace {
@@ -31,7 +32,7 @@ bool check_access(const Machine& machine, const Path& directory, const Path& exi
     report.fail(topic, fmt::format("{} is closed to this user", existing.native()),
                 {fmt::format("install -d -m 0750 -o {} {}", user, word)});
   }
-  for (const char* name : {"data.mdb", "data.wal", "lock.mdb", "server.lock"}) {
+  for (const char* name : {db::data_file, db::log_file, db::readers_file, db::lock_file}) {
     const Path file = directory / name;
     if (!machine.has(file) || machine.may_read_and_write(file)) continue;
     report.fail(topic, fmt::format("{} is closed to this user", file.native()),
@@ -66,8 +67,9 @@ void check_data_directory(const Machine& machine, const Path& directory, Report&
   if (disk.is_read_only)
     return report.fail(topic, existing.native() + " is on a read-only file system");
   if (!check_access(machine, directory, existing, report)) return;
-  const bool was_used = machine.has(directory / "used") || machine.has(directory / "lock.mdb");
-  if (was_used && !machine.has(directory / "data.mdb")) {
+  const bool was_used =
+      machine.has(directory / db::witness_file) || machine.has(directory / db::readers_file);
+  if (was_used && !machine.has(directory / db::data_file)) {
     return report.fail(topic, directory.native() +
                                   " has lost its data.mdb; restore a backup, or move the "
                                   "directory aside to start with no leases");

@@ -9,15 +9,16 @@
 
 #include "lease-db/descriptor.h"
 #include "lease-db/error.h"
+#include "lease-db/store/file_names.h"
 
 namespace leasehold {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view store_files[] = {
-    "data.mdb", "data.mdb.new", "data.wal", "data.wal.abandoned",
-    "lock.mdb", "server.lock",  "used"};
+constexpr std::string_view store_files[] = {db::data_file,          "data.mdb.new",   db::log_file,
+                                            db::abandoned_log_file, db::readers_file, db::lock_file,
+                                            db::witness_file};
 
 // Whatever becomes of its name, this is the file that was looked at.
 class File {

@@ -14,10 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* readers_file = "lock.mdb";
-// Empty. It outlasts an `rm *.mdb`, and says that the directory has had a store.
-constexpr const char* witness_file = "used";
-constexpr const char* abandoned_log_file = "data.wal.abandoned";
 constexpr off_t reader_table_bytes = off_t{64} * (Environment::max_readers + 24);
 
 void check_call(bool succeeded, const char* action, const fs::path& path) {

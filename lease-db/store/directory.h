@@ -4,13 +4,10 @@
 
 #include "lease-db/descriptor.h"
 #include "lease-db/store/database.h"
+#include "lease-db/store/file_names.h"
 #include "lease-db/store/progress.h"
 
 namespace leasehold::db {
-
-inline constexpr const char* data_file = "data.mdb";
-inline constexpr const char* log_file = "data.wal";
-inline constexpr const char* lock_file = "server.lock";
 
 // The store's directory, made if need be, and locked against other servers while this lives.
 class Directory {

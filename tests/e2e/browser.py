@@ -7,7 +7,6 @@ from selenium import webdriver
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 
-from tests.e2e.remote import inside
 from tools.lab.net import wait_until
 
 
@@ -60,5 +59,5 @@ def browser_in(namespace, directory):
         options.add_argument("--" + flag)
     options.ignore_local_proxy_environment_variables()
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING", "performance": "ALL"})
-    with inside(namespace), webdriver.Remote("http://127.0.0.1:9515", options=options) as driver:
+    with namespace.entered(), webdriver.Remote("http://127.0.0.1:9515", options=options) as driver:
         yield Browser(driver)

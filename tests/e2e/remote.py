@@ -1,7 +1,6 @@
 """A server whose API listens on its own loopback, and a way to be there."""
 
 import contextlib
-import ctypes
 import http.client
 
 from tests.e2e.network import SERVER_CIDRS, port
@@ -20,23 +19,9 @@ def listening_server(network, config):
     return network.server(api + port("eth0", "af-packet") + config)
 
 
-@contextlib.contextmanager
-def inside(namespace):
-    """This thread's new sockets are in there."""
-    def enter(handle):
-        assert ctypes.CDLL(None).setns(handle.fileno(), 0) == 0
-
-    with open("/proc/thread-self/ns/net") as home, namespace.path.open() as there:
-        enter(there)
-        try:
-            yield
-        finally:
-            enter(home)
-
-
 def fetch(namespace, target, address=ADDRESS, method="GET", body=None):
     """The status and the text of a request without a token."""
-    with inside(namespace), contextlib.closing(http.client.HTTPConnection(address)) as connection:
+    with namespace.entered(), contextlib.closing(http.client.HTTPConnection(address)) as connection:
         connection.request(method, target, body)
         response = connection.getresponse()
         return response.status, response.read().decode()

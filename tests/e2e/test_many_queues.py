@@ -10,6 +10,7 @@ import pytest
 
 from tests.e2e.network import SERVER_ADDRESS, in_rack, port, rack, twin_port
 from tests.e2e.probe import DISCOVER, OFFER, mac
+from tests.e2e.test_interface_faults import first_port
 from tests.e2e.test_metrics import scrape
 from tests.e2e.threads import thread_statuses
 from tools.lab.net import wait_until
@@ -23,10 +24,6 @@ PORTS = {"auto": port("nic0"), "af-xdp": port("nic0", "af-xdp"),
 def storm(machine):
     return machine.spawn(program("leasestorm"), "--interface", "eth0", "--mode", "discover",
                          "--clients", 50_000, "--rate", 20_000, "--duration", 120)
-
-
-def first_port(server):
-    return server.ctl("status")["ports"][0]
 
 
 @pytest.mark.parametrize("kind, queues, workers", [

@@ -10,7 +10,6 @@ import pytest
 from tests.e2e.api import Api
 from tests.e2e.network import SERVER_ADDRESS, SERVER_CIDRS, in_rack, port, rack, twin_port
 from tests.e2e.probe import DISCOVER, OFFER, mac
-from tests.e2e.remote import inside
 from tests.e2e.test_interface_faults import await_health, await_warning, first_port
 from tests.e2e.test_ports import machine_on_own_cable
 from tests.e2e.test_privileges import AS_NOBODY, start
@@ -104,7 +103,7 @@ def test_queue_that_the_device_gains_is_bound(network):
     server = serve(network, "af-xdp")
     set_interface, multi_queue_tap = 0x400454ca, 0x1102
 
-    with inside(network.host), open("/dev/net/tun", "r+b", buffering=0) as queue:
+    with network.host.entered(), open("/dev/net/tun", "r+b", buffering=0) as queue:
         fcntl.ioctl(queue, set_interface, struct.pack("16sH22x", b"nic0", multi_queue_tap))
         wait_until(lambda: first_port(server)["queues"] == QUEUES + 1, "the new queue")
     wait_until(lambda: first_port(server)["queues"] == QUEUES, "the queue to go")

@@ -18,8 +18,7 @@ import signal
 import socket
 import subprocess
 import time
-from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -130,26 +129,27 @@ class Namespace:
         self._processes.append(process)
         return process
 
-    def call(self, function: Callable[[], T]) -> T:
-        """A thread comes in here just for that. The sockets that it opens stay in here."""
-        def enter_and_call() -> T:
-            with self.path.open() as handle:
-                if ctypes.CDLL(None).setns(handle.fileno(), 0) != 0:
-                    raise LabError(f"cannot enter the namespace {self.name}")
-            return function()
+    @contextlib.contextmanager
+    def entered(self) -> Iterator[None]:
+        """The sockets that this thread opens meanwhile stay in here."""
+        def enter(descriptor: int) -> None:
+            if ctypes.CDLL(None).setns(descriptor, 0) != 0:
+                raise LabError(f"cannot enter or leave the namespace {self.name}")
 
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(enter_and_call).result()
+        with open("/proc/thread-self/ns/net") as home, self.path.open() as here:
+            enter(here.fileno())
+            try:
+                yield
+            finally:
+                enter(home.fileno())
 
     def packet_socket(self, interface: str) -> socket.socket:
         """Sends and receives whole frames."""
-        def open_socket() -> socket.socket:
-            every_protocol = 3
+        every_protocol = 3
+        with self.entered():
             opened = socket.socket(socket.AF_PACKET, socket.SOCK_RAW, 0)
             opened.bind((interface, every_protocol))
-            return opened
-
-        return self.call(open_socket)
+        return opened
 
     def ip(self, arguments: str) -> str:
         return self.run("ip", *arguments.split()).stdout

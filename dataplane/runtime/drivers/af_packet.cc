@@ -18,6 +18,7 @@
 #include "dataplane/runtime/kernel/own_sockets.h"
 #include "dataplane/runtime/sizing.h"
 #include "lease-db/descriptor.h"
+#include "lease-db/socket_option.h"
 
 namespace leasehold {
 namespace {
@@ -71,10 +72,7 @@ void never_block_sending(int socket) {
 
 // This tells the driver's sockets from those that another thread opens meanwhile.
 bool has_rings(int socket) {
-  int version = TPACKET_V1;
-  socklen_t size = sizeof version;
-  getsockopt(socket, SOL_PACKET, PACKET_VERSION, &version, &size);
-  return version == TPACKET_V2;
+  return socket_option<int>(socket, SOL_PACKET, PACKET_VERSION) == TPACKET_V2;
 }
 
 // Negative once that has left.
@@ -121,10 +119,7 @@ class AfPacketPort : public Port {
   // Reading the kernel's count resets it.
   uint64_t device_drops() const override {
     for (const auto& [cookie, socket] : sockets_) {
-      tpacket_stats stats{};
-      socklen_t size = sizeof stats;
-      getsockopt(socket, SOL_PACKET, PACKET_STATISTICS, &stats, &size);
-      drops_ += stats.tp_drops;
+      drops_ += socket_option<tpacket_stats>(socket, SOL_PACKET, PACKET_STATISTICS).tp_drops;
     }
     return drops_;
   }

@@ -14,6 +14,7 @@
 #include "dataplane/runtime/kernel/ethtool.h"
 #include "dataplane/runtime/kernel/own_sockets.h"
 #include "lease-db/error.h"
+#include "lease-db/socket_option.h"
 
 namespace leasehold {
 namespace {
@@ -34,14 +35,6 @@ class QueueTaken : public Error {
  public:
   using Error::Error;
 };
-
-template <class T>
-T xdp_option(int socket, int name) {
-  T value{};
-  socklen_t size = sizeof value;
-  getsockopt(socket, SOL_XDP, name, &value, &size);
-  return value;
-}
 
 class AfXdpPort : public Port {
  public:
@@ -65,7 +58,7 @@ class AfXdpPort : public Port {
     }
     filter_.emplace(index_, own_bpf_objects(other_objects));
     sockets_ = own_sockets(AF_XDP, others);
-    const auto options = xdp_option<xdp_options>(by_queue_.front(), XDP_OPTIONS);
+    const auto options = socket_option<xdp_options>(by_queue_.front(), SOL_XDP, XDP_OPTIONS);
     facts_.zero_copy = (options.flags & XDP_OPTIONS_ZEROCOPY) != 0;
   }
 
@@ -75,7 +68,7 @@ class AfXdpPort : public Port {
   uint64_t device_drops() const override {
     uint64_t drops = 0;
     for (const int socket : by_queue_) {
-      const auto statistics = xdp_option<xdp_statistics>(socket, XDP_STATISTICS);
+      const auto statistics = socket_option<xdp_statistics>(socket, SOL_XDP, XDP_STATISTICS);
       drops += statistics.rx_dropped + statistics.rx_ring_full;
     }
     return drops;

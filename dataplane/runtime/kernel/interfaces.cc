@@ -26,7 +26,6 @@ std::optional<KernelInterface> parse_interface(const nlmsghdr& message) {
   KernelInterface interface = {
       .name = attributes.text(IFLA_IFNAME),
       .index = static_cast<unsigned>(header.ifi_index),
-      .kind = info.text(IFLA_INFO_KIND),
       .master = attributes.number<uint32_t>(IFLA_MASTER),
       .master_kind = info.text(IFLA_INFO_SLAVE_KIND),
       .mtu = attributes.number<uint32_t>(IFLA_MTU),
@@ -36,7 +35,7 @@ std::optional<KernelInterface> parse_interface(const nlmsghdr& message) {
       .promiscuous = (header.ifi_flags & IFF_PROMISC) != 0,
       .xdp_program = attributes.nested(IFLA_XDP).number<uint32_t>(IFLA_XDP_PROG_ID),
   };
-  if (interface.kind == "vlan" && attributes.bytes(IFLA_LINK_NETNSID).empty()) {
+  if (info.text(IFLA_INFO_KIND) == "vlan" && attributes.bytes(IFLA_LINK_NETNSID).empty()) {
     interface.parent = attributes.number<uint32_t>(IFLA_LINK);
     interface.vlan = info.nested(IFLA_INFO_DATA).number<uint16_t>(IFLA_VLAN_ID);
   }

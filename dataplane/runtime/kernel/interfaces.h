@@ -13,11 +13,10 @@ namespace leasehold {
 struct KernelInterface {
   std::string name;
   unsigned index = 0;
-  std::string kind;     // "veth", "bridge", "vlan"; empty for hardware
   unsigned parent = 0;  // of a VLAN, if it is in this namespace
   uint16_t vlan = 0;
   unsigned master = 0;      // the bridge, bond or the like that it is a member of
-  std::string master_kind;  // as `kind`
+  std::string master_kind;  // "bridge", "bond"
   unsigned mtu = 1500;
   Mac mac;
   bool ethernet = true;

@@ -9,17 +9,10 @@
 #include <sstream>
 #include <vector>
 
+#include "lease-db/socket_option.h"
+
 namespace leasehold {
 namespace {
-
-// Zero for what is not a socket.
-template <class T>
-T socket_option(int descriptor, int name) {
-  T value{};
-  socklen_t size = sizeof value;
-  getsockopt(descriptor, SOL_SOCKET, name, &value, &size);
-  return value;
-}
 
 // Of the files that /proc names so, like "socket:[1234]".
 std::vector<std::pair<char*, char*>> mappings_of(const std::set<std::string>& names) {
@@ -41,8 +34,8 @@ Sockets own_sockets(int family, const Sockets& except) {
   Sockets sockets;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {
     const int descriptor = std::stoi(entry.path().filename());
-    if (socket_option<int>(descriptor, SO_DOMAIN) != family) continue;
-    const auto cookie = socket_option<uint64_t>(descriptor, SO_COOKIE);
+    if (socket_option<int>(descriptor, SOL_SOCKET, SO_DOMAIN) != family) continue;
+    const auto cookie = socket_option<uint64_t>(descriptor, SOL_SOCKET, SO_COOKIE);
     if (!except.contains(cookie)) sockets.emplace(cookie, descriptor);
   }
   return sockets;
@@ -59,7 +52,7 @@ void close_and_unmap(const Sockets& sockets, int family) {
   for (const auto& [start, end] : mappings_of(names)) munmap(start, end - start);
 }
 
-int take_error(int socket) { return socket_option<int>(socket, SO_ERROR); }
+int take_error(int socket) { return socket_option<int>(socket, SOL_SOCKET, SO_ERROR); }
 
 std::set<int> own_bpf_objects(const std::set<int>& except) {
   std::set<int> objects;
