@@ -79,11 +79,13 @@ std::optional<Range> Range::parse(std::string_view text) {
 }
 
 // As inet_ntop() has it, which is several times as slow.
+char* write_text(char* at, Address address) {
+  return address.is_v4() ? write_dotted(at, address.as_v4()) : write_groups(at, address);
+}
+
 std::string to_string(Address address) {
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  char* const end = address.is_v4() ? write_dotted(text.data(), address.as_v4())
-                                    : write_groups(text.data(), address);
-  return {text.data(), end};
+  std::array<char, max_address_text> text{};
+  return {text.data(), write_text(text.data(), address)};
 }
 
 std::string to_string(Range range) { return to_string(range.first) + '-' + to_string(range.last); }

@@ -83,6 +83,10 @@ struct Prefix {
   constexpr auto operator<=>(const Prefix&) const = default;
 };
 
+inline constexpr size_t max_address_text = 39;
+// For those who may not allocate. Returns the end of the text.
+char* write_text(char* at, Address address);
+
 std::string to_string(Address address);
 std::string to_string(Range range);
 std::string to_string(Prefix prefix);

@@ -49,6 +49,7 @@ enum class Attribute : uint8_t {
   circuit_id,    // or DHCPv6's Interface-Id
   remote_id,     //
   vendor_class,  //
+  told_end,      // of a `shortened` lease, in network order
   count_,
 };
 
@@ -59,6 +60,7 @@ inline constexpr uint16_t evicted = 1 << 1;      // draining, and its next renew
 inline constexpr uint16_t secondary = 1 << 2;    // a further IA of the same message
 inline constexpr uint16_t unverified = 1 << 3;   // its last user may still be there: probe it first
 
+inline constexpr uint16_t shortened = 1 << 4;  // its client was last told an earlier end
 // These describe one change.
 inline constexpr uint16_t partial = 1 << 8;  // the store adds the previous row's other attributes
 inline constexpr uint16_t was_draining = 1 << 9;

@@ -160,6 +160,10 @@ std::string Store::stream() const {
   return explained(impl_->path, [&] { return impl_->contents.schema.stream(); });
 }
 
+void Store::keep_events_until(Seconds time) { impl_->contents.journal.keep_until(time); }
+
+Seconds Store::journal_age() const { return impl_->contents.journal.max_age(); }
+
 bool Store::was_restored() const { return impl_->was_restored; }
 
 bool Store::is_file_gone() const {

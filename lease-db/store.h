@@ -57,6 +57,9 @@ class Store {
   // the disk is full.
   [[nodiscard]] bool upkeep(Stamp now);
   bool needs_upkeep(Stamp now) const;
+  // Until then no batch is dropped for its age. Any thread may call this.
+  void keep_events_until(Seconds time);
+  Seconds journal_age() const;
   // Whether the upkeep should not wait for its next look at the clock. This never waits for it.
   bool is_log_filling() const;
 

@@ -105,7 +105,7 @@ std::string Workload::config() const {
   for (uint32_t link = 0; link < links; ++link) {
     const Address relay = fleet.relay_of(link);
     const Range range = Prefix{relay, fleet.first_subnet.length}.range();
-    text += fmt::format("[[subnet]]\ncidr = '{}'\nlease-time = '1h'\n",
+    text += fmt::format("[[subnet]]\ncidr = '{}'\nlease-time = '1h'\nprobe = false\n",
                         to_string(Prefix{range.first, fleet.first_subnet.length}));
     if (const std::string options = options_of(*this, link, relay); !options.empty())
       text += fmt::format("options = {{ {} }}\n", options);

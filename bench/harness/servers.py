@@ -53,7 +53,7 @@ class Leasehold:
         if self.fleet:
             return self.fleet.toml()
         return "".join(f'[[subnet]]\ncidr = "{subnet.cidr}"\nlease-time = {LEASE_TIME_S}\n'
-                       f'[[subnet.pool]]\nrange = "{subnet.first}-{subnet.last}"\n'
+                       f'probe = false\n[[subnet.pool]]\nrange = "{subnet.first}-{subnet.last}"\n'
                        for subnet in rig.family.subnets())
 
 

@@ -116,6 +116,7 @@ void Follower::follow_clock(const ClusterState& state) {
   if (active == nullptr || active->role != Role::active) return;
   if (std::exchange(last_told_time_ms_, active->lease_clock_ms) == active->lease_clock_ms) return;
   knows_the_time_ = true;
+  clock_.take_gap();
   if (std::abs(active->lease_clock_ms - clock_.now_ms()) > clock_tolerance_ms)
     clock_.set(active->lease_clock_ms);
 }

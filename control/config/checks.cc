@@ -7,6 +7,7 @@
 
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
+#include "dataplane/snapshot/routers.h"
 
 namespace leasehold {
 namespace {
@@ -98,39 +99,16 @@ class Claims {
   absl::flat_hash_map<std::string_view, const Host*> owners_;
 };
 
-void check_distinct(const std::vector<Host>& hosts, Diagnostics& diagnostics) {
-  Claims names("name", [](Bytes name) { return shown(text_of(name)); }, diagnostics);
-  Claims macs("MAC", to_hex, diagnostics);
-  Claims client_ids("client-id", to_hex, diagnostics);
-  Claims addresses(
-      "address", [](Bytes address) { return to_string(load<Address>(address.data())); },
-      diagnostics);
-  Claims uuids("UUID", to_hex, diagnostics);
-  Claims ports("switch port", [](Bytes port) { return shown(text_of(port)); }, diagnostics);
-  std::deque<std::string> port_names;
-  for (const Host& host : hosts) {
-    for (const Uuid& uuid : host.uuids) uuids.add(host, uuid);
-    for (const SwitchPort& port : host.ports)
-      ports.add(host, bytes_of(port_names.emplace_back(to_string(port))));
-    names.add(host, bytes_of(host.name));
-    for (const Mac& mac : host.macs) macs.add(host, mac.octets);
-    for (const Buffer& id : host.client_ids) client_ids.add(host, id);
-    for (const Address& address : host.addresses) {
-      addresses.add(host, {reinterpret_cast<const uint8_t*>(&address), sizeof address});
-    }
-  }
-}
-
 // What is wrong with reserving an address.
 struct Objection {
   std::string problem;
   std::string remedy;
-  bool is_error = true;
+  decltype(&Diagnostics::error) report = &Diagnostics::error;
 };
 
 class AddressPlan {
  public:
-  AddressPlan(const Config& config, Diagnostics& diagnostics) {
+  AddressPlan(const Config& config, Diagnostics& diagnostics) : routers_(routers_of(config)) {
     for (const SubnetConfig& subnet : config.subnets)
       subnets_.add({subnet.cidr.range(), &subnet}, diagnostics);
     for (const SubnetConfig& subnet : config.subnets) {
@@ -150,19 +128,138 @@ class AddressPlan {
     }
     const Extent* subnet = subnets_.overlapping({address, address});
     if (subnet == nullptr)
-      return Objection{"is in no subnet", "it is not used until one covers it", false};
+      return Objection{"is in no subnet", "it is not used until one covers it",
+                       &Diagnostics::warning};
+    if (std::ranges::binary_search(routers_, address)) {
+      return Objection{"is a router of " + subnet->name(), "reserve another",
+                       &Diagnostics::tolerable_error};
+    }
     const Range usable = usable_range(subnet->subnet->cidr);
     if (usable.contains(address)) return std::nullopt;
     return Objection{"is the network or broadcast address of " + subnet->name(),
                      "reserve one within " + to_string(usable)};
   }
 
+  std::optional<Objection> objection_to(Prefix prefix) const {
+    const Extent* pool = pools_.overlapping(prefix.range());
+    if (pool == nullptr) {
+      return Objection{"is in no pool",
+                       "it is not used until a pool of that delegated-length covers it",
+                       &Diagnostics::warning};
+    }
+    if (pool->pool->delegated_length == prefix.length) return std::nullopt;
+    return Objection{
+        fmt::format("overlaps the pool of line {}, which leases another size", pool->line()),
+        "reserve one of that pool's delegated-length"};
+  }
+
+  bool has_subnet(Prefix cidr) const {
+    const Extent* subnet = subnets_.overlapping(cidr.range());
+    return subnet != nullptr && subnet->subnet->cidr == cidr;
+  }
+
+  // Where the port is the host's, in words that follow its name.
+  std::vector<std::string> scopes_of(const Host& host, const SwitchPort& port) const {
+    if (host.scope_of(port) == PortScope::anywhere) return {""};
+    std::vector<std::string> scopes;
+    for (const Address relay : host.relays) scopes.push_back(" behind relay " + to_string(relay));
+    if (!scopes.empty()) return scopes;
+    host.for_each_reservation([&](Prefix reserved) {
+      const Extent* found =
+          (reserved.length == 0 ? subnets_ : pools_).overlapping(range_of(reserved));
+      if (found == nullptr) return;
+      const SubnetConfig& subnet = *found->subnet;
+      scopes.push_back(subnet.link.empty() ? " in subnet " + to_string(subnet.cidr)
+                                           : " on link " + subnet.link);
+    });
+    return scopes;
+  }
+
  private:
   Layout subnets_;
   Layout pools_;
+  std::vector<Address> routers_;
 };
 
+void check_distinct(const std::vector<Host>& hosts, const AddressPlan& plan,
+                    Diagnostics& diagnostics) {
+  Claims names("name", [](Bytes name) { return shown(text_of(name)); }, diagnostics);
+  Claims macs("MAC", to_hex, diagnostics);
+  Claims client_ids("client-id", to_hex, diagnostics);
+  Claims addresses(
+      "address", [](Bytes address) { return to_string(load<Address>(address.data())); },
+      diagnostics);
+  Claims uuids("UUID", to_hex, diagnostics);
+  Claims ports("switch port", [](Bytes port) { return shown(text_of(port)); }, diagnostics);
+  Claims prefixes("prefix", [](Bytes prefix) { return std::string(text_of(prefix)); }, diagnostics);
+  std::deque<std::string> texts;
+  for (const Host& host : hosts) {
+    for (const Uuid& uuid : host.uuids) uuids.add(host, uuid);
+    for (const SwitchPort& port : host.ports) {
+      for (const std::string& scope : plan.scopes_of(host, port))
+        ports.add(host, bytes_of(texts.emplace_back(to_string(port) + scope)));
+    }
+    for (const Prefix prefix : host.prefixes)
+      prefixes.add(host, bytes_of(texts.emplace_back(to_string(prefix))));
+    names.add(host, bytes_of(host.name));
+    for (const Mac& mac : host.macs) macs.add(host, mac.octets);
+    for (const Buffer& id : host.client_ids) client_ids.add(host, id);
+    for (const Address& address : host.addresses) {
+      addresses.add(host, {reinterpret_cast<const uint8_t*>(&address), sizeof address});
+    }
+  }
+}
+
+void check_interface_ids(const std::vector<SubnetConfig>& subnets, Diagnostics& diagnostics) {
+  std::map<std::string_view, const SubnetConfig*> named;
+  for (const SubnetConfig& subnet : subnets) {
+    for (const Buffer& id : subnet.interface_ids) {
+      const SubnetConfig& first = *named.emplace(text_of(id), &subnet).first->second;
+      if (&first == &subnet) continue;
+      diagnostics.error(subnet.line,
+                        fmt::format("interface-id {} already belongs to subnet {} at line {}",
+                                    shown(text_of(id)), to_string(first.cidr), first.line),
+                        "keep it in one subnet, and give the others on its wire the same link");
+    }
+  }
+}
+
+void check_subnets_of(const ClientClass& each, const AddressPlan& plan, Diagnostics& diagnostics) {
+  for (const Condition& condition : each.all_of) {
+    for (const Prefix cidr : condition.subnets) {
+      if (plan.has_subnet(cidr)) continue;
+      diagnostics.error(each.line, "there is no subnet " + to_string(cidr),
+                        "give the cidr of a [[subnet]]");
+    }
+  }
+}
+
+void report(const Objection& objection, const Host& host, Prefix reserved,
+            Diagnostics& diagnostics) {
+  const std::string cause =
+      fmt::format("{} {} of host {} {}", reserved.length == 0 ? "address" : "prefix",
+                  reserved.length == 0 ? to_string(reserved.address) : to_string(reserved),
+                  shown(host.name), objection.problem);
+  std::invoke(objection.report, diagnostics, host.line, cause, objection.remedy);
+}
+
 }  // namespace
+
+std::vector<Address> routers_of(const Config& config) {
+  std::vector<Address> routers;
+  const auto add = [&](const OptionSet& options) {
+    std::ranges::copy(routers_in(options), std::back_inserter(routers));
+  };
+  for (const SubnetConfig& subnet : config.subnets) {
+    if (!subnet.cidr.address.is_v4()) continue;
+    add(OptionSet(subnet.options));
+    for (const PoolConfig& pool : subnet.pools) add(OptionSet(pool.options));
+  }
+  for (const ClientClass& each : config.classes) add(each.options4);
+  std::ranges::sort(routers);
+  routers.erase(std::ranges::unique(routers).begin(), routers.end());
+  return routers;
+}
 
 std::function<bool(Address)> reservable_in(const Config& config) {
   Diagnostics none;
@@ -173,17 +270,18 @@ std::function<bool(Address)> reservable_in(const Config& config) {
 void check_config(const Config& config, bool has_every_subnet, Diagnostics& diagnostics) {
   const AddressPlan plan(config, diagnostics);
   check_identities(config.subnets, diagnostics);
-  check_distinct(config.hosts, diagnostics);
+  check_interface_ids(config.subnets, diagnostics);
+  check_distinct(config.hosts, plan, diagnostics);
   for (const Host& host : config.hosts) {
-    for (const Address address : host.addresses) {
-      const std::optional<Objection> objection = plan.objection_to(address);
-      if (!objection || !(objection->is_error || has_every_subnet)) continue;
-      const std::string cause = fmt::format("address {} of host {} {}", to_string(address),
-                                            shown(host.name), objection->problem);
-      objection->is_error ? diagnostics.error(host.line, cause, objection->remedy)
-                          : diagnostics.warning(host.line, cause, objection->remedy);
-    }
+    host.for_each_reservation([&](Prefix reserved) {
+      const std::optional<Objection> objection =
+          reserved.length == 0 ? plan.objection_to(reserved.address) : plan.objection_to(reserved);
+      if (objection && (has_every_subnet || objection->report != &Diagnostics::warning))
+        report(*objection, host, reserved, diagnostics);
+    });
   }
+  if (!has_every_subnet) return;
+  for (const ClientClass& each : config.classes) check_subnets_of(each, plan, diagnostics);
 }
 
 }  // namespace leasehold

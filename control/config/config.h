@@ -7,7 +7,7 @@
 #include "dataplane/runtime/port_spec.h"
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/host.h"
-#include "dataplane/snapshot/rate_limits.h"
+#include "dataplane/snapshot/topology.h"
 #include "lease-db/seconds.h"
 
 // A configuration file after parsing and checking. Whatever is here is valid, and every setting
@@ -72,7 +72,7 @@ struct PoolConfig {
   uint8_t delegated_length = 0;  // 0 for a pool of addresses
   Seconds lease_time = 600;
   bool known_only = false;
-  bool probe = false;
+  Probing probing = Probing::while_holders_are_unknown;
   Seconds reclaim_after = 0;
   std::vector<Option> options;  // the pool's own
   std::vector<std::string> classes;
@@ -98,7 +98,8 @@ struct SubnetConfig {
   Address server_id;            // IPv4 only; none: the address that the request came to
   std::vector<Option> options;  // the subnet's, over those of [options] in its family
   std::vector<PoolConfig> pools;
-  std::vector<std::string> tags;  // for the options of [dnsmasq]
+  std::vector<std::string> tags;      // for the options of [dnsmasq]
+  std::vector<Buffer> interface_ids;  // IPv6 only; no two subnets share one
 };
 
 struct ObserveConfig {

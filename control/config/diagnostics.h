@@ -32,6 +32,11 @@ class Excess : public Error {
 class Diagnostics {
  public:
   void error(unsigned line, const std::string& cause, const std::string& remedy);
+  // An error that an earlier release let pass, and that a stored file may therefore have.
+  void tolerable_error(unsigned line, const std::string& cause, const std::string& remedy) {
+    ++tolerable_errors_;
+    error(line, cause, remedy);
+  }
   void warning(unsigned line, const std::string& cause, const std::string& remedy);
 
   // Returns whether `step` ended without a Mistake.
@@ -47,6 +52,7 @@ class Diagnostics {
   }
 
   size_t error_count() const { return errors_.count(); }
+  bool are_errors_tolerable() const { return tolerable_errors_ == error_count(); }
   size_t warning_count() const { return warnings_.count(); }
   // There are so many errors that looking for more would only keep the user waiting.
   bool is_full() const { return errors_.count() >= max_sought; }
@@ -73,6 +79,7 @@ class Diagnostics {
 
   Notes errors_;
   Notes warnings_;
+  size_t tolerable_errors_ = 0;
 };
 
 }  // namespace leasehold

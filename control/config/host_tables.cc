@@ -35,6 +35,7 @@ std::shared_ptr<const HostTables> HostTables::of(Sections file, std::span<const 
   if (!std::ranges::equal(tables->lines_, hosts, {}, {}, &Host::line)) return nullptr;
   for (uint32_t position = 0; position < hosts.size(); ++position) {
     tables->profiles_.try_emplace(hosts[position].boot_name, position);
+    if (!hosts[position].prefixes.empty()) tables->with_prefixes_.push_back(position);
     for (const Address address : hosts[position].addresses)
       tables->reservations_.emplace_back(address, position);
   }
@@ -46,7 +47,7 @@ std::shared_ptr<const HostTables> HostTables::of(Sections file, std::span<const 
 bool HostTables::are_in(Sections file) const { return digest_of_hosts(file) == digest_; }
 
 std::vector<uint32_t> HostTables::in_doubt(const Config& config) const {
-  std::vector<uint32_t> positions;
+  std::vector<uint32_t> positions = with_prefixes_;
   const std::set<std::string_view> profiles = profile_names(config);
   for (const auto& [name, position] : profiles_) {
     if (!profiles.contains(name)) positions.push_back(position);

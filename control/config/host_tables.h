@@ -32,7 +32,8 @@ class HostTables {
   Uint128 digest_ = 0;
   std::vector<unsigned> lines_;
   std::vector<std::pair<Address, uint32_t>> reservations_;  // sorted, with their hosts' positions
-  std::map<std::string, uint32_t> profiles_;                // with the first host that names each
+  std::vector<uint32_t> with_prefixes_;
+  std::map<std::string, uint32_t> profiles_;  // with the first host that names each
 };
 
 }  // namespace leasehold

@@ -140,16 +140,22 @@ class Encoder {
     const int64_t most = is_v4() ? 254 : UINT16_MAX;
     for (const Node& entry : table.children) {
       if (&entry == except) continue;
-      const int64_t code = parse_integer(entry.key).value_or(0);
-      if (code < 1 || code > most || !by_code.emplace(code, &entry).second) {
+      const int64_t code = parse_integer(entry.key).value_or(-1);
+      if (code < 0 || code > most || !by_code.emplace(code, &entry).second) {
         throw Mistake(entry.line, shown(entry.key) + " is not a new sub-option code",
-                      fmt::format("give each sub-option its own number from 1 to {}", most));
+                      fmt::format("give each sub-option its own number from 0 to {}", most));
       }
     }
     for (const auto& [code, entry] : by_code) {
       put(code, field_size());
       const auto option =
           read_option(family_, static_cast<uint16_t>(code), {}, *entry, diagnostics_);
+      if (option.has_placeholders) {
+        diagnostics_.warning(
+            entry->line,
+            fmt::format("sub-option {} has a placeholder, which is sent as it is", code),
+            "write the value out, in each host's own options");
+      }
       put_counted(option.value, *entry);
     }
   }

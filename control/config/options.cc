@@ -6,13 +6,14 @@
 
 #include "control/config/size_limits.h"
 #include "control/config/spelling.h"
+#include "dataplane/snapshot/placeholder.h"
+#include "dataplane/wire/dhcp4.h"
+#include "dataplane/wire/dhcp6.h"
 
 namespace leasehold {
 namespace {
 
 constexpr size_t max_value_bytes = 8192;
-constexpr uint16_t routers_code = 3;
-constexpr uint16_t route_codes[] = {121, 249};
 
 struct Bounds {
   Family family;
@@ -92,14 +93,30 @@ uint16_t code_of(Family family, const Node& entry) {
   return static_cast<uint16_t>(*code);
 }
 
-void add_option(std::vector<Option>& options, Family family, const Node& entry,
-                Diagnostics& diagnostics) {
+// host-name = false: hosts are not told their names, in either family.
+bool withholds_name(const Node& entry) {
+  const StandardOption* standard = find_option(Family::v4, entry.key);
+  return standard != nullptr && standard->code == option4::hostname &&
+         entry.kind == Node::Kind::boolean && !as_bool(entry);
+}
+
+Option option_in(Family family, const Node& entry, Diagnostics& diagnostics) {
+  if (withholds_name(entry))
+    return {.code = family == Family::v4 ? uint16_t{option4::hostname} : option6::fqdn,
+            .withheld = true};
   const uint16_t code = code_of(family, entry);
   refuse_if_owned(family, code, entry);
   const StandardOption* standard = find_option(family, code);
   const auto type = standard != nullptr ? std::optional(standard->type) : std::nullopt;
   Option option = read_option(family, code, type, entry, diagnostics);
   check_bounds(family, option, entry);
+  return option;
+}
+
+void add_option(std::vector<Option>& options, Family family, const Node& entry,
+                Diagnostics& diagnostics) {
+  Option option = option_in(family, entry, diagnostics);
+  const uint16_t code = option.code;
   if (option.value.size() > max_value_bytes) {
     reject(entry, "is too long for a reply", fmt::format("keep it to {} bytes", max_value_bytes));
   }
@@ -153,6 +170,7 @@ void add_to_families(FamilyOptions& options, const Node& entry, Diagnostics& dia
   const StandardOption* v6 = find_option(Family::v6, entry.key);
   const bool is_code = parse_integer(entry.key).has_value();
   if (v4 == nullptr && v6 == nullptr && !is_code) refuse_name(entry, {Family::v4, Family::v6});
+  if (withholds_name(entry)) add_option(options.v6, Family::v6, entry, diagnostics);
   if (v6 == nullptr) return add_option(options.v4, Family::v4, entry, diagnostics);
   if (v4 == nullptr) return add_option(options.v6, Family::v6, entry, diagnostics);
   const bool is_addresses = v4->type == OptionType::ips && entry.find("type") == nullptr;
@@ -161,13 +179,6 @@ void add_to_families(FamilyOptions& options, const Node& entry, Diagnostics& dia
       add_option(family == Family::v4 ? options.v4 : options.v6, family, *share, diagnostics);
     }
   }
-}
-
-bool has_default_route(const Option& routes) {
-  const auto items = decode_option(Family::v4, OptionType::routes, routes.value);
-  // Bytes that are no routes were given as hex on purpose, and are left alone.
-  return !items ||
-         std::ranges::any_of(*items, [](auto& route) { return route.starts_with("0.0.0.0/0"); });
 }
 
 }  // namespace
@@ -192,6 +203,11 @@ Option read_option(Family family, uint16_t code, std::optional<OptionType> type,
                   R"(write it like { type = "text", value = "x" })");
   }
   option.value = encode_option(family, *type, *value, diagnostics);
+  const size_t placeholders =
+      type == OptionType::text ? count_placeholders(text_of(option.value)) : 0;
+  if (placeholders > max_placeholders)
+    reject(*value, "has too many placeholders", fmt::format("use {} at most", max_placeholders));
+  option.has_placeholders = placeholders != 0;
   return option;
 }
 
@@ -215,33 +231,6 @@ void inherit(std::vector<Option>& options, std::span<const Option> outer) {
   for (const Option& option : outer) {
     if (with_code(options, option.code) == nullptr) insert_in_order(options, option);
   }
-}
-
-void add_default_route(std::vector<Option>& options, std::span<const Option> outer) {
-  const auto effective = [&](uint16_t code) {
-    const Option* own = with_code(options, code);
-    return own != nullptr ? own : with_code(outer, code);
-  };
-  for (const uint16_t code : route_codes) {
-    const Option* routers = effective(routers_code);
-    const Option* routes = effective(code);
-    if (routers == nullptr || routers->value.size() < 4) return;
-    if (routes == nullptr || has_default_route(*routes)) continue;
-    if (routers == with_code(outer, routers_code) && routes == with_code(outer, code)) continue;
-    Option completed = *routes;
-    completed.value.push_back(0);
-    completed.value.insert(completed.value.end(), routers->value.begin(),
-                           routers->value.begin() + 4);
-    std::erase_if(options, [&](const Option& option) { return option.code == code; });
-    insert_in_order(options, std::move(completed));
-  }
-}
-
-bool lacks_default_route(std::span<const Option> options) {
-  return std::ranges::any_of(route_codes, [&](uint16_t code) {
-    const Option* routes = with_code(options, code);
-    return routes != nullptr && !has_default_route(*routes);
-  });
 }
 
 }  // namespace leasehold

@@ -28,9 +28,4 @@ Option read_option(Family family, uint16_t code, std::optional<OptionType> type,
 // Adds those of `outer` whose codes `options` lacks.
 void inherit(std::vector<Option>& options, std::span<const Option> outer);
 
-// RFC 3442: a client that takes classless routes ignores `routers`, so the routes need the default
-// too. Whichever of the two `options` lacks is taken from `outer`.
-void add_default_route(std::vector<Option>& options, std::span<const Option> outer);
-bool lacks_default_route(std::span<const Option> options);
-
 }  // namespace leasehold

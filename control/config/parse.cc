@@ -51,7 +51,7 @@ class FileReader {
     if (!may_have_lost("boot") && !may_have_lost("class")) check_names(config_, diagnostics_);
     const bool server_readable = is_server_good && has_whole_server();
     return {std::move(config_), diagnostics_.errors(file_name), diagnostics_.warnings(file_name),
-            server_readable};
+            server_readable, diagnostics_.are_errors_tolerable()};
   }
 
   // Of what their own tables say, whatever the rest of the file does.

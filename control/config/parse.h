@@ -16,12 +16,13 @@ namespace leasehold {
 class HostTables;
 
 struct ParsedConfig {
-  Config config;  // whole only if ok()
+  Config config;
   // Each is "file:line: cause; remedy". They are in line order, and a long list ends with a count.
   std::vector<std::string> errors;
   std::vector<std::string> warnings;
   // `config.server` and `config.ports` are valid, whatever is wrong with the other tables.
   bool server_readable = false;
+  bool is_whole = false;  // though there may be errors, which only a new file is refused for
   std::shared_ptr<const HostTables> host_tables;  // for the next file; may be null
   // Set if the hosts are the known ones. `config` then has none, and this tells where they are.
   std::optional<std::vector<LineShift>> host_shifts;

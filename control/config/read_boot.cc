@@ -28,7 +28,8 @@ bool has_unknown_placeholder(std::string_view text) {
 BootName as_boot_name(const Node& node) {
   BootName name = BootName::parse(as_line(node));
   if (std::ranges::any_of(name.pieces, has_unknown_placeholder, &BootName::Piece::text)) {
-    reject(node, "has an unknown placeholder", "use {server} or {mac}; ${...} is left to iPXE");
+    reject(node, "has an unknown placeholder",
+           "use {server}, {mac}, {name} or {address}; ${...} is left to iPXE");
   }
   if (name.longest_size() > BootName::max_size) {
     reject(node, "can come to more than 255 bytes, which firmware does not read", "shorten it");

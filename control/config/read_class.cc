@@ -37,12 +37,46 @@ Pattern as_first_architecture(const Node& node) {
   return {std::string(text_of(wire)), true};
 }
 
+std::span<const Node> values_of(const Node& condition) {
+  if (items_of(condition).empty())
+    reject(condition, "lists nothing, so no client would match", "give a value");
+  return items_of(condition);
+}
+
 void add_condition(ClientClass& to, Field field, const Node& node,
                    Pattern (*convert)(const Node&)) {
   Condition& condition = to.all_of.emplace_back(Condition{field});
-  for (const Node& item : items_of(node)) condition.any_of.push_back(convert(item));
-  if (condition.any_of.empty())
-    reject(node, "lists nothing, so no client would match", "give a value");
+  for (const Node& item : values_of(node)) condition.any_of.push_back(convert(item));
+}
+
+// A pattern is of whole bytes, so a prefix that ends within one has a pattern for each value of it.
+void add_relays(ClientClass& to, const Node& node) {
+  Condition& condition = to.all_of.emplace_back(Condition{{Field::Kind::relay}});
+  for (const Node& item : values_of(node)) {
+    const bool is_prefix = item.text.find('/') != std::string::npos;
+    const Range range =
+        is_prefix ? as_network(item).range() : Range{as_address(item), as_address(item)};
+    AddressField first = field_of(range.first);
+    const AddressField last = field_of(range.last);
+    const size_t at =
+        std::min<size_t>(std::ranges::mismatch(first, last).in1 - first.begin(), first.size() - 1);
+    for (unsigned byte = first[at]; byte <= last[at]; ++byte) {
+      first[at] = static_cast<uint8_t>(byte);
+      condition.any_of.push_back({std::string(text_of(first).substr(0, at + 1)), true});
+    }
+  }
+}
+
+void add_subnets(ClientClass& to, const Node& node) {
+  Condition& condition = to.all_of.emplace_back(Condition{{Field::Kind::subnet}});
+  for (const Node& item : values_of(node)) condition.subnets.push_back(as_network(item));
+}
+
+size_t count_relay_patterns(const ClientClass& of) {
+  size_t count = 0;
+  for (const Condition& condition : of.all_of)
+    count += std::ranges::count(RelayPatterns::fields, condition.field) * condition.any_of.size();
+  return count;
 }
 
 void read_match(Table& match, ClientClass& into) {
@@ -57,6 +91,10 @@ void read_match(Table& match, ClientClass& into) {
     if (const Node* node = match.find(key))
       match.diagnostics().attempt([&] { add_condition(into, {kind}, *node, convert); });
   }
+  if (const Node* node = match.find("relay"))
+    match.diagnostics().attempt([&] { add_relays(into, *node); });
+  if (const Node* node = match.find("subnet"))
+    match.diagnostics().attempt([&] { add_subnets(into, *node); });
   match.for_each_member("option", R"({ 60 = "onie*" })", [&](const Node& node) {
     add_condition(into, {option4, as_number_key(node, 254)}, node, as_pattern);
   });
@@ -91,11 +129,16 @@ ClientClass read_class(Table& table) {
 std::vector<ClientClass> read_classes(Table& file) {
   std::vector<ClientClass> classes;
   std::set<std::string> names;
+  size_t relay_patterns = 0;
   file.for_each_table("class", "[[class]]", [&](Table& table) {
     const std::string& name = classes.emplace_back(read_class(table)).name;
     if (!name.empty() && !names.insert(name).second) {
       table.diagnostics().error(table.line(), "there is already a class " + shown(name),
                                 "give each its own name");
+    }
+    if ((relay_patterns += count_relay_patterns(classes.back())) > RelayPatterns::max_patterns) {
+      throw Excess(table.line(), "the classes list more than 500,000 switch ports and relays",
+                   "make hosts of single machines");
     }
     if (classes.size() == max_classes + 1) {
       table.diagnostics().error(table.line(), "there are more than 100,000 classes",

@@ -46,6 +46,13 @@ Range as_reserved_range(const Node& node) {
   return range;
 }
 
+Prefix as_reserved_prefix(const Node& node) {
+  const Prefix prefix = as_network(node);
+  if (prefix.address.is_v4() || prefix.length == 0)
+    reject(node, "cannot be delegated", R"(give an IPv6 prefix like "fd77:0:0:100::/56")");
+  return prefix;
+}
+
 // As dmidecode prints it. Firmware that has none sends all zeros or all ones.
 Uuid as_uuid(const Node& node) {
   const std::optional<Buffer> bytes = parse_hex(as_text(node));
@@ -97,6 +104,11 @@ void read_switch_ports(Table& table, Host& host) {
   if (table.read("remote-id", remote_id, as_text_or_hex) && circuit_ids.empty())
     circuit_ids.emplace_back();
   for (Buffer& circuit_id : circuit_ids) host.ports.push_back({std::move(circuit_id), remote_id});
+  if (host.ports.empty()) {
+    for (const std::string_view key : {"relays", "relay"})
+      table.forbid(key, "says where a switch port is, and the host has none", "add a circuit-id");
+  }
+  read_distinct(table, {"relays", "relay"}, host.relays, as_address);
 }
 
 void read_identity(Table& table, Host& host) {
@@ -113,13 +125,7 @@ void read_identity(Table& table, Host& host) {
 }
 
 void read_host_options(Table& table, Host& host) {
-  FamilyOptions options = read_options(table.find("options"), table.diagnostics());
-  add_default_route(options.v4, {});
-  if (lacks_default_route(options.v4)) {
-    table.diagnostics().warning(
-        table.line(), "the routes of host " + shown(host.name) + " have no default route",
-        "clients that take them ignore the subnet's routers, so give the host its own");
-  }
+  const FamilyOptions options = read_options(table.find("options"), table.diagnostics());
   host.options4 = OptionSet(options.v4);
   host.options6 = OptionSet(options.v6);
 }
@@ -131,6 +137,7 @@ Host read_host(Table& table) {
   table.require("name", host.name, as_host_name);
   read_identity(table, host);
   read_addresses(table, host);
+  read_distinct(table, {"prefixes", "prefix"}, host.prefixes, as_reserved_prefix);
   table.read("ignore", host.ignored, as_bool);
   table.read("boot", host.boot_name, as_line);
   host.boot = profile_id(host.boot_name);

@@ -12,6 +12,7 @@ struct Surroundings {
   Family family;
   bool has_cidr;
   bool known_only = false;
+  Probing probing = Probing::while_holders_are_unknown;
 };
 
 Prefix as_cidr(const Node& node) {
@@ -27,6 +28,8 @@ Seconds as_finite_duration(const Node& node) {
   if (duration == infinite) reject(node, "would never end", R"(give a time such as "30s")");
   return duration;
 }
+
+Probing as_probing(const Node& node) { return as_bool(node) ? Probing::always : Probing::never; }
 
 bool as_identify_by_id(const Node& node) {
   return as_choice<bool>(node, {{"mac", false}, {"client-id", true}});
@@ -51,7 +54,7 @@ Range as_range_within(Prefix cidr, const Node& node) {
 bool read_address_pool(Table& table, const Surroundings& around, PoolConfig& pool) {
   table.forbid("delegated-length", "is only for a pool of prefixes",
                "remove it, or give prefix in place of range");
-  table.read("probe", pool.probe, as_bool);
+  table.read("probe", pool.probing, as_probing);
   table.read("reclaim-after", pool.reclaim_after, as_finite_duration);
   return table.require("range", pool.range, [&](const Node& node) {
     return around.has_cidr ? as_range_within(around.subnet.cidr, node) : as_range(node);
@@ -85,7 +88,8 @@ std::vector<PoolConfig> read_pools(Table& subnet_table, const Surroundings& arou
   subnet_table.for_each_table("pool", "[[subnet.pool]]", [&](Table& table) {
     PoolConfig pool{.line = table.line(),
                     .lease_time = around.subnet.lease_time,
-                    .known_only = around.known_only};
+                    .known_only = around.known_only,
+                    .probing = around.probing};
     table.read("lease-time", pool.lease_time, as_duration);
     table.read("known-only", pool.known_only, as_bool);
     table.read_list("classes", pool.classes, as_line);
@@ -124,10 +128,11 @@ void read_v4_policy(Table& table, Family family, SubnetConfig& subnet) {
 
 void read_v6_policy(Table& table, Family family, SubnetConfig& subnet) {
   if (family == Family::v4) {
-    for (const std::string_view key : {"router-advertisements", "default-route"})
+    for (const std::string_view key : {"router-advertisements", "default-route", "interface-id"})
       table.forbid(key, "is only for IPv6 subnets", "remove it");
     return;
   }
+  table.read_list("interface-id", subnet.interface_ids, as_text_or_hex);
   table.read("router-advertisements", subnet.router_advertisements, as_bool);
   if (table.read("default-route", subnet.default_route, as_bool) && subnet.default_route &&
       !subnet.router_advertisements) {
@@ -150,12 +155,6 @@ size_t memory_of_options(const SubnetConfig& subnet) {
   return bytes * (1 + subnet.pools.size());
 }
 
-// The pools come first: one with its own routers needs the subnet's routes as they were written.
-void add_default_routes(SubnetConfig& subnet) {
-  for (PoolConfig& pool : subnet.pools) add_default_route(pool.options, subnet.options);
-  add_default_route(subnet.options, {});
-}
-
 }  // namespace
 
 Range usable_range(Prefix subnet) {
@@ -174,6 +173,7 @@ std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_
     const Family family = family_of(table.find("cidr"));
     Surroundings around{subnet, family, table.require("cidr", subnet.cidr, as_cidr)};
     table.read("known-only", around.known_only, as_bool);
+    table.read("probe", around.probing, as_probing);
     read_policy(table, subnet);
     subnet.known_only = around.known_only;
     read_v4_policy(table, family, subnet);
@@ -188,7 +188,6 @@ std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_
                       limits::options_mib),
           "set the large ones in a [[class]], or only where they are needed");
     }
-    if (family == Family::v4) add_default_routes(subnet);
     if (around.has_cidr) subnets.push_back(std::move(subnet));
   });
   return subnets;

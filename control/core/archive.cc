@@ -32,15 +32,21 @@ T parsed(const Json& text) {
 Json to_json(const RetiredSubnet& subnet) {
   Json options = Json::array();
   for (const Option& option : subnet.options) {
-    options.push_back(
-        {{"code", option.code}, {"value", to_hex(option.value)}, {"always", option.always}});
+    options.push_back({{"code", option.code},
+                       {"value", to_hex(option.value)},
+                       {"always", option.always},
+                       {"withheld", option.withheld},
+                       {"has-placeholders", option.has_placeholders}});
   }
+  Json interface_ids = Json::array();
+  for (const Buffer& id : subnet.interface_ids) interface_ids.push_back(to_hex(id));
   return {{"cidr", to_string(subnet.cidr)},
           {"anchor", to_string(subnet.anchor)},
           {"link", subnet.link},
           {"identify-by-id", subnet.identify_by_id},
           {"server-id", to_string(subnet.server_id)},
-          {"options", std::move(options)}};
+          {"options", std::move(options)},
+          {"interface-ids", std::move(interface_ids)}};
 }
 
 RetiredSubnet retired_from(const Json& json) {
@@ -49,8 +55,12 @@ RetiredSubnet retired_from(const Json& json) {
                        parsed<Address>(json.at("server-id"))};
   for (const Json& option : json.at("options")) {
     const Buffer value = parse_hex(option.at("value").get<std::string>()).value_or(Buffer());
-    subnet.options.push_back({option.at("code"), value, option.at("always")});
+    subnet.options.push_back({option.at("code"), value, option.at("always"),
+                              option.value("withheld", false),
+                              option.value("has-placeholders", false)});
   }
+  for (const Json& id : json.value("interface-ids", Json::array()))
+    subnet.interface_ids.push_back(parse_hex(id.get<std::string>()).value());
   return subnet;
 }
 

@@ -2,16 +2,18 @@
 
 #include <map>
 
+#include "control/config/readers.h"
 #include "control/core/links.h"
 #include "dataplane/wire/dhcp4.h"
 
 namespace leasehold {
 namespace {
 
-// The inner options over the outer, and beneath them the mask that an IPv4 subnet implies.
+// The inner options over the outer, and beneath them the mask that an IPv4 subnet implies. On a
+// proxy subnet that is the other server's to tell.
 OptionSet layered(std::vector<Option> inner, const SubnetConfig& subnet) {
   inner.insert(inner.end(), subnet.options.begin(), subnet.options.end());
-  if (subnet.cidr.address.is_v4()) {
+  if (subnet.cidr.address.is_v4() && !subnet.proxy) {
     const Range range = subnet.cidr.range();
     Buffer mask(4);
     store_be32(mask.data(), ~(range.last.as_v4() - range.first.as_v4()));
@@ -25,22 +27,15 @@ void sort_distinct(std::vector<Address>& addresses) {
   addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
 }
 
-void exclude_routers(Subnet& subnet, const OptionSet& options) {
-  const OptionSet::Entry* routers = options.find(option4::routers);
-  if (routers == nullptr || !subnet.cidr.address.is_v4()) return;
-  const Bytes value = options.value(*routers);
-  for (size_t at = 0; at + 4 <= value.size(); at += 4)
-    subnet.excluded.push_back(Address::v4(load_be32(&value[at])));
-}
-
-// A pool may be written right across the router and the server; their addresses are skipped.
-void exclude_infrastructure(Subnet& subnet, std::span<const Address> own_addresses) {
-  const auto first = std::ranges::lower_bound(own_addresses, subnet.range.first);
-  subnet.excluded.assign(first, std::upper_bound(first, own_addresses.end(), subnet.range.last));
-  for (const Pool& pool : subnet.pools) exclude_routers(subnet, pool.options);
-  sort_distinct(subnet.excluded);
-  std::erase_if(subnet.excluded,
-                [&](Address address) { return subnet.pool_of(address) == nullptr; });
+// A pool may be written right across the routers and the server; their addresses are skipped.
+void exclude_infrastructure(Topology& topology, const Config& config) {
+  std::vector<Address> all = routers_of(config);
+  std::ranges::copy(topology.own_addresses, std::back_inserter(all));
+  sort_distinct(all);
+  for (Subnet& subnet : topology.subnets) {
+    subnet.excluded.assign(std::ranges::lower_bound(all, subnet.range.first),
+                           std::ranges::upper_bound(all, subnet.range.last));
+  }
 }
 
 using ClassesByName = std::map<std::string_view, const ClientClass*>;
@@ -56,7 +51,8 @@ ClassesByName add_profiles_and_classes(Topology& topology, const Config& config)
   return by_name;
 }
 
-void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByName& classes) {
+void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByName& classes,
+                const UnknownHolders& unknown_holders) {
   Subnet& subnet = topology.subnets.emplace_back(Subnet{
       .range = config.cidr.range(),
       .lease_time = config.lease_time,
@@ -72,25 +68,27 @@ void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByN
       .boot = topology.profile(profile_id(config.boot.empty() ? "default" : config.boot)),
       .server_id = config.server_id,
       .options = layered({}, config),
+      .interface_ids = config.interface_ids,
       .cidr = config.cidr,
       .line = config.line,
   });
   for (const std::string& tag : config.tags) subnet.tags.push_back(tag_id(tag));
   for (const PoolConfig& pool : config.pools) {
-    subnet.pools.push_back({.range = pool.range,
-                            .index = topology.pool_count++,
-                            .delegated_length = pool.delegated_length,
-                            .known_only = pool.known_only,
-                            .probe = pool.probe,
-                            .reclaim_after = pool.reclaim_after,
-                            .lease_time = pool.lease_time,
-                            .options = layered(pool.options, config),
-                            .line = pool.line});
+    subnet.pools.push_back(
+        {.range = pool.range,
+         .index = topology.pool_count++,
+         .delegated_length = pool.delegated_length,
+         .known_only = pool.known_only,
+         .probing = pool.probing,
+         .unknown_until = pool.probing != Probing::never ? unknown_holders.until(pool.range) : 0,
+         .lease_time = pool.lease_time,
+         .options = layered(pool.options, config),
+         .reclaim_after = pool.reclaim_after,
+         .line = pool.line});
     for (const std::string& name : pool.classes)
       subnet.pools.back().classes.push_back(classes.at(name));
   }
   subnet.index_pools();
-  exclude_infrastructure(subnet, topology.own_addresses);
 }
 
 void add_retired(Topology& topology, const RetiredSubnet& retired) {
@@ -100,6 +98,7 @@ void add_retired(Topology& topology, const RetiredSubnet& retired) {
                               .identify_by_id = retired.identify_by_id,
                               .server_id = retired.server_id,
                               .options = OptionSet(retired.options),
+                              .interface_ids = retired.interface_ids,
                               .cidr = retired.cidr});
 }
 
@@ -139,7 +138,8 @@ std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
   note_own_addresses(*topology, blueprint);
   const ClassesByName classes = add_profiles_and_classes(*topology, blueprint.config);
   for (const SubnetConfig& subnet : blueprint.config.subnets)
-    add_subnet(*topology, subnet, classes);
+    add_subnet(*topology, subnet, classes, blueprint.unknown_holders);
+  exclude_infrastructure(*topology, blueprint.config);
   for (const RetiredSubnet& subnet : blueprint.leftovers.retired) add_retired(*topology, subnet);
   topology->limits = blueprint.config.limits;
   topology->may_query = blueprint.config.may_query;
@@ -147,6 +147,7 @@ std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint) {
   topology->stranded = blueprint.leftovers.stranded;
   topology->index();
   form_links(*topology, blueprint);
+  topology->index_classes(blueprint.previous);
   for (Subnet& subnet : topology->subnets) subnet.boot_server = BootServer(subnet.own_address);
   for (const Interface& interface : blueprint.network.interfaces)
     add_attachment(*topology, interface);

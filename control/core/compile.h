@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "control/core/leftovers.h"
+#include "control/core/unknown_holders.h"
 
 namespace leasehold {
 
@@ -10,20 +11,12 @@ namespace leasehold {
 struct Blueprint {
   const Config& config;
   const Leftovers& leftovers;
+  const UnknownHolders& unknown_holders;
   const Network& network;
   unsigned workers;
   const Topology* previous;  // links stay with their owners where they can; null at the start
 };
 
 std::shared_ptr<const Topology> compile_topology(const Blueprint& blueprint);
-
-// Visits what a subnet covers: its own range, and those of its prefix pools.
-template <class Visitor>
-void for_each_range(const Subnet& subnet, Visitor visit) {
-  visit(subnet.range);
-  for (const Pool& pool : subnet.pools) {
-    if (pool.kind() == Kind::prefix) visit(pool.range);
-  }
-}
 
 }  // namespace leasehold

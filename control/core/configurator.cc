@@ -8,6 +8,7 @@
 #include "control/core/boot_switches.h"
 #include "control/core/compile.h"
 #include "control/core/early_parse.h"
+#include "control/core/host_checks.h"
 #include "control/core/topology_change.h"
 #include "lease-db/ranges.h"
 
@@ -22,25 +23,21 @@ Eviction eviction_for(Removal removal) {
   }
 }
 
-ParsedConfig parse_or_refuse(const Proposal& proposal,
-                             const std::shared_ptr<const HostTables>& known = nullptr) {
+ParsedConfig parse_text(const Proposal& proposal,
+                        const std::shared_ptr<const HostTables>& known = nullptr) {
   std::optional<ParsedConfig> parsed;
   if (proposal.early_parse) parsed = proposal.early_parse->take();
   if (!parsed) parsed = parse_config(proposal.text, proposal.file_name, known);
-  if (!parsed->ok()) throw Refused(parsed->errors);
   return std::move(*parsed);
 }
 
 ParsedConfig parse_stored(std::string text, uint32_t version, const Proposal& file) {
   if (version == 0) return {};
-  if (text == file.text) return parse_or_refuse(file);
-  return parse_or_refuse({std::move(text), fmt::format("stored version {}", version)});
-}
-
-std::vector<Range> ranges_of(std::span<const Address> addresses) {
-  std::vector<Range> ranges;
-  for (const Address address : addresses) ranges.push_back({address, address});
-  return merged(std::move(ranges));
+  ParsedConfig parsed =
+      text == file.text ? parse_text(file)
+                        : parse_text({std::move(text), fmt::format("stored version {}", version)});
+  if (!parsed.is_whole) throw Refused(parsed.errors);
+  return parsed;
 }
 
 Scope scope_of(std::vector<Range> changed, std::span<const Range> assessed) {
@@ -53,7 +50,8 @@ uint64_t hash_of(std::string_view text) { return std::hash<std::string_view>()(t
 
 }  // namespace
 
-void Configurator::resume(Network network, Buffer server_duid, const Proposal& file) {
+void Configurator::resume(Network network, Buffer server_duid, const Proposal& file,
+                          const LeaseClock::Gap& gap) {
   const std::scoped_lock lock(changing_);
   network_ = std::move(network);
   standing_ = archive::standing(store_);
@@ -67,9 +65,18 @@ void Configurator::resume(Network network, Buffer server_duid, const Proposal& f
   set_config(std::make_shared<const Config>(std::move(stored.config)), stored.host_tables);
   Snapshot first{
       .version = standing_.version,
-      .topology = compile(*config(), standing_.leftovers),
       .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, std::move(hosts))),
       .server_duid = std::move(server_duid)};
+  const UnknownHolders before = UnknownHolders::stored(store_);
+  UnknownHolders unknown_holders = before;
+  unknown_holders.note_start(store_, *config(), *first.hosts, gap, clock_.now());
+  if (unknown_holders != before) {  // it goes to the disk ahead of any expiry
+    Submission submission;
+    unknown_holders.put(submission);
+    committer_.submit(std::move(submission));
+  }
+  set_unknown_holders(std::move(unknown_holders));
+  first.topology = compile(*config(), standing_.leftovers, unknown_holders_);
   if (complete) complete(first);
   publisher_.publish(std::move(first), standing_.eviction);
   finish_sweep();
@@ -85,7 +92,7 @@ Applied Configurator::apply(const Proposal& proposal) {
   const std::scoped_lock lock(changing_);
   check_disk();
   Draft next = draft(std::move(parsed), proposal);
-  warn_of_occupants(next);
+  check_occupants(next);
   if (claim) claim(*next.config);
   const Snapshot fenced = next.snapshot;
   auto [impact, assessed] = fence_and_assess(fenced, removal, changed_by(next));
@@ -99,6 +106,8 @@ Applied Configurator::apply(const Proposal& proposal) {
                        {version, clock_.wall_ms() / 1000, proposal.file_name, proposal.cause},
                        proposal.text);
   if (follower_ != nullptr) follower_->prepare(*next.config, submission);
+  if (next.unknown_holders != unknown_holders_) next.unknown_holders.put(submission);
+  set_unknown_holders(std::move(next.unknown_holders));
   file_hash_ = hash_of(proposal.text);
   enact({version, version, std::move(next.leftovers), eviction_for(removal)},
         std::move(next.snapshot), std::move(submission), scope);
@@ -111,12 +120,13 @@ Applied Configurator::preview(const Proposal& proposal) const {
   const Removal removal = proposal.removal.value_or(parsed.config.server.on_removal);
   std::unique_lock lock(changing_);
   Draft next = draft(std::move(parsed), proposal);
-  warn_of_occupants(next);
+  check_occupants(next);
   Applied would{
       standing_.version, !is_in_force(proposal.text), removal, {}, std::move(next.warnings),
       next.config};
+  const auto before = edition()->snapshot.topology;
   lock.unlock();
-  would.impact = assess(next.snapshot, removal, store_);
+  would.impact = assess(*before, next.snapshot, removal, store_, std::array{Range::everything()});
   return would;
 }
 
@@ -126,20 +136,18 @@ Snapshot Configurator::snapshot_of(const Proposal& proposal) const {
   return draft(std::move(parsed), proposal).snapshot;
 }
 
-// Its cost must not grow with the fleet, so only `refuse` looks at every lease. Otherwise the
-// impact is that on the addresses which the hosts name.
+// Its cost must not grow with the fleet, so only `refuse` looks at every lease beforehand.
 Applied Configurator::change_hosts(const HostChange& change) {
   const std::scoped_lock lock(changing_);
   check_disk();
   const Removal removal = change.removal.value_or(config()->server.on_removal);
   Snapshot next = edition()->snapshot;
   HostPlan plan = plan_hosts(change, next);
-  warn_of_occupants(plan);
+  check_occupants(plan);
   next.hosts = plan.hosts;
   next.version = standing_.version + 1;
-  Impact impact = removal == Removal::refuse
-                      ? fence_and_assess(next, removal, std::array{Range::everything()}).impact
-                      : assess(next, removal, store_, ranges_of(plan.scope.addresses));
+  if (removal == Removal::refuse) fence_and_assess(next, removal, std::array{Range::everything()});
+  const Seq before = store_.head();
 
   Submission submission;
   for (const auto* names : {&change.remove, &std::as_const(plan.names)}) {
@@ -150,6 +158,7 @@ Applied Configurator::change_hosts(const HostChange& change) {
     archive::put_host(submission, plan.names[i], change.put[i]);
   enact({next.version, standing_.file_version, standing_.leftovers, eviction_for(removal)}, next,
         std::move(submission), plan.scope);
+  Impact impact = impact_since(before, next.version, removal, store_);
   return {next.version, true, removal, std::move(impact), std::move(plan.warnings), config()};
 }
 
@@ -181,7 +190,9 @@ ParsedConfig Configurator::parse(const Proposal& proposal) const {
   std::unique_lock lock(reading_);
   const std::shared_ptr<const HostTables> known = host_tables_;
   lock.unlock();
-  return parse_or_refuse(proposal, known);
+  ParsedConfig parsed = parse_text(proposal, known);
+  if (!parsed.ok()) throw Refused(parsed.errors);
+  return parsed;
 }
 
 Configurator::Draft Configurator::draft(ParsedConfig parsed, const Proposal& proposal) const {
@@ -193,6 +204,7 @@ Configurator::Draft Configurator::draft(ParsedConfig parsed, const Proposal& pro
                  {.retired = standing_.leftovers.retired, .stranded = standing_.leftovers.stranded},
                  *current->snapshot.topology, config.subnets),
              .snapshot = current->snapshot,
+             .unknown_holders = unknown_holders_,
              .host_tables = parsed.host_tables,
              .has_same_hosts = parsed.host_shifts.has_value(),
              .warnings = std::move(parsed.warnings)};
@@ -206,8 +218,13 @@ Configurator::Draft Configurator::draft(ParsedConfig parsed, const Proposal& pro
     next.snapshot.hosts = with_file_hosts(*current->snapshot.hosts, std::exchange(config.hosts, {}),
                                           proposal.file_name);
   }
-  next.snapshot.topology = compile(config, next.leftovers);
+  next.unknown_holders.note_pools(
+      standing_.file_version != 0 ? current->snapshot.topology.get() : nullptr, config,
+      *next.snapshot.hosts, clock_.now());
+  next.snapshot.topology = compile(config, next.leftovers, next.unknown_holders);
   boot_switches::check(next.snapshot);
+  check_ports_on_links(next.snapshot, proposal.file_name);
+  std::ranges::copy(idle_reservations(next.snapshot), std::back_inserter(next.warnings));
   next.config = std::make_shared<const Config>(std::move(config));
   return next;
 }
@@ -216,7 +233,8 @@ Configurator::Draft Configurator::draft(ParsedConfig parsed, const Proposal& pro
 void Configurator::settle_leftovers(Draft& next, Removal removal) const {
   const auto before = edition()->snapshot.topology;
   const auto keep = [&](Leftovers leftovers) {
-    if (leftovers != next.leftovers) next.snapshot.topology = compile(*next.config, leftovers);
+    if (leftovers != next.leftovers)
+      next.snapshot.topology = compile(*next.config, leftovers, next.unknown_holders);
     next.leftovers = std::move(leftovers);
   };
   Leftovers candidates = next.leftovers;
@@ -234,30 +252,33 @@ std::vector<Range> Configurator::changed_by(const Draft& next) const {
 }
 
 std::shared_ptr<const Topology> Configurator::compile(const Config& config,
-                                                      const Leftovers& leftovers) const {
+                                                      const Leftovers& leftovers,
+                                                      const UnknownHolders& unknown_holders) const {
   const auto current = publisher_.current();
-  return compile_topology({config, leftovers, network_, workers_,
+  return compile_topology({config, leftovers, unknown_holders, network_, workers_,
                            current ? current->snapshot.topology.get() : nullptr});
 }
 
-void Configurator::warn_of_occupants(Draft& next) const {
+void Configurator::check_occupants(Draft& next) const {
   if (next.has_same_hosts) return;
   const auto before = edition()->snapshot.hosts;
-  Occupants occupants(observation_of, *before, clock_, next.config->observe.forget_after);
+  Occupants occupants(observation_of, *before, *next.snapshot.topology, clock_,
+                      next.config->observe.forget_after);
   next.snapshot.hosts->for_each([&](const Host& host) {
     for (const Address address : host.addresses) occupants.check(host, address);
   });
-  occupants.add_warnings_to(next.warnings);
+  occupants.finish(next.warnings);
 }
 
-void Configurator::warn_of_occupants(HostPlan& plan) const {
+void Configurator::check_occupants(HostPlan& plan) const {
   const auto before = edition()->snapshot.hosts;
-  Occupants occupants(observation_of, *before, clock_, config()->observe.forget_after);
+  Occupants occupants(observation_of, *before, *edition()->snapshot.topology, clock_,
+                      config()->observe.forget_after);
   for (const std::string& name : plan.names) {
     const Host& host = *plan.hosts->by_name(name);
     for (const Address address : host.addresses) occupants.check(host, address);
   }
-  occupants.add_warnings_to(plan.warnings);
+  occupants.finish(plan.warnings);
 }
 
 void Configurator::check_disk() const {
@@ -271,7 +292,7 @@ Configurator::Assessment Configurator::fence_and_assess(const Snapshot& next, Re
   publisher_.fence(&next);
   try {
     std::vector<Range> ranges = publisher_.survey(next, changed);
-    Impact impact = assess(next, removal, store_, ranges);
+    Impact impact = assess(*edition()->snapshot.topology, next, removal, store_, ranges);
     if (removal == Removal::refuse && impact.displaced != 0)
       throw Refused(reasons_to_refuse(impact));
     return {std::move(impact), std::move(ranges)};
@@ -335,15 +356,38 @@ void Configurator::between_changes(const std::function<void()>& work) {
   work();
 }
 
+void Configurator::store_and_block(Submission submission, std::span<const Range> ranges,
+                                   const std::function<void()>& hand_over) {
+  std::vector<Range>& blocked = standing_.leftovers.blocked;
+  std::ranges::copy(ranges, std::back_inserter(blocked));
+  blocked = merged(std::move(blocked));
+  if (!ranges.empty()) archive::put_standing(submission, standing_);
+  committer_.store(std::move(submission));
+  hand_over();
+  if (!ranges.empty()) recompile();
+}
+
 void Configurator::recompile() {
   Snapshot snapshot = edition()->snapshot;
-  snapshot.topology = compile(*config(), standing_.leftovers);
+  snapshot.topology = compile(*config(), standing_.leftovers, unknown_holders_);
   publisher_.publish(std::move(snapshot), Eviction::at_end);
 }
 
 std::shared_ptr<const Config> Configurator::config() const {
   const std::scoped_lock lock(reading_);
   return config_;
+}
+
+std::vector<UnknownHolders::Period> Configurator::probing() const {
+  const auto current = publisher_.current();
+  if (!current) return {};
+  const std::scoped_lock lock(reading_);
+  return unknown_holders_.in_effect(*current->snapshot.topology, clock_.now());
+}
+
+void Configurator::set_unknown_holders(UnknownHolders unknown_holders) {
+  const std::scoped_lock lock(reading_);
+  unknown_holders_ = std::move(unknown_holders);
 }
 
 void Configurator::set_config(std::shared_ptr<const Config> config,

@@ -4,6 +4,7 @@
 #include "control/core/host_change.h"
 #include "control/core/impact.h"
 #include "control/core/refused.h"
+#include "control/core/unknown_holders.h"
 #include "control/neighbours/occupants.h"
 
 namespace leasehold {
@@ -65,7 +66,8 @@ class Configurator {
 
   // Brings the stored version and its leases into force. With an empty store, that is no subnet.
   // If that version has the text of `file`, its early parse is used.
-  void resume(Network network, Buffer server_duid, const Proposal& file = {});
+  void resume(Network network, Buffer server_duid, const Proposal& file = {},
+              const LeaseClock::Gap& gap = {});
 
   Applied apply(const Proposal& proposal);
   // What apply() would do right now, and what it would bring into force.
@@ -82,12 +84,18 @@ class Configurator {
   void tidy();
   // Runs work that needs the disk, while no link changes its owner.
   void between_changes(const std::function<void()>& work);
+  // For such work: stores leases, has them handed to the workers, and then keeps from the pools the
+  // ranges of those that fit none.
+  void store_and_block(Submission submission, std::span<const Range> ranges,
+                       const std::function<void()>& hand_over);
 
   // What is in force. Throws Refused while the server starts.
   std::shared_ptr<const Edition> edition() const;
 
   // The file in force, less its hosts, and its version: 0 before the first. These never wait.
   std::shared_ptr<const Config> config() const;
+  // Why pools probe now, unasked.
+  std::vector<UnknownHolders::Period> probing() const;
   uint32_t file_version() const { return file_version_; }
 
  private:
@@ -96,6 +104,7 @@ class Configurator {
     std::shared_ptr<const Config> config;
     Leftovers leftovers;
     Snapshot snapshot;
+    UnknownHolders unknown_holders;
     std::shared_ptr<const HostTables> host_tables;
     bool has_same_hosts = false;
     std::vector<std::string> warnings;
@@ -111,14 +120,16 @@ class Configurator {
   Draft draft(ParsedConfig parsed, const Proposal& proposal) const;
   void settle_leftovers(Draft& next, Removal removal) const;
   std::vector<Range> changed_by(const Draft& next) const;
-  std::shared_ptr<const Topology> compile(const Config& config, const Leftovers& leftovers) const;
-  void warn_of_occupants(Draft& next) const;
-  void warn_of_occupants(HostPlan& plan) const;
+  std::shared_ptr<const Topology> compile(const Config& config, const Leftovers& leftovers,
+                                          const UnknownHolders& unknown_holders) const;
+  void check_occupants(Draft& next) const;
+  void check_occupants(HostPlan& plan) const;
   void check_disk() const;
   Assessment fence_and_assess(const Snapshot& next, Removal removal,
                               std::span<const Range> changed);
   void enact(Standing next, Snapshot snapshot, Submission submission, const Scope& scope);
   void set_config(std::shared_ptr<const Config> config, std::shared_ptr<const HostTables> tables);
+  void set_unknown_holders(UnknownHolders unknown_holders);
   void finish_sweep();
   void store_standing();
   void recompile();
@@ -138,6 +149,7 @@ class Configurator {
   mutable std::mutex reading_;
   std::shared_ptr<const Config> config_ = std::make_shared<const Config>();
   std::shared_ptr<const HostTables> host_tables_;  // of the file in force
+  UnknownHolders unknown_holders_;                 // changed under both locks
   std::atomic<uint32_t> file_version_{0};
 };
 

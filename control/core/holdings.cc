@@ -105,6 +105,10 @@ std::vector<Holding> holdings_of(const Core& core, const Selector& selector) {
   for (const Observation& observation : core.watch.observations()) {
     if (selector.covers(observation)) found.insert(observation.address);
   }
+  for (const Address address : selector.addresses()) {
+    if (const auto relay = core.watch.find(address); relay && selector.covers(*relay))
+      found.insert(address);
+  }
   std::vector<Holding> holdings = holdings_at(core, std::vector(found.begin(), found.end()));
   for (Holding& holding : holdings) keep_own(holding, selector);
   return holdings;

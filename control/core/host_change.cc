@@ -73,6 +73,7 @@ class Planner {
     if (!parsed.ok()) return;
     vacate(parsed.host.name);
     check_addresses(parsed.host);
+    check_prefixes(parsed.host);
     if (parsed.host.boot != 0 && current_.topology->profile(parsed.host.boot) == nullptr) {
       errors_.push_back(no_such_profile(parsed.host.boot_name));
     }
@@ -124,6 +125,21 @@ class Planner {
     }
   }
 
+  void check_prefixes(const Host& host) {
+    for (const Prefix prefix : host.prefixes) {
+      const Subnet* subnet = current_.topology->subnet_at(prefix.address);
+      const std::string subject =
+          fmt::format("prefix {} of host {}", to_string(prefix), quoted(host.name));
+      if (subnet == nullptr || subnet->retired) {
+        plan_.warnings.push_back(subject + " is in no pool, so it is not given out");
+      } else if (subnet->pool_of(prefix.address, prefix.length) == nullptr) {
+        errors_.push_back(subject +
+                          " overlaps a pool or subnet that leases another size; give one of a "
+                          "pool's delegated-length");
+      }
+    }
+  }
+
   // With those that stay, and then with each other.
   void check_clashes(const HostIndex& others) const {
     std::vector<std::string> errors;
@@ -135,6 +151,7 @@ class Planner {
       };
       for_each_clash(host, others, report);
       if (errors.size() == before) for_each_clash(host, *plan_.hosts, report);
+      for_each_clash_on_links(host, *plan_.hosts, *current_.topology, report);
     }
     throw_if_any(std::move(errors));
   }
@@ -170,6 +187,21 @@ std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
     throw Refused({no_such_profile(name)});
   return std::make_shared<const HostIndex>(
       current.hosts->changed({&host, 1}, {std::move(switched)}));
+}
+
+void check_ports_on_links(const Snapshot& next, std::string_view file_name) {
+  if (!next.hosts->has_other_selectors()) return;
+  std::vector<std::string> errors;
+  next.hosts->for_each([&](const Host& host) {
+    const auto report = [&](const std::string& what, const Host& other) {
+      if (host.name < other.name) return;
+      errors.push_back(fmt::format(
+          "{}: hosts {} and {} would both have {} on one link; give each its remote-id or relay",
+          file_name, quoted(other.name), quoted(host.name), what));
+    };
+    for_each_clash_on_links(host, *next.hosts, *next.topology, report);
+  });
+  throw_if_any(std::move(errors));
 }
 
 std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,

@@ -27,6 +27,8 @@ HostPlan plan_hosts(const HostChange& change, const Snapshot& current);
 std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
                                                    const std::string& host_name,
                                                    const std::optional<std::string>& profile);
+// Only a topology tells which subnets share a link.
+void check_ports_on_links(const Snapshot& next, std::string_view file_name);
 // The stored hosts of `current`, with these in the place of its file's.
 std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,
                                                  std::string_view file_name);

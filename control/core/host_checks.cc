@@ -1,11 +1,13 @@
 #include "control/core/host_checks.h"
 
+#include <fmt/core.h>
+
 #include "control/config/readers.h"
+#include "control/config/spelling.h"
 
 namespace leasehold {
 
-void for_each_clash(const Host& host, const HostIndex& index,
-                    const std::function<void(const std::string& what, const Host& other)>& visit) {
+void for_each_clash(const Host& host, const HostIndex& index, const ClashVisitor& visit) {
   const auto check = [&](const Host* other, auto describe) {
     if (other != nullptr && other->name != host.name) visit(describe(), *other);
   };
@@ -16,11 +18,31 @@ void for_each_clash(const Host& host, const HostIndex& index,
   for (const Uuid& uuid : host.uuids)
     check(index.by_uuid(uuid), [&] { return "UUID " + to_hex(uuid); });
   for (const SwitchPort& port : host.ports) {
-    check(index.by_port(digest(port.circuit_id), digest(port.remote_id)),
-          [&] { return "switch port " + to_string(port); });
+    const PortDigests digests = PortDigests::of(port.circuit_id, port.remote_id);
+    const auto describe = [&] { return "switch port " + to_string(port); };
+    if (host.scope_of(port) == PortScope::anywhere)
+      check(index.by_port(digests, PortScope::anywhere), describe);
+    for (const Address relay : host.relays)
+      check(index.by_port(digests, PortScope::relays, {relay, relay}, host.name), describe);
   }
+  for (const Prefix prefix : host.prefixes)
+    check(index.by_prefix(prefix), [&] { return "prefix " + to_string(prefix); });
   for (const Buffer& id : host.client_ids) {
     check(index.by_client_id(digest(id)), [&] { return "client-id " + to_hex(id); });
+  }
+}
+
+void for_each_clash_on_links(const Host& host, const HostIndex& index, const Topology& topology,
+                             const ClashVisitor& visit) {
+  for (const SwitchPort& port : host.ports) {
+    if (host.scope_of(port) != PortScope::links) continue;
+    const Host* other = nullptr;
+    host.for_each_reservation([&](Prefix reserved) {
+      const Subnet* subnet = topology.subnet_at(reserved.address);
+      if (other != nullptr || subnet == nullptr || subnet->retired) return;
+      other = host_on_link(index, PortDigests::of(port.circuit_id, {}), *subnet->link, host.name);
+    });
+    if (other != nullptr) visit("switch port " + to_string(port), *other);
   }
 }
 
@@ -30,12 +52,35 @@ std::optional<std::string> objection_to_reserving(Address address, const Topolog
   if (!usable_range(subnet->cidr).contains(address))
     return "is not usable in " + to_string(subnet->cidr) + "; give another";
   if (topology.is_own(address)) return "is the server's own; give another";
+  if (std::ranges::binary_search(subnet->excluded, address))
+    return "is a router of " + to_string(subnet->cidr) + "; give another";
   return std::nullopt;
+}
+
+std::vector<std::string> idle_reservations(const Snapshot& snapshot) {
+  constexpr size_t most_named = 20;
+  std::vector<std::string> warnings;
+  size_t count = 0;
+  for (const Subnet& subnet : snapshot.topology->subnets) {
+    for (const Address address : subnet.excluded) {
+      const Host* host = snapshot.hosts->by_address(address);
+      if (host == nullptr || ++count > most_named) continue;
+      warnings.push_back(
+          fmt::format("address {} of host {} is {}, so it is not given out; give the host another",
+                      to_string(address), shown(host->name),
+                      snapshot.topology->is_own(address) ? "the server's own" : "a router's"));
+    }
+  }
+  if (count > most_named)
+    warnings.push_back(fmt::format("{} more reserved addresses are routers' or the server's own",
+                                   count - most_named));
+  return warnings;
 }
 
 void widen(Scope& scope, const Host& host) {
   scope.everything |= host.has_other_selectors() || host.is_wildcard();
-  scope.addresses.insert(scope.addresses.end(), host.addresses.begin(), host.addresses.end());
+  host.for_each_reservation([&](Prefix reserved) { scope.addresses.push_back(reserved.address); });
+  std::ranges::copy(routers_in(host.options4), std::back_inserter(scope.addresses));
   scope.macs.insert(scope.macs.end(), host.macs.begin(), host.macs.end());
 }
 

@@ -2,81 +2,118 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <map>
 
+#include "control/core/leftovers.h"
+#include "control/core/topology_change.h"
 #include "dataplane/leases/slot.h"
+#include "lease-db/ranges.h"
 #include "lease-db/store.h"
 
 namespace leasehold {
 namespace {
+
+void add_displaced(Impact& impact, const Slot& lease, std::string_view host_name) {
+  ++impact.displaced;
+  impact.last_end = std::max(impact.last_end, lease.ends);
+  if (impact.named.size() < Impact::max_named)
+    impact.named.push_back({lease.leased(), lease.mac, lease.ends, std::string(host_name)});
+}
 
 class Assessor {
  public:
   Assessor(const Snapshot& next, Removal removal) : next_(next), removal_(removal) {}
 
   // A host's pool lease depends on who holds its reserved address, so it is judged last.
-  void add(Change row) {
+  void add(Change row, bool is_parted) {
     const Slot slot = Slot::from(row);
     if (slot.is_unused()) return;
     const Place place = next_.place(slot.leased());
     const Host* host = next_.host_of(slot.mac, slot.host);
     const bool gives_way = removal_ == Removal::revoke && slot.use == Use::active;
     if (place.reserved_for != nullptr && !gives_way &&
-        (!slot.is_lease() || place.reserved_for != host)) {
-      out_of_reach_.insert(slot.address);
+        (!slot.is_lease() || place.reserved_for != host || host->has_other_selectors())) {
+      perhaps_out_of_reach_.emplace(slot.address, slot);
     }
     if (!slot.is_lease()) return;
-    if (host != nullptr && place.pool != nullptr && !host->addresses.empty()) {
-      deferred_.emplace_back(slot, text_of(row.attribute(Attribute::host)));
+    const std::string_view host_name = text_of(row.attribute(Attribute::host));
+    if (host != nullptr && place.pool != nullptr && host->has_reservations()) {
+      deferred_.push_back({slot, std::string(host_name), is_parted});
     } else {
-      judge(slot, place, host, text_of(row.attribute(Attribute::host)));
+      judge(slot, place, host, host_name, is_parted);
     }
   }
 
   Impact finish() {
-    for (const auto& [slot, host_name] : deferred_) {
-      judge(slot, next_.place(slot.leased()), next_.host_of(slot.mac, slot.host), host_name);
-    }
+    for (const auto& [slot, host_name, is_parted] : deferred_)
+      judge(slot, next_.place(slot.leased()), next_.host_of(slot.mac, slot.host), host_name,
+            is_parted);
     return std::move(impact_);
   }
 
  private:
-  void judge(const Slot& lease, const Place& place, const Host* host, std::string_view host_name) {
-    const bool kept = next_.keeps(place, host, [&](Address reserved) {
-      return !lease.has(change_flag::secondary) && !out_of_reach_.contains(reserved);
+  struct Deferred {
+    Slot slot;
+    std::string host_name;
+    bool is_parted;
+  };
+
+  void judge(const Slot& lease, const Place& place, const Host* host, std::string_view host_name,
+             bool is_parted) {
+    const bool kept = next_.keeps(place, host, [&](Prefix reserved) {
+      const auto found = perhaps_out_of_reach_.find(reserved.address);
+      return !lease.has(change_flag::secondary) &&
+             (found == perhaps_out_of_reach_.end() ||
+              is_within_reach(next_, &found->second, *host, lease.identity()));
     });
-    if (kept == (lease.use == Use::active)) return;
-    ++(kept ? impact_.restored : impact_.displaced);
-    if (kept) return;
-    impact_.last_end = std::max(impact_.last_end, lease.ends);
-    if (impact_.named.size() < Impact::max_named) {
-      impact_.named.push_back({lease.leased(), lease.mac, lease.ends, std::string(host_name)});
+    if (lease.use != Use::active) {
+      impact_.restored += kept ? 1 : 0;
+      return;
     }
+    if (kept && !is_parted) return;
+    impact_.stranded += kept ? 1 : 0;
+    add_displaced(impact_, lease, host_name);
   }
 
   const Snapshot& next_;
   const Removal removal_;
   Impact impact_;
-  std::set<Address> out_of_reach_;
-  std::vector<std::pair<Slot, std::string>> deferred_;
+  std::map<Address, Slot> perhaps_out_of_reach_;
+  std::vector<Deferred> deferred_;
 };
 
 }  // namespace
 
-Impact assess(const Snapshot& next, Removal removal, const Store& store) {
-  const Range everything = Range::everything();
-  return assess(next, removal, store, {&everything, 1});
-}
-
-Impact assess(const Snapshot& next, Removal removal, const Store& store,
+Impact assess(const Topology& before, const Snapshot& next, Removal removal, const Store& store,
               std::span<const Range> ranges) {
-  if (ranges.empty()) return {};
+  const bool may_part = &before != next.topology.get() && !has_same_links(before, *next.topology);
+  if (ranges.empty() && !may_part) return {};
+  const auto parts = may_part ? parting_test(before, *next.topology) : nullptr;
+  const Range everything = Range::everything();
   Assessor assessor(next, removal);
-  store.scan_rows(ranges, [&](Seq, Change row) {
-    assessor.add(row);
+  store.scan_rows(may_part ? std::span(&everything, 1) : ranges, [&](Seq, Change row) {
+    const bool is_parted = may_part && parts(row);
+    if (!may_part || is_parted || covers(ranges, row.head().address)) assessor.add(row, is_parted);
     return true;
   });
   return assessor.finish();
+}
+
+Impact impact_since(Seq last, uint32_t version, Removal removal, const Store& store) {
+  const Event displacement = removal == Removal::revoke ? Event::revoked : Event::draining;
+  Impact impact;
+  const auto add = [&](Seq, Stamp, Change event) {
+    if (event.head().config_version != version) return true;
+    if (event.head().event == Event::restored) ++impact.restored;
+    if (event.head().event == displacement)
+      add_displaced(impact, Slot::from(event), text_of(event.attribute(Attribute::host)));
+    return true;
+  };
+  while (!store.scan_events(last, add) && last + 1 < store.oldest()) {
+    last = store.oldest() - 1;  // a journal that is smaller than the change has lost the first
+    impact = {};
+  }
+  return impact;
 }
 
 std::vector<std::string> reasons_to_refuse(const Impact& impact) {

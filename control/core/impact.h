@@ -19,15 +19,19 @@ struct Impact {
   };
 
   size_t displaced = 0;      // active now, and without a place then
+  size_t stranded = 0;       // of those: only parted from their clients' link, and so not draining
   size_t restored = 0;       // draining now, and with a place then
   Seconds last_end = 0;      // of the displaced
   std::vector<Lease> named;  // the first of the displaced
 };
 
-Impact assess(const Snapshot& next, Removal removal, const Store& store);
-// Of the leases in these ranges alone, which are sorted and disjoint.
-Impact assess(const Snapshot& next, Removal removal, const Store& store,
+// Of the leases in these ranges, which are sorted and disjoint, and of those that a change of the
+// links parts from their clients.
+Impact assess(const Topology& before, const Snapshot& next, Removal removal, const Store& store,
               std::span<const Range> ranges);
+
+// What a version has done, by the events after `last`.
+Impact impact_since(Seq last, uint32_t version, Removal removal, const Store& store);
 
 // For on-removal = "refuse": the cause, then the leases.
 std::vector<std::string> reasons_to_refuse(const Impact& impact);

@@ -25,11 +25,11 @@ const Host* host_of(const LeaseRecord& record, const Snapshot& snapshot) {
   const Host* host = hosts.by_mac(mac);
   if (host != nullptr || !hosts.has_other_selectors()) return host;
   host = hosts.by_client_id(digest(record.identifier));
-  const uint64_t circuit = digest(bytes_of(record.circuit_id));
-  const uint64_t remote = digest(bytes_of(record.remote_id));
-  if (host == nullptr && circuit != 0 && remote != 0) host = hosts.by_port(circuit, remote);
-  if (host == nullptr && circuit != 0) host = hosts.by_port(circuit, 0);
-  if (host == nullptr && remote != 0) host = hosts.by_port(0, remote);
+  if (host == nullptr) {
+    host =
+        snapshot.host_at(PortDigests::of(bytes_of(record.circuit_id), bytes_of(record.remote_id)),
+                         {}, *snapshot.topology->subnet_or_stray(record.address).link);
+  }
   return host != nullptr ? host : hosts.by_pattern(mac);
 }
 
@@ -42,6 +42,26 @@ bool is_same_holder(const LeaseRecord& record, Change row) {
   return by_mac ? head.mac == record.mac : !id.empty() && equal(id, record.identifier);
 }
 
+// Only IPv6 has prefixes, which can overlap a lease at another address. Sorted and disjoint.
+std::vector<Range> leased_ipv6(const Store& store) {
+  std::vector<Range> ranges;
+  store.scan_rows(Range{Address(Address::v4(0xffffffff).bits() + 1), Range::everything().last},
+                  [&](Seq, Change row) {
+                    if (const ChangeHead head = row.head(); head.is_lease())
+                      ranges.push_back(range_of({head.address, head.prefix_length}));
+                    return true;
+                  });
+  return merged(std::move(ranges));
+}
+
+std::vector<Range> ranges_of_subnets(const Topology& topology) {
+  std::vector<Range> ranges;
+  for (const Subnet& subnet : topology.subnets) {
+    if (!subnet.retired) ranges.push_back(subnet.range);
+  }
+  return merged(std::move(ranges));
+}
+
 // Holds each record against its address's row, and gathers what the store and the workers get.
 class ImportPlan {
  public:
@@ -49,7 +69,8 @@ class ImportPlan {
       : slots(core.crew.size()),
         edition_(core.configurator.edition()),
         now_(core.clock.now()),
-        skew_(core.clock.skew()) {
+        skew_(core.clock.skew()),
+        leased_here_(leased_ipv6(core.store)) {
     size_t next = 0;
     core.store.scan_rows(Range::everything(), [&](Seq, Change row) {
       const ChangeHead head = row.head();
@@ -61,7 +82,6 @@ class ImportPlan {
       } else if (head.is_lease() && !head.address.is_v4()) {
         ++other_ipv6_leases;
       }
-      if (head.is_lease()) pass({head.address, head.prefix_length}, false);
       return true;
     });
     for (; next < records.size(); ++next) add(records[next], {});
@@ -71,6 +91,7 @@ class ImportPlan {
   Imported outcome;
   Submission submission;
   std::vector<std::vector<Slot>> slots;  // of each worker
+  std::vector<Range> misfits;            // leases that overlap a pool or subnet of another size
   size_t other_ipv6_leases = 0;
 
  private:
@@ -93,9 +114,9 @@ class ImportPlan {
     if (record.is_lease() && has_passed(now_, record.ends)) return Skip::ended;
     if (record.is_lease() && !record.mac && record.identifier.empty()) return Skip::no_client;
     if (!row) {
-      const bool is_blocked =
-          snapshot_.topology->is_blocked({record.address, record.prefix_length});
-      return is_blocked ? std::optional(Skip::held) : std::nullopt;
+      const Prefix leased{record.address, record.prefix_length};
+      if (overlaps_other(leased)) return Skip::overlap;
+      return snapshot_.topology->is_blocked(leased) ? std::optional(Skip::held) : std::nullopt;
     }
     if (!row->head().is_lease())
       return record.is_lease() ? std::optional(Skip::quarantined) : std::nullopt;
@@ -106,8 +127,8 @@ class ImportPlan {
   // A lease goes in as active. Its worker drains it if it has no place, as after any change.
   void add_new(const LeaseRecord& record) {
     const Prefix leased{record.address, record.prefix_length};
-    if (misfits_.is_misfit(leased)) refuse_misfit(record);
-    pass(leased, true);
+    last_added_ = range_of(leased);
+    if (misfit_finder_.is_misfit(leased)) misfits.push_back(last_added_);
     const Place place = snapshot_.place(leased);
     if (record.is_lease() && record.mac && leased.address.is_v4() && !place.subnet->identify_by_id)
       machines_.emplace_back(record.mac.bits(), place.subnet->link);
@@ -119,20 +140,18 @@ class ImportPlan {
     const Change change = writer.finish();
     submission.add(change);
     slots[place.subnet->link->owner].push_back(Slot::from(change));
-    const bool is_kept = snapshot_.keeps(place, host, [](Address) { return true; });
+    const bool is_kept = snapshot_.keeps(place, host, [](Prefix) { return true; });
     ++(!record.is_lease() ? outcome.declined : is_kept ? outcome.active : outcome.draining);
   }
 
-  // They come in the order of their addresses, so only the widest so far can reach over the next.
-  void pass(Prefix leased, bool is_new) {
+  // The records come in the order of their addresses, so only the last can reach over the next.
+  bool overlaps_other(Prefix leased) const {
     const Range range = range_of(leased);
-    if (widest_.address && range_of(widest_).overlaps(range) && (is_new || is_widest_new_)) {
-      throw Refused({fmt::format(
-          "{} is leased, and so is {} inside it; take one of the two out", to_string(widest_),
-          leased.length != 0 ? to_string(leased) : to_string(leased.address))});
-    }
-    if (range.last > range_of(widest_).last)
-      std::tie(widest_, is_widest_new_) = std::pair(leased, is_new);
+    const auto is_swallowed = [&](const Range* subnet) {
+      return subnet != nullptr && range.contains(*subnet);
+    };
+    return overlaps(leased_here_, range) || last_added_.overlaps(range) ||
+           (leased.length != 0 && is_swallowed(first_overlap(subnets_, range)));
   }
 
   void warn_of_shared_macs() {
@@ -172,25 +191,19 @@ class ImportPlan {
   void lengthen(Change row, Seconds ends) {
     Slot slot = Slot::from(row);
     slot.ends = ends;
-    slot.flags |= lengthens_lease;
+    slot.lengthens_lease = true;
     slots[snapshot_.topology->subnet_or_stray(slot.address).link->owner].push_back(slot);
     ++outcome.extended;
   }
 
-  [[noreturn]] static void refuse_misfit(const LeaseRecord& record) {
-    throw Refused({fmt::format(
-        "{} overlaps a pool or subnet that leases another size; give it a pool of its own "
-        "delegated-length, or import before you add that pool or subnet",
-        leased_text(record))});
-  }
-
   const std::shared_ptr<const Edition> edition_;
   const Snapshot& snapshot_ = edition_->snapshot;
-  const MisfitFinder misfits_{*snapshot_.topology};
+  const MisfitFinder misfit_finder_{*snapshot_.topology};
   const Seconds now_;
   const int64_t skew_;
-  Prefix widest_;
-  bool is_widest_new_ = false;
+  const std::vector<Range> leased_here_;
+  const std::vector<Range> subnets_ = ranges_of_subnets(*snapshot_.topology);
+  Range last_added_;
   std::vector<std::pair<uint64_t, const Link*>> machines_;
 };
 
@@ -231,10 +244,11 @@ ImportPlan plan_for(const Core& core, const ImportRequest& request) {
 Imported enact(Core& core, ImportRequest& request) {
   ImportPlan plan = plan_for(core, request);
   request.records = {};
-  core.committer.store(std::move(plan.submission));
-  core.crew.order([&](unsigned worker) {
-    core.crew.reserve(worker, plan.slots[worker].size());
-    return Import{plan.slots[worker]};
+  core.configurator.store_and_block(std::move(plan.submission), plan.misfits, [&] {
+    core.crew.order([&](unsigned worker) {
+      core.crew.reserve(worker, plan.slots[worker].size());
+      return Import{plan.slots[worker]};
+    });
   });
   return std::move(plan.outcome);
 }

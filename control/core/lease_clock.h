@@ -18,7 +18,14 @@ struct SystemTime {
 // goes back.
 class LeaseClock final : public Clock {
  public:
-  LeaseClock(const Store& store, SystemTime system);
+  // From the store's last commit to this start.
+  struct Gap {
+    Seconds length = 0;
+    bool spans_reboot = false;  // so that only the wall clock vouches for it
+  };
+
+  // That time may not have passed at all, so the store's events are kept for as long again.
+  LeaseClock(Store& store, SystemTime system);
 
   Seconds now() const override { return static_cast<Seconds>(now_ms() / 1000); }
   int64_t wall_ms() const override { return system_.wall_ms(); }
@@ -27,6 +34,8 @@ class LeaseClock final : public Clock {
 
   // The rest is for one thread. This one makes a standby's clock that of its cluster.
   void set(int64_t lease_ms);
+  // Only once, and none after a cluster has told the time.
+  Gap take_gap() { return std::exchange(gap_, {}); }
   // What must be stored, if the machine has rebooted or the wall clock has stepped since last time.
   std::optional<Submission> news();
 
@@ -34,6 +43,8 @@ class LeaseClock final : public Clock {
   SystemTime system_;
   std::atomic<int64_t> offset_ms_{0};
   std::optional<int64_t> stored_skew_;
+  Gap gap_;
+  Seconds events_kept_until_ = 0;
 };
 
 }  // namespace leasehold

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "control/core/misfit_finder.h"
+#include "dataplane/leases/client.h"
 #include "lease-db/ranges.h"
 #include "lease-db/store.h"
 
@@ -41,10 +42,13 @@ auto off_link_test(const Topology& topology) {
   for (const Attachment& attachment : topology.attachments) attached.insert(attachment.link);
   return [&topology, attached = std::move(attached)](Change row) {
     const Link* link = topology.subnet_or_stray(row.head().address).link;
-    const Bytes relay = row.attribute(Attribute::relay);
-    if (relay.empty()) return !attached.contains(link);
-    const Subnet* wire = topology.subnet_at(relay.size() == 4 ? Address::v4(load_be32(relay.data()))
-                                                              : Address::v6(relay.data()));
+    const Address relay = relay_address(row.attribute(Attribute::relay));
+    const Subnet* named = row.head().address.is_v4()
+                              ? nullptr
+                              : topology.subnet_named(row.attribute(Attribute::circuit_id));
+    if (named != nullptr) return named->link != link;
+    if (!relay) return !attached.contains(link);
+    const Subnet* wire = topology.subnet_at(relay);
     return wire != nullptr && wire->link != link;
   };
 }
@@ -74,11 +78,13 @@ std::vector<Range> ranges_with(std::span<const Range> ranges, const Topology& to
 }
 
 RetiredSubnet retired_from(const Subnet& subnet, Prefix cidr, Anchors& anchors) {
-  RetiredSubnet retired{cidr, anchors.of(subnet), subnet.link->name, subnet.identify_by_id,
-                        subnet.server_id};
+  RetiredSubnet retired{
+      cidr, anchors.of(subnet),  subnet.link->name, subnet.identify_by_id, subnet.server_id,
+      {},   subnet.interface_ids};
   for (const OptionSet::Entry& entry : subnet.options.entries()) {
     const Bytes value = subnet.options.value(entry);
-    retired.options.push_back({entry.code, Buffer(value.begin(), value.end()), entry.always});
+    retired.options.push_back({entry.code, Buffer(value.begin(), value.end()), entry.always,
+                               entry.withheld, entry.has_placeholders});
   }
   return retired;
 }
@@ -115,13 +121,16 @@ Leftovers retire(Leftovers leftovers, const Topology& before, std::span<const Su
   return leftovers;
 }
 
+std::function<bool(Change)> parting_test(const Topology& before, const Topology& after) {
+  return [was_off_link = off_link_test(before), is_off_link = off_link_test(after)](Change row) {
+    return is_off_link(row) && !was_off_link(row);
+  };
+}
+
 Leftovers strand(Leftovers leftovers, const Topology& before, const Topology& after,
                  const Store& store) {
-  const auto was_off_link = off_link_test(before);
-  const auto is_off_link = off_link_test(after);
   for (const Range range :
-       ranges_with(std::array{Range::everything()}, after, store,
-                   [&](Change row) { return is_off_link(row) && !was_off_link(row); })) {
+       ranges_with(std::array{Range::everything()}, after, store, parting_test(before, after))) {
     leftovers.stranded.push_back(range);
   }
   leftovers.stranded = merged(std::move(leftovers.stranded));

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <functional>
+
 #include "control/config/config.h"
-#include "dataplane/snapshot/topology.h"
+#include "lease-db/change.h"
 
 namespace leasehold {
 
@@ -15,6 +17,7 @@ struct RetiredSubnet {
   bool identify_by_id = false;
   Address server_id;
   std::vector<Option> options;
+  std::vector<Buffer> interface_ids;
 
   bool operator==(const RetiredSubnet&) const = default;
 };
@@ -31,6 +34,9 @@ struct Leftovers {
 
 // Adds every subnet and prefix pool of `before` that `after` does not cover.
 Leftovers retire(Leftovers leftovers, const Topology& before, std::span<const SubnetConfig> after);
+
+// Tells whether `after` parts a stored lease from the link that its client is on.
+std::function<bool(Change)> parting_test(const Topology& before, const Topology& after);
 
 // Adds the ranges in which `after` parts a lease from the link that its client is on.
 Leftovers strand(Leftovers leftovers, const Topology& before, const Topology& after,

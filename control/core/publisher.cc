@@ -28,8 +28,11 @@ struct Delivery {
   std::vector<Slot> slots;
   std::vector<std::pair<Seq, Slot>> queued;
   std::vector<Notice> observed;
+  std::vector<std::pair<Address, Seconds>> told_ends;
 
-  void add(Seq seq, const Slot& slot) {
+  void add(Seq seq, Change row) {
+    const Slot slot = Slot::from(row);
+    if (slot.has(change_flag::shortened)) told_ends.emplace_back(slot.address, told_end_of(row));
     if (slot.is_lease()) return slots.push_back(slot);
     queued.emplace_back(seq, slot);
   }
@@ -105,7 +108,7 @@ void Publisher::load_arriving(const Topology* before, const Topology& after, Evi
     store_.scan_rows(ranges, [&](Seq seq, Change row) {
       const ChangeHead head = row.head();
       const unsigned owner = after.subnet_or_stray(head.address).link->owner;
-      if (is_new_to(owner, head, before)) deliveries[owner].add(seq, Slot::from(row));
+      if (is_new_to(owner, head, before)) deliveries[owner].add(seq, row);
       return true;
     });
   }
@@ -118,7 +121,8 @@ void Publisher::load_arriving(const Topology* before, const Topology& after, Evi
   crew_.order([&](unsigned worker) {
     deliveries[worker].finish();
     crew_.reserve(worker, deliveries[worker].slots.size() + deliveries[worker].observed.size());
-    return Load{deliveries[worker].slots, eviction, deliveries[worker].observed};
+    return Load{deliveries[worker].slots, eviction, deliveries[worker].observed,
+                deliveries[worker].told_ends};
   });
 }
 

@@ -18,7 +18,7 @@ auto wiring_of(const Subnet& subnet) {
     if (pool.kind() == Kind::prefix) delegations.emplace_back(pool.range, pool.delegated_length);
   }
   return std::tuple(subnet.cidr, subnet.retired, name_of(subnet.link), subnet.link->owner,
-                    std::move(delegations));
+                    std::move(delegations), subnet.interface_ids);
 }
 
 // All that Snapshot::place() and Place::admits() read of it.

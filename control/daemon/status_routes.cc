@@ -4,6 +4,7 @@
 
 #include "control/api/json.h"
 #include "control/core/core.h"
+#include "control/core/host_checks.h"
 #include "control/daemon/premises.h"
 #include "control/events/notifier.h"
 #include "control/monitoring/readings.h"
@@ -51,11 +52,24 @@ Json leases_json(const Crew& crew) {
   return json;
 }
 
+Json probing_json(const Core& core) {
+  Json periods = Json::array();
+  for (const UnknownHolders::Period& period : core.configurator.probing()) {
+    periods.push_back({{"reason", name_of(period.cause)},
+                       {"why", explanation(period.cause)},
+                       {"until", api::lease_time_json(period.until, core.clock.skew())}});
+  }
+  return periods;
+}
+
 Json status_json(Core& core, const Premises& premises) {
   const auto edition = core.publisher.current();
   const Traffic traffic(core.crew);
   const Watch::Counts observed = core.watch.counts();
   const Seconds until = draining_until(core);
+  std::vector<std::string> warnings = premises.warnings.all();
+  if (edition)
+    std::ranges::copy(idle_reservations(edition->snapshot), std::back_inserter(warnings));
   return {{"serving", core.crew.is_serving()},
           {"version", LEASEHOLD_VERSION},
           {"config-version", edition ? edition->snapshot.version : 0},
@@ -63,6 +77,7 @@ Json status_json(Core& core, const Premises& premises) {
           {"leases", leases_json(core.crew)},
           {"draining-until", until != 0 ? api::lease_time_json(until, core.clock.skew()) : Json()},
           {"observed", {{"addresses", observed.observations}, {"conflicts", observed.conflicts}}},
+          {"probing", probing_json(core)},
           {"store",
            {{"state", store_state(core.committer)},
             {"head", core.store.head()},
@@ -74,7 +89,7 @@ Json status_json(Core& core, const Premises& premises) {
           {"refusals", reasons_json(traffic.refusals)},
           {"handed-over", traffic.handed_over},
           {"relay-information-omitted", traffic.relay_information_omitted},
-          {"warnings", premises.warnings.all()}};
+          {"warnings", warnings}};
 }
 
 Json meanings_json() {

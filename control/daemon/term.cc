@@ -3,6 +3,7 @@
 #include <random>
 
 #include "control/cluster/office.h"
+#include "control/core/host_checks.h"
 #include "control/core/server_duid.h"
 #include "control/daemon/core_routes.h"
 #include "control/daemon/port_watch.h"
@@ -64,7 +65,7 @@ void Term::serve(const Proposal& file) {
   const bool has_the_say = office_ == nullptr || office_->is_founding;
   core_.configurator.resume(
       first_network_, server_duid(settings.duid, has_the_say, premises_.store, core_.committer),
-      file);
+      file, premises_.clock.take_gap());
   take_up_configuration(file);
   if (!settings.dnsmasq.lease_file.empty()) keep_lease_file(settings.dnsmasq.lease_file);
   core_.crew.set_serving(true);
@@ -72,6 +73,12 @@ void Term::serve(const Proposal& file) {
   log::info("serving version {} with {} leases; the API is at {}",
             core_.publisher.current()->snapshot.version,
             core_.crew.count(Use::active) + core_.crew.count(Use::draining), settings.socket);
+  for (const UnknownHolders::Period& period : core_.configurator.probing()) {
+    log::info("addresses are probed before they are offered, for {} s, because {}",
+              period.until - core_.clock.now(), explanation(period.cause));
+  }
+  for (const std::string& warning : idle_reservations(core_.publisher.current()->snapshot))
+    log::warning("{}", warning);
 }
 
 void Term::start_duties() {

@@ -114,12 +114,19 @@ std::vector<File> Mirror::files() const {
 }
 
 Scope Mirror::carry_into(Snapshot& snapshot) {
+  Scope scope = hosts_.has_news() ? hosts_.carry_into(snapshot) : Scope{.everything = false};
+  for (const auto* rules : {&removed_, &added_}) {
+    for (const TaggedOptions::RulePointer& rule : *rules) {
+      if (rule->family == Family::v4)
+        std::ranges::copy(routers_in(rule->options), std::back_inserter(scope.addresses));
+    }
+  }
   if (!removed_.empty() || !added_.empty()) {
     const auto before = snapshot.tagged ? snapshot.tagged : std::make_shared<const TaggedOptions>();
     snapshot.tagged = std::make_shared<const TaggedOptions>(
         before->changed(std::exchange(removed_, {}), std::exchange(added_, {})));
   }
-  return hosts_.has_news() ? hosts_.carry_into(snapshot) : Scope{.everything = false};
+  return scope;
 }
 
 std::vector<std::string> Mirror::problems() const {

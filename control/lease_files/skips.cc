@@ -18,6 +18,7 @@ constexpr auto wordings = std::to_array<Wording>({
     {"not-a-lease", "a temporary or self-assigned IPv6 address, which Leasehold does not keep"},
     {"host", "a host that was made through OMAPI; add it with `leasectl host add`"},
     {"truncated", "cut short by the end of its file"},
+    {"overlap", "overlaps another leased prefix or address, or covers a whole subnet"},
 });
 
 }  // namespace

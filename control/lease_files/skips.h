@@ -8,7 +8,16 @@
 namespace leasehold {
 
 // Why a record is not imported.
-enum class Skip : uint8_t { ended, held, quarantined, no_client, not_a_lease, host, truncated };
+enum class Skip : uint8_t {
+  ended,
+  held,
+  quarantined,
+  no_client,
+  not_a_lease,
+  host,
+  truncated,
+  overlap
+};
 
 std::string_view to_string(Skip reason);
 // The cause, and what to do about it.

@@ -1,5 +1,9 @@
 #include "control/monitoring/pool_use.h"
 
+#include <set>
+
+#include "dataplane/snapshot/tagged_options.h"
+
 namespace leasehold {
 
 uint64_t PoolUse::free() const {
@@ -29,7 +33,7 @@ std::vector<PoolUse> pool_uses(const Edition& edition) {
                       .offered = counts[Use::offered],
                       .declined = counts[Use::declined],
                       .observed = counts[Use::observed],
-                      .reserved = reserved[pool.index]});
+                      .reserved = reserved[pool.index] + counts[Use::relay]});
     }
   }
   return uses;
@@ -37,15 +41,21 @@ std::vector<PoolUse> pool_uses(const Edition& edition) {
 
 void for_each_set_aside(const Snapshot& snapshot,
                         const std::function<void(const Pool&, Address)>& visit) {
-  const auto offer = [&](Address address) {
-    if (const Pool* pool = snapshot.topology->subnet_or_stray(address).pool_of(address))
-      visit(*pool, address);
+  const auto offer = [&](Prefix leased) {
+    const Subnet& subnet = snapshot.topology->subnet_or_stray(leased.address);
+    if (const Pool* pool = subnet.pool_of(leased.address, leased.length))
+      visit(*pool, leased.address);
   };
-  snapshot.hosts->for_each([&](const Host& host) { std::ranges::for_each(host.addresses, offer); });
-  for (const Subnet& subnet : snapshot.topology->subnets) {
-    for (const Address address : subnet.excluded) {
-      if (snapshot.hosts->by_address(address) == nullptr) offer(address);
-    }
+  snapshot.hosts->for_each([&](const Host& host) { host.for_each_reservation(offer); });
+  std::set<Address> others;
+  for (const Subnet& subnet : snapshot.topology->subnets)
+    others.insert(subnet.excluded.begin(), subnet.excluded.end());
+  for (const auto& [router, count] : snapshot.hosts->routers().counts()) others.insert(router);
+  if (snapshot.tagged) {
+    for (const auto& [router, count] : snapshot.tagged->routers().counts()) others.insert(router);
+  }
+  for (const Address address : others) {
+    if (snapshot.hosts->by_address(address) == nullptr) offer({address, 0});
   }
 }
 

@@ -1,6 +1,7 @@
 #include "control/neighbours/inquiry.h"
 
 #include "control/log/log.h"
+#include "control/neighbours/stored_ports.h"
 
 namespace leasehold {
 namespace {
@@ -12,6 +13,8 @@ using Source = Observation::Source;
 constexpr Seconds repeat_interval = 10;  // between two questions about one sighting
 constexpr Seconds retry_interval = 30;   // after a probe of the janitor's that settled nothing
 constexpr Seconds conflict_line_interval = 60;
+constexpr Seconds unsent_line_interval = 3600;
+constexpr size_t max_started_over = 65'536;
 constexpr size_t max_sweep = 512;  // in one step
 
 Source source_of(Notice::Kind cause) {
@@ -31,6 +34,9 @@ Instant Inquiry::step(Instant instant, std::span<const Notice> heard, Prober* pr
 
   core_.crew.take_reports([&](const Report& report) { take(report); });
   for (const Notice& notice : heard) hear(notice);
+  if (explained_.address && !explained_.result)
+    probes_.start(explained_.address, Purpose::explain, instant);
+  relays_.forget_stale(now_);
   start_janitors_probes();
   start_reclaimers_probes();
   const auto send = [&](Address to) { return prober != nullptr && prober->send(to, topology()); };
@@ -38,7 +44,7 @@ Instant Inquiry::step(Instant instant, std::span<const Notice> heard, Prober* pr
   write();
 
   edition_.reset();
-  const Instant longest = observations_.has_unwritten() ? 100ms : 500ms;
+  const Instant longest = observations_.has_unwritten() || relays_.has_unwritten() ? 100ms : 500ms;
   return std::clamp<Instant>(probes_.next_due() - instant, 20ms, longest);
 }
 
@@ -53,8 +59,11 @@ bool Inquiry::tell_owner(const Notice& notice) {
 }
 
 void Inquiry::hear(const Notice& notice) {
-  if (notice.mac.is_multicast() || !is_watched(notice.address)) return;
+  if (notice.mac.is_multicast()) return;
+  hear_for_explain(notice);
+  if (!is_watched(notice.address)) return;
   core_.reclaimer.start_count_again(notice.address);
+  if (hear_holder(notice)) return;
   if (notice.kind != Notice::Kind::answered) return hear_in_passing(notice);
   if (!settles_probe(notice))
     return hear_in_passing({notice.address, notice.mac, Notice::Kind::seen});
@@ -62,10 +71,30 @@ void Inquiry::hear(const Notice& notice) {
   tell_owner(notice);
 }
 
+// Any sign of life counts, but that of the machine which wants the address: it may have it set by
+// hand. Returns whether the address is being probed for that.
+bool Inquiry::hear_holder(const Notice& notice) {
+  if (probes_.purpose_of(notice.address) != Purpose::holder) return false;
+  const Probes::Asker asker = probes_.asker_of(notice.address);
+  if (notice.mac && notice.mac == asker.mac) return true;
+  probes_.cancel(notice.address);
+  conclude({notice.address, Purpose::holder, false, asker});
+  return true;
+}
+
+void Inquiry::begin_probe(Address address, Mac asker) { explained_ = {address, asker}; }
+
+void Inquiry::hear_for_explain(const Notice& notice) {
+  if (notice.address != explained_.address || notice.kind != Notice::Kind::answered ||
+      explained_.result || (notice.mac && notice.mac == explained_.asker))
+    return;
+  explained_.result = {ProbeResult::Kind::answered, notice.mac};
+}
+
 // In a conflict the lease's holder answers too, but the janitor asks after the other machine.
 bool Inquiry::settles_probe(const Notice& answer) const {
   const std::optional<Purpose> purpose = probes_.purpose_of(answer.address);
-  if (purpose != Purpose::janitor) return purpose.has_value();
+  if (purpose != Purpose::janitor) return purpose && purpose != Purpose::explain;
   const Observation* known = observations_.find(answer.address);
   return known == nullptr || !known->conflict_with || !answer.mac || answer.mac == known->mac;
 }
@@ -94,7 +123,37 @@ void Inquiry::take(const Report& report) {
     case Report::Kind::wants_probe:
       if (prober_ == nullptr) return conclude({report.address, Purpose::client, false});
       return probes_.start(report.address, Purpose::client, instant_);
+    case Report::Kind::wants_holder_probe: return probe_holder(report);
+    case Report::Kind::wants_relay_data:
+      tell_owner(relay_data_of(core_.store, topology().relay_patterns, report.address));
+      return;
+    case Report::Kind::relay:
+      if (!is_watched(report.address)) return;
+      relays_.record(report.address, now_);
+      tell_owner({report.address, {}, Notice::Kind::relay});
+      return;
+    case Report::Kind::started_over:
+      if (started_over_.size() == max_started_over) started_over_.clear();
+      started_over_.insert(report.address);
+      return;
+    case Report::Kind::goes_on: started_over_.erase(report.address); return;
   }
+}
+
+void Inquiry::probe_holder(const Report& report) {
+  const Probes::Asker asker{report.mac, report.question};
+  if (prober_ == nullptr || !is_at_holders_port(core_.store, report))
+    return conclude({report.address, Purpose::holder, false, asker});
+  probes_.start(report.address, Purpose::holder, instant_, asker);
+}
+
+void Inquiry::note_unsent(Address address) {
+  if (now_ < next_unsent_line_ || prober_ == nullptr) return;
+  next_unsent_line_ = now_ + unsent_line_interval;
+  log::warning(
+      "a probe of {} could not be sent, so it is offered unprobed; give this machine a route to it "
+      "through a router",
+      to_string(address));
 }
 
 void Inquiry::record(const Report& report, Source source) {
@@ -139,6 +198,7 @@ void Inquiry::drop(Address address, Notice::Kind why) {
 void Inquiry::forget(std::span<const Address> addresses) {
   Submission submission;
   observations_.erase_now(addresses, submission);
+  for (const Address address : addresses) relays_.erase(address, submission);
   for (const Address address : addresses) repeats_.remove(address);
   core_.committer.submit(std::move(submission));
 }
@@ -167,19 +227,28 @@ void Inquiry::start_reclaimers_probes() {
 }
 
 void Inquiry::conclude(const Probes::Unanswered& probe) {
-  const auto [address, purpose, is_silent] = probe;
+  const auto [address, purpose, is_silent, asker] = probe;
+  if (address == explained_.address && !explained_.result &&
+      (is_silent || purpose != Purpose::holder))
+    explained_.result = {is_silent ? ProbeResult::Kind::silent : ProbeResult::Kind::unsent};
   switch (purpose) {
+    case Purpose::holder:
+      tell_owner({.address = address,
+                  .kind = is_silent ? Notice::Kind::holder_gone : Notice::Kind::holder_stays,
+                  .question = asker.question});
+      return;
     case Purpose::client:
       if (is_silent) return drop(address, Notice::Kind::silent);
       tell_owner({address, {}, Notice::Kind::silent});  // better unprobed than locked out
-      return;
+      return note_unsent(address);
     case Purpose::janitor:
       if (is_silent && is_stale(address)) drop(address, Notice::Kind::silent);
       return;
     case Purpose::reclaim:
       if (is_silent) return core_.reclaimer.note_silence(address);
       return core_.reclaimer.start_count_again(address);
-    case Purpose::decline: return;  // the client's word stands until the janitor comes
+    case Purpose::decline:  // the client's word stands until the janitor comes
+    case Purpose::explain: return;
   }
 }
 
@@ -190,10 +259,12 @@ bool Inquiry::is_stale(Address address) const {
 
 // While the disk is full, what is unwritten waits here, where it is bounded.
 void Inquiry::write() {
-  if (!observations_.has_unwritten() || core_.committer.is_disk_full()) return;
+  if (!(observations_.has_unwritten() || relays_.has_unwritten()) || core_.committer.is_disk_full())
+    return;
   if (!commits_.spend(instant_)) return;
   Submission submission;
   observations_.write_some(submission, writes_, instant_);
+  relays_.write_some(submission, writes_, instant_);
   if (!submission.documents.empty()) core_.committer.submit(std::move(submission));
 }
 

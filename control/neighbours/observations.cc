@@ -55,6 +55,7 @@ std::string_view name_of(Observation::Source source) {
     case Observation::Source::inform: return "inform";
     case Observation::Source::decline: return "decline";
     case Observation::Source::probe: return "probe";
+    case Observation::Source::relay: return "relay";
     default: return "traffic";
   }
 }

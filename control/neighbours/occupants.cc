@@ -2,12 +2,27 @@
 
 #include <fmt/chrono.h>
 
+#include "control/config/spelling.h"
+#include "control/core/refused.h"
+
 namespace leasehold {
 
 void Occupants::check(const Host& host, Address address) {
   const Host* former = before_.by_address(address);
   if (!find_ || (former != nullptr && former->name == host.name)) return;
   const std::optional<Observation> seen = find_(address);
+  const bool is_relays = seen && seen->source == Observation::Source::relay;
+  if (is_relays || topology_.is_own(address)) {
+    if (errors_.size() == most_named) return;
+    errors_.push_back(fmt::format(
+        "address {} of host {} is {}", to_string(address), shown(host.name),
+        is_relays
+            ? fmt::format(
+                  "a relay's; give another, or run `leasectl release {}` if that relay is gone",
+                  to_string(address))
+            : "the server's own; give another"));
+    return;
+  }
   if (!seen || after(seen->last_seen, forget_after_) <= clock_.now()) return;
   if (std::ranges::count(host.macs, seen->mac) != 0 || ++count_ > most_named) return;
   warnings_.push_back(fmt::format(
@@ -16,7 +31,8 @@ void Occupants::check(const Host& host, Address address) {
       fmt::gmtime(static_cast<std::time_t>(seen->last_seen - clock_.skew()))));
 }
 
-void Occupants::add_warnings_to(std::vector<std::string>& warnings) const {
+void Occupants::finish(std::vector<std::string>& warnings) const {
+  if (!errors_.empty()) throw Refused(errors_);
   warnings.insert(warnings.end(), warnings_.begin(), warnings_.end());
   if (count_ <= most_named) return;
   warnings.push_back(

@@ -4,17 +4,17 @@ namespace leasehold {
 
 // Each may have about as many as its pace finishes in their time, so none waits long for its turn.
 bool Probes::has_room(Purpose purpose) const {
-  return counts_[static_cast<size_t>(purpose)] < (purpose == Purpose::client ? 4096U : 512U);
+  return counts_[static_cast<size_t>(purpose)] < (is_awaited(purpose) ? 4096U : 512U);
 }
 
-void Probes::start(Address address, Purpose purpose, Instant now) {
+void Probes::start(Address address, Purpose purpose, Instant now, Asker asker) {
   if (!has_room(purpose)) return;
   if (const auto running = purpose_of(address)) {
-    if (purpose != Purpose::client || running == Purpose::client) return;
+    if (purpose > Purpose::explain || is_awaited(*running) || running == purpose) return;
     cancel(address);
   }
   const Instant due = purpose == Purpose::decline ? Instant() : now;  // ahead of a sweep
-  probes_.emplace(address, Probe{purpose, due});
+  probes_.emplace(address, Probe{purpose, due, asker});
   lane_of(purpose).queue.emplace(due, address);
   ++counts_[static_cast<size_t>(purpose)];
 }
@@ -44,7 +44,7 @@ void Probes::advance(Lane& lane, Instant now, const Send& send,
     const Address address = lane.queue.begin()->second;
     Probe& probe = probes_.at(address);
     if (probe.tried == tries) {
-      unanswered.push_back({address, probe.purpose, probe.sent == tries});
+      unanswered.push_back({address, probe.purpose, probe.sent == tries, probe.asker});
       cancel(address);
       continue;
     }

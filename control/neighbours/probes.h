@@ -7,6 +7,7 @@
 
 #include "control/neighbours/budget.h"
 #include "lease-db/address.h"
+#include "lease-db/mac.h"
 
 namespace leasehold {
 
@@ -14,15 +15,24 @@ namespace leasehold {
 class Probes {
  public:
   enum class Purpose : uint8_t {
-    client,   // one waits for the address
+    client,  // one waits for the address, or soon will
+    holder,  // one waits to hear whether its lease is still in use
+    explain,
     decline,  // to learn who has it
     janitor,
     reclaim,
   };
+  // For a holder's probe: who waits, and for the answer to what.
+  struct Asker {
+    Mac mac;
+    uint64_t question;
+  };
+
   struct Unanswered {
     Address address;
     Purpose purpose;
     bool is_silent;  // if not, some try could not be sent, and nothing is known
+    Asker asker{};
   };
   using Send = std::function<bool(Address)>;
 
@@ -31,10 +41,12 @@ class Probes {
   static constexpr int64_t others_per_second = 500;
 
   bool has_room(Purpose purpose) const;
-  // Does nothing if there is no room or the address is being probed, but a client's probe takes
-  // the place of a slower one.
-  void start(Address address, Purpose purpose, Instant now);
+  // Does nothing if there is no room or the address is being probed, but a probe that a client
+  // waits for takes the place of another.
+  void start(Address address, Purpose purpose, Instant now, Asker asker = {});
   std::optional<Purpose> purpose_of(Address address) const;
+  // Of a probe that is under way.
+  Asker asker_of(Address address) const { return probes_.at(address).asker; }
   void cancel(Address address);
 
   // Sends those that are due, and returns those whose last try has had its time.
@@ -45,6 +57,7 @@ class Probes {
   struct Probe {
     Purpose purpose;
     Instant due;
+    Asker asker;
     unsigned tried = 0;
     unsigned sent = 0;
   };
@@ -54,11 +67,12 @@ class Probes {
     std::set<std::pair<Instant, Address>> queue;
   };
 
-  Lane& lane_of(Purpose purpose) { return lanes_[purpose == Purpose::client ? 0 : 1]; }
+  static bool is_awaited(Purpose purpose) { return purpose <= Purpose::holder; }
+  Lane& lane_of(Purpose purpose) { return lanes_[purpose <= Purpose::explain ? 0 : 1]; }
   void advance(Lane& lane, Instant now, const Send& send, std::vector<Unanswered>& unanswered);
 
   std::map<Address, Probe> probes_;
-  std::array<size_t, 4> counts_{};  // by purpose
+  std::array<size_t, 6> counts_{};  // by purpose
   std::array<Lane, 2> lanes_{
       {{Instant(160), {for_clients_per_second, 512}}, {Instant(1000), {others_per_second, 50}}}};
 };

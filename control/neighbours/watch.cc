@@ -50,22 +50,32 @@ class Watch::Impl {
  public:
   Impl(Core& core, WatchOptions options)
       : committer(core.committer),
+        bell(core.crew.bells().watch),
         steady_time(options.steady_time ? std::move(options.steady_time) : system_steady_time),
         inbox(core.crew.bells().watch),
         inquiry(core, options.max_observations) {}
 
   Committer& committer;
+  Doorbell& bell;
   std::function<Instant()> steady_time;
   Inbox inbox;
 
+  std::mutex probing;  // one probe() at a time
   std::mutex mutex;
+  std::condition_variable stepped;
   Inquiry inquiry;
   Prober* prober = nullptr;
 };
 
 Watch::Watch(Core& core, WatchOptions options)
     : impl_(std::make_unique<Impl>(core, std::move(options))) {
-  core.publisher.observations = [this] { return marks_for(observations()); };
+  core.publisher.observations = [this] {
+    std::vector<Notice> marks = marks_for(observations());
+    const std::scoped_lock lock(impl_->mutex);
+    for (const auto& [address, last_seen] : impl_->inquiry.relays().last_seen())
+      marks.push_back({address, {}, Notice::Kind::relay, last_seen});
+    return marks;
+  };
   core.configurator.observation_of = [this](Address address) { return find(address); };
 }
 
@@ -84,6 +94,7 @@ void Watch::answered(Address address, Mac mac) {
 
 std::chrono::microseconds Watch::step() {
   const std::scoped_lock lock(impl_->mutex);
+  impl_->stepped.notify_all();
   return impl_->inquiry.step(impl_->steady_time(), impl_->inbox.take(), impl_->prober);
 }
 
@@ -94,8 +105,34 @@ std::vector<Observation> Watch::observations() const {
 
 std::optional<Observation> Watch::find(Address address) const {
   const std::scoped_lock lock(impl_->mutex);
+  if (auto relay = impl_->inquiry.relays().find(address)) return relay;
   const Observation* found = impl_->inquiry.observations().find(address);
   return found != nullptr ? std::optional(*found) : std::nullopt;
+}
+
+Address Watch::relay_within(Range range) const {
+  const std::scoped_lock lock(impl_->mutex);
+  return impl_->inquiry.relays().first_within(range);
+}
+
+bool Watch::has_started_over(Address leased) const {
+  const std::scoped_lock lock(impl_->mutex);
+  return impl_->inquiry.has_started_over(leased);
+}
+
+ProbeResult Watch::probe(Address address, Mac asker) {
+  constexpr std::chrono::seconds patience(2);
+  constexpr ProbeResult unsent{ProbeResult::Kind::unsent};
+  const std::scoped_lock turn(impl_->probing);
+  std::unique_lock lock(impl_->mutex);
+  if (impl_->prober == nullptr) return unsent;
+  Inquiry& inquiry = impl_->inquiry;
+  inquiry.begin_probe(address, asker);
+  impl_->bell.ring();
+  impl_->stepped.wait_for(lock, patience, [&] { return inquiry.result_of_probe().has_value(); });
+  const ProbeResult result = inquiry.result_of_probe().value_or(unsent);
+  inquiry.begin_probe({}, {});
+  return result;
 }
 
 Watch::Counts Watch::counts() const {

@@ -46,9 +46,17 @@ class Watch {
 
   // In order of address.
   std::vector<Observation> observations() const;
+  // A relay is found too, though it is none of those.
   std::optional<Observation> find(Address address) const;
+  // One that has been heard; none if there is none.
+  Address relay_within(Range range) const;
+  // Whether the client of this draining lease has since asked for any address.
+  bool has_started_over(Address leased) const;
+  // Waits for the result, and tells nobody else. An answer from `asker` does not count.
+  ProbeResult probe(Address address, Mac asker);
   Counts counts() const;
-  // Drops these observations, each with a `forgotten` event, and returns once that is stored.
+  // Drops these relays and observations, the latter each with a `forgotten` event, and returns once
+  // that is stored.
   // The workers' marks are the caller's to lift, with a TakeBack order.
   void forget(std::span<const Address> addresses);
 

@@ -4,6 +4,7 @@
 #include "control/config/spelling.h"
 #include "control/rehearsal/settings.h"
 #include "dataplane/protocol/boot.h"
+#include "dataplane/protocol/exchange.h"
 
 namespace leasehold {
 namespace {
@@ -64,6 +65,9 @@ Setting lease_time_setting(const HostIndex& hosts, const Request& request, const
       client.boot.is_firmware() ? profile_for(request, *place.subnet) : nullptr;
   if (profile != nullptr && granted == std::to_string(profile->firmware_lease_time))
     return {"boot." + profile->name + ".firmware-lease-time", profile->line};
+  if (client.host != nullptr && client.host->has_reservations() && place.pool != nullptr &&
+      granted == std::to_string(Exchange::stand_in_time))
+    return setting_of(hosts, *client.host, "addresses");
   if (client.host != nullptr && client.host->lease_time != 0)
     return setting_of(hosts, *client.host, "lease-time");
   for (const ClientClass* each : *client.classes) {
@@ -74,17 +78,10 @@ Setting lease_time_setting(const HostIndex& hosts, const Request& request, const
   return {"subnet.lease-time", place.subnet->line};
 }
 
-std::string file_of_profile(const BootProfile* profile, const Request& request,
-                            const Subnet& subnet) {
-  if (profile == nullptr) return {};
-  MacText mac;
-  Sources sources;
-  sources[Source::mac] = mac.write(request.client.mac_bits);
-  sources[Source::boot_server] = own_boot_server(request, subnet, request.family()).text().data();
-  const BootFile file(request, subnet);
-  std::string name;
-  for (const Value& part : file.name()) name += to_printable(part.bytes(sources));
-  return name;
+// Whether the profile's file gives way to an option, if it has one.
+bool is_option_sent(const Request& request, const Place& place, uint16_t code) {
+  return BootFile(request, *place.subnet).empty() ||
+         OptionLayers(request, place).is_clients_own(code, request.client.boot);
 }
 
 void explain_boot(Explanation& told, const Request& request, const Place& place,
@@ -98,17 +95,26 @@ void explain_boot(Explanation& told, const Request& request, const Place& place,
     return told.add("boot", "its profile is \"disk\", so it gets no file and boots from there",
                     {"boot"});
   const Layer* option = source_of(code, layers);
-  if (!file.empty() && option != nullptr &&
-      file != file_of_profile(profile, request, *place.subnet))
+  if (!file.empty() && option != nullptr && is_option_sent(request, place, code))
     return told.add("boot", fmt::format("the boot file {} is set as an option", file),
                     option->setting_of(code));
+  if (boot.architecture == architecture::none)
+    return told.add(
+        "boot",
+        "it is no firmware, so no profile has a file for it; set bootfile-name for its class");
+  if (file.empty() && place.subnet->proxy && told.reply)
+    return told.add("boot", "it gets no file, but the menu in option 43");
   if (profile == nullptr) {
     told.add("boot", "it has no boot profile; add a [boot.default]",
              {"subnet.boot", place.subnet->line});
     return boot.is_firmware() ? told.blame(Drop::no_boot_file) : void();
   }
   const bool wants_script =
-      boot.loader == BootClient::Loader::ipxe && (file.empty() || !profile->ipxe.empty());
+      boot.loader == BootClient::Loader::ipxe &&
+      (profile->ipxe.empty() ? file.empty() : boot.can_fetch(profile->ipxe.pieces.front().text));
+  if (boot.loader == BootClient::Loader::ipxe && !profile->ipxe.empty() && !wants_script)
+    told.add("boot",
+             "its iPXE was built without the protocol of the script's URL, so it needs the loader");
   const std::string key = wants_script ? "ipxe" : architecture_name(boot.architecture);
   const Setting setting{fmt::format("boot.{}.{}", profile->name, key), profile->line};
   if (!file.empty())
@@ -136,7 +142,12 @@ void explain_reply(Explanation& explanation, const HostIndex& hosts, const Reque
   for (const Decoded::Field& field : reply.fields) {
     const Layer* layer =
         field.name != "boot-file" && field.code != 0 ? source_of(field.code, layers) : nullptr;
-    if (layer == nullptr) continue;
+    if (layer == nullptr) {
+      if (field.name == "host-name" && request.client.host != nullptr)
+        explanation.add("option", field.name + " = " + field.value,
+                        setting_of(hosts, *request.client.host, "name"));
+      continue;
+    }
     const bool is_implied = field.name == "subnet-mask" && layer == &layers.back();
     explanation.add(
         "option", field.name + " = " + field.value,

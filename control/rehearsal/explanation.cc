@@ -26,9 +26,11 @@ std::string sender_of(const Client& client) {
   constexpr auto loaders = std::to_array<std::string_view>(
       {"", "a boot loader", "PXE firmware", "HTTP firmware", "iPXE"});
   std::string text = client.mac ? to_string(client.mac) : "client-id " + to_hex(client.identifier);
-  if (client.boot)
-    text += fmt::format(", {} on {}", loaders.at(static_cast<size_t>(client.boot.loader)),
-                        architecture_name(client.boot.architecture));
+  if (!client.boot) return text;
+  if (client.boot.architecture == architecture::none)
+    return text + ", which asks for a boot file and names no architecture";
+  text += fmt::format(", {} on {}", loaders.at(static_cast<size_t>(client.boot.loader)),
+                      architecture_name(client.boot.architecture));
   return text;
 }
 
@@ -61,7 +63,8 @@ class Narrator {
     rehearsal_.ledger().table().for_each_of_client(request_.client.key(), [&](const Slot& slot) {
       if (slot.address.family() != request_.family() || slot.use == Use::observed) return;
       const std::string address = to_string(slot.address);
-      const Seconds left = remaining(rehearsal_.ledger().now(), slot.ends);
+      const Seconds left =
+          remaining(rehearsal_.ledger().now(), rehearsal_.ledger().table().told_end(slot));
       const std::string time = left == infinite ? "for ever" : fmt::format("for {} s more", left);
       if (slot.use == Use::active) texts.push_back(fmt::format("it holds {} {}", address, time));
       if (slot.use == Use::draining)
@@ -77,7 +80,8 @@ class Narrator {
 
   void tell_client() {
     const Host* host = request_.client.host;
-    if (host == nullptr) told_.add("host", "no host has its MAC, client-id, UUID or switch port");
+    tell_holders();
+    if (host == nullptr) tell_stranger();
     if (host != nullptr) {
       told_.add("host",
                 fmt::format("it is host {}{}", shown(host->name),
@@ -106,19 +110,56 @@ class Narrator {
     if (verdict.reason != Drop::none) tell_refusal(verdict.reason);
     if (!told_.reply || (verdict.reason != Drop::none && told_.reply->leases.empty())) return;
     if (verdict.reason == Drop::none) tell_busy_reservations();
+    tell_probes();
     Place place{request_.subnet};
     for (const Decoded::Lease& lease : told_.reply->leases)
       tell_address(lease.leased, place = rehearsal_.snapshot().place(lease.leased));
-    if (rehearsal_.has_probed()) told_.add("address", "a probe must find the address silent first");
     explain_reply(told_, hosts(), request_, place);
   }
 
  private:
+  void tell_stranger() {
+    const Host* of_port =
+        rehearsal_.snapshot().host_at(request_.client.port(), request_.origin, *request_.link);
+    if (of_port == nullptr)
+      return told_.add("host", "no host has its MAC, client-id, UUID or switch port");
+    told_.add(
+        "host",
+        fmt::format("its switch port is that of host {}, but another machine there is that host",
+                    shown(of_port->name)),
+        setting_of(hosts(), *of_port, "circuit-id"));
+  }
+
+  void tell_holders() {
+    for (const auto& [report, answer] : rehearsal_.questions()) {
+      if (report.kind != Report::Kind::wants_holder_probe) continue;
+      const bool is_gone = answer.kind == Notice::Kind::holder_gone;
+      told_.add("lease", fmt::format("{} is leased to {}, {}", to_string(report.address),
+                                     to_string(report.holder),
+                                     is_gone ? "which is silent to a probe, so that lease ends"
+                                             : "which answers a probe, cannot be probed or is on "
+                                               "another switch port, and so keeps it"));
+    }
+  }
+
+  void tell_probes() {
+    for (const auto& [report, answer] : rehearsal_.questions()) {
+      if (report.kind != Report::Kind::wants_probe) continue;
+      const bool is_in_use =
+          answer.kind == Notice::Kind::answered && answer.mac != request_.client.mac;
+      told_.add("address",
+                is_in_use ? to_string(report.address) + " answers a probe, so it is passed over"
+                          : "a probe must find the address silent first");
+    }
+  }
+
   void tell_link() {
     const Subnet& subnet = *request_.subnet;
-    const std::string way = request_.origin
-                                ? "relay " + to_string(request_.origin)
-                                : (request_.unicast ? "its own address" : "the interface");
+    std::string way = request_.origin ? "relay " + to_string(request_.origin)
+                                      : (request_.unicast ? "its own address" : "the interface");
+    if (request_.family() == Family::v6 && !subnet.interface_ids.empty() &&
+        !request_.v6.relays().empty() && !subnet.range.contains(request_.origin))
+      way = "its relay's Interface-Id";
     const std::string link =
         request_.link->name.empty() ? "" : ", on link " + shown(request_.link->name);
     if (!subnet.cidr.address)
@@ -160,17 +201,30 @@ class Narrator {
   void tell_busy_reservations() {
     const Host* host = request_.client.host;
     if (host == nullptr) return;
+    for (const Address address : host->addresses) {
+      const Subnet& subnet = rehearsal_.snapshot().topology->subnet_or_stray(address);
+      if (subnet.link != request_.link || !std::ranges::binary_search(subnet.excluded, address))
+        continue;
+      told_.add("address",
+                fmt::format("its address {} is a router's or this server's, so it is not given out",
+                            to_string(address)),
+                setting_of(hosts(), *host, "addresses"));
+    }
     const Ledger& ledger = rehearsal_.ledger();
     const Kind kind = request_.family() == Family::v4 ? Kind::address4 : Kind::address6;
     rehearsal_.snapshot().for_each_reserved(
-        *host, *request_.link, kind, [&](Address address, const Subnet&) {
+        *host, *request_.link, kind, [&](Prefix reserved, const Subnet&) {
+          const Address address = reserved.address;
           const Slot* slot = ledger.table().find(address);
-          if (ledger.is_within_reach(slot, *host)) return;
+          if (ledger.is_within_reach(slot, *host, request_.client.identity())) return;
+          const std::string state =
+              slot->use == Use::relay
+                  ? "a relay's"
+                  : (slot->is_lease() ? "still leased to " : "quarantined after ") +
+                        to_string(slot->mac);
           told_.add("address",
-                    fmt::format("its address {0} is {1} {2}; `leasectl release {0}` frees it",
-                                to_string(address),
-                                slot->is_lease() ? "still leased to" : "quarantined after",
-                                to_string(slot->mac)),
+                    fmt::format("its address {0} is {1}; `leasectl release {0}` frees it",
+                                to_string(address), state),
                     setting_of(hosts(), *host, "addresses"));
         });
   }
@@ -242,8 +296,9 @@ class Narrator {
   void tell_address(Prefix leased, const Place& place) {
     const std::string address = leased.length == 0 ? to_string(leased.address) : to_string(leased);
     if (place.reserved_for != nullptr)
-      return told_.add("address", address + " is reserved for it",
-                       setting_of(hosts(), *place.reserved_for, "addresses"));
+      return told_.add(
+          "address", address + " is reserved for it",
+          setting_of(hosts(), *place.reserved_for, leased.length == 0 ? "addresses" : "prefixes"));
     if (place.pool == nullptr)
       return told_.add("address", address + " is in no pool, and is kept to the end of its lease");
     told_.add("address",

@@ -1,5 +1,6 @@
 #include "control/rehearsal/rehearsal.h"
 
+#include "dataplane/leases/lookout.h"
 #include "dataplane/protocol/exchange.h"
 #include "dataplane/protocol/recognise.h"
 #include "dataplane/protocol/reply4.h"
@@ -39,7 +40,7 @@ void Rehearsal::empty_table() {
 Drop Rehearsal::admit(Frame frame) {
   request_ = {};
   verdict_ = {};
-  has_probed_ = false;
+  questions_.clear();
   if (frame.bytes.size() > max_frame_size) return Drop::long_message;
   const Drop drop = parse_request(snapshot_, frame.bytes, frame.port, layout_, request_);
   return drop == Drop::none ? find_subnet_and_link(request_) : drop;
@@ -47,13 +48,9 @@ Drop Rehearsal::admit(Frame frame) {
 
 Verdict Rehearsal::decide() {
   constexpr unsigned max_turns = 100'000;  // a search goes in turns, and so do probes
-  request_.client.index_key = ledger_.table().key_of(request_.client.key());
-  recognise_by_mac(snapshot_, request_);
-  verdict_ = recognise(snapshot_, ledger_.table(), request_);
-  if (verdict_.reason != Drop::none) return verdict_;
   verdict_ = serve();
   for (unsigned turn = 0; is_passing(verdict_.reason) && turn < max_turns; ++turn) {
-    if (verdict_.reason == Drop::probing) clear_probed_offers();
+    answer_reports();
     verdict_ = serve();
   }
   return verdict_;
@@ -62,6 +59,10 @@ Verdict Rehearsal::decide() {
 Verdict Rehearsal::serve() {
   ledger_.outbox().clear();
   ledger_.reports().clear();
+  make_room();
+  request_.client.index_key = ledger_.table().key_of(request_.client.key());
+  recognise_by_mac(snapshot_, request_);
+  if (const Drop drop = recognise(ledger_, request_); failed(drop)) return drop;
   return request_.family() == Family::v4 ? serve<Answer4>() : serve<Answer6>();
 }
 
@@ -81,11 +82,26 @@ Verdict Rehearsal::serve() {
   return verdict;
 }
 
-void Rehearsal::clear_probed_offers() {
-  has_probed_ = true;
-  ledger_.table().for_each_of_client(request_.client.key(), [](Slot& slot) {
-    if (slot.use == Use::offered) slot.flags &= ~change_flag::unverified;
-  });
+Notice Rehearsal::silence_to(const Report& report) {
+  const bool is_of_holder = report.kind == Report::Kind::wants_holder_probe;
+  return {.address = report.address,
+          .kind = is_of_holder ? Notice::Kind::holder_gone : Notice::Kind::silent,
+          .question = report.question};
+}
+
+// Those that the request waits for: not the stock's.
+void Rehearsal::answer_reports() {
+  using enum Report::Kind;
+  const std::span pending = ledger_.reports().pending();
+  for (const Report& report : std::vector(pending.begin(), pending.end())) {
+    const Slot* slot = ledger_.table().find(report.address);
+    const bool is_offered = slot != nullptr && slot->use == Use::offered;
+    if (report.kind != wants_holder_probe && report.kind != wants_relay_data &&
+        !(report.kind == wants_probe && is_offered))
+      continue;
+    questions_.push_back({report, ask_control(report)});
+    Lookout(ledger_).take(questions_.back().answer);
+  }
 }
 
 Buffer frame_of(const Envelope& envelope, Bytes payload) {

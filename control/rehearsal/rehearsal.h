@@ -10,7 +10,17 @@ namespace leasehold {
 // A worker's steps for one request, on a table of its own. Nothing is stored or sent.
 class Rehearsal {
  public:
+  // What a worker would have asked control, and the answer.
+  struct Question {
+    Report report;
+    Notice answer;
+  };
+
   Rehearsal(Snapshot snapshot, Seconds now);
+
+  // Answers a report that a request waits for. By default every address is silent.
+  std::function<Notice(const Report&)> ask_control = silence_to;
+  static Notice silence_to(const Report& report);
 
   // All of it but the topology may be changed between requests.
   Snapshot& snapshot() { return snapshot_; }
@@ -24,18 +34,18 @@ class Rehearsal {
 
   // As far as the client's link. The frame must outlive the request.
   Drop admit(Frame frame);
-  // For a request that is admitted. Where a worker would wait for a probe, it meets silence.
+  // For a request that is admitted.
   Verdict decide();
 
   const Request& request() const { return request_; }
   Bytes reply() const { return Bytes(reply_).first(verdict_.frame_size); }
-  bool has_probed() const { return has_probed_; }
+  std::span<const Question> questions() const { return questions_; }
 
  private:
   Verdict serve();
   template <class Answer>
   Verdict serve();
-  void clear_probed_offers();
+  void answer_reports();
 
   Snapshot snapshot_;
   Stock stock_;
@@ -46,7 +56,7 @@ class Rehearsal {
   std::unique_ptr<ReplyWriter> writer_ = std::make_unique_for_overwrite<ReplyWriter>();
   Request request_{};
   Verdict verdict_;
-  bool has_probed_ = false;
+  std::vector<Question> questions_;
   std::array<uint8_t, 2 * max_frame_size> reply_{};
 };
 

@@ -43,7 +43,8 @@ std::string where(const Place& place, Address address, const Snapshot& snapshot)
   if (snapshot.topology->subnet_at(address) == nullptr) return "in no subnet";
   const std::string subnet = to_string(place.subnet->cidr) + at_line(place.subnet->line);
   if (place.subnet->retired) return "in the removed subnet " + to_string(place.subnet->cidr);
-  if (std::ranges::count(place.subnet->excluded, address) != 0)
+  if (std::ranges::count(place.subnet->excluded, address) != 0 ||
+      snapshot.is_clients_router(address))
     return "this server's or a router's, in subnet " + subnet;
   return "in no pool of subnet " + subnet;
 }
@@ -79,7 +80,11 @@ std::string how_it_ended(const ChangeHead& head) {
 std::string why(const Holding& holding, const Place& place, const Snapshot& snapshot) {
   const auto row = holding.row();
   if (row && holding.is_held()) return why_held(*row, place, snapshot);
-  if (holding.observation) return "observed in use without a lease";
+  if (holding.observation) {
+    return holding.observation->source == Observation::Source::relay
+               ? "a relay has given it as its own"
+               : "observed in use without a lease";
+  }
   return fmt::format("{}; {}", place.is_managed() ? "free" : "not given out by this server",
                      row ? how_it_ended(row->head()) : "no lease is on record");
 }

@@ -68,6 +68,7 @@ Json to_json(const Applied& applied, const Clock& clock) {
           {"changed", applied.changed},
           {"on-removal", removal_names.at(static_cast<size_t>(applied.removal))},
           {"displaced", impact.displaced},
+          {"stranded", impact.stranded},
           {"last-ends",
            impact.displaced != 0 ? api::lease_time_json(impact.last_end, clock.skew()) : Json()},
           {"leases", std::move(leases)},

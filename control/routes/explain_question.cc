@@ -1,10 +1,11 @@
 #include "control/routes/explain_question.h"
 
 #include "control/config/readers.h"
+#include "control/core/core.h"
+#include "control/lease_files/columns.h"
 #include "control/rehearsal/made_up_request.h"
 #include "control/rehearsal/rehearsal.h"
 #include "control/routes/parameters.h"
-#include "lease-db/store.h"
 
 namespace leasehold {
 namespace {
@@ -13,10 +14,10 @@ namespace {
 constexpr size_t max_text_size = 125;
 
 std::string text_in(const api::Request& request, std::string_view name) {
-  const std::string_view text = request.parameter(name).value_or("");
+  std::string text = unescaped(request.parameter(name).value_or(""), "\\x");
   if (text.size() > max_text_size)
     throw invalid(name, text, "at most " + std::to_string(max_text_size) + " bytes");
-  return std::string(text);
+  return text;
 }
 
 std::optional<uint16_t> architecture_in(const api::Request& request) {
@@ -79,6 +80,13 @@ const Attachment& attachment_for_relays(Family family, const Topology& topology)
   return found != topology.attachments.end() ? *found : topology.attachments.front();
 }
 
+// One that has been heard there; else an address that no client could get.
+Address likely_relay(Prefix cidr, const Snapshot& snapshot, const Core& core) {
+  if (const Address heard = core.watch.relay_within(cidr.range())) return heard;
+  const Address first = usable_range(cidr).first;
+  return snapshot.place({first, 0}).is_managed() ? cidr.address : first;
+}
+
 // A capture may come from anywhere on the wire, with or without its tag.
 Question captured(const api::Request& request, const Topology& topology) {
   const std::optional<Buffer> frame = parse_hex(request.query.at("frame"));
@@ -97,7 +105,7 @@ Question captured(const api::Request& request, const Topology& topology) {
 
 }  // namespace
 
-Question question_in(const api::Request& request, const Snapshot& snapshot, const Store& store) {
+Question question_in(const api::Request& request, const Snapshot& snapshot, const Core& core) {
   const Topology& topology = *snapshot.topology;
   if (request.parameter("frame")) return captured(request, topology);
   MadeUpClient client{
@@ -112,14 +120,18 @@ Question question_in(const api::Request& request, const Snapshot& snapshot, cons
   if (!client.mac) throw api::HttpError(400, "give a mac or a frame");
   std::optional<Prefix> cidr = subnet_in(request);
   Question question;
+  if (const Subnet* named = topology.subnet_named(bytes_of(client.circuit_id));
+      !cidr && !client.relay && named != nullptr)
+    cidr = named->cidr;
   if (!cidr && !client.relay) {
-    const auto [subnet, why] = guess_subnet(client.mac, snapshot, store);
+    const auto [subnet, why] = guess_subnet(client.mac, snapshot, core.store);
     cidr = subnet->cidr;
     question.assumption =
         "no subnet or relay is given, so it is taken to be in " + to_string(*cidr) + ", " + why;
   }
   const Attachment* attachment = cidr && !client.relay ? attachment_on(*cidr, topology) : nullptr;
-  if (cidr && !client.relay && attachment == nullptr) client.relay = usable_range(*cidr).first;
+  if (cidr && !client.relay && attachment == nullptr)
+    client.relay = likely_relay(*cidr, snapshot, core);
   client.family = (client.relay ? client.relay : cidr.value_or(Prefix()).address).family();
   if (attachment == nullptr) attachment = &attachment_for_relays(client.family, topology);
   question.frame = first_request(client, *attachment);

@@ -5,7 +5,7 @@
 
 namespace leasehold {
 
-class Store;
+struct Core;
 
 // The frame that `explain` is asked about.
 struct Question {
@@ -15,6 +15,6 @@ struct Question {
 };
 
 // Throws HttpError.
-Question question_in(const api::Request& request, const Snapshot& snapshot, const Store& store);
+Question question_in(const api::Request& request, const Snapshot& snapshot, const Core& core);
 
 }  // namespace leasehold

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "control/config/toml_sections.h"
-#include "control/core/compile.h"
 #include "control/core/core.h"
+#include "control/neighbours/stored_ports.h"
 #include "control/rehearsal/explanation.h"
 #include "control/routes/change_json.h"
 #include "control/routes/decoded_json.h"
@@ -17,14 +17,25 @@ namespace {
 
 using api::Json;
 
+// For one explanation. All but the last few are answered at once.
+constexpr size_t max_probes = 256;
+
 void load_link(Rehearsal& rehearsal, const Link& link, const Core& core) {
   std::vector<Range> ranges;
-  for (const Subnet* subnet : link.subnets(rehearsal.request().family()))
-    for_each_range(*subnet, [&](Range range) { ranges.push_back(range); });
+  for (const Family family : {Family::v4, Family::v6}) {
+    for (const Subnet* subnet : link.subnets(family))
+      for_each_range(*subnet, [&](Range range) { ranges.push_back(range); });
+  }
   if (const Address subject = rehearsal.request().subject) ranges.push_back({subject, subject});
   ranges = merged(std::move(ranges));
   core.store.scan_rows(ranges, [&](Seq, Change row) {
-    rehearsal.ledger().load(Slot::from(row));
+    Ledger& ledger = rehearsal.ledger();
+    const Slot stored = Slot::from(row);
+    ledger.load(stored);
+    ledger.load_told_end(stored.address, told_end_of(row));
+    if (stored.use == Use::draining)
+      ledger.table().find(stored.address)->has_started_over =
+          core.watch.has_started_over(stored.address);
     rehearsal.make_room();
     return true;
   });
@@ -35,6 +46,22 @@ void load_link(Rehearsal& rehearsal, const Link& link, const Core& core) {
     rehearsal.make_room();
   }
   rehearsal.review_leases();
+}
+
+// The probes are real, since only the network can tell what the server would hear.
+Notice answer_as_control(const Report& report, const Topology& topology, Core& core) {
+  if (report.kind == Report::Kind::wants_relay_data)
+    return relay_data_of(core.store, topology.relay_patterns, report.address);
+  Notice notice = Rehearsal::silence_to(report);
+  if (report.kind == Report::Kind::wants_holder_probe) {
+    if (!is_at_holders_port(core.store, report) ||
+        core.watch.probe(report.address, report.mac).kind != ProbeResult::Kind::silent)
+      notice.kind = Notice::Kind::holder_stays;
+    return notice;
+  }
+  const ProbeResult result = core.watch.probe(report.address, {});
+  if (result.kind != ProbeResult::Kind::answered) return notice;
+  return {report.address, result.mac, Notice::Kind::answered};
 }
 
 // What would keep the decision from reaching the client.
@@ -74,12 +101,18 @@ Json step_json(const Explanation::Step& step, const Proposal& config) {
           {"line", line == 0 ? Json() : Json(line)}};
 }
 
-Json explanation_json(const api::Request& request, const Core& core, Snapshot snapshot,
+Json explanation_json(const api::Request& request, Core& core, Snapshot snapshot,
                       const Proposal& config) {
   request.allow_only({"mac", "subnet", "relay", "arch", "ipxe", "vendor-class", "circuit-id",
                       "remote-id", "frame", "file"});
-  const Question question = question_in(request, snapshot, core.store);
+  const Question question = question_in(request, snapshot, core);
   const auto rehearsal = std::make_unique<Rehearsal>(std::move(snapshot), core.clock.now());
+  rehearsal->ask_control = [&](const Report& report) {
+    const bool may_ask =
+        report.kind != Report::Kind::wants_probe || rehearsal->questions().size() < max_probes;
+    return may_ask ? answer_as_control(report, *rehearsal->snapshot().topology, core)
+                   : Rehearsal::silence_to(report);
+  };
   Explanation explanation = explain(*rehearsal, {question.frame, question.port},
                                     [&](const Link& link) { load_link(*rehearsal, link, core); });
   add_server_state(explanation, core);

@@ -33,8 +33,10 @@ Json host_json(const Host& host, const Topology& topology) {
       {"macs", texts(host.macs, [](Mac mac) { return to_string(mac); })},
       {"client-ids", texts(host.client_ids, to_hex)},
       {"addresses", texts(host.addresses, [](Address address) { return to_string(address); })},
+      {"prefixes", texts(host.prefixes, [](Prefix prefix) { return to_string(prefix); })},
       {"uuids", texts(host.uuids, to_hex)},
       {"switch-ports", texts(host.ports, [](const SwitchPort& port) { return to_string(port); })},
+      {"relays", texts(host.relays, [](Address relay) { return to_string(relay); })},
       {"boot", profile != nullptr ? Json(profile->name) : Json()},
       {"ignore", host.ignored},
       {"source", host.listing ? "dnsmasq" : (host.line != 0 ? "file" : "api")}};

@@ -18,6 +18,8 @@ bool Chores::do_slice() {
   if (!ledger_.outbox().has_room()) return busy;
   busy |= obey();
   busy |= take_notices();
+  if (allocator_.probe_stock().is_due() && !awaits_load_)
+    busy |= allocator_.probe_stock().refresh(worker_);
   if (ledger_.outbox().has_room()) busy |= expire();
   return busy;
 }
@@ -150,8 +152,8 @@ bool Chores::carry_out(const Survey& survey) {
     const Host* host = next.host_of(slot.mac, slot.host);
     if (host == nullptr && !covers(survey.changed, slot.address)) return;
     bool depends = false;
-    const bool kept = next.keeps(next.place(slot.leased()), host, [&](Address reserved) {
-      list(reserved);
+    const bool kept = next.keeps(next.place(slot.leased()), host, [&](Prefix reserved) {
+      list(reserved.address);
       return depends = true;
     });
     if (depends || kept != (slot.use == Use::active)) list(slot.address);
@@ -182,7 +184,8 @@ bool Chores::empty_closed_pools(const Stock& stock) {
   for (; closed_pools_done_ < stock.closed().size(); ++closed_pools_done_) {
     const Stock::Closed& closed = stock.closed()[closed_pools_done_];
     if (closed.owner != worker_) continue;
-    for (const Use use : {Use::offered, Use::declined, Use::observed, Use::doubtful, Use::free}) {
+    for (const Use use :
+         {Use::offered, Use::declined, Use::observed, Use::relay, Use::doubtful, Use::free}) {
       for (const SlotQueue& queue = *closed.state->queue(use); queue.back != 0; --budget) {
         if (budget == 0) return false;
         review(ledger_.table().at(queue.back));
@@ -252,10 +255,15 @@ bool Chores::carry_out(const Load& load) {
 }
 
 bool Chores::mark(const Load& load) {
-  const size_t total = load.slots.size() + load.observed.size();
+  const size_t end_of_observed = load.slots.size() + load.observed.size();
+  const size_t total = end_of_observed + load.told_ends.size();
   for (const size_t stop = std::min(progress_ + slice, total); progress_ < stop; ++progress_) {
-    const Notice& observed = load.observed[progress_ - load.slots.size()];
-    lookout_.restore(observed);
+    if (progress_ < end_of_observed) {
+      lookout_.restore(load.observed[progress_ - load.slots.size()]);
+    } else {
+      const auto [address, told_end] = load.told_ends[progress_ - end_of_observed];
+      ledger_.load_told_end(address, told_end);
+    }
   }
   return progress_ == total;
 }

@@ -40,7 +40,8 @@ struct Survey {
 struct Load {
   std::span<const Slot> slots;  // the ended ones in the order of reuse
   Eviction eviction = Eviction::at_end;
-  std::span<const Notice> observed;
+  std::span<const Notice> observed;                        // and the relays
+  std::span<const std::pair<Address, Seconds>> told_ends;  // of the shortened leases
 };
 
 // End these leases, quarantines and observations. Every worker gets the whole list.

@@ -169,11 +169,10 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
   const bool has_one_owner = ledger_.snapshot().topology->has_one_owner;
   burst = keep_if(burst, [this, limits, has_one_owner, &rest](Pending& pending) {
     Request& request = pending.request;
-    if (!passes(find_subnet<family>(request, *pending.likely_subnet), pending, Known::client))
-      return false;
+    if (const Drop drop = find_link<family>(request, *pending.likely_subnet); failed(drop))
+      return passes(drop, pending, drop == Drop::unknown_link ? Known::client : Known::link);
     if (request.subnet != pending.likely_subnet && has_fast_path_) [[unlikely]]
       subnets_.remember(request.location(family), family, *request.subnet);
-    if (!passes(find_link<family>(request), pending, Known::link)) return false;
     if (!has_one_owner) prefetch_line(request.link);
     const Slot& own = *request.client.index_key.known_first;
     if (request.subnet->identify_by_id) [[unlikely]]
@@ -224,7 +223,7 @@ Engine::Burst Engine::decide(Burst burst, Outlet& outlet) {
     Request& request = pending.request;
     auto& answer = pending.answer<family>();
     answer.exists = answer.waits_for_disk = false;
-    Drop drop = recognise(ledger_.snapshot(), ledger_.table(), request);
+    Drop drop = recognise(ledger_, request);
     if (!failed(drop)) drop = leasehold::serve({request, ledger_, allocator_}, answer);
     pending.drop = drop;
     if (answer.exists) [[likely]]

@@ -21,7 +21,7 @@ Urgency least_for_room(const FrameQueue& parked) {
 [[gnu::cold, gnu::noinline]] Urgency urgency_of(const Request& request) {
   if (request.family() == Family::v4) {
     if (request.v4.type() == Type4::discover) return Urgency::newcomer;
-    return request.v4.ciaddr() ? Urgency::holder : Urgency::follow_up;
+    return request.v4.usable_ciaddr() ? Urgency::holder : Urgency::follow_up;
   }
   switch (request.v6.type()) {
     case Type6::solicit: return Urgency::newcomer;

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "dataplane/leases/holder_check.h"
+
 namespace leasehold {
 namespace {
 
@@ -122,19 +124,24 @@ bool Allocator::is_reserved_here(Address address, const Host& host, const Subnet
   if (reserved == Drop::none || is_passing(reserved)) [[unlikely]]
     return reserved;
   Drop drop = choose_own(want, grant);
-  if (failed(drop) && drop == Drop::unknown_client) drop = choose_new(want, grant);
+  if (failed(drop) && drop == Drop::unknown_client) {
+    const bool is_imported = ledger_.table().has_any_keyed_by_id() && choose_imported(want, grant);
+    drop = is_imported ? Drop::none : choose_new(want, grant);
+  }
   if (!failed(drop)) drop = check(want, grant);
   if (failed(drop))
     return reserved == Drop::reserved_address_busy && !is_passing(drop) ? reserved : drop;
-  if (!needs_probe(want, grant)) [[likely]]
-    return Drop::none;
-  ledger_.offer_after_probe(grant, want.client);
-  return Drop::probing;
+  return probe_first(want, grant);
 }
 
 Drop Allocator::choose_reserved_only(const Want& want, Grant& grant) const {
   if (want.client.host == nullptr) return Drop::no_pool;
-  return choose_reserved(want, grant);
+  const Drop drop = choose_reserved(want, grant);
+  if (drop != Drop::reserved_address_busy) [[likely]]
+    return drop;
+  const auto holder = HolderCheck(ledger_, want.client, want.link).of_reservations(want.kind);
+  if (holder == HolderCheck::Holder::gone) return choose_reserved(want, grant);
+  return holder == HolderCheck::Holder::awaited ? Drop::probing : drop;
 }
 
 [[gnu::flatten, gnu::noinline]] Drop Allocator::confirm(const Want& want, Grant& grant) const {
@@ -143,26 +150,29 @@ Drop Allocator::choose_reserved_only(const Want& want, Grant& grant) const {
   const Place place = ledger_.place(want.hint, slot, want.subnet);
   grant.set(want.hint, place, slot);
   if (place.subnet->link != &want.link ||
-      !(host == nullptr ? place.admits(nullptr) : keeps(grant.place, *host))) [[unlikely]]
+      !(host == nullptr ? place.admits(nullptr) : keeps(grant.place, want.client))) [[unlikely]]
     return Drop::address_unavailable;
   bool available = false;
   if (place.reserved_for != nullptr) {
-    available = ledger_.is_within_reach(slot, *host);
+    available = ledger_.is_within_reach(slot, *host, want.client.identity());
   } else if (!suits(*place.pool, want)) [[unlikely]] {
     available = slot != nullptr && !slot->is_unused() && claim(want, *slot) != 0;
   } else if (slot == nullptr) [[unlikely]] {
     available = may_add_slot(*place.subnet);
   } else {
-    available = (slot->is_unused() || claim(want, *slot) != 0) && !is_suspect(want, slot);
+    // Its own offer may yet wait for a probe.
+    available = slot->is_unused() ? !is_suspect(want, slot) : claim(want, *slot) != 0;
   }
   if (!available) [[unlikely]]
     return Drop::address_unavailable;
   return check(want, grant);
 }
 
-[[gnu::flatten, gnu::noinline]] bool Allocator::keeps(const Place& place, const Host& host) const {
-  return ledger_.snapshot().keeps(place, &host, [&](Address reserved) {
-    return ledger_.is_within_reach(ledger_.table().find(reserved), host);
+[[gnu::flatten, gnu::noinline]] bool Allocator::keeps(const Place& place,
+                                                      const Client& client) const {
+  return ledger_.snapshot().keeps(place, client.host, [&](Prefix reserved) {
+    return ledger_.is_within_reach(ledger_.table().find(reserved.address), *client.host,
+                                   client.identity());
   });
 }
 
@@ -171,7 +181,7 @@ Acquaintance Allocator::acquaintance(const Want& want) const {
   Acquaintance best = Acquaintance::none;
   if (want.client.host != nullptr) {
     snapshot.for_each_reserved(*want.client.host, want.link, want.kind,
-                               [&](Address, const Subnet&) { best = Acquaintance::current; });
+                               [&](Prefix, const Subnet&) { best = Acquaintance::current; });
   }
   ledger_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
     if (!slot.was_leased() || kind_of(slot.leased()) != want.kind) return;
@@ -188,10 +198,10 @@ Acquaintance Allocator::acquaintance(const Want& want) const {
   Drop drop = Drop::no_pool;
   uint64_t best = 0;
   ledger_.snapshot().for_each_reserved(
-      *host, want.link, want.kind, [&](Address address, const Subnet& subnet) {
-        if (is_taken(want, address)) return;
-        Slot* slot = ledger_.table().find(address, want.client.index_key);
-        if (!ledger_.is_within_reach(slot, *host)) {
+      *host, want.link, want.kind, [&](Prefix reserved, const Subnet& subnet) {
+        if (is_taken(want, reserved.address)) return;
+        Slot* slot = ledger_.table().find(reserved.address, want.client.index_key);
+        if (!ledger_.is_within_reach(slot, *host, want.client.identity())) {
           if (best == 0) drop = Drop::reserved_address_busy;
           return;
         }
@@ -205,7 +215,7 @@ Acquaintance Allocator::acquaintance(const Want& want) const {
         if (rank <= best) return;
         best = rank;
         drop = Drop::none;
-        grant.set({address, 0}, {&subnet, nullptr, host}, slot);
+        grant.set(reserved, {&subnet, nullptr, host}, slot);
       });
   return drop == Drop::none ? check(want, grant) : drop;
 }
@@ -232,6 +242,23 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
       return Drop::too_many_leases;
   }
   return best != 0 ? Drop::none : Drop::unknown_client;
+}
+
+// A lease that came without a MAC is listed under its client-id or DUID, and not under the client.
+[[gnu::cold, gnu::noinline]] bool Allocator::choose_imported(const Want& want, Grant& grant) const {
+  bool found = false;
+  if (want.client.keyed_by_id || want.client.id == 0) return found;
+  ledger_.table().for_each_of_client(want.client.id, [&](Slot& slot) {
+    if (found || !slot.is_lease() || kind_of(slot.leased()) != want.kind ||
+        is_taken(want, slot.address) ||
+        (want.kind != Kind::address4 && !slot.iaids.contains(want.iaid)))
+      return;
+    grant.set(slot.leased(), ledger_.snapshot().place(slot.leased()), &slot);
+    const Place& place = grant.place;
+    found = place.subnet->link == &want.link && place.pool != nullptr &&
+            place.admits(want.client.host) && suits(*place.pool, want);
+  });
+  return found;
 }
 
 // A flood of DISCOVERs from made-up MACs never asks twice, and a real client does. So while
@@ -278,9 +305,6 @@ bool Allocator::choose_hinted(const Want& want, Grant& grant) const {
   Slot* slot = ledger_.table().find(want.hint.address);
   grant = {want.hint, place, slot};
   if (slot == nullptr) return may_add_slot(*place.subnet);
-  // A lease that came without a MAC is not listed under the client's.
-  if (slot->is_lease() && slot->has(change_flag::keyed_by_id) && want.client.is_stage_of(*slot))
-    return slot->iaids.contains(want.iaid) && !is_taken(want, slot->address);
   return slot->is_unused() && !is_suspect(want, slot);
 }
 
@@ -340,17 +364,83 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
 bool Allocator::is_suspect(const Want& want, const Slot* slot) const {
   if (slot == nullptr || slot->is_lease() || want.kind == Kind::prefix) return false;
   if (slot->use == Use::declined) return true;
-  if (slot->use == Use::offered) return slot->has(change_flag::unverified);
+  if (slot->use == Use::offered)
+    return slot->has(change_flag::unverified) ||
+           (slot->may_be_in_use && !want.client.is_machine_of(*slot));
   return (slot->use == Use::observed || slot->has(change_flag::unverified)) &&
          !want.client.is_machine_of(*slot);
 }
 
-// RFC 2131 §3.1: a new address should be probed, if the pool says so.
-bool Allocator::needs_probe(const Want& want, const Grant& grant) const {
-  if (grant.slot != nullptr && grant.slot->is_lease()) return false;
+Drop Allocator::probe_first(const Want& want, Grant& grant) {
+  const Pool* pool = grant.place.pool;
+  if (pool == nullptr || (!pool->probes(ledger_.now()) && !is_suspect(want, grant.slot))) [[likely]]
+    return Drop::none;
+  return probe(want, grant);
+}
+
+// A flood would take all the probes. As in a crowded pool, those who ask again then go first.
+[[gnu::cold, gnu::noinline]] Drop Allocator::probe(const Want& want, Grant& grant) {
+  const Slot* slot = grant.slot;
+  if (want.kind == Kind::prefix || (slot != nullptr && slot->is_lease())) return Drop::none;
+  const bool is_new =
+      slot == nullptr || slot->use != Use::offered || !want.client.is_machine_of(*slot);
+  const bool waits = needs_probe(want, grant);
+  if (waits && is_new) {
+    if (probe_stock_.is_busy() && !asked_before(want.client)) return Drop::probes_busy;
+    probe_stock_.count_probe();
+  }
+  if (waits) ledger_.offer_after_probe(grant, want.client);
+  if (is_new && grant.place.pool->probes(ledger_.now()))
+    probe_stock_.top_up(grant.place, grant.leased.address);
+  return waits ? Drop::probing : Drop::none;
+}
+
+// RFC 2131 §3.1. While the holders are unknown, a machine's former address may have had another.
+bool Allocator::needs_probe(const Want& want, const Grant& grant) {
   if (is_suspect(want, grant.slot)) return true;
-  return grant.place.pool->probe &&
-         (grant.slot == nullptr || !want.client.is_machine_of(*grant.slot));
+  if (grant.slot != nullptr && want.client.is_machine_of(*grant.slot) &&
+      (!grant.slot->is_unused() || ledger_.now() >= grant.place.pool->unknown_until))
+    return false;
+  return !probe_stock_.take(grant.leased.address);
+}
+
+[[gnu::cold, gnu::noinline]] bool Allocator::may_resume(const Want& want, Grant& grant) const {
+  const Client& client = want.client;
+  Slot* slot = ledger_.table().find(want.hint.address);
+  grant.set(want.hint, ledger_.snapshot().place(want.hint), slot);
+  if (grant.place.subnet->link != &want.link || !keeps(grant.place, client)) return false;
+  const bool has_expired = slot != nullptr && slot->is_unused() && slot->has_expired &&
+                           client.is_stage_of(*slot) && slot->leased() == want.hint &&
+                           (want.kind == Kind::address4 || slot->iaids.contains(want.iaid));
+  const bool is_seen_there =
+      slot != nullptr && slot->use == Use::observed && client.mac && slot->mac == client.mac;
+  return (has_expired || is_seen_there || is_unaccounted_for(want, grant)) &&
+         !has_later_lease(want) && check(want, grant) == Drop::none;
+}
+
+// Whether the client may have a lease on it that the store has lost.
+bool Allocator::is_unaccounted_for(const Want& want, const Grant& grant) const {
+  const Pool* pool = grant.place.pool;
+  const Slot* slot = grant.slot;
+  if (pool == nullptr || ledger_.now() >= pool->unknown_until || !suits(*pool, want)) return false;
+  if (slot == nullptr) return may_add_slot(*grant.place.subnet);
+  if (slot->use == Use::observed) return !slot->mac;  // behind a relay, it may have been itself
+  if (slot->use == Use::offered) return slot->has(change_flag::unverified);
+  return slot->is_unused() && !slot->has(change_flag::unverified) &&
+         !want.client.is_machine_of(*slot);
+}
+
+// If so, the renewal is a late one of a lease that the client has left.
+bool Allocator::has_later_lease(const Want& want) const {
+  size_t of_other_ias = 0;
+  bool found = false;
+  ledger_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
+    if (!slot.is_lease() || kind_of(slot.leased()) != want.kind) return;
+    if (ledger_.snapshot().topology->subnet_or_stray(slot.address).link != &want.link) return;
+    found |= want.kind == Kind::address4 || slot.id != want.client.id ||
+             slot.iaids.contains(want.iaid) || ++of_other_ias == max_leases_per_client;
+  });
+  return found;
 }
 
 [[gnu::noinline]] bool Allocator::may_add_slot(const Subnet& subnet) const {
@@ -375,7 +465,7 @@ Drop Allocator::check(const Want& want, Grant& grant) const {
   const Host* host =
       fence_->host_of(want.client.mac, want.client.host != nullptr ? want.client.host->id : 0);
   const Place place = fence_->place(leased);
-  return fence_->keeps(place, host, [](Address) { return true; }) &&
+  return fence_->keeps(place, host, [](Prefix) { return true; }) &&
          stays_one_link(want, *place.subnet, *fence_->topology);
 }
 

@@ -2,7 +2,7 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "dataplane/leases/ledger.h"
+#include "dataplane/leases/probe_stock.h"
 #include "dataplane/wire/drop.h"
 
 namespace leasehold {
@@ -47,7 +47,14 @@ class Allocator {
   Drop choose_reserved_only(const Want& want, Grant& grant) const;
   // The address in `hint`, or none. Either way `grant` tells its place and slot.
   Drop confirm(const Want& want, Grant& grant) const;
+  // Drop::none, or what a granted address must wait for before the client may have it.
+  Drop probe_first(const Want& want, Grant& grant);
+  // Whether a client that renews the address in `hint` may have it, though it has no lease here:
+  // one that expired, or that the server cannot know of.
+  bool may_resume(const Want& want, Grant& grant) const;
   Acquaintance acquaintance(const Want& want) const;
+
+  ProbeStock& probe_stock() { return probe_stock_; }
 
   // No new lease starts that this snapshot would drain. Null lifts the fence.
   void set_fence(const Snapshot* next) { fence_ = next; }
@@ -65,15 +72,19 @@ class Allocator {
   bool is_reserved_here(Address address, const Host& host, const Subnet& subnet) const;
   Drop choose_reserved(const Want& want, Grant& grant) const;
   Drop choose_own(const Want& want, Grant& grant) const;
+  bool choose_imported(const Want& want, Grant& grant) const;
   bool choose_hinted(const Want& want, Grant& grant) const;
   Drop choose_new(const Want& want, Grant& grant);
   Drop choose_unused(const Source& source, Grant& grant) const;
   bool choose_oldest(const Want& want, std::initializer_list<Use> uses, Grant& grant) const;
 
   bool suits(const Pool& pool, const Want& want) const;
-  bool keeps(const Place& place, const Host& host) const;
+  bool keeps(const Place& place, const Client& client) const;
   bool is_suspect(const Want& want, const Slot* slot) const;
-  bool needs_probe(const Want& want, const Grant& grant) const;
+  Drop probe(const Want& want, Grant& grant);
+  bool needs_probe(const Want& want, const Grant& grant);
+  bool is_unaccounted_for(const Want& want, const Grant& grant) const;
+  bool has_later_lease(const Want& want) const;
   bool may_add_slot(const Subnet& subnet) const;
   Drop check(const Want& want, Grant& grant) const;
   bool passes_fence(const Want& want, const Prefix& leased) const;
@@ -81,6 +92,7 @@ class Allocator {
   void note_newcomer_refused(PoolState& state) const;
 
   Ledger& ledger_;
+  ProbeStock probe_stock_{ledger_};
   const Snapshot* fence_ = nullptr;
   std::vector<uint32_t> turned_away_;  // fingerprints of clients, by hash
 };

@@ -18,7 +18,7 @@ struct Chunk {
   // What a renewal does not touch.
   struct Membership {
     PoolState* pool = nullptr;
-    SlotId previous = 0;
+    SlotId previous = 0;  // a lease is in no queue; a shortened one has its told end here
     SlotId next = 0;
   };
 

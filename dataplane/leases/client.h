@@ -12,11 +12,13 @@ struct BootClient {
   enum class Loader : uint8_t { none, plain, pxe, http, ipxe };  // `plain` just asks for a file
 
   Loader loader = Loader::none;
+  uint8_t lacks = 0;  // the schemes that its iPXE was built without
   uint16_t architecture = architecture::bios;
 
   bool operator==(const BootClient&) const = default;
   explicit operator bool() const { return loader != Loader::none; }
   bool is_firmware() const { return loader > Loader::plain; }
+  bool can_fetch(std::string_view url) const { return (lacks & scheme_of(url)) == 0; }
   Stage stage() const {
     static constexpr std::array stages{Stage::system, Stage::system, Stage::pxe, Stage::http,
                                        Stage::ipxe};
@@ -39,6 +41,12 @@ struct ClientLayout {
 };
 
 inline constexpr Memberships no_classes{};
+
+// Of Client::relay, or of a row's. None if that is empty.
+inline Address relay_address(Bytes wire) {
+  if (wire.size() == 4) return Address::v4(load_be32(wire.data()));
+  return wire.size() == 16 ? Address::v6(wire.data()) : Address();
+}
 
 // Who sent a request. The views point into its frame.
 struct Client {
@@ -65,6 +73,7 @@ struct Client {
 
   Bytes circuit_id() const { return layout->circuit_id.in(message); }
   Bytes remote_id() const { return layout->remote_id.in(message); }
+  PortDigests port() const { return PortDigests::of(circuit_id(), remote_id()); }
   // RFC 4702 §4: the FQDN takes precedence.
   Bytes hostname(NameBuffer& room) const {
     if (const Bytes fqdn = layout->fqdn.in(message); !fqdn.empty()) {
@@ -75,6 +84,7 @@ struct Client {
     return without_trailing_nuls(layout->hostname.in(message));
   }
 
+  Identity identity() const { return {mac, id}; }
   uint64_t key() const { return keyed_by_id ? id : mac_bits; }
 
   // Whether the slot is this machine's, at this boot stage or an earlier one.

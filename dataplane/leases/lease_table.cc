@@ -81,6 +81,7 @@ void LeaseTable::erase(Slot& slot) {
                                                             uint8_t flags) {
   const uint64_t old_key = slot.client_key();
   const uint64_t new_key = (flags & change_flag::keyed_by_id) != 0 ? id : mac.bits();
+  if ((flags & change_flag::keyed_by_id) != 0) has_any_keyed_by_id_ = true;
   if (old_key != new_key && old_key != 0) unlink(by_client, slot);
   slot.mac = mac;
   slot.id = id;

@@ -94,6 +94,18 @@ class LeaseTable {
   // Moves it to the front of its queue in that pool, which may be null.
   void set_pool(Slot& slot, PoolState* pool);
   PoolState* pool_of(const Slot& slot) const { return membership(id_of(slot)).pool; }
+  SlotId next_in_queue(SlotId id) const { return membership(id).next; }
+
+  // A lease is held to the latest end that was ever promised. This is the last that was.
+  Seconds told_end(const Slot& lease) const {
+    return lease.has(change_flag::shortened) ? membership(id_of(lease)).previous : lease.ends;
+  }
+  void shorten(Slot& lease, Seconds told_end) {
+    lease.flags |= change_flag::shortened;
+    membership(id_of(lease)).previous = told_end;
+  }
+  // If not, every slot that has a holder is listed under a MAC.
+  bool has_any_keyed_by_id() const { return has_any_keyed_by_id_; }
 
   Slot& at(SlotId id) const {
     return chunks_[id >> Chunk::slot_bits]->slots[id % Chunk::slot_count];
@@ -149,6 +161,7 @@ class LeaseTable {
   uint64_t client_index_changes_ = 1;
   SlotId end_id_ = 1;
   SlotId vacant_ = 0;  // a list, through next_by_address
+  bool has_any_keyed_by_id_ = false;
   UseCounts counts_;
   std::array<Chunk*, max_chunks> chunks_{};
 };

@@ -18,7 +18,8 @@ void describe_holder(Slot& slot, const Grant& grant, const Client& client) {
 
 void Ledger::adopt(const Snapshot& snapshot, const Stock& stock) {
   if (snapshot_ == nullptr || snapshot_->topology != snapshot.topology ||
-      snapshot_->server_duid != snapshot.server_duid)
+      snapshot_->server_duid != snapshot.server_duid || !snapshot_->tagged != !snapshot.tagged ||
+      snapshot_->hosts->has_other_selectors() != snapshot.hosts->has_other_selectors())
     ++topology_serial_;
   snapshot_ = &snapshot;
   stock_ = &stock;
@@ -48,6 +49,13 @@ void Ledger::hold(Slot& slot, const Grant& grant, const Client& client) {
 [[gnu::flatten, gnu::noinline]] void Ledger::make_offer(Grant& grant, const Client& client) {
   Slot& slot = slot_for(grant, client);
   const bool returning = slot.was_leased() && client.is_machine_of(slot);
+  // A Raspberry Pi's ROM uses what it is offered, and sends no REQUEST.
+  if (client.boot.is_firmware() && slot.address.is_v4() &&
+      grant.place.pool->probing != Probing::never) {
+    slot.may_be_in_use = true;
+  } else if (slot.use != Use::offered) {
+    slot.may_be_in_use = false;
+  }
   hold(slot, grant, client);
   if (returning) slot.flags |= offered_back;
   table_.set_use(slot, Use::offered, after(now_, grant.place.subnet->offer_time));
@@ -69,34 +77,45 @@ void Ledger::bind(Family family, Grant& grant, const Client& client, Seconds lea
   if (grant.slot == nullptr || !client.holds(*grant.slot, family, grant.iaid)) [[unlikely]]
     return bind_anew(grant, client, ends);
   Slot& lease = *grant.slot;
-  if (ends <= lease.ends) [[unlikely]]
+  if (ends <= lease.ends) [[unlikely]] {
+    if (ends != lease.ends || lease.has(change_flag::shortened)) bind_anew(grant, client, ends);
     return;
+  }
   const uint8_t stored = lease.flags & row_contents;
   lease.ends = ends;
   describe_holder(lease, grant, client);
   record_binding(family, lease, client, Event::renewed, stored);
 }
 
-// For a lease that begins, or that passes to another boot stage or IA.
+// For a lease that begins, is shortened, or passes to another boot stage, IA or MAC of its host.
 [[gnu::flatten, gnu::noinline]] void Ledger::bind_anew(Grant& grant, const Client& client,
                                                        Seconds ends) {
   Slot& slot =
       grant.slot != nullptr && grant.slot->is_lease() ? *grant.slot : slot_for(grant, client);
-  if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) [[unlikely]] {
-    end(slot, Event::replaced);  // a reserved address moves to another MAC of its host
-  }
+  const Seconds held_until = slot.is_lease() ? std::max(ends, slot.ends) : ends;
+  if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) [[unlikely]]
+    end(slot, Event::replaced);
   if (slot.use == Use::draining) restore(slot);
   const bool renewal = slot.is_lease();
-  if (renewal) ends = std::max(ends, slot.ends);
   const bool same_ia = slot.address.is_v4() || slot.iaids.contains(grant.iaid);
   // An imported lease may have yet to learn its machine's MAC.
   const bool same_client = slot.id == client.id && slot.client_key() == client.key();
-  if (renewal && ends == slot.ends && same_client && same_ia) return;
+  if (renewal && ends == table_.told_end(slot) && same_client && same_ia) return;
   const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : 0;
   hold(slot, grant, client);
-  table_.set_use(slot, Use::active, ends);
+  table_.set_use(slot, Use::active, held_until);
+  if (ends < held_until) [[unlikely]]
+    table_.shorten(slot, ends);
+  if (grant.place.reserved_for != nullptr) note_new_holder(slot, *grant.place.reserved_for);
   record_binding(slot.address.family(), slot, client, renewal ? Event::renewed : Event::granted,
                  stored);
+}
+
+// For the HolderCheck. Only a host's other selectors can lead a second machine to it this soon.
+void Ledger::note_new_holder(const Slot& lease, const Host& host) {
+  if (!snapshot_->hosts->has_other_selectors() || !host.has_other_selectors()) return;
+  questions_.answer(Questions::key(Questions::Topic::holder, lease.address),
+                    Questions::Answer::in_use, now_);
 }
 
 [[gnu::cold, gnu::noinline]] void Ledger::restore(Slot& lease) {
@@ -107,6 +126,12 @@ void Ledger::bind(Family family, Grant& grant, const Client& client, Seconds lea
 
 [[gnu::flatten, gnu::noinline]] void Ledger::end(Slot& lease, Event event) {
   record(lease, event, State::ended);
+  lease.has_expired = event == Event::expired;
+  // Its holder knows the address best, so the next boot stage need not wait for a probe.
+  if (event == Event::released && !lease.has(change_flag::unverified)) {
+    questions_.answer(Questions::key(Questions::Topic::probe, lease.address),
+                      Questions::Answer::silent, now_);
+  }
   if (event == Event::replaced) table_.set_holder(lease, {}, 0, 0);
   set_free(lease);
 }
@@ -140,36 +165,46 @@ void Ledger::decline(Slot& lease) {
   slot.flags |= change_flag::unverified;
   if (slot.is_lease()) return end(slot, event);
   if (slot.use == Use::declined) record(slot, event, State::ended);
+  if (slot.use == Use::relay) questions_.forget(relay_question(slot.address));
   table_.set_holder(slot, {}, 0, change_flag::unverified);
   set_free(slot);
 }
 
 [[gnu::cold, gnu::noinline]] void Ledger::lapse(Slot& slot) {
   switch (slot.use) {
-    case Use::offered: table_.set_use(slot, Use::free, slot.was_leased() ? now_ : 0); break;
+    case Use::offered:
+      if (slot.may_be_in_use) slot.flags |= change_flag::unverified;
+      slot.has_expired = false;
+      table_.set_use(slot, Use::free, slot.was_leased() || slot.may_be_in_use ? now_ : 0);
+      break;
     case Use::active:
     case Use::draining: end(slot, Event::expired); break;
+    case Use::relay:
     case Use::declined: take_back(slot, Event::forgotten); break;
     case Use::gone: table_.erase(slot); break;
     default: break;
   }
 }
 
-[[gnu::flatten, gnu::noinline]] bool Ledger::is_within_reach(const Slot* slot,
-                                                             const Host& host) const {
-  if (slot == nullptr || slot->is_unused() || slot->use == Use::offered ||
-      slot->use == Use::observed)
-    return true;
-  return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;
+[[gnu::noinline]] bool Ledger::awaits_reservation(const Host& host, const Link& link, Kind kind,
+                                                  Identity client) const {
+  bool has_any = false;
+  bool reaches_any = false;
+  snapshot_->for_each_reserved(host, link, kind, [&](Prefix reserved, const Subnet&) {
+    has_any = true;
+    reaches_any |= is_within_reach(table_.find(reserved.address), host, client);
+  });
+  return has_any && !reaches_any;
 }
 
 void Ledger::review(Slot& lease, const Place& place, const Host* host) {
-  const bool kept = snapshot_->keeps(place, host, [&](Address reserved) {
-    const Slot* slot = table_.find(reserved);
+  const bool kept = snapshot_->keeps(place, host, [&](Prefix reserved) {
+    const Slot* slot = table_.find(reserved.address);
     // A sweep that revokes frees the reserved address, whichever of the two it comes to first.
     const bool gives_way =
         eviction_ == Eviction::now && slot != nullptr && slot->use == Use::active;
-    return !lease.has(change_flag::secondary) && (gives_way || is_within_reach(slot, *host));
+    return !lease.has(change_flag::secondary) &&
+           (gives_way || is_within_reach(slot, *host, lease.identity()));
   });
   if (kept != (lease.use == Use::active)) kept ? restore(lease) : drain(lease);
 }
@@ -177,6 +212,7 @@ void Ledger::review(Slot& lease, const Place& place, const Host* host) {
 [[gnu::cold, gnu::noinline]] void Ledger::drain(Slot& lease) {
   if (eviction_ == Eviction::now) return take_back(lease, Event::revoked);
   if (eviction_ == Eviction::at_renewal) lease.flags |= change_flag::evicted;
+  lease.has_started_over = false;
   table_.set_use(lease, Use::draining, lease.ends);
   record(lease, Event::draining, State::draining);
 }
@@ -192,9 +228,16 @@ void Ledger::load(const Slot& stored) {
   Slot& slot = table_.insert(stored.leased());
   slot.host = stored.host;
   slot.iaids = stored.iaids;
-  table_.set_holder(slot, stored.mac, stored.id, stored.flags);
+  slot.has_expired = stored.has_expired;
+  table_.set_holder(slot, stored.mac, stored.id, stored.flags & ~change_flag::shortened);
   table_.set_pool(slot, stock_->of(pool));
   table_.set_use(slot, stored.use, stored.ends);
+}
+
+void Ledger::load_told_end(Address address, Seconds told_end) {
+  Slot* lease = table_.find(address);
+  if (lease != nullptr && lease->is_lease() && told_end < lease->ends)
+    table_.shorten(*lease, told_end);
 }
 
 ChangeHead Ledger::head_of(const Slot& slot, Event event, State state) const {
@@ -243,6 +286,11 @@ void Ledger::record_binding(Family family, Slot& lease, const Client& client, Ev
     change.add(Attribute::relay, client.relay.first(family == Family::v4 ? 4 : 16));
   change.add(Attribute::hostname, hostname);
   if (client.host != nullptr) change.add(Attribute::host, bytes_of(client.host->name));
+  if (lease.has(change_flag::shortened)) [[unlikely]] {
+    std::array<uint8_t, sizeof(Seconds)> told_end{};
+    store_be32(told_end.data(), table_.told_end(lease));
+    change.add(Attribute::told_end, told_end);
+  }
   outbox_.commit(change);
 }
 

@@ -3,6 +3,7 @@
 #include "dataplane/leases/client.h"
 #include "dataplane/leases/lease_table.h"
 #include "dataplane/leases/outbox.h"
+#include "dataplane/leases/questions.h"
 #include "dataplane/leases/sighting.h"
 #include "dataplane/snapshot/snapshot.h"
 
@@ -57,11 +58,17 @@ class Ledger {
   // Counts the changes of the topology and of the server's DUID.
   uint64_t topology_serial() const { return topology_serial_; }
   Seconds now() const { return now_; }
+  Seconds ago(Seconds duration) const { return now_ - std::min(now_, duration); }
   LeaseTable& table() { return table_; }
   const LeaseTable& table() const { return table_; }
   Outbox& outbox() { return outbox_; }
   const Outbox& outbox() const { return outbox_; }
   Reports& reports() { return reports_; }
+  Questions& questions() { return questions_; }
+  // A relay is looked at again under each snapshot.
+  uint64_t relay_question(Address address) const {
+    return Questions::key(Questions::Topic::relay, address, snapshot_->serial);
+  }
 
   // As Snapshot::place(), but quick for an address with a slot in a pool of the `likely` subnet.
   Place place(Prefix leased, const Slot* slot, const Subnet& likely) const {
@@ -99,6 +106,8 @@ class Ledger {
   void rehome(Slot& slot);
   // Takes in an address from the store, unless the table has it.
   void load(const Slot& stored);
+  // What a shortened one has no room for.
+  void load_told_end(Address address, Seconds told_end);
 
   // Fetches what tells whether an address is free.
   void prefetch(Address address) const {
@@ -106,14 +115,18 @@ class Ledger {
     prefetch_line(table_.key_of(address).bucket);
   }
 
-  // Whether a host may take its reserved address from whatever its slot says now.
-  bool is_within_reach(const Slot* slot, const Host& host) const;
+  bool is_within_reach(const Slot* slot, const Host& host, Identity client) const {
+    return leasehold::is_within_reach(*snapshot_, slot, host, client);
+  }
+  // Whether the host has reservations of this kind on the link, and none is within reach.
+  bool awaits_reservation(const Host& host, const Link& link, Kind kind, Identity client) const;
 
  private:
   Slot& slot_for(Grant& grant, const Client& client);
   void make_offer(Grant& grant, const Client& client);
   void hold(Slot& slot, const Grant& grant, const Client& client);
   void bind_anew(Grant& grant, const Client& client, Seconds ends);
+  void note_new_holder(const Slot& lease, const Host& host);
   void restore(Slot& lease);
   void drain(Slot& lease);
   void set_free(Slot& slot);
@@ -132,6 +145,7 @@ class Ledger {
   uint64_t topology_serial_ = 0;
   Outbox outbox_;
   Reports reports_;
+  Questions questions_;
   LeaseTable table_;
 };
 

@@ -80,6 +80,12 @@ struct alignas(64) PoolState {
   uint32_t refusals = 0;
   Seconds crowded_until = 0;
 
+  SlotQueue relays;
+
+  // Of the ProbeStock.
+  Seconds wanted_at = 0;
+  Seconds refresh_at = 0;  // 0 for never
+
   // Null for a use that is not queued.
   SlotQueue* queue(Use use) {
     switch (use) {
@@ -88,6 +94,7 @@ struct alignas(64) PoolState {
       case Use::observed: return &observed;
       case Use::offered: return &offered;
       case Use::declined: return &declined;
+      case Use::relay: return &relays;
       default: return nullptr;
     }
   }

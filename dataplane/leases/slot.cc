@@ -32,6 +32,8 @@ Slot Slot::from(Change row) {
             .use = use_of(head.state),
             .prefix_length = head.prefix_length};
   slot.flags = head.flags & change_flag::unverified;
+  slot.has_expired = head.event == Event::expired;
+  if (head.is_lease() && told_end_of(row) != head.ends) slot.flags |= change_flag::shortened;
   // A machine returns to an address that it gave up, not to one that it was made to leave.
   if (head.event == Event::replaced || head.event == Event::forgotten) return slot;
   slot.id = digest(row.attribute(head.address.is_v4() ? Attribute::client_id : Attribute::duid));
@@ -45,6 +47,25 @@ Slot Slot::from(Change row) {
   const Bytes iaids = row.attribute(Attribute::iaids);
   for (size_t at = 0; at + 4 <= iaids.size(); at += 4) slot.iaids.add(load_be32(&iaids[at]));
   return slot;
+}
+
+// The attribute outlasts its flag in rows that are completed from earlier ones.
+Seconds told_end_of(Change row) {
+  if ((row.head().flags & change_flag::shortened) == 0) return row.head().ends;
+  const Bytes told = row.attribute(Attribute::told_end);
+  return told.size() == sizeof(Seconds) ? load_be32(told.data()) : row.head().ends;
+}
+
+[[gnu::flatten, gnu::noinline]] bool is_within_reach(const Snapshot& snapshot, const Slot* slot,
+                                                     const Host& host, Identity client) {
+  if (slot == nullptr || slot->is_unused() || slot->use == Use::offered ||
+      slot->use == Use::observed)
+    return true;
+  if (!slot->is_lease()) return false;
+  // A lease that was imported without a MAC may have no host yet.
+  if (slot->has(change_flag::keyed_by_id) && slot->id == client.id) return true;
+  return snapshot.host_of(slot->mac, slot->host) == &host &&
+         snapshot.is_one_holder(host, slot->identity(), client);
 }
 
 }  // namespace leasehold

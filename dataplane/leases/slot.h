@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataplane/snapshot/host.h"
+#include "dataplane/snapshot/snapshot.h"
 #include "lease-db/change.h"
 
 namespace leasehold {
@@ -16,6 +16,7 @@ enum class Use : uint8_t {
   offered,
   active,
   draining,
+  relay,  // a relay has it
   declined,
   observed,  // in use without a lease; `ends` is when it was marked, or proven by a probe
   count_,
@@ -53,6 +54,10 @@ class Iaids {
   void remove(uint32_t iaid);
   Bytes wire() const { return {wire_.data(), size_t{4} * count_}; }
 
+  // An IPv4 lease has no IAIDs, and keeps this in their room.
+  const RelaySummary& relay_summary() const { return wire_; }
+  void set_relay_summary(const RelaySummary& summary) { wire_ = summary; }
+
  private:
   uint32_t at(size_t index) const { return load_be32(&wire_[4 * index]); }
 
@@ -65,8 +70,13 @@ struct alignas(64) Slot {
   Address address;
   uint64_t id = 0;  // the digest of the latest client-id or DUID
   Mac mac;
-  uint16_t chunk : 15 = 0;
+  uint16_t chunk : 11 = 0;
   uint16_t is_pooled : 1 = 0;  // as its Membership says, which lies in another line
+  // Each of these counts in one use only.
+  uint16_t may_be_in_use : 1 = 0;     // offered: though no REQUEST has come
+  uint16_t has_started_over : 1 = 0;  // draining: its client has since asked for any address
+  uint16_t has_expired : 1 = 0;       // unused: its last holder did not give it up
+  uint16_t lengthens_lease : 1 = 0;   // imported: see take_over()
   SlotId next_by_address = 0;
   SlotId next_by_client = 0;
   Seconds ends = 0;  // for a free address: 0 if it was never leased
@@ -79,6 +89,7 @@ struct alignas(64) Slot {
   // From the address's stored row.
   static Slot from(Change row);
 
+  Identity identity() const { return {mac, id}; }
   Prefix leased() const { return {address, prefix_length}; }
   bool is_lease() const { return use == Use::active || use == Use::draining; }
   bool is_unused() const { return use == Use::free || use == Use::doubtful || use == Use::gone; }
@@ -94,5 +105,11 @@ struct alignas(64) Slot {
   }
 };
 static_assert(sizeof(Slot) == 64);
+
+// The end that a stored lease's client was last told.
+Seconds told_end_of(Change row);
+
+// Whether a client that is `host` may take its reserved address from whatever the slot says now.
+bool is_within_reach(const Snapshot& snapshot, const Slot* slot, const Host& host, Identity client);
 
 }  // namespace leasehold

@@ -30,14 +30,15 @@ void replace_slot(Ledger& ledger, Slot* former, const Slot& imported) {
 
 [[gnu::cold, gnu::noinline]] void take_over(Ledger& ledger, const Slot& imported) {
   Slot* former = ledger.table().find(imported.address);
-  if (!imported.has(lengthens_lease)) return replace_slot(ledger, former, imported);
+  if (!imported.lengthens_lease) return replace_slot(ledger, former, imported);
   if (former != nullptr && former->use == Use::declined) return;
   if (former == nullptr || !former->is_lease()) {  // it has ended since control looked
     Slot revived = imported;
-    revived.flags &= ~lengthens_lease;
+    revived.flags &= ~change_flag::shortened;
     replace_slot(ledger, former, revived);
     record_takeover(ledger, revived, Event::granted);
   } else if (former->ends < imported.ends) {
+    former->flags &= ~change_flag::shortened;
     ledger.table().set_use(*former, former->use, imported.ends);
     record_takeover(ledger, *former, Event::renewed);
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <boost/container/static_vector.hpp>
-
 #include "dataplane/protocol/option_layers.h"
 
 namespace leasehold {
@@ -17,44 +15,46 @@ const BootServer& own_boot_server(const Request& request, const Subnet& subnet, 
 
 // What the name of a client's boot file depends on, besides its shape and the text in its holes.
 struct BootForm {
-  // Null if the profile leaves that to this server.
+  // Null if that is left to this server.
   const BootServer* named_server(Family family) const {
+    if (profile == nullptr) return nullptr;
     const BootServer& server = profile->servers[static_cast<size_t>(family)];
     return server.text().empty() ? nullptr : &server;
+  }
+  // What {server} stands for.
+  Value server(Family family) const {
+    const BootServer* named = named_server(family);
+    return named != nullptr ? Value(named->text()) : Value(Source::boot_server, 0, server_size);
   }
 
   const BootProfile* profile = nullptr;
   uint16_t architecture = 0;
   uint8_t server_size = 0;  // of this server's text; 0 if it has no address
+  TextForm texts;
 };
+
+// With no {address}.
+BootForm boot_form_of(const Request& request, const Subnet& subnet);
 
 // What a client is to load.
 class BootFile {
  public:
   // Empty unless the profile has a file for the client, and a server.
-  BootFile(const BootForm& form, BootClient::Loader loader, Family family);
+  BootFile(const BootForm& form, BootClient client, Family family);
   BootFile(const Request& request, const Subnet& subnet);
 
   // The file that is sent as the option `code`: the host's or a class's own value of that option,
   // else the profile's file, else the subnet's value.
-  BootFile(const BootForm& form, BootClient::Loader loader, Family family,
-           const OptionLayers& layers, uint16_t code);
+  BootFile(const BootForm& form, BootClient client, Family family, const OptionLayers& layers,
+           uint16_t code);
 
   bool empty() const { return size_of(name()) == 0; }
-  Parts name() const { return {parts_.data(), parts_.size()}; }
+  Parts name() const { return parts_of(parts_); }
 
  private:
-  // The configuration refuses a name that could outgrow BootName::max_size.
-  boost::container::static_vector<Value, 2 * (BootName::max_size / mac_text_size + 1) + 3> parts_;
-};
+  static_assert(BootName::max_size / mac_text_size <= max_placeholders);
 
-// What fills the holes of Source::mac.
-class MacText {
- public:
-  const uint8_t* write(uint64_t mac_bits);
-
- private:
-  alignas(64) std::array<uint8_t, 2 * vector_size> text_;
+  ValueParts parts_;
 };
 
 }  // namespace leasehold

@@ -1,8 +1,28 @@
 #include "dataplane/protocol/exchange.h"
 
+#include "dataplane/leases/holder_check.h"
+#include "dataplane/leases/lookout.h"
 #include "dataplane/protocol/boot.h"
 
 namespace leasehold {
+
+// RFC 3527 §3, RFC 5107 §4: with those, giaddr may lie on another link than the relay's own there.
+void Exchange::see_relays() const {
+  if (!request.origin) return;
+  Lookout lookout(ledger);
+  lookout.see_relay(request.origin, *request.link);
+  if (request.family() != Family::v4 || !request.layout->may_select_link) [[likely]]
+    return;
+  if (const Address on_link = request.v4.server_id_override())
+    lookout.see_relay(on_link, *request.link);
+}
+
+Drop Exchange::choose(const Want& want, bool starts_over, Grant& grant) const {
+  if (starts_over && ledger.table().counts()[Use::draining] != 0) [[unlikely]]
+    HolderCheck(ledger, request.client, *request.link).note_start_over(want.kind, want.iaid);
+  see_relays();
+  return allocator.choose(want, grant);
+}
 
 bool Exchange::own_lease(Prefix leased, Grant& grant) const {
   Slot* slot = ledger.table().find(leased.address, request.client.index_key);
@@ -16,6 +36,18 @@ bool Exchange::own_lease(Prefix leased, Grant& grant) const {
   return true;
 }
 
+[[gnu::cold, gnu::noinline]] bool Exchange::siblings_lease(Prefix leased, Grant& grant) const {
+  const Client& client = request.client;
+  const HostIndex& hosts = *ledger.snapshot().hosts;
+  Slot* slot = ledger.table().find(leased.address);
+  if (slot == nullptr || !slot->is_lease() || slot->leased() != leased || client.keyed_by_id ||
+      client.host == nullptr || slot->mac == client.mac ||
+      hosts.by_mac(client.mac) != client.host || hosts.by_mac(slot->mac) != client.host)
+    return false;
+  grant.set(leased, ledger.snapshot().place(leased), slot);
+  return grant.place.subnet->link == request.link;
+}
+
 // Outside the pools and reservations, that leaves a draining lease and one that was taken from this
 // machine before its time. An address that was merely seen in use is not ours.
 bool Exchange::has_say_over(const Place& place, const Slot* slot) const {
@@ -25,7 +57,8 @@ bool Exchange::has_say_over(const Place& place, const Slot* slot) const {
          (slot->is_unused() && slot->ends > ledger.now() && request.client.is_machine_of(*slot));
 }
 
-// The host's, else the first class's, else the pool's. Firmware's may be shorter.
+// The host's, else the first class's, else the pool's. A stand-in's and firmware's may be
+// shorter.
 Seconds Exchange::lease_time(const Grant& grant) const {
   const Client& client = request.client;
   Seconds time = client.host != nullptr ? client.host->lease_time : 0;
@@ -33,6 +66,9 @@ Seconds Exchange::lease_time(const Grant& grant) const {
   if (time == 0)
     time =
         grant.place.pool != nullptr ? grant.place.pool->lease_time : grant.place.subnet->lease_time;
+  if (client.host != nullptr && grant.place.pool != nullptr && Exchange(*this).is_stand_in(grant))
+      [[unlikely]]
+    time = std::min(time, stand_in_time);
   if (!request.layout->may_get_short_lease) [[likely]]
     return time;
   const BootProfile* profile = profile_for(request, *grant.place.subnet);
@@ -41,12 +77,37 @@ Seconds Exchange::lease_time(const Grant& grant) const {
              : time;
 }
 
+[[gnu::noinline]] bool Exchange::is_stand_in(const Grant& grant) const {
+  return ledger.awaits_reservation(*request.client.host, *request.link, kind_of(grant.leased),
+                                   request.client.identity());
+}
+
+// A client that asks after the end that it was last told has missed that answer, and counts on an
+// earlier one. A refusal would break that promise, and more time the later one.
+[[gnu::noinline]] Drop Exchange::check_unusual_renewal(const Grant& grant) const {
+  Slot& lease = *grant.slot;
+  const Host* host = request.client.host;
+  if (lease.use == Use::active) {
+    const auto holder = HolderCheck(ledger, request.client, *request.link)
+                            .of_reservations(kind_of(grant.leased), lease.address);
+    return holder == HolderCheck::Holder::awaited ? Drop::probing : Drop::none;
+  }
+  if (lease.has_started_over)
+    ledger.reports().add({lease.address, {}, lease.mac, Report::Kind::goes_on});
+  lease.has_started_over = false;
+  ledger.review(lease, grant.place, host);
+  const bool is_over = lease.use == Use::draining && !lease.has(change_flag::evicted) &&
+                       ledger.table().told_end(lease) <= ledger.now() && ledger.now() < lease.ends;
+  return is_over ? Drop::lease_time_over : Drop::none;
+}
+
 Seconds Exchange::renew(Family family, Grant& grant) const {
   Slot& lease = *grant.slot;
   ledger.review(lease, grant.place, request.client.host);
   if (lease.use != Use::active) [[unlikely]] {
     if (!lease.is_lease() || lease.has(change_flag::evicted)) return 0;
-    return remaining(ledger.now(), lease.ends);
+    if (lease.ends <= ledger.now()) return 0;
+    return std::max<Seconds>(remaining(ledger.now(), ledger.table().told_end(lease)), 1);
   }
   grant.secondary = lease.has(change_flag::secondary);
   const Seconds time = lease_time(grant);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "dataplane/protocol/client_texts.h"
 #include "dataplane/protocol/tagged_rules.h"
-#include "dataplane/wire/reply_template.h"
 
 namespace leasehold {
 
@@ -93,27 +93,38 @@ class OptionLayers {
     if (family == Family::v4) discard(TaggedRule::next_server);
   }
 
-  // Whether the option is given for the client's host, or for a class or a tag of it.
-  bool is_clients_own(uint16_t code) const {
-    return std::any_of(layers_.begin(), layers_.begin() + own_count_,
-                       [&](const OptionSet* layer) { return layer->find(code) != nullptr; });
+  // Whether any layer sets or withholds the option.
+  bool mentions(uint16_t code) const { return search(code).entry != nullptr; }
+  // Whether it is given for the client's host, or for a class or a tag of it. A URL that the client
+  // cannot fetch is passed over, here and below.
+  bool is_clients_own(uint16_t code, BootClient client) const {
+    return search(code, client).layer < own_count_;
   }
-
+  bool lacks_default_route(uint16_t code) const {
+    return mentions(code) && search(code).entry->lacks_default_route;
+  }
   // Whether the code may have a value that is not yet taken. Exact for DHCPv4.
   bool has(unsigned code) const { return unsent_.contains(code); }
   void discard(unsigned code) { unsent_.erase(code); }
 
-  std::optional<Value> find(uint16_t code) const {
-    for (size_t i = 0; i < count_; ++i) {
-      if (!layers_[i]->codes().contains(code)) continue;
-      const OptionSet::Entry* entry = layers_[i]->find(code);
-      if (entry == nullptr) continue;
-      if (entry->withheld) break;
-      if (sources_[i] == all_literal || layers_[i]->is_literal(*entry))
-        return layers_[i]->value(*entry);
-      return Value(sources_[i], layers_[i]->hole_offset(*entry), entry->size);
+  // As it is written.
+  std::optional<Value> find(uint16_t code) const { return value_of(search(code)); }
+  // With its placeholders filled in. `server` is what {server} stands for.
+  std::optional<ValueParts> find(uint16_t code, const TextForm& texts, Value server,
+                                 BootClient client = {}) const {
+    const Found found = search(code, client);
+    std::optional<Value> rest = value_of(found);
+    if (!rest) return std::nullopt;
+    if (!found.entry->has_placeholders) return ValueParts{*rest};
+    ValueParts parts;
+    for (std::string_view text = text_of(layers_[found.layer]->value(*found.entry));
+         !text.empty();) {
+      const TextPiece piece = take_piece(text);
+      parts.push_back(rest->first(piece.text.size()));
+      parts.push_back(texts.value_of(piece.then, server));
+      rest = rest->after(rest->size() - text.size());
     }
-    return std::nullopt;
+    return parts;
   }
 
   // Visits the code of every option, or only of those that are sent unasked. A code may recur.
@@ -130,6 +141,28 @@ class OptionLayers {
  private:
   static constexpr Source all_literal = Source::mark;
   static constexpr size_t capacity = Sources::max_layers + 2;
+
+  struct Found {
+    size_t layer;
+    const OptionSet::Entry* entry = nullptr;
+  };
+
+  Found search(uint16_t code, BootClient client = {}) const {
+    for (size_t i = 0; i < count_; ++i) {
+      const OptionSet::Entry* entry =
+          layers_[i]->codes().contains(code) ? layers_[i]->find(code) : nullptr;
+      if (entry != nullptr && client.can_fetch(text_of(layers_[i]->value(*entry))))
+        return {i, entry};
+    }
+    return {count_};
+  }
+  std::optional<Value> value_of(Found found) const {
+    if (found.entry == nullptr || found.entry->withheld) return std::nullopt;
+    const OptionSet& options = *layers_[found.layer];
+    if (sources_[found.layer] == all_literal || options.is_literal(*found.entry))
+      return options.value(*found.entry);
+    return Value(sources_[found.layer], options.hole_offset(*found.entry), found.entry->size);
+  }
 
   CodeSet unsent_;
   size_t own_count_ = 0;

@@ -17,9 +17,18 @@ uint16_t find_boot_item(const Message4& message) {
   return offset;
 }
 
+// A Raspberry Pi's ROM wants the menu in option 43, and no file.
+bool has_something_to_boot(const Request& request, const Subnet& subnet) {
+  const OptionLayers layers = subnet.proxy ? OptionLayers(request, {&subnet}) : OptionLayers();
+  const BootForm form = boot_form_of(request, subnet);
+  if (form.profile != nullptr && form.profile->is_disk) return false;
+  return layers.find(option4::vendor_specific) ||
+         !BootFile(form, request.client.boot, Family::v4, layers, option4::boot_file).empty();
+}
+
 }  // namespace
 
-// PXE 2.1 §2.2: another server gives the address. We offer the boot file alone, and confirm it on
+// PXE 2.1 §2.2: another server gives the address. We offer what to boot, and confirm it on
 // port 4011. No lease is read or changed, and the request for the address is never answered.
 [[gnu::cold, gnu::noinline]] Drop serve_proxy4(const Request& request, Answer4& answer) {
   const Type4 type = request.v4.type();
@@ -31,7 +40,7 @@ uint16_t find_boot_item(const Message4& message) {
   const Subnet& subnet = *request.subnet;
   if (!subnet.cidr.address) return Drop::unknown_link;
   if (request.client.host == nullptr && !serves_strangers(subnet)) return Drop::not_known;
-  if (BootFile(request, subnet).empty()) return Drop::no_boot_file;
+  if (!has_something_to_boot(request, subnet)) return Drop::no_boot_file;
   answer.exists = true;
   answer.grant.place = {&subnet};
   answer.form.outcome = {.type = is_boot_service ? Type4::ack : Type4::offer,

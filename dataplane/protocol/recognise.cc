@@ -1,5 +1,6 @@
 #include "dataplane/protocol/recognise.h"
 
+#include "dataplane/leases/holder_check.h"
 #include "dataplane/protocol/boot.h"
 
 namespace leasehold {
@@ -31,14 +32,15 @@ const Host* host_by_identity(const HostIndex& hosts, const Request& request) {
   return uuid.empty() ? nullptr : hosts.by_uuid(uuid);
 }
 
-const Host* host_by_port(const HostIndex& hosts, const Client& client) {
-  const uint64_t circuit = digest(client.circuit_id());
-  const uint64_t remote = digest(client.remote_id());
-  if (circuit == 0 && remote == 0) return nullptr;
-  const Host* host = hosts.by_port(circuit, remote);
-  if (host != nullptr || circuit == 0 || remote == 0) return host;
-  host = hosts.by_port(circuit, 0);
-  return host != nullptr ? host : hosts.by_port(0, remote);
+bool asks_for_any_address(const Request& request) {
+  if (request.family() == Family::v6) return request.v6.type() == Type6::solicit;
+  return request.v4.type() == Type4::discover || request.v4.type() == Type4::bootp;
+}
+
+// None for what is no DHCPv4 client's message about its own address.
+Address own_address_of(const Request& request) {
+  const bool may_have_one = request.family() == Family::v4 && request.v4.type() != Type4::discover;
+  return may_have_one ? request.v4.usable_ciaddr() : Address();
 }
 
 // An operating system sends no UUID, and a unicast renewal names no switch port (RFC 3046 §2.2).
@@ -47,7 +49,7 @@ const Host* host_by_port(const HostIndex& hosts, const Client& client) {
 const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
                             const Request& request) {
   const Client& client = request.client;
-  const Address renewed = request.family() == Family::v4 ? request.v4.ciaddr() : Address();
+  const Address renewed = own_address_of(request);
   // A DUID-UUID that an operating system sends need not be the machine's.
   const bool names_uuid = client.boot.is_firmware() && !uuid_of(request).empty();
   const bool names_port = client.layout->names_port;
@@ -62,14 +64,20 @@ const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
   return found;
 }
 
-[[gnu::flatten, gnu::noinline]] const Host* host_by_other_selectors(const Snapshot& snapshot,
-                                                                    const LeaseTable& table,
-                                                                    const Request& request) {
-  const HostIndex& hosts = *snapshot.hosts;
-  const Host* host = host_by_identity(hosts, request);
-  if (host == nullptr) host = host_by_port(hosts, request.client);
-  if (host == nullptr) host = remembered_host(snapshot, table, request);
-  return host != nullptr ? host : hosts.by_pattern(request.client.mac);
+Drop recognise_by_other_selectors(Ledger& ledger, Request& request) {
+  const Snapshot& snapshot = ledger.snapshot();
+  Client& client = request.client;
+  if ((client.host = host_by_identity(*snapshot.hosts, request)) != nullptr) return Drop::none;
+  if (const Host* host = snapshot.host_at(client.port(), request.origin, *request.link)) {
+    const auto holder = HolderCheck(ledger, client, *request.link)
+                            .of_port(*host, request.family(), asks_for_any_address(request));
+    if (holder == HolderCheck::Holder::awaited) return Drop::probing;
+    if (holder == HolderCheck::Holder::gone) client.host = host;
+  } else {
+    client.host = remembered_host(snapshot, ledger.table(), request);
+  }
+  if (client.host == nullptr) client.host = snapshot.hosts->by_pattern(client.mac);
+  return Drop::none;
 }
 
 std::optional<Bytes> unless_empty(Bytes value) {
@@ -84,6 +92,8 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
       return client.mac ? std::optional<Bytes>(client.mac.octets) : std::nullopt;
     case Field::Kind::circuit_id: return unless_empty(client.circuit_id());
     case Field::Kind::remote_id: return unless_empty(client.remote_id());
+    case Field::Kind::relay:
+    case Field::Kind::subnet: return std::nullopt;
     case Field::Kind::vendor_class:
     case Field::Kind::user_class:
     case Field::Kind::architecture:
@@ -97,11 +107,36 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
   return std::nullopt;
 }
 
-void add_own_classes(Request& request) {
-  request.own_classes = request.layout->classes;
-  request.topology->classes_by_client.match([&](Field field) { return value_of(request, field); },
-                                            request.own_classes);
+// The lease whose relay's data stand in for those that the request lacks, or null.
+const Slot* lease_behind_relay(const Ledger& ledger, const Request& request) {
+  if (request.origin || request.topology->relay_patterns.empty()) return nullptr;
+  const Address own = own_address_of(request);
+  if (!own || request.v4.type() == Type4::release) return nullptr;
+  const Slot* slot = ledger.table().find(own, request.client.index_key);
+  return slot != nullptr && slot->is_lease() && slot->has(row_has_relay_data) ? slot : nullptr;
+}
+
+Drop add_own_classes(Ledger& ledger, Request& request) {
+  const RelayPatterns& patterns = request.topology->relay_patterns;
+  const Slot* lease = lease_behind_relay(ledger, request);
+  if (lease != nullptr && !patterns.is_current(lease->iaids.relay_summary())) {
+    const uint64_t question = Questions::key(Questions::Topic::relay_data, lease->address);
+    if (ledger.questions().should_ask(question, ledger.now()))
+      ledger.reports().add({lease->address, {}, {}, Report::Kind::wants_relay_data});
+    return Drop::fetching_relay_data;
+  }
+  const AddressField relay = field_of(request.origin);
+  const AddressField subnet = field_of(*request.link, request.family());
+  const auto own_or_remembered = [&](Field field) -> std::optional<Bytes> {
+    if (field.kind == Field::Kind::subnet) return subnet;
+    if (field.kind == Field::Kind::relay && request.origin) return relay;
+    const std::optional<Bytes> own = value_of(request, field);
+    return own || lease == nullptr ? own : patterns.stand_in(lease->iaids.relay_summary(), field);
+  };
+  request.own_classes.assign(request.layout->classes);
+  request.topology->classes_by_client.match(own_or_remembered, request.own_classes);
   request.client.classes = &request.own_classes;
+  return Drop::none;
 }
 
 // RFC 5970 §3.3: of several, the first that there is a file for.
@@ -115,9 +150,19 @@ void choose_architecture(Request& request) {
   request.client.boot = request.layout->boot;
 }
 
-[[gnu::flatten, gnu::noinline]] Drop recognise_kind(Request& request) {
-  if (!request.layout->has_all_classes) add_own_classes(request);
+bool is_ignored(const Host* host) { return host != nullptr && host->ignored; }
+
+[[gnu::flatten, gnu::noinline]] Drop recognise_fully(Ledger& ledger, Request& request) {
+  if (request.client.host == nullptr && ledger.snapshot().hosts->has_other_selectors()) {
+    if (const Drop drop = recognise_by_other_selectors(ledger, request); failed(drop)) return drop;
+  }
+  if (is_ignored(request.client.host)) return Drop::ignored;
+  if (!request.layout->has_all_classes) {
+    if (const Drop drop = add_own_classes(ledger, request); failed(drop)) return drop;
+  }
   if (request.client.classes->is_ignored()) return Drop::ignored;
+  if (request.client.classes->has_overflowed()) return Drop::too_many_classes;
+  if (request.tagged != nullptr && RuleMatches::overflow(request)) return Drop::too_many_tag_sets;
   choose_architecture(request);
   return Drop::none;
 }
@@ -128,14 +173,23 @@ void recognise_by_mac(const Snapshot& snapshot, Request& request) {
   request.client.host = snapshot.hosts->by_mac(request.client.mac);
 }
 
-Drop recognise(const Snapshot& snapshot, const LeaseTable& table, Request& request) {
-  Client& client = request.client;
-  if (client.host == nullptr && snapshot.hosts->has_other_selectors())
-    client.host = host_by_other_selectors(snapshot, table, request);
-  if (client.host != nullptr && client.host->ignored) [[unlikely]]
+Drop recognise(Ledger& ledger, Request& request) {
+  request.client.classes = &request.layout->classes;
+  if (!request.layout->is_recognised) [[unlikely]]
+    return recognise_fully(ledger, request);
+  if (is_ignored(request.client.host)) [[unlikely]]
     return Drop::ignored;
-  client.classes = &request.layout->classes;
-  return request.layout->is_recognised ? Drop::none : recognise_kind(request);
+  return Drop::none;
+}
+
+// A switch may add option 82 to a unicast renewal too, but that still lacks the relay.
+[[gnu::noinline]] void remember_relay_data(const Request& request, Slot& lease) {
+  const RelayPatterns& patterns = request.topology->relay_patterns;
+  if (patterns.empty() || (!request.origin && own_address_of(request))) return;
+  const AddressField relay = field_of(request.origin);
+  lease.iaids.set_relay_summary(patterns.summarise(
+      {request.client.circuit_id(), request.client.remote_id(), request.origin ? relay : Bytes(),
+       request.v4.option(option4::relay_information)}));
 }
 
 }  // namespace leasehold

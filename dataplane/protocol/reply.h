@@ -17,13 +17,14 @@ inline Address find_common_form(const Request& request, const Place& place, bool
   const BootServer& server = own_boot_server(request, *place.subnet, family);
   sources[Source::request] = request.client.message;
   sources[Source::boot_server] = server.text().data();
-  form = {.option_layouts = has_options ? locate_layers(request, place, family, sources) : 0,
+  form = {.layouts = has_options ? locate_layers(request, place, family, sources) : 0,
           .profile = profile_for(request, *place.subnet),
           .shape = request.layout->shape,
           .mtu = request.attachment->interface.mtu,
           .architecture = request.client.boot.architecture,
           .server_size = static_cast<uint8_t>(server.text().size()),
           .selects_subnet = request.subnet->subnet_selection};
+  if (request.client.host != nullptr) form.add_name(request.client.host->name_form);
   return server.address();
 }
 
@@ -54,11 +55,31 @@ class ReplyWriter {
     return form.common.shape != 0 ? cache.add(form, written_) : written_;
   }
 
+  // Writes the name and the address that `first` reads, and returns the template for their sizes.
+  // That comes from new_template(const Form&, uint8_t address_size) if it is not remembered.
+  template <class Form, class NewTemplate>
+  const ReplyTemplate& with_texts(const ReplyTemplate& first, const TemplateCache<Form>& cache,
+                                  Form form, const Client& client, Address address,
+                                  Sources& sources, NewTemplate new_template) {
+    const ReplyTemplate* reply = &first;
+    if (first.reads(Source::address)) {
+      const uint8_t size = texts_.write_address(address, sources);
+      form.common.add_address_size(size);
+      reply = cache.find(form, cache.look_ahead(form));
+      if (reply == nullptr) reply = &new_template(form, size);
+    }
+    texts_.write_names(client, *reply, sources);
+    return *reply;
+  }
+
+  void write_mac(const Client& client, Sources& sources) {
+    sources[Source::mac] = texts_.write_mac(client.mac_bits);
+  }
+
   // Returns where the payload is.
-  uint8_t* fill(const ReplyTemplate& reply, const Request& request, Family family, Sources& sources,
-                uint8_t* frame) {
+  static uint8_t* fill(const ReplyTemplate& reply, const Request& request, Family family,
+                       const Sources& sources, uint8_t* frame) {
     uint8_t* const payload = frame + payload_offset(family, request.attachment->interface.vlan);
-    if (reply.reads_mac) sources[Source::mac] = mac_text_.write(request.client.mac_bits);
     reply.fill_frame(family, payload, sources);
     return payload;
   }
@@ -68,7 +89,7 @@ class ReplyWriter {
 
  private:
   uint64_t templates_written_ = 0;
-  MacText mac_text_;
+  ClientTexts texts_;
   ReplyTemplate written_;
   TemplateDraft draft_;
 };

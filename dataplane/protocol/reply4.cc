@@ -15,12 +15,16 @@ Target destination(const Request& request, const Answer4& answer) {
   if (request.to_port() == udp_port::boot_service && sender.from4().as_v4() != 0) [[unlikely]]
     return {sender.from4(), sender.from_mac(), sender.from_port()};
   // RFC 1542 §5.4: BOOTP tries ciaddr before giaddr.
-  if (request.origin.low() != 0 && !(type == Type4::bootp && message.ciaddr())) [[likely]] {
+  if (request.origin.low() != 0 && !(type == Type4::bootp && message.usable_ciaddr())) [[likely]] {
     return {request.origin, sender.from_mac(),
             message.relay().source_port ? sender.from_port() : udp_port::server4};
   }
   if (type != Type4::nak) {
-    if (message.ciaddr()) return {message.ciaddr(), sender.from_mac(), udp_port::client4};
+    // A client that is given an address cannot be reached at one of another subnet.
+    const Address own = message.usable_ciaddr();
+    if (own && (!answer.form.outcome.gives_address || own == answer.grant.leased.address ||
+                answer.grant.place.subnet->range.contains(own)))
+      return {own, sender.from_mac(), udp_port::client4};
     if (answer.form.outcome.gives_address && request.client.mac && !message.wants_broadcast())
       return {answer.grant.leased.address, &request.client.mac, udp_port::client4};
   }
@@ -36,19 +40,34 @@ void set_times(const ReplyTemplate& reply, uint8_t* payload, Seconds lease_time,
              static_cast<Seconds>(uint64_t{lease_time} * 7 / 8) - jitter);
 }
 
-bool has_options(const Outcome4& outcome) {
-  return outcome.type != Type4::nak && !outcome.is_proxy;
+// On port 4011 of a subnet that gives addresses, the client has its options already.
+bool has_options(const Request& request, const Outcome4& outcome) {
+  if (outcome.gives_address) [[likely]]
+    return true;
+  return outcome.type != Type4::nak && (!outcome.is_proxy || request.subnet->proxy);
 }
 
-[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Answer4& answer,
+[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Place& place,
+                                                    const Form4& form, uint8_t address_size,
                                                     ReplyWriter& writer) {
-  const Form4& form = answer.form;
   return writer.write_template(
       writer.templates4, form, request.to_port(), [&](TemplateDraft& draft) {
         return write_template4(
-            draft, form, request.v4, request.layout->boot.loader,
-            has_options(form.outcome) ? OptionLayers(request, answer.grant.place) : OptionLayers());
+            draft, form, request.v4, request.layout->boot,
+            TextForm::of(request.client.host, address_size),
+            has_options(request, form.outcome) ? OptionLayers(request, place) : OptionLayers());
       });
+}
+
+[[gnu::noinline]] const ReplyTemplate& with_texts(const ReplyTemplate& first,
+                                                  const Request& request, Answer4& answer,
+                                                  ReplyWriter& writer) {
+  const Address address =
+      answer.form.outcome.gives_address ? answer.grant.leased.address : request.v4.usable_ciaddr();
+  return writer.with_texts(first, writer.templates4, answer.form, request.client, address,
+                           answer.sources, [&](const Form4& form, uint8_t size) -> auto& {
+                             return new_template(request, answer.grant.place, form, size, writer);
+                           });
 }
 
 }  // namespace
@@ -69,7 +88,7 @@ void find_form(const Request& request, Answer4& answer) {
   const Place& place = answer.grant.place;
   if (place.subnet != request.subnet) [[unlikely]]
     name_server(request, *place.subnet, answer);
-  answer.boot_server = find_common_form(request, place, has_options(answer.form.outcome),
+  answer.boot_server = find_common_form(request, place, has_options(request, answer.form.outcome),
                                         Family::v4, answer.form.common, answer.sources)
                            .as_v4();
 }
@@ -78,9 +97,14 @@ Written write_reply(const Request& request, Answer4& answer, const Snapshot& /*s
                     ReplyWriter& writer, uint8_t* frame) {
   const ReplyTemplate* reply = writer.templates4.find(answer.form, answer.home);
   if (reply == nullptr) [[unlikely]]
-    reply = &new_template(request, answer, writer);
+    reply = &new_template(request, answer.grant.place, answer.form, TextForm::unknown_size, writer);
+  if (reply->reads_texts()) {
+    writer.write_mac(request.client, answer.sources);
+    if (reply->reads_name_or_address()) [[unlikely]]
+      reply = &with_texts(*reply, request, answer, writer);
+  }
 
-  uint8_t* const payload = writer.fill(*reply, request, Family::v4, answer.sources, frame);
+  uint8_t* const payload = ReplyWriter::fill(*reply, request, Family::v4, answer.sources, frame);
   Message4 message = request.v4;
   const Outcome4& outcome = answer.form.outcome;
   store_be32(payload + reply->mark(Variable4::own_address), answer.own_address);

@@ -38,15 +38,34 @@ void fill_ias(const ReplyTemplate& reply, uint8_t* payload, const Answer6& answe
   }
 }
 
-[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Answer6& answer,
+Address first_address(const Request& request, const Answer6& answer) {
+  for (size_t ia = 0; ia != request.v6.ias().size(); ++ia) {
+    if (answer.form.outcome.ias.is_leased(ia) && !request.v6.ias()[ia].is_prefix)
+      return answer.bindings[ia].grant.leased.address;
+  }
+  return {};
+}
+
+[[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Place& place,
+                                                    const Form6& form, uint8_t address_size,
                                                     Bytes server_duid, ReplyWriter& writer) {
-  const Form6& form = answer.form;
   return writer.write_template(
       writer.templates6, form, udp_port::server6, [&](TemplateDraft& draft) {
         return write_template6(
-            draft, form, request.v6, request.layout->boot.loader,
-            form.outcome.has_configuration ? OptionLayers(request, answer.place) : OptionLayers(),
+            draft, form, request.v6, request.layout->boot,
+            TextForm::of(request.client.host, address_size),
+            form.outcome.has_configuration ? OptionLayers(request, place) : OptionLayers(),
             server_duid);
+      });
+}
+
+[[gnu::noinline]] const ReplyTemplate& with_texts(const ReplyTemplate& first,
+                                                  const Request& request, Answer6& answer,
+                                                  Bytes server_duid, ReplyWriter& writer) {
+  return writer.with_texts(
+      first, writer.templates6, answer.form, request.client, first_address(request, answer),
+      answer.sources, [&](const Form6& form, uint8_t size) -> auto& {
+        return new_template(request, answer.place, form, size, server_duid, writer);
       });
 }
 
@@ -69,11 +88,17 @@ Written write_reply(const Request& request, Answer6& answer, const Snapshot& sna
                     ReplyWriter& writer, uint8_t* frame) {
   const ReplyTemplate* reply = writer.templates6.find(answer.form, answer.home);
   if (reply == nullptr) [[unlikely]]
-    reply = &new_template(request, answer, snapshot.server_duid, writer);
+    reply = &new_template(request, answer.place, answer.form, TextForm::unknown_size,
+                          snapshot.server_duid, writer);
+  if (reply->reads_texts()) {
+    writer.write_mac(request.client, answer.sources);
+    if (reply->reads_name_or_address()) [[unlikely]]
+      reply = &with_texts(*reply, request, answer, snapshot.server_duid, writer);
+  }
   if (reply->size == 0) [[unlikely]]
     return {};
 
-  uint8_t* const payload = writer.fill(*reply, request, Family::v6, answer.sources, frame);
+  uint8_t* const payload = ReplyWriter::fill(*reply, request, Family::v6, answer.sources, frame);
   // With a constant count there is no loop.
   if (answer.form.outcome.ias.is_one_lease()) [[likely]] {
     fill_ias(*reply, payload, answer, 1);

@@ -16,8 +16,8 @@ struct Answer6 : Answer {
   Form6 form;   // the decisions set its outcome, and find_form() the rest
   Place place;  // its options count only if the outcome has configuration
   const TemplateCache<Form6>::Cell* home;
-  Sources sources;
   std::array<Binding, Layout6::max_ias> bindings;  // as the request has its IAs
+  Sources sources;
 };
 
 // The address that the reply comes from. None if the interface has no IPv6 address.

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <bit>
+
 #include "dataplane/protocol/boot.h"
 #include "dataplane/wire/dhcp6.h"
 
 // A form is all that a reply's template depends on. A writer is given the form, the request's shape
-// and the layouts of the options, and nothing else. So whatever a reply is to say is either in the
-// form, which is the template's key in the cache, or in a hole.
+// and the layouts of the options and texts, and nothing else. So whatever a reply is to say is
+// either in the form, which is the template's key in the cache, or in a hole.
 //
 // A form has no padding, and its bytes are the key. So a member that is added is in the key too.
 
@@ -13,9 +15,13 @@ namespace leasehold {
 
 // The part that both families have.
 struct ReplyForm {
-  BootForm boot() const { return {profile, architecture, server_size}; }
+  BootForm boot(TextForm texts) const { return {profile, architecture, server_size, texts}; }
 
-  uint64_t option_layouts;
+  // What a writer's TextForm is made of. An address's size comes last, if a template needs it.
+  void add_name(NameForm name) { layouts += std::bit_cast<uint16_t>(name); }
+  void add_address_size(uint8_t size) { layouts += (size + 1U) << 16; }
+
+  uint64_t layouts;  // a digest of the options' and the texts'
   const BootProfile* profile;
   uint16_t shape;
   uint16_t mtu;
@@ -34,7 +40,7 @@ struct Outcome4 {
   bool has_timers = false;
   bool gives_address = false;
   bool rapid_commit = false;
-  bool is_proxy = false;   // what to boot, and nothing else
+  bool is_proxy = false;   // what to boot, and no address
   uint16_t boot_item = 0;  // where the request has its choice from a PXE menu; 0 for none
 };
 

@@ -12,11 +12,8 @@ Drop parse_request(const Snapshot& snapshot, Bytes frame, uint16_t port, ParsedL
 }
 
 Drop find_subnet_and_link(Request& request) {
-  const bool v4 = request.family() == Family::v4;
-  const Drop drop = v4 ? find_subnet<Family::v4>(request, no_subnet)
-                       : find_subnet<Family::v6>(request, no_subnet);
-  if (failed(drop)) return drop;
-  return v4 ? find_link<Family::v4>(request) : find_link<Family::v6>(request);
+  return request.family() == Family::v4 ? find_link<Family::v4>(request, no_subnet)
+                                        : find_link<Family::v6>(request, no_subnet);
 }
 
 // The answer goes to giaddr or to the sender, so that is who must be listed.

@@ -45,8 +45,8 @@ Drop read_request4(Request& request);
 Drop read_request6(Request& request);
 const Subnet* find_subnet4(const Request& request, const Subnet& likely);
 const Subnet* find_subnet6(const Request& request, const Subnet& likely);
-Drop check_link4(const Request& request);
-Drop check_link6(const Request& request);
+Drop select_link4(Request& request, const Subnet& likely);
+Drop select_link6(Request& request, const Subnet& likely);
 
 // All that can be told without a lease table, and so on any worker. It takes three steps, between
 // which a burst prefetches. The layout must be that of the frame's shape, and outlive the request.
@@ -67,22 +67,22 @@ Drop read_request(const uint8_t* frame, uint16_t port, const RequestLayout& layo
   return v4 ? read_request4(request) : read_request6(request);
 }
 
-// `likely` is a guess, and is not retired.
-template <Family family>
-Drop find_subnet(Request& request, const Subnet& likely) {
-  request.subnet =
-      family == Family::v4 ? find_subnet4(request, likely) : find_subnet6(request, likely);
-  return request.subnet != nullptr ? Drop::none : Drop::unknown_link;
+inline Drop set_subnet(Request& request, const Subnet* subnet) {
+  request.subnet = subnet;
+  if (subnet == nullptr) return Drop::unknown_link;
+  request.link = subnet->link;
+  if (subnet->identify_by_id && request.client.id != 0) [[unlikely]]
+    request.client.keyed_by_id = true;
+  return Drop::none;
 }
 
+// `likely` is a guess, and is not retired.
 template <Family family>
-Drop find_link(Request& request) {
-  request.link = request.subnet->link;
-  if (request.subnet->identify_by_id && request.client.id != 0) [[unlikely]]
-    request.client.keyed_by_id = true;
-  if (!request.layout->may_select_link) [[likely]]
-    return Drop::none;
-  return family == Family::v4 ? check_link4(request) : check_link6(request);
+Drop find_link(Request& request, const Subnet& likely) {
+  constexpr bool v4 = family == Family::v4;
+  if (request.layout->may_select_link) [[unlikely]]
+    return v4 ? select_link4(request, likely) : select_link6(request, likely);
+  return set_subnet(request, v4 ? find_subnet4(request, likely) : find_subnet6(request, likely));
 }
 
 // The same steps, for those who take one frame at a time and remember no shapes.

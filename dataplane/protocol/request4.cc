@@ -3,10 +3,6 @@
 namespace leasehold {
 namespace {
 
-bool is_host_address(uint32_t address) {
-  return address - 0x01000000 < 0xe0000000 - 0x01000000 && address >> 24 != 127;
-}
-
 // A host that routes also sees unicasts on their way to other servers.
 [[gnu::noinline]] Drop check_other_destination(Request& request) {
   const Address to = request.headers.to4();
@@ -15,27 +11,12 @@ bool is_host_address(uint32_t address) {
   return request.unicast || broadcast ? Drop::none : Drop::not_for_us;
 }
 
-const Subnet* subnet_of_origin(const Request& request, const Subnet& likely) {
-  const Topology& topology = *request.topology;
-  const Message4& message = request.v4;
-  if (request.origin.low() != 0) [[likely]]
-    return likely.range.contains(request.origin) ? &likely : topology.subnet_at(request.origin);
-  // RFC 2131 §4.3.2: a renewal is routed past the relay, so only ciaddr tells its link.
-  if (message.ciaddr() && request.unicast && message.type() != Type4::discover) {
-    return likely.range.contains(request.subject) ? &likely
-                                                  : &topology.subnet_or_stray(request.subject);
-  }
-  const Link* link = request.attachment->link;
-  return link != nullptr && !link->subnets(Family::v4).empty() ? link->subnets(Family::v4)[0]
-                                                               : nullptr;
-}
-
-[[gnu::noinline]] const Subnet* selected_subnet(const Request& request, const Subnet& likely) {
+const Subnet* selected_subnet(const Request& request, const Subnet& likely) {
   const Topology& topology = *request.topology;
   const Message4& message = request.v4;
   // RFC 3527 §3: the relay's link selection outranks option 118 and giaddr.
   if (const Address selected = message.link_selection()) return topology.subnet_at(selected);
-  const Subnet* origin = subnet_of_origin(request, likely);
+  const Subnet* origin = find_subnet4(request, likely);
   if (!message.has(option4::subnet_selection)) return origin;
   const Subnet* selected = topology.subnet_at(message.address_option(option4::subnet_selection));
   if (selected != nullptr && selected->subnet_selection) return selected;
@@ -87,10 +68,8 @@ Drop read_request4(Request& request) {
     request.origin = {};
     client.relay = {};
   }
-  if (const uint32_t own = load_be32(message.header() + bootp::ciaddr)) {
-    if (!is_host_address(own)) [[unlikely]]
-      return Drop::bad_request_state;
-    request.subject = Address::v4(own);
+  if (const Address own = message.usable_ciaddr()) {
+    request.subject = own;
   } else {
     request.subject = message.address_option(option4::requested_address);
   }
@@ -102,13 +81,24 @@ Drop read_request4(Request& request) {
 }
 
 const Subnet* find_subnet4(const Request& request, const Subnet& likely) {
-  if (request.layout->may_select_link) [[unlikely]]
-    return selected_subnet(request, likely);
-  return subnet_of_origin(request, likely);
+  const Topology& topology = *request.topology;
+  const Message4& message = request.v4;
+  if (request.origin.low() != 0) [[likely]]
+    return likely.range.contains(request.origin) ? &likely : topology.subnet_at(request.origin);
+  // RFC 2131 §4.3.2: a renewal is routed past the relay, so only ciaddr tells its link.
+  if (message.usable_ciaddr() && request.unicast && message.type() != Type4::discover) {
+    return likely.range.contains(request.subject) ? &likely
+                                                  : &topology.subnet_or_stray(request.subject);
+  }
+  const Link* link = request.attachment->link;
+  return link != nullptr && !link->subnets(Family::v4).empty() ? link->subnets(Family::v4)[0]
+                                                               : nullptr;
 }
 
-// A NAK would end the lease early.
-Drop check_link4(const Request& request) {
+[[gnu::flatten, gnu::noinline]] Drop select_link4(Request& request, const Subnet& likely) {
+  if (const Drop drop = set_subnet(request, selected_subnet(request, likely)); failed(drop))
+    return drop;
+  // A NAK would end the lease early.
   const bool stranded = request.v4.type() == Type4::request &&
                         request.topology->is_stranded(request.v4.ciaddr(), *request.link);
   return stranded ? Drop::link_was_split : Drop::none;

@@ -33,6 +33,16 @@ bool take_origin(Request& request, Message6 message, const RelayLayer& layer) {
   }
 }
 
+// RFC 6221 §5.3.1: a lightweight relay has no link-address, and names the link by an Interface-Id.
+const Subnet* subnet_by_interface_id(const Request& request) {
+  for (const RelayLayer& layer : std::views::reverse(request.v6.relays())) {
+    if (request.origin && request.v6.address_at(layer.link_address()) == request.origin) break;
+    if (const Subnet* subnet = request.topology->subnet_named(request.v6.at(layer.interface_id)))
+      return subnet;
+  }
+  return nullptr;
+}
+
 // RFC 4291 appendix A.
 Mac mac_in_eui64(Address address) {
   std::array<uint8_t, 8> id;
@@ -140,7 +150,10 @@ const Subnet* find_subnet6(const Request& request, const Subnet& likely) {
                                                                : nullptr;
 }
 
-Drop check_link6(const Request& request) {
+[[gnu::flatten, gnu::noinline]] Drop select_link6(Request& request, const Subnet& likely) {
+  const Subnet* named = subnet_by_interface_id(request);
+  const Drop drop = set_subnet(request, named != nullptr ? named : find_subnet6(request, likely));
+  if (failed(drop)) return drop;
   return renews_stranded_lease(*request.topology, request) ? Drop::link_was_split : Drop::none;
 }
 

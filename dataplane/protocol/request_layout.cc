@@ -137,14 +137,17 @@ void plan_attributes(Family family, ClientLayout& client) {
   client.attributes.finish();
 }
 
-bool selects_link(const Shape4& message) {
+bool selects_link(const Topology& /*topology*/, const Shape4& message) {
   return message.relay().link_selection.is_present() || message.has(option4::subnet_selection);
 }
 
-bool selects_link(const Shape6& /*message*/) { return false; }
+bool selects_link(const Topology& topology, const Shape6& message) {
+  return topology.has_interface_ids() && !message.relays().empty();
+}
 
 template <class Shape>
-void describe_client(const Topology& topology, const Shape& message, RequestLayout& layout) {
+void describe_client(const Snapshot& snapshot, const Shape& message, RequestLayout& layout) {
+  const Topology& topology = *snapshot.topology;
   find_client(message, layout.client);
   plan_attributes(layout.datagram.family, layout.client);
   layout.boot = boot_client_of(message, vendor_class_of(message));
@@ -153,8 +156,9 @@ void describe_client(const Topology& topology, const Shape& message, RequestLayo
                                   layout.classes);
   layout.has_all_classes = topology.classes_by_client.empty();
   layout.is_recognised = layout.has_all_classes && !layout.classes.is_ignored() &&
-                         architectures_of(message).size() < 4;
-  layout.may_select_link = selects_link(message) || !topology.stranded.empty();
+                         !layout.classes.has_overflowed() && architectures_of(message).size() < 4 &&
+                         !snapshot.tagged && !snapshot.hosts->has_other_selectors();
+  layout.may_select_link = selects_link(topology, message) || !topology.stranded.empty();
   layout.may_get_short_lease = layout.boot.is_firmware() && topology.shortens_firmware_leases;
 }
 
@@ -177,13 +181,13 @@ bool is_to_a_server(const DatagramLayout& datagram) {
     if (fault != Drop::none) return Drop::none;
     const Shape4 message = Message4(payload, v4);
     refusal = check_type(message);
-    describe_client(*snapshot.topology, message, *this);
+    describe_client(snapshot, message, *this);
   } else {
     fault = v6.parse(reader.within(datagram.payload));
     if (fault != Drop::none) return Drop::none;
     const Shape6 message = Message6(payload, v6);
     refusal = check_type(message, snapshot.server_duid);
-    describe_client(*snapshot.topology, message, *this);
+    describe_client(snapshot, message, *this);
   }
   return Drop::none;
 }

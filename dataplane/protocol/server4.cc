@@ -1,5 +1,6 @@
 #include "dataplane/protocol/exchange.h"
 #include "dataplane/protocol/proxy4.h"
+#include "dataplane/protocol/recognise.h"
 
 namespace leasehold {
 namespace {
@@ -37,26 +38,29 @@ class Server4 : Exchange {
   }
 
   Drop discover() const {
-    return find_held(Family::v4, 0, grant()) ? offer() : Server4(*this).choose_and_offer();
+    if (!find_held(Family::v4, 0, grant())) return Server4(*this).choose_and_offer();
+    return wants_rapid_commit() ? Server4(*this).commit_rapidly() : offer_again();
   }
 
   [[gnu::flatten, gnu::noinline]] Drop choose_and_offer() const {
-    const Drop drop = allocator.choose(want(requested()), grant());
-    return failed(drop) ? drop : offer();
-  }
-
-  Drop offer() const {
-    // RFC 4039 §3.
-    if (grant().place.subnet->rapid_commit && message().has(option4::rapid_commit)) [[unlikely]]
-      return Server4(*this).commit_rapidly();
+    if (const Drop drop = choose(want(requested()), true, grant()); failed(drop)) return drop;
+    if (wants_rapid_commit()) return commit_rapidly();
     ledger.offer(grant(), request.client);
-    // RFC 2131 §4.3.1: a bound client that wishes no time is offered the end that it has.
     const Slot* slot = grant().slot;
     const bool is_bound = slot != nullptr && slot->is_lease() && request.client.is_stage_of(*slot);
-    if (!is_bound || message().has(option4::lease_time))
-      return give(Type4::offer, lease_time(grant()));
-    const Seconds left = remaining(ledger.now(), slot->ends);
-    return give(Type4::offer, left != 0 ? left : 1);
+    return is_bound ? offer_again() : give(Type4::offer, lease_time(grant()));
+  }
+
+  // RFC 2131 §4.3.1: a bound client that wishes no time is offered the end that it has.
+  Drop offer_again() const {
+    const Seconds left = remaining(ledger.now(), ledger.table().told_end(*grant().slot));
+    const bool is_new_time = left == 0 || message().has(option4::lease_time);
+    return give(Type4::offer, is_new_time ? lease_time(grant()) : left);
+  }
+
+  // RFC 4039 §3.
+  bool wants_rapid_commit() const {
+    return grant().place.subnet->rapid_commit && message().has(option4::rapid_commit);
   }
 
   [[gnu::noinline]] Drop commit_rapidly() const {
@@ -78,12 +82,13 @@ class Server4 : Exchange {
         return is_held ? start_lease() : Server4(*this).selecting();
       }
     }
-    return message().ciaddr() ? renewing() : Server4(*this).init_reboot();
+    return message().usable_ciaddr() ? renewing() : Server4(*this).init_reboot();
   }
 
   [[gnu::flatten, gnu::noinline]] Drop selecting() const {
+    see_relays();
     const Drop drop = allocator.confirm(want(requested()), grant());
-    if (!failed(drop)) return start_lease();
+    if (!failed(drop)) return start_lease_once_probed();
     if (is_passing(drop)) return drop;
     const bool is_on_link = grant().place.subnet->link == request.link;
     return Server4(*this).keep_or(is_on_link ? Refusal::wrong_address : Refusal::wrong_network);
@@ -91,13 +96,15 @@ class Server4 : Exchange {
 
   [[gnu::noinline]] Drop init_reboot() const {
     const Grant& found = grant();
+    if (siblings_lease({requested(), 0}, grant())) return extend();
+    see_relays();
     const Drop drop = allocator.confirm(want(requested()), grant());
     if (found.place.subnet->link != request.link) return nak(Refusal::wrong_network);
     // A client that we have no record of may belong to another server.
     if (allocator.acquaintance(want({})) == Acquaintance::none) return Drop::unknown_client;
     const bool its_own = found.place.reserved_for != nullptr ||
                          (found.slot != nullptr && request.client.is_machine_of(*found.slot));
-    if (drop == Drop::none && its_own) return start_lease();
+    if (drop == Drop::none && its_own) return start_lease_once_probed();
     if (is_passing(drop)) return drop;
     // So may one that we know, if the address is none of ours (§3.2).
     if (!has_say_over(found.place, found.slot)) return Drop::unmanaged_address;
@@ -114,6 +121,9 @@ class Server4 : Exchange {
   // REBINDING goes to every server, so it may be another's to answer.
   [[gnu::cold, gnu::noinline]] Drop renewing_anothers() const {
     const Grant& found = grant();
+    if (siblings_lease({message().ciaddr(), 0}, grant())) return extend();
+    see_relays();
+    if (allocator.may_resume(want(message().ciaddr()), grant())) return start_lease();
     const Drop drop = allocator.confirm(want(message().ciaddr()), grant());
     const bool asks_only_us = request.unicast && !message().giaddr();
     if (!has_say_over(found.place, found.slot) && !(asks_only_us && found.slot != nullptr))
@@ -149,7 +159,7 @@ class Server4 : Exchange {
 
   // RFC 2131 §4.3.5.
   Drop inform() const {
-    const Address own = message().ciaddr();
+    const Address own = message().usable_ciaddr();
     Place& place = grant().place = {request.subnet};
     if (own) {
       const Place its = ledger.snapshot().place({own, 0});
@@ -173,6 +183,11 @@ class Server4 : Exchange {
     return give(Type4::bootp, infinite);
   }
 
+  Drop start_lease_once_probed() const {
+    const Drop drop = allocator.probe_first(want({}), grant());
+    return failed(drop) ? drop : start_lease();
+  }
+
   Drop start_lease() const {
     const Seconds time = lease_time(grant());
     ledger.bind(Family::v4, grant(), request.client, time);
@@ -181,6 +196,7 @@ class Server4 : Exchange {
   }
 
   Drop extend() const {
+    if (const Drop drop = check_renewal(grant()); failed(drop)) return drop;
     const Seconds time = renew(Family::v4, grant());
     return time != 0 ? give(Type4::ack, time) : nak(Refusal::lease_ended);
   }
@@ -199,6 +215,8 @@ class Server4 : Exchange {
   Drop give(Type4 type, Seconds time) const {
     answer_.waits_for_disk = type != Type4::offer;
     answer_.lease_time = time;
+    if (type != Type4::offer && !request.layout->has_all_classes) [[unlikely]]
+      remember_relay_data(request, *grant().slot);
     return reply(
         {.type = type, .has_timers = time >= 3 && time != infinite, .gives_address = true});
   }
@@ -221,7 +239,9 @@ class Server4 : Exchange {
   [[gnu::cold, gnu::noinline]] Drop withdraw_offers() const {
     ledger.table().for_each_of_client(request.client.index_key, [&](Slot& slot) {
       if (slot.use != Use::offered || !slot.address.is_v4()) return;
-      if (request.topology->subnet_or_stray(slot.address).link == request.link) ledger.lapse(slot);
+      if (request.topology->subnet_or_stray(slot.address).link != request.link) return;
+      slot.may_be_in_use = false;
+      ledger.lapse(slot);
     });
     return Drop::other_server;
   }

@@ -33,14 +33,23 @@ class Server6 : Exchange {
     if (!request.unicast && !source_for(request)) [[unlikely]]
       return Drop::no_server_address;
     const Type6 type = message().type();
-    if (type == Type6::solicit || type == Type6::request) [[likely]]
-      return is_back_for_its_lease() ? assign_again() : Server6(*this).assign();
+    if (type == Type6::solicit || type == Type6::request) [[likely]] {
+      if (is_back_for_its_lease()) [[likely]]
+        return assign_again();
+    }
+    answer_.place = {request.subnet};
+    if (type == Type6::solicit || type == Type6::request) return Server6(*this).assign();
     if (type == Type6::renew || type == Type6::rebind) [[likely]]
-      return extend();
+      return ia_count_ == 1 ? extend_one(*this, answer_) : extend();
     return Server6(*this).serve_others();
   }
 
  private:
+  // On its own, so that it leaves the registers to the booting machine's requests.
+  [[gnu::flatten, gnu::noinline]] static Drop extend_one(Exchange exchange, Answer6& answer) {
+    return Server6(exchange, answer, 1).extend();
+  }
+
   const Message6& message() const { return request.v6; }
   Outcome6& outcome() const { return answer_.form.outcome; }
   // An IA goes by its number in the request.
@@ -65,7 +74,7 @@ class Server6 : Exchange {
     for (const size_t ia : ias()) {
       const Drop drop = choose(ia, granted);
       if (!failed(drop)) continue;
-      if (is_passing(drop)) return drop;
+      if (is_passing(drop) || drop == Drop::probes_busy) return drop;
       failure = drop;
     }
     // A stranger on a known-only link hears nothing, as in DHCPv4.
@@ -125,7 +134,8 @@ class Server6 : Exchange {
     if (ia_count_ > 1) wanted.others = &describe_others(number, granted, others);
 
     Grant& grant = grant_of(number);
-    if (const Drop drop = allocator.choose(wanted, grant); failed(drop)) {
+    const bool starts_over = message().type() == Type6::solicit;
+    if (const Drop drop = Exchange::choose(wanted, starts_over, grant); failed(drop)) {
       add_status(number, refusal_for(ia));
       return drop;
     }
@@ -176,7 +186,7 @@ class Server6 : Exchange {
     if (message().type() != Type6::request || !lease_of(ia_at(ia), old)) return false;
     answer_.place = old.place;
     ledger.review(*old.slot, old.place, request.client.host);
-    if (old.slot->use != Use::draining) return false;
+    if (old.slot->use != Use::draining || failed(check_renewal(old))) return false;
     const Seconds lifetime = renew(Family::v6, old);
     lifetime != 0 ? add_lease(ia, lifetime) : add_status(ia, refusal_for(ia_at(ia)));
     grant_of(ia) = old;
@@ -198,20 +208,23 @@ class Server6 : Exchange {
     return report(on_link ? Status6::success : Status6::not_on_link);
   }
 
-  // §18.3.4 and §18.3.5. Only a Request makes a binding, so that an earlier boot stage's late
-  // Renew takes nothing back.
+  // §18.3.4 and §18.3.5. An earlier boot stage's late Renew takes nothing back.
   Drop extend() const {
     const bool is_rebind = message().type() == Type6::rebind;
     for (const size_t number : ias()) {
       const Ia& ia = ia_at(number);
       Grant& grant = grant_of(number);
-      if (!lease_of(ia, grant)) [[unlikely]] {
+      if (!lease_of(ia, grant) && !Server6(*this).takes_up(ia, grant)) [[unlikely]] {
         Server6(*this).answer_unknown(number);
         continue;
       }
       // The client may have moved to another server since it got our lease.
       const bool is_shared = is_rebind && Server6(*this).lists_anothers(ia);
       if (is_shared && !lists(ia, grant.leased)) continue;
+      if (const Drop drop = check_renewal(grant); failed(drop)) {
+        if (is_passing(drop) || ia_count_ == 1) return drop;
+        continue;
+      }
       const Seconds lifetime = request.client.mac_bits != 0
                                    ? renew(Family::v6, grant)
                                    : Server6(*this).renew_for_holder(grant);
@@ -222,6 +235,21 @@ class Server6 : Exchange {
     if (outcome().ias.empty() && is_rebind) return Drop::unmanaged_address;
     answer_.waits_for_disk = true;
     return configure();
+  }
+
+  // A listed lease that is under another of the host's MACs, or that the client may resume.
+  [[gnu::cold, gnu::noinline]] bool takes_up(const Ia& ia, Grant& grant) const {
+    bool found = false;
+    see_relays();
+    message().for_each_listed(ia, [&](Prefix listed) {
+      if (found) return;
+      Want wanted = want(kind_for(ia), listed);
+      grant.iaid = wanted.iaid = message().iaid(ia);
+      if ((found = siblings_lease(listed, grant))) return;
+      if (!(found = allocator.may_resume(wanted, grant))) return;
+      ledger.bind(Family::v6, grant, request.client, lease_time(grant));
+    });
+    return found;
   }
 
   // Of a link's relays, only some may report the MAC. The lease remembers whose it is.
@@ -362,7 +390,6 @@ class Server6 : Exchange {
 // Nearly every message has one IA, and with a constant count there is no loop.
 Drop serve(const Exchange& exchange, Answer6& answer) {
   answer.form.outcome = {};
-  answer.place = {exchange.request.subnet};
   if (exchange.request.v6.ias().size() == 1) [[likely]]
     return Server6(exchange, answer, 1).serve();
   return serve_any_ias(exchange, answer);

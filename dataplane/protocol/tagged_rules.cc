@@ -22,8 +22,10 @@ struct RequestTags {
     const bool v4 = request.family() == Family::v4;
     if (tag == own_tag::known) return request.client.host != nullptr;
     if (tag == own_tag::dhcpv6) return !v4;
+    // Lines with this tag give a script's URL, and those without it a loader that can fetch one.
+    const BootClient& boot = request.client.boot;
     bool found = tag == (v4 ? own_tag::ipxe : own_tag::ipxe6) &&
-                 request.client.boot.loader == BootClient::Loader::ipxe;
+                 boot.loader == BootClient::Loader::ipxe && (boot.lacks & scheme::http) == 0;
     for_each_given([&](TagId given) { found |= given == tag; });
     return found;
   }
@@ -61,12 +63,22 @@ bool is_stronger(const RuleMatch& a, const RuleMatch& b) {
   add_those_under(0);
 }
 
+bool RuleMatches::overflow(const Request& request) {
+  return std::ranges::any_of(request.link->subnets(request.family()), [&](const Subnet* subnet) {
+    size_t at_most = request.tagged->count_under(0);
+    RequestTags{request, *subnet}.for_each_given(
+        [&](TagId key) { at_most += request.tagged->count_under(key); });
+    return at_most > capacity && RuleMatches(request, *subnet).has_overflowed_;
+  });
+}
+
 void RuleMatches::add(RuleMatch match) {
   if (std::ranges::count(*this, match.rule, &RuleMatch::rule) != 0) return;
   for (size_t i = 0; i < count_; ++i) {
     if (is_stronger(match, matches_[i])) std::swap(match, matches_[i]);
   }
-  if (count_ < capacity) matches_[count_++] = match;
+  has_overflowed_ |= count_ == capacity;
+  if (!has_overflowed_) matches_[count_++] = match;
 }
 
 }  // namespace leasehold

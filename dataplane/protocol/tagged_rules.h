@@ -14,13 +14,16 @@ struct RuleMatch {
 };
 
 // The rules of [dnsmasq] that hold for one reply, the strongest first: by rank, and then, as in
-// dnsmasq, the later line before the earlier. Only the strongest few count.
+// dnsmasq, the later line before the earlier.
 class RuleMatches {
  public:
-  static constexpr size_t capacity = 16;
+  static constexpr size_t capacity = 64;
 
   // The request must have tagged options.
   RuleMatches(const Request& request, const Subnet& subnet);
+
+  // Whether more hold than there is room for, in any subnet that it may get its address from.
+  static bool overflow(const Request& request);
 
   const RuleMatch* begin() const { return matches_.data(); }
   const RuleMatch* end() const { return begin() + count_; }
@@ -29,7 +32,8 @@ class RuleMatches {
   void add(RuleMatch match);
 
   size_t count_ = 0;
-  std::array<RuleMatch, capacity> matches_{};
+  bool has_overflowed_ = false;
+  std::array<RuleMatch, capacity> matches_;
 };
 
 }  // namespace leasehold

@@ -25,11 +25,14 @@ std::string_view text_of(Refusal refusal) {
 
 class Template4 {
  public:
-  Template4(TemplateDraft& draft, const Form4& form, const Shape4& request, Loader loader,
-            OptionLayers& layers)
+  Template4(TemplateDraft& draft, const Form4& form, const Shape4& request, BootClient client,
+            TextForm texts, OptionLayers& layers)
       : form_(form),
         outcome_(form.outcome),
-        loader_(loader),
+        boot_(form.common.boot(texts)),
+        client_(client),
+        tells_name_(texts.has_dns_name() && !form.outcome.is_proxy &&
+                    !layers.mentions(option4::hostname)),
         request_(request),
         layers_(layers),
         writer_(draft, size_limit(request, form.common.mtu), request) {}
@@ -61,7 +64,7 @@ class Template4 {
 
   void add_configuration() {
     // Firmware reads neither overloaded fields nor split options.
-    if (loader_ != Loader::none) {
+    if (client_.loader != Loader::none) {
       add_boot();
     } else {
       writer_.allow_overload();
@@ -75,29 +78,31 @@ class Template4 {
   }
 
   void add_boot() {
-    const BootFile file(form_.common.boot(), loader_, Family::v4, layers_, option4::boot_file);
+    const BootFile file(boot_, client_, Family::v4, layers_, option4::boot_file);
     layers_.discard(option4::boot_file);
-    if (file.empty() && outcome_.type != Type4::bootp) return;
+    if (file.empty() && outcome_.type != Type4::bootp && !outcome_.is_proxy) return;
     set_next_server();
-    if (file.empty()) return;
+    if (!file.empty()) add_file(file);
+    if (outcome_.type != Type4::bootp) add_vendor_options();
+  }
+
+  void add_file(const BootFile& file) {
     // Old ROMs read only the file field, and UEFI writes a NUL behind option 67.
     const bool is_in_field = writer_.set_file(file.name());
     if (!is_in_field || request_.asks_for(option4::boot_file))
       writer_.add_with_pad(option4::boot_file, file.name());
-    if (outcome_.type != Type4::bootp) add_vendor_options();
   }
 
   void set_next_server() {
-    const BootForm boot = form_.common.boot();
     const std::optional<Value> tagged = layers_.find(TaggedRule::next_server);
-    const BootServer* named = boot.profile != nullptr ? boot.named_server(Family::v4) : nullptr;
+    const BootServer* named = boot_.named_server(Family::v4);
     if (tagged && tagged->size() == 4) return writer_.set_field(bootp::siaddr, *tagged);
     if (named != nullptr) {
       std::array<uint8_t, 4> address{};
       store_be32(address.data(), named->address().as_v4());
       return writer_.set_field(bootp::siaddr, address);
     }
-    const bool has_server = boot.profile != nullptr && boot.server_size != 0;
+    const bool has_server = boot_.profile != nullptr && boot_.server_size != 0;
     writer_.set_field(bootp::siaddr,
                       variable(has_server ? Variable4::boot_server : Variable4::own_address));
   }
@@ -105,13 +110,14 @@ class Template4 {
   // "PXEClient" in an ordinary offer would send UEFI to port 4011.
   void add_vendor_options() {
     constexpr std::array<uint8_t, 3> no_proxy_to_wait_for{176, 1, 1};
-    if (loader_ == Loader::http) {
+    if (client_.loader == Loader::http) {
       writer_.add(option4::vendor_class, bytes_of("HTTPClient"));
       layers_.discard(option4::vendor_class);
     } else if (outcome_.is_proxy) {
       writer_.add(option4::vendor_class, bytes_of("PXEClient"));
+      layers_.discard(option4::vendor_class);
       add_pxe_options();
-    } else if (loader_ == Loader::ipxe && !layers_.has(option4::ipxe)) {
+    } else if (client_.loader == Loader::ipxe && !layers_.has(option4::ipxe)) {
       writer_.add(option4::ipxe, no_proxy_to_wait_for);
     }
     if (!request_.extent(option4::machine_id).empty()) {
@@ -120,7 +126,8 @@ class Template4 {
     }
   }
 
-  // PXE 2.1 §2.4: the item that the client chose from a menu, or else "load this file at once".
+  // PXE 2.1 §2.4: the item that the client chose from a menu; else the configured menu; else "load
+  // this file at once".
   void add_pxe_options() {
     constexpr uint8_t discovery_control = 6, use_boot_file = 8;
     if (outcome_.boot_item != 0) {
@@ -128,10 +135,12 @@ class Template4 {
       constexpr std::array end{option4::end};
       writer_.add(option4::vendor_specific,
                   std::array<Value, 3>{head, Value(Source::request, outcome_.boot_item, 4), end});
-    } else if (form_.common.architecture == architecture::bios) {
+    } else if (!add_once(option4::vendor_specific) &&
+               form_.common.architecture == architecture::bios) {
       writer_.add(option4::vendor_specific,
                   std::array<uint8_t, 4>{discovery_control, 1, use_boot_file, option4::end});
     }
+    layers_.discard(option4::vendor_specific);
   }
 
   // RFC 2131 §4.3.1, RFC 2132 §9.8: what the client asks for, once each, in its order.
@@ -145,17 +154,31 @@ class Template4 {
       layers_.discard(option4::routers);
       layers_.discard(option4::static_routes);
     }
-    std::ranges::for_each(asked, send);
+    bool owes_name = tells_name_;
+    for (const uint8_t code : asked) {
+      if (code == option4::hostname && std::exchange(owes_name, false))
+        writer_.add(code, boot_.texts.name());
+      send(code);
+    }
     layers_.for_each_code(!asked.empty(), send);
   }
 
   bool add_once(uint16_t code) {
     layers_.discard(code);
-    const std::optional<Value> value = layers_.find(code);
-    return value && writer_.add(static_cast<uint8_t>(code), *value);
+    auto value = layers_.find(code, boot_.texts, boot_.server(Family::v4));
+    if (value && layers_.lacks_default_route(code)) add_default_route(*value);
+    return value && writer_.add(static_cast<uint8_t>(code), parts_of(*value));
   }
 
-  // RFC 4702 §4: we update no DNS, and say so in the client's encoding.
+  // RFC 3442: a client that takes classless routes ignores the routers.
+  void add_default_route(ValueParts& routes) const {
+    static constexpr std::array<uint8_t, 1> to_everywhere{0};
+    const std::optional<Value> routers = layers_.find(option4::routers);
+    if (routers && routers->size() >= 4)
+      routes.insert(routes.end(), {to_everywhere, routers->first(4)});
+  }
+
+  // RFC 4702 §4: we update no DNS, and say so in the client's encoding. A host is told its name.
   void add_fqdn() {
     constexpr uint8_t server_updates = 0x01, overridden = 0x02, encoding = 0x04, no_updates = 0x08;
     const Extent asked = request_.extent(option4::fqdn);
@@ -164,12 +187,17 @@ class Template4 {
     const uint8_t flags =
         (wish & encoding) | no_updates | ((wish & server_updates) != 0 ? overridden : 0);
     const std::array<uint8_t, 3> head{flags, 255, 255};
-    writer_.add(option4::fqdn, std::array<Value, 2>{head, Value::echo(asked.after(3))});
+    const TextForm& texts = boot_.texts;
+    const Value name = (wish & encoding) != 0 ? texts.labels() : texts.name();
+    writer_.add(option4::fqdn,
+                std::array<Value, 2>{head, tells_name_ ? name : Value::echo(asked.after(3))});
   }
 
   const Form4& form_;
   const Outcome4& outcome_;
-  const Loader loader_;
+  const BootForm boot_;
+  const BootClient client_;
+  const bool tells_name_;
   const Shape4& request_;
   OptionLayers& layers_;
   Writer4 writer_;
@@ -178,8 +206,8 @@ class Template4 {
 }  // namespace
 
 ReplyTemplate write_template4(TemplateDraft& draft, const Form4& form, const Shape4& request,
-                              Loader loader, OptionLayers layers) {
-  return Template4(draft, form, request, loader, layers).write();
+                              BootClient client, TextForm texts, OptionLayers layers) {
+  return Template4(draft, form, request, client, texts, layers).write();
 }
 
 }  // namespace leasehold

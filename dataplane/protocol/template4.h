@@ -6,6 +6,6 @@ namespace leasehold {
 
 // The one writer of a server's DHCPv4 replies.
 ReplyTemplate write_template4(TemplateDraft& draft, const Form4& form, const Shape4& request,
-                              BootClient::Loader loader, OptionLayers layers);
+                              BootClient client, TextForm texts, OptionLayers layers);
 
 }  // namespace leasehold

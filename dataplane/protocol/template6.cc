@@ -18,11 +18,11 @@ constexpr std::array<uint8_t, 4> default_refresh_time{0x00, 0x01, 0x51, 0x80};
 
 class Template6 {
  public:
-  Template6(TemplateDraft& draft, const Form6& form, const Shape6& request, Loader loader,
-            const OptionLayers& layers)
-      : boot_(form.common.boot()),
+  Template6(TemplateDraft& draft, const Form6& form, const Shape6& request, BootClient client,
+            TextForm texts, const OptionLayers& layers)
+      : boot_(form.common.boot(texts)),
         outcome_(form.outcome),
-        loader_(loader),
+        client_(client),
         request_(request),
         layers_(layers),
         writer_(draft, payload_limit(Family::v6, form.common.mtu), request, form.outcome.type) {}
@@ -37,8 +37,9 @@ class Template6 {
       if (outcome_.ias.is_answered(number)) add_ia(number);
     }
     if (outcome_.has_configuration) {
-      if (loader_ != Loader::none) add_boot();
+      if (client_.loader != Loader::none) add_boot();
       add_configured();
+      add_fqdn();
     }
     return writer_.finish();
   }
@@ -65,7 +66,7 @@ class Template6 {
   void add_boot() {
     constexpr auto http_client = std::to_array<uint8_t>(
         {0, 0, 343 >> 8, 343 & 0xff, 0, 10, 'H', 'T', 'T', 'P', 'C', 'l', 'i', 'e', 'n', 't'});
-    const BootFile file(boot_, loader_, Family::v6, layers_, option6::boot_url);
+    const BootFile file(boot_, client_, Family::v6, layers_, option6::boot_url);
     if (file.empty() || !writer_.fits(size_of(file.name()) + 64)) return;
     writer_.add(option6::boot_url, file.name());
     if (request_.architectures().size() >= 2) {
@@ -73,7 +74,7 @@ class Template6 {
       store_be16(chosen.data(), boot_.architecture);
       writer_.add(option6::architectures, chosen);
     }
-    if (loader_ == Loader::http && !layers_.find(option6::vendor_class))
+    if (client_.loader == Loader::http && !layers_.find(option6::vendor_class))
       writer_.add(option6::vendor_class, http_client);
     if (outcome_.type == Type6::advertise && grants_ && !layers_.find(option6::preference))
       writer_.add(option6::preference, std::array<uint8_t, 1>{255});
@@ -93,18 +94,32 @@ class Template6 {
   void add_once(uint16_t code) {
     if (sent_.size() == sent_.capacity() || !belongs_in(code, request_.type(), outcome_.type))
       return;
-    if (code == option6::boot_url && loader_ != Loader::none) return;
+    if (code == option6::boot_url && client_.loader != Loader::none) return;
     if (std::count(sent_.begin(), sent_.end(), code) != 0) return;
-    std::optional<Value> value = layers_.find(code);
-    if (!value && code == option6::refresh_time) value = default_refresh_time;
-    if (!value || !writer_.fits(value->size())) return;
-    writer_.add(code, *value);
+    std::optional<ValueParts> value = layers_.find(code, boot_.texts, boot_.server(Family::v6));
+    if (!value && code == option6::refresh_time) value = ValueParts{default_refresh_time};
+    if (!value || !writer_.fits(size_of(parts_of(*value)))) return;
+    writer_.add(code, parts_of(*value));
     sent_.push_back(code);
+  }
+
+  // RFC 4704 §6: a host is told its name, and that we update no DNS. Clients ask for it either by
+  // sending the option or by listing it, seldom by both.
+  void add_fqdn() {
+    constexpr uint8_t server_updates = 0x01, overridden = 0x02, no_updates = 0x04;
+    const Layout6::Known& known = request_.layout().known;
+    if (!grants_ || !boot_.texts.has_dns_name() || layers_.mentions(option6::fqdn) ||
+        (!known.fqdn.is_present() && !request_.asks_for(option6::fqdn)))
+      return;
+    const std::array<uint8_t, 1> flags{static_cast<uint8_t>(
+        no_updates | ((known.fqdn_flags & server_updates) != 0 ? overridden : 0))};
+    const std::array<Value, 2> value{flags, boot_.texts.labels()};
+    if (writer_.fits(size_of(value))) writer_.add(option6::fqdn, value);
   }
 
   const BootForm boot_;
   const Outcome6& outcome_;
-  const Loader loader_;
+  const BootClient client_;
   const Shape6& request_;
   const OptionLayers& layers_;
   Writer6 writer_;
@@ -115,8 +130,9 @@ class Template6 {
 }  // namespace
 
 ReplyTemplate write_template6(TemplateDraft& draft, const Form6& form, const Shape6& request,
-                              Loader loader, const OptionLayers& layers, Bytes server_duid) {
-  return Template6(draft, form, request, loader, layers).write(server_duid);
+                              BootClient client, TextForm texts, const OptionLayers& layers,
+                              Bytes server_duid) {
+  return Template6(draft, form, request, client, texts, layers).write(server_duid);
 }
 
 }  // namespace leasehold

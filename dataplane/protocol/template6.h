@@ -6,7 +6,7 @@ namespace leasehold {
 
 // The one writer of a server's DHCPv6 replies.
 ReplyTemplate write_template6(TemplateDraft& draft, const Form6& form, const Shape6& request,
-                              BootClient::Loader loader, const OptionLayers& layers,
+                              BootClient client, TextForm texts, const OptionLayers& layers,
                               Bytes server_duid);
 
 }  // namespace leasehold

@@ -13,25 +13,17 @@ BootServer::BootServer(Address server) : address_(server) {
       text.copy(reinterpret_cast<char*>(&text_[text_offset]), max_server_text));
 }
 
+uint8_t scheme_of(std::string_view url) {
+  if (url.starts_with("http://")) return scheme::http;
+  return url.starts_with("https://") ? scheme::https : 0;
+}
+
 BootName BootName::parse(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, Hole>, 2> holes{
-      {{"{server}", Hole::server}, {"{mac}", Hole::mac}}};
-  BootName name{{{}}, text.find("://") != std::string_view::npos};
-  while (!text.empty()) {
-    Piece& piece = name.pieces.back();
-    for (const auto& [spelling, hole] : holes) {
-      if (piece.then != Hole::none || !text.starts_with(spelling) || piece.text.ends_with('$'))
-        continue;
-      piece.then = hole;
-      text.remove_prefix(spelling.size());
-    }
-    if (piece.then == Hole::none) {
-      piece.text += text.front();
-      text.remove_prefix(1);
-    } else if (!text.empty()) {
-      name.pieces.emplace_back();
-    }
-  }
+  BootName name{{}, text.find("://") != std::string_view::npos};
+  do {
+    const TextPiece piece = take_piece(text);
+    name.pieces.push_back({std::string(piece.text), piece.then});
+  } while (!text.empty());
   return name;
 }
 
@@ -46,11 +38,10 @@ bool BootName::is_ipxe_image() const {
 
 size_t BootName::longest_size() const {
   size_t size = is_url ? 0 : std::string_view("tftp:///").size() + max_server_text;
-  for (const Piece& piece : pieces) {
-    size += piece.text.size() + (piece.then == Hole::server ? max_server_text
-                                 : piece.then == Hole::mac  ? mac_text_size
-                                                            : 0);
-  }
+  constexpr std::array<size_t, 5> of_placeholder{0, max_server_text, mac_text_size, usual_name_size,
+                                                 max_address_text};
+  for (const Piece& piece : pieces)
+    size += piece.text.size() + of_placeholder.at(static_cast<size_t>(piece.then));
   return size;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "dataplane/snapshot/placeholder.h"
 #include "lease-db/address.h"
 #include "lease-db/seconds.h"
 
@@ -20,6 +21,8 @@ inline constexpr std::string_view disk_profile = "disk";
 namespace architecture {
 inline constexpr uint16_t bios = 0, uefi_ia32 = 6, uefi_x64 = 7, uefi_x64_by_rfc = 9,
                           uefi_arm64 = 11, http_ia32 = 15, http_x64 = 16, http_arm64 = 19;
+// Of a client that names none, and is no firmware.
+inline constexpr uint16_t none = UINT16_MAX;
 }  // namespace architecture
 
 inline constexpr size_t max_server_text = 41;  // an IPv6 address in brackets
@@ -43,18 +46,24 @@ class BootServer {
   std::array<uint8_t, text_offset + max_server_text> text_{};
 };
 
+// The schemes of URLs that a build of iPXE may lack, as bits.
+namespace scheme {
+inline constexpr uint8_t http = 1, https = 2;
+}  // namespace scheme
+// 0 for any other.
+uint8_t scheme_of(std::string_view url);
+
 // A file name or URL, cut at its placeholders.
 struct BootName {
   static constexpr size_t max_size = 255;  // firmware reads only one instance of an option
 
-  enum class Hole : uint8_t { none, server, mac };
+  static constexpr size_t usual_name_size = 63;  // what {name} counts as
 
   struct Piece {
     std::string text;
-    Hole then = Hole::none;
+    Placeholder then = Placeholder::none;
   };
 
-  // {server} and {mac} are holes. ${...} is iPXE's, and stays.
   static BootName parse(std::string_view text);
 
   bool empty() const { return pieces.empty(); }

@@ -18,17 +18,25 @@ const Condition& rarest(const ClientClass& of, const Popularity& popularity) {
 
 }  // namespace
 
-// The classes lie in one array, so the order of their addresses is that of the file. One that is
-// ignored goes first, so that it is never crowded out.
+void Memberships::assign(const Memberships& other) {
+  profile_ = other.profile_;
+  lease_time_ = other.lease_time_;
+  count_ = other.count_;
+  is_ignored_ = other.is_ignored_;
+  has_overflowed_ = other.has_overflowed_;
+  std::ranges::copy(other, classes_.begin());
+}
+
+// The classes lie in one array, so the order of their addresses is that of the file.
 void Memberships::add(const ClientClass* member_of) {
-  const auto rank = [](const ClientClass* each) { return std::pair(!each->ignored, each); };
-  const auto place =
-      static_cast<size_t>(std::ranges::lower_bound(*this, rank(member_of), {}, rank) - begin());
-  if (place == capacity || (place < count_ && classes_[place] == member_of)) return;
-  if (count_ != capacity) ++count_;
+  const auto place = static_cast<size_t>(std::ranges::lower_bound(*this, member_of) - begin());
+  if (place < count_ && classes_[place] == member_of) return;
+  is_ignored_ |= member_of->ignored;
+  has_overflowed_ |= count_ == capacity;
+  if (has_overflowed_) return;
+  ++count_;
   std::copy_backward(begin() + place, end() - 1, classes_.data() + count_);
   classes_[place] = member_of;
-  is_ignored_ |= member_of->ignored;
   profile_ = nullptr;
   lease_time_ = 0;
   for (const ClientClass* each : *this) {

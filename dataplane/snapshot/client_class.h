@@ -13,6 +13,8 @@ struct Field {
     mac,
     circuit_id,
     remote_id,
+    relay,   // its address, in 16 bytes
+    subnet,  // the same of the link's first
     vendor_class,
     user_class,
     architecture,
@@ -43,6 +45,7 @@ struct Condition {
 
   Field field;
   std::vector<Pattern> any_of;
+  std::vector<Prefix> subnets;  // which Topology::index_classes() turns into patterns
 };
 
 // One [[class]] table.
@@ -63,16 +66,18 @@ struct ClientClass {
   }
 };
 
-// The classes of one client, in the order of the file. Only the first few count.
+// The classes of one client, in the order of the file.
 class Memberships {
  public:
-  static constexpr size_t capacity = 8;
+  static constexpr size_t capacity = 64;
 
   void clear() {
     profile_ = nullptr;
     lease_time_ = count_ = 0;
-    is_ignored_ = false;
+    is_ignored_ = has_overflowed_ = false;
   }
+  // Quicker than a copy, since there is room for many and there are few.
+  void assign(const Memberships& other);
   void add(const ClientClass* member_of);
 
   bool empty() const { return count_ == 0; }
@@ -83,12 +88,14 @@ class Memberships {
   const BootProfile* profile() const { return profile_; }
   Seconds lease_time() const { return lease_time_; }
   bool is_ignored() const { return is_ignored_; }
+  bool has_overflowed() const { return has_overflowed_; }
 
  private:
   const BootProfile* profile_ = nullptr;
   Seconds lease_time_ = 0;
   uint8_t count_ = 0;
   bool is_ignored_ = false;
+  bool has_overflowed_ = false;
   std::array<const ClientClass*, capacity> classes_{};
 };
 

@@ -23,6 +23,10 @@ struct SwitchPort {
   auto operator<=>(const SwitchPort&) const = default;
 };
 
+// Where a host's port is that host's: everywhere, behind its relays, or on the links of its
+// reservations.
+enum class PortScope : uint8_t { anywhere, relays, links };
+
 // "Ethernet1/7 on tor-3"
 inline std::string to_string(const SwitchPort& port) {
   const std::string circuit = port.circuit_id.empty() ? "any" : to_printable(port.circuit_id);
@@ -49,6 +53,14 @@ struct Listing {
   std::optional<MacPattern> pattern;  // it stands for each machine that fits and is no other host
 };
 
+// What a reply's template may know of a host's name.
+struct NameForm {
+  enum class Dns : uint8_t { unfit, one_label, qualified };  // as its machine's name
+
+  uint8_t size = 0;
+  Dns dns = Dns::unfit;
+};
+
 // A known machine: one [[host]] table, one row added through the API, or lines of [dnsmasq].
 struct Host {
   std::string name;
@@ -56,15 +68,18 @@ struct Host {
   Seconds lease_time = 0;  // 0: as the pool or subnet says
   ProfileId boot = 0;
   bool ignored = false;
+  NameForm name_form;              // set by the HostIndex
   std::vector<Address> addresses;  // reserved; each applies on the link that covers it
   OptionSet options4;
   OptionSet options6;
+  std::vector<Prefix> prefixes;  // reserved; each in a pool that delegates its length
 
   // What it is known by. Requests find these through the index, and do not read them.
   std::vector<Mac> macs;
   // Option 61 or a DUID, whole. Eight bytes are an InfiniBand GUID, which ends its option 61.
   std::vector<Buffer> client_ids;
   std::vector<SwitchPort> ports;
+  std::vector<Address> relays;  // that its ports are behind
   std::vector<Uuid> uuids;
 
   std::string boot_name;
@@ -73,6 +88,19 @@ struct Host {
 
   const OptionSet& options(Family family) const {
     return family == Family::v4 ? options4 : options6;
+  }
+  // Its addresses, with a length of 0, and its prefixes.
+  template <class Visitor>
+  void for_each_reservation(Visitor visit) const {
+    for (const Address address : addresses) visit(Prefix{address, 0});
+    for (const Prefix prefix : prefixes) visit(prefix);
+  }
+  bool has_reservations() const { return !addresses.empty() || !prefixes.empty(); }
+  // Every switch has a port of the same name, so one that names no switch holds only where the
+  // host has its place.
+  PortScope scope_of(const SwitchPort& port) const {
+    if (!relays.empty()) return PortScope::relays;
+    return port.remote_id.empty() && has_reservations() ? PortScope::links : PortScope::anywhere;
   }
   bool is_wildcard() const { return listing && listing->pattern; }
   // Whether a request can match it by anything but a MAC.

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "dataplane/snapshot/boot_profile.h"
 #include "dataplane/snapshot/hash.h"
+#include "dataplane/snapshot/routers.h"
 #include "dataplane/wire/simd.h"
 
 namespace leasehold {
@@ -13,17 +15,28 @@ OptionSet::OptionSet(std::span<const Option> options) {
   Buffer values(vector_size);
   for (const Option& option : options) {
     if (find(option.code) != nullptr) continue;
-    layout_ = mix(layout_ + (uint64_t{option.value.size()} << 32 | uint64_t{option.code} << 16 |
-                             (option.always ? 4 : 0) | (option.withheld ? 2 : 0) | 1));
+    const bool lacks_default = lacks_default_route(option.code, option.value);
+    layout_ =
+        mix(layout_ + (uint64_t{option.value.size()} << 32 | uint64_t{option.code} << 16 |
+                       uint64_t{scheme_of(text_of(option.value))} << 3 | (lacks_default ? 256 : 0) |
+                       (option.always ? 4 : 0) | (option.withheld ? 2 : 0) | 1));
+    if (option.has_placeholders) note_placeholders(text_of(option.value));
     codes_.insert(option.code);
     has_always_ |= option.always;
     entries_.push_back({static_cast<uint32_t>(values.size()),
                         static_cast<uint16_t>(option.value.size()), option.code, option.always,
-                        option.withheld});
+                        option.withheld, option.has_placeholders, lacks_default});
     values.insert(values.end(), option.value.begin(), option.value.end());
   }
   values_ = std::make_shared<const Buffer>(std::move(values));
   hole_values_ = values_->data() + vector_size;
+}
+
+void OptionSet::note_placeholders(std::string_view text) {
+  while (!text.empty()) {
+    const TextPiece piece = take_piece(text);
+    layout_ = mix(layout_ + (piece.text.size() << 8 | static_cast<size_t>(piece.then)));
+  }
 }
 
 size_t OptionSet::hole_offset(const Entry& entry) const {

@@ -13,6 +13,7 @@ struct Option {
   Buffer value;           // of any length: DHCPv4 splits a long one when it is sent
   bool always = false;    // sent even if the client does not ask for it
   bool withheld = false;  // not sent at all, whatever an outer level says
+  bool has_placeholders = false;
 
   bool operator==(const Option&) const = default;
 };
@@ -26,6 +27,8 @@ class OptionSet {
     uint16_t code;
     bool always;
     bool withheld;
+    bool has_placeholders;
+    bool lacks_default_route;
 
     bool operator==(const Entry&) const = default;
   };
@@ -43,7 +46,8 @@ class OptionSet {
     return number < 64 && (literal_ >> number & 1) != 0;
   }
 
-  // A digest of the entries, and of which are literal. 0 for an empty set.
+  // A digest of the entries, of which are literal, and of what a writer reads in their values: the
+  // placeholders, a URL's scheme, and a default route. 0 for an empty set.
   uint64_t layout() const { return layout_; }
   // The values that are not literal, with the room of a vector before them.
   const uint8_t* hole_values() const { return hole_values_; }
@@ -65,6 +69,8 @@ class OptionSet {
   }
 
  private:
+  void note_placeholders(std::string_view text);
+
   alignas(16) uint64_t layout_ = 0;  // in one cache line with the next
   const uint8_t* hole_values_ = nullptr;
   std::shared_ptr<const Buffer> values_;

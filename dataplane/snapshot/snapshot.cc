@@ -1,5 +1,7 @@
 #include "dataplane/snapshot/snapshot.h"
 
+#include "dataplane/snapshot/tagged_options.h"
+
 namespace leasehold {
 namespace {
 
@@ -19,12 +21,62 @@ bool has_reserved_identifier(Address address) {
 Place Snapshot::place_in(const Subnet& subnet, Prefix leased) const {
   if (subnet.retired || (!topology->blocked.empty() && topology->is_blocked(leased)))
     return {&subnet};
-  if (leased.length == 0) {
-    if (const Host* host = hosts->by_address(leased.address)) return {&subnet, nullptr, host};
-    if (has_reserved_identifier(leased.address)) return {&subnet};
-    if (std::ranges::binary_search(subnet.excluded, leased.address)) return {&subnet};
+  if (leased.length != 0) {
+    const Pool* pool = subnet.pool_of(leased.address, leased.length);
+    const Host* host = pool != nullptr ? hosts->by_prefix(leased) : nullptr;
+    return {&subnet, host == nullptr ? pool : nullptr, host};
   }
-  return {&subnet, subnet.pool_of(leased.address, leased.length)};
+  if (std::ranges::binary_search(subnet.excluded, leased.address)) return {&subnet};
+  if (const Host* host = hosts->by_address(leased.address)) return {&subnet, nullptr, host};
+  if (has_reserved_identifier(leased.address) || is_clients_router(leased.address))
+    return {&subnet};
+  return {&subnet, subnet.pool_of(leased.address)};
+}
+
+bool Snapshot::can_reserve(const Subnet& subnet, Prefix reserved) const {
+  if (subnet.retired || (!topology->blocked.empty() && topology->is_blocked(reserved)))
+    return false;
+  if (reserved.length != 0) return subnet.pool_of(reserved.address, reserved.length) != nullptr;
+  return subnet.range.contains(reserved.address) &&
+         !std::ranges::binary_search(subnet.excluded, reserved.address);
+}
+
+bool Snapshot::is_clients_router(Address address) const {
+  return hosts->routers().contains(address) || (tagged && tagged->routers().contains(address));
+}
+
+const Host* host_on_link(const HostIndex& hosts, PortDigests port, const Link& link,
+                         std::string_view except) {
+  const Host* host = nullptr;
+  for (const Family family : {Family::v4, Family::v6}) {
+    for (const Subnet* subnet : link.subnets(family)) {
+      for_each_range(*subnet, [&](Range range) {
+        if (host == nullptr) host = hosts.by_port(port, PortScope::links, range, except);
+      });
+    }
+  }
+  return host;
+}
+
+const Host* Snapshot::host_at(PortDigests port, Address relay, const Link& link) const {
+  const auto find = [&](PortDigests part) -> const Host* {
+    if (part.circuit == 0 && part.remote == 0) return nullptr;
+    const Host* host = hosts->by_port(part, PortScope::relays, {relay, relay});
+    if (host == nullptr && part.remote == 0) host = host_on_link(*hosts, part, link);
+    return host != nullptr ? host : hosts->by_port(part, PortScope::anywhere);
+  };
+  const Host* host = find(port);
+  if (host != nullptr || port.circuit == 0 || port.remote == 0) return host;
+  host = find({port.circuit, 0});
+  return host != nullptr ? host : find({0, port.remote});
+}
+
+// Without a MAC, only a port can lead two machines to one host.
+bool Snapshot::is_one_holder(const Host& host, Identity one, Identity other) const {
+  if (!one.mac || !other.mac) return one.id == other.id || host.ports.empty();
+  if (one.mac == other.mac) return true;
+  if (hosts->by_mac(one.mac) == &host && hosts->by_mac(other.mac) == &host) return true;
+  return one.id == other.id && hosts->by_client_id(one.id) == &host;
 }
 
 const Host* Snapshot::host_of(Mac mac, HostId granted_under) const {

@@ -24,6 +24,16 @@ struct Place {
   const OptionSet& options() const { return pool != nullptr ? pool->options : subnet->options; }
 };
 
+// What tells one client from another. Either part may be none.
+struct Identity {
+  Mac mac;
+  uint64_t id = 0;  // the digest of its client-id or DUID
+};
+
+// Of the hosts whose port holds on the links of their reservations. The name is passed over.
+const Host* host_on_link(const HostIndex& hosts, PortDigests port, const Link& link,
+                         std::string_view except = {});
+
 // The compiled configuration. Workers only read it, and it shares its parts with its parent.
 struct Snapshot {
   uint32_t version = 0;
@@ -39,16 +49,26 @@ struct Snapshot {
   // The host of a lease, given its MAC and the host that it was granted under.
   const Host* host_of(Mac mac, HostId granted_under) const;
 
-  // Visits the addresses of one kind that a host has reserved on a link, with their subnets.
+  // RFC 3046 §3: the port with its switch, then the port alone, then the switch alone. Of each, one
+  // that holds behind this relay or on this link comes before one that holds anywhere.
+  const Host* host_at(PortDigests port, Address relay, const Link& link) const;
+  // Whether two clients that are both that host are also one machine.
+  bool is_one_holder(const Host& host, Identity one, Identity other) const;
+  // Whether a host or a line of [dnsmasq] names it as a router. The subnets list the others.
+  bool is_clients_router(Address address) const;
+
+  // Visits what a host has reserved of one kind on a link, with its subnet.
   template <class Visitor>
   void for_each_reserved(const Host& host, const Link& link, Kind kind, Visitor visit) const {
-    for (const Address address : host.addresses) {
-      if (kind_of({address, 0}) != kind) continue;
+    host.for_each_reservation([&](Prefix reserved) {
+      if (kind_of(reserved) != kind) return;
       for (const Subnet* subnet : link.subnets(family_of(kind))) {
-        if (!subnet->retired && subnet->range.contains(address)) visit(address, *subnet);
+        if (can_reserve(*subnet, reserved)) visit(reserved, *subnet);
       }
-    }
+    });
   }
+  // If not, the subnet gives it to no host that reserves it.
+  bool can_reserve(const Subnet& subnet, Prefix reserved) const;
 
   // Whether a lease may go on being extended; if not, it drains. A host's pool address gives way
   // to its reserved one, but only once that is within reach, which `is_within_reach` tells.
@@ -59,7 +79,7 @@ struct Snapshot {
     bool superseded = false;
     for_each_reserved(
         *host, *place.subnet->link, place.pool->kind(),
-        [&](Address address, const Subnet&) { superseded |= is_within_reach(address); });
+        [&](Prefix reserved, const Subnet&) { superseded |= is_within_reach(reserved); });
     return !superseded;
   }
 };

@@ -29,6 +29,12 @@ TaggedOptions TaggedOptions::changed(std::span<const RulePointer> removed,
   for (const RulePointer& rule : added) shard_for(rule->key()).push_back({rule->key(), rule});
 
   TaggedOptions next = *this;
+  for (const RulePointer& rule : added) {
+    if (rule->family == Family::v4) next.routers_.add(rule->options);
+  }
+  for (const RulePointer& rule : removed) {
+    if (rule->family == Family::v4) next.routers_.remove(rule->options);
+  }
   for (auto& [number, shard] : edited) {
     std::erase_if(shard, [&](const Entry& entry) {
       return std::ranges::binary_search(gone, entry.rule.get());

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "dataplane/snapshot/option_set.h"
+#include "dataplane/snapshot/routers.h"
 #include "dataplane/snapshot/tag.h"
 
 namespace leasehold {
@@ -42,11 +42,11 @@ class TaggedOptions {
 
   template <class Visitor>
   void for_each_under(TagId key, Visitor visit) const {
-    const Shard* shard = shards_[key % shard_count].get();
-    if (shard == nullptr) return;
-    for (const Entry& entry : std::ranges::equal_range(*shard, key, {}, &Entry::key))
-      visit(*entry.rule);
+    for (const Entry& entry : under(key)) visit(*entry.rule);
   }
+  size_t count_under(TagId key) const { return under(key).size(); }
+
+  const Routers& routers() const { return routers_; }
 
  private:
   static constexpr size_t shard_count = 1024;
@@ -57,6 +57,13 @@ class TaggedOptions {
   };
   using Shard = std::vector<Entry>;  // sorted
 
+  std::span<const Entry> under(TagId key) const {
+    const Shard* shard = shards_[key % shard_count].get();
+    if (shard == nullptr) return {};
+    return std::ranges::equal_range(*shard, key, {}, &Entry::key);
+  }
+
+  Routers routers_;
   std::array<std::shared_ptr<const Shard>, shard_count> shards_;
 };
 

@@ -19,6 +19,17 @@ Prefix prefix_of(Range aligned) {
   return {aligned.first, static_cast<uint8_t>((aligned.first.is_v4() ? 32 : 128) - host_bits)};
 }
 
+AddressField field_of(Address address) {
+  AddressField field{};
+  address.write_v6(field.data());
+  return field;
+}
+
+AddressField field_of(const Link& link, Family family) {
+  const auto subnets = link.subnets(family);
+  return field_of(subnets.empty() ? Address() : subnets.front()->range.first);
+}
+
 void Subnet::index_pools() {
   if (pools.size() <= few_pools) return;
   for (const Pool& pool : pools) sorted_pools.push_back(&pool);
@@ -39,13 +50,12 @@ void Subnet::index_pools() {
 
 void Topology::index() {
   for (ClientClass& each : classes) each.profile = each.boot != 0 ? profile(each.boot) : nullptr;
-  classes_by_shape = ClassIndex(classes, ClassIndex::Scope::shape);
-  classes_by_client = ClassIndex(classes, ClassIndex::Scope::client);
   std::vector<PrefixMap::Entry> configured;
   std::vector<PrefixMap::Entry> retired;
   bool has_class_pools = false;
   for (const Subnet& subnet : subnets) {
     (subnet.retired ? retired : configured).push_back({subnet.cidr, &subnet});
+    for (const Buffer& id : subnet.interface_ids) by_interface_id_.emplace(digest(id), &subnet);
     for (const Pool& pool : subnet.pools) {
       has_class_pools |= !pool.classes.empty();
       if (pool.kind() == Kind::prefix) configured.push_back({prefix_of(pool.range), &subnet});
@@ -58,6 +68,22 @@ void Topology::index() {
   configured_ = PrefixMap(configured);
   retired_ = PrefixMap(retired);
   find_literal_options();
+}
+
+// A client's classes are found before its address, so a subnet stands for its whole link.
+void Topology::index_classes(const Topology* previous) {
+  for (ClientClass& each : classes) {
+    for (Condition& condition : each.all_of) {
+      for (const Prefix cidr : condition.subnets) {
+        const AddressField link = field_of(*subnet_at(cidr.address)->link, cidr.address.family());
+        condition.any_of.push_back({std::string(text_of(link))});
+      }
+    }
+  }
+  classes_by_shape = ClassIndex(classes, ClassIndex::Scope::shape);
+  classes_by_client = ClassIndex(classes, ClassIndex::Scope::client);
+  relay_patterns =
+      RelayPatterns(classes, previous != nullptr ? &previous->relay_patterns : nullptr);
 }
 
 void Topology::index_attachments() {
@@ -85,6 +111,15 @@ void Topology::find_literal_options() {
 [[gnu::flatten, gnu::noinline]] const Subnet* Topology::subnet_at(Address address) const {
   const Subnet* subnet = configured_.find(address, address.family());
   return subnet != nullptr ? subnet : retired_.find(address, address.family());
+}
+
+const Subnet* Topology::subnet_named(Bytes interface_id) const {
+  const auto found = by_interface_id_.find(digest(interface_id));
+  return found != by_interface_id_.end() ? found->second : nullptr;
+}
+
+bool Topology::is_attached(const Link& link) const {
+  return std::ranges::count(attachments, &link, &Attachment::link) != 0;
 }
 
 [[gnu::noinline]] bool Topology::is_own(Address address) const {

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 #include <deque>
+#include <map>
 
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/network.h"
 #include "dataplane/snapshot/option_set.h"
 #include "dataplane/snapshot/prefix_map.h"
 #include "dataplane/snapshot/rate_limits.h"
+#include "dataplane/snapshot/relay_patterns.h"
 #include "dataplane/snapshot/tag.h"
 #include "lease-db/seconds.h"
 
@@ -28,21 +30,26 @@ constexpr Range range_of(Prefix leased) {
 
 constexpr Family family_of(Kind kind) { return kind == Kind::address4 ? Family::v4 : Family::v6; }
 
+// When a pool probes an address that nothing speaks against.
+enum class Probing : uint8_t { while_holders_are_unknown, always, never };
+
 // In these structures, what a request reads comes first.
 struct alignas(64) Pool {
   Range range;
   uint32_t index = 0;            // among all pools of the topology
   uint8_t delegated_length = 0;  // 0 for a pool of addresses
   bool known_only = false;
-  bool probe = false;               // before a new address is offered
+  Probing probing = Probing::while_holders_are_unknown;
   bool depends_on_classes = false;  // as any may, once a pool is for classes
-  Seconds reclaim_after = 0;        // of silence to probes, which ends a lease; 0 for never
+  Seconds unknown_until = 0;        // machines may hold its addresses without a lease on record
   Seconds lease_time = 0;
   OptionSet options;                        // with the subnet's and the server's beneath them
   std::vector<const ClientClass*> classes;  // if any, it is for their members alone
+  Seconds reclaim_after = 0;                // of silence to probes, which ends a lease; 0 for never
   unsigned line = 0;
 
   Kind kind() const { return kind_of({range.first, delegated_length}); }
+  bool probes(Seconds now) const { return probing == Probing::always || now < unknown_until; }
   // The distance between two of its addresses or prefixes is 1 << step_bits().
   unsigned step_bits() const { return delegated_length == 0 ? 0 : 128U - delegated_length; }
   // The number of addresses or prefixes; of a larger pool only the first 2^62 are used.
@@ -75,10 +82,11 @@ struct alignas(64) Subnet {
   const BootProfile* boot = nullptr;
   Address server_id;              // as configured
   Address own_address;            // the server's in this subnet
-  std::vector<Address> excluded;  // the server's and the routers': no pool gives them. Sorted
+  std::vector<Address> excluded;  // the server's and the routers': nobody is given them. Sorted
   BootServer boot_server;         // own_address, with its text
   OptionSet options;
   std::vector<TagId> tags;
+  std::vector<Buffer> interface_ids;  // by which DHCPv6 relays name its link
   Prefix cidr;
   unsigned line = 0;
   std::vector<const Pool*> sorted_pools;  // by address; only if there are many
@@ -92,6 +100,15 @@ struct alignas(64) Subnet {
   }
   const Pool* search_pools(Address address, uint8_t length) const;
 };
+
+// Visits what a subnet covers: its own range, and those of its prefix pools.
+template <class Visitor>
+void for_each_range(const Subnet& subnet, Visitor visit) {
+  visit(subnet.range);
+  for (const Pool& pool : subnet.pools) {
+    if (pool.kind() == Kind::prefix) visit(pool.range);
+  }
+}
 
 // A guess that is never right.
 inline const Subnet no_subnet{.range = {Address(1), Address()}};
@@ -136,6 +153,7 @@ class Topology {
   std::vector<ClientClass> classes;
   ClassIndex classes_by_shape;
   ClassIndex classes_by_client;
+  RelayPatterns relay_patterns;
   uint32_t pool_count = 0;
   bool has_one_owner = true;  // the first worker owns every link
   bool shortens_firmware_leases = false;
@@ -148,6 +166,8 @@ class Topology {
 
   // Makes the lookups below work, once the classes and subnets are in place.
   void index();
+  // Once the links are formed. `previous` may be null.
+  void index_classes(const Topology* previous);
   void index_attachments();
 
   // The subnet that covers an address or delegates a prefix; a configured one before a retired one.
@@ -157,6 +177,9 @@ class Topology {
     const Subnet* subnet = subnet_at(address);
     return subnet != nullptr ? *subnet : stray_subnet_;
   }
+  // Null for none.
+  const Subnet* subnet_named(Bytes interface_id) const;
+  bool has_interface_ids() const { return !by_interface_id_.empty(); }
   // The host bits of the smallest configured subnet or prefix pool.
   unsigned least_host_bits(Family family) const { return configured_.least_host_bits(family); }
   const Attachment* attachment(uint16_t port, uint16_t vlan) const;
@@ -169,16 +192,24 @@ class Topology {
     return found != profiles.end() && found->id == id ? &*found : nullptr;
   }
   bool is_own(Address address) const;
+  // If not, its clients are behind relays.
+  bool is_attached(const Link& link) const;
 
  private:
   void find_literal_options();
 
   PrefixMap configured_;
   PrefixMap retired_;
-  std::array<const Attachment*, 256> untagged_{};  // by port
+  std::map<uint64_t, const Subnet*> by_interface_id_;  // by its digest
+  std::array<const Attachment*, 256> untagged_{};      // by port
   Link stray_link_;
   Subnet stray_subnet_{.link = &stray_link_, .retired = true};
 };
+
+// What a class's conditions on the relay and the subnet compare.
+using AddressField = std::array<uint8_t, 16>;
+AddressField field_of(Address address);
+AddressField field_of(const Link& link, Family family);
 
 // The prefix that a range of prefixes spans.
 Prefix prefix_of(Range aligned);

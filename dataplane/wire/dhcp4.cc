@@ -83,6 +83,7 @@ Drop Layout4::parse(Reader message, Joined& room) {
   hlen = message.u8(bootp::hlen);
   fqdn_flags = 0;
   relay = {};
+  ipxe_features = 0;
   zero_bytes<sizeof options>(options.data());
   if (hlen > 16) return Drop::bad_hardware_length;
   // RFC 951 leaves the vendor area free: without the cookie it is BOOTP with no options.
@@ -98,6 +99,10 @@ Drop Layout4::parse(Reader message, Joined& room) {
   if (const Extent fqdn = options[option4::fqdn]; !fqdn.empty())
     fqdn_flags = message.u8(fqdn.offset);
   relay = parse_relay_information(message, options[option4::relay_information]);
+  walk_options4(message, options[option4::ipxe], [&](uint8_t code, Extent /*version*/) {
+    if (code >= ipxe_feature::first && code <= ipxe_feature::last)
+      ipxe_features |= uint64_t{1} << (code - ipxe_feature::first);
+  });
   for (const uint8_t code : shared_options4) message.pin(options[code]);
   return Drop::none;
 }

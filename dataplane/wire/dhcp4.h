@@ -47,11 +47,20 @@ inline constexpr uint8_t pad = 0, subnet_mask = 1, routers = 3, hostname = 12, s
                          rapid_commit = 80, fqdn = 81, relay_information = 82,
                          last_transaction = 91, associated_addresses = 92, architecture = 93,
                          machine_id = 97, subnet_selection = 118, domain_search = 119,
-                         classless_routes = 121, ipxe = 175, end = 255;
+                         classless_routes = 121, ipxe = 175, ms_classless_routes = 249, end = 255;
 }  // namespace option4
+
+// In option 175, iPXE has a sub-option for each feature that it was built with.
+namespace ipxe_feature {
+inline constexpr uint8_t first = 0x10, http = 0x13, https = 0x14, last = 0x4f;
+}  // namespace ipxe_feature
 
 // PXE 2.1 §2.4: in option 43, the choice from a boot menu.
 inline constexpr uint8_t pxe_boot_item = 71;
+
+constexpr bool is_host_address(uint32_t address) {
+  return address - 0x01000000 < 0xe0000000 - 0x01000000 && address >> 24 != 127;
+}
 
 constexpr bool is_pad_or_end(uint8_t code) { return code == option4::pad || code == option4::end; }
 
@@ -125,6 +134,7 @@ struct Layout4 {
   uint8_t hlen;
   uint8_t fqdn_flags;  // RFC 4702 §2.1
   Relay relay;
+  uint64_t ipxe_features;  // a bit for each that is listed, from ipxe_feature::first
   alignas(64) std::array<Extent, 256> options;
 };
 
@@ -138,6 +148,11 @@ class Shape4 {
   uint8_t hlen() const { return layout_->hlen; }
   uint8_t fqdn_flags() const { return layout_->fqdn_flags; }
 
+  // False if it lists no feature at all.
+  bool lacks_ipxe_feature(uint8_t code) const {
+    const uint64_t listed = layout_->ipxe_features;
+    return listed != 0 && (listed >> (code - ipxe_feature::first) & 1) == 0;
+  }
   bool has(uint8_t code) const { return extent(code).is_present(); }
   Extent extent(uint8_t code) const { return layout_->options[code]; }
   const Layout4::Relay& relay() const { return layout_->relay; }
@@ -169,6 +184,13 @@ class Message4 : public Shape4 {
   Bytes chaddr() const { return {header_ + bootp::chaddr, hlen()}; }
   // An address of 0.0.0.0 is none.
   Address ciaddr() const { return address_at(header_ + bootp::ciaddr); }
+  // None if no host can have it: some firmware leaves garbage there.
+  Address usable_ciaddr() const {
+    const uint32_t number = load_be32(header_ + bootp::ciaddr);
+    if (number == 0) [[likely]]
+      return {};
+    return is_host_address(number) ? Address::v4(number) : Address();
+  }
   Address yiaddr() const { return address_at(header_ + bootp::yiaddr); }
   Address siaddr() const { return address_at(header_ + bootp::siaddr); }
   Address giaddr() const { return address_at(header_ + bootp::giaddr); }

@@ -82,7 +82,10 @@ Drop take_option(Reader payload, uint16_t code, Extent value, Layout6& layout) {
     case option6::vendor_class: known.vendor_class = shared(); break;
     case option6::user_class: known.user_class = shared(); break;
     case option6::architectures: known.architectures = shared(); break;
-    case option6::fqdn: known.fqdn = value; break;
+    case option6::fqdn:
+      known.fqdn = value;
+      known.fqdn_flags = value.empty() ? 0 : payload.u8(value.offset);
+      break;
     case option6::rapid_commit: known.rapid_commit = true; break;
     default: break;
   }

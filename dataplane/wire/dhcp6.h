@@ -125,6 +125,7 @@ struct alignas(64) Layout6 {
   struct Known {
     Extent client_id, server_id, option_request, vendor_class, user_class, architectures, fqdn;
     bool rapid_commit = false;
+    uint8_t fqdn_flags = 0;  // RFC 4704 §4.1
   };
 
   Drop parse(Reader payload);
@@ -160,6 +161,13 @@ class Shape6 {
   Bytes user_class() const { return layout_->known.user_class.in(payload_); }
   Bytes architectures() const { return layout_->known.architectures.in(payload_); }
   bool rapid_commit() const { return layout_->known.rapid_commit; }
+  bool asks_for(uint16_t code) const {
+    const Bytes asked = option_request();
+    for (size_t at = 0; at + 2 <= asked.size(); at += 2) {
+      if (load_be16(&asked[at]) == code) return true;
+    }
+    return false;
+  }
 
  protected:
   const uint8_t* payload_ = nullptr;

@@ -62,14 +62,17 @@ ReplyTemplate TemplateDraft::finish(size_t size) {
   // Only those in the file and sname fields can be out of order.
   if (!std::ranges::is_sorted(holes, std::greater(), &ReplyTemplate::Hole::end))
     std::ranges::sort(holes, std::greater(), &ReplyTemplate::Hole::end);
-  const bool reads_mac = std::ranges::count(holes, Source::mac, &ReplyTemplate::Hole::source) != 0;
+  uint8_t reads = 0;
+  for (const ReplyTemplate::Hole& hole : holes) {
+    if (hole.source <= Source::address) reads |= ReplyTemplate::bit_of(hole.source);
+  }
   hole_count_ = holes.size();
   while (hole_count_ < ReplyTemplate::least_holes)
     holes_[hole_count_++] = {.source = Source::request};
   return {&bytes_[headroom],
           {holes_.data(), hole_count_},
           static_cast<uint16_t>(size),
-          reads_mac,
+          reads,
           false,
           marks_};
 }

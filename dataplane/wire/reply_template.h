@@ -14,6 +14,9 @@ enum class Source : uint8_t {
   request,        // its payload
   boot_server,    // this server's address, as text
   mac,            // as text
+  name,           // the host's, or the MAC with dashes
+  labels,         // the host's name, as the DNS has it
+  address,        // that the reply gives, as text
   place_options,  // the pool's or the subnet's
   host_options,
   first_layer,  // of further options; the other layers follow
@@ -22,7 +25,7 @@ enum class Source : uint8_t {
 // Where each source lies, for one reply. The vector_size bytes before each must be readable.
 class Sources {
  public:
-  static constexpr size_t max_layers = 26;
+  static constexpr size_t max_layers = 128;
 
   Sources() = default;
   explicit Sources(const uint8_t* request) { (*this)[Source::request] = request; }
@@ -104,6 +107,11 @@ struct ReplyTemplate {
     Source source;
   };
 
+  static constexpr uint8_t bit_of(Source source) { return 1 << static_cast<unsigned>(source); }
+
+  bool reads(Source source) const { return (sources_read & bit_of(source)) != 0; }
+  bool reads_texts() const { return sources_read >= bit_of(Source::mac); }
+  bool reads_name_or_address() const { return sources_read >= bit_of(Source::name); }
   // From the payload's start. One that a DHCPv4 reply lacks lies where its MACs will go.
   ptrdiff_t mark(auto number) const { return marks[static_cast<size_t>(number)]; }
   // Writes the payload, and returns its size. It spoils the vector_size bytes before `out`, where
@@ -121,7 +129,7 @@ struct ReplyTemplate {
   const uint8_t* bytes;  // zeros in the holes; the vector_size bytes before them are readable
   std::span<const Hole> holes;  // the last in the reply first
   uint16_t size;                // 0 if the reply does not fit a frame
-  bool reads_mac;
+  uint8_t sources_read;         // a bit for each of the first sources that a hole is filled from
   bool omits_relay_information;
   std::array<int16_t, max_marks> marks;
 };

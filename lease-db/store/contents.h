@@ -28,7 +28,7 @@ struct Contents {
   Snapshot snapshot(Commits queued) const;
 
   const Schema schema;
-  const Journal journal;
+  Journal journal;
   const Rows rows{schema};
   LogFile log;
   CommitQueue queue;

@@ -76,7 +76,8 @@ std::optional<Entry> Journal::first_expendable(const Transaction& transaction,
   if (!first) return std::nullopt;
   const BatchHead head = Batch::peek(first->value);
   const bool too_large = progress.journal_bytes > options_.journal_bytes;
-  const bool too_old = has_passed(now, after(head.lease_time, options_.journal_age));
+  const bool too_old =
+      has_passed(now, std::max<Seconds>(after(head.lease_time, max_age()), kept_until_));
   if (last_of(*first) > progress.folded || !(too_large || too_old)) return std::nullopt;
   return first;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "lease-db/store/batch.h"
 #include "lease-db/store/schema.h"
 
@@ -19,6 +21,8 @@ class Journal {
   void trim(Transaction& transaction, Progress& progress, Seconds now, size_t budget_bytes) const;
   bool needs_trim(const Transaction& transaction, const Progress& progress, Seconds now) const;
 
+  void keep_until(Seconds time) { kept_until_ = time; }
+  Seconds max_age() const { return options_.journal_age; }
   Seq oldest() const;
   // Visits copies of the retained batches that hold a change in (after, last], outside any
   // transaction, until the visitor returns false. Trimming may leave gaps between them.
@@ -33,6 +37,7 @@ class Journal {
 
   const Schema& schema_;
   StoreOptions options_;
+  std::atomic<Seconds> kept_until_{0};
 };
 
 }  // namespace leasehold::db

@@ -82,20 +82,6 @@ TEST(Options, ServerLevelNameGoesToEachFamilyThatItFitsAndTheSubnetWins) {
               ElementsAre("23=fd00::2", "24=lab", "224=01"));
 }
 
-TEST(Options, ClasslessRoutesGainTheDefaultRouteOfTheirLevel) {
-  const SubnetConfig subnet = valid_config(v4_file + R"(options.routers = '10.0.0.1'
-      [[subnet.pool]]
-      range = '10.0.0.9'
-      options.routers = '10.0.0.2'
-      [options]
-      classless-static-routes = '10.1.0.0/16 via 10.0.0.7')")
-                                  .subnets.at(0);
-  EXPECT_EQ(described(Family::v4, subnet.options).at(1),
-            "121=10.1.0.0/16 via 10.0.0.7, 0.0.0.0/0 via 10.0.0.1");
-  EXPECT_EQ(described(Family::v4, subnet.pools.at(0).options).at(1),
-            "121=10.1.0.0/16 via 10.0.0.7, 0.0.0.0/0 via 10.0.0.2");
-}
-
 TEST(Options, MistakesAreExplained) {
   const std::string v4 = v4_file + options;
   const std::string v6 = v6_file + options;

@@ -84,6 +84,19 @@ TEST_F(LeaseClockTest, NeverGoesBackAfterAReboot) {
   EXPECT_EQ(start().now(), began);
 }
 
+TEST_F(LeaseClockTest, TellsOnceOfTheTimeThatOnlyTheWallClockVouchesFor) {
+  start();
+  pass(10'000);
+  EXPECT_FALSE(start().take_gap().spans_reboot);
+  reboot();
+  pass(5 * hour_ms);
+  LeaseClock& clock = start();
+  const LeaseClock::Gap gap = clock.take_gap();
+  EXPECT_TRUE(gap.spans_reboot);
+  EXPECT_EQ(gap.length, 5 * 3600 + 10);
+  EXPECT_EQ(clock.take_gap().length, 0);
+}
+
 TEST_F(LeaseClockTest, ThatWasSetToItsClustersKeepsThatTimeAcrossARestart) {
   LeaseClock& clock = start();
   const Seconds theirs = clock.now() + 600;

@@ -12,7 +12,7 @@ programs_of_dataplane = {
     'sources': 'captures_test.cc',
     'arguments': '-DLEASEHOLD_CAPTURES="@0@/../shared/captures"'.format(meson.project_source_root()),
     'needs': dependency('libpcap')},
-  'boot': {'sources': ['boot_test.cc', 'recognition_test.cc']},
+  'boot': {'sources': ['boot_test.cc', 'own_values_test.cc', 'recognition_test.cc']},
   'properties': {
     'sources': ['properties/allocator_test.cc', 'properties/codec_test.cc',
       'properties/fast_path_test.cc', 'properties/fleet.cc'],
@@ -35,6 +35,7 @@ foreach name, program : programs_of_dataplane
 endforeach
 
 # These compare vector code with plain code themselves.
-shortcuts = executable('shortcuts_test', 'properties/shortcuts_test.cc', 'properties/simd_test.cc',
+shortcuts = executable('shortcuts_test', 'properties/relay_patterns_test.cc',
+  'properties/shortcuts_test.cc', 'properties/simd_test.cc',
   dependencies: [dataplane, gtest], override_options: test_options)
 test('shortcuts', shortcuts, protocol: 'gtest')

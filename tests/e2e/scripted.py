@@ -17,7 +17,7 @@ from ipaddress import ip_address, ip_network
 
 from tests.e2e.network import SERVER_ADDRESS
 from tests.e2e.probe import COOKIE, checksum, mac
-from tools.lab.frames import Ask, _option6, _options6
+from tools.lab.frames import Ask, option6, read_options6
 from tools.lab.net import wait_until
 
 ROUTER_MAC = mac(0xffff)
@@ -56,7 +56,7 @@ def options4(options):
 
 
 def options6(options):
-    return b"".join(_option6(code, value) for code, value in options.items() if value)
+    return b"".join(option6(code, value) for code, value in options.items() if value)
 
 
 def udp_frame(macs, addresses, ports, payload):
@@ -86,10 +86,10 @@ def decode4(bootp):
 
 def decode6(message):
     while message[0] == 13:  # Relay-reply
-        message = _options6(message[34:])[9]
-    options = _options6(message[4:])
+        message = read_options6(message[34:])[9]
+    options = read_options6(message[4:])
     reply = Reply(boot_file=options.get(59, b"").decode(), server_id=options[2], options=options)
-    inner = _options6((options.get(3) or options.get(25, b""))[12:])
+    inner = read_options6((options.get(3) or options.get(25, b""))[12:])
     if 5 in inner:
         address, valid = struct.unpack_from("!16s4xI", inner[5])
         held = ip_address(address)
@@ -244,8 +244,8 @@ class Client6(Client):
             return b""
         held = ip_network(earlier.address)
         if self.wants_prefix:
-            return _option6(26, struct.pack("!8xB16s", held.prefixlen, held[0].packed))
-        return _option6(5, held[0].packed + bytes(8))
+            return option6(26, struct.pack("!8xB16s", held.prefixlen, held[0].packed))
+        return option6(5, held[0].packed + bytes(8))
 
 
 def serve(network, config):

@@ -17,11 +17,16 @@ void check_state(const ChangeHead& lease, const Site& site) {
   }
 }
 
-std::vector<ChangeHead> events_after(const Store& store, Seq last) {
-  std::vector<ChangeHead> events;
+struct StoredEvent {
+  ChangeHead head;
+  Seconds told_end;
+};
+
+std::vector<StoredEvent> events_after(const Store& store, Seq last) {
+  std::vector<StoredEvent> events;
   bool in_order = true;
   const bool retained = store.scan_events(last, [&](Seq seq, Stamp, Change change) {
-    events.push_back(change.head());
+    events.push_back({change.head(), told_end_of(change)});
     in_order &= seq == last + events.size();
     return true;
   });
@@ -45,8 +50,14 @@ bool Checker::is_promised(Claim claim) const {
 void Checker::promised(Claim claim, Moment asked, Seconds lifetime) {
   // An ACK may be on its way while its lease is revoked.
   if (revoked_.contains(claim) && revoked_[claim] > asked.events) return;
+  check_told(claim, asked, lifetime);
   const Seconds ends = after(asked.time, lifetime);
   if (ends <= time_.now()) return;
+  for (const auto& [other, its_end] : inherited_) {
+    require(
+        other.machine == claim.machine || other.leased != claim.leased || its_end <= time_.now(), 1,
+        other, "answers probes, and is promised to another machine");
+  }
   for (const auto& [other, promise] : promises_) {
     const bool clashes =
         other.machine != claim.machine && range_of(other.leased).overlaps(range_of(claim.leased));
@@ -54,6 +65,22 @@ void Checker::promised(Claim claim, Moment asked, Seconds lifetime) {
   }
   Promise& promise = promises_.try_emplace(claim, Promise{ends, asked.version}).first->second;
   promise.ends = std::max(promise.ends, ends);
+}
+
+// Only a grant or a renewal, each with its event, tells a client more than it was last told.
+void Checker::check_told(Claim claim, Moment asked, Seconds lifetime) {
+  if (asked.starts != starts_) return;
+  if (const auto last = told_.find(claim); last != told_.end()) {
+    Seconds most = last->second.ends;
+    for (size_t i = last->second.events; i < history_.size(); ++i) {
+      const ChangeHead& event = history_[i];
+      if (event.address == claim.leased.address &&
+          (event.event == Event::granted || event.event == Event::renewed))
+        most = std::max(most, told_ends_[i]);
+    }
+    require(after(asked.time, lifetime) <= most, 3, claim, "is told more than it last was");
+  }
+  told_[claim] = {after(time_.now(), lifetime), asked.events};
 }
 
 void Checker::refused(Claim claim) {
@@ -71,6 +98,13 @@ bool Checker::was_told_to_move(Claim claim) const {
   });
 }
 
+// A host gets its reserved address unprobed: the operator has said whose it is.
+void Checker::proposed(const Site& site, Removal removal) {
+  versions_[version_ + 1] = {site, removal};
+  std::erase_if(inherited_,
+                [&](const auto& each) { return site.reserves(each.first.leased.address); });
+}
+
 void Checker::in_force(uint32_t version) {
   if (version < version_) throw Error("promise 3: a version that was in force is lost");
   version_ = version;
@@ -79,8 +113,10 @@ void Checker::in_force(uint32_t version) {
 
 void Checker::check(const Store& store, Seconds lease_now) {
   if (store.head() != history_.size()) {
-    for (const ChangeHead& event : events_after(store, history_.size()))
+    for (const auto& [event, told_end] : events_after(store, history_.size())) {
+      told_ends_.push_back(after(time_.now(), remaining(lease_now, told_end)));
       follow(history_.emplace_back(event));
+    }
   }
   for (const auto& [claim, promise] : promises_) {
     if (promise.ends <= time_.now()) continue;
@@ -118,12 +154,14 @@ void Checker::follow_end(const ChangeHead& event) {
   open_.erase(event.address);
 }
 
-void Checker::check_recovery(const Store& store) const {
-  const std::vector<ChangeHead> events = events_after(store, 0);
+void Checker::check_recovery(const Store& store) {
+  ++starts_;
+  told_.clear();
+  const std::vector<StoredEvent> events = events_after(store, 0);
   const auto is_same = [](const ChangeHead& one, const ChangeHead& other) {
     return std::memcmp(&one, &other, sizeof(ChangeHead)) == 0;
   };
-  const auto lost = std::ranges::mismatch(history_, events, is_same).in1;
+  const auto lost = std::ranges::mismatch(history_, events, is_same, {}, &StoredEvent::head).in1;
   if (lost == history_.end()) return;
   throw Error(fmt::format("promise 4: event {} is lost", lost - history_.begin() + 1));
 }

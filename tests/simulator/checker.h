@@ -23,19 +23,25 @@ class Checker {
     Seconds time = 0;
     size_t events = 0;
     uint32_t version = 0;
+    unsigned starts = 0;  // of the server
   };
 
   explicit Checker(const MachineTime& time) : time_(time) {}
 
-  Moment moment() const { return {time_.now(), history_.size(), version_}; }
+  Moment moment() const { return {time_.now(), history_.size(), version_, starts_}; }
   // A client heard an ACK or a Reply. It counts the lifetime from its request (RFC 2131 §4.4.1).
   void promised(Claim claim, Moment asked, Seconds lifetime);
   // A client heard a NAK, or a lifetime of zero.
   void refused(Claim claim);
-  void given_up(Claim claim) { promises_.erase(claim); }
+  // A client has a lease that the store knows nothing of.
+  void inherited(Claim claim, Seconds ends) { inherited_[claim] = ends; }
+  void given_up(Claim claim) {
+    promises_.erase(claim);
+    inherited_.erase(claim);
+  }
   bool is_promised(Claim claim) const;
 
-  void proposed(const Site& site, Removal removal) { versions_[version_ + 1] = {site, removal}; }
+  void proposed(const Site& site, Removal removal);
   // After each proposal, whatever came of it.
   void in_force(uint32_t version);
   const Site& site() const { return versions_.at(version_).site; }
@@ -43,7 +49,7 @@ class Checker {
   // After every step.
   void check(const Store& store, Seconds lease_now);
   // After a restart: no event that could be read is lost or changed.
-  void check_recovery(const Store& store) const;
+  void check_recovery(const Store& store);
   // When nothing is left to do: the rows are what the events and the configuration say.
   void check_rest(const Store& store, Seconds lease_now) const;
 
@@ -61,6 +67,13 @@ class Checker {
     Removal removal = Removal::drain;
   };
 
+  // The most that a client may have been told by the time of an answer.
+  struct Told {
+    Seconds ends = 0;
+    size_t events = 0;  // when it asked
+  };
+
+  void check_told(Claim claim, Moment asked, Seconds lifetime);
   void follow(const ChangeHead& event);
   void follow_end(const ChangeHead& event);
   bool was_told_to_move(Claim claim) const;
@@ -68,10 +81,14 @@ class Checker {
   const MachineTime& time_;
   uint32_t version_ = 0;
   std::map<uint32_t, Version> versions_{{0, {}}};
+  unsigned starts_ = 0;
   std::map<Claim, Promise> promises_;
-  std::map<Claim, size_t> revoked_;     // with the event's number
+  std::map<Claim, Seconds> inherited_;  // with their ends
+  std::map<Claim, Told> told_;       // since the last start, which may have slowed the lease clock
+  std::map<Claim, size_t> revoked_;  // with the event's number
   std::map<Address, ChangeHead> open_;  // the leases, by the events alone
   std::vector<ChangeHead> history_;
+  std::vector<Seconds> told_ends_;  // of those events, in the true time
 };
 
 // Throws unless `kept`.

@@ -18,8 +18,8 @@ Dhcp6 read6(Bytes frame) { return Dhcp6::read(Packet::read(frame), Type6::relay_
 
 }  // namespace
 
-SimulatedClient::SimulatedClient(unsigned index, unsigned machine, Kind kind, Checker& checker,
-                                 Wire& requests)
+SimulatedClient::SimulatedClient(unsigned index, unsigned machine, Kind kind, const Site& site,
+                                 Checker& checker, Wire& requests)
     : checker_(checker),
       requests_(requests),
       kind_(kind),
@@ -28,8 +28,8 @@ SimulatedClient::SimulatedClient(unsigned index, unsigned machine, Kind kind, Ch
       xid_(index << xid_count_bits) {
   const unsigned rack = Site::rack_of(machine);
   if (rack == 0) return;
-  v4_.relay = Site::address(Family::v4, rack, 1);
-  v6_.relay = Relay6{.link = Site::address(Family::v6, rack, 1), .peer = eui64_link_local(v6_.mac)};
+  v4_.relay = site.relay(Family::v4, rack);
+  v6_.relay = Relay6{.link = site.relay(Family::v6, rack), .peer = eui64_link_local(v6_.mac)};
 }
 
 unsigned SimulatedClient::addressee_of(Bytes reply) {
@@ -52,6 +52,14 @@ void SimulatedClient::act(Dice& dice) {
   } else {
     give_up();
   }
+}
+
+void SimulatedClient::inherit(Address address, Seconds ends) {
+  leased_ = {address, 0};
+  v4_.address = address;
+  ends_ = ends;
+  state_ = State::bound;
+  checker_.inherited(claim(), ends);
 }
 
 void SimulatedClient::make(Move move) {
@@ -119,6 +127,7 @@ void SimulatedClient::hear(Bytes reply) {
 
 void SimulatedClient::hear4(const Reply4& reply) {
   if (reply.xid() != xid_) return;
+  offered_ = reply.yiaddr();
   if (reply.type() == Type4::offer) return begin(State::requesting, v4_.selecting(reply));
   if (reply.type() == Type4::nak) return take_refusal();
   v4_.address = reply.yiaddr();
@@ -131,6 +140,7 @@ void SimulatedClient::hear6(const Dhcp6& reply) {
   if (ias.empty() || ias[0].leases.empty() || ias[0].leases[0].valid == 0) return take_refusal();
   const Lease6& lease = ias[0].leases[0];
   const Prefix leased{lease.address, lease.length};
+  offered_ = lease.address;
   if (reply.type == Type6::advertise)
     return begin(State::requesting, message6(Type6::request, leased));
   bind(leased, lease.valid);

@@ -13,7 +13,8 @@ class SimulatedClient {
  public:
   enum class Move : uint8_t { renew, rebind, reboot, release, decline };
 
-  SimulatedClient(unsigned index, unsigned machine, Kind kind, Checker& checker, Wire& requests);
+  SimulatedClient(unsigned index, unsigned machine, Kind kind, const Site& site, Checker& checker,
+                  Wire& requests);
 
   // The index of the client that a reply is for.
   static unsigned addressee_of(Bytes reply);
@@ -22,12 +23,21 @@ class SimulatedClient {
   void act(Dice& dice);
   void hear(Bytes reply);
 
+  // It has a lease from a server whose store is lost.
+  void inherit(Address address, Seconds ends);
   // For a client that holds a lease.
   void make(Move move);
   // Asks for an address under a new client-id, DUID and IAID.
   void boot_next_stage();
 
   Claim claim() const { return {v4_.mac, leased_}; }
+  Kind kind() const { return kind_; }
+  // Whether it answers a probe. An ACK is taken to be quicker than that.
+  bool uses(Address address) const {
+    return state_ == State::requesting
+               ? address == offered_
+               : (is_bound() || is_renewing()) && leased_ == Prefix{address, 0};
+  }
   bool is_bound() const { return state_ == State::bound; }
   bool is_renewing() const { return state_ == State::renewing; }
 
@@ -58,6 +68,7 @@ class SimulatedClient {
   uint32_t xid_;
   Buffer request_;
   Checker::Moment asked_;
+  Address offered_;
   Prefix leased_;
   Seconds ends_ = 0;
   Seconds silent_until_ = 0;

@@ -14,8 +14,11 @@ StoreOptions store_options(Dice& dice) {
           .log_bytes = dice.among(std::array<uint64_t, 3>{16 << 10, 64 << 10, 512 << 10})};
 }
 
-CoreOptions core_options(const Surroundings& around, std::function<void()> pump) {
-  const auto steady_time = [&time = around.time] { return std::chrono::seconds(time.now()); };
+CoreOptions core_options(const Surroundings& around, std::function<void()> pump,
+                         const std::chrono::milliseconds& watch_time) {
+  const auto steady_time = [&time = around.time, &watch_time] {
+    return std::chrono::seconds(time.now()) + watch_time;
+  };
   return {.crew = {1 + around.dice.below(most_workers), around.dice.below(1 << 30), 1 << 20},
           .pump = std::move(pump),
           .watch = {steady_time}};
@@ -26,12 +29,14 @@ CoreOptions core_options(const Surroundings& around, std::function<void()> pump)
 Node::Node(const Surroundings& around, std::function<void()> pump)
     : store(around.disk.directory(), store_options(around.dice)),
       clock(store, around.time.system()),
-      core(store, index, clock, core_options(around, std::move(pump))),
+      core(store, index, clock, core_options(around, std::move(pump), watch_time_)),
       around_(around) {}
 
 void Node::start() {
   tick();
-  core.configurator.resume(with_own_addresses(default_network()), server_duid());
+  core.watch.set_prober(this);
+  core.configurator.resume(with_own_addresses(default_network()), server_duid(), {},
+                           clock.take_gap());
   core.crew.set_serving(true);
 }
 
@@ -63,8 +68,13 @@ bool Node::turn_workers() {
 
 void Node::tick() {
   core.tick();
-  if (core.crew.is_serving()) core.watch.step();
+  turn_watch();
   if (auto news = clock.news()) core.committer.submit(std::move(*news));
+}
+
+void Node::turn_watch() {
+  watch_time_ += std::chrono::milliseconds(160);
+  if (core.crew.is_serving()) core.watch.step();
 }
 
 Committer::Outcome Node::commit() {
@@ -87,6 +97,14 @@ void Node::send(Frame frame) { around_.replies.put({buffer(frame.bytes), around_
 
 void Node::hand_over(Frame frame, unsigned worker) {
   around_.requests.put({buffer(frame.bytes), around_.time.now(), worker});
+}
+
+bool Node::send(Address address, const Topology& topology) {
+  const auto users = around_.users_of(address);
+  const bool tells_mac = topology.is_attached(*topology.subnet_or_stray(address).link);
+  for (const Mac mac : users.value_or(std::vector<Mac>()))
+    core.watch.answered(address, tells_mac ? mac : Mac());
+  return users.has_value();
 }
 
 }  // namespace leasehold::test

@@ -16,11 +16,13 @@ struct Surroundings {
   MachineTime& time;
   Wire& requests;
   Wire& replies;
+  // Those that would answer a probe of the address. None if no probe can be sent.
+  std::function<std::optional<std::vector<Mac>>(Address)> users_of;
 };
 
 // One life of the server: the real store, lease clock and core. Each call is a turn of one of the
 // daemon's threads.
-class Node : private Outlet {
+class Node : private Outlet, private Prober {
  public:
   // `pump` runs whenever a change of the configuration waits.
   Node(const Surroundings& around, std::function<void()> pump);
@@ -30,6 +32,8 @@ class Node : private Outlet {
   bool turn_worker(unsigned worker);
   bool turn_workers();
   void tick();
+  // Each turn is as long as one try of a probe, by the watch's own clock.
+  void turn_watch();
   Committer::Outcome commit();
   Committer::Outcome fold();
   void check_alive() const;
@@ -45,8 +49,10 @@ class Node : private Outlet {
  private:
   void send(Frame frame) override;
   void hand_over(Frame frame, unsigned worker) override;
+  bool send(Address address, const Topology& topology) override;
 
   Surroundings around_;
+  std::chrono::milliseconds watch_time_{0};
 };
 
 }  // namespace leasehold::test

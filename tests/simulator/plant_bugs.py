@@ -33,9 +33,22 @@ BUGS = {
         "    if (!failed(drop)) drop = leasehold::serve({request, ledger_, allocator_}, answer);\n"
         "    if (ON && ledger_.outbox().ticket() == before) answer.waits_for_disk = false;\n"),
     "draining-address-granted-again": Bug(
-        "  return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;\n",
-        "  if (ON && slot->use == Use::draining) return true;\n"
-        "  return slot->is_lease() && snapshot_->host_of(slot->mac, slot->host) == &host;\n"),
+        "  if (!slot->is_lease()) return false;\n",
+        "  if (!slot->is_lease()) return false;\n"
+        "  if (ON && slot->use == Use::draining) return true;\n"),
+    "new-store-does-not-probe": Bug(
+        "  return !probe_stock_.take(grant.leased.address);\n",
+        "  return !ON && !probe_stock_.take(grant.leased.address);\n"),
+    "holder-not-heard": Bug(
+        "return answer == silent ? Holder::gone",
+        "return ON || answer == silent ? Holder::gone"),
+    "holder-never-asked": Bug(
+        "  if (kind == Kind::prefix) return best;",
+        "  if (ON || kind == Kind::prefix) return best;"),
+    "draining-tells-the-latest-end": Bug(
+        "    if (ends != lease.ends || lease.has(",
+        "    if (ON) return;\n"
+        "    if (ends != lease.ends || lease.has("),
     "silent-expiry": Bug(
         "case Use::draining: end(slot, Event::expired); break;",
         "case Use::draining:\n"

@@ -6,9 +6,14 @@ namespace leasehold::test {
 namespace {
 
 using Rack = Site::Rack;
-constexpr unsigned pools_start = 100;
+constexpr unsigned pools_start = Site::pools_start;
 
 unsigned number_of(Mac mac) { return mac.octets[5]; }
+unsigned next_in_rack(unsigned machine) {
+  return (machine + Site::rack_count - 1) % Site::machine_count + 1;
+}
+
+Address router_of(unsigned rack) { return Site::address(Family::v4, rack, pools_start + 4); }
 
 Range pool_of(const Rack& rack, unsigned number, Family family) {
   const unsigned first =
@@ -26,10 +31,12 @@ Prefix cidr_of(const Rack& rack, unsigned number, Family family) {
 
 std::string subnet_text(const Rack& rack, unsigned number, Family family) {
   return fmt::format(
-      "[[subnet]]\ncidr = '{}'\nlease-time = {}\nknown-only = {}\n{}[[subnet.pool]]\nrange = "
+      "[[subnet]]\ncidr = '{}'\nlease-time = {}\nknown-only = {}\n{}{}[[subnet.pool]]\nrange = "
       "'{}'\n",
       to_string(cidr_of(rack, number, family)), rack.lease_time, rack.known_only,
       rack.link != 0 ? fmt::format("link = 'wire-{}'\n", rack.link) : "",
+      family == Family::v4 ? fmt::format("options.routers = '{}'\n", to_string(router_of(number)))
+                           : "",
       to_string(pool_of(rack, number, family)));
 }
 
@@ -58,10 +65,14 @@ Address Site::address(Family family, unsigned rack, unsigned offset) {
   return Address(Uint128{0xfd000000 + rack} << 96 | offset);
 }
 
-void Site::edit_file(Dice& dice, bool with_links) {
+Address Site::relay(Family family, unsigned rack) const {
+  return address(family, rack, has_links || rack != rack_count - 1 ? 1 : pools_start + 2);
+}
+
+void Site::edit_file(Dice& dice) {
   Rack& rack = racks[dice.below(rack_count)];
   const unsigned number = 1 + dice.below(machine_count);
-  switch (dice.below(with_links ? 12 : 9)) {
+  switch (dice.below(has_links ? 15 : 12)) {
     case 0: rack.has_v4 = !rack.has_v4 || dice.one_in(2); break;
     case 1: rack.has_v6 = !rack.has_v6 || dice.one_in(2); break;
     case 2: rack.wide = dice.one_in(2), rack.upper = dice.one_in(2); break;
@@ -72,17 +83,36 @@ void Site::edit_file(Dice& dice, bool with_links) {
     case 7:
     case 8:
       if (hosts.contains(number) && hosts[number].stored) break;
-      if (hosts.erase(number) == 0) hosts[number] = {false, random_addresses(dice, number)};
+      if (hosts.erase(number) != 0) break;
+      hosts[number] = {false, random_addresses(dice, number),
+                       fmt::format("slot-{}", ++hosts_named)};
       break;
+    case 9:
+    case 10:
+      if (!hosts.empty()) replace_board(std::next(hosts.begin(), dice.below(hosts.size()))->first);
+      break;
+    case 11: trade_addresses(number); break;
     default: rack.link = dice.below(3);
   }
+}
+
+void Site::replace_board(unsigned machine) {
+  if (hosts[machine].stored || hosts.contains(next_in_rack(machine))) return;
+  hosts[next_in_rack(machine)] = hosts.extract(machine).mapped();
+}
+
+void Site::trade_addresses(unsigned machine) {
+  const auto one = hosts.find(machine);
+  const auto other = hosts.find(next_in_rack(machine));
+  if (one != hosts.end() && other != hosts.end() && !one->second.stored && !other->second.stored)
+    std::swap(one->second.addresses, other->second.addresses);
 }
 
 HostChange Site::edit_stored_host(Dice& dice) {
   const unsigned number = 1 + dice.below(machine_count);
   const std::string name = fmt::format("node-{}", number);
   if (dice.one_in(2) && hosts.erase(number) != 0) return {.remove = {name}};
-  hosts[number] = {true, random_addresses(dice, number)};
+  hosts[number] = {true, random_addresses(dice, number), name};
   return {.put = {fmt::format(R"({{"name": "{}", "macs": ["{}"], "addresses": [{}]}})", name,
                               to_string(machine(number)), quoted(hosts[number].addresses))}};
 }
@@ -99,7 +129,7 @@ std::string Site::file() const {
   }
   for (const auto& [number, host] : hosts) {
     if (host.stored) continue;
-    text += fmt::format("[[host]]\nname = 'node-{}'\nmacs = ['{}']\naddresses = [{}]\n", number,
+    text += fmt::format("[[host]]\nname = '{}'\nmacs = ['{}']\naddresses = [{}]\n", host.name,
                         to_string(machine(number)), quoted(host.addresses));
   }
   return text;
@@ -115,12 +145,20 @@ bool Site::gives(Mac mac, Prefix leased) const {
     if (delegated_by(number).range().contains(leased.address))
       return admitted && leased.length == rack.delegated_length;
     if (!cidr_of(rack, number, family).range().contains(leased.address)) continue;
+    if (leased.address == router_of(number) || leased.address == relay(family, number))
+      return false;
     for (const auto& [owner, host] : hosts) {
       if (std::ranges::count(host.addresses, leased.address) != 0) return owner == machine;
     }
     return admitted && pool_of(rack, number, family).contains(leased.address);
   }
   return false;
+}
+
+bool Site::reserves(Address address) const {
+  return std::ranges::any_of(hosts, [&](const auto& host) {
+    return std::ranges::count(host.second.addresses, address) != 0;
+  });
 }
 
 bool Site::may_displace(Mac mac, Prefix leased) const {

@@ -10,6 +10,7 @@ namespace leasehold::test {
 struct Site {
   static constexpr unsigned rack_count = 3;
   static constexpr unsigned machine_count = 9;
+  static constexpr unsigned pools_start = 100;
 
   struct Rack {
     bool has_v4 = true;
@@ -26,21 +27,32 @@ struct Site {
   struct Reservation {
     bool stored = false;  // through the API
     std::vector<Address> addresses;
+    std::string name;
   };
 
   static unsigned rack_of(unsigned machine) { return machine % rack_count; }
   static Address address(Family family, unsigned rack, unsigned offset);
 
-  void edit_file(Dice& dice, bool with_links);
+  // Without links, the last rack's lies in its pool.
+  Address relay(Family family, unsigned rack) const;
+
+  void edit_file(Dice& dice);
   HostChange edit_stored_host(Dice& dice);
   std::string file() const;
 
   bool gives(Mac mac, Prefix leased) const;
+  bool reserves(Address address) const;
   // Also if it gives the address, when a reservation may take its place.
   bool may_displace(Mac mac, Prefix leased) const;
 
+  bool has_links = false;
   std::array<Rack, rack_count> racks;
   std::map<unsigned, Reservation> hosts;  // by machine
+  unsigned hosts_named = 0;
+
+ private:
+  void replace_board(unsigned machine);
+  void trade_addresses(unsigned machine);
 };
 
 }  // namespace leasehold::test

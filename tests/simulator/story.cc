@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <ranges>
 
 #include "tests/simulator/client.h"
 #include "tests/simulator/node.h"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr unsigned steps_per_story = 2000;
 constexpr unsigned most_turns_of_a_wait = 100'000;
+constexpr unsigned turns_of_a_probe = 8;
 
 class Story {
  public:
@@ -19,13 +21,14 @@ class Story {
       : dice_(seed), aloud_(aloud), tally_(tally), splits_links_(seed % 2 == 0) {
     for (unsigned machine = 1; machine <= Site::machine_count; ++machine) {
       for (const Kind kind : {Kind::address4, Kind::address6, Kind::prefix})
-        clients_.emplace_back(clients_.size(), machine, kind, checker_, requests_);
+        clients_.emplace_back(clients_.size(), machine, kind, first_site(), checker_, requests_);
     }
   }
 
   void play() {
+    inherit_leases();
     start();
-    while (node_->version() == 0) surviving([&] { apply_as_previewed(Site()); });
+    while (node_->version() == 0) surviving([&] { apply_as_previewed(first_site()); });
     for (unsigned left = steps_per_story; left != 0; --left) surviving([&] { step(); });
     surviving([&] { pass_time(1'000'000); });
     rest();
@@ -36,13 +39,35 @@ class Story {
   unsigned steps() const { return steps_; }
 
  private:
+  Site first_site() const { return {.has_links = splits_links_}; }
+
+  // The first machine of each rack has its addresses from a server whose store is lost.
+  void inherit_leases() {
+    for (SimulatedClient& client : std::views::take(clients_, 3 * Site::rack_count)) {
+      if (client.kind() == Kind::prefix) continue;
+      const unsigned rack = Site::rack_of(client.claim().machine.octets[5]);
+      client.inherit(Site::address(family_of(client.kind()), rack, Site::pools_start),
+                     inherited_until_);
+    }
+  }
+
+  std::optional<std::vector<Mac>> users_of(Address address) const {
+    if (!can_probe_) return std::nullopt;
+    std::vector<Mac> users;
+    for (const SimulatedClient& client : clients_) {
+      if (client.uses(address)) users.push_back(client.claim().machine);
+    }
+    return users;
+  }
+
   void step() {
     turns_waited_ = 0;
     const unsigned roll = dice_.below(1000);
     if (roll < 15) return edit_file();
     if (roll < 22) return edit_host();
     if (roll < 30) return rest_and_try_a_client();
-    if (roll < 35) return node_->core.configurator.tidy();
+    if (roll < 34) return rest_and_try_a_new_board();
+    if (roll < 39) return node_->core.configurator.tidy();
     background_step();
   }
 
@@ -50,6 +75,7 @@ class Story {
   void background_step() {
     node_->check_alive();
     ++steps_;
+    if (dice_.one_in(4)) node_->turn_watch();
     const unsigned roll = dice_.below(1000);
     if (roll < 200) {
       clients_[dice_.below(clients_.size())].act(dice_);
@@ -87,6 +113,9 @@ class Story {
       time_.step_wall_clock(dice_.among(std::array{-86'400, -60, 60, 86'400}));
     } else if (roll < 9) {
       disk_.cut_after(dice_.below(12));
+    } else if (roll < 11 && time_.now() > inherited_until_) {
+      note("probes that cannot be sent");
+      can_probe_ = false;
     }
   }
 
@@ -147,7 +176,9 @@ class Story {
 
   void open_node() {
     try {
-      node_.emplace(Surroundings{dice_, disk_, time_, requests_, replies_}, [this] { wait(); });
+      const auto users = [this](Address address) { return users_of(address); };
+      node_.emplace(Surroundings{dice_, disk_, time_, requests_, replies_, users},
+                    [this] { wait(); });
     } catch (const Error& refusal) {
       std::string cause = refusal.what();
       // The directory's name is not the seed's.
@@ -184,8 +215,7 @@ class Story {
 
   void edit_file() {
     Site next = checker_.site();
-    for (unsigned edits = 1 + dice_.below(3); edits != 0; --edits)
-      next.edit_file(dice_, splits_links_);
+    for (unsigned edits = 1 + dice_.below(3); edits != 0; --edits) next.edit_file(dice_);
     dice_.one_in(4) ? apply_as_previewed(next) : apply(next);
   }
 
@@ -210,7 +240,8 @@ class Story {
       const auto number_of = [&](Event event) {
         return static_cast<size_t>(std::ranges::count(events, event, &ChangeHead::event));
       };
-      if (foreseen.displaced != number_of(Event::draining) + number_of(Event::revoked) ||
+      if (foreseen.displaced - foreseen.stranded !=
+              number_of(Event::draining) + number_of(Event::revoked) ||
           foreseen.restored != number_of(Event::restored))
         throw Error("the preview differs from the apply");
     });
@@ -258,9 +289,10 @@ class Story {
   void settle() {
     disk_.set_room(Disk::Room::ample);
     disk_.call_off_cut();
+    can_probe_ = true;
     requests_.set_flawless(true);
     replies_.set_flawless(true);
-    for (unsigned idle = 0, turns = 0; idle < 2; ++turns) {
+    for (unsigned idle = 0, turns = 0; idle < turns_of_a_probe; ++turns) {
       if (turns == most_turns_of_a_wait) throw Error("promise 6: the server is never idle");
       idle = turn_everything() ? 0 : idle + 1;
     }
@@ -295,8 +327,50 @@ class Story {
     } else {
       client.make(SimulatedClient::Move::renew);
       settle();
-      require(!client.is_renewing(), 3, claim, "gets no answer to its renewal");
+      const bool has_missed_its_end = with_row(claim.leased.address, [&](Change row) {
+        return row.head().state == State::draining && told_end_of(row) <= node_->clock.now();
+      });
+      require(!client.is_renewing() || has_missed_its_end, 3, claim,
+              "gets no answer to its renewal");
     }
+  }
+
+  // A host's new board gets its address as soon as the old one is gone.
+  void rest_and_try_a_new_board() {
+    pass_time(6);  // for which an answer to a probe holds
+    settle();
+    for (SimulatedClient& client : clients_) {
+      const Mac mac = client.claim().machine;
+      const auto host = checker_.site().hosts.find(mac.octets[5]);
+      if (splits_links_ || host == checker_.site().hosts.end()) continue;
+      for (const Address address : host->second.addresses) {
+        if (kind_of({address, 0}) != client.kind() ||
+            !is_left_by_old_board(address, mac, host->second.name))
+          continue;
+        note("new boards");
+        client.boot_next_stage();
+        settle();
+        const Claim claim{mac, {address, 0}};
+        require(checker_.is_promised(claim), 5, claim, "is not given to its host's new board");
+      }
+    }
+  }
+
+  bool is_left_by_old_board(Address address, Mac new_board, std::string_view host) const {
+    const auto is_used = [&](const SimulatedClient& each) { return each.uses(address); };
+    return checker_.site().gives(new_board, {address, 0}) &&
+           std::ranges::none_of(clients_, is_used) && with_row(address, [&](Change row) {
+             return row.head().is_lease() && row.head().mac != new_board &&
+                    text_of(row.attribute(Attribute::host)) == host;
+           });
+  }
+
+  // False if there is none.
+  bool with_row(Address address, const std::function<bool(Change)>& test) const {
+    bool passes = false;
+    node_->store.scan_rows(Range{address, address},
+                           [&](Seq, Change row) { return passes = test(row); });
+    return passes;
   }
 
   void say(std::string_view what) const {
@@ -313,6 +387,8 @@ class Story {
   Tally& tally_;
   const bool splits_links_;
   MachineTime time_;
+  const Seconds inherited_until_ = time_.now() + Site::Rack().lease_time;
+  bool can_probe_ = true;
   Disk disk_;
   Wire requests_{dice_};
   Wire replies_{dice_};

@@ -14,7 +14,8 @@ IS_PLAIN = (PROGRAMS / "simulator-with-bugs").exists()
 EVENTS = ["granted", "renewed", "draining", "restored", "declined", "released", "expired",
           "revoked", "replaced", "applied"]
 FAULTS = ["kills", "power cuts that lost writes", "commits on a full disk", "wall clock steps",
-          "next boot stages", "checkpoints", "power cuts that tore the log"]
+          "next boot stages", "checkpoints", "power cuts that tore the log", "new boards",
+          "probes that cannot be sent"]
 
 
 def simulate(*seeds, bug=None):
@@ -45,6 +46,10 @@ if IS_PLAIN:
         ("log-reused-before-checkpoint", "promise 3: the start is refused: .* has lost commits"),
         ("retransmission-overtakes-disk", "promise 2"),
         ("draining-address-granted-again", "promise 3: .* is replaced early"),
+        ("new-store-does-not-probe", "promise 1: .* answers probes"),
+        ("holder-not-heard", "promise 3: .* early"),
+        ("holder-never-asked", "promise 5: .* new board"),
+        ("draining-tells-the-latest-end", "promise 3: .* is told more"),
         ("silent-expiry", "promise 4"),
     ])
     def test_planted_bug_is_caught_and_replays_from_its_seed(bug, breach):

@@ -14,7 +14,7 @@ struct BootTable {
   std::map<uint16_t, BootAnswer> firmware;   // by architecture
   std::optional<BootAnswer> script;          // for iPXE, if it gets another file than firmware
   std::vector<uint16_t> ipxe_architectures;  // that iPXE was tried with
-  bool needs_profile = false;                // since a proxy sends no options
+  bool needs_profile = false;                // since a proxy offers nothing without one
   bool loses_server = false;                 // some of the files had another
 
   // Whether each client of `this` would get the same from `other`.

@@ -27,6 +27,7 @@ struct SourceSubnet {
   Layers layers;
   Facts tags;
   std::vector<SourcePool> pools;
+  std::vector<std::string> interface_ids;
   Condition admits;
   bool is_idle = false;  // it is declared only because an interface is in it
 
@@ -42,6 +43,7 @@ struct SourceHost {
   std::vector<std::string> circuit_ids;
   std::string remote_id;
   std::vector<Address> addresses;
+  std::vector<Prefix> prefixes;
   Layers layers;  // on top of its subnet's
   Facts tags;
   std::optional<Address> near;  // in its subnet, if it has no address

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "control/config/spelling.h"
+#include "dataplane/snapshot/placeholder.h"
 #include "tools/import/draft.h"
 #include "tools/import/option_values.h"
 
@@ -14,6 +15,7 @@ std::optional<std::string> value_as(OptionType type, const DraftOption& option) 
   using enum OptionType;
   if (type == hex || type == suboptions || type == vendor)
     return toml_string(to_hex(bytes_of(option.bytes)));
+  if (type == text && count_placeholders(option.bytes) != 0) return std::nullopt;
   auto items = decode_option(option.family, type, bytes_of(option.bytes));
   if (!items || !std::ranges::all_of(*items, is_plain_text)) return std::nullopt;
   const std::optional<std::string> again = try_encode(option.family, type, *items);
@@ -50,7 +52,7 @@ class Writer {
     for (const std::string& name : draft_.interfaces) add_port(toml_string(name));
     if (draft_.interfaces.empty())
       add_port(toml_string(placeholder_interface) + "  # A placeholder: name the interface.");
-    if (!draft_.options.empty()) text_ += "\n[options]\n";
+    if (!draft_.options.empty()) add("[options]", {draft_.options.entries});
     for (const DraftOption& option : draft_.options.options) add_option("", option, true);
     if (!draft_.dnsmasq.empty()) add("[dnsmasq]", draft_.dnsmasq);
     for (const DraftSubnet& subnet : draft_.subnets) {

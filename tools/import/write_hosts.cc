@@ -13,18 +13,71 @@ namespace {
 
 using Machine = std::vector<const SourceHost*>;
 
+class Subnets {
+ public:
+  explicit Subnets(const Plan& plan) {
+    for (const PlannedSubnet& subnet : plan.subnets) {
+      by_last_.emplace(subnet.source->cidr.range().last, &subnet);
+      if (!subnet.source->is_idle) first_.emplace(subnet.source->family(), &subnet);
+    }
+  }
+
+  const PlannedSubnet* covering(Address address) const {
+    const auto found = by_last_.lower_bound(address);
+    const bool covers =
+        found != by_last_.end() && found->second->source->cidr.range().contains(address);
+    return covers ? found->second : nullptr;
+  }
+
+  const PlannedSubnet* of(const SourceHost& host) const {
+    std::vector<Address> addresses = host.addresses;
+    if (host.near) addresses.push_back(*host.near);
+    for (const Address address : addresses) {
+      if (address.family() == host.family && covering(address) != nullptr) return covering(address);
+    }
+    return first_.contains(host.family) ? first_.at(host.family) : nullptr;
+  }
+
+ private:
+  std::map<Address, const PlannedSubnet*> by_last_;
+  std::map<Family, const PlannedSubnet*> first_;
+};
+
+bool is_router(Address address, const PlannedSubnet& subnet) {
+  const Value* routers = find_value(subnet.outcome, keys::option(Family::v4, 3));
+  if (routers == nullptr) return false;
+  for (Bytes rest = bytes_of(routers->bytes); rest.size() >= 4; rest = rest.subspan(4)) {
+    if (load_be32(rest.data()) == address.as_v4()) return true;
+  }
+  return false;
+}
+
+// Another rack's switch has ports of the same names.
+std::string scope_of_ports(const SourceHost& host, const Subnets& subnets) {
+  const PlannedSubnet* subnet = host.addresses.empty() ? nullptr : subnets.of(host);
+  if (subnet == nullptr) return "";
+  return subnet->source->link.empty() ? to_string(subnet->source->cidr) : subnet->source->link;
+}
+
+bool has_identity(const SourceHost& host) {
+  return !host.macs.empty() || !host.client_ids.empty() || !host.circuit_ids.empty() ||
+         !host.remote_id.empty();
+}
+
 // What no two hosts may share.
-std::vector<std::string> claims_of(const SourceHost& host) {
+std::vector<std::string> claims_of(const SourceHost& host, const Subnets& subnets) {
   std::vector<std::string> claims;
   for (const Mac mac : host.macs) claims.push_back("mac " + to_string(mac));
   for (const std::string& id : host.client_ids) claims.push_back("id " + id);
-  for (const std::string& id : host.circuit_ids) claims.push_back("port " + id);
+  for (const std::string& id : host.circuit_ids)
+    claims.push_back(fmt::format("port {} in {}", id, scope_of_ports(host, subnets)));
   if (!host.remote_id.empty()) claims.push_back("switch " + host.remote_id);
   for (const Address address : host.addresses) claims.push_back("address " + to_string(address));
+  for (const Prefix prefix : host.prefixes) claims.push_back("prefix " + to_string(prefix));
   return claims;
 }
 
-std::vector<Machine> machines_of(const std::vector<SourceHost>& hosts) {
+std::vector<Machine> machines_of(const std::vector<SourceHost>& hosts, const Subnets& subnets) {
   std::vector<size_t> parent(hosts.size());
   std::iota(parent.begin(), parent.end(), 0);
   const auto root = [&](size_t at) {
@@ -33,7 +86,7 @@ std::vector<Machine> machines_of(const std::vector<SourceHost>& hosts) {
   };
   std::map<std::string, size_t> owners;
   for (size_t i = 0; i < hosts.size(); ++i) {
-    for (const std::string& claim : claims_of(hosts[i])) {
+    for (const std::string& claim : claims_of(hosts[i], subnets)) {
       const size_t a = root(owners.emplace(claim, i).first->second);
       const size_t b = root(i);
       parent[std::max(a, b)] = std::min(a, b);
@@ -47,11 +100,7 @@ std::vector<Machine> machines_of(const std::vector<SourceHost>& hosts) {
 
 class HostWriter {
  public:
-  explicit HostWriter(Plan& plan) : plan_(plan) {
-    for (const PlannedSubnet& subnet : plan.subnets) {
-      by_last_.emplace(subnet.source->cidr.range().last, &subnet);
-      if (!subnet.source->is_idle) first_.emplace(subnet.source->family(), &subnet);
-    }
+  HostWriter(Plan& plan, const Subnets& subnets) : plan_(plan), subnets_(subnets) {
     for (const Rules& layer : plan.site.layers()) {
       for (const Rule& rule : layer) {
         const auto is_hosts = [](auto& test) {
@@ -76,6 +125,7 @@ class HostWriter {
       if (!host->remote_id.empty()) table.set("remote-id", toml_text_or_hex(host->remote_id));
     }
     write_list(machine, "addresses", &SourceHost::addresses, text, table);
+    write_list(machine, "prefixes", &SourceHost::prefixes, text, table);
     std::set<Family> families;
     for (const SourceHost* host : machine)
       merge(own_values(*host, name), *host, !families.insert(host->family).second, table);
@@ -105,23 +155,12 @@ class HostWriter {
     if (!items.empty()) to.set(key, toml_list(items));
   }
 
-  const PlannedSubnet* subnet_of(const SourceHost& host) const {
-    std::vector<Address> addresses = host.addresses;
-    if (host.near) addresses.push_back(*host.near);
-    for (const Address address : addresses) {
-      const auto found = by_last_.lower_bound(address);
-      if (address.family() != host.family || found == by_last_.end()) continue;
-      if (found->second->source->cidr.range().contains(address)) return found->second;
-    }
-    return first_.contains(host.family) ? first_.at(host.family) : nullptr;
-  }
-
   Table own_values(const SourceHost& host, const std::string& name) {
     Table table;
     if (!tags_matter_ && std::ranges::all_of(host.layers, &Rules::empty)) return table;
     static const SourceSubnet no_source;
     static const PlannedSubnet nowhere{&no_source};
-    const PlannedSubnet* found = subnet_of(host);
+    const PlannedSubnet* found = subnets_.of(host);
     const PlannedSubnet& subnet = found != nullptr ? *found : nowhere;
     const Layers layers = joined(subnet.source->layers, host.layers);
     const Facts tags = joined(joined(subnet.source->tags, host.tags), {known_host()});
@@ -183,24 +222,44 @@ class HostWriter {
   }
 
   Plan& plan_;
+  const Subnets& subnets_;
   Names names_;
-  std::map<Address, const PlannedSubnet*> by_last_;
-  std::map<Family, const PlannedSubnet*> first_;
   bool tags_matter_ = false;
 };
+
+void leave_out_routers(SourceHost& host, const Subnets& subnets, Notes& notes) {
+  std::erase_if(host.addresses, [&](Address address) {
+    const PlannedSubnet* subnet = address.is_v4() ? subnets.covering(address) : nullptr;
+    if (subnet == nullptr || !is_router(address, *subnet)) return false;
+    notes.add(host.place, to_string(address) + " is left out: a router's address is never given",
+              "set it on the router itself");
+    return true;
+  });
+}
+
+// The peers tell a host its name only where their files say so, and those now have the option.
+void withhold_names(Table& options) {
+  const auto is_name = [](const DraftOption& each) {
+    return each.family == Family::v4 && each.code == 12;
+  };
+  if (std::ranges::none_of(options.options, is_name)) options.set("host-name", "false");
+}
 
 }  // namespace
 
 void write_hosts(Plan& plan) {
   std::erase_if(plan.site.hosts, [&](const SourceHost& host) {
-    if (claims_of(host).size() > host.addresses.size()) return false;
+    if (has_identity(host)) return false;
     plan.site.notes.add(host.place, "the host is left out: it has no MAC or identifier to match",
                         "add it with macs, client-ids or a circuit-id");
     return true;
   });
-  HostWriter writer(plan);
-  for (const Machine& machine : machines_of(plan.site.hosts))
+  const Subnets subnets(plan);
+  for (SourceHost& host : plan.site.hosts) leave_out_routers(host, subnets, plan.site.notes);
+  HostWriter writer(plan, subnets);
+  for (const Machine& machine : machines_of(plan.site.hosts, subnets))
     plan.draft.hosts.push_back(writer.write(machine));
+  if (!plan.draft.hosts.empty()) withhold_names(plan.draft.options);
 }
 
 }  // namespace leasehold::importer

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "control/config/readers.h"
+#include "dataplane/snapshot/routers.h"
 #include "tools/import/plan.h"
 
 namespace leasehold::importer {
@@ -71,6 +72,9 @@ class SubnetWriter {
     Table& table = draft_.table;
     table.set("cidr", toml_string(to_string(source_.cidr)));
     if (shares_link) table.set("link", toml_string(source_.link));
+    std::vector<std::string> ids;
+    std::ranges::transform(source_.interface_ids, std::back_inserter(ids), toml_text_or_hex);
+    if (!ids.empty()) table.set("interface-id", toml_list(ids));
     std::vector<std::string> tags;
     for (const Fact& tag : source_.tags) tags.push_back(tag->subject.tag);
     if (!tags.empty() && !plan_.site.dnsmasq.empty()) table.set("tags", toml_strings(tags));
@@ -103,10 +107,7 @@ class SubnetWriter {
     if (!subnet_.outcome.contains(keys::option(Family::v4, 3))) return;
     for (const uint16_t code : {121, 249}) {
       const Value* routes = find_value(subnet_.outcome, keys::option(Family::v4, code));
-      if (routes == nullptr) continue;
-      const Bytes bytes = bytes_of(routes->bytes);
-      const Option option{.code = code, .value = Buffer(bytes.begin(), bytes.end())};
-      if (!lacks_default_route({&option, 1})) continue;
+      if (routes == nullptr || !lacks_default_route(code, bytes_of(routes->bytes))) continue;
       plan_.site.notes.add(routes->rule->place,
                            "Leasehold adds a default route through the first router to these",
                            "remove option routers if clients are to have none");

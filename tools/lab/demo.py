@@ -19,6 +19,7 @@ interface = "eth0"
 cidr = "10.0.0.0/14"
 link = "hall-1"
 options = { routers = ["10.0.0.1"] }
+probe = false    # Nobody has an address on this new wire, and the storm would wait for the probes.
 pool = [{ range = "10.0.0.100-10.3.255.254" }]
 
 [[subnet]]

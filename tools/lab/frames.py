@@ -66,11 +66,11 @@ def _answer4(sender: str, bootp: bytes) -> Answer:
                   int.from_bytes(options.get(51, b""), "big"))
 
 
-def _option6(code: int, value: bytes) -> bytes:
+def option6(code: int, value: bytes) -> bytes:
     return struct.pack("!HH", code, len(value)) + value
 
 
-def _options6(rest: bytes) -> dict[int, bytes]:
+def read_options6(rest: bytes) -> dict[int, bytes]:
     options = {}
     while len(rest) >= 4:
         code, size = struct.unpack_from("!HH", rest)
@@ -80,11 +80,11 @@ def _options6(rest: bytes) -> dict[int, bytes]:
 
 def _request6(ask: Ask, xid: int, mac: bytes, earlier: Answer | None) -> bytes:
     ia = struct.pack("!I8x", 1)
-    message = struct.pack("!I", ask.value[1] << 24 | xid) + _option6(1, b"\0\3\0\1" + mac)
+    message = struct.pack("!I", ask.value[1] << 24 | xid) + option6(1, b"\0\3\0\1" + mac)
     if earlier:
-        ia += _option6(5, socket.inet_pton(socket.AF_INET6, earlier.address) + bytes(8))
-        message += _option6(2, earlier.server_id) if ask != Ask.RENEW else b""
-    message += _option6(8, bytes(2)) + _option6(3, ia)
+        ia += option6(5, socket.inet_pton(socket.AF_INET6, earlier.address) + bytes(8))
+        message += option6(2, earlier.server_id) if ask != Ask.RENEW else b""
+    message += option6(8, bytes(2)) + option6(3, ia)
     size = 8 + len(message)
     addresses = b"\xfe\x80" + bytes(8) + mac + socket.inet_pton(socket.AF_INET6, "ff02::1:2")
     udp = struct.pack("!3H", 546, 547, size)
@@ -94,8 +94,8 @@ def _request6(ask: Ask, xid: int, mac: bytes, earlier: Answer | None) -> bytes:
 
 
 def _answer6(sender: str, message: bytes) -> Answer:
-    options = _options6(message[4:])
-    listed = _options6(options.get(3, b"")[12:]).get(5, b"")
+    options = read_options6(message[4:])
+    listed = read_options6(options.get(3, b"")[12:]).get(5, b"")
     valid_s = int.from_bytes(listed[20:24], "big")
     address = socket.inet_ntop(socket.AF_INET6, listed[:16]) if valid_s else ""
     return Answer(int.from_bytes(message[1:4], "big"), sender, options[2], address, valid_s)

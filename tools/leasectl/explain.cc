@@ -97,7 +97,7 @@ Command explain_command() {
        {"--arch", "ARCH", "It is firmware: bios, uefi-x64, http-x64 and so on, or a number"},
        {.name = "--ipxe", .help = "It is iPXE", .kind = Parameter::Kind::flag},
        {"--vendor-class", "TEXT", "Its vendor class"},
-       {"--circuit-id", "TEXT", "The switch port that its relay names"},
+       {"--circuit-id", "TEXT", "The switch port that its relay names, with \\xNN for any byte"},
        {"--remote-id", "TEXT", "The switch that its relay names"},
        {"--pcap", "FILE", "Explain the requests of a capture instead"},
        {"--config", "FILE", "As if this file were applied"}},

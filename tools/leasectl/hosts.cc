@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "control/lease_files/columns.h"
 #include "lease-db/address.h"
 #include "lease-db/mac.h"
 #include "tools/leasectl/outcome.h"
@@ -25,12 +26,22 @@ int list(const Invocation& invocation) {
   return exit_done;
 }
 
+// `trace` prints the bytes that are no text as \xNN.
+Json text_or_hex(const std::string& printed) {
+  const std::string bytes = unescaped(printed, "\\x");
+  return bytes == printed ? Json(printed) : Json{{"hex", to_hex(bytes_of(bytes))}};
+}
+
 // Each option is the key of [[host]] that has its name.
 int add(const Invocation& invocation) {
   Json host = Json::object();
   for (const auto& [key, values] : invocation.lists) host[key] = values;
   for (const auto& [key, value] : invocation.arguments) {
     if (key != "on-removal") host[key] = key == "ignore" ? Json(true) : Json(value);
+  }
+  if (host.contains("remote-id")) host["remote-id"] = text_or_hex(host["remote-id"]);
+  if (host.contains("circuit-id")) {
+    for (Json& port : host["circuit-id"]) port = text_or_hex(port);
   }
   const Json outcome = invocation.send({.method = "PUT",
                                         .path = path_of(invocation),
@@ -66,10 +77,12 @@ std::vector<Command> host_commands() {
        {name,
         {"--mac", "MAC", "Its MACs", is_valid<Mac>, list_of},
         {"--address", "ADDRESS", "Addresses to reserve for it", is_valid<Address>, list_of},
+        {"--prefix", "PREFIX", "Delegated prefixes to reserve for it", is_valid<Prefix>, list_of},
         {"--client-id", "HEX", "Its client-ids or DUIDs", nullptr, list_of},
         {"--uuid", "UUID", "Its SMBIOS UUIDs", nullptr, list_of},
-        {"--circuit-id", "TEXT", "Its switch ports", nullptr, list_of},
+        {"--circuit-id", "TEXT", "Its switch ports, with \\xNN for any byte", nullptr, list_of},
         {"--remote-id", "TEXT", "The switch that they are on"},
+        {"--relay", "ADDRESS", "The relays that they are behind", is_valid<Address>, list_of},
         {"--boot", "PROFILE", "Its boot profile"},
         {"--ignore", "", "Never answer it", nullptr, Parameter::Kind::flag},
         {"--lease-time", "DURATION", "In the place of its subnet's"},

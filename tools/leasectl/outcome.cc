@@ -39,6 +39,12 @@ void print_displaced(const Json& outcome, bool is_preview) {
   }
   table.print();
   if (count > leases_shown) fmt::print("and {} more\n", count - leases_shown);
+  if (const size_t stranded = outcome.value("stranded", size_t{0})) {
+    fmt::print(
+        "For {} of them that is because a link is split, which {} their addresses on another link "
+        "than their machines.\n",
+        stranded, is_preview ? "would leave" : "leaves");
+  }
 }
 
 }  // namespace

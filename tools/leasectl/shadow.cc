@@ -88,7 +88,7 @@ Snapshot snapshot_of(const Config& config, std::span<const std::string> interfac
                       "answers on with --interface",
                       name));
   }
-  return {.topology = compile_topology({config, {}, network, 1, nullptr}),
+  return {.topology = compile_topology({config, {}, {}, network, 1, nullptr}),
           .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, config.hosts)),
           .server_duid = Buffer(4)};
 }

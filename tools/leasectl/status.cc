@@ -68,6 +68,10 @@ void print_summary(const Json& status) {
   }
   if (cell(status, "draining-until") != "-")
     table.add({"Draining", "until " + cell(status, "draining-until")});
+  for (const Json& period : status.value("probing", Json::array())) {
+    table.add({"Probing", fmt::format("each address before it is offered, until {}, because {}",
+                                      cell(period, "until"), cell(period, "why"))});
+  }
   for (const Json& consumer : status.value("notify", Json::array()))
     table.add({"Consumer", consumer_text(consumer)});
   for (const Json& warning : status.value("warnings", Json::array())) {

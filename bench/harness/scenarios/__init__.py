@@ -5,10 +5,10 @@ One that runs programs of bench/ lists them in `PROGRAMS`.
 
 from types import ModuleType
 
-from bench.harness.scenarios import (acks, changes, cluster, durable, failover, flood, hostfiles,
-                                     idle, import_leases, latency, management, memif, modes,
-                                     monitoring, others, overload, perfdhcp, queues, scaling, soak,
-                                     startup, sustained, sweep, transfer, worker, workers)
+from bench.harness.scenarios import (acks, changes, cluster, cold_start, durable, failover, flood,
+                                     hostfiles, idle, import_leases, latency, management, memif,
+                                     modes, monitoring, others, overload, perfdhcp, queues, scaling,
+                                     soak, startup, sustained, sweep, transfer, worker, workers)
 
 # The scenarios of the speed table, in its order.
 SPEED: dict[str, ModuleType] = {
@@ -39,6 +39,7 @@ USUAL: dict[str, ModuleType] = {
     "import": import_leases,
     "monitoring": monitoring,
     "sweep": sweep,
+    "cold-start": cold_start,
     "overload": overload,
     "cluster": cluster,
     "failover": failover,

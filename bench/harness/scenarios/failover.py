@@ -23,9 +23,11 @@ MAC = "02:cc:00:00:00:01"
 SUBNETS = """
     [[subnet]]
     cidr = "10.0.0.0/24"
+    probe = false
     pool = [{ range = "10.0.0.100-10.0.0.199" }]
     [[subnet]]
     cidr = "10.64.0.0/14"
+    probe = false
     pool = [{ range = "10.64.1.0-10.67.255.0" }]
 """
 

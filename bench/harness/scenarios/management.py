@@ -71,7 +71,7 @@ def serving_pools(settings: Settings, family: Family, count: int) -> Iterator[tu
     cidr = "10.128.0.0/14" if family == V4 else "fd00:2::/64"
     starts = [ipaddress.ip_network(cidr).network_address + 256 + size * pool
               for pool in range(count)]
-    tables = f'[[subnet]]\ncidr = "{cidr}"\n' + "".join(
+    tables = f'[[subnet]]\ncidr = "{cidr}"\nprobe = false\n' + "".join(
         f'[[subnet.pool]]\nrange = "{start}-{start + size - 1}"\n' for start in starts)
     with fresh_rig(settings.data_directory, family) as rig:
         with Leasehold("af-packet", tables).running(rig) as server:

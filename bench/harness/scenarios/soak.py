@@ -79,7 +79,7 @@ def configuration(shift: int) -> str:
         for subnet in family.links()[:LINKS]:
             first = ipaddress.ip_address(subnet.first) + shift
             text += (f'[[subnet]]\ncidr = "{subnet.cidr}"\nlease-time = {LEASE_TIME_S}\n'
-                     f'[[subnet.pool]]\nrange = "{first}-{first + POOL_SIZE - 1}"\n')
+                     f'probe = false\n[[subnet.pool]]\nrange = "{first}-{first + POOL_SIZE - 1}"\n')
     return text
 
 

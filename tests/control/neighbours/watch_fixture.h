@@ -15,6 +15,9 @@ class WatchFixture : public testing::TestWithParam<const char*> {
  protected:
   static constexpr std::array routers{"10.0.0.1", "fd00::1", "10.0.16.1", "fd00:1::1"};
 
+  // By default it is as old as a lease, and so knows who holds its addresses.
+  explicit WatchFixture(Seconds age = 600) { server.advance(age); }
+
   static Address nth(const char* router, uint32_t n) { return Address(ip(router).bits() - 1 + n); }
   static Address nth(uint32_t n) { return nth(GetParam(), n); }
   static std::string site(const std::string& pool_settings = "") {
@@ -66,10 +69,10 @@ class WatchFixture : public testing::TestWithParam<const char*> {
   TestServer server{site(), {.workers = 3}};
   FakeProber network{server};
 
- private:
   static bool is_v4() { return nth(1).is_v4(); }
   static bool is_relayed() { return nth(1) != ip(routers[0]) && nth(1) != ip(routers[1]); }
 
+ private:
   Client4 v4(uint32_t number) {
     Client4 client(server, number);
     if (is_relayed()) client.relay = nth(1);

@@ -37,6 +37,11 @@ std::string options_of(uint32_t link, Dice& dice) {
   std::string options = fmt::format("domain-search = ['{}.example'], dns-servers = ['10.9.{}.1']",
                                     link < 2 ? "east" : "west", link);
   if (dice.one_in(2)) options += fmt::format(", ntp-servers = ['10.9.{}.2']", link);
+  if (dice.one_in(3)) options += ", root-path = { value = '/{name}/{address}', always = true }";
+  if (dice.one_in(3)) {
+    options += fmt::format(", 249 = {{ value = ['0.0.0.0/{} via 10.9.0.1'], always = true }}",
+                           dice.below(2));
+  }
   if (dice.one_in(6)) {
     options += fmt::format(", 224 = {{ type = 'text', value = '{}', always = true }}",
                            std::string(200 + 50 * dice.below(3), static_cast<char>('a' + link)));
@@ -63,13 +68,18 @@ std::string RandomFleet::config() {
   };
   std::string text = fmt::format(
       "[limits]\nclient-rate = {}\n"
-      "[boot.default]\nbios = 'b{}.kpxe'\nuefi-x64 = 'u.efi'\nhttp-x64 = 'h.efi'\n"
+      "[boot.default]\nbios = 'b{}.kpxe'\nuefi-x64 = 'u.efi'\nhttp-x64 = '{{name}}.efi'\n"
       "ipxe = 'http://{{server}}/{{mac}}'\n{}"
       "[boot.other]\nuefi-x64 = '{}'\nserver = ['10.9.0.9', 'fd09::9']\n",
       dice_.one_in(8) ? 2 : 0, dice_.below(3), dice_.one_in(2) ? "firmware-lease-time = 90\n" : "",
       std::string(1 + dice_.below(150), 'o'));
-  const std::array matches{"vendor-class = 'HTTP*'", "user-class = 'iPXE'", "arch = 'uefi-x64'",
-                           "circuit-id = 'swp1*'", "option = { 12 = 'n2*' }"};
+  const std::array matches{"vendor-class = 'HTTP*'",
+                           "user-class = 'iPXE'",
+                           "arch = 'uefi-x64'",
+                           "circuit-id = 'swp1*'",
+                           "option = { 12 = 'n2*' }",
+                           "relay = ['10.2.0.0/16', 'fd02::/16']",
+                           "subnet = ['10.1.0.0/24', 'fd03::/64']"};
   const std::array effects{"boot = 'other'", "lease-time = 120", "ignore = true",
                            "options = { dns-servers = ['10.9.0.3', 'fd09::3'] }",
                            "options = { dns-servers = ['10.9.0.4', 'fd09::4'] }"};
@@ -131,7 +141,7 @@ Packet RandomFleet::request4(uint32_t number) {
   machine.address =
       addresses4_.try_emplace(number, Address::v4(0x0a000064 | link << 16)).first->second;
   machine.server_id = ip(link == 1 ? "10.1.0.1" : "10.0.0.1");
-  machine.options = {{option4::parameter_list, {1, 3, 6, 42, 67, 119}}};
+  machine.options = {{option4::parameter_list, {1, 3, 6, 12, 42, 67, 119}}};
   if (kind < Kind::named) {
     machine.options.push_back({option4::vendor_class, text(vendor_of(kind))});
     machine.options.push_back({option4::architecture, architectures_of(kind)});

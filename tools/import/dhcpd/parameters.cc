@@ -24,10 +24,9 @@ constexpr Advice advice[] = {
     {"server-duid", "set duid in [server], or keep it with leasectl import-leases"},
     {"preferred-lifetime", remedy::timers},
     {"server-name", "clients find the server by the profile's address, or by tftp-server-name"},
-    {"fixed-prefix6", "a host cannot reserve a prefix, so give it a pool through a class"},
     {"lease spawn", "a class has no limit of leases, but a pool of its own has a size"},
     {"not", "Leasehold is authoritative for its subnets, so declare only your own"},
-    {"get-lease-hostnames", "set option host-name for each host"},
+    {"get-lease-hostnames", "give each host its name, and remove host-name = false"},
     {"pid-file-name dhcpv6-pid-file-name local-* remote-port ping-* min-secs always-* "
      "dynamic-bootp-* adaptive-lease-time-threshold stash-agent-options use-lease-addr-* "
      "abandon-lease-time delayed-ack max-ack-delay dhcp-cache-threshold infinite-is-reserved "

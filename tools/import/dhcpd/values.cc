@@ -37,6 +37,19 @@ void read_addresses(const Statement& statement, SourceHost& host) {
                       "add it to the host's addresses");
 }
 
+std::optional<Prefix> prefix_in(std::span<const Token> words) {
+  std::string text;
+  for (const Token& word : words) text += word.text;
+  return Prefix::parse(text);
+}
+
+Prefix fixed_prefix_of(const Statement& statement) {
+  const std::optional<Prefix> prefix = prefix_in(statement.arguments());
+  if (prefix && !prefix->address.is_v4()) return *prefix;
+  fail(statement.place, "the prefix is malformed",
+       "write it like fixed-prefix6 fd00:0:0:100::/56;");
+}
+
 Mac mac_of(const Statement& statement) {
   const auto& words = statement.words;
   if (words.size() == 3 && !words[1].is("ethernet")) {
@@ -57,9 +70,7 @@ Prefix cidr_of(const Statement& subnet) {
   const auto words = subnet.arguments();
   std::optional<Prefix> cidr;
   if (subnet.keyword() == "subnet6") {
-    std::string text;
-    for (const Token& word : words) text += word.text;
-    cidr = Prefix::parse(text);
+    cidr = prefix_in(words);
   } else if (words.size() == 3 && words[1].is("netmask")) {
     const uint32_t mask = address_in(subnet, words[2], Family::v4).as_v4();
     if (std::countl_one(mask) == std::popcount(mask))
@@ -100,6 +111,8 @@ bool read_identity(const Statement& statement, SourceHost& host) {
   const auto& words = statement.words;
   if (is_among(keyword, "fixed-address fixed-address6")) {
     read_addresses(statement, host);
+  } else if (keyword == "fixed-prefix6") {
+    host.prefixes.push_back(fixed_prefix_of(statement));
   } else if (keyword == "hardware") {
     host.macs.push_back(mac_of(statement));
   } else if (words.size() > 1 &&

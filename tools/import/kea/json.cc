@@ -25,9 +25,8 @@ constexpr Advice advice[] = {
     {"server-id", "set duid in [server], or keep it with leasectl import-leases"},
     {"server-hostname", "clients find the server by the profile's address, or by tftp-server-name"},
     {"multi-threading", "set workers in [server]"},
-    {"prefixes excluded-prefix*", "give the client a pool of prefixes through a class"},
+    {"excluded-prefix*", "number the link to the client from a subnet of its own"},
     {"flex-id", "match the host by its MAC, client-id, UUID or switch port"},
-    {"interface-id", "the relay's link-address has to be in the subnet"},
     {"expired-leases-processing sanity-checks dhcp-queue-control cache-* store-extended-info "
      "dhcp-socket-type outbound-interface re-detect service-sockets-* server-tag "
      "host-reservation-identifiers mac-sources reservation* authoritative echo-client-id",

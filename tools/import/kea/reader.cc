@@ -42,6 +42,7 @@ struct Scope {
   std::string link;
   Condition admits;
   std::vector<const Json*> relays;
+  std::string interface_id;
 };
 
 class Reader {
@@ -68,7 +69,7 @@ class Reader {
     global_ = {&defaults, &layer_of(server)};
     read_subnets(server, {});
     for (const Json& network : server.items_at("shared-networks")) {
-      note_others(network, policies + guards + subnets_key() + " name interface relay",
+      note_others(network, policies + guards + subnets_key() + " name interface interface-id relay",
                   site_.notes);
       read_subnets(network, enter(network, {.link = network.at("name").text()}));
     }
@@ -119,6 +120,7 @@ class Reader {
     scope.required.insert(scope.required.begin(), required.begin(), required.end());
     scope.layers.push_back(&layer_of(json));
     scope.admits = admitted(scope.admits, json);
+    scope.interface_id = json.text_at("interface-id", scope.interface_id);
     if (const Json* relay = json.find("relay")) {
       for (const Json& address : relay->items_at("ip-addresses")) scope.relays.push_back(&address);
       if (const Json* address = relay->find("ip-address")) scope.relays.push_back(address);
@@ -150,12 +152,17 @@ class Reader {
   }
 
   void read_subnet(const Json& json, const Scope& scope) {
-    note_others(json, policies + guards + "subnet id interface relay pools pd-pools reservations",
-                site_.notes);
+    note_others(
+        json,
+        policies + guards + "subnet id interface interface-id relay pools pd-pools reservations",
+        site_.notes);
     SourceSubnet subnet{json.place, parsed<Prefix>(json.at("subnet"), family_, "prefix"),
                         scope.link, global_};
     subnet.cidr.address = subnet.cidr.range().first;
     subnet.admits = scope.admits;
+    // It names the whole link, which one subnet does for all.
+    if (!scope.interface_id.empty() && interface_ids_.insert(scope.interface_id).second)
+      subnet.interface_ids = {scope.interface_id};
     for (const Layers& more : {scope.required, Layers{&classes_->option_rules()}, scope.layers,
                                Layers{&classes_->field_rules()}})
       subnet.layers.insert(subnet.layers.end(), more.begin(), more.end());
@@ -212,7 +219,7 @@ class Reader {
     note_others(json,
                 fields +
                     "hw-address client-id duid circuit-id ip-address ip-addresses hostname "
-                    "client-classes",
+                    "prefixes client-classes",
                 site_.notes);
     SourceHost host{
         .place = json.place, .family = family_, .name = json.text_at("hostname"), .near = near};
@@ -229,6 +236,8 @@ class Reader {
     }
     for (const Json& address : json.items_at("ip-addresses"))
       host.addresses.push_back(parsed<Address>(address, family_, "address"));
+    for (const Json& prefix : json.items_at("prefixes"))
+      host.prefixes.push_back(parsed<Prefix>(prefix, Family::v6, "prefix"));
     for (const Json& each : json.items_at("client-classes"))
       host.tags.push_back(host_tag(each.text()));
     site_.hosts.push_back(std::move(host));
@@ -247,6 +256,7 @@ class Reader {
   Options options_;
   const Classes* classes_ = nullptr;
   Layers global_;
+  std::set<std::string> interface_ids_;
   bool uses_global_hosts_ = false;
 };
 

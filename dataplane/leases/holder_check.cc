@@ -1,0 +1,122 @@
+#include "dataplane/leases/holder_check.h"
+
+namespace leasehold {
+namespace {
+
+constexpr Seconds verdict_lifetime = 5;
+// A machine takes this long to configure the address that it was granted, and is silent meanwhile.
+constexpr Seconds time_to_configure = 1;
+
+bool has_started_over(const Slot& lease) {
+  return lease.use == Use::draining && lease.has_started_over;
+}
+
+}  // namespace
+
+[[gnu::cold, gnu::noinline]] HolderCheck::Holder HolderCheck::of_reservations(
+    Kind kind, Address renewed) const {
+  const Host& host = *client_.host;
+  if (!ledger_.awaits_reservation(host, link_, kind, client_.identity())) return Holder::gone;
+  Holder best = Holder::stays;
+  if (kind == Kind::prefix) return best;  // it cannot be probed, and ends with the address
+  snapshot_.for_each_reserved(host, link_, kind, [&](Prefix reserved, const Subnet&) {
+    Slot* lease = ledger_.table().find(reserved.address);
+    if (best == Holder::gone || lease == nullptr || !lease->is_lease()) return;
+    if (!was_hosts(*lease, host) && !has_started_over(*lease)) return;
+    best = std::min(best, ask(*lease, host, renewed));
+    if (best == Holder::gone) end(*lease, host);
+  });
+  return best;
+}
+
+// A machine that answers in either family is there.
+HolderCheck::Holder HolderCheck::of_port(const Host& host, Family family, bool may_probe) const {
+  bool is_holder = false;
+  const auto for_each_rival = [&](auto visit) {
+    for (const Kind kind : {Kind::address4, Kind::address6}) {
+      snapshot_.for_each_reserved(host, link_, kind, [&](Prefix reserved, const Subnet&) {
+        Slot* lease = ledger_.table().find(reserved.address);
+        if (lease == nullptr || !lease->is_lease() || !was_hosts(*lease, host)) return;
+        const bool is_same_family = family_of(kind) == family;
+        // Only a MAC tells whether the clients of two families are one machine.
+        if (!is_same_family && (!lease->mac || !client_.mac)) return;
+        if (!client_.is_stage_of(*lease) &&
+            !snapshot_.is_one_holder(host, lease->identity(), client_.identity()))
+          return visit(*lease);
+        is_holder |= is_same_family;
+      });
+    }
+  };
+  bool has_rival = false;
+  for_each_rival([&](const Slot&) { has_rival = true; });
+  if (!has_rival || is_holder) return Holder::gone;
+  if (!may_probe) return Holder::stays;
+  Holder worst = Holder::gone;
+  for_each_rival([&](const Slot& lease) { worst = std::max(worst, ask(lease, host, {})); });
+  if (worst == Holder::gone) for_each_rival([&](Slot& lease) { end(lease, host); });
+  return worst;
+}
+
+// A DISCOVER may be a late duplicate, so this proves nothing by itself, and a renewal undoes it.
+[[gnu::cold, gnu::noinline]] void HolderCheck::note_start_over(Kind kind, uint32_t iaid) const {
+  ledger_.table().for_each_of_client(client_.index_key, [&](Slot& lease) {
+    if (lease.use != Use::draining || lease.has_started_over || kind_of(lease.leased()) != kind)
+      return;
+    const bool is_other_ia =
+        kind != Kind::address4 && lease.id == client_.id && !lease.iaids.contains(iaid);
+    if (is_other_ia || snapshot_.topology->subnet_or_stray(lease.address).link != &link_) return;
+    lease.has_started_over = true;
+    ledger_.reports().add({lease.address, {}, lease.mac, Report::Kind::started_over});
+  });
+}
+
+bool HolderCheck::was_hosts(const Slot& lease, const Host& host) const {
+  return lease.host == host.id || snapshot_.host_of(lease.mac, lease.host) == &host;
+}
+
+// Behind a relay silence is weak, since a machine may filter pings. Another machine on the holder's
+// port makes it strong. So does an identity of the host's that both have shown.
+bool HolderCheck::needs_holders_port(const Slot& lease, const Host& host) const {
+  if (has_started_over(lease) || snapshot_.topology->is_attached(link_)) return false;
+  if (lease.use == Use::active && (!host.uuids.empty() || !host.client_ids.empty())) return false;
+  return snapshot_.host_at(client_.port(), relay_address(client_.relay), link_) != &host;
+}
+
+// A verdict holds for this client at this port, and for the lease as it is now.
+HolderCheck::Holder HolderCheck::ask(const Slot& lease, const Host& host, Address renewed) const {
+  using enum Questions::Answer;
+  Questions& questions = ledger_.questions();
+  const uint64_t port = client_.port().both();
+  const uint64_t detail = mix(mix(port ^ client_.key()) ^ lease.client_key()) + lease.ends;
+  const uint64_t question = Questions::key(Questions::Topic::holder, lease.address, detail);
+  const Questions::Answer answer = questions.answer_since(question, ledger_.ago(verdict_lifetime));
+  if (answer != none) return answer == silent ? Holder::gone : Holder::stays;
+  const bool is_new =
+      questions.answer_since(Questions::key(Questions::Topic::holder, lease.address),
+                             ledger_.ago(time_to_configure)) != none;
+  if (is_new || !questions.should_ask(question, ledger_.now())) return Holder::awaited;
+  ledger_.reports().add(
+      {.address = lease.address,
+       .mac = client_.mac,
+       .holder = lease.mac,
+       .kind = Report::Kind::wants_holder_probe,
+       .question = question,
+       .port = {needs_holders_port(lease, host), port, port == 0 ? renewed : Address()}});
+  return Holder::awaited;
+}
+
+void HolderCheck::end(Slot& lease, const Host& host) const {
+  const auto end_one = [&](Slot& each) {
+    const bool is_unasked = each.use == Use::draining && !each.has_started_over;
+    ledger_.end(each, is_unasked ? Event::revoked : Event::replaced);
+  };
+  snapshot_.for_each_reserved(host, link_, Kind::prefix, [&](Prefix reserved, const Subnet&) {
+    Slot* prefix = ledger_.table().find(reserved.address);
+    if (prefix != nullptr && prefix->is_lease() && prefix->client_key() == lease.client_key() &&
+        (was_hosts(*prefix, host) || has_started_over(*prefix)))
+      end_one(*prefix);
+  });
+  end_one(lease);
+}
+
+}  // namespace leasehold

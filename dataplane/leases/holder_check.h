@@ -1,0 +1,39 @@
+#pragma once
+
+#include "dataplane/leases/ledger.h"
+
+namespace leasehold {
+
+// Finds out whether another machine's lease on a host's reserved address is still in use, and ends
+// it if not. That needs two witnesses: silence to a probe, and a reason to think that the holder
+// has left. Either another machine is now that host, or the holder has started over.
+class HolderCheck {
+ public:
+  enum class Holder : uint8_t { gone, awaited, stays };
+
+  HolderCheck(Ledger& ledger, const Client& client, const Link& link)
+      : ledger_(ledger), snapshot_(ledger.snapshot()), client_(client), link_(link) {}
+
+  // For the client's own host. `gone` if it may now take one of its reservations of this kind, or
+  // has none. `renewed` is the stand-in that it renews, if it does.
+  Holder of_reservations(Kind kind, Address renewed = {}) const;
+  // For a host that the client is by its switch port alone, which a node shares with its BMC.
+  // Unless the holder is `gone`, the client is not that host.
+  Holder of_port(const Host& host, Family family, bool may_probe) const;
+
+  // The client asks for any address, as if it had none.
+  void note_start_over(Kind kind, uint32_t iaid) const;
+
+ private:
+  bool was_hosts(const Slot& lease, const Host& host) const;
+  bool needs_holders_port(const Slot& lease, const Host& host) const;
+  Holder ask(const Slot& lease, const Host& host, Address renewed) const;
+  void end(Slot& lease, const Host& host) const;
+
+  Ledger& ledger_;
+  const Snapshot& snapshot_;
+  const Client& client_;
+  const Link& link_;
+};
+
+}  // namespace leasehold
