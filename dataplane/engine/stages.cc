@@ -288,8 +288,9 @@ Engine::Burst Engine::write(Burst burst) {
     if (borrows) pending.carrier = std::exchange(spent, pending.frame);
     return true;
   });
+  // A reply with {address} takes two templates.
   statistics_.fast_path[static_cast<size_t>(family)] +=
-      count - (writer_.templates_written() - written_before);
+      count - std::min<uint64_t>(count, writer_.templates_written() - written_before);
   if (spent != &spare) {
     Pending& first = *burst.front();
     const auto headers = static_cast<size_t>(first.payload - room.data());

@@ -134,6 +134,13 @@ class Server6 : Exchange {
     if (ia_count_ > 1) wanted.others = &describe_others(number, granted, others);
 
     Grant& grant = grant_of(number);
+    if (wanted.hint.address && ledger.table().counts()[Use::draining] != 0) [[unlikely]] {
+      // A choice that waits for a probe would make an offer, and so pass for advertised next time.
+      grant.set(wanted.hint, ledger.snapshot().place(wanted.hint),
+                ledger.table().find(wanted.hint.address));
+      if (!was_advertised(grant, wanted.hint) && Server6(*this).keeps_draining_lease(number))
+        return Drop::none;
+    }
     const bool starts_over = message().type() == Type6::solicit;
     if (const Drop drop = Exchange::choose(wanted, starts_over, grant); failed(drop)) {
       add_status(number, refusal_for(ia));

@@ -19,7 +19,8 @@ std::string some_link(uint32_t link, Dice& dice) {
   const unsigned first = 100 + dice.below(3);
   std::string text = subnet(fmt::format("10.0.{}.0/24", link + 1),
                             fmt::format("options.routers = '10.0.{}.{}'\n{}", link + 1,
-                                        first + dice.below(9), dice.one_in(8) ? "link = 'a'" : ""));
+                                        dice.among(std::array{100, 105, 106, 107, 108}),
+                                        dice.one_in(8) ? "link = 'a'" : ""));
   text += pool(fmt::format("10.0.{0}.{1}-10.0.{0}.{2}", link + 1, first, first + 5), known_only());
   text += subnet(fmt::format("fd00:{}::/64", link + 1));
   return text + fmt::format("[[subnet.pool]]\nprefix = 'fd77:{}::/52'\ndelegated-length = {}\n{}\n",

@@ -230,11 +230,13 @@ TEST_P(Draining, HostTakesAPoolAddressWhileItsOwnDrains) {
   server.apply(direct() + reserving(2, a.address));
   const Address meanwhile = b.acquire();
   EXPECT_NE(meanwhile, a.address);
-  server.advance(300);
-  EXPECT_EQ(time_in(b.renew()), 600);
-  EXPECT_EQ(time_in(a.renew()), 300);
-  server.advance(301);
-  EXPECT_EQ(time_in(b.renew()), 299);
+  for (int renewal = 0; renewal < 11; ++renewal) {
+    server.advance(50);
+    EXPECT_EQ(time_in(b.renew()), 60);
+  }
+  EXPECT_EQ(time_in(a.renew()), 50);
+  server.advance(51);
+  EXPECT_EQ(time_in(b.renew()), 9);
   EXPECT_EQ(b.acquire(), a.address);
   EXPECT_EQ(server.events_for(meanwhile).back(), replaced);
 }

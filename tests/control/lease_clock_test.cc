@@ -93,7 +93,7 @@ TEST_F(LeaseClockTest, TellsOnceOfTheTimeThatOnlyTheWallClockVouchesFor) {
   LeaseClock& clock = start();
   const LeaseClock::Gap gap = clock.take_gap();
   EXPECT_TRUE(gap.spans_reboot);
-  EXPECT_EQ(gap.length, 5 * 3600 + 10);
+  EXPECT_EQ(gap.length, 5 * 3600);
   EXPECT_EQ(clock.take_gap().length, 0);
 }
 

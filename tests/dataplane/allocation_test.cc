@@ -153,7 +153,7 @@ TEST_F(Allocation, MaxLeasesBoundsASubnet) {
 
 TEST_F(Allocation, MemoryFollowsTheLeasesAndTheTableGrowsPastSeveralChunks) {
   constexpr uint32_t machines = 2 * Chunk::slot_count + 5000;
-  server.apply(subnet("10.0.0.0/8", "rapid-commit = true") + pool("10.0.0.0/8"));
+  server.apply(subnet("10.0.0.0/8", "rapid-commit = true\nprobe = false") + pool("10.0.0.0/8"));
   const Request4 rapid = a.discover().with(80, Buffer());
   EXPECT_EQ(crowd(rapid, 1, 1000), 1000U);
   EXPECT_EQ(chunks(), 1U);

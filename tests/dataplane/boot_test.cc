@@ -90,7 +90,7 @@ TEST_F(Boot4, Rule62HttpBootGetsAUrlAndItsVendorClassUnasked) {
 }
 
 TEST_F(Boot4, Rule63AnOldRomFindsTheNameInTheHeaderAndAZeroBehindOption67) {
-  const Reply4 reply = offer({{55, {67, 1}}});
+  const Reply4 reply = offer({{55, {67, 1}}, {60, text("PXEClient")}});
   EXPECT_EQ(file_of(reply), "undionly.kpxe");
   EXPECT_EQ(reply.siaddr(), at(1));
   EXPECT_FALSE(

@@ -29,7 +29,7 @@ class BorrowedBuffers : public testing::Test {
   }
 
   TestServer server{
-      "[[subnet]]\ncidr = '10.0.0.0/16'\nrapid-commit = true\n"
+      "[[subnet]]\ncidr = '10.0.0.0/16'\nrapid-commit = true\nprobe = false\n"
       "[[subnet.pool]]\nrange = '10.0.16.0/20'\n",
       {.queue_bytes = 4 << 20, .lends_buffers = true}};
 };

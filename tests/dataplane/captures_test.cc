@@ -101,8 +101,9 @@ class Site {
   std::string config() const {
     std::string text = "[boot.default]\nbios = 'loader'\nuefi-x64 = 'loader'\n";
     for (const auto& [subnet, address] : pools_) {
-      text += "[[subnet]]\ncidr = '" + to_string(subnet) + "'\nrapid-commit = true\n" +
-              "[[subnet.pool]]\nrange = '" + to_string(address) + "'\n";
+      text += "[[subnet]]\ncidr = '" + to_string(subnet) +
+              "'\nrapid-commit = true\nprobe = false\n" + "[[subnet.pool]]\nrange = '" +
+              to_string(address) + "'\n";
       if (delegated.address && subnet == direct_.at(Family::v6)) {
         text += "[[subnet.pool]]\nprefix = '" + to_string(delegated) +
                 "'\ndelegated-length = " + std::to_string(delegated.length) + "\n";
@@ -194,7 +195,9 @@ class Replay {
     if (request.to.port == 4011) return check_boot_service(request);
     if (request.to.port != 67) return expect_silence(Drop::not_dhcp);
     if (Captured::is_impossible(request.giaddr())) return expect_silence(Drop::bad_relay);
-    if (Captured::is_impossible(request.ciaddr())) return expect_silence(Drop::bad_request_state);
+    // With a ciaddr that counts as none, its hardware address is all that could name a client.
+    if (Captured::is_impossible(request.ciaddr()) && request.type4() != Type4::leasequery)
+      return expect_silence(Drop::no_identity);
     const Address subject = request.subject4();
     switch (request.type4()) {
       case Type4::discover: return check_discover(request);

@@ -194,6 +194,7 @@ TEST_F(Exchanges6, Rule82RenewOfAnUnknownIaHasNoBinding) {
 }
 
 TEST_F(Exchanges6, Rule83RebindOfAnUnknownIaIsAnsweredOnlyWithAuthority) {
+  server.advance(600);  // so that the holders are known
   const auto rebinding = [&](const char* listed) {
     return a.message(rebind, {ia_na(1, ip(listed))});
   };

@@ -44,6 +44,7 @@ TEST_F(LifeCycle4, Rule25InfiniteLeaseNeverEnds) {
 }
 
 TEST_F(LifeCycle4, Rule26OneAddressFaresDifferentlyInEachRequestState) {
+  server.advance(600);  // so that the holders are known
   a.address = at(150);
   EXPECT_EQ(silence(a.init_reboot(a.address)), Drop::unknown_client);
   EXPECT_EQ(a.renew().type(), Type4::nak);

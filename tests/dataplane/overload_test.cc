@@ -33,7 +33,7 @@ TEST_F(Rates, ClientRateIsASettingForBothFamilies) {
 }
 
 TEST_F(Rates, NoisyClientStaysLimitedInACrowdThatIsNot) {
-  server.apply(subnet("10.0.0.0/16") + pool("10.0.1.0-10.0.99.0"));
+  server.apply(subnet("10.0.0.0/16", "probe = false") + pool("10.0.1.0-10.0.99.0"));
   constexpr uint32_t crowd = 10'000;
   for (uint32_t number = 10; number < 10 + crowd; ++number) {
     server.deliver_burst(std::array{a.discover().frame(), Machine4(number).discover().frame()});

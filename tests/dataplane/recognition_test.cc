@@ -2,6 +2,7 @@
 
 #include "control/config/parse.h"
 #include "tests/dataplane/boot_fixture.h"
+#include "tests/support/fake_prober.h"
 
 namespace leasehold::test {
 namespace {
@@ -22,6 +23,13 @@ Buffer port(const std::string& circuit, const std::string& remote = "leaf-1") {
 class Recognition : public Fixture4 {
  protected:
   void configure(const std::string& more) { server.apply(direct() + relayed() + links6() + more); }
+  // Nobody answers it.
+  void wait_out_the_probe(const Buffer& request) {
+    const FakeProber network(server);
+    server.deliver(request);
+    server.pass(std::chrono::seconds(3));
+    server.take_replies();
+  }
   // Its unicasts bypass the relay, and so have no option 82.
   Address acquire_on(Client4& client, const Buffer& relay_information) {
     client.relay = relay;
@@ -174,6 +182,7 @@ TEST(ClassIndex, FindsWhatTestingEveryClassFinds) {
 TEST_F(Recognition, AReplacedMachineInheritsItsPortsAddress) {
   configure(slot);
   EXPECT_EQ(acquire_on(a, port("swp7")), ip("10.0.1.7"));
+  wait_out_the_probe(b.discover().via(relay).with(82, port("swp7")).frame());
   EXPECT_EQ(acquire_on(b, port("swp7")), ip("10.0.1.7"));
   EXPECT_EQ(server.row(ip("10.0.1.7")).value().mac, b.mac);
   EXPECT_EQ(a.renew().type(), Type4::nak);
@@ -212,6 +221,7 @@ TEST_F(Recognition, AnInterfaceIdReservesAnIpv6AddressForWhoeverIsOnIt) {
   for (const uint32_t number : {1U, 2U}) {
     Client6 client(server, number);
     client.relay = Relay6{.link = ip("fd00:1::1"), .options = {{18, hex("01000000")}}};
+    wait_out_the_probe(client.message(Type6::solicit).frame());
     EXPECT_EQ(client.acquire(), ip("fd00:1::7"));
   }
 }

@@ -4,6 +4,7 @@
 #include <charconv>
 #include <span>
 
+#include "control/log/log.h"
 #include "tests/simulator/story.h"
 
 namespace {
@@ -45,6 +46,7 @@ int main(int argc, char** argv) try {
         stderr);
     return wrong_usage;
   }
+  leasehold::log::set_level("error");
   // Each restart would otherwise fault its lease tables in afresh.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 256 << 20);

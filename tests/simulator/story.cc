@@ -236,6 +236,10 @@ class Story {
       const Impact foreseen = node_->core.configurator.preview(proposal).impact;
       if (!node_->core.configurator.apply(proposal).changed) return;
       check();
+      // Only a worker knows for how long a relay keeps a reserved address from its host.
+      for (const Family family : {Family::v4, Family::v6}) {
+        if (next.reserves(next.relay(family, Site::rack_count - 1))) return;
+      }
       const auto events = std::span(checker_.history()).subspan(first_event);
       const auto number_of = [&](Event event) {
         return static_cast<size_t>(std::ranges::count(events, event, &ChangeHead::event));

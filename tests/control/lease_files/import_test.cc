@@ -63,13 +63,13 @@ TEST_F(Importing, SeveralLeasesOfOneMacDrawAWarningAndEachStageIsOfferedItsOwn) 
   }
 }
 
-TEST_F(Importing, PrefixesThatOverlapAreRefusedInOneFileOrAcrossTwo) {
+TEST_F(Importing, PrefixesThatOverlapAreSkippedInOneFileOrAcrossTwo) {
   const LeaseRecord wide = lease(stranger6, prefix("fd99::/48"));
   const LeaseRecord inner = lease(stranger6, prefix("fd99:0:0:100::/56"));
-  EXPECT_THROW(import({wide, inner}), Refused);
-  EXPECT_EQ(import({inner}).draining, 1U);
-  EXPECT_THROW(import({wide}), Refused);
-  EXPECT_EQ(import({inner}).unchanged, 1U);
+  EXPECT_EQ(import({wide, inner}).draining, 1U);
+  EXPECT_EQ(import({inner}).draining, 0U);
+  EXPECT_EQ(import({lease(stranger6, prefix("fd98::/15"))}).draining, 0U);
+  EXPECT_THAT(server.leased(), ElementsAre(wide.address));
 }
 
 TEST_F(Importing, PoolsMayFollowTheLeases) {
@@ -206,12 +206,16 @@ TEST_F(Importing, Ipv6LeaseRenewsThoughItsDuidHasAnotherPortsMac) {
   EXPECT_EQ(server.row(ip("fd00::10")).value().state, State::active);
 }
 
-TEST_F(Importing, PrefixRenewsAndOneOfAnotherSizeIsRefused) {
+TEST_F(Importing, PrefixRenewsAndOneOfAnotherSizeDrains) {
   server.apply(ipv6 + prefixes);
-  EXPECT_THROW(import({lease(a, at(100)), lease(stranger6, {ip("fd00:1::"), 52})}), Refused);
-  EXPECT_THAT(server.leased(), IsEmpty());
-  EXPECT_TRUE(Client6(server, 9).acquire());
+  const Prefix half = prefix("fd00:1:0:8000::/49");
+  EXPECT_EQ(import({lease(stranger6, half)}).draining, 1U);
   import({lease(stranger6, {ip("fd00:1:0:100::"), 56})});
+  for (uint32_t number = 10; number < 30; ++number) {
+    Client6 router(server, number);
+    router.ias = {ia_pd(1)};
+    EXPECT_FALSE(half.range().contains(router.acquire()));
+  }
   EXPECT_EQ(stranger6.send(Type6::renew).lease().valid, 600U);
 }
 

@@ -84,7 +84,7 @@ TEST_P(Observing, ReservationWinsAndWarnsOnlyOfAFreshStranger) {
   EXPECT_THAT(reserve(1, nth(50)), IsEmpty());
   EXPECT_THAT(reserve(1, nth(51)), IsEmpty());
   EXPECT_THAT(reserve(1, nth(52)), ElementsAre(AllOf(HasSubstr(to_string(machine(7))),
-                                                     HasSubstr("2027-01-15T08:01:01Z"))));
+                                                     HasSubstr("2027-01-15T08:11:01Z"))));
   EXPECT_EQ(acquire(1), nth(52));
 }
 

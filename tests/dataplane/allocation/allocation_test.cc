@@ -59,15 +59,16 @@ struct SharedClock : Clock {
   std::atomic<Seconds> seconds{1'000'000};
 };
 
-// Racks whose pools end at `last_block`, in blocks of 256 addresses.
+// Racks whose pools end at `last_block`, in blocks of 256 addresses. Only a small one probes.
 Proposal racks(unsigned last_block) {
   // The clock stands still, so a limit for each second would be one for the whole test.
   std::string text = "[[port]]\ninterface = 'eth0'\n[limits]\nclient-rate = 0\n";
   for (uint32_t link = 0; link < links; ++link) {
     text += fmt::format(
         "[[subnet]]\ncidr = '10.{0}.0.0/16'\noptions = {{ routers = ['10.{0}.0.1'] }}\n"
-        "[[subnet.pool]]\nrange = '10.{0}.1.0-10.{0}.{2}.255'\n"
-        "[[subnet]]\ncidr = 'fd00:1:0:{1}::/64'\n"
+        "[[subnet.pool]]\nrange = '10.{0}.0.0/27'\n"
+        "[[subnet.pool]]\nrange = '10.{0}.1.0-10.{0}.{2}.255'\nprobe = false\n"
+        "[[subnet]]\ncidr = 'fd00:1:0:{1}::/64'\nprobe = false\n"
         "[[subnet.pool]]\nrange = 'fd00:1:0:{1}::100-fd00:1:0:{1}::{2:x}ff'\n",
         64 + link, link, last_block);
   }
@@ -150,6 +151,7 @@ class RunningWorkers : public testing::Test {
   Runtime runtime{{{{.interface = "rings", .driver = Driver::rings, .queues = workers}}, workers}};
   Duty committer{"commit", [this] { return commit(); }, &core.crew.bells().committer};
   Duty steward{"steward", [this] { return tick(); }, &core.crew.bells().steward};
+  Duty watch{"watch", [this] { return core.watch.step(); }, &core.crew.bells().watch};
 };
 
 TEST_F(RunningWorkers, NeverCallTheAllocator) {
