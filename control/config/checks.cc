@@ -256,6 +256,7 @@ std::vector<Address> routers_of(const Config& config) {
     for (const PoolConfig& pool : subnet.pools) add(OptionSet(pool.options));
   }
   for (const ClientClass& each : config.classes) add(each.options4);
+  for (const Host& host : config.hosts) add(host.options4);
   std::ranges::sort(routers);
   routers.erase(std::ranges::unique(routers).begin(), routers.end());
   return routers;

@@ -98,6 +98,7 @@ struct SubnetConfig {
   Address server_id;            // IPv4 only; none: the address that the request came to
   std::vector<Option> options;  // the subnet's, over those of [options] in its family
   std::vector<PoolConfig> pools;
+  Probing probing = Probing::while_holders_are_unknown;
   std::vector<std::string> tags;      // for the options of [dnsmasq]
   std::vector<Buffer> interface_ids;  // IPv6 only; no two subnets share one
 };

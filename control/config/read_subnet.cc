@@ -12,7 +12,6 @@ struct Surroundings {
   Family family;
   bool has_cidr;
   bool known_only = false;
-  Probing probing = Probing::while_holders_are_unknown;
 };
 
 Prefix as_cidr(const Node& node) {
@@ -89,7 +88,7 @@ std::vector<PoolConfig> read_pools(Table& subnet_table, const Surroundings& arou
     PoolConfig pool{.line = table.line(),
                     .lease_time = around.subnet.lease_time,
                     .known_only = around.known_only,
-                    .probing = around.probing};
+                    .probing = around.subnet.probing};
     table.read("lease-time", pool.lease_time, as_duration);
     table.read("known-only", pool.known_only, as_bool);
     table.read_list("classes", pool.classes, as_line);
@@ -173,7 +172,7 @@ std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_
     const Family family = family_of(table.find("cidr"));
     Surroundings around{subnet, family, table.require("cidr", subnet.cidr, as_cidr)};
     table.read("known-only", around.known_only, as_bool);
-    table.read("probe", around.probing, as_probing);
+    table.read("probe", subnet.probing, as_probing);
     read_policy(table, subnet);
     subnet.known_only = around.known_only;
     read_v4_policy(table, family, subnet);

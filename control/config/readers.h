@@ -33,7 +33,7 @@ Range usable_range(Prefix subnet);
 
 // Those that a host, a class or a subnet may name, and the empty one.
 std::set<std::string_view> profile_names(const Config& config);
-// Those that the options of subnets, pools and classes name. Sorted and distinct.
+// Those that the options of subnets, pools, classes and hosts name. Sorted and distinct.
 std::vector<Address> routers_of(const Config& config);
 // Tells whether check_config() passes a reservation in silence. `config` is valid, and outlives it.
 std::function<bool(Address)> reservable_in(const Config& config);

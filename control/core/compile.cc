@@ -68,23 +68,25 @@ void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByN
       .boot = topology.profile(profile_id(config.boot.empty() ? "default" : config.boot)),
       .server_id = config.server_id,
       .options = layered({}, config),
+      .probing = config.probing,
       .interface_ids = config.interface_ids,
       .cidr = config.cidr,
       .line = config.line,
   });
   for (const std::string& tag : config.tags) subnet.tags.push_back(tag_id(tag));
   for (const PoolConfig& pool : config.pools) {
-    subnet.pools.push_back(
-        {.range = pool.range,
-         .index = topology.pool_count++,
-         .delegated_length = pool.delegated_length,
-         .known_only = pool.known_only,
-         .probing = pool.probing,
-         .unknown_until = pool.probing != Probing::never ? unknown_holders.until(pool.range) : 0,
-         .lease_time = pool.lease_time,
-         .options = layered(pool.options, config),
-         .reclaim_after = pool.reclaim_after,
-         .line = pool.line});
+    const bool may_probe = pool.probing != Probing::never;
+    subnet.pools.push_back({.range = pool.range,
+                            .index = topology.pool_count++,
+                            .delegated_length = pool.delegated_length,
+                            .known_only = pool.known_only,
+                            .probing = pool.probing,
+                            .unknown_until = may_probe ? unknown_holders.until(pool.range) : 0,
+                            .lease_time = pool.lease_time,
+                            .options = layered(pool.options, config),
+                            .reclaim_after = pool.reclaim_after,
+                            .restored_until = may_probe ? unknown_holders.restored_until() : 0,
+                            .line = pool.line});
     for (const std::string& name : pool.classes)
       subnet.pools.back().classes.push_back(classes.at(name));
   }

@@ -121,6 +121,8 @@ class Planner {
         plan_.warnings.push_back(subject + " is in no subnet, so it is not given out");
       } else if (const auto objection = objection_to_reserving(address, *current_.topology)) {
         errors_.push_back(subject + " " + *objection);
+      } else if (current_.hosts->routers().contains(address)) {
+        errors_.push_back(subject + " is a router in a host's options; give another");
       }
     }
   }

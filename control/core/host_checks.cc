@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
 
@@ -61,15 +63,17 @@ std::vector<std::string> idle_reservations(const Snapshot& snapshot) {
   constexpr size_t most_named = 20;
   std::vector<std::string> warnings;
   size_t count = 0;
-  for (const Subnet& subnet : snapshot.topology->subnets) {
-    for (const Address address : subnet.excluded) {
-      const Host* host = snapshot.hosts->by_address(address);
-      if (host == nullptr || ++count > most_named) continue;
-      warnings.push_back(
-          fmt::format("address {} of host {} is {}, so it is not given out; give the host another",
-                      to_string(address), shown(host->name),
-                      snapshot.topology->is_own(address) ? "the server's own" : "a router's"));
-    }
+  std::set<Address> addresses;
+  for (const Subnet& subnet : snapshot.topology->subnets)
+    addresses.insert(subnet.excluded.begin(), subnet.excluded.end());
+  for (const auto& [router, uses] : snapshot.hosts->routers().counts()) addresses.insert(router);
+  for (const Address address : addresses) {
+    const Host* host = snapshot.hosts->by_address(address);
+    if (host == nullptr || ++count > most_named) continue;
+    warnings.push_back(
+        fmt::format("address {} of host {} is {}, so it is not given out; give the host another",
+                    to_string(address), shown(host->name),
+                    snapshot.topology->is_own(address) ? "the server's own" : "a router's"));
   }
   if (count > most_named)
     warnings.push_back(fmt::format("{} more reserved addresses are routers' or the server's own",

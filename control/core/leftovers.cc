@@ -43,12 +43,10 @@ auto off_link_test(const Topology& topology) {
   return [&topology, attached = std::move(attached)](Change row) {
     const Link* link = topology.subnet_or_stray(row.head().address).link;
     const Address relay = relay_address(row.attribute(Attribute::relay));
-    const Subnet* named = row.head().address.is_v4()
-                              ? nullptr
-                              : topology.subnet_named(row.attribute(Attribute::circuit_id));
-    if (named != nullptr) return named->link != link;
-    if (!relay) return !attached.contains(link);
-    const Subnet* wire = topology.subnet_at(relay);
+    const Subnet* wire = relay ? topology.subnet_at(relay) : nullptr;
+    if (!relay && !row.head().address.is_v4())
+      wire = topology.subnet_named(row.attribute(Attribute::circuit_id));
+    if (!relay && wire == nullptr) return !attached.contains(link);
     return wire != nullptr && wire->link != link;
   };
 }

@@ -153,6 +153,12 @@ Seconds UnknownHolders::until(Range range) const {
   return latest;
 }
 
+Seconds UnknownHolders::restored_until() const {
+  const auto last =
+      std::ranges::find(periods_.rbegin(), periods_.rend(), Cause::restored, &Period::cause);
+  return last != periods_.rend() ? last->until : 0;
+}
+
 std::vector<UnknownHolders::Period> UnknownHolders::in_effect(const Topology& topology,
                                                               Seconds now) const {
   std::vector<Period> found;

@@ -34,6 +34,8 @@ class UnknownHolders {
 
   // 0 if the holders of all the range are known.
   Seconds until(Range range) const;
+  // The same for the last restore, after which even a stored lease may be out of date.
+  Seconds restored_until() const;
   // Those in which some pool probes now.
   std::vector<Period> in_effect(const Topology& topology, Seconds now) const;
 

@@ -39,7 +39,9 @@ Instant Inquiry::step(Instant instant, std::span<const Notice> heard, Prober* pr
   relays_.forget_stale(now_);
   start_janitors_probes();
   start_reclaimers_probes();
-  const auto send = [&](Address to) { return prober != nullptr && prober->send(to, topology()); };
+  const auto send = [&](Address to) {
+    return prober != nullptr ? prober->send(to, topology()) : Sending::failed;
+  };
   for (const Probes::Unanswered& probe : probes_.advance(instant, send)) conclude(probe);
   write();
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/neighbours/probes.h"
 #include "dataplane/snapshot/topology.h"
 
 namespace leasehold {
@@ -10,8 +11,8 @@ class Prober {
  public:
   virtual ~Prober() = default;
   // Sends one probe, and never blocks: ARP or a neighbour solicitation if the address is on one of
-  // our wires, else an ICMP echo. False if it could not be sent, which says nothing of the address.
-  virtual bool send(Address address, const Topology& topology) = 0;
+  // our wires, else an ICMP echo.
+  virtual Sending send(Address address, const Topology& topology) = 0;
 };
 
 }  // namespace leasehold

@@ -49,8 +49,9 @@ void Probes::advance(Lane& lane, Instant now, const Send& send,
       continue;
     }
     if (!lane.budget.spend(now)) return;
-    ++probe.tried;
-    if (send(address)) ++probe.sent;
+    const Sending sending = send(address);
+    if (sending != Sending::put_off) ++probe.tried;
+    if (sending == Sending::sent) ++probe.sent;
     probe.due = now + lane.patience;
     lane.queue.erase(lane.queue.begin());
     lane.queue.emplace(probe.due, address);

@@ -11,6 +11,9 @@
 
 namespace leasehold {
 
+// What came of trying to send a probe. `failed` says nothing of the address.
+enum class Sending : uint8_t { sent, put_off, failed };
+
 // The probes that are under way, one for an address: when each is sent, and when it is given up.
 class Probes {
  public:
@@ -34,7 +37,7 @@ class Probes {
     bool is_silent;  // if not, some try could not be sent, and nothing is known
     Asker asker{};
   };
-  using Send = std::function<bool(Address)>;
+  using Send = std::function<Sending(Address)>;
 
   static constexpr unsigned tries = 3;
   static constexpr int64_t for_clients_per_second = 10'000;

@@ -203,7 +203,7 @@ class Narrator {
     if (host == nullptr) return;
     for (const Address address : host->addresses) {
       const Subnet& subnet = rehearsal_.snapshot().topology->subnet_or_stray(address);
-      if (subnet.link != request_.link || !std::ranges::binary_search(subnet.excluded, address))
+      if (subnet.link != request_.link || !rehearsal_.snapshot().is_infrastructure(subnet, address))
         continue;
       told_.add("address",
                 fmt::format("its address {} is a router's or this server's, so it is not given out",

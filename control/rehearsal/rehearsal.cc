@@ -95,9 +95,10 @@ void Rehearsal::answer_reports() {
   const std::span pending = ledger_.reports().pending();
   for (const Report& report : std::vector(pending.begin(), pending.end())) {
     const Slot* slot = ledger_.table().find(report.address);
-    const bool is_offered = slot != nullptr && slot->use == Use::offered;
+    const bool is_awaited = (slot != nullptr && !slot->is_unused()) ||
+                            snapshot_.hosts->by_address(report.address) != nullptr;
     if (report.kind != wants_holder_probe && report.kind != wants_relay_data &&
-        !(report.kind == wants_probe && is_offered))
+        !(report.kind == wants_probe && is_awaited))
       continue;
     questions_.push_back({report, ask_control(report)});
     Lookout(ledger_).take(questions_.back().answer);

@@ -1,5 +1,7 @@
 #include "control/routes/address_json.h"
 
+#include "dataplane/snapshot/tagged_options.h"
+
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -43,8 +45,8 @@ std::string where(const Place& place, Address address, const Snapshot& snapshot)
   if (snapshot.topology->subnet_at(address) == nullptr) return "in no subnet";
   const std::string subnet = to_string(place.subnet->cidr) + at_line(place.subnet->line);
   if (place.subnet->retired) return "in the removed subnet " + to_string(place.subnet->cidr);
-  if (std::ranges::count(place.subnet->excluded, address) != 0 ||
-      snapshot.is_clients_router(address))
+  if (snapshot.is_infrastructure(*place.subnet, address) ||
+      (snapshot.tagged && snapshot.tagged->routers().contains(address)))
     return "this server's or a router's, in subnet " + subnet;
   return "in no pool of subnet " + subnet;
 }

@@ -152,10 +152,11 @@ bool Engine::retry_held(Outlet& outlet) {
     if (!std::exchange(searching_, false) && !has_news) return false;
     retries_due_ = held_.count();
   }
+  if (outlet.is_congested(held_.front().port)) return false;
   triage_.assess(parked_, ledger_.now());
   for (size_t left = std::min(retries_due_, max_burst); left != 0; --left, --retries_due_) {
     const Seconds since = held_.front().since;
-    if (ledger_.now() > since + patience) {
+    if (ledger_.now() > since + patience + 1) {  // it has missed its last try
       count(Drop{held_.front().counter});
       held_.pop();
       continue;
@@ -163,7 +164,13 @@ bool Engine::retry_held(Outlet& outlet) {
     const Frame frame = held_.front().frame();
     serve({&frame, 1}, Attempt::retry, outlet);
     held_.pop();
-    if (!waiting_.empty()) hold(frame, waiting_.front()->drop, since);
+    if (waiting_.empty()) continue;
+    const Pending& pending = *waiting_.front();
+    if (ledger_.now() > since + patience) {
+      turn_away(pending.drop, pending, Tracer::Known::link);
+    } else {
+      hold(frame, pending.drop, since);
+    }
   }
   held_.rewind_if_empty();
   return true;

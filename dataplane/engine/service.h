@@ -62,6 +62,8 @@ class Outlet {
   virtual void send(Frame frame) = 0;
   // Only an outlet that lends buffers gets any.
   virtual void send_borrowed(std::span<const BorrowedFrame> /*frames*/) {}
+  // Whether more replies on that port would crowd out the host's own frames.
+  virtual bool is_congested(uint16_t /*port*/) const { return false; }
   // Copies a received frame to the worker that owns its link, whose service then receives it.
   virtual void hand_over(Frame frame, unsigned worker) = 0;
 };

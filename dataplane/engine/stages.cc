@@ -255,8 +255,8 @@ Drop Engine::hindrance(const Request& request, bool can_park) {
 
 [[gnu::noinline]] void Engine::note_unanswered(const Pending& pending) {
   const Request& request = pending.request;
-  if (tracer_.is_on()) tracer_.note(*pending.frame, request, Known::link, pending.drop, {});
   if (is_passing(pending.drop)) return waiting_.push_back(&pending);
+  if (tracer_.is_on()) tracer_.note(*pending.frame, request, Known::link, pending.drop, {});
   ++statistics_.received[Statistics::index(request.family(), request.type())];
   if (request.layout->shape != 0) ++statistics_.fast_path[static_cast<size_t>(request.family())];
   if (pending.drop != Drop::none) count(pending.drop);

@@ -381,7 +381,13 @@ Drop Allocator::probe_first(const Want& want, Grant& grant) {
 // A flood would take all the probes. As in a crowded pool, those who ask again then go first.
 [[gnu::cold, gnu::noinline]] Drop Allocator::probe(const Want& want, Grant& grant) {
   const Slot* slot = grant.slot;
-  if (want.kind == Kind::prefix || (slot != nullptr && slot->is_lease())) return Drop::none;
+  if (want.kind == Kind::prefix) return Drop::none;
+  if (slot != nullptr && slot->is_lease()) {
+    if (!slot->has(change_flag::unverified)) return Drop::none;
+    ledger_.ask_for_probe(
+        slot->address);  // since the backup, it may have passed to another machine
+    return Drop::probing;
+  }
   const bool is_new =
       slot == nullptr || slot->use != Use::offered || !want.client.is_machine_of(*slot);
   const bool waits = needs_probe(want, grant);

@@ -97,9 +97,11 @@ struct Client {
     return slot.id == id && slot.mac_bits() == mac_bits &&
            slot.has(change_flag::keyed_by_id) == keyed_by_id;
   }
-  // Whether that is so for an active lease, under this IA alone.
+  // Whether that is so for an active lease that is in no doubt, under this IA alone.
   bool holds(const Slot& slot, Family family, uint32_t iaid) const {
-    return slot.use == Use::active && is_holder_of(slot) &&
+    constexpr uint8_t looked_at = change_flag::keyed_by_id | change_flag::unverified;
+    return slot.use == Use::active && slot.id == id && slot.mac_bits() == mac_bits &&
+           (slot.flags & looked_at) == (keyed_by_id ? change_flag::keyed_by_id : 0) &&
            (family == Family::v4 || slot.iaids.is_just(iaid));
   }
 

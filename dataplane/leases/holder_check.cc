@@ -30,7 +30,8 @@ bool has_started_over(const Slot& lease) {
 }
 
 // A machine that answers in either family is there.
-HolderCheck::Holder HolderCheck::of_port(const Host& host, Family family, bool may_probe) const {
+HolderCheck::Holder HolderCheck::of_port(const Host& host, Family family, bool starts_over,
+                                         Address claimed) const {
   bool is_holder = false;
   const auto for_each_rival = [&](auto visit) {
     for (const Kind kind : {Kind::address4, Kind::address6}) {
@@ -47,14 +48,38 @@ HolderCheck::Holder HolderCheck::of_port(const Host& host, Family family, bool m
       });
     }
   };
-  bool has_rival = false;
-  for_each_rival([&](const Slot&) { has_rival = true; });
-  if (!has_rival || is_holder) return Holder::gone;
-  if (!may_probe) return Holder::stays;
+  for_each_rival([](const Slot&) {});  // which finds whether it is the holder itself
+  if (is_holder) return Holder::gone;
   Holder worst = Holder::gone;
-  for_each_rival([&](const Slot& lease) { worst = std::max(worst, ask(lease, host, {})); });
+  for_each_rival([&](const Slot& lease) {
+    worst = std::max(worst, starts_over ? ask(lease, host, {}) : Holder::stays);
+  });
+  snapshot_.for_each_reserved(
+      host, link_, family == Family::v4 ? Kind::address4 : Kind::address6,
+      [&](Prefix reserved, const Subnet& subnet) {
+        if (subnet.probing != Probing::never && (starts_over || reserved.address != claimed))
+          worst = std::max(worst, of_unleased(reserved.address, starts_over));
+      });
   if (worst == Holder::gone) for_each_rival([&](Slot& lease) { end(lease, host); });
   return worst;
+}
+
+// Its user's lease may be lost, or it may be firmware that requests none. A probe that cannot be
+// sent passes for silence here, since no lease is at stake.
+HolderCheck::Holder HolderCheck::of_unleased(Address address, bool starts_over) const {
+  const Slot* slot = ledger_.table().find(address);
+  if (slot != nullptr &&
+      (client_.is_machine_of(*slot) || !(slot->is_unused() || slot->use == Use::observed)))
+    return Holder::gone;
+  const bool is_observed = slot != nullptr && slot->use == Use::observed;
+  if (is_observed && (!starts_over || slot->ends > ledger_.ago(verdict_lifetime)))
+    return Holder::stays;
+  const uint64_t question = Questions::key(Questions::Topic::probe, address);
+  if (!starts_over || ledger_.questions().answer_since(question, ledger_.ago(verdict_lifetime)) ==
+                          Questions::Answer::silent)
+    return Holder::gone;
+  ledger_.ask_for_probe(address);
+  return Holder::awaited;
 }
 
 // A DISCOVER may be a late duplicate, so this proves nothing by itself, and a renewal undoes it.
@@ -75,10 +100,13 @@ bool HolderCheck::was_hosts(const Slot& lease, const Host& host) const {
 }
 
 // Behind a relay silence is weak, since a machine may filter pings. Another machine on the holder's
-// port makes it strong. So does an identity of the host's that both have shown.
+// port makes it strong. So does a UUID or client-id of the host's, if the client is the host by
+// that.
 bool HolderCheck::needs_holders_port(const Slot& lease, const Host& host) const {
   if (has_started_over(lease) || snapshot_.topology->is_attached(link_)) return false;
-  if (lease.use == Use::active && (!host.uuids.empty() || !host.client_ids.empty())) return false;
+  if (lease.use == Use::active && !is_listed_by_mac(host) &&
+      (!host.uuids.empty() || !host.client_ids.empty()))
+    return false;
   return snapshot_.host_at(client_.port(), relay_address(client_.relay), link_) != &host;
 }
 
@@ -107,8 +135,9 @@ HolderCheck::Holder HolderCheck::ask(const Slot& lease, const Host& host, Addres
 
 void HolderCheck::end(Slot& lease, const Host& host) const {
   const auto end_one = [&](Slot& each) {
-    const bool is_unasked = each.use == Use::draining && !each.has_started_over;
-    ledger_.end(each, is_unasked ? Event::revoked : Event::replaced);
+    const bool is_old_board =
+        !has_started_over(each) && (each.use == Use::draining || is_listed_by_mac(host));
+    ledger_.end(each, is_old_board ? Event::revoked : Event::replaced);
   };
   snapshot_.for_each_reserved(host, link_, Kind::prefix, [&](Prefix reserved, const Subnet&) {
     Slot* prefix = ledger_.table().find(reserved.address);

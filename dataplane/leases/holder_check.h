@@ -18,13 +18,18 @@ class HolderCheck {
   // has none. `renewed` is the stand-in that it renews, if it does.
   Holder of_reservations(Kind kind, Address renewed = {}) const;
   // For a host that the client is by its switch port alone, which a node shares with its BMC.
-  // Unless the holder is `gone`, the client is not that host.
-  Holder of_port(const Host& host, Family family, bool may_probe) const;
+  // Unless the holder is `gone`, the client is not that host. `claimed` is the address that it has
+  // or was offered; if `starts_over` it has none, and only then are probes sent.
+  Holder of_port(const Host& host, Family family, bool starts_over, Address claimed) const;
 
   // The client asks for any address, as if it had none.
   void note_start_over(Kind kind, uint32_t iaid) const;
 
  private:
+  Holder of_unleased(Address address, bool starts_over) const;
+  bool is_listed_by_mac(const Host& host) const {
+    return snapshot_.hosts->by_mac(client_.mac) == &host;
+  }
   bool was_hosts(const Slot& lease, const Host& host) const;
   bool needs_holders_port(const Slot& lease, const Host& host) const;
   Holder ask(const Slot& lease, const Host& host, Address renewed) const;

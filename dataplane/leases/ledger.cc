@@ -14,6 +14,14 @@ void describe_holder(Slot& slot, const Grant& grant, const Client& client) {
   slot.flags = flags_for(grant, client);
 }
 
+// Whether a unicast renewal takes over an expired lease, or one of its host's other MAC. The store
+// then completes its row from the old one, which must have no client-id that this client lacks.
+bool is_continued_by(const Slot& slot, const Client& client) {
+  if (!slot.address.is_v4() || !client.relay.empty() || (slot.id != 0 && client.id == 0))
+    return false;
+  return slot.is_lease() || (slot.is_unused() && slot.has_expired && client.is_stage_of(slot));
+}
+
 }  // namespace
 
 void Ledger::adopt(const Snapshot& snapshot, const Stock& stock) {
@@ -92,6 +100,7 @@ void Ledger::bind(Family family, Grant& grant, const Client& client, Seconds lea
                                                        Seconds ends) {
   Slot& slot =
       grant.slot != nullptr && grant.slot->is_lease() ? *grant.slot : slot_for(grant, client);
+  const uint8_t carried = is_continued_by(slot, client) ? slot.flags & row_has_relay_data : 0;
   const Seconds held_until = slot.is_lease() ? std::max(ends, slot.ends) : ends;
   if (slot.is_lease() && !client.is_machine_of(slot) && !client.is_stage_of(slot)) [[unlikely]]
     end(slot, Event::replaced);
@@ -101,7 +110,7 @@ void Ledger::bind(Family family, Grant& grant, const Client& client, Seconds lea
   // An imported lease may have yet to learn its machine's MAC.
   const bool same_client = slot.id == client.id && slot.client_key() == client.key();
   if (renewal && ends == table_.told_end(slot) && same_client && same_ia) return;
-  const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : 0;
+  const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : carried;
   hold(slot, grant, client);
   table_.set_use(slot, Use::active, held_until);
   if (ends < held_until) [[unlikely]]
@@ -230,6 +239,9 @@ void Ledger::load(const Slot& stored) {
   slot.iaids = stored.iaids;
   slot.has_expired = stored.has_expired;
   table_.set_holder(slot, stored.mac, stored.id, stored.flags & ~change_flag::shortened);
+  if (stored.is_lease() && stored.prefix_length == 0 && pool != nullptr &&
+      now_ < pool->restored_until)
+    slot.flags |= change_flag::unverified;
   table_.set_pool(slot, stock_->of(pool));
   table_.set_use(slot, stored.use, stored.ends);
 }

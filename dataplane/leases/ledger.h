@@ -88,6 +88,11 @@ class Ledger {
   }
   // The same, but the offer must wait until control has found the address silent.
   void offer_after_probe(Grant& grant, const Client& client);
+  // Control is to probe it, unless it has been asked within this second.
+  void ask_for_probe(Address address) {
+    if (questions_.should_ask(Questions::key(Questions::Topic::probe, address), now_))
+      reports_.add({address, {}, {}, Report::Kind::wants_probe});
+  }
   // Starts or extends a lease.
   void bind(Family family, Grant& grant, const Client& client, Seconds lease_time);
   void end(Slot& lease, Event event);

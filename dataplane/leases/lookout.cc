@@ -22,7 +22,7 @@ void Lookout::take(const Notice& notice) {
     case Notice::Kind::holder_stays: return answer(Questions::Answer::in_use);
     case Notice::Kind::relay_data:
       // A relayed request may have overtaken it.
-      if (slot != nullptr && slot->is_lease() && slot->address.is_v4() &&
+      if (slot != nullptr && slot->address.is_v4() &&
           !ledger_.snapshot().topology->relay_patterns.is_current(slot->iaids.relay_summary()))
         slot->iaids.set_relay_summary(notice.summary);
       return;
@@ -47,7 +47,10 @@ void Lookout::see(const Notice& notice, Slot* slot) {
   const Address address = notice.address;
   const Mac mac = notice.mac;
   const bool proven = notice.kind == Notice::Kind::answered;
-  ledger_.questions().forget(Questions::key(Questions::Topic::probe, address));
+  const uint64_t question = Questions::key(Questions::Topic::probe, address);
+  if (proven && slot != nullptr && ledger_.questions().is_asked_since(question, unproven()))
+    settle_restored(*slot, mac);
+  ledger_.questions().forget(question);
   Report report{address, mac, {}, Report::Kind::unexplained, notice.kind};
   if (slot != nullptr && slot->is_lease()) {
     const bool agrees = !mac || !slot->mac || is_holder(*slot, mac);
@@ -59,6 +62,12 @@ void Lookout::see(const Notice& notice, Slot* slot) {
     mark(address, mac, slot, proven ? ledger_.now() : unproven());
   }
   ledger_.reports().add(report);
+}
+
+// The holder of a lease from a backup has started over, and somebody answers at its address.
+void Lookout::settle_restored(Slot& slot, Mac answering) {
+  if (!slot.is_lease() || !slot.has(change_flag::unverified)) return;
+  is_holder(slot, answering) ? clear(slot) : ledger_.take_back(slot, Event::revoked);
 }
 
 // Returns whether the offer has become an observation. Its own machine may then still request it.
@@ -125,7 +134,7 @@ Slot* Lookout::slot_to_mark(Address address, const Place& place, Slot* slot) {
 }
 
 void Lookout::clear(Slot& slot) {
-  if (slot.use != Use::offered && slot.use != Use::observed) return;
+  if (slot.use != Use::offered && slot.use != Use::observed && !slot.is_lease()) return;
   slot.flags &= ~change_flag::unverified;
   if (slot.use != Use::observed) return;
   table_.set_holder(slot, {}, 0, 0);

@@ -29,6 +29,7 @@ class Lookout {
   static constexpr Seconds relay_interval = 30;  // between two looks at one
 
   void see(const Notice& notice, Slot* slot);
+  void settle_restored(Slot& slot, Mac answering);
   bool see_offered(const Notice& notice, Slot& slot);
   void note_silence(Address address, Slot* slot);
   void note_relay(Address address, const Link& link);

@@ -24,6 +24,10 @@ class Questions {
   bool should_ask(uint64_t key, Seconds now) {
     return std::exchange(claim(key).asked_at, now) != now;
   }
+  bool is_asked_since(uint64_t key, Seconds time) const {
+    const Entry& entry = entries_[key % size];
+    return entry.key == key && entry.asked_at >= time;
+  }
   void answer(uint64_t key, Answer answer, Seconds now) {
     Entry& entry = claim(key);
     entry.answer = answer;

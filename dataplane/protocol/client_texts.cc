@@ -44,7 +44,7 @@ void ClientTexts::write_names(const Client& client, const ReplyTemplate& reply, 
     std::replace_copy(mac, mac + mac_text_size, name, uint8_t{':'}, uint8_t{'-'});
     return;
   }
-  const Bytes text = bytes_of(client.host->name);
+  const Bytes text = bytes_of(client.host->name).first(client.host->name_form.size);
   copy_short(name, text);
   if (!reply.reads(Source::labels)) return;
   // RFC 1035 §3.1: each dot gives way to the length of the label behind it.

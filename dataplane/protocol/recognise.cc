@@ -69,8 +69,9 @@ Drop recognise_by_other_selectors(Ledger& ledger, Request& request) {
   Client& client = request.client;
   if ((client.host = host_by_identity(*snapshot.hosts, request)) != nullptr) return Drop::none;
   if (const Host* host = snapshot.host_at(client.port(), request.origin, *request.link)) {
-    const auto holder = HolderCheck(ledger, client, *request.link)
-                            .of_port(*host, request.family(), asks_for_any_address(request));
+    const auto holder =
+        HolderCheck(ledger, client, *request.link)
+            .of_port(*host, request.family(), asks_for_any_address(request), request.subject);
     if (holder == HolderCheck::Holder::awaited) return Drop::probing;
     if (holder == HolderCheck::Holder::gone) client.host = host;
   } else {
@@ -113,7 +114,9 @@ const Slot* lease_behind_relay(const Ledger& ledger, const Request& request) {
   const Address own = own_address_of(request);
   if (!own || request.v4.type() == Type4::release) return nullptr;
   const Slot* slot = ledger.table().find(own, request.client.index_key);
-  return slot != nullptr && slot->is_lease() && slot->has(row_has_relay_data) ? slot : nullptr;
+  const bool may_go_on =
+      slot != nullptr && (slot->is_lease() || (slot->is_unused() && slot->has_expired));
+  return may_go_on && slot->has(row_has_relay_data) ? slot : nullptr;
 }
 
 Drop add_own_classes(Ledger& ledger, Request& request) {

@@ -42,6 +42,7 @@ class QueuePair {
   void send(Bytes frame);
   void send(std::span<const BorrowedFrame> frames);
   void flush();
+  bool is_congested() const { return driver_.is_congested(); }
 
   // Has the device interrupt at its next frame, or not. False if nothing changed.
   bool set_interrupt(bool wanted);

@@ -113,6 +113,10 @@ void Worker::send(Frame frame) {
   ++tallies_[frame.port].transmit_full;
 }
 
+bool Worker::is_congested(uint16_t port) const {
+  return routes_[port].queue != nullptr && routes_[port].queue->is_congested();
+}
+
 // A port that has lent a buffer has a queue of this worker's.
 void Worker::send_borrowed(std::span<const BorrowedFrame> frames) {
   if (routes_.size() == 1) return routes_.front().queue->send(frames);

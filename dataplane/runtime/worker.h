@@ -42,6 +42,7 @@ class Worker final : private Outlet {
   };
 
   void send(Frame frame) override;
+  bool is_congested(uint16_t port) const override;
   void send_borrowed(std::span<const BorrowedFrame> frames) override;
   void hand_over(Frame frame, unsigned worker) override;
 

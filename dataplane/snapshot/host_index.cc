@@ -10,6 +10,8 @@ namespace leasehold {
 
 namespace {
 
+constexpr size_t max_dns_name = 253;  // a name that is made from a client-id may be longer
+
 // RFC 1123 §2.1.
 bool is_dns_name(std::string_view name) {
   const auto is_allowed = [](char letter) {
@@ -19,7 +21,7 @@ bool is_dns_name(std::string_view name) {
     return !label.empty() && label.size() <= 63 && label.front() != '-' && label.back() != '-' &&
            std::ranges::all_of(label, is_allowed);
   };
-  return !name.empty() && name.size() <= 253 &&
+  return !name.empty() && name.size() <= max_dns_name &&
          std::ranges::all_of(std::views::split(name, '.'), is_label);
 }
 
@@ -31,7 +33,7 @@ bool is_one_machine(const Host& host) {
 
 NameForm name_form_of(const Host& host) {
   using enum NameForm::Dns;
-  const auto size = static_cast<uint8_t>(host.name.size());
+  const auto size = static_cast<uint8_t>(std::min(host.name.size(), max_dns_name));
   if (!is_dns_name(host.name) || !is_one_machine(host)) return {size, unfit};
   return {size, host.name.find('.') != std::string::npos ? qualified : one_label};
 }

@@ -26,9 +26,10 @@ Place Snapshot::place_in(const Subnet& subnet, Prefix leased) const {
     const Host* host = pool != nullptr ? hosts->by_prefix(leased) : nullptr;
     return {&subnet, host == nullptr ? pool : nullptr, host};
   }
-  if (std::ranges::binary_search(subnet.excluded, leased.address)) return {&subnet};
+  if (is_infrastructure(subnet, leased.address)) return {&subnet};
   if (const Host* host = hosts->by_address(leased.address)) return {&subnet, nullptr, host};
-  if (has_reserved_identifier(leased.address) || is_clients_router(leased.address))
+  if (has_reserved_identifier(leased.address) ||
+      (tagged && tagged->routers().contains(leased.address)))
     return {&subnet};
   return {&subnet, subnet.pool_of(leased.address)};
 }
@@ -37,12 +38,11 @@ bool Snapshot::can_reserve(const Subnet& subnet, Prefix reserved) const {
   if (subnet.retired || (!topology->blocked.empty() && topology->is_blocked(reserved)))
     return false;
   if (reserved.length != 0) return subnet.pool_of(reserved.address, reserved.length) != nullptr;
-  return subnet.range.contains(reserved.address) &&
-         !std::ranges::binary_search(subnet.excluded, reserved.address);
+  return subnet.range.contains(reserved.address) && !is_infrastructure(subnet, reserved.address);
 }
 
-bool Snapshot::is_clients_router(Address address) const {
-  return hosts->routers().contains(address) || (tagged && tagged->routers().contains(address));
+bool Snapshot::is_infrastructure(const Subnet& subnet, Address address) const {
+  return std::ranges::binary_search(subnet.excluded, address) || hosts->routers().contains(address);
 }
 
 const Host* host_on_link(const HostIndex& hosts, PortDigests port, const Link& link,
@@ -71,9 +71,16 @@ const Host* Snapshot::host_at(PortDigests port, Address relay, const Link& link)
   return host != nullptr ? host : find({0, port.remote});
 }
 
-// Without a MAC, only a port can lead two machines to one host.
 bool Snapshot::is_one_holder(const Host& host, Identity one, Identity other) const {
-  if (!one.mac || !other.mac) return one.id == other.id || host.ports.empty();
+  if (!one.mac || !other.mac) {
+    const auto is_listed = [&](Identity each) {
+      return hosts->by_mac(each.mac) == &host || hosts->by_client_id(each.id) == &host;
+    };
+    if (one.id == other.id || (is_listed(one) && is_listed(other))) return true;
+    // Boot stages share a UUID or an InfiniBand GUID. But a port may have two machines, and a host
+    // whose DUID is changed has a new one.
+    return host.ports.empty() && (!host.uuids.empty() || is_listed(one) == is_listed(other));
+  }
   if (one.mac == other.mac) return true;
   if (hosts->by_mac(one.mac) == &host && hosts->by_mac(other.mac) == &host) return true;
   return one.id == other.id && hosts->by_client_id(one.id) == &host;

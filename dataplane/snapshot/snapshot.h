@@ -54,8 +54,9 @@ struct Snapshot {
   const Host* host_at(PortDigests port, Address relay, const Link& link) const;
   // Whether two clients that are both that host are also one machine.
   bool is_one_holder(const Host& host, Identity one, Identity other) const;
-  // Whether a host or a line of [dnsmasq] names it as a router. The subnets list the others.
-  bool is_clients_router(Address address) const;
+  // Whether it is the server's or a router's. One that only [dnsmasq] names as a router is not, and
+  // may be reserved: Neutron's next hop can be an instance. Pools skip both.
+  bool is_infrastructure(const Subnet& subnet, Address address) const;
 
   // Visits what a host has reserved of one kind on a link, with its subnet.
   template <class Visitor>

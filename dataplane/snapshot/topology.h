@@ -46,6 +46,7 @@ struct alignas(64) Pool {
   OptionSet options;                        // with the subnet's and the server's beneath them
   std::vector<const ClientClass*> classes;  // if any, it is for their members alone
   Seconds reclaim_after = 0;                // of silence to probes, which ends a lease; 0 for never
+  Seconds restored_until = 0;               // and a lease on record may have passed to another
   unsigned line = 0;
 
   Kind kind() const { return kind_of({range.first, delegated_length}); }
@@ -85,6 +86,7 @@ struct alignas(64) Subnet {
   std::vector<Address> excluded;  // the server's and the routers': nobody is given them. Sorted
   BootServer boot_server;         // own_address, with its text
   OptionSet options;
+  Probing probing = Probing::while_holders_are_unknown;
   std::vector<TagId> tags;
   std::vector<Buffer> interface_ids;  // by which DHCPv6 relays name its link
   Prefix cidr;

@@ -241,6 +241,16 @@ TEST_P(Draining, HostTakesAPoolAddressWhileItsOwnDrains) {
   EXPECT_EQ(server.events_for(meanwhile).back(), replaced);
 }
 
+TEST_P(Draining, ChangeOfHostsCountsALeaseOnAnAddressThatItDoesNotName) {
+  a.acquire();
+  const std::string host = R"({"name": "n", "mac": "52:54:00:00:00:01", "address": "10.0.0.10"})";
+  const Impact impact = server.change_hosts({.put = {host}}).impact;
+  ASSERT_EQ(impact.displaced, 1U);
+  EXPECT_EQ(impact.named.at(0).leased.address, a.address);
+  EXPECT_EQ(impact.last_end, server.now() + 600);
+  EXPECT_EQ(server.change_hosts({.remove = {"n"}}).impact.restored, 1U);
+}
+
 TEST_P(Draining, Ipv6AddressOfAMovedPoolDrains) {
   v6.acquire();
   server.apply(rack6("fd00:1::200"));

@@ -25,9 +25,9 @@ std::string bond(const std::string& settings = "") {
 }
 
 struct RecordingProber final : Prober {
-  bool send(Address address, const Topology&) override {
+  Sending send(Address address, const Topology&) override {
     probed.push_back(address);
-    return true;
+    return Sending::sent;
   }
 
   Addresses probed;

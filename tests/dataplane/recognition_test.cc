@@ -226,6 +226,57 @@ TEST_F(Recognition, AnInterfaceIdReservesAnIpv6AddressForWhoeverIsOnIt) {
   }
 }
 
+TEST_F(Recognition, AMacOnAnotherPortDoesNotTakeOverBecauseItsHostListsAClientId) {
+  const auto with_board = [&](Mac mac) {
+    configure(
+        named("node", "mac = '" + to_string(mac) + "'\nclient-id = '01:07'\naddress = '10.0.1.7'"));
+  };
+  with_board(a.mac);
+  acquire_on(a, port("swp1"));
+  with_board(b.mac);
+  wait_out_the_probe(b.discover().via(relay).with(82, port("swp9")).frame());
+  EXPECT_EQ(server.events_for(ip("10.0.1.7")), Events{Event::granted});
+  wait_out_the_probe(b.discover().via(relay).with(82, port("swp1")).frame());
+  EXPECT_EQ(server.events_for(ip("10.0.1.7")), (Events{Event::granted, Event::revoked}));
+}
+
+TEST_F(Recognition, ANewDuidWithNoMacWaitsForTheOldOnesSilence) {
+  const auto board = [&](uint8_t number) {
+    const Buffer duid{0, 2, 0, 0, 0, 9, number};
+    configure(named("node", "duid = '" + to_hex(duid) + "'\naddress = 'fd00:1::7'"));
+    Client6 client(server, number, duid);
+    client.relay = Relay6{.link = ip("fd00:1::1")};
+    return client;
+  };
+  EXPECT_EQ(board(1).acquire(), ip("fd00:1::7"));
+  Client6 next = board(2);
+  server.advance(10);
+  EXPECT_NE(next.acquire(), ip("fd00:1::7"));
+  server.advance(10);
+  wait_out_the_probe(next.message(Type6::solicit, {ia_na(1)}).frame());
+  EXPECT_EQ(next.acquire(), ip("fd00:1::7"));
+}
+
+TEST_F(Recognition, AClassOfAPortOutlastsABondsFailoverAndAnExpiry) {
+  configure(client_class("c", "circuit-id = 'swp1'", "lease-time = 77") +
+            named("bond", "macs = ['" + to_string(a.mac) + "', '" + to_string(b.mac) + "']"));
+  b.address = acquire_on(a, port("swp1"));
+  for (const Seconds wait : {1, 1, 100, 1}) {
+    server.advance(wait);
+    EXPECT_EQ(b.renew().number(51), 77U) << wait;
+    server.restart();
+  }
+}
+
+TEST_F(Recognition, ARouterOfAHostsOwnCannotBeReserved) {
+  configure(host(1, "options.routers = '10.0.0.9'"));
+  EXPECT_THROW(configure(host(1, "options.routers = '10.0.0.9'") + host(2, "address = '10.0.0.9'")),
+               Refused);
+  EXPECT_THROW(
+      server.change_hosts({.put = {R"({"name": "b", "duid": "01:02:03", "address": "10.0.0.9"})"}}),
+      Refused);
+}
+
 TEST_F(Recognition, AMacBeatsAUuidWhichBeatsAPort) {
   configure(slot +
             named("node", "uuid = '00112233445566778899aabbccddeeff'\naddress = '10.0.1.8'") +

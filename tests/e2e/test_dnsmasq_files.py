@@ -84,11 +84,12 @@ def test_neutrons_files_are_followed_across_replacement_and_restart(network):
 
     other = network.machine("other")
     replace("host", port("10.0.0.20").replace(mac, other.mac("eth0")))
-    wait_until(lambda: "`leasectl release 10.0.0.20`" in server.leasectl(
+    wait_until(lambda: "10.0.0.20 is leased to" in server.leasectl(
         "explain", "--mac", other.mac("eth0"), "--subnet", "10.0.0.0/24").stdout, "the new port")
     for words in (["eth0", "10.0.0.20", mac], ["--iface", "eth0", "--ip", "fd00::10", "--iaid", 1]):
         network.host.run(ROOT / "packaging/hooks/dhcp_release", *words, env={
             "LEASEHOLD_SOCKET": str(server.socket), "PATH": f"{BUILD}/bin:/usr/bin:/bin"})
+    assert "10.0.0.20" not in server.leases()
     assert told(network, other)["ip"] == "10.0.0.20"
     assert "fd00::10" not in server.leases()
     steps = server.ctl("explain", "--mac", other.mac("eth0"))["steps"]

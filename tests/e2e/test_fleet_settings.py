@@ -237,3 +237,15 @@ def test_explain_knows_that_the_other_host_of_a_trade_has_started_over(network):
     assert "address" not in foretold(rack.server, *words)
     left.ask_once(Ask.DISCOVER)
     assert foretold(rack.server, *words).get("address") == right.acquire().address == "fd00::10"
+
+
+def test_name_that_is_made_from_a_long_client_id_is_cut_to_fit(network):
+    client_id, hosts = b"A" * 250, network.directory / "hosts"
+    hosts.write_text(f"id:{client_id.hex(':')},10.1.0.10\n")
+    _, wire = serve(network, subnet(4, 1, 'options.root-path = "{name}"')
+                    + f'[dnsmasq]\nhosts-file = "{hosts}"\n')
+
+    lease = wire.client(4, mac(1), Relay("10.1.0.1"), options={61: client_id, 57: b"\5\xdc"},
+                        asks=[17]).acquire()
+
+    assert lease.options[17].decode() == f"id:{client_id.hex(':')}"[:253]

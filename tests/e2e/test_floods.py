@@ -35,7 +35,7 @@ def test_client_is_served_after_one_machine_declines_all_it_gets(network):
 
 
 def test_client_is_served_during_a_flood_of_declines_from_many_macs(network):
-    server = network.serve(rack(0))
+    server = network.serve(rack(0, "probe = false"))  # The flooder does not wait for its offers.
     flooder, machine = network.probe(), network.machine()
     declines = []
 

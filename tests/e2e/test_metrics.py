@@ -18,7 +18,8 @@ from tools.lab.server import ROOT
 
 MANUAL = (ROOT / "docs/monitoring.md").read_text()
 RULES = ROOT / "packaging/prometheus/alerts.yml"
-SMALL_POOL = '[[subnet]]\ncidr = "10.0.0.0/24"\npool = [{ range = "10.0.0.100-10.0.0.101" }]\n'
+SMALL_POOL = ('[[subnet]]\ncidr = "10.0.0.0/24"\nprobe = false\n'
+              'pool = [{ range = "10.0.0.100-10.0.0.101" }]\n')
 CONSUMER = """[[notify]]\nname = 'a"b\\c'\nexec = ["false"]\n"""
 
 

@@ -123,6 +123,35 @@ def test_lease_that_a_backup_lacks_stays_with_its_machine(network, family, relay
     assert reasons_to_probe(server) == ["restored"]
 
 
+@near_and_far
+def test_lease_of_a_backup_that_has_since_passed_on_is_not_given_back(network, family, relayed):
+    rack, backup = Rack(network, family, relayed), network.directory / "backup"
+    server, wire = serve_settled(rack, 100)
+    former, present = (wire.client(family, mac(number), relay_of(rack)) for number in (1, 2))
+    former.acquire()
+    server.ctl("backup", backup)
+    server.ctl("release", rack.address(100))
+    _, lease = holder(rack, present)
+
+    restore(server, backup)
+
+    assert former.ask_once(Ask.DISCOVER).address is None
+    assert present.renew(lease).address == lease.address
+
+
+def test_lease_of_a_backup_is_given_back_if_its_address_is_silent(network):
+    rack, backup = Rack(network, 4), network.directory / "backup"
+    server, wire = serve_settled(rack, 101)
+    client = wire.client(4, mac(1))
+    address = client.acquire().address
+    server.ctl("backup", backup)
+
+    restore(server, backup)
+
+    assert client.acquire().address == address
+    assert "revoked" not in rack.history(address)
+
+
 def test_renewal_gets_its_address_back_after_the_store_is_lost(network):
     duid = 'duid = "00:03:00:01:02:00:00:00:00:01"\n'
     server, wire = serve(network, subnet(4, 1) + subnet(6, 1))
@@ -280,6 +309,20 @@ def test_port_reservation_stays_with_its_holder_while_that_answers(network, fami
     assert spare.acquire().boot_file.endswith("install.0")
     assert server.leases()[reserved]["mac"] == spare.mac
     assert "replaced" in rack.history(reserved)
+
+
+@both_families
+def test_port_reservation_stays_with_a_user_that_has_no_lease_on_record(network, family):
+    rack = Rack(network, family, relayed=True)
+    server = rack.serve(subnet(family, 1, pool=(100, 100)) + PROFILES + host(
+        "node", f'circuit-id = "swp1"\naddress = "{rack.address(10)}"\nboot = "install"'))
+    rack.machine("node", 10)
+    bmc = Wire(network, server).client(family, mac(2), Relay(rack.address(1), b"swp1"),
+                                       options=FIRMWARE[family], asks=[59, 67])
+
+    lease = bmc.acquire()
+
+    assert lease.address == rack.address(100) and lease.boot_file.endswith("discover.0")
 
 
 @both_families

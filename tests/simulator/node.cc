@@ -99,12 +99,12 @@ void Node::hand_over(Frame frame, unsigned worker) {
   around_.requests.put({buffer(frame.bytes), around_.time.now(), worker});
 }
 
-bool Node::send(Address address, const Topology& topology) {
+Sending Node::send(Address address, const Topology& topology) {
   const auto users = around_.users_of(address);
   const bool tells_mac = topology.is_attached(*topology.subnet_or_stray(address).link);
   for (const Mac mac : users.value_or(std::vector<Mac>()))
     core.watch.answered(address, tells_mac ? mac : Mac());
-  return users.has_value();
+  return users ? Sending::sent : Sending::failed;
 }
 
 }  // namespace leasehold::test

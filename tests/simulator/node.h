@@ -49,7 +49,7 @@ class Node : private Outlet, private Prober {
  private:
   void send(Frame frame) override;
   void hand_over(Frame frame, unsigned worker) override;
-  bool send(Address address, const Topology& topology) override;
+  Sending send(Address address, const Topology& topology) override;
 
   Surroundings around_;
   std::chrono::milliseconds watch_time_{0};

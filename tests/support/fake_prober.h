@@ -10,17 +10,18 @@ class FakeProber final : public Prober {
   explicit FakeProber(TestServer& server) : server_(server) { server_.set_prober(this); }
   ~FakeProber() override { server_.set_prober(nullptr); }
 
-  bool send(Address address, const Topology&) override {
-    if (is_broken) return false;
+  Sending send(Address address, const Topology&) override {
+    if (is_broken || is_full) return is_full ? Sending::put_off : Sending::failed;
     sent.push_back(address);
     for (auto [at, end] = alive.equal_range(address); at != end; ++at)
       server_.core().watch.answered(address, at->second);
-    return true;
+    return Sending::sent;
   }
 
   std::multimap<Address, Mac> alive;
   std::vector<Address> sent;
   bool is_broken = false;
+  bool is_full = false;
 
  private:
   TestServer& server_;

@@ -163,6 +163,22 @@ TEST_F(ImportDhcpd, WithNoInterfaceThePortIsAMarkedPlaceholder) {
   EXPECT_THAT(notes, ElementsAre(HasSubstr("--interface")));
 }
 
+TEST_F(ImportDhcpd, BracesInTextStayAndARoutersAddressIsLeftOut) {
+  serve(subnet("range 10.0.0.100; option routers 10.0.0.254; option root-path \"/{mac}\";") +
+        "\nhost r { hardware ethernet 52:54:00:00:00:01; fixed-address 10.0.0.254; }");
+  EXPECT_EQ(option_for(1, 17), text("/{mac}"));
+  EXPECT_EQ(offer(1).yiaddr(), ip("10.0.0.100"));
+  EXPECT_THAT(notes, ElementsAre(HasSubstr("10.0.0.254 is left out")));
+}
+
+TEST_F(ImportDhcpd, FixedPrefixIsReserved) {
+  serve(R"(subnet6 fd00::/64 { prefix6 fd77:: fd77:0:0:ff00:: /56; }
+           host r { hardware ethernet 52:54:00:00:00:01; fixed-prefix6 fd77:0:0:700::/56; })");
+  Client6 router(*server, 1);
+  router.ias = {ia_pd(1)};
+  EXPECT_EQ(router.acquire(), ip("fd77:0:0:700::"));
+}
+
 TEST_F(ImportDhcpd, WhatCheckRefusesIsReported) {
   convert(subnet("range 10.0.0.100 10.0.0.199; range 10.0.0.150 10.0.0.160;"));
   EXPECT_THAT(notes, ElementsAre(AllOf(StartsWith("check refuses"), HasSubstr("overlaps"))));

@@ -19,6 +19,28 @@ TEST_F(ImportKea, AnOptionOfOneOfAMachinesTwoReservationsDrawsANote) {
   EXPECT_THAT(notes, has_note("a:4", "every subnet"));
 }
 
+TEST_F(ImportKea, PortsOfOneNameInTwoSubnetsAreTwoHosts) {
+  serve(R"({"Dhcp4": {"subnet4": [
+    {"subnet": "10.1.0.0/24", "reservations": [{"circuit-id": "'swp1'", "ip-address": "10.1.0.5"}]},
+    {"subnet": "10.2.0.0/24", "reservations": [{"circuit-id": "'swp1'", "ip-address": "10.2.0.5"}]}]}})");
+  const Options port{{55, {12}}, {82, tlv(1, text("swp1"))}};
+  EXPECT_EQ(ask(*server, discover(1, port).via(ip("10.1.0.1"))).yiaddr(), ip("10.1.0.5"));
+  const Reply4 second = ask(*server, discover(2, port).via(ip("10.2.0.1")));
+  EXPECT_EQ(second.yiaddr(), ip("10.2.0.5"));
+  EXPECT_FALSE(second.has(12)) << "it is told a name that the import made up";
+}
+
+TEST_F(ImportKea, InterfaceIdAndReservedPrefixAreCarriedOver) {
+  serve(R"({"Dhcp6": {"subnet6": [{"subnet": "fd00:7::/64", "interface-id": "vlan7",
+    "pd-pools": [{"prefix": "fd77::", "prefix-len": 48, "delegated-len": 56}],
+    "reservations": [{"duid": "01:02:03:04", "prefixes": ["fd77:0:0:100::/56"]}]}]}})");
+  Client6 router(*server, 1, hex("01020304"));
+  router.relay = Relay6{.options = {{18, text("vlan7")}}};
+  router.ias = {ia_pd(1)};
+  EXPECT_EQ(router.acquire(), ip("fd77:0:0:100::"));
+  EXPECT_THAT(notes, IsEmpty());
+}
+
 TEST_F(ImportKea, TheFirstClassChoosesTheBootFile) {
   serve(sample("kea.json"));
   EXPECT_EQ(file_for(firmware(0)), "undionly.kpxe");

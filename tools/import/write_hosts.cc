@@ -255,7 +255,15 @@ void write_hosts(Plan& plan) {
     return true;
   });
   const Subnets subnets(plan);
-  for (SourceHost& host : plan.site.hosts) leave_out_routers(host, subnets, plan.site.notes);
+  for (SourceHost& host : plan.site.hosts) {
+    const bool was_in_a_subnet = host.near || !host.addresses.empty();
+    leave_out_routers(host, subnets, plan.site.notes);
+    if (was_in_a_subnet && host.addresses.empty() && !host.circuit_ids.empty() &&
+        host.remote_id.empty())
+      plan.site.notes.add(host.place,
+                          "the host has no address, so its switch port now holds on every link",
+                          "give it a relay or a remote-id");
+  }
   HostWriter writer(plan, subnets);
   for (const Machine& machine : machines_of(plan.site.hosts, subnets))
     plan.draft.hosts.push_back(writer.write(machine));

@@ -14,10 +14,11 @@ Address own_address_beside(const Interface& interface, Address target) {
 
 }  // namespace
 
-bool SocketProber::send(Address address, const Topology& topology) {
+Sending SocketProber::send(Address address, const Topology& topology) {
   const Subnet* subnet = topology.subnet_at(address);
   bool is_direct = false;
   bool sent = false;
+  errno = 0;
   for (const Attachment& wire : topology.attachments) {
     if (subnet != nullptr ? wire.link != subnet->link
                           : !own_address_beside(wire.interface, address))
@@ -25,7 +26,8 @@ bool SocketProber::send(Address address, const Topology& topology) {
     is_direct = true;
     sent |= ask_on(wire, address);
   }
-  return is_direct ? sent : pinger(address.family()).send(address);
+  if (is_direct ? sent : pinger(address.family()).send(address)) return Sending::sent;
+  return errno == EAGAIN ? Sending::put_off : Sending::failed;  // a slow link has filled the socket
 }
 
 // A machine may ignore an asker that it has no route to. It always has one to a link-local

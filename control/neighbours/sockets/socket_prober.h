@@ -9,7 +9,7 @@ namespace leasehold {
 // Probes through the kernel's side of the ports. A Listener hears the answers.
 class SocketProber final : public Prober {
  public:
-  bool send(Address address, const Topology& topology) override;
+  Sending send(Address address, const Topology& topology) override;
 
   Pinger& pinger(Family family) { return family == Family::v4 ? pinger4_ : pinger6_; }
 

@@ -34,6 +34,15 @@ TEST_P(NewStore, AddressesThatAnswerGoToNobody) {
   EXPECT_EQ(offer_within(600ms), nth(101));
 }
 
+TEST_P(NewStore, ProbeThatFindsItsSocketFullIsSentLater) {
+  network.alive = {{nth(100), machine(100)}};
+  network.is_full = true;
+  solicit(1);
+  EXPECT_FALSE(offer_within(1s));
+  network.is_full = false;
+  EXPECT_EQ(offer_within(1s), nth(101));
+}
+
 TEST_P(NewStore, ProbingOutlastsARestartAndEndsWithTheLongestLease) {
   server.restart(TestServer::Stop::crash, 599);
   EXPECT_THAT(causes(), ElementsAre(Cause::new_store));

@@ -220,7 +220,7 @@ TEST_F(Sockets, ProbesOnTheWireLeaveTheKernelsNeighbourTableAlone) {
   topology.index();
   size_t sent = 0;
   for (uint32_t number = 0; number < 2000; ++number)
-    sent += prober->send(Address::v4(0x0a010000 + number), topology) ? 1 : 0;
+    sent += prober->send(Address::v4(0x0a010000 + number), topology) == Sending::sent ? 1 : 0;
 
   EXPECT_GT(sent, 1024);
   ip("-4 neighbour show nud all dev server | wc -l | grep -qx 0");
