@@ -8,6 +8,7 @@ pure_sources = files(
   'engine/tracer.cc',
   'engine/triage.cc',
   'leases/allocator.cc',
+  'leases/allocator_probing.cc',
   'leases/chunk.cc',
   'leases/holder_check.cc',
   'leases/lease_table.cc',

@@ -1,9 +1,11 @@
 #pragma once
 
-#include "control/neighbours/probes.h"
 #include "dataplane/snapshot/topology.h"
 
 namespace leasehold {
+
+// What came of trying to send a probe. `failed` says nothing of the address.
+enum class Sending : uint8_t { sent, put_off, failed };
 
 // Asks whether anybody has an address. An answer comes later, to the Watch; silence is the Watch's
 // to conclude.

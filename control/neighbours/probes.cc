@@ -1,10 +1,24 @@
 #include "control/neighbours/probes.h"
 
+#include "control/neighbours/prober.h"
+
 namespace leasehold {
 
-// Each may have about as many as its pace finishes in their time, so none waits long for its turn.
+// Most may have about as many as their pace finishes in their time, so none waits long for its
+// turn. But a crowd's addresses are probed while it pauses between its tries, within the offers'
+// time.
 bool Probes::has_room(Purpose purpose) const {
-  return counts_[static_cast<size_t>(purpose)] < (is_awaited(purpose) ? 4096U : 512U);
+  const size_t count = counts_[static_cast<size_t>(purpose)];
+  return count < (purpose == Purpose::client ? 65'536U : is_awaited(purpose) ? 4096U : 512U);
+}
+
+// A crowd's probes start in turn, so that the earlier ones end first.
+Instant Probes::start_time(Purpose purpose, Instant now) const {
+  constexpr int64_t at_once = 2048;
+  if (purpose == Purpose::decline) return {};  // ahead of a sweep
+  const auto count = static_cast<int64_t>(counts_[static_cast<size_t>(purpose)]);
+  return now +
+         Instant(std::max<int64_t>(count - at_once, 0) * tries * 1000 / for_clients_per_second);
 }
 
 void Probes::start(Address address, Purpose purpose, Instant now, Asker asker) {
@@ -13,7 +27,7 @@ void Probes::start(Address address, Purpose purpose, Instant now, Asker asker) {
     if (purpose > Purpose::explain || is_awaited(*running) || running == purpose) return;
     cancel(address);
   }
-  const Instant due = purpose == Purpose::decline ? Instant() : now;  // ahead of a sweep
+  const Instant due = start_time(purpose, now);
   probes_.emplace(address, Probe{purpose, due, asker});
   lane_of(purpose).queue.emplace(due, address);
   ++counts_[static_cast<size_t>(purpose)];

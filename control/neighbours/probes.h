@@ -11,8 +11,7 @@
 
 namespace leasehold {
 
-// What came of trying to send a probe. `failed` says nothing of the address.
-enum class Sending : uint8_t { sent, put_off, failed };
+enum class Sending : uint8_t;
 
 // The probes that are under way, one for an address: when each is sent, and when it is given up.
 class Probes {
@@ -71,6 +70,7 @@ class Probes {
   };
 
   static bool is_awaited(Purpose purpose) { return purpose <= Purpose::holder; }
+  Instant start_time(Purpose purpose, Instant now) const;
   Lane& lane_of(Purpose purpose) { return lanes_[purpose <= Purpose::explain ? 0 : 1]; }
   void advance(Lane& lane, Instant now, const Send& send, std::vector<Unanswered>& unanswered);
 

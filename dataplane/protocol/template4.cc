@@ -1,5 +1,7 @@
 #include "dataplane/protocol/template4.h"
 
+#include <utility>
+
 #include "dataplane/wire/dhcp4_writer.h"
 
 namespace leasehold {

@@ -17,7 +17,7 @@ inline Snapshot compile_site() {
         .addresses = {prefix("10.0.0.1/24"), prefix("fd00::1/64"), prefix("fe80::1/64")}},
        {.vlan = 7, .mtu = 576, .mac = server_mac, .addresses = {prefix("10.0.2.1/24")}}},
       {ip("10.0.0.1"), ip("10.0.2.1"), ip("fd00::1"), ip("fe80::1")}};
-  return {.topology = compile_topology({parsed.config, {}, network, 1, nullptr}),
+  return {.topology = compile_topology({parsed.config, {}, {}, network, 1, nullptr}),
           .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, parsed.config.hosts)),
           .server_duid = duid_ll(server_mac)};
 }

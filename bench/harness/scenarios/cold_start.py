@@ -26,9 +26,10 @@ def measure(settings: Settings) -> Result:
     result = Result(f"{machines:,} machines without a reservation behind relays, on af-packet. "
                     f"Each repeats its request after {RETRY_S} s. One run each.")
     for family in FAMILIES:
-        for arrival, rate in (("1,000 a second", 1_000), ("within a second", machines)):
+        for arrival, rate in (("2,000 a second", 2_000), ("within a second", machines)):
             for name, kind in (("defaults", DefaultFleet), ("probe = false", Fleet)):
-                run = boot(settings, kind(family, machines, 0, machines // MACHINES_ON_A_LINK), rate)
+                fleet = kind(family, machines, 0, machines // MACHINES_ON_A_LINK)
+                run = boot(settings, fleet, rate)
                 result.runs.append(run)
                 progress(f"DHCPv{family.version}, {arrival}, {name}: {run['seconds']:.1f} s")
                 waits = run["offer-latency-ms"]

@@ -82,6 +82,19 @@ TEST_P(NewStore, OnlyTheFirstClientWaits) {
   EXPECT_LE(addresses_probed(), 39 + ProbeStock::depth);
 }
 
+TEST_P(NewStore, CrowdIsProbedForBetweenItsTries) {
+  constexpr uint32_t crowd = 8000;
+  server.apply(subnet(is_v4() ? "10.0.0.0/16" : to_string(nth(0)) + "/64") +
+               pool(to_string(Range{nth(100), nth(9999)})));
+  std::vector<Buffer> requests;
+  for (uint32_t number = 1; number <= crowd; ++number) requests.push_back(solicitation(number));
+  for (int attempt = 0; attempt < 2; ++attempt) server.deliver_burst(requests);
+  server.pass(4s);
+  server.take_replies();
+  server.deliver_burst(requests);
+  EXPECT_GT(server.take_replies().size(), crowd * 9 / 10);
+}
+
 TEST_P(NewStore, StockIsKeptFreshOnlyWhileTheLinkIsInUse) {
   server.apply(wide_pool());
   solicit(1);

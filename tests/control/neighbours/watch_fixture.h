@@ -42,10 +42,12 @@ class WatchFixture : public testing::TestWithParam<const char*> {
     }
   }
 
+  Buffer solicitation(uint32_t number) {
+    return is_v4() ? v4(number).discover().frame() : v6(number).message(Type6::solicit).frame();
+  }
   // Asks for an offer, and returns it if it comes at once.
   Address solicit(uint32_t number) {
-    server.deliver(is_v4() ? v4(number).discover().frame()
-                           : v6(number).message(Type6::solicit).frame());
+    server.deliver(solicitation(number));
     return offer_within(1ms);
   }
   Address offer_within(std::chrono::milliseconds time) {
