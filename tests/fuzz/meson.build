@@ -1,6 +1,7 @@
 # A fuzzer is NAME_fuzzer.cc and a line here. Those that need a little of the core or of the test
 # support borrow its sources, since building the whole would double the time of tools/fuzz.
-topology = files('../../control/core/compile.cc', '../../control/core/links.cc')
+topology = files('../../control/core/compile.cc', '../../control/core/links.cc',
+  '../../control/core/unknown_holders.cc')
 clients = files('../support/client4.cc', '../support/client6.cc', '../support/frames.cc')
 neighbour_messages = files(
   '../../control/advertising/advertisement.cc', '../../control/neighbours/sockets/messages.cc')
@@ -13,7 +14,7 @@ parcels = files('../../control/cluster/parcel.cc')
 fuzzers = {
   'config': {'needs': [config, dependency('tomlplusplus', include_type: 'system')]},
   'dnsmasq_files': {'needs': [dnsmasq_lines], 'borrows': mirror},
-  'frames': {'needs': [config], 'borrows': [topology, clients, neighbour_messages]},
+  'frames': {'needs': [config, store], 'borrows': [topology, clients, neighbour_messages]},
   'http': {'needs': [http]},
   'import_config': {'needs': [importer]},
   'lease_files': {'needs': [lease_files]},
