@@ -18,9 +18,12 @@ Status6 refusal_for(const Ia& ia) {
 }
 
 // A reserved address is advertised without an offer.
-bool was_advertised(const Grant& grant, Prefix listed) {
-  return grant.leased == listed &&
-         (grant.place.pool == nullptr || (grant.slot != nullptr && !grant.slot->is_unused()));
+bool was_advertised(const Grant& grant, Prefix listed, const Client& client) {
+  if (grant.leased != listed) return false;
+  if (grant.place.pool == nullptr) return true;
+  const Slot* slot = grant.slot;
+  return slot != nullptr && (slot->use == Use::offered || slot->is_lease()) &&
+         (client.is_machine_of(*slot) || client.is_stage_of(*slot));
 }
 
 // The server's side of RFC 8415 §18.3. It works on the answer's own grants.
@@ -138,7 +141,8 @@ class Server6 : Exchange {
       // A choice that waits for a probe would make an offer, and so pass for advertised next time.
       grant.set(wanted.hint, ledger.snapshot().place(wanted.hint),
                 ledger.table().find(wanted.hint.address));
-      if (!was_advertised(grant, wanted.hint) && Server6(*this).keeps_draining_lease(number))
+      if (!was_advertised(grant, wanted.hint, request.client) &&
+          Server6(*this).keeps_draining_lease(number))
         return Drop::none;
     }
     const bool starts_over = message().type() == Type6::solicit;
@@ -146,7 +150,7 @@ class Server6 : Exchange {
       add_status(number, refusal_for(ia));
       return drop;
     }
-    if (wanted.hint.address && !was_advertised(grant, wanted.hint)) [[unlikely]] {
+    if (wanted.hint.address && !was_advertised(grant, wanted.hint, request.client)) [[unlikely]] {
       if (Server6(*this).keeps_draining_lease(number)) return Drop::none;
     }
     ledger.offer(grant, request.client);

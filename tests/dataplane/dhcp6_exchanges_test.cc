@@ -177,6 +177,15 @@ TEST_F(Exchanges6, LateCopyOfARequestChangesNothingWhenItsAddressComesBack) {
   for (int copy = 0; copy < 2; ++copy) EXPECT_EQ(answer(asked).lease().address, granted);
 }
 
+TEST_F(Exchanges6, LateCopyOfARequestDoesNotPassAnothersOfferForItsOwn) {
+  const Dhcp6 asked = a.message(request, {ia_na(1, ip("fd00::2000"))});
+  const Address granted = answer(asked).lease().address;
+  server.apply(links6("", "fd00::2000"));
+  b.send(solicit);
+  server.advance(10);
+  EXPECT_EQ(answer(asked).lease().address, granted);
+}
+
 TEST_F(Exchanges6, DrainingLeaseIsHonouredToItsEndAndNoFurther) {
   const Address address = a.acquire();
   server.apply(links6("", "fd00::2000"));

@@ -341,7 +341,8 @@ class Story {
 
   // A host's new board gets its address as soon as the old one is gone.
   void rest_and_try_a_new_board() {
-    pass_time(6);  // for which an answer to a probe holds
+    settle();
+    pass_time(6);  // for which the verdict of a probe that was under way holds
     settle();
     for (SimulatedClient& client : clients_) {
       const Mac mac = client.claim().machine;
