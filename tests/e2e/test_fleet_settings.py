@@ -11,6 +11,7 @@ from tests.e2e.test_no_waiting import trade_addresses
 from tests.e2e.test_one_holder import holder
 from tests.e2e.udhcpc import told
 from tools.lab.frames import Ask
+from tools.lab.net import wait_until
 
 RELAY4, RELAY6 = Relay("10.1.0.1"), Relay("fd01::1")
 NAMES = {1: "node-1.lab.example", 2: "node-2", 3: "not a host name"}
@@ -213,7 +214,9 @@ def test_explain_knows_whether_the_holder_of_a_port_answers(network):
     machine, _ = holder(rack, wire.client(4, mac(1), relay))
     words = "--mac", mac(2), "--relay", relay.address, "--circuit-id", "swp1"
 
-    assert foretold(server, *words)["address"] == "10.1.0.100"
+    # The router has just looked for the address in vain, and asks again only after a second.
+    wait_until(lambda: foretold(server, *words)["address"] == "10.1.0.100", "the holder's answer",
+               timeout_s=10)
     power_off(machine)
     assert foretold(server, *words)["address"] == "10.1.0.10"
     assert rack.history("10.1.0.10") == ["granted"]
