@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <map>
 
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
@@ -61,23 +61,24 @@ std::optional<std::string> objection_to_reserving(Address address, const Topolog
 
 std::vector<std::string> idle_reservations(const Snapshot& snapshot) {
   constexpr size_t most_named = 20;
-  std::vector<std::string> warnings;
-  size_t count = 0;
-  std::set<Address> addresses;
+  std::map<Address, const Host*> idle;
+  const auto check = [&](Address address) {
+    if (const Host* host = snapshot.hosts->by_address(address)) idle.emplace(address, host);
+  };
   for (const Subnet& subnet : snapshot.topology->subnets)
-    addresses.insert(subnet.excluded.begin(), subnet.excluded.end());
-  for (const auto& [router, uses] : snapshot.hosts->routers().counts()) addresses.insert(router);
-  for (const Address address : addresses) {
-    const Host* host = snapshot.hosts->by_address(address);
-    if (host == nullptr || ++count > most_named) continue;
+    std::ranges::for_each(subnet.excluded, check);
+  for (const auto& [router, uses] : snapshot.hosts->routers().counts()) check(router);
+  std::vector<std::string> warnings;
+  for (const auto& [address, host] : idle) {
+    if (warnings.size() == most_named) break;
     warnings.push_back(
         fmt::format("address {} of host {} is {}, so it is not given out; give the host another",
                     to_string(address), shown(host->name),
                     snapshot.topology->is_own(address) ? "the server's own" : "a router's"));
   }
-  if (count > most_named)
+  if (idle.size() > most_named)
     warnings.push_back(fmt::format("{} more reserved addresses are routers' or the server's own",
-                                   count - most_named));
+                                   idle.size() - most_named));
   return warnings;
 }
 

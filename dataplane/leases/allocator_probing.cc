@@ -28,8 +28,8 @@ Drop Allocator::probe_first(const Want& want, Grant& grant) {
   if (want.kind == Kind::prefix) return Drop::none;
   if (slot != nullptr && slot->is_lease()) {
     if (!slot->has(change_flag::unverified)) return Drop::none;
-    ledger_.ask_for_probe(
-        slot->address);  // since the backup, it may have passed to another machine
+    // Since the backup, it may have passed to another machine.
+    ledger_.ask_for_probe(slot->address);
     return Drop::probing;
   }
   const bool is_new =

@@ -55,7 +55,7 @@ class Ledger {
   const Stock& stock() const { return *stock_; }
   bool is_settled() const { return is_settled_; }
   bool trusts_slots() const { return slots_know_pools_; }
-  // Counts the changes of the topology and of the server's DUID.
+  // Counts the changes of what a request's layout depends on, such as the topology.
   uint64_t topology_serial() const { return topology_serial_; }
   Seconds now() const { return now_; }
   Seconds ago(Seconds duration) const { return now_ - std::min(now_, duration); }

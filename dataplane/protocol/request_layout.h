@@ -17,7 +17,7 @@ struct alignas(64) RequestLayout {
   Drop refusal;  // if it is sound, but not of a kind that is served
   BootClient boot;
   bool has_all_classes;      // no class looks at a client's own values
-  bool is_recognised;        // that, and neither is it ignored nor does it list architectures
+  bool is_recognised;        // that, and only its MAC is left to tell who it is and what it gets
   bool may_select_link;      // by an option, an Interface-Id, or a lease that a split has stranded
   bool may_get_short_lease;  // as firmware
   Memberships classes;       // of those that look at shared fields alone

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "control/config/spelling.h"
+#include "dataplane/snapshot/routers.h"
 #include "tools/import/plan.h"
 
 namespace leasehold::importer {
@@ -46,10 +47,8 @@ class Subnets {
 bool is_router(Address address, const PlannedSubnet& subnet) {
   const Value* routers = find_value(subnet.outcome, keys::option(Family::v4, 3));
   if (routers == nullptr) return false;
-  for (Bytes rest = bytes_of(routers->bytes); rest.size() >= 4; rest = rest.subspan(4)) {
-    if (load_be32(rest.data()) == address.as_v4()) return true;
-  }
-  return false;
+  const Option option{3, Buffer(routers->bytes.begin(), routers->bytes.end())};
+  return std::ranges::count(routers_in(OptionSet({&option, 1})), address) != 0;
 }
 
 // Another rack's switch has ports of the same names.

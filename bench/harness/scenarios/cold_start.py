@@ -10,7 +10,7 @@ from bench.harness.scenario import Result, Settings, Target
 from bench.harness.servers import Leasehold
 
 MACHINES_ON_A_LINK = 250
-# PXE 2.1 §2.2.5: firmware first repeats a DISCOVER after 4 s, and gives up after a minute.
+# PXE firmware first repeats a DISCOVER after 4 s, and gives up after a minute.
 RETRY_S = 4
 PATIENCE_S = 60
 
