@@ -15,6 +15,9 @@ from tests.e2e.test_privileges import AS_NOBODY, start
 from tools.lab.cluster import Site
 from tools.lab.net import wait_until
 
+# An offer that waited for a probe would pass for a refusal to offer.
+UNPROBED = rack(0, "probe = false")
+
 
 def await_warning(node, words):
     """`status` fails, and says why."""
@@ -32,7 +35,7 @@ def use_members(node, urls):
 
 
 def test_without_a_quorum_nothing_is_granted_and_service_resumes_with_it(site):
-    first, second = site.node(rack(0)), site.node(rack(0))
+    first, second = site.node(UNPROBED), site.node(UNPROBED)
     member = site.etcd.members[0]
     member.namespace.run("nft", "add table inet lab; add chain inet lab in { type filter hook "
                          "input priority 0; }; add rule inet lab in tcp dport 1 drop")
@@ -67,7 +70,7 @@ def test_etcd_over_its_quota_is_named_and_mended_as_the_manual_says(network):
     site = Site(network.lab)
     site.etcd.flags = ["--quota-backend-bytes", 1_000_000]
     etcd = site.etcd.start()
-    nodes = site.start(rack(0), rack(0))
+    nodes = site.start(UNPROBED, UNPROBED)
     probe = site_probe(site)
     kept = probe.acquire(mac(1)).address
 

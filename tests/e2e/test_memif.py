@@ -7,7 +7,7 @@ import socket
 import struct
 
 from tests.e2e.network import rack, twin_port
-from tests.e2e.probe import DISCOVER, encode, mac
+from tests.e2e.probe import COOKIE, DISCOVER, encode, mac
 from tools.lab.net import PATIENCE_S, wait_until
 
 ACK, HELLO, INIT, ADD_REGION, ADD_RING, CONNECT, CONNECTED = range(1, 8)
@@ -54,11 +54,12 @@ def busy_peer(path):
 
 def test_server_outlives_peers_that_leave_in_the_middle_of_a_burst(network):
     path = network.directory / "memif.sock"
-    server = network.server("spin = true\n" + twin_port(path, "memif") + rack(0)).start()
+    subnets = rack(0, "probe = false")  # No peer stays long enough for a probe to end.
+    server = network.server("spin = true\n" + twin_port(path, "memif") + subnets).start()
 
     for _ in range(200):
         with busy_peer(path):
             pass
     with busy_peer(path) as memory:
-        wait_until(lambda: memory[REPLY:REPLY + 6] != bytes(6), "the last peer to be answered")
+        wait_until(lambda: COOKIE in memory[REPLY:], "the last peer to be answered")
     assert server.ctl("status")["sent"]["offer"] > 0
