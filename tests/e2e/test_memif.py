@@ -25,9 +25,9 @@ def ring(buffer, length):
 
 
 @contextlib.contextmanager
-def busy_peer(path):
+def busy_peer(path, client):
     """Connects with thousands of DISCOVERs ready, and yields its shared memory."""
-    discover = encode(DISCOVER, 1, mac(1), None, None)
+    discover = encode(DISCOVER, 1, client, None, None)
     content = ring(REQUEST, len(discover)) + ring(REPLY, 2048) + discover.ljust(4096, b"\0")
     with (socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as control,
           open(os.memfd_create("region"), "r+b", buffering=0) as region,
@@ -57,9 +57,10 @@ def test_server_outlives_peers_that_leave_in_the_middle_of_a_burst(network):
     subnets = rack(0, "probe = false")  # No peer stays long enough for a probe to end.
     server = network.server("spin = true\n" + twin_port(path, "memif") + subnets).start()
 
-    for _ in range(200):
-        with busy_peer(path):
+    for number in range(200):
+        with busy_peer(path, mac(1 + number % 20)):
             pass
-    with busy_peer(path) as memory:
+    # The others' MACs are over their rate limit, and the twin's own frames reach the peer too.
+    with busy_peer(path, mac(99)) as memory:
         wait_until(lambda: COOKIE in memory[REPLY:], "the last peer to be answered")
     assert server.ctl("status")["sent"]["offer"] > 0
