@@ -52,6 +52,12 @@ def busy_peer(path, client):
             yield memory
 
 
+def await_offer(path, client):
+    """Looks for DHCP's cookie, since probes and the twin's own frames reach the peer too."""
+    with busy_peer(path, client) as memory:
+        wait_until(lambda: COOKIE in memory[REPLY:], f"the peer {client} to be answered")
+
+
 def test_server_outlives_peers_that_leave_in_the_middle_of_a_burst(network):
     path = network.directory / "memif.sock"
     subnets = rack(0, "probe = false")  # No peer stays long enough for a probe to end.
@@ -60,7 +66,5 @@ def test_server_outlives_peers_that_leave_in_the_middle_of_a_burst(network):
     for number in range(200):
         with busy_peer(path, mac(1 + number % 20)):
             pass
-    # The others' MACs are over their rate limit, and the twin's own frames reach the peer too.
-    with busy_peer(path, mac(99)) as memory:
-        wait_until(lambda: COOKIE in memory[REPLY:], "the last peer to be answered")
+    await_offer(path, mac(99))  # The others' MACs are over their rate limit.
     assert server.ctl("status")["sent"]["offer"] > 0

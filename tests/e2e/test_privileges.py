@@ -12,7 +12,7 @@ from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack, twin_port
 from tests.e2e.probe import mac
 from tests.e2e.test_events import await_delivery, hook
 from tests.e2e.test_lifecycle import refusal
-from tests.e2e.test_memif import REPLY, busy_peer
+from tests.e2e.test_memif import await_offer
 from tests.e2e.threads import thread_statuses
 from tools.lab.net import wait_until
 from tools.lab.server import ROOT, program
@@ -176,8 +176,7 @@ def test_change_of_user_waits_for_a_restart(network):
 def test_memif_peer_may_come_after_the_change_of_user(network):
     path = network.directory / "memif.sock"
     start(network, AS_NOBODY + twin_port(path, "memif") + rack(0))
-    with busy_peer(path) as memory:
-        wait_until(lambda: memory[REPLY:REPLY + 6] != bytes(6), "the peer to be answered")
+    await_offer(path, mac(1))
 
 
 def test_server_still_ends_with_a_parent_that_asked_for_that(network):
