@@ -20,6 +20,12 @@ inline std::vector<Range> merged(std::vector<Range> ranges) {
   return result;
 }
 
+// The same for single addresses.
+inline void sort_distinct(std::vector<Address>& addresses) {
+  std::ranges::sort(addresses);
+  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+}
+
 // The lowest that has an address in common with `range`, or null.
 inline const Range* first_overlap(std::span<const Range> sorted, Range range) {
   const auto next = std::ranges::lower_bound(sorted, range.first, {}, &Range::last);

@@ -8,6 +8,8 @@
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
 #include "dataplane/snapshot/routers.h"
+#include "dataplane/snapshot/topology.h"
+#include "lease-db/ranges.h"
 
 namespace leasehold {
 namespace {
@@ -257,8 +259,7 @@ std::vector<Address> routers_of(const Config& config) {
   }
   for (const ClientClass& each : config.classes) add(each.options4);
   for (const Host& host : config.hosts) add(host.options4);
-  std::ranges::sort(routers);
-  routers.erase(std::ranges::unique(routers).begin(), routers.end());
+  sort_distinct(routers);
   return routers;
 }
 

@@ -7,7 +7,8 @@
 #include "dataplane/runtime/port_spec.h"
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/host.h"
-#include "dataplane/snapshot/topology.h"
+#include "dataplane/snapshot/probing.h"
+#include "dataplane/snapshot/rate_limits.h"
 #include "lease-db/seconds.h"
 
 // A configuration file after parsing and checking. Whatever is here is valid, and every setting

@@ -3,6 +3,7 @@
 
 #include "control/config/readers.h"
 #include "control/config/spelling.h"
+#include "dataplane/snapshot/topology.h"
 
 namespace leasehold {
 namespace {

@@ -5,6 +5,7 @@
 #include "control/config/readers.h"
 #include "control/core/links.h"
 #include "dataplane/wire/dhcp4.h"
+#include "lease-db/ranges.h"
 
 namespace leasehold {
 namespace {
@@ -20,11 +21,6 @@ OptionSet layered(std::vector<Option> inner, const SubnetConfig& subnet) {
     inner.push_back({option4::subnet_mask, std::move(mask)});
   }
   return OptionSet(inner);
-}
-
-void sort_distinct(std::vector<Address>& addresses) {
-  std::ranges::sort(addresses);
-  addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
 }
 
 // A pool may be written right across the routers and the server; their addresses are skipped.

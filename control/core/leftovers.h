@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "control/config/config.h"
+#include "dataplane/snapshot/topology.h"
 #include "lease-db/change.h"
 
 namespace leasehold {

@@ -2,6 +2,7 @@
 
 #include "control/config/config.h"
 #include "control/core/lease_clock.h"
+#include "dataplane/snapshot/snapshot.h"
 
 namespace leasehold {
 

@@ -4,6 +4,7 @@
 
 #include "control/api/lease_json.h"
 #include "control/core/release.h"
+#include "dataplane/leases/client.h"
 
 namespace leasehold::events {
 namespace {
@@ -13,17 +14,13 @@ Json envelope(const std::string& stream, Seq seq, int64_t wall_ms, std::string_v
           {"type", type},     {"address", nullptr}, {"mac", nullptr}};
 }
 
-Json relay_json(Bytes relay) {
-  if (relay.size() == 4) return to_string(Address::v4(load_be32(relay.data())));
-  return relay.size() == 16 ? Json(to_string(Address::v6(relay.data()))) : Json();
-}
-
 void add_lease(Json& event, Change change, int64_t skew_s) {
   const auto text = [&](Attribute wanted) {
     return api::text_or_null(to_printable(change.attribute(wanted)));
   };
   event.update(api::lease_json(change, skew_s));
-  event["relay"] = relay_json(change.attribute(Attribute::relay));
+  const Address relay = relay_address(change.attribute(Attribute::relay));
+  event["relay"] = relay ? Json(to_string(relay)) : Json();
   event["circuit-id"] = text(Attribute::circuit_id);
   event["remote-id"] = text(Attribute::remote_id);
   event["vendor-class"] = text(Attribute::vendor_class);

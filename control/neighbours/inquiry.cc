@@ -200,8 +200,10 @@ void Inquiry::drop(Address address, Notice::Kind why) {
 void Inquiry::forget(std::span<const Address> addresses) {
   Submission submission;
   observations_.erase_now(addresses, submission);
-  for (const Address address : addresses) relays_.erase(address, submission);
-  for (const Address address : addresses) repeats_.remove(address);
+  for (const Address address : addresses) {
+    relays_.erase(address, submission);
+    repeats_.remove(address);
+  }
   core_.committer.submit(std::move(submission));
 }
 

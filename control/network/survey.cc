@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "lease-db/ranges.h"
+
 namespace leasehold {
 namespace {
 
@@ -24,8 +26,7 @@ Interface describe(const KernelInterface& kernel, uint16_t port, uint16_t vlan,
 std::vector<Address> sorted_set(std::span<const KernelAddress> addresses) {
   std::vector<Address> all;
   for (const KernelAddress& address : addresses) all.push_back(address.prefix.address);
-  std::ranges::sort(all);
-  all.erase(std::unique(all.begin(), all.end()), all.end());
+  sort_distinct(all);
   return all;
 }
 

@@ -1,7 +1,5 @@
 #include "control/routes/address_json.h"
 
-#include "dataplane/snapshot/tagged_options.h"
-
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
@@ -9,6 +7,7 @@
 #include "control/api/lease_json.h"
 #include "control/core/release.h"
 #include "dataplane/leases/slot.h"
+#include "dataplane/snapshot/tagged_options.h"
 
 namespace leasehold {
 namespace {

@@ -74,10 +74,7 @@ HolderCheck::Holder HolderCheck::of_unleased(Address address, bool starts_over) 
   const bool is_observed = slot != nullptr && slot->use == Use::observed;
   if (is_observed && (!starts_over || slot->ends > ledger_.ago(verdict_lifetime)))
     return Holder::stays;
-  const uint64_t question = Questions::key(Questions::Topic::probe, address);
-  if (!starts_over || ledger_.questions().answer_since(question, ledger_.ago(verdict_lifetime)) ==
-                          Questions::Answer::silent)
-    return Holder::gone;
+  if (!starts_over || ledger_.was_silent(address, verdict_lifetime)) return Holder::gone;
   ledger_.ask_for_probe(address);
   return Holder::awaited;
 }

@@ -88,10 +88,16 @@ class Ledger {
   }
   // The same, but the offer must wait until control has found the address silent.
   void offer_after_probe(Grant& grant, const Client& client);
-  // Control is to probe it, unless it has been asked within this second.
-  void ask_for_probe(Address address) {
-    if (questions_.should_ask(Questions::key(Questions::Topic::probe, address), now_))
-      reports_.add({address, {}, {}, Report::Kind::wants_probe});
+  // Control is to probe it. False if it has already been asked within this second.
+  bool ask_for_probe(Address address) {
+    if (!questions_.should_ask(Questions::key(Questions::Topic::probe, address), now_))
+      return false;
+    reports_.add({address, {}, {}, Report::Kind::wants_probe});
+    return true;
+  }
+  bool was_silent(Address address, Seconds within) const {
+    return questions_.answer_since(Questions::key(Questions::Topic::probe, address), ago(within)) ==
+           Questions::Answer::silent;
   }
   // Starts or extends a lease.
   void bind(Family family, Grant& grant, const Client& client, Seconds lease_time);

@@ -10,10 +10,8 @@ constexpr unsigned pools_per_slice = 16;
 }  // namespace
 
 bool ProbeStock::take(Address address) {
-  const uint64_t key = Questions::key(Questions::Topic::probe, address);
-  const bool is_fresh =
-      ledger_.questions().answer_since(key, ledger_.ago(fresh_for)) == Questions::Answer::silent;
-  ledger_.questions().forget(key);
+  const bool is_fresh = ledger_.was_silent(address, fresh_for);
+  ledger_.questions().forget(Questions::key(Questions::Topic::probe, address));
   return is_fresh;
 }
 
@@ -83,13 +81,7 @@ void ProbeStock::probe_next(const Place& place, size_t count, Address except) {
 }
 
 void ProbeStock::probe(Address address) {
-  Questions& questions = ledger_.questions();
-  const uint64_t key = Questions::key(Questions::Topic::probe, address);
-  if (questions.answer_since(key, ledger_.ago(refresh_after)) == Questions::Answer::silent ||
-      !questions.should_ask(key, ledger_.now()))
-    return;
-  count_probe();
-  ledger_.reports().add({address, {}, {}, Report::Kind::wants_probe});
+  if (!ledger_.was_silent(address, refresh_after) && ledger_.ask_for_probe(address)) count_probe();
 }
 
 }  // namespace leasehold

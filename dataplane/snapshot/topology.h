@@ -9,6 +9,7 @@
 #include "dataplane/snapshot/network.h"
 #include "dataplane/snapshot/option_set.h"
 #include "dataplane/snapshot/prefix_map.h"
+#include "dataplane/snapshot/probing.h"
 #include "dataplane/snapshot/rate_limits.h"
 #include "dataplane/snapshot/relay_patterns.h"
 #include "dataplane/snapshot/tag.h"
@@ -29,9 +30,6 @@ constexpr Range range_of(Prefix leased) {
 }
 
 constexpr Family family_of(Kind kind) { return kind == Kind::address4 ? Family::v4 : Family::v6; }
-
-// When a pool probes an address that nothing speaks against.
-enum class Probing : uint8_t { while_holders_are_unknown, always, never };
 
 // In these structures, what a request reads comes first.
 struct alignas(64) Pool {
