@@ -13,7 +13,16 @@ if get_option('portable')
   add_project_arguments('-DLEASEHOLD_PORTABLE', language: 'cpp')
 endif
 
-root = include_directories('.')
+root = declare_dependency(include_directories: include_directories('.'))
+
+# Each library is compiled as one unit, so that the headers are parsed once. A name that is local to
+# a file must therefore be unique in its library. Only what runs for each packet or each lease takes
+# the time of full optimisation.
+unity = ['unity=on', 'unity_size=1000']
+is_release = get_option('buildtype') == 'release'
+hot = unity
+cold = unity + (is_release ? ['optimization=2'] : [])
+seldom = unity + (is_release ? ['optimization=1'] : [])
 
 threads = dependency('threads')
 boost = dependency('boost', include_type: 'system')
@@ -25,10 +34,11 @@ cli11 = dependency('CLI11')
 jemalloc = declare_dependency()
 if get_option('b_sanitize') == 'none'
   jemalloc = declare_dependency(
-    dependencies: dependency('jemalloc'), sources: files('control/daemon/heap_options.cc'))
+    dependencies: dependency('jemalloc'), sources: files('base/heap_options.cc'))
 endif
 
 programs = {}
+subdir('base')
 subdir('lease-db')
 subdir('dataplane')
 subdir('control')

@@ -2,5 +2,5 @@
 executables = []
 foreach name, program : programs
   executables += executable(name, program['sources'], dependencies: program['dependencies'],
-    install: true)
+    override_options: program['options'], install: true)
 endforeach

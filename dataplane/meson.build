@@ -1,21 +1,21 @@
 pure_dependencies = [values, boost, dependency('libxxhash')]
 pure_sources = files(
-  'engine/chores.cc',
-  'engine/doorbell.cc',
+  'engine/admission_control.cc',
+  'engine/control_tasks.cc',
   'engine/engine.cc',
   'engine/shape_cache.cc',
   'engine/stages.cc',
   'engine/tracer.cc',
-  'engine/triage.cc',
+  'engine/wakeup.cc',
   'leases/allocator.cc',
   'leases/allocator_probing.cc',
   'leases/chunk.cc',
+  'leases/conflict_marker.cc',
   'leases/holder_check.cc',
+  'leases/lease_manager.cc',
   'leases/lease_table.cc',
-  'leases/ledger.cc',
-  'leases/lookout.cc',
   'leases/pool_state.cc',
-  'leases/probe_stock.cc',
+  'leases/probed_addresses.cc',
   'leases/slot.cc',
   'leases/takeover.cc',
   'protocol/boot.cc',
@@ -52,13 +52,17 @@ pure_sources = files(
   'wire/dhcp4_writer.cc',
   'wire/dhcp6.cc',
   'wire/dhcp6_writer.cc',
-  'wire/reply_template.cc')
-# One translation unit: a call between two of these files would cost more than most functions do.
+  'wire/reply_template.cc',
+)
+# Here the one unit is for speed too: a call between two of these files would cost more
+# than most functions do.
 dataplane = declare_dependency(
   dependencies: pure_dependencies,
   link_with: static_library('dataplane', pure_sources,
-    override_options: ['unity=on', 'unity_size=1000'],
+    override_options: hot,
     # Both would take more instructions to pack values and to hold partial sums than they save.
     cpp_args: ['-fno-tree-slp-vectorize', '--param=tree-reassoc-width=1'],
     dependencies: pure_dependencies))
+subdir('ports')
+subdir('kernel')
 subdir('runtime')

@@ -15,12 +15,13 @@ namespace {
 
 using db::Record;
 
-constexpr uint64_t map_bytes = uint64_t{256} << 30;  // address space only
+constexpr uint64_t backup_map_bytes = uint64_t{256} << 30;  // address space only
 constexpr size_t bytes_per_commit = 1 << 20;
 constexpr uint64_t empty_store_bytes = 128 << 10;
 
 [[noreturn]] void refuse_dump() {
-  throw Error("what the server sent is not a store that this leasectl knows; use its own leasectl");
+  throw Error(
+      "what the server sent is not a store in a format that this leasectl knows; use the leasectl of the server's release");
 }
 
 template <class T>
@@ -31,18 +32,19 @@ T value_as(Bytes value) {
 
 db::Environment create_database(const db::DraftFile& draft) {
   draft.require_room(empty_store_bytes);
-  db::Environment environment(draft.path(), MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC, map_bytes);
+  db::Environment environment(draft.path(), MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOSYNC,
+                              backup_map_bytes);
   db::Schema::create(environment);
   return environment;
 }
 
 template <class Action>
-auto explained(const std::string& path, Action action) {
+auto explained_for_backup(const std::string& path, Action action) {
   try {
     return action();
-  } catch (const db::Damage& damage) {
+  } catch (const db::Corruption& corruption) {
     throw Error(fmt::format("{}: not written: the copy is damaged: {}; run `leasectl verify`", path,
-                            damage.what()));
+                            corruption.what()));
   } catch (const Error& error) {
     throw Error(fmt::format("{}: not written: {}", path, error.what()));
   }
@@ -110,7 +112,7 @@ class BackupWriter::Impl {
     clear_journal(transaction);
   }
 
-  static void append(db::Transaction& transaction, db::Table table, db::Entry entry) {
+  static void append(db::Transaction& transaction, db::DbTable table, db::Entry entry) {
     db::Cursor cursor(transaction, table);
     std::ranges::copy(entry.value, cursor.put(entry.key, entry.value.size(), MDB_APPEND).begin());
   }
@@ -145,16 +147,17 @@ class BackupWriter::Impl {
 };
 
 BackupWriter::BackupWriter(const std::string& path)
-    : path_(path), impl_(explained(path, [&] { return std::make_unique<Impl>(path); })) {}
+    : path_(path),
+      impl_(explained_for_backup(path, [&] { return std::make_unique<Impl>(path); })) {}
 
 BackupWriter::~BackupWriter() = default;
 
 void BackupWriter::add(Bytes piece) {
-  explained(path_, [&] { impl_->add(piece); });
+  explained_for_backup(path_, [&] { impl_->add(piece); });
 }
 
 BackupWriter::Result BackupWriter::finish() {
-  return explained(path_, [&] { return impl_->finish(); });
+  return explained_for_backup(path_, [&] { return impl_->finish(); });
 }
 
 }  // namespace leasehold

@@ -13,7 +13,7 @@ class BackupWriter {
   struct Result {
     StoreSummary summary;
     uint64_t bytes = 0;
-    // Folded ones, which cost the backup their events and all before them, but no lease.
+    // Compacted ones, which cost the backup their events and all before them, but no lease.
     uint64_t damaged_batches = 0;
   };
 

@@ -3,9 +3,8 @@
 #include <bit>
 #include <type_traits>
 
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
-#include "lease-db/seconds.h"
+#include "base/address.h"
+#include "base/seconds.h"
 
 // A change is the one record of the system: a worker writes it, the journal numbers it, consumers
 // read it as an event, and the last one for an address is that address's row. Its bytes are stored

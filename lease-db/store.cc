@@ -34,18 +34,18 @@ template <class Action>
 auto explained(const std::string& directory, Action action) {
   try {
     return action();
-  } catch (const db::Damage& damage) {
-    throw Error(
-        damage.explain(directory + "/data.mdb",
-                       "restore a backup, or move the directory aside to start with no leases"));
+  } catch (const db::Corruption& corruption) {
+    throw Error(corruption.explain(
+        directory + "/data.mdb",
+        "restore a backup, or move the directory aside to start with no leases"));
   } catch (const db::Failure& failure) {
     throw Error(fmt::format("{}: {}{}", directory, failure.what(), remedy(failure)));
   }
 }
 
-[[noreturn]] void advise_restart(const db::LogDamage& damage) {
+[[noreturn]] void advise_restart(const db::LogCorruption& corruption) {
   throw db::Failure(
-      fmt::format("{}; restart the server, as a clean stop needs no log", damage.what()), EIO);
+      fmt::format("{}; restart the server, as a clean stop needs no log", corruption.what()), EIO);
 }
 
 db::Environment open_database(const db::Directory& directory, const StoreOptions& options) {
@@ -77,7 +77,7 @@ class Store::Impl {
   const std::string path;
   const db::Directory directory;
   db::Contents contents;
-  db::Writer writer;
+  db::StoreWriter writer;
   db::Staging staging{contents};
   bool was_restored = false;
 };
@@ -191,11 +191,11 @@ StoreSummary Store::verify() const {
           "data.mdb has been deleted or replaced; run `leasectl backup` before the server stops",
           ENOENT);
     }
-    if (is_log_gone()) advise_restart(db::LogDamage("has been deleted or replaced"));
+    if (is_log_gone()) advise_restart(db::LogCorruption("has been deleted or replaced"));
     try {
       return db::audit(impl_->contents);
-    } catch (const db::LogDamage& damage) {
-      advise_restart(damage);
+    } catch (const db::LogCorruption& corruption) {
+      advise_restart(corruption);
     }
   });
 }

@@ -14,10 +14,11 @@ struct Stamp {
 };
 
 struct StoreOptions {
-  // The journal drops folded batches that are beyond either bound.
+  // The journal drops compacted batches that are beyond either bound.
   uint64_t journal_bytes = uint64_t{1} << 30;
   Seconds journal_age = 7 * 24 * 3600;
-  // Changes that are committed and not yet folded. A start after a crash replays at most this many.
+  // Changes that are committed and not yet compacted. A start after a crash replays at most this
+  // many.
   size_t max_backlog = 8'000'000;
   // The most that rows and documents may take. It costs address space only.
   uint64_t row_bytes = uint64_t{64} << 30;
@@ -28,7 +29,7 @@ struct StoreOptions {
 struct StoreSummary;  // in verify.h
 
 // The durable state, in LMDB: a journal of numbered changes, the row of each address that they
-// fold into, and named documents for all else (configuration, hosts, cursors). A commit is one
+// compact into, and named documents for all else (configuration, hosts, cursors). A commit is one
 // write to a log in front of LMDB, and upkeep() does the rest.
 //
 // One thread stages and commits, and another may do the upkeep. Any thread reads, sees just what is
@@ -53,7 +54,7 @@ class Store {
   // Leaves all that is committed in data.mdb, which then needs no log. False if the disk is full.
   [[nodiscard]] bool close();
 
-  // One transaction that takes the log's commits, with a slice of folding and trimming. False if
+  // One transaction that takes the log's commits, with a slice of compaction and trimming. False if
   // the disk is full.
   [[nodiscard]] bool upkeep(Stamp now);
   bool needs_upkeep(Stamp now) const;
@@ -89,7 +90,7 @@ class Store {
   using EventVisitor = std::function<bool(Seq, Stamp, Change)>;
   using DocumentVisitor = std::function<void(std::string_view key, std::string_view value)>;
 
-  // In address order, with the unfolded changes merged in.
+  // In address order, with the uncompacted changes merged in.
   void scan_rows(Range range, const RowVisitor& visit) const;
   // The same for several ranges, which are sorted and disjoint.
   void scan_rows(std::span<const Range> ranges, const RowVisitor& visit) const;

@@ -33,8 +33,8 @@ StoreSummary verify_path(const std::string& path) {
   try {
     const Descriptor lock = keep_servers_out(fs::canonical(file, ignored));
     return db::audit_file(file);
-  } catch (const db::Damage& damage) {
-    throw Error(damage.explain(file, "use another backup"));
+  } catch (const db::Corruption& corruption) {
+    throw Error(corruption.explain(file, "use another backup"));
   } catch (const db::Failure& failure) {
     throw Error(fmt::format("{}: {}", file.string(), failure.what()));
   }

@@ -5,7 +5,8 @@ manual = get_option('datadir') / 'doc/leasehold'
 install_subdir('examples', install_dir: shared)
 install_subdir('hooks', install_dir: shared, exclude_directories: '__pycache__')
 install_subdir('prometheus', install_dir: shared)
-install_data('../README.md', '../SECURITY.md', install_dir: manual)
+install_data('../README.md', '../SECURITY.md', '../CONTRIBUTING.md', '../LICENSE',
+  install_dir: manual)
 install_subdir('../docs', install_dir: manual)
 
 configure_file(input: 'systemd/leasehold.service.in', output: 'leasehold.service',

@@ -1,6 +1,6 @@
 gtest = [dependency('gtest_main'), dependency('gmock')]
 # Test bodies are long to optimise and short to run; the libraries under test keep their flags.
-test_options = ['optimization=0']
+test_options = unity + ['optimization=0']
 subdir('support')
 subdir('simulator')
 subdir('control')

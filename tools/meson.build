@@ -1,4 +1,3 @@
-subdir('import')
 subdir('leasectl')
 subdir('leasestorm')
 if get_option('tests') or get_option('benchmarks')

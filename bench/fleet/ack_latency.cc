@@ -8,7 +8,7 @@
 #include "bench/fleet/echo.h"
 #include "bench/fleet/injector.h"
 #include "bench/fleet/stage.h"
-#include "dataplane/runtime/kernel/cores.h"
+#include "dataplane/kernel/cores.h"
 
 namespace leasehold::bench {
 namespace {
@@ -48,7 +48,7 @@ class Schedule final : public Peer {
     if (answered_ != asked_) throw Error(fmt::format("{} of {} are answered", answered_, asked_));
   }
 
-  storm::Histogram latencies;
+  storm::LatencyHistogram latencies;
 
  private:
   // Reading the clock for each would slow the worker down.
@@ -67,22 +67,22 @@ class Schedule final : public Peer {
   uint64_t answered_ = 0;
 };
 
-std::string json_of(const storm::Histogram& latencies) {
+std::string json_of(const storm::LatencyHistogram& latencies) {
   const auto ms = [&](double share) { return Time(latencies.percentile(share)) / 1ms; };
   return fmt::format(R"({{"p50": {:.4f}, "p99": {:.4f}}})", ms(0.5), ms(0.99));
 }
 
-// This thread is the daemon's steward meanwhile.
+// This thread does the work of the daemon's expiry thread meanwhile.
 Reading serve(Stage<Injector>& stage, Schedule& schedule) {
   auto reading = std::async(std::launch::async, [&] { return stage.boot(schedule); });
   while (reading.wait_for(100ms) == std::future_status::timeout) stage.core.tick();
   return reading.get();
 }
 
-uint64_t commits_of(const Core& core) {
+uint64_t commits_of(const server::Server& core) {
   uint64_t count = 0;
-  for (size_t bucket = 0; bucket <= Histogram::upper_bounds_us.size(); ++bucket)
-    count += core.committer.commit_times().count(bucket);
+  for (size_t bucket = 0; bucket <= server::Histogram::upper_bounds_us.size(); ++bucket)
+    count += core.commit_times().count(bucket);
   return count;
 }
 
@@ -123,7 +123,7 @@ std::vector<std::string> measure_echo(const Setting& setting, const Recording& r
   Echo echo((setting.directory + "/echo").c_str());
   Runtime runtime(one_ring_port(setting.cores));
   Injector injector(echo, runtime.wire(0), [] { return false; });
-  runtime.start(std::array<Service*, 1>{&injector});
+  runtime.start(std::array<PacketHandler*, 1>{&injector});
   SteppedClock clock;
   std::vector<Schedule> runs;
   for (size_t run = 0; run < run_count; ++run)

@@ -8,9 +8,9 @@
 #include <csignal>
 #include <cstdio>
 
+#include "base/error.h"
 #include "bench/fleet/echo.h"
 #include "dataplane/runtime/runtime.h"
-#include "lease-db/error.h"
 
 namespace leasehold::bench {
 namespace {
@@ -30,7 +30,7 @@ void serve(const PortSpec& port, const char* file) {
 
   Echo echo(file);
   Runtime runtime({.ports = {port}});
-  runtime.start(std::array<Service*, 1>{&echo});
+  runtime.start(std::array<PacketHandler*, 1>{&echo});
   fmt::print("ready\n");
   std::fflush(stdout);
   int signal = 0;

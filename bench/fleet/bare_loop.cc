@@ -9,7 +9,7 @@
 namespace leasehold::bench {
 
 // It prefetches as the server does, and rewrites the frame where it lies.
-void BareLoop::receive(std::span<const Frame> frames, Outlet& outlet) {
+void BareLoop::receive(std::span<const Frame> frames, TxSink& tx) {
   std::array<Record*, max_burst> touched;
   std::array<BorrowedFrame, max_burst> replies;
   for (size_t i = 0; i < frames.size(); ++i) {
@@ -31,7 +31,7 @@ void BareLoop::receive(std::span<const Frame> frames, Outlet& outlet) {
     replies[i] = {frames[i].borrow(), static_cast<uint16_t>(frames[i].bytes.size()),
                   frames[i].port};
   }
-  outlet.send_borrowed({replies.data(), frames.size()});
+  tx.send_borrowed({replies.data(), frames.size()});
 }
 
 }  // namespace leasehold::bench

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "dataplane/engine/service.h"
+#include "dataplane/engine/packet_handler.h"
 
 namespace leasehold::bench {
 
 // The least that any server must do for a request: touch one random lease-sized record, turn the
 // frame round, checksum it and send it.
-class BareLoop final : public Service {
+class BareLoop final : public PacketHandler {
  public:
   explicit BareLoop(size_t records) : records_(records) {}
 
-  void receive(std::span<const Frame> frames, Outlet& outlet) override;
-  bool tend(Outlet& /*outlet*/) override { return false; }
-  Doorbell& doorbell() override { return doorbell_; }
+  void receive(std::span<const Frame> frames, TxSink& tx) override;
+  bool poll(TxSink& /*TxSink*/) override { return false; }
+  Wakeup& wakeup() override { return wakeup_; }
 
  private:
   struct alignas(64) Record {
@@ -21,7 +21,7 @@ class BareLoop final : public Service {
 
   std::vector<Record> records_;
   uint64_t turn_ = 0;
-  Doorbell doorbell_;
+  Wakeup wakeup_;
 };
 
 }  // namespace leasehold::bench

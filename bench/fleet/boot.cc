@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "bench/fleet/workload.h"
-#include "lease-db/error.h"
 
 namespace leasehold::bench {
 namespace {
 
-storm::Plan for_boot(storm::Plan plan, uint64_t seed) {
+storm::LoadPlan for_boot(storm::LoadPlan plan, uint64_t seed) {
   plan.mode = storm::Mode::renew;  // A machine that knows of no lease gets one.
   plan.window = 1024;
   plan.seed = seed;
@@ -17,7 +17,7 @@ storm::Plan for_boot(storm::Plan plan, uint64_t seed) {
 
 }  // namespace
 
-Boot::Boot(storm::Plan plan, uint64_t seed, Recording* recording)
+Boot::Boot(storm::LoadPlan plan, uint64_t seed, Recording* recording)
     : fleet_(for_boot(plan, seed)), machines_(plan.clients), recording_(recording) {
   fleet_.set_next_hop(server_mac);
 }
@@ -36,7 +36,7 @@ void Boot::renew(Recording* recording) {
 }
 
 void Boot::check() const {
-  const storm::Tally& tally = fleet_.tally();
+  const storm::RunCounters& tally = fleet_.tally();
   const uint64_t served = tally.leases + tally.renewals;
   if (served == machines_ && tally.violation_count() == 0) return;
   throw Error(fmt::format("{} of {} machines got a lease, with {} violations", served, machines_,

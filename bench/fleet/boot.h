@@ -9,7 +9,7 @@ namespace leasehold::bench {
 class Boot final : public Peer {
  public:
   // The seed decides the machines' order. Their requests are added to `recording`, if it is given.
-  Boot(storm::Plan plan, uint64_t seed, Recording* recording = nullptr);
+  Boot(storm::LoadPlan plan, uint64_t seed, Recording* recording = nullptr);
 
   Bytes next_request(Room room) override;
   void take_reply(Bytes frame) override;

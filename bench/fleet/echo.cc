@@ -5,8 +5,8 @@
 
 namespace leasehold::bench {
 
-void Echo::receive(std::span<const Frame> frames, Outlet& outlet) {
-  Outlet& next = gate_ ? *gate_ : outlet;
+void Echo::receive(std::span<const Frame> frames, TxSink& tx) {
+  TxSink& next = gate_ ? *gate_ : tx;
   std::array<BorrowedFrame, max_burst> borrowed;
   size_t count = 0;
   for (const Frame& frame : frames) {
@@ -18,7 +18,7 @@ void Echo::receive(std::span<const Frame> frames, Outlet& outlet) {
       borrowed[count++] = {frame.borrow(), static_cast<uint16_t>(frame.bytes.size()), frame.port};
     }
   }
-  if (count != 0) outlet.send_borrowed({borrowed.data(), count});
+  if (count != 0) tx.send_borrowed({borrowed.data(), count});
 }
 
 }  // namespace leasehold::bench

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "bench/fleet/workload.h"
-#include "lease-db/error.h"
 
 int main(int argc, char** argv) {
   using leasehold::bench::Workload;

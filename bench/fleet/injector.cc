@@ -5,11 +5,11 @@ namespace {
 
 // Unanswered requests. It covers a sync of milliseconds, and the worker has room to park them all.
 constexpr uint64_t window = 12'288;
-constexpr std::chrono::seconds patience{10};
+constexpr std::chrono::seconds timeout{10};
 
 }  // namespace
 
-Injector::Injector(Service& service, RingWire& wire, std::function<bool()> on_turn)
+Injector::Injector(PacketHandler& service, RingWire& wire, std::function<bool()> on_turn)
     : service_(service), wire_(wire), on_turn_(std::move(on_turn)) {}
 
 Reading Injector::run(Peer& peer) {
@@ -17,16 +17,16 @@ Reading Injector::run(Peer& peer) {
   quiet_since_.reset();
   const auto start = Clock::now();
   peer_ = &peer;
-  doorbell().ring();
+  wakeup().signal();
   peer_.wait(&peer);
   return {answered_, Clock::now() - start};
 }
 
-bool Injector::tend(Outlet& outlet) {
+bool Injector::poll(TxSink& tx) {
   Peer* peer = peer_;
-  if (peer == nullptr) return service_.tend(outlet);
+  if (peer == nullptr) return service_.poll(tx);
   on_turn_();
-  const bool worked = service_.tend(outlet);
+  const bool worked = service_.poll(tx);
   const size_t replies = wire_.collect([&](Bytes reply) { peer->take_reply(reply); });
   answered_ += replies;
   if (replies + inject(*peer) != 0) {
@@ -51,7 +51,7 @@ size_t Injector::inject(Peer& peer) {
 
 bool Injector::has_given_up() {
   if (!quiet_since_) quiet_since_ = Clock::now();
-  return Clock::now() - *quiet_since_ > patience;
+  return Clock::now() - *quiet_since_ > timeout;
 }
 
 }  // namespace leasehold::bench

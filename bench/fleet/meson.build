@@ -1,7 +1,7 @@
 workload = declare_dependency(
   dependencies: values,
   link_with: static_library('workload', 'workload.cc', dependencies: values))
-fleet_dependencies = [workload, core, runtime, storm_core, jemalloc]
+fleet_dependencies = [workload, server, runtime, storm_core, jemalloc]
 fleet = declare_dependency(
   dependencies: fleet_dependencies,
   link_with: static_library('fleet', 'bare_loop.cc', 'boot.cc', 'echo.cc', 'injector.cc',

@@ -4,25 +4,25 @@
 
 namespace leasehold::bench {
 
-Meter::Meter(Service& service, RingWire& wire, std::function<bool()> on_quiet)
+Meter::Meter(PacketHandler& service, RingWire& wire, std::function<bool()> on_quiet)
     : service_(service), wire_(wire), on_quiet_(std::move(on_quiet)) {}
 
 Reading Meter::run(Peer& peer, Options options) {
   total_ = {};
   options_ = options;
   peer_ = &peer;
-  doorbell().ring();
+  wakeup().signal();
   peer_.wait(&peer);
   return total_;
 }
 
-void Meter::receive(std::span<const Frame> frames, Outlet& outlet) {
+void Meter::receive(std::span<const Frame> frames, TxSink& tx) {
   unreceived_ -= frames.size();
-  service_.receive(frames, outlet);
+  service_.receive(frames, tx);
 }
 
-bool Meter::tend(Outlet& outlet) {
-  if (service_.tend(outlet) || unreceived_ != 0) return true;
+bool Meter::poll(TxSink& tx) {
+  if (service_.poll(tx) || unreceived_ != 0) return true;
   Peer* peer = peer_;
   if (peer == nullptr) return false;
   if (started_) {

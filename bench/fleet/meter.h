@@ -11,7 +11,7 @@ namespace leasehold::bench {
 // Times a service and the poll loop around it, and nothing else. On a second core no generator
 // could outrun the worker, so the worker's own thread plays the peer between batches of requests,
 // with the clock and callgrind stopped.
-class Meter final : public Service {
+class Meter final : public PacketHandler {
  public:
   static constexpr size_t longest_batch = 1024;
 
@@ -22,16 +22,16 @@ class Meter final : public Service {
 
   // `on_quiet` runs, untimed, whenever the service has nothing to do. It returns true if it has
   // given the service more.
-  Meter(Service& service, RingWire& wire, std::function<bool()> on_quiet);
+  Meter(PacketHandler& service, RingWire& wire, std::function<bool()> on_quiet);
 
   // From another thread. Returns when the peer has no more requests.
   Reading run(Peer& peer, Options options);
   Reading run(Peer& peer) { return run(peer, Options{longest_batch, false}); }
 
-  void receive(std::span<const Frame> frames, Outlet& outlet) override;
-  bool tend(Outlet& outlet) override;
-  void return_buffers(Outlet& outlet) override { service_.return_buffers(outlet); }
-  Doorbell& doorbell() override { return service_.doorbell(); }
+  void receive(std::span<const Frame> frames, TxSink& tx) override;
+  bool poll(TxSink& tx) override;
+  void return_buffers(TxSink& tx) override { service_.return_buffers(tx); }
+  Wakeup& wakeup() override { return service_.wakeup(); }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -39,7 +39,7 @@ class Meter final : public Service {
   bool play(Peer& peer);
   bool inject_burst(Peer& peer);
 
-  Service& service_;
+  PacketHandler& service_;
   RingWire& wire_;
   std::function<bool()> on_quiet_;
   std::atomic<Peer*> peer_{nullptr};

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "dataplane/engine/service.h"
+#include "dataplane/engine/packet_handler.h"
 
 namespace leasehold::bench {
 

@@ -5,7 +5,7 @@
 namespace leasehold::bench {
 namespace {
 
-using storm::Writer;
+using storm::FrameWriter;
 
 // What differs between the families' options.
 struct Syntax {
@@ -23,7 +23,7 @@ uint16_t field_at(const uint8_t* at, Syntax syntax) {
   return syntax.field_size == 1 ? *at : load_be16(at);
 }
 
-void put_field(Writer& out, uint16_t value, Syntax syntax) {
+void put_field(FrameWriter& out, uint16_t value, Syntax syntax) {
   syntax.field_size == 1 ? out.u8(value) : out.u16(value);
 }
 
@@ -38,7 +38,7 @@ std::vector<Bytes> take_options(Bytes& area, Syntax syntax, std::initializer_lis
   return options;
 }
 
-void write_scrambled(Writer& out, std::vector<Bytes> options, Syntax syntax,
+void write_scrambled(FrameWriter& out, std::vector<Bytes> options, Syntax syntax,
                      std::mt19937_64& random) {
   const auto between = [&](unsigned least, unsigned most) {
     return static_cast<uint16_t>(least + random() % (most - least + 1));
@@ -46,7 +46,7 @@ void write_scrambled(Writer& out, std::vector<Bytes> options, Syntax syntax,
   std::erase_if(options,
                 [&](Bytes each) { return field_at(each.data(), syntax) == syntax.wanted; });
   std::array<uint8_t, 256> added;
-  Writer adder(added.data());
+  FrameWriter adder(added.data());
   const auto add = [&](uint16_t code, size_t fields) {
     const uint8_t* start = adder.at();
     put_field(adder, code, syntax);
@@ -62,7 +62,7 @@ void write_scrambled(Writer& out, std::vector<Bytes> options, Syntax syntax,
 }
 
 // The relay's option stays last (RFC 3046 §2.1).
-void scramble4(Bytes message, std::mt19937_64& random, Writer& out) {
+void scramble4(Bytes message, std::mt19937_64& random, FrameWriter& out) {
   const uint8_t* least_end = out.at() + least_message4;
   Bytes rest = message.subspan(options4_start);
   out.bytes(message.first(options4_start));
@@ -72,7 +72,7 @@ void scramble4(Bytes message, std::mt19937_64& random, Writer& out) {
 }
 
 // The fleet's relays put the client's message last.
-void scramble6(Bytes message, std::mt19937_64& random, Writer& out) {
+void scramble6(Bytes message, std::mt19937_64& random, FrameWriter& out) {
   Bytes rest = message.subspan(relay6_header);
   take_options(rest, dhcp6, {relay_message6});
   rest = rest.subspan(2 * dhcp6.field_size + header6);
@@ -86,7 +86,7 @@ void scramble6(Bytes message, std::mt19937_64& random, Writer& out) {
 Bytes scramble(Bytes request, std::mt19937_64& random, Peer::Room room) {
   const auto datagram = storm::read_datagram(request, storm::UdpChecksum::unfinished).value();
   const Family family = datagram.to.address.family();
-  Writer out(&room[storm::headers_size(family)]);
+  FrameWriter out(&room[storm::headers_size(family)]);
   (family == Family::v4 ? scramble4 : scramble6)(datagram.payload, random, out);
   return room.first(storm::seal_datagram(room.data(), out.at(), datagram.from, datagram.to));
 }

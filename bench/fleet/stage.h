@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
+#include "base/error.h"
 #include "bench/fleet/peer.h"
 #include "bench/fleet/workload.h"
-#include "control/core/commit_threads.h"
-#include "control/core/core.h"
+#include "control/server/commit/commit_threads.h"
+#include "control/server/server.h"
 #include "dataplane/engine/channel.h"
 #include "dataplane/runtime/runtime.h"
-#include "lease-db/error.h"
 
 // What the programs share that run a whole server on a ring port.
 
@@ -30,13 +30,13 @@ inline RuntimeOptions one_ring_port(std::vector<unsigned> cores = {}) {
 }
 
 // The workers must be running.
-inline void configure(Core& core, const Workload& workload) {
-  const CommitThreads committing(core);
-  core.configurator.resume(server_network(), {0, 3, 0, 1, 2, 0, 0, 0, 0, 1});
-  core.configurator.apply({"[[port]]\ninterface = 'eth0'\n" + workload.config(), "the workload"});
-  for (unsigned worker = 0; worker < core.crew.size(); ++worker)
-    core.crew.reserve(worker, workload.leases + Chunk::slot_count);
-  core.crew.set_serving(true);
+inline void configure(server::Server& core, const Workload& workload) {
+  const server::CommitThreads committing(core);
+  core.load(server_network(), {0, 3, 0, 1, 2, 0, 0, 0, 0, 1});
+  core.apply({"[[port]]\ninterface = 'eth0'\n" + workload.config(), "the workload"});
+  for (unsigned worker = 0; worker < core.worker_count(); ++worker)
+    core.workers().reserve(worker, workload.leases + Chunk::slot_count);
+  core.workers().set_serving(true);
 }
 
 enum class Storage : uint8_t { none, disk };
@@ -51,9 +51,9 @@ class Stage {
       : store(directory,
               storage == Storage::disk ? StoreOptions() : StoreOptions{.row_bytes = 1 << 30}),
         runtime(one_ring_port(std::move(cores))),
-        feeder(core.crew.service(0), runtime.wire(0),
+        feeder(core.workers().handler(0), runtime.wire(0),
                [this, storage] { return storage == Storage::none && discard_changes(); }) {
-    runtime.start(std::array<Service*, 1>{&feeder});
+    runtime.start(std::array<PacketHandler*, 1>{&feeder});
     configure(core, workload);
     if (storage == Storage::disk) committing_.emplace(core);
   }
@@ -68,22 +68,22 @@ class Stage {
 
   Store store;
   SteppedClock clock;
-  StoreIndex index{store};
-  Core core{store, index, clock, {}};
+  server::StoreIndex index{store};
+  server::Server core{store, index, clock, {}};
   Runtime runtime;
   Feeder feeder;
 
  private:
   // In place of a store: a change counts as durable once the worker has handed it over.
   bool discard_changes() {
-    Channel& channel = core.crew.channel(0);
+    Channel& channel = core.workers().channel(0);
     const size_t size = channel.changes.pop(changes_.data(), changes_.size());
     channel.durable += size;
     return size != 0;
   }
 
-  std::optional<CommitThreads> committing_;
-  Buffer changes_ = Buffer(CrewOptions().queue_bytes);
+  std::optional<server::CommitThreads> committing_;
+  Buffer changes_ = Buffer(server::WorkerPoolOptions().queue_bytes);
 };
 
 // The items are numbers, or JSON already.

@@ -1,4 +1,4 @@
-// The whole server on a ring port by the wall clock, with each ACK synced and the store folding,
+// The whole server on a ring port by the wall clock, with each ACK synced and the store compacting,
 // against the same worker with no store. Both replay a recording of the fleet's boot.
 
 #include "bench/fleet/boot.h"
@@ -50,13 +50,13 @@ struct Parts {
   uint64_t changes = 0;
 };
 
-uint64_t acks_of(const Core& core, Family family) {
+uint64_t acks_of(const server::Server& core, Family family) {
   const uint8_t ack = family == Family::v4 ? 5 : 7;
-  return core.crew.statistics(0).sent[Statistics::index(family, ack)].get();
+  return core.statistics(0).sent[Statistics::index(family, ack)].get();
 }
 
-// This thread is the daemon's steward meanwhile.
-void watch_part(Core& core, const Loop& loop, Time length, Parts& parts) {
+// This thread does the work of the daemon's expiry thread meanwhile.
+void watch_part(server::Server& core, const Loop& loop, Time length, Parts& parts) {
   const auto start = std::chrono::steady_clock::now();
   const uint64_t answered = loop.answered.get();
   uint64_t peak_backlog = 0;
@@ -64,7 +64,7 @@ void watch_part(Core& core, const Loop& loop, Time length, Parts& parts) {
   while (passed < length) {
     core.tick();
     std::this_thread::sleep_for(100ms);
-    peak_backlog = std::max<uint64_t>(peak_backlog, core.store.backlog());
+    peak_backlog = std::max<uint64_t>(peak_backlog, core.store().backlog());
     passed = std::chrono::steady_clock::now() - start;
   }
   const Reading part{loop.answered.get() - answered,

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "control/core/scheduling.h"
-#include "dataplane/runtime/kernel/failure.h"
+#include "control/sys/scheduling.h"
+#include "dataplane/kernel/failure.h"
 
 namespace leasehold::bench {
 namespace {
@@ -13,7 +13,7 @@ constexpr size_t page_size = 4096, page_count = 256;
 
 }  // namespace
 
-SyncGate::SyncGate(const std::string& path, Doorbell& worker)
+SyncGate::SyncGate(const std::string& path, Wakeup& worker)
     : file_(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_DIRECT | O_DSYNC | O_CLOEXEC, 0600)),
       worker_(worker) {
   if (!file_) fail("cannot create " + path, errno);
@@ -23,7 +23,7 @@ SyncGate::SyncGate(const std::string& path, Doorbell& worker)
 
 SyncGate::~SyncGate() {
   thread_.request_stop();
-  bell_.ring();
+  wakeup_.signal();
 }
 
 void SyncGate::send(Frame frame) {
@@ -33,15 +33,15 @@ void SyncGate::send(Frame frame) {
   std::ranges::copy(frame.bytes, held.bytes.begin());
 }
 
-bool SyncGate::release(Outlet& outlet) {
+bool SyncGate::release(TxSink& tx) {
   if (wanted_ != held_) {
     wanted_ = held_;
-    bell_.ring();
+    wakeup_.signal();
   }
   const uint64_t count = std::min<uint64_t>(synced_ - released_, 4 * max_burst);
   for (uint64_t i = 0; i < count; ++i) {
     const Held& held = frames_[released_++ % frames_.size()];
-    outlet.send({{held.bytes.data(), held.size}});
+    tx.send({{held.bytes.data(), held.size}});
   }
   return count != 0;
 }
@@ -53,14 +53,14 @@ void SyncGate::write_page(size_t number) const {
 }
 
 void SyncGate::sync(const std::stop_token& stop) {
-  schedule_for_latency();  // as the server's commit thread
+  sys::schedule_for_latency();  // as the server's commit thread
   for (size_t page = 0; !stop.stop_requested();) {
     if (const uint64_t wanted = wanted_; wanted != synced_) {
       write_page(page++);
       synced_ = wanted;
-      worker_.ring();
+      worker_.signal();
     } else {
-      bell_.wait(std::chrono::seconds(1));
+      wakeup_.wait(std::chrono::seconds(1));
     }
   }
 }

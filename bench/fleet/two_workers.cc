@@ -19,20 +19,18 @@ constexpr auto measured_time = 1500ms;
 
 using Hand = std::vector<Buffer>;
 
-class SelfFed final : public Service {
+class SelfFed final : public PacketHandler {
  public:
-  explicit SelfFed(Service& service) : service_(service) {}
+  explicit SelfFed(PacketHandler& service) : service_(service) {}
 
   // From another thread. The worker goes round `hand` from now on.
   void play(const Hand& hand) { hand_ = &hand; }
   uint64_t played() const { return played_.get(); }
 
-  void receive(std::span<const Frame> frames, Outlet& outlet) override {
-    service_.receive(frames, outlet);
-  }
+  void receive(std::span<const Frame> frames, TxSink& tx) override { service_.receive(frames, tx); }
 
-  bool tend(Outlet& outlet) override {
-    const bool worked = service_.tend(outlet);
+  bool poll(TxSink& tx) override {
+    const bool worked = service_.poll(tx);
     const Hand* hand = hand_;
     if (hand == nullptr) return worked;
     std::array<Frame, max_burst> burst;
@@ -40,16 +38,16 @@ class SelfFed final : public Service {
       if (++next_ >= hand->size()) next_ = 0;
       frame.bytes = (*hand)[next_];
     }
-    service_.receive(burst, outlet);
+    service_.receive(burst, tx);
     played_ += burst.size();
     return true;
   }
 
-  void return_buffers(Outlet& outlet) override { service_.return_buffers(outlet); }
-  Doorbell& doorbell() override { return service_.doorbell(); }
+  void return_buffers(TxSink& tx) override { service_.return_buffers(tx); }
+  Wakeup& wakeup() override { return service_.wakeup(); }
 
  private:
-  Service& service_;
+  PacketHandler& service_;
   std::atomic<const Hand*> hand_{nullptr};
   size_t next_ = 0;
   Counter played_;
@@ -59,7 +57,7 @@ enum class Deal : uint8_t { by_owner, at_random };
 
 // Each machine's first request, in the hand of one worker. Links go to the workers in turn.
 std::vector<Hand> deal(const Workload& workload, unsigned workers, Deal how) {
-  storm::Plan plan = workload.plan();
+  storm::LoadPlan plan = workload.plan();
   plan.mode = storm::Mode::discover;
   plan.window = plan.clients;
   storm::Fleet fleet(plan);
@@ -81,12 +79,12 @@ struct Totals {
   double handed_over = 0;
   std::chrono::steady_clock::time_point at = std::chrono::steady_clock::now();
 
-  Totals(const Crew& crew, const std::deque<SelfFed>& players) {
-    for (unsigned worker = 0; worker < crew.size(); ++worker) {
-      for (const Counter& count : crew.statistics(worker).sent)
+  Totals(const server::WorkerPool& worker_pool, const std::deque<SelfFed>& players) {
+    for (unsigned worker = 0; worker < worker_pool.size(); ++worker) {
+      for (const Counter& count : worker_pool.statistics(worker).sent)
         sent += static_cast<double>(count.get());
       played += static_cast<double>(players[worker].played());
-      handed_over += static_cast<double>(crew.statistics(worker).handed_over.get());
+      handed_over += static_cast<double>(worker_pool.statistics(worker).handed_over.get());
     }
   }
 };
@@ -96,12 +94,12 @@ std::string measure(const Workload& workload, const std::string& directory, unsi
   const std::vector<Hand> hands = deal(workload, workers, how);
   Store store(directory);
   const SteppedClock clock;
-  StoreIndex index(store);
-  Core core(store, index, clock, {.crew = {.workers = workers}});
+  server::StoreIndex index(store);
+  server::Server core(store, index, clock, {.worker_pool = {.workers = workers}});
   std::deque<SelfFed> players;
-  std::vector<Service*> services;
+  std::vector<PacketHandler*> services;
   for (unsigned worker = 0; worker < workers; ++worker)
-    services.push_back(&players.emplace_back(core.crew.service(worker)));
+    services.push_back(&players.emplace_back(core.workers().handler(worker)));
   RuntimeOptions options = one_ring_port();
   options.workers = workers;
   Runtime runtime(options);
@@ -113,9 +111,9 @@ std::string measure(const Workload& workload, const std::string& directory, unsi
   for (unsigned worker = 0; worker < workers; ++worker) {
     while (players[worker].played() < hands[worker].size()) std::this_thread::sleep_for(10ms);
   }
-  const Totals before(core.crew, players);
+  const Totals before(core.workers(), players);
   std::this_thread::sleep_for(measured_time);
-  const Totals after(core.crew, players);
+  const Totals after(core.workers(), players);
   runtime.stop();
 
   const double played = after.played - before.played, sent = after.sent - before.sent;

@@ -14,7 +14,8 @@ constexpr size_t frames_kept = 100'000;
 // A trace that matches everything. Its allowance of records comes with each second of the clock.
 class Eavesdropper {
  public:
-  Eavesdropper(Core& core, SteppedClock& clock) : listener_(core.traces, {}), clock_(clock) {}
+  Eavesdropper(server::Server& core, SteppedClock& clock)
+      : listener_(core.traces(), {}), clock_(clock) {}
 
  private:
   std::chrono::microseconds listen() {
@@ -24,10 +25,10 @@ class Eavesdropper {
     return std::chrono::microseconds(1'000'000 / turns_per_second);
   }
 
-  TraceHub::Listener listener_;
+  server::TraceHub::Listener listener_;
   SteppedClock& clock_;
   unsigned turns_ = 0;
-  Duty duty_{"trace", [this] { return listen(); }};
+  sys::PeriodicThread thread_{"trace", [this] { return listen(); }};
 };
 
 struct Readings {
@@ -55,7 +56,7 @@ Reading measure_bare_loop(size_t records, Replay replay) {
   BareLoop loop(records);
   Runtime runtime(one_ring_port());
   Meter meter(loop, runtime.wire(0), [] { return false; });
-  runtime.start(std::array<Service*, 1>{&meter});
+  runtime.start(std::array<PacketHandler*, 1>{&meter});
   const Reading reading = meter.run(replay);
   runtime.stop();
   return reading;

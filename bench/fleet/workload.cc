@@ -5,7 +5,7 @@
 #include <bit>
 #include <charconv>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 
 namespace leasehold::bench {
 namespace {
@@ -83,11 +83,11 @@ Workload Workload::parse(std::span<char*> words) {
           count_in(words[3], 1), fleet == "varied"};
 }
 
-storm::Plan Workload::plan() const {
+storm::LoadPlan Workload::plan() const {
   const bool v4 = family == Family::v4;
   const auto host_bits = static_cast<uint8_t>(std::bit_width(leases / links + hosts / links + 8));
   return {.family = family,
-          .shape = varied ? storm::Shape::varied : storm::Shape::mixed,
+          .shape = varied ? storm::ClientType::varied : storm::ClientType::mixed,
           .clients = leases,
           .links = links,
           .first_subnet =
@@ -99,7 +99,7 @@ storm::Plan Workload::plan() const {
 
 // A link has its relay first, then its reserved addresses, then its pool.
 std::string Workload::config() const {
-  const storm::Plan fleet = plan();
+  const storm::LoadPlan fleet = plan();
   std::string text(common_tables);
   if (varied) text += classes;
   for (uint32_t link = 0; link < links; ++link) {

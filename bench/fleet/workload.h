@@ -21,7 +21,7 @@ struct Workload {
   // The configuration's subnets, hosts and profiles.
   std::string config() const;
   // Each machine takes one turn.
-  storm::Plan plan() const;
+  storm::LoadPlan plan() const;
 };
 
 inline constexpr Mac server_mac{{2, 0, 0, 0, 0, 1}};

@@ -1,5 +1,6 @@
-// The store with full syncs, in $TMPDIR: one thread commits as fast as it can, and another folds.
-// Under `taskset -c 0` they share a core, as they do beside a worker on a machine with two.
+// The store with full syncs, in $TMPDIR: one thread commits as fast as it can, and another
+// compacts. Under `taskset -c 0` they share a core, as they do beside a worker on a machine with
+// two.
 
 #include <benchmark/benchmark.h>
 
@@ -10,7 +11,8 @@
 #include <semaphore>
 #include <thread>
 
-#include "lease-db/error.h"
+#include "base/error.h"
+#include "dataplane/leases/counter.h"
 #include "lease-db/store.h"
 
 namespace leasehold {
@@ -19,7 +21,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr uint32_t addresses = 1'000'000;
-// Time stands still, so only the changes drive the folding.
+// Time stands still, so only the changes drive the compaction.
 constexpr Stamp now{.wall_ms = 1000, .lease_time = 1};
 
 // A renewal that comes past no relay is partial: the store adds what the relay once said.
@@ -56,7 +58,7 @@ class LoadedStore {
     while (store_->oldest() == 1) commit_random(batch);
   }
   ~LoadedStore() {
-    stop_folding();
+    stop_compaction();
     std::filesystem::remove_all(path_);
   }
 
@@ -64,12 +66,12 @@ class LoadedStore {
 
   // As after a crash, unless the store was closed.
   void reopen() {
-    stop_folding();
+    stop_compaction();
     store_.reset();
     store_.emplace(path_);
     folder_ = std::jthread([this](const std::stop_token& stop) {
       while (!stop.stop_requested()) {
-        if (!store_->needs_upkeep(now) || !store_->upkeep(now)) bell_.acquire();
+        if (!store_->needs_upkeep(now) || !store_->upkeep(now)) wakeup_.acquire();
       }
     });
   }
@@ -85,12 +87,12 @@ class LoadedStore {
       leasehold::store(&batch[at], Address::v4(10 << 24 | next_number()));
     store_->stage_all(batch);
     if (!store_->commit(now)) refuse();
-    if (store_->is_log_filling()) bell_.release();
+    if (store_->is_log_filling()) wakeup_.release();
   }
 
-  void stop_folding() {
+  void stop_compaction() {
     folder_.request_stop();
-    bell_.release();
+    wakeup_.release();
     folder_ = {};
   }
 
@@ -99,7 +101,7 @@ class LoadedStore {
   std::string path_;
   std::optional<Store> store_;
   std::minstd_rand random_;
-  std::counting_semaphore<> bell_{0};
+  std::counting_semaphore<> wakeup_{0};
   std::jthread folder_;
 };
 
@@ -114,8 +116,8 @@ double cpu_ns(clockid_t clock) {
   return static_cast<double>(time.tv_sec) * 1e9 + static_cast<double>(time.tv_nsec);
 }
 
-// Renewals of random addresses, over several whole sweeps. The backlog is bounded, so a commit
-// waits whenever folding does not keep up.
+// Renewals of random addresses, over several whole passes. The backlog is bounded, so a commit
+// waits whenever compaction does not keep up.
 void commit(benchmark::State& state) {
   using Clock = std::chrono::steady_clock;
   using benchmark::Counter;

@@ -1,27 +1,56 @@
-http_dependencies = [values, boost, json, threads, dependency('openssl', version: '>= 3')]
-http = declare_dependency(
-  dependencies: http_dependencies,
-  link_with: static_library('http',
-    'body_budget.cc',
-    'browsers.cc',
-    'client.cc',
-    'connection.cc',
-    'endpoint.cc',
-    'framing.cc',
-    'http.cc',
-    'json.cc',
-    'router.cc',
-    'server.cc',
-    'tcp_socket.cc',
-    'tls.cc',
-    'token.cc',
-    'unix_socket.cc',
-    dependencies: http_dependencies))
-
 openapi = custom_target(
   input: '../../docs/openapi.json', output: 'openapi.inc', capture: true,
   command: [embed, '@INPUT@'])
+page_files = custom_target(
+  input: [
+    'page/activity.js',
+    'page/api.js',
+    'page/dom.js',
+    'page/format.js',
+    'page/icon.svg',
+    'page/index.html',
+    'page/main.js',
+    'page/page.css',
+    'page/pools.js',
+    'page/rates.js',
+    'page/search.js',
+    'page/state.js',
+    'page/subject.js',
+    'page/timeline.js',
+  ],
+  output: 'page_files.inc', capture: true, command: [find_program('page/bundle'), '@INPUT@'])
+
+api_sources = files(
+  'parameters.cc',
+  'routes.cc',
+  'handlers/addresses.cc',
+  'handlers/cluster.cc',
+  'handlers/config.cc',
+  'handlers/events.cc',
+  'handlers/explain.cc',
+  'handlers/explain_request.cc',
+  'handlers/export.cc',
+  'handlers/hosts.cc',
+  'handlers/import.cc',
+  'handlers/leases.cc',
+  'handlers/pools.cc',
+  'handlers/search.cc',
+  'handlers/status.cc',
+  'handlers/store.cc',
+  'handlers/trace.cc',
+  'json/address.cc',
+  'json/change.cc',
+  'json/decoded.cc',
+  'monitoring/counters.cc',
+  'monitoring/health.cc',
+  'monitoring/metrics.cc',
+  'monitoring/pool_map.cc',
+  'monitoring/pool_use.cc',
+  'monitoring/prometheus_writer.cc',
+  'page/page.cc',
+)
 api = declare_dependency(
-  dependencies: [http, store],
-  link_with: static_library('api', 'description.cc', 'lease_json.cc', 'leases_route.cc', openapi,
-    dependencies: [http, store]))
+  dependencies: [cluster, explain, runtime, services],
+  link_with: static_library('api', api_sources, openapi, page_files,
+    dependencies: [cluster, explain, runtime, services],
+    override_options: cold))

@@ -1,7 +1,7 @@
 #include "control/cluster/checkpointer.h"
 
-#include "control/cluster/parcel.h"
-#include "control/log/log.h"
+#include "control/cluster/log_entry.h"
+#include "control/sys/log.h"
 
 namespace leasehold::cluster {
 namespace {
@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 
 // A node that joins makes a commit for each entry of two such stretches.
 constexpr uint64_t max_entries_between = 10'000;
-constexpr size_t parcel_bytes = 1 << 20;
+constexpr size_t entry_bytes = 1 << 20;
 // etcd serves nobody while it deletes.
 constexpr uint64_t deletions_at_once = 1000;
 // The nodes' cards make revisions even when nothing else happens.
@@ -18,34 +18,34 @@ constexpr auto tidying_interval = 5min;
 
 }  // namespace
 
-Checkpointer::Checkpointer(Mandate& mandate, const etcd::Access& access, const Store& store,
+Checkpointer::Checkpointer(LeaderLease& leader_lease, const EtcdAccess& access, const Store& store,
                            uint64_t log_bytes)
-    : mandate_(mandate),
+    : leader_lease_(leader_lease),
       client_(access, 2s),
       store_(store),
       log_bytes_(log_bytes),
       next_tidying_(std::chrono::steady_clock::now() + 10s) {}
 
 void Checkpointer::found() {
-  const Position position = Position::of(store_).value();
+  const AppliedPosition position = AppliedPosition::of(store_).value();
   latest_ = write_parts(position);
-  latest_.replay_from = position.mark;
+  latest_.replay_from = position.log;
   const std::string checkpoint = latest_.text();
-  const std::string head = position.mark.text();
+  const std::string head = position.log.text();
   // A try that timed out may land at any later time, so no write here may undo a later one.
-  mandate_.run(client_, {.when = {etcd::CreatedAt{layout_.checkpoint(), 0}},
-                         .then = {etcd::Put{layout_.checkpoint(), checkpoint},
-                                  etcd::Put{layout_.head(), head}}});
+  leader_lease_.run(client_,
+                    {.when = {CreatedAt{keys_.checkpoint(), 0}},
+                     .then = {Put{keys_.checkpoint(), checkpoint}, Put{keys_.head(), head}}});
 }
 
 void Checkpointer::step() {
-  const Position position = Position::of(store_).value();
-  if (is_due(position.mark)) {
+  const AppliedPosition position = AppliedPosition::of(store_).value();
+  if (is_due(position.log)) {
     Checkpoint next = write_parts(position);
     next.replay_from = latest_.taken;
     const std::string text = next.text();
-    mandate_.run(client_, {.when = {etcd::UnchangedSince{{layout_.checkpoint()}, next.name}},
-                           .then = {etcd::Put{layout_.checkpoint(), text}}});
+    leader_lease_.run(client_, {.when = {UnchangedSince{{keys_.checkpoint()}, next.name}},
+                                .then = {Put{keys_.checkpoint(), text}}});
     latest_ = std::move(next);
   } else if (std::chrono::steady_clock::now() < next_tidying_) {
     return;
@@ -55,63 +55,63 @@ void Checkpointer::step() {
   next_tidying_ = std::chrono::steady_clock::now() + tidying_interval;
 }
 
-bool Checkpointer::is_due(Mark now) const {
+bool Checkpointer::is_due(LogPosition now) const {
   return now.bytes - latest_.taken.bytes >= log_bytes_ / 2 ||
          now.index - latest_.taken.index >= max_entries_between;
 }
 
 // The store goes on changing, but only by what the log has after `position`.
-Checkpoint Checkpointer::write_parts(const Position& position) {
+Checkpoint Checkpointer::write_parts(const AppliedPosition& position) {
   Checkpoint checkpoint{.founding = position.founding,
                         .stream = store_.stream(),
-                        .name = mandate_.run(client_, {}).revision,
-                        .taken = position.mark,
+                        .name = leader_lease_.run(client_, {}).revision,
+                        .taken = position.log,
                         .stamp = store_.last_stamp()};
-  ParcelWriter parcel;
+  LogEntryWriter entry;
   const auto send_beyond = [&](size_t bytes) {
-    if (parcel.size() <= bytes) return true;
-    for (const std::string& segment : parcel.take_segments()) {
-      const std::string key = layout_.part(checkpoint.name, checkpoint.parts++);
-      mandate_.run(client_, {.then = {etcd::Put{key, segment}}});
+    if (entry.size() <= bytes) return true;
+    for (const std::string& segment : entry.take_segments()) {
+      const std::string key = keys_.part(checkpoint.name, checkpoint.parts++);
+      leader_lease_.run(client_, {.then = {Put{key, segment}}});
     }
     return true;
   };
   store_.scan_documents("", [&](std::string_view key, std::string_view value) {
-    if (is_shared(key)) parcel.add_document(key, value);
-    send_beyond(parcel_bytes);
+    if (is_shared(key)) entry.add_document(key, value);
+    send_beyond(entry_bytes);
   });
   store_.scan_rows(Range::everything(), [&](Seq seq, Change row) {
-    parcel.add_changes(seq, row.bytes());
-    return send_beyond(parcel_bytes);
+    entry.add_changes(seq, row.bytes());
+    return send_beyond(entry_bytes);
   });
   send_beyond(0);
   return checkpoint;
 }
 
 void Checkpointer::delete_overtaken() {
-  const etcd::Keys all = etcd::Keys::under(layout_.all_parts());
-  const etcd::Keys kept = etcd::Keys::under(layout_.parts(latest_.name));
-  const etcd::Revision now = mandate_.run(client_, {}).revision;
-  mandate_.run(client_,
-               {.when = {etcd::UnchangedSince{all, now}},
-                .then = {etcd::Erase{{all.first, kept.first}}, etcd::Erase{{kept.end, all.end}}}});
+  const KeyRange all = KeyRange::under(keys_.all_parts());
+  const KeyRange kept = KeyRange::under(keys_.parts(latest_.name));
+  const Revision now = leader_lease_.run(client_, {}).revision;
+  leader_lease_.run(client_,
+                    {.when = {UnchangedSince{all, now}},
+                     .then = {Erase{{all.first, kept.first}}, Erase{{kept.end, all.end}}}});
 
   const uint64_t end = latest_.replay_from.index + 1;
-  const etcd::Keys overtaken{layout_.segment(0), layout_.segment(end)};
-  const auto oldest = mandate_.run(client_, {.then = {etcd::Get{overtaken, 1}}}).records;
+  const KeyRange overtaken{keys_.segment(0), keys_.segment(end)};
+  const auto oldest = leader_lease_.run(client_, {.then = {Get{overtaken, 1}}}).records;
   if (oldest.empty()) return;
   for (uint64_t next = std::stoull(oldest[0].key.substr(oldest[0].key.rfind('/') + 1));
        next < end;) {
     next = std::min(next + deletions_at_once, end);
-    mandate_.run(client_, {.then = {etcd::Erase{{overtaken.first, layout_.segment(next)}}}});
+    leader_lease_.run(client_, {.then = {Erase{{overtaken.first, keys_.segment(next)}}}});
   }
 }
 
 // What was deleted or overwritten takes room until then.
 void Checkpointer::compact() {
   try {
-    client_.compact(mandate_.run(client_, {}).revision);
-  } catch (const etcd::Failure& failure) {
+    client_.compact(leader_lease_.run(client_, {}).revision);
+  } catch (const EtcdError& failure) {
     log::warning("etcd did not compact its history, which therefore grows: {}", failure.what());
   }
 }

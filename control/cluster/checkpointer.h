@@ -1,14 +1,14 @@
 #pragma once
 
-#include "control/cluster/mandate.h"
+#include "control/cluster/leader_lease.h"
 
 namespace leasehold::cluster {
 
 // Keeps the cluster's share of etcd bounded: it writes the store's state as a checkpoint, deletes
-// the log that two checkpoints have overtaken, and compacts. All calls throw Deposed.
+// the log that two checkpoints have overtaken, and compacts. All calls throw NotLeader.
 class Checkpointer {
  public:
-  Checkpointer(Mandate& mandate, const etcd::Access& access, const Store& store,
+  Checkpointer(LeaderLease& leader_lease, const EtcdAccess& access, const Store& store,
                uint64_t log_bytes);
 
   // Starts the cluster from the store, which nobody writes meanwhile.
@@ -18,14 +18,14 @@ class Checkpointer {
   void step();
 
  private:
-  bool is_due(Mark now) const;
-  Checkpoint write_parts(const Position& position);
+  bool is_due(LogPosition now) const;
+  Checkpoint write_parts(const AppliedPosition& position);
   void delete_overtaken();
   void compact();
 
-  Mandate& mandate_;
-  const Layout& layout_ = mandate_.layout;
-  etcd::Client client_;
+  LeaderLease& leader_lease_;
+  const KeySchema& keys_ = leader_lease_.keys;
+  EtcdClient client_;
   const Store& store_;
   const uint64_t log_bytes_;
   Checkpoint latest_;

@@ -3,26 +3,17 @@
 #include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
+#include "base/json.h"
+#include "base/text_file.h"
 
-namespace leasehold::etcd {
+namespace leasehold::cluster {
 namespace {
 
 using namespace std::chrono_literals;
-using Json = nlohmann::json;
-
-// gRPC's status codes.
-enum class Code : uint8_t {
-  ok = 0,
-  unknown = 2,
-  invalid_argument = 3,
-  not_found = 5,
-  out_of_range = 11
-};
 
 // A large request or answer takes longer than a small one.
 constexpr size_t least_bytes_per_ms = 500;
@@ -60,7 +51,7 @@ std::string bytes_in(const Json& object, const char* field) {
   std::string bytes;
   const auto found = object.find(field);
   if (found != object.end() && !absl::Base64Unescape(found->get_ref<const std::string&>(), &bytes))
-    throw Failure(fmt::format("its {} is not base64", field));
+    throw EtcdError(fmt::format("its {} is not base64", field));
   return bytes;
 }
 
@@ -70,7 +61,7 @@ int64_t number_in(const Json& object, const char* field) {
 }
 
 // Requests are formatted by hand, since base64 needs no escaping and a megabyte is common.
-std::string fields_of(const Keys& keys) {
+std::string fields_of(const KeyRange& keys) {
   return fmt::format(R"("key":"{}","range_end":"{}")", encoded(keys.first), encoded(keys.end));
 }
 
@@ -113,15 +104,9 @@ std::string list_of(const std::vector<Variant>& items) {
 }
 
 std::string read_password(const std::string& path) {
-  std::ifstream file(path);
-  std::string line;
-  if (!file) {
-    throw Error(fmt::format("{}: {}; name a readable file that holds the password", path,
-                            std::generic_category().message(errno)));
-  }
-  std::getline(file, line);
-  if (line.starts_with("\xef\xbb\xbf")) line.erase(0, 3);
-  if (line.ends_with('\r')) line.pop_back();
+  const std::string text = read_text_file(
+      path, {"a file that holds the password", 1 << 20, "larger than 1 MiB; check the path"});
+  std::string line = text.substr(0, text.find('\n'));
   if (line.empty() || line.find('\0') != std::string::npos)
     throw Error(path + ": this is not a password; write it on the first line, in UTF-8");
   return line;
@@ -129,15 +114,15 @@ std::string read_password(const std::string& path) {
 
 }  // namespace
 
-Keys Keys::under(std::string prefix) {
+KeyRange KeyRange::under(std::string prefix) {
   std::string end = prefix;
   ++end.back();
   return {std::move(prefix), std::move(end)};
 }
 
-Access::Access(const ClusterConfig& config) : urls(config.etcd), user(config.user) {
+EtcdAccess::EtcdAccess(const config::ClusterConfig& config) : urls(config.etcd), user(config.user) {
   for (const std::string& url : urls) {
-    api::Endpoint endpoint = api::Endpoint::parse(url).value();
+    http::HttpEndpoint endpoint = http::HttpEndpoint::parse(url).value();
     endpoint.ca_file = config.ca_file;
     endpoint.certificate_file = config.certificate_file;
     endpoint.key_file = config.key_file;
@@ -146,19 +131,29 @@ Access::Access(const ClusterConfig& config) : urls(config.etcd), user(config.use
   if (!user.empty()) password = read_password(config.password_file);
 }
 
-Access::Login Access::login() const {
+EtcdAccess::Login EtcdAccess::login() const {
   const std::scoped_lock lock(mutex_);
   return login_;
 }
 
-void Access::remember(Login login) const {
+void EtcdAccess::remember(Login login) const {
   const std::scoped_lock lock(mutex_);
   login_ = std::move(login);
 }
 
-class Client::Reply {
+class EtcdClient::Reply {
  public:
-  explicit Reply(const api::Response& response) : body(Json::parse(response.body, nullptr, false)) {
+  // gRPC's status codes.
+  enum class Code : uint8_t {
+    ok = 0,
+    unknown = 2,
+    invalid_argument = 3,
+    not_found = 5,
+    out_of_range = 11
+  };
+
+  explicit Reply(const http::HttpResponse& response)
+      : body(Json::parse(response.body, nullptr, false)) {
     // The result or error of a streaming call is nested.
     if (member_of(body.contains("result") ? body["result"] : body, "header").is_object()) return;
     const Json& error = member_of(body, "error").is_object() ? body["error"] : body;
@@ -193,7 +188,7 @@ class Client::Reply {
     return message;
   }
   const Json& expected() const {
-    if (code != Code::ok) throw Failure(message);
+    if (code != Code::ok) throw EtcdError(message);
     return body;
   }
 
@@ -202,48 +197,52 @@ class Client::Reply {
   std::string message;
 };
 
-Client::Reply Client::post(const char* path, const std::string& body, const std::string& token) {
-  api::Request request{.method = "POST", .path = path, .body = body};
+http::HttpResponse EtcdClient::send(const http::HttpRequest& request, http::Duration timeout) {
+  if (!connection_) connection_.emplace();
+  return access_.members[member_].send_on(*connection_, request, timeout);
+}
+
+EtcdClient::Reply EtcdClient::post(const char* path, const std::string& body,
+                                   const std::string& token) {
+  http::HttpRequest request{.method = "POST", .path = path, .body = body};
   if (!token.empty()) request.headers["authorization"] = token;
-  const api::Duration patience = patience_ + api::Duration(body.size() / least_bytes_per_ms);
-  return Reply(access_.members[member_].send_on(connection_, request, patience));
+  const http::Duration timeout = timeout_ + http::Duration(body.size() / least_bytes_per_ms);
+  return Reply(send(request, timeout));
 }
 
 // The result is empty if etcd has no user login at present.
-std::string Client::replace_token(const std::string& refused) {
-  Access::Login login = access_.login();
+std::string EtcdClient::replace_token(const std::string& refused) {
+  EtcdAccess::Login login = access_.login();
   if (login.token != refused) return login.token;
   if (std::chrono::steady_clock::now() >= login.next_try) {
     const Json credentials{{"name", access_.user}, {"password", access_.password}};
-    const api::Request request{
-        .method = "POST",
-        .path = "/v3/auth/authenticate",
-        .body = credentials.dump(-1, ' ', false, Json::error_handler_t::replace)};
-    const Reply reply(access_.members[member_].send_on(connection_, request, 4 * patience_));
-    if (reply.code == Code::ok || reply.says("authentication is not enabled")) {
+    const http::HttpRequest request{
+        .method = "POST", .path = "/v3/auth/authenticate", .body = to_text(credentials)};
+    const Reply reply(send(request, 4 * timeout_));
+    if (reply.code == Reply::Code::ok || reply.says("authentication is not enabled")) {
       login = {.token = text_in(reply.body, "token")};
       access_.remember(login);
       return login.token;
     }
     login.refusal = reply.explained();
-    if (reply.code == Code::invalid_argument) {
+    if (reply.code == Reply::Code::invalid_argument) {
       login.next_try = std::chrono::steady_clock::now() + rest_after_refusal;
       access_.remember(login);
     }
   }
-  throw Failure(fmt::format("{}: user {} cannot log in: {}", access_.urls[member_], access_.user,
-                            login.refusal));
+  throw EtcdError(fmt::format("{}: user {} cannot log in: {}", access_.urls[member_], access_.user,
+                              login.refusal));
 }
 
 // It logs in only when etcd asks, so that etcd's user login may be turned on and off meanwhile.
-Client::Reply Client::call_member(const char* path, const std::string& body) {
+EtcdClient::Reply EtcdClient::call_member(const char* path, const std::string& body) {
   const std::string token = access_.login().token;
   Reply reply = post(path, body, token);
   if (!reply.asks_for_login(!token.empty()) || access_.user.empty()) return reply;
   return post(path, body, replace_token(token));
 }
 
-Client::Reply Client::call(const char* path, const std::string& body) {
+EtcdClient::Reply EtcdClient::call(const char* path, const std::string& body) {
   std::vector<std::string> causes;
   const size_t first = access_.answering;
   if (std::exchange(member_, first) != first) connection_.reset();
@@ -265,17 +264,17 @@ Client::Reply Client::call(const char* path, const std::string& body) {
   }
   causes.erase(causes.begin(), causes.end() - static_cast<ptrdiff_t>(count));
   std::ranges::sort(causes);
-  throw Failure(to_printable(bytes_of(fmt::to_string(fmt::join(causes, "; ")))));
+  throw EtcdError(to_printable(bytes_of(fmt::to_string(fmt::join(causes, "; ")))));
 }
 
-Outcome Client::run(const Transaction& transaction) {
+TxnResult EtcdClient::run(const Txn& transaction) {
   const Reply reply =
       call("/v3/kv/txn", fmt::format(R"({{"compare":[{}],"success":[{}],"failure":[{}]}})",
                                      list_of(transaction.when), list_of(transaction.then),
                                      list_of(transaction.otherwise)));
   try {
     const Json& body = reply.expected();
-    Outcome outcome{body.value("succeeded", false), number_in(body.at("header"), "revision")};
+    TxnResult outcome{body.value("succeeded", false), number_in(body.at("header"), "revision")};
     if (!body.contains("responses")) return outcome;
     for (const Json& response : body["responses"]) {
       const auto range = response.find("response_range");
@@ -288,30 +287,30 @@ Outcome Client::run(const Transaction& transaction) {
     }
     return outcome;
   } catch (const Json::exception&) {
-    throw Failure(access_.urls[member_] + " does not answer as etcd does");
+    throw EtcdError(access_.urls[member_] + " does not answer as etcd does");
   }
 }
 
-Lease Client::grant(std::chrono::seconds time) {
+EtcdLease EtcdClient::grant(std::chrono::seconds time) {
   const Reply reply = call("/v3/lease/grant", fmt::format(R"({{"TTL":{}}})", time.count()));
-  const Lease lease{number_in(reply.expected(), "ID"),
-                    std::chrono::seconds(number_in(reply.body, "TTL"))};
-  if (lease.id == 0) throw Failure(access_.urls[member_] + " does not answer as etcd does");
+  const EtcdLease lease{number_in(reply.expected(), "ID"),
+                        std::chrono::seconds(number_in(reply.body, "TTL"))};
+  if (lease.id == 0) throw EtcdError(access_.urls[member_] + " does not answer as etcd does");
   return lease;
 }
 
-bool Client::keep_alive(LeaseId lease) {
+bool EtcdClient::keep_alive(EtcdLeaseId lease) {
   const Reply reply = call("/v3/lease/keepalive", fmt::format(R"({{"ID":"{}"}})", lease));
   return number_in(member_of(reply.body, "result"), "TTL") > 0;
 }
 
-void Client::revoke(LeaseId lease) {
+void EtcdClient::revoke(EtcdLeaseId lease) {
   call("/v3/kv/lease/revoke", fmt::format(R"({{"ID":"{}"}})", lease));
 }
 
 // It is no failure if somebody has compacted further already.
-void Client::compact(Revision revision) {
+void EtcdClient::compact(Revision revision) {
   call("/v3/kv/compaction", fmt::format(R"({{"revision":{}}})", revision));
 }
 
-}  // namespace leasehold::etcd
+}  // namespace leasehold::cluster

@@ -4,36 +4,36 @@
 #include <mutex>
 #include <variant>
 
-#include "control/api/client.h"
-#include "control/config/cluster_config.h"
+#include "control/config/config.h"
+#include "control/http/client.h"
 
 // As much of etcd's v3 API as a cluster needs, through the JSON gateway that every etcd has.
 
-namespace leasehold::etcd {
+namespace leasehold::cluster {
 
 using Revision = int64_t;
-using LeaseId = int64_t;
+using EtcdLeaseId = int64_t;
 
 // No member did what was asked. A write may have taken effect all the same.
-class Failure : public Error {
+class EtcdError : public Error {
  public:
   using Error::Error;
 };
 
-struct Record {
+struct KeyValue {
   std::string key;
   std::string value;
   Revision created = 0;
   Revision modified = 0;
-  LeaseId lease = 0;
+  EtcdLeaseId lease = 0;
 };
 
 // One key, or those from `first` up to but not including `end`.
-struct Keys {
+struct KeyRange {
   std::string first;
   std::string end;
 
-  static Keys under(std::string prefix);
+  static KeyRange under(std::string prefix);
 };
 
 // A key that does not exist was created at 0.
@@ -46,44 +46,44 @@ struct HasValue {
   std::string value;
 };
 struct UnchangedSince {
-  Keys keys;
+  KeyRange keys;
   Revision revision;
 };
-using Condition = std::variant<CreatedAt, HasValue, UnchangedSince>;
+using Compare = std::variant<CreatedAt, HasValue, UnchangedSince>;
 
 struct Get {
-  Keys keys;
+  KeyRange keys;
   size_t limit = 0;
 };
 struct Put {
   std::string key;
   std::string_view value;
-  LeaseId lease = 0;
+  EtcdLeaseId lease = 0;
 };
 struct Erase {
-  Keys keys;
+  KeyRange keys;
 };
 using Operation = std::variant<Get, Put, Erase>;
 
-struct Transaction {
-  std::vector<Condition> when;
+struct Txn {
+  std::vector<Compare> when;
   std::vector<Operation> then;
   std::vector<Operation> otherwise;
 };
 
-struct Outcome {
+struct TxnResult {
   bool succeeded = false;
   Revision revision = 0;
-  std::vector<Record> records;  // of every Get that ran, in order
+  std::vector<KeyValue> records;  // of every Get that ran, in order
 };
 
-struct Lease {
-  LeaseId id = 0;
+struct EtcdLease {
+  EtcdLeaseId id = 0;
   std::chrono::seconds time{};
 };
 
 // The members and the credentials. It reads their files at once, and threads may share it.
-struct Access {
+struct EtcdAccess {
   // Checking a password is slow by design, so all threads go by the outcome of the last login.
   struct Login {
     std::string token;
@@ -91,13 +91,13 @@ struct Access {
     std::chrono::steady_clock::time_point next_try;
   };
 
-  explicit Access(const ClusterConfig& config);
+  explicit EtcdAccess(const config::ClusterConfig& config);
 
   Login login() const;
   void remember(Login login) const;
 
   std::vector<std::string> urls;
-  std::vector<api::Client> members;
+  std::vector<http::HttpClient> members;
   std::string user;
   std::string password;
   // The member to ask first, so that only one client has to wait for a dead one.
@@ -109,19 +109,22 @@ struct Access {
 };
 
 // For one thread. It stays with a member until that fails, and then asks each of the others once,
-// so every request must be safe to repeat. Reads are linearizable. All calls throw Failure.
-class Client {
+// so every request must be safe to repeat. Reads are linearizable. All calls throw EtcdError.
+class EtcdClient {
  public:
-  Client(const Access& access, api::Duration patience) : access_(access), patience_(patience) {}
+  EtcdClient(const EtcdAccess& access, http::Duration timeout)
+      : access_(access), timeout_(timeout) {}
 
-  Outcome run(const Transaction& transaction);
-  Outcome get(Keys keys, size_t limit = 0) { return run({.then = {Get{std::move(keys), limit}}}); }
+  TxnResult run(const Txn& transaction);
+  TxnResult get(KeyRange keys, size_t limit = 0) {
+    return run({.then = {Get{std::move(keys), limit}}});
+  }
 
   // etcd may grant more time than was asked for.
-  Lease grant(std::chrono::seconds time);
+  EtcdLease grant(std::chrono::seconds time);
   // False if the lease has ended.
-  bool keep_alive(LeaseId lease);
-  void revoke(LeaseId lease);
+  bool keep_alive(EtcdLeaseId lease);
+  void revoke(EtcdLeaseId lease);
   void compact(Revision revision);
 
  private:
@@ -130,12 +133,13 @@ class Client {
   Reply call(const char* path, const std::string& body);
   Reply call_member(const char* path, const std::string& body);
   Reply post(const char* path, const std::string& body, const std::string& token);
+  http::HttpResponse send(const http::HttpRequest& request, http::Duration timeout);
   std::string replace_token(const std::string& refused);
 
-  const Access& access_;
-  const api::Duration patience_;
+  const EtcdAccess& access_;
+  const http::Duration timeout_;
   size_t member_ = 0;
-  std::optional<api::Connection> connection_;
+  std::optional<http::KeptConnection> connection_;  // none until the next request
 };
 
-}  // namespace leasehold::etcd
+}  // namespace leasehold::cluster

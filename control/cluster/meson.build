@@ -1,17 +1,18 @@
-cluster_dependencies = [core, api, dependency('absl_strings'), dependency('libzstd')]
+cluster_sources = files(
+  'checkpointer.cc',
+  'etcd.cc',
+  'key_schema.cc',
+  'leader_lease.cc',
+  'leadership.cc',
+  'log_entry.cc',
+  'log_follower.cc',
+  'log_writer.cc',
+  'member.cc',
+  'pool_claim.cc',
+  'session.cc',
+)
 cluster = declare_dependency(
-  dependencies: cluster_dependencies,
-  link_with: static_library('cluster',
-    'checkpointer.cc',
-    'cluster_routes.cc',
-    'etcd.cc',
-    'follower.cc',
-    'layout.cc',
-    'log_writer.cc',
-    'mandate.cc',
-    'member.cc',
-    'office.cc',
-    'parcel.cc',
-    'pool_claim.cc',
-    'session.cc',
-    dependencies: cluster_dependencies))
+  dependencies: [server],
+  link_with: static_library('cluster', cluster_sources,
+    dependencies: [server, dependency('absl_strings'), dependency('libzstd')],
+    override_options: cold))

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "control/cluster/parcel.h"
-#include "control/config/spelling.h"
-#include "control/core/leftovers.h"
-#include "control/core/refused.h"
-#include "lease-db/ranges.h"
+#include "base/ranges.h"
+#include "base/text.h"
+#include "control/cluster/log_entry.h"
+#include "control/server/change_rejected.h"
+#include "control/server/versions/retained_ranges.h"
 
 namespace leasehold::cluster {
 namespace {
@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 constexpr size_t max_claim_bytes = 1 << 20;
 constexpr size_t max_reasons = 10;
 
-std::vector<Range> ranges_in(const etcd::Record& claim) {
+std::vector<Range> ranges_in(const KeyValue& claim) {
   const std::string lines = decompressed(claim.value);
   std::vector<Range> ranges;
   for (const std::string_view line : split(lines, "\n")) {
@@ -42,7 +42,7 @@ std::vector<Range> common(std::span<const Range> some, std::span<const Range> ot
 }
 
 // `wanted` is sorted and disjoint.
-void find_clashes(const std::vector<Range>& wanted, const etcd::Record& claim,
+void find_clashes(const std::vector<Range>& wanted, const KeyValue& claim,
                   std::vector<std::string>& reasons) {
   for (const Range theirs : ranges_in(claim)) {
     const Range* ours = first_overlap(wanted, theirs);
@@ -50,34 +50,34 @@ void find_clashes(const std::vector<Range>& wanted, const etcd::Record& claim,
     reasons.push_back(fmt::format(
         "pool {} overlaps {}, which cluster {} has on this etcd; choose other addresses, or remove "
         "them there and let their leases end",
-        to_string(*ours), to_string(theirs), claim.key.substr(Layout::all_claims().size())));
+        to_string(*ours), to_string(theirs), claim.key.substr(KeySchema::all_claims().size())));
   }
 }
 
 }  // namespace
 
-PoolClaim::PoolClaim(Mandate& mandate, const etcd::Access& access)
-    : mandate_(mandate), client_(access, 1s) {}
+PoolClaim::PoolClaim(LeaderLease& leader_lease, const EtcdAccess& access)
+    : leader_lease_(leader_lease), client_(access, 1s) {}
 
 void PoolClaim::widen(std::vector<Range> wanted) {
   wanted = merged(std::move(wanted));
-  const etcd::Keys all = etcd::Keys::under(Layout::all_claims());
+  const KeyRange all = KeyRange::under(KeySchema::all_claims());
   for (;;) {
-    const etcd::Outcome claims = mandate_.run(client_, {.then = {etcd::Get{all}}});
+    const TxnResult claims = leader_lease_.run(client_, {.then = {Get{all}}});
     std::vector<std::string> reasons;
     held_.clear();
-    for (const etcd::Record& claim : claims.records) {
-      if (claim.key == mandate_.layout.claim()) {
+    for (const KeyValue& claim : claims.records) {
+      if (claim.key == leader_lease_.keys.claim()) {
         held_ = ranges_in(claim);
       } else {
         find_clashes(wanted, claim, reasons);
       }
     }
-    if (!reasons.empty()) throw Refused(std::move(reasons));
+    if (!reasons.empty()) throw server::ChangeRejected(std::move(reasons));
     has_grown_ = true;
     std::vector<Range> both = held_;
     both.insert(both.end(), wanted.begin(), wanted.end());
-    if (put(merged(std::move(both)), {etcd::UnchangedSince{all, claims.revision}})) return;
+    if (put(merged(std::move(both)), {UnchangedSince{all, claims.revision}})) return;
   }
 }
 
@@ -85,21 +85,22 @@ void PoolClaim::widen(std::vector<Range> wanted) {
 void PoolClaim::narrow(std::vector<Range> kept) {
   kept = common(held_, merged(std::move(kept)));
   if (kept != held_) {
-    const etcd::Revision now = mandate_.run(client_, {}).revision;
-    if (!put(kept, {etcd::UnchangedSince{{mandate_.layout.claim()}, now}})) return;
+    const Revision now = leader_lease_.run(client_, {}).revision;
+    if (!put(kept, {UnchangedSince{{leader_lease_.keys.claim()}, now}})) return;
   }
   has_grown_ = false;
 }
 
-bool PoolClaim::put(const std::vector<Range>& ranges, std::vector<etcd::Condition> when) {
+bool PoolClaim::put(const std::vector<Range>& ranges, std::vector<Compare> when) {
   if (ranges == held_) return true;
   std::string lines;
   for (const Range range : ranges) lines += to_string(range) + '\n';
   const std::string value = compressed(lines);
   if (value.size() > max_claim_bytes)
-    throw Refused({"the list of pools is over 1 MiB in etcd; split them between clusters"});
-  const etcd::Put put{mandate_.layout.claim(), value};
-  if (!mandate_.run(client_, {std::move(when), {put}}).succeeded) return false;
+    throw server::ChangeRejected(
+        {"the list of pools is over 1 MiB in etcd; split them between clusters"});
+  const Put put{leader_lease_.keys.claim(), value};
+  if (!leader_lease_.run(client_, {std::move(when), {put}}).succeeded) return false;
   held_ = ranges;
   return true;
 }

@@ -1,16 +1,16 @@
 #pragma once
 
-#include "control/cluster/mandate.h"
+#include "control/cluster/leader_lease.h"
 
 namespace leasehold::cluster {
 
 // The addresses that this cluster may lease, which no other on the same etcd may claim. One thread
-// at a time uses it. Its changes throw Deposed.
+// at a time uses it. Its changes throw NotLeader.
 class PoolClaim {
  public:
-  PoolClaim(Mandate& mandate, const etcd::Access& access);
+  PoolClaim(LeaderLease& leader_lease, const EtcdAccess& access);
 
-  // Adds to the claim, or throws Refused and names the clusters that are in the way.
+  // Adds to the claim, or throws ChangeRejected and names the clusters that are in the way.
   void widen(std::vector<Range> wanted);
   // Lets go of all else.
   void narrow(std::vector<Range> kept);
@@ -18,10 +18,10 @@ class PoolClaim {
   bool has_grown() const { return has_grown_; }
 
  private:
-  bool put(const std::vector<Range>& ranges, std::vector<etcd::Condition> when);
+  bool put(const std::vector<Range>& ranges, std::vector<Compare> when);
 
-  Mandate& mandate_;
-  etcd::Client client_;
+  LeaderLease& leader_lease_;
+  EtcdClient client_;
   std::vector<Range> held_;
   std::atomic<bool> has_grown_{false};
 };

@@ -3,14 +3,14 @@
 #include <mutex>
 
 #include "control/cluster/etcd.h"
-#include "control/core/duty.h"
+#include "control/sys/periodic_thread.h"
 
 namespace leasehold::cluster {
 
 // This node's lease in etcd, which a thread of its own keeps alive, and replaces once it has ended.
 class Session {
  public:
-  Session(const etcd::Access& access, Seconds time);
+  Session(const EtcdAccess& access, Seconds time);
 
   // It is not kept alive while `is_stalled`, so that a hung disk costs the node its place.
   void open(std::function<bool()> is_stalled);
@@ -18,10 +18,10 @@ class Session {
   void close();
 
   // 0 while there is none that is sure to be alive.
-  etcd::LeaseId current() const;
+  EtcdLeaseId current() const;
   // How long etcd will keep this lease at the least. It is counted from when the last keep-alive
   // that succeeded was sent, on a clock that runs while the process is stopped or suspended.
-  std::chrono::milliseconds time_left(etcd::LeaseId lease) const;
+  std::chrono::milliseconds time_left(EtcdLeaseId lease) const;
   // Why there is none.
   std::string trouble() const;
 
@@ -29,13 +29,13 @@ class Session {
   std::chrono::microseconds renew();
   std::chrono::microseconds fail(std::string trouble);
 
-  etcd::Client client_;
+  EtcdClient client_;
   const std::chrono::seconds time_;
   mutable std::mutex mutex_;
-  etcd::Lease lease_;
+  EtcdLease lease_;
   std::chrono::milliseconds ends_{};
   std::string trouble_;
-  std::optional<Duty> duty_;
+  std::optional<sys::PeriodicThread> thread_;
 };
 
 }  // namespace leasehold::cluster

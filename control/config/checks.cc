@@ -1,21 +1,23 @@
+#include "control/config/checks.h"
+
 #include <absl/container/flat_hash_map.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <set>
 
-#include "control/config/readers.h"
-#include "control/config/spelling.h"
+#include "base/ranges.h"
+#include "base/text.h"
 #include "dataplane/snapshot/routers.h"
 #include "dataplane/snapshot/topology.h"
-#include "lease-db/ranges.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 // The addresses of a subnet or of one of its pools.
-struct Extent {
+struct ConfiguredRange {
   Range range;
   const SubnetConfig* subnet;
   const PoolConfig* pool = nullptr;
@@ -27,7 +29,8 @@ struct Extent {
   }
 };
 
-void report_overlap(const Extent& extent, const Extent& other, Diagnostics& diagnostics) {
+void report_overlap(const ConfiguredRange& extent, const ConfiguredRange& other,
+                    Diagnostics& diagnostics) {
   diagnostics.error(
       extent.line(),
       fmt::format("{} overlaps {} at line {}", extent.name(), other.name(), other.line()),
@@ -35,29 +38,30 @@ void report_overlap(const Extent& extent, const Extent& other, Diagnostics& diag
 }
 
 // Extents in the order of their addresses, each overlap among them reported and left out.
-class Layout {
+class DisjointRanges {
  public:
-  void add(const Extent& extent, Diagnostics& diagnostics) {
-    if (const Extent* other = overlapping(extent.range))
+  void add(const ConfiguredRange& extent, Diagnostics& diagnostics) {
+    if (const ConfiguredRange* other = overlapping(extent.range))
       return report_overlap(extent, *other, diagnostics);
     by_last_.emplace(extent.range.last, extent);
   }
 
-  const Extent* overlapping(Range range) const {
+  const ConfiguredRange* overlapping(Range range) const {
     const auto found = by_last_.lower_bound(range.first);
     return found != by_last_.end() && found->second.range.overlaps(range) ? &found->second
                                                                           : nullptr;
   }
 
  private:
-  std::map<Address, Extent> by_last_;
+  std::map<Address, ConfiguredRange> by_last_;
 };
 
 // A pool of prefixes may be carved from its own subnet, but must not give that link's prefix away.
-void check_delegation(const Extent& pool, const Layout& subnets, Diagnostics& diagnostics) {
+void check_delegation(const ConfiguredRange& pool, const DisjointRanges& subnets,
+                      Diagnostics& diagnostics) {
   const Prefix own = pool.subnet->cidr;
   if (own.range().contains(pool.range) && pool.pool->delegated_length > own.length) return;
-  if (const Extent* subnet = subnets.overlapping(pool.range))
+  if (const ConfiguredRange* subnet = subnets.overlapping(pool.range))
     report_overlap(pool, *subnet, diagnostics);
 }
 
@@ -67,11 +71,11 @@ void check_identities(const std::vector<SubnetConfig>& subnets, Diagnostics& dia
     if (subnet.link.empty()) continue;
     const std::pair<std::string_view, Family> key{subnet.link, subnet.cidr.address.family()};
     const SubnetConfig& first = *first_of_link.emplace(key, &subnet).first->second;
-    if (first.identify_by_id == subnet.identify_by_id) continue;
+    if (first.policy.identify_by_id == subnet.policy.identify_by_id) continue;
     diagnostics.error(
         subnet.line,
         fmt::format("identify-by differs from that of subnet {} at line {}, on link {}",
-                    to_string(first.cidr), first.line, shown(subnet.link)),
+                    to_string(first.cidr), first.line, in_quotes(subnet.link)),
         fmt::format("give the link's {} subnets one value", name_of(key.second)));
   }
 }
@@ -90,7 +94,7 @@ class Claims {
     if (&owner == &host || value.empty()) return;
     diagnostics_.error(host.line,
                        fmt::format("{} {} already belongs to host {} at line {}", what_,
-                                   write_(value), shown(owner.name), owner.line),
+                                   write_(value), in_quotes(owner.name), owner.line),
                        fmt::format("give each host its own {}", what_));
   }
 
@@ -102,7 +106,7 @@ class Claims {
 };
 
 // What is wrong with reserving an address.
-struct Objection {
+struct ReservationProblem {
   std::string problem;
   std::string remedy;
   decltype(&Diagnostics::error) report = &Diagnostics::error;
@@ -115,48 +119,48 @@ class AddressPlan {
       subnets_.add({subnet.cidr.range(), &subnet}, diagnostics);
     for (const SubnetConfig& subnet : config.subnets) {
       for (const PoolConfig& pool : subnet.pools) {
-        const Extent extent{pool.range, &subnet, &pool};
+        const ConfiguredRange extent{pool.range, &subnet, &pool};
         pools_.add(extent, diagnostics);
         if (extent.is_delegated()) check_delegation(extent, subnets_, diagnostics);
       }
     }
   }
 
-  std::optional<Objection> objection_to(Address address) const {
-    const Extent* pool = pools_.overlapping({address, address});
+  std::optional<ReservationProblem> objection_to(Address address) const {
+    const ConfiguredRange* pool = pools_.overlapping({address, address});
     if (pool != nullptr && pool->is_delegated()) {
-      return Objection{fmt::format("lies in the prefixes of line {}", pool->line()),
-                       "reserve an address that is not delegated"};
+      return ReservationProblem{fmt::format("lies in the prefixes of line {}", pool->line()),
+                                "reserve an address that is not delegated"};
     }
-    const Extent* subnet = subnets_.overlapping({address, address});
+    const ConfiguredRange* subnet = subnets_.overlapping({address, address});
     if (subnet == nullptr)
-      return Objection{"is in no subnet", "it is not used until one covers it",
-                       &Diagnostics::warning};
+      return ReservationProblem{"is in no subnet", "it is not used until one covers it",
+                                &Diagnostics::warning};
     if (std::ranges::binary_search(routers_, address)) {
-      return Objection{"is a router of " + subnet->name(), "reserve another",
-                       &Diagnostics::tolerable_error};
+      return ReservationProblem{"is a router of " + subnet->name(), "reserve another",
+                                &Diagnostics::tolerable_error};
     }
     const Range usable = usable_range(subnet->subnet->cidr);
     if (usable.contains(address)) return std::nullopt;
-    return Objection{"is the network or broadcast address of " + subnet->name(),
-                     "reserve one within " + to_string(usable)};
+    return ReservationProblem{"is the network or broadcast address of " + subnet->name(),
+                              "reserve one within " + to_string(usable)};
   }
 
-  std::optional<Objection> objection_to(Prefix prefix) const {
-    const Extent* pool = pools_.overlapping(prefix.range());
+  std::optional<ReservationProblem> objection_to(Prefix prefix) const {
+    const ConfiguredRange* pool = pools_.overlapping(prefix.range());
     if (pool == nullptr) {
-      return Objection{"is in no pool",
-                       "it is not used until a pool of that delegated-length covers it",
-                       &Diagnostics::warning};
+      return ReservationProblem{"is in no pool",
+                                "it is not used until a pool of that delegated-length covers it",
+                                &Diagnostics::warning};
     }
     if (pool->pool->delegated_length == prefix.length) return std::nullopt;
-    return Objection{
+    return ReservationProblem{
         fmt::format("overlaps the pool of line {}, which leases another size", pool->line()),
         "reserve one of that pool's delegated-length"};
   }
 
   bool has_subnet(Prefix cidr) const {
-    const Extent* subnet = subnets_.overlapping(cidr.range());
+    const ConfiguredRange* subnet = subnets_.overlapping(cidr.range());
     return subnet != nullptr && subnet->subnet->cidr == cidr;
   }
 
@@ -167,7 +171,7 @@ class AddressPlan {
     for (const Address relay : host.relays) scopes.push_back(" behind relay " + to_string(relay));
     if (!scopes.empty()) return scopes;
     host.for_each_reservation([&](Prefix reserved) {
-      const Extent* found =
+      const ConfiguredRange* found =
           (reserved.length == 0 ? subnets_ : pools_).overlapping(range_of(reserved));
       if (found == nullptr) return;
       const SubnetConfig& subnet = *found->subnet;
@@ -178,21 +182,21 @@ class AddressPlan {
   }
 
  private:
-  Layout subnets_;
-  Layout pools_;
+  DisjointRanges subnets_;
+  DisjointRanges pools_;
   std::vector<Address> routers_;
 };
 
 void check_distinct(const std::vector<Host>& hosts, const AddressPlan& plan,
                     Diagnostics& diagnostics) {
-  Claims names("name", [](Bytes name) { return shown(text_of(name)); }, diagnostics);
+  Claims names("name", [](Bytes name) { return in_quotes(text_of(name)); }, diagnostics);
   Claims macs("MAC", to_hex, diagnostics);
   Claims client_ids("client-id", to_hex, diagnostics);
   Claims addresses(
       "address", [](Bytes address) { return to_string(load<Address>(address.data())); },
       diagnostics);
   Claims uuids("UUID", to_hex, diagnostics);
-  Claims ports("switch port", [](Bytes port) { return shown(text_of(port)); }, diagnostics);
+  Claims ports("switch port", [](Bytes port) { return in_quotes(text_of(port)); }, diagnostics);
   Claims prefixes("prefix", [](Bytes prefix) { return std::string(text_of(prefix)); }, diagnostics);
   std::deque<std::string> texts;
   for (const Host& host : hosts) {
@@ -218,10 +222,11 @@ void check_interface_ids(const std::vector<SubnetConfig>& subnets, Diagnostics& 
     for (const Buffer& id : subnet.interface_ids) {
       const SubnetConfig& first = *named.emplace(text_of(id), &subnet).first->second;
       if (&first == &subnet) continue;
-      diagnostics.error(subnet.line,
-                        fmt::format("interface-id {} already belongs to subnet {} at line {}",
-                                    shown(text_of(id)), to_string(first.cidr), first.line),
-                        "keep it in one subnet, and give the others on its wire the same link");
+      diagnostics.error(
+          subnet.line,
+          fmt::format("interface-id {} already belongs to subnet {} at line {}",
+                      in_quotes(text_of(id)), to_string(first.cidr), first.line),
+          "keep it in one subnet, and set the same `link` in every subnet of that network segment");
     }
   }
 }
@@ -236,12 +241,12 @@ void check_subnets_of(const ClientClass& each, const AddressPlan& plan, Diagnost
   }
 }
 
-void report(const Objection& objection, const Host& host, Prefix reserved,
+void report(const ReservationProblem& objection, const Host& host, Prefix reserved,
             Diagnostics& diagnostics) {
   const std::string cause =
       fmt::format("{} {} of host {} {}", reserved.length == 0 ? "address" : "prefix",
                   reserved.length == 0 ? to_string(reserved.address) : to_string(reserved),
-                  shown(host.name), objection.problem);
+                  in_quotes(host.name), objection.problem);
   std::invoke(objection.report, diagnostics, host.line, cause, objection.remedy);
 }
 
@@ -276,7 +281,7 @@ void check_config(const Config& config, bool has_every_subnet, Diagnostics& diag
   check_distinct(config.hosts, plan, diagnostics);
   for (const Host& host : config.hosts) {
     host.for_each_reservation([&](Prefix reserved) {
-      const std::optional<Objection> objection =
+      const std::optional<ReservationProblem> objection =
           reserved.length == 0 ? plan.objection_to(reserved.address) : plan.objection_to(reserved);
       if (objection && (has_every_subnet || objection->report != &Diagnostics::warning))
         report(*objection, host, reserved, diagnostics);
@@ -286,4 +291,46 @@ void check_config(const Config& config, bool has_every_subnet, Diagnostics& diag
   for (const ClientClass& each : config.classes) check_subnets_of(each, plan, diagnostics);
 }
 
-}  // namespace leasehold
+std::set<std::string_view> profile_names(const Config& config) {
+  std::set<std::string_view> profiles{"", disk_profile};
+  for (const BootProfile& profile : config.boot_profiles) profiles.insert(profile.name);
+  return profiles;
+}
+
+void check_names(const Config& config, Diagnostics& diagnostics) {
+  const std::set<std::string_view> profiles = profile_names(config);
+  std::set<std::string_view> classes;
+  for (const ClientClass& each : config.classes) classes.insert(each.name);
+
+  const auto check_profile = [&](const std::string& name, unsigned line) {
+    if (profiles.contains(name)) return;
+    diagnostics.error(line, "there is no boot profile " + in_quotes(name),
+                      "add a [boot.NAME] table for it, or name another");
+  };
+  for (const Host& host : config.hosts) check_profile(host.boot_name, host.line);
+  for (const ClientClass& each : config.classes) check_profile(each.boot_name, each.line);
+  for (const SubnetConfig& subnet : config.subnets) {
+    check_profile(subnet.boot, subnet.line);
+    for (const PoolConfig& pool : subnet.pools) {
+      for (const std::string& name : pool.classes) {
+        if (classes.contains(name)) continue;
+        diagnostics.error(pool.line, "there is no class " + in_quotes(name),
+                          "add a [[class]] of that name, or name another");
+      }
+    }
+    if (subnet.policy.proxy && !subnet.pools.empty()) {
+      diagnostics.error(subnet.line,
+                        fmt::format("subnet {} is a proxy, and has pools", to_string(subnet.cidr)),
+                        "remove them: on a proxy subnet another server gives the addresses");
+    }
+  }
+}
+
+Range usable_range(Prefix subnet) {
+  const Range all = subnet.range();
+  // RFC 3021: a /31 has no network or broadcast address.
+  if (!subnet.address.is_v4() || subnet.host_bits() < 2) return all;
+  return {Address(all.first.bits() + 1), Address(all.last.bits() - 1)};
+}
+
+}  // namespace leasehold::config

@@ -1,20 +1,36 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
+#include <vector>
 
-#include "control/config/cluster_config.h"
+#include "base/seconds.h"
 #include "control/config/notify_config.h"
-#include "dataplane/runtime/port_spec.h"
+#include "dataplane/ports/port_spec.h"
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/host.h"
-#include "dataplane/snapshot/probing.h"
-#include "dataplane/snapshot/rate_limits.h"
-#include "lease-db/seconds.h"
+#include "dataplane/snapshot/policy.h"
 
 // A configuration file after parsing and checking. Whatever is here is valid, and every setting
 // holds its final value: defaults and what is inherited from an outer table are filled in.
 
-namespace leasehold {
+namespace leasehold::config {
+
+// [cluster]. It is each node's own.
+struct ClusterConfig {
+  std::string name;
+  std::string node;
+  std::vector<std::string> etcd;  // URLs
+  std::string ca_file;
+  std::string certificate_file;  // with the key, or neither
+  std::string key_file;
+  std::string user;  // with the password, or neither
+  std::string password_file;
+  Seconds takeover_time = 3;
+  uint64_t log_bytes = uint64_t{128} << 20;  // log-size
+
+  bool operator==(const ClusterConfig&) const = default;
+};
 
 // What happens to leases that lose their place.
 enum class Removal : uint8_t { drain, move, refuse, revoke };
@@ -83,23 +99,12 @@ struct SubnetConfig {
   unsigned line = 0;
   Prefix cidr;
   std::string link;
-  Seconds lease_time = 600;
-  Seconds offer_time = 30;
-  Seconds decline_time = 600;
-  bool rapid_commit = false;
-  bool bootp = false;             // answer BOOTP for reserved hosts
-  bool subnet_selection = false;  // honour option 118
-  bool identify_by_id = false;    // identify-by = "client-id"; one value per link and family
-  bool proxy = false;             // another server gives the addresses
-  bool known_only = false;
+  SubnetPolicy policy;
   bool router_advertisements = false;
-  bool default_route = false;  // in those advertisements
-  std::string boot;            // empty for "default", if there is such a profile
-  uint32_t max_leases = 4'000'000;
-  Address server_id;            // IPv4 only; none: the address that the request came to
+  bool default_route = false;   // in those advertisements
+  std::string boot;             // empty for "default", if there is such a profile
   std::vector<Option> options;  // the subnet's, over those of [options] in its family
   std::vector<PoolConfig> pools;
-  Probing probing = Probing::while_holders_are_unknown;
   std::vector<std::string> tags;      // for the options of [dnsmasq]
   std::vector<Buffer> interface_ids;  // IPv6 only; no two subnets share one
 };
@@ -108,10 +113,16 @@ struct ObserveConfig {
   Seconds forget_after = 1800;
 };
 
+struct FamilyOptions {
+  std::vector<Option> v4;
+  std::vector<Option> v6;
+};
+
 struct Config {
   ServerConfig server;
   std::vector<PortSpec> ports;
   std::vector<SubnetConfig> subnets;  // disjoint, as are all pools
+  FamilyOptions options;              // [options], which the subnets have inherited
   ObserveConfig observe;
   RateLimits limits;
   std::vector<Range> may_query;  // [leasequery] allow
@@ -121,4 +132,4 @@ struct Config {
   std::vector<NotifyConfig> notify;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::config

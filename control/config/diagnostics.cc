@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 std::string place(std::string_view file_name, unsigned line) {
@@ -39,11 +39,11 @@ std::vector<std::string> Diagnostics::Notes::listed(std::string_view file_name) 
   lines.reserve(by_line_.size());
   for (const auto& [line, text] : by_line_) lines.push_back(place(file_name, line) + text);
   if (count_ > max_shown) {
-    lines.push_back(fmt::format("{}{}{} more are not shown; mend those above and check again",
+    lines.push_back(fmt::format("{}{}{} more are not shown; fix those above and check again",
                                 place(file_name, 0), count_ >= max_sought ? "at least " : "",
                                 count_ - max_shown));
   }
   return lines;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

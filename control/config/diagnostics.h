@@ -5,14 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 
-namespace leasehold {
+namespace leasehold::config {
 
 // Thrown by whatever reads one value, and caught before the next value is read.
-class Mistake : public Error {
+class ConfigError : public Error {
  public:
-  Mistake(unsigned line, const std::string& cause, const std::string& remedy)
+  ConfigError(unsigned line, const std::string& cause, const std::string& remedy)
       : Error(cause + "; " + remedy), line_(line) {}
 
   unsigned line() const { return line_; }
@@ -21,10 +21,10 @@ class Mistake : public Error {
   unsigned line_;
 };
 
-// The document passes one of size_limits.h. Unlike a Mistake, that ends the reading.
-class Excess : public Error {
+// The document passes one of size_limits.h. Unlike a ConfigError, that ends the reading.
+class LimitExceeded : public Error {
  public:
-  Excess(unsigned line, const std::string& cause, const std::string& remedy)
+  LimitExceeded(unsigned line, const std::string& cause, const std::string& remedy)
       : Error(std::to_string(line) + ": " + cause + "; " + remedy) {}
 };
 
@@ -39,14 +39,14 @@ class Diagnostics {
   }
   void warning(unsigned line, const std::string& cause, const std::string& remedy);
 
-  // Returns whether `step` ended without a Mistake.
+  // Returns whether `step` ended without a ConfigError.
   template <class Step>
   bool attempt(Step step) {
     try {
       step();
       return true;
-    } catch (const Mistake& mistake) {
-      errors_.add(mistake.line(), mistake.what());
+    } catch (const ConfigError& error) {
+      errors_.add(error.line(), error.what());
       return false;
     }
   }
@@ -82,4 +82,4 @@ class Diagnostics {
   size_t tolerable_errors_ = 0;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -4,15 +4,15 @@
 #include <map>
 #include <optional>
 
-#include "control/config/spelling.h"
+#include "base/text.h"
 #include "control/config/toml_document.h"
 #include "control/config/values.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 // The value that names an element of an array of tables; null for any other node.
-const Node* name_of(const Node& table) {
+const Node* naming_key_of(const Node& table) {
   if (!table.is_table()) return nullptr;
   for (const std::string_view key : {"name", "cidr", "range", "prefix", "interface"}) {
     if (const Node* name = table.find(key)) return name;
@@ -52,14 +52,14 @@ std::string written(const Node& node) {
 std::map<std::string, const Node*> members_of(const Node& table) {
   std::map<std::string, const Node*> members;
   for (const Node& child : table.children) {
-    const bool named =
-        child.is_list() && !child.children.empty() && name_of(child.children.front()) != nullptr;
+    const bool named = child.is_list() && !child.children.empty() &&
+                       naming_key_of(child.children.front()) != nullptr;
     if (!named) {
       members[child.key] = &child;
       continue;
     }
     for (const Node& element : child.children) {
-      const Node* name = name_of(element);
+      const Node* name = naming_key_of(element);
       members[child.key + " " + (name != nullptr ? name->text : written(element))] = &element;
     }
   }
@@ -92,25 +92,4 @@ std::vector<Difference> differences(std::string_view before, std::string_view af
   return found;
 }
 
-std::vector<std::string> needs_restart(const Config& running, const Config& wanted) {
-  std::vector<std::string> keys;
-  const auto check = [&](std::string key, auto ServerConfig::* setting) {
-    if (running.server.*setting != wanted.server.*setting) keys.push_back("server." + key);
-  };
-  check("data-dir", &ServerConfig::data_dir);
-  check("socket", &ServerConfig::socket);
-  check("user", &ServerConfig::user);
-  check("workers", &ServerConfig::workers);
-  check("cores", &ServerConfig::cores);
-  check("spin", &ServerConfig::spin);
-  check("journal-size", &ServerConfig::journal_bytes);
-  check("journal-age", &ServerConfig::journal_age);
-  check("duid", &ServerConfig::duid);
-  if (running.server.api != wanted.server.api) keys.emplace_back("api");
-  if (running.server.cluster != wanted.server.cluster) keys.emplace_back("cluster");
-  if (running.server.dnsmasq != wanted.server.dnsmasq) keys.emplace_back("dnsmasq");
-  if (running.ports != wanted.ports) keys.emplace_back("port");
-  return keys;
-}
-
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -2,7 +2,7 @@
 
 #include "control/config/config.h"
 
-namespace leasehold {
+namespace leasehold::config {
 
 // One setting or table that differs between two configurations.
 struct Difference {
@@ -14,7 +14,4 @@ struct Difference {
 // Of two valid texts. Tables are paired by what names them, so order and comments do not count.
 std::vector<Difference> differences(std::string_view before, std::string_view after);
 
-// The settings of `wanted` that a server which started with `running` takes up only at a restart.
-std::vector<std::string> needs_restart(const Config& running, const Config& wanted);
-
-}  // namespace leasehold
+}  // namespace leasehold::config

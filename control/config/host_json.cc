@@ -3,7 +3,7 @@
 #include "control/config/parse.h"
 #include "control/config/readers.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 using Json = nlohmann::json;
@@ -21,8 +21,8 @@ Node::Kind kind_of(const Json& value) {
 
 Node to_node(const Json& value, const std::string& key, unsigned depth) {
   if (depth > Node::max_depth) {
-    throw Mistake(0, "values nest more than " + std::to_string(Node::max_depth) + " deep",
-                  "no setting does: check the brackets");
+    throw ConfigError(0, "values nest more than " + std::to_string(Node::max_depth) + " deep",
+                      "no setting nests so deep, so check the brackets");
   }
   Node node{.kind = kind_of(value), .key = key};
   if (value.is_primitive()) {
@@ -40,12 +40,12 @@ Node to_node(const Json& value, const std::string& key, unsigned depth) {
 
 Node parse_object(std::string_view json) {
   if (json.size() > max_host_bytes) {
-    throw Mistake(0, "the host is larger than 64 KiB", "move its options to the subnet");
+    throw ConfigError(0, "the host is larger than 64 KiB", "move its options to the subnet");
   }
   const Json value = Json::parse(json, nullptr, /*allow_exceptions=*/false);
   if (!value.is_object()) {
-    throw Mistake(0, "the host is not a valid JSON object",
-                  R"(write it like {"name": "node-1", "macs": ["52:54:00:13:2c:8d"]})");
+    throw ConfigError(0, "the host is not a valid JSON object",
+                      R"(write it like {"name": "node-1", "macs": ["52:54:00:13:2c:8d"]})");
   }
   return to_node(value, "host", 0);
 }
@@ -57,7 +57,7 @@ ParsedHost parse_host_json(std::string_view json) {
   Diagnostics diagnostics;
   diagnostics.attempt([&] {
     const Node object = parse_object(json);
-    Table table(object, "the host", diagnostics);
+    ConfigTable table(object, "the host", diagnostics);
     parsed.host = read_host(table);
     table.finish();
   });
@@ -65,4 +65,4 @@ ParsedHost parse_host_json(std::string_view json) {
   return parsed;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "control/config/readers.h"
+#include "control/config/checks.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 bool is_of_host(const TomlSection& section) { return section.root == "host"; }
@@ -83,4 +83,4 @@ std::vector<LineShift> HostTables::shifts_in(Sections file) const {
   return shifts;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -6,7 +6,7 @@
 #include "control/config/toml_sections.h"
 #include "dataplane/snapshot/host_index.h"
 
-namespace leasehold {
+namespace leasehold::config {
 
 // What is remembered of a valid file's [[host]] tables. They are most of a large file and seldom
 // what changes, so a later file that has the very same ones is read without them.
@@ -36,4 +36,4 @@ class HostTables {
   std::map<std::string, uint32_t> profiles_;  // with the first host that names each
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace leasehold {
+namespace leasehold::config {
 
 // A value of a TOML or JSON document. The readers see only this, so they serve both formats.
 struct Node {
@@ -32,4 +32,4 @@ struct Node {
   }
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::config

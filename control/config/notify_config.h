@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <variant>
 
 #include "lease-db/change.h"
 
-namespace leasehold {
+namespace leasehold::config {
 
 // The types that are wanted; none stands for all.
 using EventFilter = std::vector<Event>;
@@ -16,20 +17,45 @@ inline bool passes(const EventFilter& filter, Event event) {
 // The name of every Event, in order.
 std::vector<std::string_view> event_names();
 
-enum class SinkKind : uint8_t { exec, webhook, dnsmasq_script, maas_socket };
+struct ExecSinkConfig {
+  std::string program;
+  std::vector<std::string> arguments;  // with their placeholders
+
+  bool operator==(const ExecSinkConfig&) const = default;
+};
+
+struct WebhookSinkConfig {
+  std::string url;
+  std::string url_file;  // in its place
+  std::string token_file;
+  std::string ca_file;
+
+  bool operator==(const WebhookSinkConfig&) const = default;
+};
+
+struct DnsmasqScriptConfig {
+  std::string script;
+
+  bool operator==(const DnsmasqScriptConfig&) const = default;
+};
+
+struct MaasSinkConfig {
+  std::string socket;
+
+  bool operator==(const MaasSinkConfig&) const = default;
+};
+
+using SinkConfig =
+    std::variant<ExecSinkConfig, WebhookSinkConfig, DnsmasqScriptConfig, MaasSinkConfig>;
 
 // [[notify]]
 struct NotifyConfig {
   std::string name;
-  SinkKind kind = SinkKind::exec;
-  std::string target;                  // the program, the URL or the socket
-  std::vector<std::string> arguments;  // the program's, with their placeholders
-  std::string ca_file;
-  std::string token_file;
+  SinkConfig sink;
   EventFilter events;
   Seconds timeout = 30;
 
   bool operator==(const NotifyConfig&) const = default;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::config

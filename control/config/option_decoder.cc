@@ -2,7 +2,7 @@
 
 #include "control/config/option_table.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 bool is_list(OptionType type) {
@@ -131,4 +131,4 @@ std::string describe_option(Family family, uint16_t code, Bytes value) {
   return text;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

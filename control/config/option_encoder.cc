@@ -4,10 +4,10 @@
 #include <limits>
 #include <map>
 
+#include "base/text.h"
 #include "control/config/options.h"
-#include "control/config/spelling.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 // RFC 1035 §2.3.4. The labels point into the node.
@@ -81,7 +81,7 @@ class Encoder {
 
   // Most options of this type are times.
   void add_u32(const Node& node) {
-    if (node.kind != Node::Kind::text || parse_integer(node.text))
+    if (node.kind != Node::Kind::text || parse_decimal<int64_t>(node.text))
       return add_integer<uint32_t>(node);
     put(as_duration(node), 4);
   }
@@ -140,10 +140,10 @@ class Encoder {
     const int64_t most = is_v4() ? 254 : UINT16_MAX;
     for (const Node& entry : table.children) {
       if (&entry == except) continue;
-      const int64_t code = parse_integer(entry.key).value_or(-1);
+      const int64_t code = parse_decimal<int64_t>(entry.key).value_or(-1);
       if (code < 0 || code > most || !by_code.emplace(code, &entry).second) {
-        throw Mistake(entry.line, shown(entry.key) + " is not a new sub-option code",
-                      fmt::format("give each sub-option its own number from 0 to {}", most));
+        throw ConfigError(entry.line, in_quotes(entry.key) + " is not a new sub-option code",
+                          fmt::format("give each sub-option its own number from 0 to {}", most));
       }
     }
     for (const auto& [code, entry] : by_code) {
@@ -207,4 +207,4 @@ Buffer encode_option(Family family, OptionType type, const Node& value, Diagnost
   return Encoder(family, diagnostics).encode(type, value);
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "control/config/spelling.h"
+#include "base/text.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 using enum OptionType;
@@ -192,7 +192,7 @@ const StandardOption* find_option(Family family, std::string_view name) {
   static const NameIndex v4_names = index_names(Family::v4);
   static const NameIndex v6_names = index_names(Family::v6);
   const NameIndex& names = family == Family::v4 ? v4_names : v6_names;
-  const auto found = names.find(folded(name));
+  const auto found = names.find(normalized(name));
   return found == names.end() ? nullptr : found->second;
 }
 
@@ -200,4 +200,4 @@ std::optional<std::string_view> remedy_for_owned_option(Family family, uint16_t 
   return family == Family::v4 ? remedy_for_owned_v4(code) : remedy_for_owned_v6(code);
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "lease-db/address.h"
+#include "base/address.h"
 
 // The standard DHCP options by name, for the configuration, the importers and the manual.
 
-namespace leasehold {
+namespace leasehold::config {
 
 enum class OptionType : uint8_t {
   ip,
@@ -79,4 +79,4 @@ std::optional<std::vector<std::string>> decode_option(Family family, OptionType 
 // For people: "10.0.0.2, 10.0.0.3". Hex where the option is unknown or malformed.
 std::string describe_option(Family family, uint16_t code, Bytes value);
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "control/config/size_limits.h"
-#include "control/config/spelling.h"
 #include "dataplane/snapshot/placeholder.h"
 #include "dataplane/wire/dhcp4.h"
 #include "dataplane/wire/dhcp6.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 constexpr size_t max_value_bytes = 8192;
@@ -60,35 +60,38 @@ std::optional<uint16_t> owned_code_of(const std::string& name) {
 
 void refuse_if_owned(Family family, uint16_t code, const Node& entry) {
   if (const auto remedy = remedy_for_owned_option(family, code)) {
-    throw Mistake(entry.line, fmt::format("option {} is the server's own to fill in", entry.key),
-                  std::string(*remedy));
+    throw ConfigError(entry.line,
+                      fmt::format("option {} is filled in by the server itself", entry.key),
+                      std::string(*remedy));
   }
 }
 
 [[noreturn]] void refuse_name(const Node& entry, std::initializer_list<Family> families) {
-  if (const auto code = owned_code_of(folded(entry.key))) refuse_if_owned(Family::v4, *code, entry);
+  if (const auto code = owned_code_of(normalized(entry.key)))
+    refuse_if_owned(Family::v4, *code, entry);
   for (const Family other : {Family::v4, Family::v6}) {
     if (find_option(other, entry.key) == nullptr) continue;
-    throw Mistake(entry.line,
-                  fmt::format("option {} exists only for {}", entry.key, name_of(other)),
-                  fmt::format("move it to an {} subnet", name_of(other)));
+    throw ConfigError(entry.line,
+                      fmt::format("option {} exists only for {}", entry.key, name_of(other)),
+                      fmt::format("move it to an {} subnet", name_of(other)));
   }
   std::vector<std::string_view> names;
   for (const Family family : families) {
     for (const StandardOption& option : standard_options(family)) names.push_back(option.name);
   }
-  throw Mistake(entry.line, "unknown option " + shown(entry.key),
-                fmt::format("use the nearest known name, {}, or the option's code with a type",
-                            shown(nearest(entry.key, names))));
+  throw ConfigError(entry.line, "unknown option " + in_quotes(entry.key),
+                    fmt::format("use the nearest known name, {}, or the option's code with a type",
+                                in_quotes(nearest(entry.key, names))));
 }
 
 uint16_t code_of(Family family, const Node& entry) {
   if (const StandardOption* standard = find_option(family, entry.key)) return standard->code;
-  const auto code = parse_integer(entry.key);
+  const auto code = parse_decimal<int64_t>(entry.key);
   if (!code) refuse_name(entry, {family});
   if (*code < 1 || *code > (family == Family::v4 ? 254 : UINT16_MAX)) {
-    throw Mistake(entry.line, fmt::format("{} is not an {} option code", *code, name_of(family)),
-                  "use 1 to 254 for IPv4, and 1 to 65535 in an IPv6 subnet or under options.v6");
+    throw ConfigError(
+        entry.line, fmt::format("{} is not an {} option code", *code, name_of(family)),
+        "use 1 to 254 for IPv4, and 1 to 65535 in an IPv6 subnet or under options.v6");
   }
   return static_cast<uint16_t>(*code);
 }
@@ -121,8 +124,8 @@ void add_option(std::vector<Option>& options, Family family, const Node& entry,
     reject(entry, "is too long for a reply", fmt::format("keep it to {} bytes", max_value_bytes));
   }
   if (with_code(options, code) != nullptr) {
-    throw Mistake(entry.line, fmt::format("{} sets option {} a second time", entry.key, code),
-                  "keep one of its spellings");
+    throw ConfigError(entry.line, fmt::format("{} sets option {} a second time", entry.key, code),
+                      "keep one of its spellings");
   }
   if (options.size() == limits::options_in_a_table) {
     reject(entry, "is one option too many",
@@ -168,7 +171,7 @@ std::optional<Node> share_of(Family family, Node entry) {
 void add_to_families(FamilyOptions& options, const Node& entry, Diagnostics& diagnostics) {
   const StandardOption* v4 = find_option(Family::v4, entry.key);
   const StandardOption* v6 = find_option(Family::v6, entry.key);
-  const bool is_code = parse_integer(entry.key).has_value();
+  const bool is_code = parse_decimal<int64_t>(entry.key).has_value();
   if (v4 == nullptr && v6 == nullptr && !is_code) refuse_name(entry, {Family::v4, Family::v6});
   if (withholds_name(entry)) add_option(options.v6, Family::v6, entry, diagnostics);
   if (v6 == nullptr) return add_option(options.v4, Family::v4, entry, diagnostics);
@@ -189,7 +192,7 @@ Option read_option(Family family, uint16_t code, std::optional<OptionType> type,
   const bool is_container = type == OptionType::suboptions || type == OptionType::vendor;
   const Node* value = &entry;
   if (entry.is_table() && (!is_container || entry.find("value") != nullptr)) {
-    Table table(entry, "an option", diagnostics);
+    ConfigTable table(entry, "an option", diagnostics);
     const Node* named_type = table.find("type");
     table.read("always", option.always, as_bool);
     value = table.find("value");
@@ -198,9 +201,9 @@ Option read_option(Family family, uint16_t code, std::optional<OptionType> type,
       type = static_cast<OptionType>(as_index(*named_type, option_type_names));
   }
   if (!type || value == nullptr) {
-    throw Mistake(entry.line,
-                  fmt::format("option {} has no {}", entry.key, type ? "value" : "type"),
-                  R"(write it like { type = "text", value = "x" })");
+    throw ConfigError(entry.line,
+                      fmt::format("option {} has no {}", entry.key, type ? "value" : "type"),
+                      R"(write it like { type = "text", value = "x" })");
   }
   option.value = encode_option(family, *type, *value, diagnostics);
   const size_t placeholders =
@@ -211,7 +214,7 @@ Option read_option(Family family, uint16_t code, std::optional<OptionType> type,
   return option;
 }
 
-std::vector<Option> read_options(Table& owner, Family family) {
+std::vector<Option> read_options(ConfigTable& owner, Family family) {
   std::vector<Option> options;
   add_options(options, family, owner.find("options"), owner.diagnostics());
   return options;
@@ -233,4 +236,4 @@ void inherit(std::vector<Option>& options, std::span<const Option> outer) {
   }
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "control/config/checks.h"
 #include "control/config/host_tables.h"
-#include "control/config/readers.h"
-#include "control/config/spelling.h"
+#include "control/config/schema.h"
 #include "control/config/toml_document.h"
 #include "control/config/toml_sections.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 class FileReader {
@@ -18,72 +19,21 @@ class FileReader {
         file_(document_.root, "the file", diagnostics_) {}
 
   ParsedConfig read(std::string_view file_name) {
-    const bool is_server_good = without_errors([&] {
-      read_server_and_ports();
-      config_.server.api = read_api(file_);
-      config_.server.cluster = read_cluster(file_);
-      config_.server.dnsmasq = read_dnsmasq(file_);
-    });
-    const FamilyOptions options = read_server_options();
-    const bool are_subnets_good =
-        without_errors([&] { config_.subnets = read_subnets(file_, options); });
-    const size_t warnings = diagnostics_.warning_count();
-    config_.hosts = read_hosts(file_);
-    has_warned_of_hosts_ = diagnostics_.warning_count() != warnings;
-    file_.for_each_table("observe", "[observe]", [&](Table& table) {
-      table.read("forget-after", config_.observe.forget_after, as_duration);
-    });
-    file_.for_each_table("limits", "[limits]", [&](Table& table) {
-      const auto as_rate = integer_in(0, RateLimits::highest);
-      table.read("client-rate", config_.limits.client, as_rate);
-      table.read("switch-port-rate", config_.limits.switch_port, as_rate);
-    });
-    file_.for_each_table("leasequery", "[leasequery]", [&](Table& table) {
-      table.read_list("allow", config_.may_query, as_range);
-    });
-    config_.boot_profiles = read_boot_profiles(file_);
-    config_.classes = read_classes(file_);
-    config_.notify = read_notify(file_);
+    read_keys(file_, file_keys, config_);
     file_.finish();
     require_table("port", "add one with the interface to serve on");
     require_table("subnet", "add one with the cidr to serve");
-    check_config(config_, are_subnets_good && !may_have_lost("subnet"), diagnostics_);
+    check_config(config_, !file_.is_bad("subnet") && !may_have_lost("subnet"), diagnostics_);
     if (!may_have_lost("boot") && !may_have_lost("class")) check_names(config_, diagnostics_);
-    const bool server_readable = is_server_good && has_whole_server();
+    const bool server_readable = has_whole_server();
     return {std::move(config_), diagnostics_.errors(file_name), diagnostics_.warnings(file_name),
             server_readable, diagnostics_.are_errors_tolerable()};
   }
 
   // Of what their own tables say, whatever the rest of the file does.
-  bool has_warned_of_hosts() const { return has_warned_of_hosts_; }
+  bool has_warned_of_hosts() const { return file_.has_warned_of("host"); }
 
  private:
-  template <class Step>
-  bool without_errors(Step step) {
-    const size_t before = diagnostics_.error_count();
-    diagnostics_.attempt(step);
-    return diagnostics_.error_count() == before && !diagnostics_.is_full();
-  }
-
-  void read_server_and_ports() {
-    config_.ports = read_ports(file_);
-    const Node* server = file_.find("server");
-    if (server == nullptr) return;
-    Table table(*server, "[server]", diagnostics_);
-    config_.server = read_server(table);
-    options_in_server_ = table.find("options");
-    table.finish();
-  }
-
-  FamilyOptions read_server_options() {
-    const Node* options = file_.find("options");
-    if (options != nullptr && options_in_server_ != nullptr) {
-      diagnostics_.error(options->line, "[options] and the options of [server] are one table",
-                         "keep them in one place");
-    }
-    return read_options(options != nullptr ? options : options_in_server_, diagnostics_);
-  }
-
   void require_table(std::string_view key, const std::string& remedy) {
     const Node* tables = file_.find(key);
     if ((tables != nullptr && !items_of(*tables).empty()) || may_have_lost(key)) return;
@@ -99,9 +49,10 @@ class FileReader {
 
   // Defaults must not stand in for a [server] whose header is damaged: they name another data-dir.
   bool has_whole_server() const {
-    if (config_.ports.empty() || may_have_lost("port") || may_have_lost("server") ||
-        may_have_lost("api") || may_have_lost("cluster") || may_have_lost("dnsmasq"))
-      return false;
+    if (config_.ports.empty()) return false;
+    for (const std::string_view key : {"port", "server", "api", "cluster", "dnsmasq"}) {
+      if (file_.is_bad(key) || may_have_lost(key)) return false;
+    }
     const auto is_other_table = [&](const std::string& name) { return file_.knows(name); };
     return document_.root.find("server") != nullptr ||
            (file_.unknown_keys().empty() && std::ranges::all_of(document_.broken, is_other_table));
@@ -109,10 +60,8 @@ class FileReader {
 
   Diagnostics diagnostics_;
   TomlDocument document_;
-  Table file_;
+  ConfigTable file_;
   Config config_;
-  const Node* options_in_server_ = nullptr;
-  bool has_warned_of_hosts_ = false;
 };
 
 ParsedConfig read_whole(std::span<const TomlSection> sections, std::string_view file_name) {
@@ -139,6 +88,12 @@ std::optional<ParsedConfig> read_around(const HostTables& known,
 
 }  // namespace
 
+std::string read_config_file(const std::string& path) {
+  std::string text = read_text_file(path, config_file);
+  refuse_zero_bytes(text, path);
+  return text;
+}
+
 ParsedConfig parse_config(std::string_view text, std::string_view file_name,
                           const std::shared_ptr<const HostTables>& known) {
   try {
@@ -148,7 +103,7 @@ ParsedConfig parse_config(std::string_view text, std::string_view file_name,
     if (!parsed) return read_whole(sections, file_name);
     parsed->host_tables = known;
     return std::move(*parsed);
-  } catch (const Excess& excess) {
+  } catch (const LimitExceeded& excess) {
     return {.errors = {std::string(file_name) + ":" + excess.what()}};
   }
 }
@@ -159,7 +114,7 @@ std::optional<Config> parse_settings(std::string_view text) {
     for (const TomlSection& section : split_toml(without_byte_order_mark(text))) {
       if (section.root != "host" && section.root != "subnet") rest += section.text;
     }
-  } catch (const Excess&) {
+  } catch (const LimitExceeded&) {
     return std::nullopt;
   }
   ParsedConfig parsed = parse_config(rest, "");
@@ -167,4 +122,4 @@ std::optional<Config> parse_settings(std::string_view text) {
   return Config{std::move(parsed.config.server), std::move(parsed.config.ports)};
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -6,12 +6,14 @@
 #include <string_view>
 #include <vector>
 
+#include "base/text_file.h"
 #include "control/config/config.h"
+#include "control/config/size_limits.h"
 #include "dataplane/snapshot/host_index.h"
 
 // From the text of a configuration to a valid Config, or to everything that is wrong with it.
 
-namespace leasehold {
+namespace leasehold::config {
 
 class HostTables;
 
@@ -34,7 +36,7 @@ struct ParsedConfig {
 ParsedConfig parse_config(std::string_view text, std::string_view file_name,
                           const std::shared_ptr<const HostTables>& known = nullptr);
 
-// [server], [api] and [[port]] alone, in a small part of the time that a large file takes. Nothing
+// The tables that a process starts with, whatever is wrong with the hosts and subnets. Nothing
 // unless they are valid.
 std::optional<Config> parse_settings(std::string_view text);
 
@@ -48,12 +50,12 @@ struct ParsedHost {
 // One host from a JSON object with the keys of [[host]]. It is not compared with other hosts.
 ParsedHost parse_host_json(std::string_view json);
 
-// Throws Error if that is too much for a configuration.
-void check_config_size(size_t bytes, const std::string& name);
-// The file as UTF-8 with plain line ends and no byte order mark. Throws Error.
+inline constexpr TextFileKind config_file{
+    "a configuration file", limits::file_mib << 20,
+    "larger than 128 MiB; check the path, or add hosts through the API"};
+
+// As read_text_file(), but a zero byte is an Error too.
 std::string read_config_file(const std::string& path);
-// The same for a file's bytes, which `name` stands for in errors.
-std::string config_text(std::string bytes, const std::string& name);
 
 // The configuration that `leasehold --interface NAME --pool A-B...` stands for. Each pool's subnet
 // is that of the interface's address which covers it. Throws Error if there is none. `server`
@@ -61,4 +63,4 @@ std::string config_text(std::string bytes, const std::string& name);
 std::string trial_config(std::string_view interface, std::span<const Prefix> interface_addresses,
                          std::span<const std::string> pools, const ServerConfig& server);
 
-}  // namespace leasehold
+}  // namespace leasehold::config

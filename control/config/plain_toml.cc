@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 constexpr size_t max_digits = 18;  // all of which fit in 63 bits
@@ -110,4 +110,4 @@ std::optional<Node> parse_plain_element(const TomlSection& section) {
   return table;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -1,7 +1,9 @@
-#include "control/api/endpoint.h"
 #include "control/config/readers.h"
+#include "control/config/schema.h"
+#include "control/http/endpoint.h"
 
-namespace leasehold {
+namespace leasehold::config {
+
 namespace {
 
 constexpr size_t max_name_bytes = 64;
@@ -13,8 +15,26 @@ constexpr uint64_t least_log_bytes = 64 << 10;
 // Half of etcd's default quota.
 constexpr uint64_t most_log_bytes = uint64_t{1} << 30;
 
+std::string as_etcd_url(const Node& node) {
+  const std::string url = as_line(node);
+  if (url.find('@') != std::string::npos) {
+    reject({.kind = node.kind, .line = node.line, .key = node.key, .text = "…@…"},
+           "holds a password, and this file is stored and shown", "use user and password-file");
+  }
+  if (url.find(',') != std::string::npos)
+    reject(node, "holds several URLs", R"(write a list, like ["http://a:2379", "http://b:2379"])");
+  const auto endpoint = http::HttpEndpoint::parse(url);
+  if (!endpoint || endpoint->path != "/")
+    reject(node, "is not the URL of an etcd member", R"(write it like "http://10.0.0.5:2379")");
+  return endpoint->origin();
+}
+
+bool is_plain_http(const std::string& url) { return url.starts_with("http:"); }
+
+}  // namespace
+
 // It becomes part of etcd's keys.
-std::string as_name(const Node& node) {
+std::string as_cluster_name(const Node& node) {
   std::string name = as_line(node);
   const auto is_allowed = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || letter == '-' || letter == '.' || letter == '_';
@@ -24,28 +44,12 @@ std::string as_name(const Node& node) {
   return name;
 }
 
-std::string as_etcd_url(const Node& node) {
-  const std::string url = as_line(node);
-  if (url.find('@') != std::string::npos) {
-    reject({.kind = node.kind, .line = node.line, .key = node.key, .text = "…@…"},
-           "holds a password, and this file is stored and shown", "use user and password-file");
-  }
-  if (url.find(',') != std::string::npos)
-    reject(node, "holds several URLs", R"(write a list, like ["http://a:2379", "http://b:2379"])");
-  const auto endpoint = api::Endpoint::parse(url);
-  if (!endpoint || endpoint->path != "/")
-    reject(node, "is not the URL of an etcd member", R"(write it like "http://10.0.0.5:2379")");
-  return endpoint->origin();
-}
-
-bool is_plain(const std::string& url) { return url.starts_with("http:"); }
-
-std::vector<std::string> as_members(const Node& node) {
+std::vector<std::string> as_etcd_urls(const Node& node) {
   std::vector<std::string> urls;
   for (const Node& item : items_of(node)) urls.push_back(as_etcd_url(item));
   if (urls.empty() || urls.size() > max_members)
-    reject(node, "is no list of etcd's members", "give the client URLs of 1 to 16");
-  if (std::ranges::any_of(urls, is_plain) && !std::ranges::all_of(urls, is_plain))
+    reject(node, "is not a list of etcd's members", "give the client URLs of 1 to 16");
+  if (std::ranges::any_of(urls, is_plain_http) && !std::ranges::all_of(urls, is_plain_http))
     reject(node, "mixes http:// and https://", "write each URL with the same");
   return urls;
 }
@@ -64,36 +68,18 @@ uint64_t as_log_size(const Node& node) {
   return bytes;
 }
 
-void read_pair(Table& table, std::string_view key, std::string& value, std::string_view other_key,
-               std::string& other_value) {
-  if (table.find(key) == nullptr && table.find(other_key) == nullptr) return;
-  table.require(key, value, as_line);
-  table.require(other_key, other_value, as_line);
+bool uses_tls(const ConfigTable& /*table*/, const ClusterConfig& cluster) {
+  return std::ranges::none_of(cluster.etcd, is_plain_http);
 }
 
-}  // namespace
-
-std::optional<ClusterConfig> read_cluster(Table& file) {
-  const Node* node = file.find("cluster");
-  if (node == nullptr) return std::nullopt;
-  Table table(*node, "[cluster]", file.diagnostics());
-  ClusterConfig cluster;
-  table.require("name", cluster.name, as_name);
-  table.require("node", cluster.node, as_name);
-  table.require("etcd", cluster.etcd, as_members);
-  table.read("ca-file", cluster.ca_file, as_line);
-  read_pair(table, "certificate-file", cluster.certificate_file, "key-file", cluster.key_file);
-  read_pair(table, "user", cluster.user, "password-file", cluster.password_file);
-  table.forbid("password", "is a secret, and this file is stored and shown",
-               "put it in a file of its own, and name that with password-file");
-  table.read("takeover-time", cluster.takeover_time, as_takeover_time);
-  table.read("log-size", cluster.log_bytes, as_log_size);
-  if (std::ranges::any_of(cluster.etcd, is_plain)) {
-    for (const std::string_view key : {"ca-file", "certificate-file"})
-      table.forbid(key, "has no effect on an http:// URL", "write each URL with https://");
-  }
+void read_cluster(ConfigTable& file, std::string_view key, Config& config) {
+  const Node* node = file.find(key);
+  if (node == nullptr) return;
+  ConfigTable table(*node, "[cluster]", file.diagnostics());
+  read_keys(table, cluster_keys, config.server.cluster.emplace());
+  table.require_both_or_neither("certificate-file", "key-file");
+  table.require_both_or_neither("user", "password-file");
   table.finish();
-  return cluster;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -1,13 +1,42 @@
 #include <algorithm>
 
+#include "base/text.h"
 #include "control/config/readers.h"
+#include "control/config/schema.h"
 #include "control/config/size_limits.h"
-#include "control/config/spelling.h"
 
-namespace leasehold {
+namespace leasehold::config {
+
 namespace {
 
-constexpr size_t max_list_size = 256;
+bool is_unicast(Address address) {
+  if (!address.is_v4()) return address && address.high() >> 56 != 0xff;
+  return address.as_v4() != 0 && address.as_v4() >> 28 != 0xe && address.as_v4() != UINT32_MAX;
+}
+
+Range as_reserved_range(const Node& node) {
+  const bool is_prefix =
+      node.text.find('/') != std::string::npos && node.text.find(':') != std::string::npos;
+  const Range range =
+      is_prefix ? as_network(node).range() : Range{as_address(node), as_address(node)};
+  if (!is_unicast(range.first))
+    reject(node, "is not a unicast address", "give an address of a subnet");
+  return range;
+}
+
+// If a key that names a machine is wrong, that error says it all.
+void require_identity(const ConfigTable& table, const Host& host) {
+  constexpr std::string_view others[] = {"name",   "addresses", "address",    "prefixes", "prefix",
+                                         "ignore", "boot",      "lease-time", "options"};
+  const auto is_other = [&](std::string_view key) { return std::ranges::count(others, key) != 0; };
+  if (!host.macs.empty() || host.has_other_selectors() ||
+      !std::ranges::all_of(table.bad_keys(), is_other))
+    return;
+  table.diagnostics().error(table.line(), "host " + in_quotes(host.name) + " matches no machine",
+                            "give it macs or client-ids, a uuid, or a circuit-id");
+}
+
+}  // namespace
 
 std::string as_host_name(const Node& node) {
   if (node.text.size() > 253) reject(node, "is too long", "use at most 253 bytes");
@@ -31,19 +60,14 @@ Buffer as_client_id(const Node& node) {
   return id;
 }
 
-bool is_unicast(Address address) {
-  if (!address.is_v4()) return address && address.high() >> 56 != 0xff;
-  return address.as_v4() != 0 && address.as_v4() >> 28 != 0xe && address.as_v4() != UINT32_MAX;
-}
-
-Range as_reserved_range(const Node& node) {
-  const bool is_prefix =
-      node.text.find('/') != std::string::npos && node.text.find(':') != std::string::npos;
-  const Range range =
-      is_prefix ? as_network(node).range() : Range{as_address(node), as_address(node)};
-  if (!is_unicast(range.first))
-    reject(node, "is not a unicast address", "give an address of a subnet");
-  return range;
+// As dmidecode prints it. Firmware that has none sends all zeros or all ones.
+Uuid as_uuid(const Node& node) {
+  const std::optional<Buffer> bytes = parse_hex(as_text(node));
+  if (!bytes || bytes->size() != sizeof(Uuid))
+    reject(node, "is not a UUID", R"(write it like "00112233-4455-6677-8899-aabbccddeeff")");
+  if (std::ranges::count(*bytes, bytes->front()) == std::ssize(*bytes))
+    reject(node, "is a placeholder that many machines send", "use its MAC or switch port");
+  return load<Uuid>(bytes->data());
 }
 
 Prefix as_reserved_prefix(const Node& node) {
@@ -53,112 +77,59 @@ Prefix as_reserved_prefix(const Node& node) {
   return prefix;
 }
 
-// As dmidecode prints it. Firmware that has none sends all zeros or all ones.
-Uuid as_uuid(const Node& node) {
-  const std::optional<Buffer> bytes = parse_hex(as_text(node));
-  if (!bytes || bytes->size() != sizeof(Uuid))
-    reject(node, "is not a UUID", R"(write it like "00112233-4455-6677-8899-aabbccddeeff")");
-  if (std::ranges::count(*bytes, bytes->front()) == std::ssize(*bytes))
-    reject(node, "names no one machine", "use its MAC or switch port");
-  return load<Uuid>(bytes->data());
+void read_circuit_ids(ConfigTable& table, std::string_view key, Host& host) {
+  table.read_list(key, host.ports, [&](const Node& node) {
+    SwitchPort port{as_text_or_hex(node)};
+    check_new_item(node,
+                   std::ranges::count(host.ports, port.circuit_id, &SwitchPort::circuit_id) != 0,
+                   host.ports.size() + 1);
+    return port;
+  });
 }
+
+// It names the switch of each circuit-id, or stands alone.
+void read_remote_id(ConfigTable& table, std::string_view key, Host& host) {
+  Buffer remote_id;
+  if (!table.read(key, remote_id, as_text_or_hex)) return;
+  if (host.ports.empty()) host.ports.emplace_back();
+  for (SwitchPort& port : host.ports) port.remote_id = remote_id;
+}
+
+bool has_switch_port(const ConfigTable& /*table*/, const Host& host) { return !host.ports.empty(); }
 
 // A short IPv6 prefix stands for each of its addresses: one for each boot stage.
-void read_addresses(Table& table, Host& host) {
-  for (const std::string_view key : {"addresses", "address"}) {
-    std::vector<Range> ranges;
-    table.read_list(key, ranges, [&](const Node& node) {
-      const Range range = as_reserved_range(node);
-      if (std::ranges::any_of(host.addresses, [&](Address each) { return range.contains(each); }))
-        reject(node, "is listed twice", "remove one");
-      if (range.last.bits() - range.first.bits() >= max_list_size - host.addresses.size()) {
-        reject(node, "is one too many", "give a host at most " + std::to_string(max_list_size));
-      }
-      for (Uint128 offset = 0; offset <= range.last.bits() - range.first.bits(); ++offset)
-        host.addresses.emplace_back(range.first.bits() + offset);
-      return range;
-    });
-  }
+void read_reserved_addresses(ConfigTable& table, std::string_view key, Host& host) {
+  table.for_each_item(key, [&](const Node& node) {
+    const Range range = as_reserved_range(node);
+    const Uint128 last_offset = range.last.bits() - range.first.bits();
+    check_new_item(
+        node,
+        std::ranges::any_of(host.addresses, [&](Address each) { return range.contains(each); }),
+        host.addresses.size() + last_offset + 1);
+    for (Uint128 offset = 0; offset <= last_offset; ++offset)
+      host.addresses.emplace_back(range.first.bits() + offset);
+  });
 }
 
-template <class T>
-void read_distinct(Table& table, std::initializer_list<std::string_view> keys, std::vector<T>& list,
-                   T (*convert)(const Node&)) {
-  for (const std::string_view key : keys) {
-    table.read_list(key, list, [&](const Node& node) {
-      T value = convert(node);
-      if (std::ranges::count(list, value) > 0) reject(node, "is listed twice", "remove one");
-      if (list.size() == max_list_size) {
-        reject(node, "is one too many", "give a host at most " + std::to_string(max_list_size));
-      }
-      return value;
-    });
-  }
-}
-
-// Each circuit-id, on the switch that remote-id names if it is given.
-void read_switch_ports(Table& table, Host& host) {
-  std::vector<Buffer> circuit_ids;
-  read_distinct(table, {"circuit-id", "circuit-ids", "interface-id"}, circuit_ids, as_text_or_hex);
-  Buffer remote_id;
-  if (table.read("remote-id", remote_id, as_text_or_hex) && circuit_ids.empty())
-    circuit_ids.emplace_back();
-  for (Buffer& circuit_id : circuit_ids) host.ports.push_back({std::move(circuit_id), remote_id});
-  if (host.ports.empty()) {
-    for (const std::string_view key : {"relays", "relay"})
-      table.forbid(key, "says where a switch port is, and the host has none", "add a circuit-id");
-  }
-  read_distinct(table, {"relays", "relay"}, host.relays, as_address);
-}
-
-void read_identity(Table& table, Host& host) {
-  Diagnostics& diagnostics = table.diagnostics();
-  const size_t errors = diagnostics.error_count();
-  read_distinct(table, {"macs", "mac"}, host.macs, as_mac);
-  read_distinct(table, {"client-ids", "client-id", "duids", "duid"}, host.client_ids, as_client_id);
-  read_distinct(table, {"uuids", "uuid"}, host.uuids, as_uuid);
-  read_switch_ports(table, host);
-  if (host.macs.empty() && !host.has_other_selectors() && diagnostics.error_count() == errors) {
-    diagnostics.error(table.line(), "host " + shown(host.name) + " matches no machine",
-                      "give it macs or client-ids, a uuid, or a circuit-id");
-  }
-}
-
-void read_host_options(Table& table, Host& host) {
-  const FamilyOptions options = read_options(table.find("options"), table.diagnostics());
-  host.options4 = OptionSet(options.v4);
-  host.options6 = OptionSet(options.v6);
-}
-
-}  // namespace
-
-Host read_host(Table& table) {
+Host read_host(ConfigTable& table) {
   Host host{.line = table.line()};
-  table.require("name", host.name, as_host_name);
-  read_identity(table, host);
-  read_addresses(table, host);
-  read_distinct(table, {"prefixes", "prefix"}, host.prefixes, as_reserved_prefix);
-  table.read("ignore", host.ignored, as_bool);
-  table.read("boot", host.boot_name, as_line);
+  read_keys(table, host_keys, host);
+  require_identity(table, host);
   host.boot = profile_id(host.boot_name);
-  table.read("lease-time", host.lease_time, as_duration);
-  read_host_options(table, host);
   return host;
 }
 
-std::vector<Host> read_hosts(Table& file) {
-  file.allow_at_most("host", limits::hosts);
-  std::vector<Host> hosts;
+void read_hosts(ConfigTable& file, std::string_view key, Config& config) {
+  file.allow_at_most(key, limits::hosts);
   size_t addresses = 0;
-  file.for_each_table("host", "[[host]]", [&](Table& table) {
-    addresses += hosts.emplace_back(read_host(table)).addresses.size();
+  file.for_each_table(key, "[[host]]", [&](ConfigTable& table) {
+    addresses += config.hosts.emplace_back(read_host(table)).addresses.size();
     if (addresses <= limits::reserved_addresses) return;
-    throw Excess(
+    throw LimitExceeded(
         table.line(),
         "the hosts reserve more than " + std::to_string(limits::reserved_addresses) + " addresses",
         "give them longer prefixes");
   });
-  return hosts;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -5,24 +5,17 @@
 #include <map>
 #include <optional>
 
+#include "base/text.h"
 #include "control/config/readers.h"
-#include "control/config/spelling.h"
-#include "dataplane/runtime/sizing.h"
+#include "control/config/schema.h"
+#include "dataplane/ports/sizing.h"
 
-namespace leasehold {
+namespace leasehold::config {
+
 namespace {
 
 constexpr size_t max_bond_members = 8;
 constexpr size_t max_devargs_size = 1024;
-
-Driver as_driver(const Node& node) {
-  return as_choice<Driver>(node, {{"auto", Driver::automatic},
-                                  {"af-xdp", Driver::af_xdp},
-                                  {"af-packet", Driver::af_packet},
-                                  {"tap", Driver::tap},
-                                  {"memif", Driver::memif},
-                                  {"pci", Driver::pci}});
-}
 
 // In full and in lower case, as /sys and DPDK write it.
 std::optional<std::string> parse_pci_address(std::string text) {
@@ -42,53 +35,6 @@ std::string as_pci_address(const Node& node) {
   reject(node, "is not a PCI address", "give one as `lspci -D` shows it, such as 0000:3b:00.0");
 }
 
-std::string as_interface_name(const Node& node) {
-  if (node.is_list()) {
-    reject(node, "is not an interface name",
-           R"(give each interface a [[port]], or add driver = "pci" for a bond of devices)");
-  }
-  if (parse_pci_address(node.text)) {
-    reject(node, "is a PCI address", R"(add driver = "pci", or give an interface's name)");
-  }
-  if (node.text.size() >= IFNAMSIZ || node.text.find_first_of("/, ") != std::string::npos) {
-    reject(node, "is not an interface name",
-           "give one as `ip link` shows it: at most 15 bytes, without slash, comma or space");
-  }
-  return as_line(node);
-}
-
-void read_addresses(Table& table, std::vector<Prefix>& addresses) {
-  table.read_list("addresses", addresses, as_interface_address);
-  table.read_list("address", addresses, as_interface_address);
-}
-
-void read_twin(Table& table, PortSpec& port) {
-  table.read("twin", port.twin, as_interface_name);
-  read_addresses(table, port.addresses);
-  table.for_each_table("vlans", "[[port.vlans]]", [&](Table& entry) {
-    TwinVlan vlan;
-    read_addresses(entry, vlan.addresses);
-    if (!entry.require("id", vlan.id, integer_in(1, 4094))) return;
-    if (std::ranges::count(port.vlans, vlan.id, &TwinVlan::id) > 0) {
-      reject(*entry.find("id"), "is listed twice", "give each VLAN of a port once");
-    }
-    port.vlans.push_back(std::move(vlan));
-  });
-}
-
-void forbid_twin(Table& table) {
-  for (const std::string_view key : {"twin", "addresses", "address", "vlans"}) {
-    table.forbid(key, "is only for the pci, tap and memif drivers",
-                 "remove it: this port uses the addresses and VLANs that its interface has");
-  }
-}
-
-BondMode as_bond_mode(const Node& node) {
-  return as_choice<BondMode>(node, {{"active-backup", BondMode::active_backup},
-                                    {"lacp", BondMode::lacp},
-                                    {"802.3ad", BondMode::lacp}});
-}
-
 std::vector<std::string> as_pci_addresses(const Node& node) {
   std::vector<std::string> addresses;
   for (const Node& item : items_of(node)) {
@@ -101,6 +47,23 @@ std::vector<std::string> as_pci_addresses(const Node& node) {
            fmt::format("give one address, or up to {} for a bond", max_bond_members));
   }
   return addresses;
+}
+
+}  // namespace
+
+Driver as_driver(const Node& node) {
+  return as_choice<Driver>(node, {{"auto", Driver::automatic},
+                                  {"af-xdp", Driver::af_xdp},
+                                  {"af-packet", Driver::af_packet},
+                                  {"tap", Driver::tap},
+                                  {"memif", Driver::memif},
+                                  {"pci", Driver::pci}});
+}
+
+BondMode as_bond_mode(const Node& node) {
+  return as_choice<BondMode>(node, {{"active-backup", BondMode::active_backup},
+                                    {"lacp", BondMode::lacp},
+                                    {"802.3ad", BondMode::lacp}});
 }
 
 // One text with commas, as DPDK's manuals write it, or a list. Blanks around a key or a value do
@@ -124,62 +87,55 @@ std::string as_devargs(const Node& node) {
   return all;
 }
 
-void read_devices(Table& table, PortSpec& port) {
-  std::vector<std::string> addresses;
-  const bool are_good = table.require("interface", addresses, as_pci_addresses);
-  port.interface = fmt::to_string(fmt::join(addresses, "+"));
-  if (are_good && addresses.size() == 1) {
-    return table.forbid("bond", "needs two or more devices",
-                        R"(list them like interface = ["3b:00.0", "3b:00.1"])");
+std::string as_interface_name(const Node& node) {
+  if (node.is_list()) {
+    reject(node, "is not an interface name",
+           R"(give each interface a [[port]], or add driver = "pci" for a bond of devices)");
   }
-  port.members = std::move(addresses);
-  port.bond = BondMode::active_backup;
-  table.read("bond", port.bond, as_bond_mode);
+  if (parse_pci_address(node.text)) {
+    reject(node, "is a PCI address", R"(add driver = "pci", or give an interface's name)");
+  }
+  if (node.text.size() >= IFNAMSIZ || node.text.find_first_of("/, ") != std::string::npos) {
+    reject(node, "is not an interface name",
+           "give one as `ip link` shows it: at most 15 bytes, without slash, comma or space");
+  }
+  return as_line(node);
 }
 
-PortSpec read_port(Table& table) {
-  PortSpec port;
-  const bool has_bad_driver =
-      !table.read("driver", port.driver, as_driver) && table.find("driver") != nullptr;
-  const bool is_pci = port.driver == Driver::pci;
-  const bool is_path = port.driver == Driver::memif || has_bad_driver;
-  if (is_pci) {
-    read_devices(table, port);
-  } else if (has_bad_driver) {
-    table.require("interface", port.interface, [](const Node&) { return ""; });
-    table.find("bond");
-  } else {
-    table.require("interface", port.interface, is_path ? as_socket_path : as_interface_name);
-    table.forbid("bond", "is only for the pci driver", "name the kernel's bond as the interface");
-  }
-  table.read("queues", port.queues, integer_in(1, max_queues_of_port));
-  if (is_pci || has_bad_driver) {
-    table.read("checksum-offload", port.checksum_offload, as_bool);
-    table.read("devargs", port.devargs, as_devargs);
-  } else {
-    table.forbid("checksum-offload", "is only for the pci driver", "remove it");
-    table.forbid("devargs", "is only for the pci driver", "remove it");
-  }
-  if (port.driver == Driver::af_xdp || has_bad_driver) {
-    table.read("zero-copy", port.zero_copy, as_bool);
-  } else {
-    table.forbid("zero-copy", "is only for the af-xdp driver", "remove it");
-  }
-  if (is_pci || is_path || port.driver == Driver::tap) {
-    read_twin(table, port);
-  } else {
-    forbid_twin(table);
-  }
-  return port;
+bool may_be_bond(const ConfigTable& table, const PortSpec& port) {
+  return !port.members.empty() || !table.is_good("interface") || table.is_bad("driver");
 }
 
-}  // namespace
+void read_port_interface(ConfigTable& table, std::string_view key, PortSpec& port) {
+  if (table.is_bad("driver")) {
+    table.require(key, port.interface, [](const Node&) { return ""; });
+  } else if (port.driver != Driver::pci) {
+    table.require(key, port.interface,
+                  port.driver == Driver::memif ? as_socket_path : as_interface_name);
+  } else if (std::vector<std::string> devices; table.require(key, devices, as_pci_addresses)) {
+    port.interface = fmt::to_string(fmt::join(devices, "+"));
+    if (devices.size() == 1) return;
+    port.members = std::move(devices);
+    port.bond = BondMode::active_backup;
+  }
+}
 
-std::vector<PortSpec> read_ports(Table& file) {
-  std::vector<PortSpec> ports;
+void read_vlans(ConfigTable& table, std::string_view key, PortSpec& port) {
+  table.for_each_table(key, "[[port.vlans]]", [&](ConfigTable& entry) {
+    TwinVlan vlan;
+    read_keys(entry, vlan_keys, vlan);
+    if (!entry.is_good("id")) return;
+    if (std::ranges::count(port.vlans, vlan.id, &TwinVlan::id) > 0)
+      reject(*entry.peek("id"), "is listed twice", "give each VLAN of a port once");
+    port.vlans.push_back(std::move(vlan));
+  });
+}
+
+void read_ports(ConfigTable& file, std::string_view key, Config& config) {
   std::map<std::string, unsigned> interfaces;
-  file.for_each_table("port", "[[port]]", [&](Table& table) {
-    const PortSpec& port = ports.emplace_back(read_port(table));
+  file.for_each_table(key, "[[port]]", [&](ConfigTable& table) {
+    PortSpec& port = config.ports.emplace_back();
+    read_keys(table, port_keys, port);
     std::vector<std::string> names = port.members;
     names.insert(names.end(), {port.members.empty() ? port.interface : "", port.twin});
     for (const std::string& name : names) {
@@ -187,11 +143,10 @@ std::vector<PortSpec> read_ports(Table& file) {
       if (is_new || name.empty()) continue;
       table.diagnostics().error(
           table.line(),
-          fmt::format("interface {} is already used at line {}", shown(name), first->second),
+          fmt::format("interface {} is already used at line {}", in_quotes(name), first->second),
           "give each port and each twin an interface of its own");
     }
   });
-  return ports;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -4,17 +4,39 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "control/config/readers.h"
-#include "control/config/spelling.h"
+#include "control/config/schema.h"
 
-namespace leasehold {
+namespace leasehold::config {
+
 namespace {
 
-constexpr int64_t max_workers = 64;
+bool is_loopback(Address address) {
+  return address.is_v4() ? address.as_v4() >> 24 == 127 : address == Address::parse("::1");
+}
+
+void match_workers_to_cores(ConfigTable& table, ServerConfig& server) {
+  if (server.cores.empty()) return;
+  if (!table.is_good("workers")) server.workers = server.cores.size();
+  if (server.workers == server.cores.size()) return;
+  table.forbid("cores", fmt::format("does not match workers = {}", server.workers),
+               "list one core for each worker, or leave `workers` out");
+}
+
+}  // namespace
+
+std::string as_socket_path(const Node& node) {
+  constexpr size_t limit = sizeof(sockaddr_un::sun_path) - 1;
+  if (node.text.size() > limit) {
+    reject(node, "is too long for a socket", fmt::format("use a path of at most {} bytes", limit));
+  }
+  return as_line(node);
+}
 
 std::string as_log_level(const Node& node) {
   constexpr std::string_view levels[] = {"trace", "debug", "info", "warning", "error"};
-  return folded(node.text) == "warn" ? "warning" : std::string(levels[as_index(node, levels)]);
+  return normalized(node.text) == "warn" ? "warning" : std::string(levels[as_index(node, levels)]);
 }
 
 Removal as_removal(const Node& node) {
@@ -44,39 +66,60 @@ std::vector<unsigned> as_cores(const Node& node) {
   return cores;
 }
 
-void read_workers(Table& table, ServerConfig& server) {
-  const bool is_counted = table.read("workers", server.workers, integer_in(1, max_workers));
-  table.read("cores", server.cores, as_cores);
-  if (server.cores.empty()) return;
-  if (!is_counted) server.workers = server.cores.size();
-  if (server.workers == server.cores.size()) return;
-  table.forbid("cores", fmt::format("does not match workers = {}", server.workers),
-               "list one core for each worker, or leave `workers` out");
-}
-
-}  // namespace
-
-std::string as_socket_path(const Node& node) {
-  constexpr size_t limit = sizeof(sockaddr_un::sun_path) - 1;
-  if (node.text.size() > limit) {
-    reject(node, "is too long for a socket", fmt::format("use a path of at most {} bytes", limit));
+ListenAddress as_listen_address(const Node& node) {
+  const std::string text = as_line(node);
+  const size_t colon = std::min(text.rfind(':'), text.size());
+  std::string_view host = std::string_view(text).substr(0, colon);
+  const bool has_brackets = host.starts_with('[') && host.ends_with(']');
+  if (has_brackets) host = host.substr(1, host.size() - 2);
+  const auto address = Address::parse(host);
+  const int64_t port =
+      parse_decimal<int64_t>(text.substr(std::min(colon + 1, text.size()))).value_or(0);
+  if (!address || address->is_v4() == has_brackets || port < 1 || port > UINT16_MAX) {
+    reject(node, "is not an address and a port",
+           R"(write it like "10.0.0.1:8067" or "[::1]:8067")");
   }
-  return as_line(node);
+  return {*address, static_cast<uint16_t>(port)};
 }
 
-ServerConfig read_server(Table& table) {
-  ServerConfig server;
-  table.read("data-dir", server.data_dir, as_line);
-  table.read("socket", server.socket, as_socket_path);
-  table.read("user", server.user, as_line);
-  read_workers(table, server);
-  table.read("spin", server.spin, as_bool);
-  table.read("log-level", server.log_level, as_log_level);
-  table.read("on-removal", server.on_removal, as_removal);
-  table.read("journal-size", server.journal_bytes, as_size);
-  table.read("journal-age", server.journal_age, as_duration);
-  table.read("duid", server.duid, as_duid);
-  return server;
+void read_server(ConfigTable& file, std::string_view key, Config& config) {
+  const Node* node = file.find(key);
+  if (node == nullptr) return;
+  ConfigTable table(*node, "[server]", file.diagnostics());
+  read_keys(table, server_keys, config.server);
+  match_workers_to_cores(table, config.server);
+  table.finish();
 }
 
-}  // namespace leasehold
+// So that a mistake in them does not count against [server], without which nothing can start.
+void leave_to_options_table(ConfigTable& table, std::string_view key, ServerConfig& /*server*/) {
+  table.find(key);
+}
+
+void read_options_table(ConfigTable& file, std::string_view key, Config& config) {
+  const Node* own = file.find(key);
+  const Node* server = file.peek("server");
+  const Node* in_server = server != nullptr && server->is_table() ? server->find(key) : nullptr;
+  if (own != nullptr && in_server != nullptr) {
+    file.diagnostics().error(own->line, "[options] and the options of [server] are one table",
+                             "keep them in one place");
+  }
+  config.options = read_options(own != nullptr ? own : in_server, file.diagnostics());
+}
+
+void read_api(ConfigTable& file, std::string_view key, Config& config) {
+  const Node* node = file.find(key);
+  if (node == nullptr) return;
+  ConfigTable table(*node, "[api]", file.diagnostics());
+  ApiConfig& api = config.server.api.emplace();
+  read_keys(table, api_keys, api);
+  table.require_both_or_neither("certificate-file", "key-file");
+  const bool has_tls = table.has("certificate-file") || table.has("key-file");
+  if (!has_tls && table.is_good("listen") && !is_loopback(api.listen.address)) {
+    table.forbid("listen", "is not a loopback address, so it needs TLS",
+                 "add certificate-file and key-file");
+  }
+  table.finish();
+}
+
+}  // namespace leasehold::config

@@ -1,46 +1,106 @@
 #pragma once
 
-#include <functional>
-#include <set>
-
 #include "control/config/config.h"
 #include "control/config/options.h"
 #include "control/config/table.h"
 
-// One reader for each top-level table of the file, and the checks that span tables.
+namespace leasehold::config {
 
-namespace leasehold {
+// What the rows of schema.cc call, by the file that has it.
+template <class Settings>
+using KeyReader = void(ConfigTable& table, std::string_view key, Settings& settings);
 
+// read_server.cc
+inline constexpr int64_t max_workers = 64;
+KeyReader<Config> read_server, read_api, read_options_table;
+KeyReader<ServerConfig> leave_to_options_table;
 std::string as_socket_path(const Node& node);
-ServerConfig read_server(Table& table);
-std::optional<ApiConfig> read_api(Table& file);
-std::optional<ClusterConfig> read_cluster(Table& file);
-DnsmasqConfig read_dnsmasq(Table& file);
-std::vector<PortSpec> read_ports(Table& file);
-std::vector<SubnetConfig> read_subnets(Table& file, const FamilyOptions& server_options);
-std::vector<NotifyConfig> read_notify(Table& file);
-Host read_host(Table& table);
-std::vector<Host> read_hosts(Table& file);
-std::vector<BootProfile> read_boot_profiles(Table& file);
-std::vector<ClientClass> read_classes(Table& file);
+std::string as_log_level(const Node& node);
+Removal as_removal(const Node& node);
+Buffer as_duid(const Node& node);
+std::vector<unsigned> as_cores(const Node& node);
+ListenAddress as_listen_address(const Node& node);
 
+// read_cluster.cc
+KeyReader<Config> read_cluster;
+std::string as_cluster_name(const Node& node);
+std::vector<std::string> as_etcd_urls(const Node& node);
+Seconds as_takeover_time(const Node& node);
+uint64_t as_log_size(const Node& node);
+bool uses_tls(const ConfigTable& table, const ClusterConfig& cluster);
+
+// read_port.cc
+KeyReader<Config> read_ports;
+KeyReader<PortSpec> read_port_interface, read_vlans;
+Driver as_driver(const Node& node);
+BondMode as_bond_mode(const Node& node);
+std::string as_devargs(const Node& node);
+std::string as_interface_name(const Node& node);
+bool may_be_bond(const ConfigTable& table, const PortSpec& port);
+
+// A misspelt driver is one error, and not one more for each key that depends on it.
+template <Driver... drivers>
+bool may_use(const ConfigTable& table, const PortSpec& port) {
+  return ((port.driver == drivers) || ...) || table.is_bad("driver");
+}
+
+// read_subnet.cc
+KeyReader<Config> read_subnets;
+KeyReader<SubnetConfig> read_default_route, read_subnet_options, read_pools;
+KeyReader<PoolConfig> read_pool_range, read_pool_prefix, read_delegated_length, read_pool_options;
+Prefix as_cidr(const Node& node);
+Address as_ipv4_address(const Node& node);
+Seconds as_finite_duration(const Node& node);
+Probing as_probing(const Node& node);
+bool as_identify_by_id(const Node& node);
+Family family_of_subnet(const ConfigTable& subnet);
+
+// read_host.cc
+KeyReader<Config> read_hosts;
+KeyReader<Host> read_circuit_ids, read_remote_id, read_reserved_addresses;
+Host read_host(ConfigTable& table);
+std::string as_host_name(const Node& node);
+Mac as_mac(const Node& node);
+Buffer as_client_id(const Node& node);
+Uuid as_uuid(const Node& node);
+Prefix as_reserved_prefix(const Node& node);
+bool has_switch_port(const ConfigTable& table, const Host& host);
+
+template <class HostOrClass>
+void read_options_of_both_families(ConfigTable& table, std::string_view key, HostOrClass& owner) {
+  const FamilyOptions options = read_options(table.find(key), table.diagnostics());
+  owner.options4 = OptionSet(options.v4);
+  owner.options6 = OptionSet(options.v6);
+}
+
+// read_boot.cc
+KeyReader<Config> read_boot_profiles;
+KeyReader<BootProfile> read_boot_servers, read_boot_file, read_boot_files_by_number;
+BootName as_boot_name(const Node& node);
 // A key of a boot profile, such as "uefi-x64", or a number.
 uint16_t as_architecture(const Node& node);
 std::string architecture_name(uint16_t number);
 
-// The addresses of a subnet that a machine can hold.
-Range usable_range(Prefix subnet);
+// read_class.cc
+KeyReader<Config> read_classes;
+KeyReader<ClientClass> read_match, read_relay_condition, read_subnet_condition,
+    read_option4_conditions, read_option6_conditions;
+Condition::Pattern as_pattern(const Node& node);
+Condition::Pattern as_mac_prefix(const Node& node);
+Condition::Pattern as_first_architecture(const Node& node);
+void add_condition(ClientClass& to, Field field, const Node& node,
+                   Condition::Pattern (*convert)(const Node&));
 
-// Those that a host, a class or a subnet may name, and the empty one.
-std::set<std::string_view> profile_names(const Config& config);
-// Those that the options of subnets, pools, classes and hosts name. Sorted and distinct.
-std::vector<Address> routers_of(const Config& config);
-// Tells whether check_config() passes a reservation in silence. `config` is valid, and outlives it.
-std::function<bool(Address)> reservable_in(const Config& config);
+// read_notify.cc
+KeyReader<Config> read_consumers;
+KeyReader<NotifyConfig> read_event_filter;
+KeyReader<ExecSinkConfig> read_command;
+KeyReader<WebhookSinkConfig> read_webhook_url;
+std::string as_consumer_name(const Node& node);
+Seconds as_sink_timeout(const Node& node);
+std::string as_url_file(const Node& node);
+std::string as_script_path(const Node& node);
+std::string as_maas_socket(const Node& node);
+bool may_be_https(const ConfigTable& table, const WebhookSinkConfig& webhook);
 
-// That each profile and class which is named exists.
-void check_names(const Config& config, Diagnostics& diagnostics);
-// `has_every_subnet`: none was left out for its errors, so an address in none is worth a warning.
-void check_config(const Config& config, bool has_every_subnet, Diagnostics& diagnostics);
-
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -7,13 +7,13 @@
 #include <map>
 #include <sstream>
 
+#include "base/bytes.h"
+#include "base/text.h"
 #include "control/config/plain_toml.h"
 #include "control/config/size_limits.h"
-#include "control/config/spelling.h"
 #include "control/config/toml_sections.h"
-#include "lease-db/bytes.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 // The sections that make up one top-level table. They need not be neighbours in the file.
@@ -32,7 +32,7 @@ class Piece {
       return to_node(toml::parse(joined()), "");
     } catch (const toml::parse_error& error) {
       const std::string_view cause = error.description();
-      throw Mistake(line_in_file(error.source()), printable(cause), remedy_for(cause));
+      throw ConfigError(line_in_file(error.source()), printable(cause), remedy_for(cause));
     }
   }
 
@@ -73,15 +73,15 @@ class Piece {
     size_t dots = 0;
     for (const TomlSection* section : sections_) {
       if (section->too_deep_at != 0) {
-        throw Mistake(section->too_deep_at,
-                      fmt::format("keys or values nest more than {} deep", Node::max_depth),
-                      "no setting does: check the brackets, dots and quotes");
+        throw ConfigError(section->too_deep_at,
+                          fmt::format("keys or values nest more than {} deep", Node::max_depth),
+                          "no setting nests so deep, so check the brackets, dots and quotes");
       }
       if ((dots += section->dots) > limits::dots_in_a_table) {
-        throw Mistake(section->line,
-                      fmt::format("one table has more than {} inner tables and dotted keys",
-                                  limits::dots_in_a_table),
-                      "divide it, or write them as { ... }");
+        throw ConfigError(section->line,
+                          fmt::format("one table has more than {} inner tables and dotted keys",
+                                      limits::dots_in_a_table),
+                          "divide it, or write them as { ... }");
       }
       starts_.push_back(line);
       line += static_cast<unsigned>(std::ranges::count(section->text, '\n'));
@@ -149,10 +149,10 @@ void gather(Node piece, std::map<std::string, Node>& tables) {
     } else if (earlier->second.is_list() && node.is_list()) {
       std::ranges::move(node.children, std::back_inserter(earlier->second.children));
     } else {
-      throw Mistake(node.line,
-                    fmt::format("{} was begun in another form at line {}", shown(node.key),
-                                earlier->second.line),
-                    "write both alike, and an entry before the tables that belong to it");
+      throw ConfigError(node.line,
+                        fmt::format("{} was already defined in another form at line {}",
+                                    in_quotes(node.key), earlier->second.line),
+                        "write both in the same form, and put a [[table]] before its inner tables");
     }
   }
 }
@@ -175,4 +175,4 @@ TomlDocument parse_toml(std::span<const TomlSection> sections, Diagnostics& diag
   return document;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -6,7 +6,7 @@
 #include "control/config/node.h"
 #include "control/config/toml_sections.h"
 
-namespace leasehold {
+namespace leasehold::config {
 
 struct TomlDocument {
   Node root;
@@ -20,4 +20,4 @@ struct TomlDocument {
 TomlDocument parse_toml(std::string_view text, Diagnostics& diagnostics);
 TomlDocument parse_toml(std::span<const TomlSection> sections, Diagnostics& diagnostics);
 
-}  // namespace leasehold
+}  // namespace leasehold::config

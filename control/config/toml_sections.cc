@@ -8,7 +8,7 @@
 #include "control/config/node.h"
 #include "control/config/size_limits.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 constexpr size_t npos = std::string_view::npos;
@@ -111,8 +111,8 @@ class Splitter {
   }
 
   [[noreturn]] void refuse(size_t limit, std::string_view what) const {
-    throw Excess(line_, fmt::format("the file has more than {} {}", limit, what),
-                 "check what wrote it, or add hosts through the API");
+    throw LimitExceeded(line_, fmt::format("the file has more than {} {}", limit, what),
+                        "check what wrote it, or add hosts through the API");
   }
 
   void check_depth(unsigned depth) {
@@ -144,4 +144,4 @@ unsigned line_of_key(std::string_view text, unsigned table_line, std::string_vie
   return table_line;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

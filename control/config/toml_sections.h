@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-namespace leasehold {
+namespace leasehold::config {
 
 // A table header and the lines up to the next one.
 struct TomlSection {
@@ -16,10 +16,10 @@ struct TomlSection {
 };
 
 // Cuts a document at its headers. After a syntax error it still finds the next header.
-// Throws an Excess if there are more tables or values than a file may have.
+// Throws a LimitExceeded if there are more tables or values than a file may have.
 std::vector<TomlSection> split_toml(std::string_view text);
 
 // The line that sets a key of the table which begins at `table_line`, or else that very line.
 unsigned line_of_key(std::string_view text, unsigned table_line, std::string_view key);
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -2,11 +2,11 @@
 
 #include <map>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "control/config/parse.h"
-#include "control/config/spelling.h"
-#include "lease-db/error.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 std::string toml_string(std::string_view text) {
@@ -23,8 +23,8 @@ Prefix subnet_of(const std::string& pool, std::string_view interface,
                  std::span<const Prefix> addresses) {
   const auto range = Range::parse(pool);
   if (!range) {
-    throw Error(
-        fmt::format("--pool {} is not a range; write it like 10.0.0.100-10.0.0.199", shown(pool)));
+    throw Error(fmt::format("--pool {} is not a range; write it like 10.0.0.100-10.0.0.199",
+                            in_quotes(pool)));
   }
   std::string held;
   for (const Prefix& address : addresses) {
@@ -56,4 +56,4 @@ std::string trial_config(std::string_view interface, std::span<const Prefix> int
   return text;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

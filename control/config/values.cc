@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/text.h"
 #include "control/config/diagnostics.h"
-#include "control/config/spelling.h"
+#include "control/config/size_limits.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 struct Unit {
@@ -44,10 +45,10 @@ std::string_view take(std::string_view& text, std::string_view characters) {
 
 // A bare number, or the sum of terms such as "1h30m". Zero for anything else.
 Uint128 parse_quantity(std::string_view text, std::span<const Unit> units) {
-  if (const auto bare = parse_integer(text)) return std::max<int64_t>(*bare, 0);
+  if (const auto bare = parse_decimal<int64_t>(text)) return std::max<int64_t>(*bare, 0);
   Uint128 sum = 0;
   for (take(text, " "); !text.empty() && sum <= UINT64_MAX;) {
-    const auto count = parse_integer(take(text, "0123456789"));
+    const auto count = parse_decimal<int64_t>(take(text, "0123456789"));
     const auto factor = factor_of(take(text, "abcdefghijklmnopqrstuvwxyz"), units);
     if (!count || !factor) return 0;
     sum += Uint128{*factor} * static_cast<uint64_t>(*count);
@@ -58,23 +59,22 @@ Uint128 parse_quantity(std::string_view text, std::span<const Unit> units) {
 }  // namespace
 
 void reject(const Node& node, const std::string& problem, const std::string& remedy) {
-  std::string value = node.kind == Node::Kind::text ? shown(node.text) : node.text;
+  std::string value = node.kind == Node::Kind::text ? in_quotes(node.text) : node.text;
   if (node.is_list()) value = node.children.empty() ? "an empty list" : "a list";
   if (node.is_table()) value = "a table";
   const std::string key = to_printable(bytes_of(node.key));
-  throw Mistake(node.line, fmt::format("{}: {} {}", key, value, problem), remedy);
+  throw ConfigError(node.line, fmt::format("{}: {} {}", key, value, problem), remedy);
+}
+
+void check_new_item(const Node& node, bool is_repeated, Uint128 new_size) {
+  if (is_repeated) reject(node, "is listed twice", "remove one");
+  if (new_size > limits::items_of_a_host)
+    reject(node, "is one too many",
+           "give a host at most " + std::to_string(limits::items_of_a_host));
 }
 
 std::span<const Node> items_of(const Node& node) {
   return node.is_list() ? std::span(node.children) : std::span(&node, 1);
-}
-
-std::optional<int64_t> parse_integer(std::string_view text) {
-  int64_t number = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  if (error != std::errc() || stop != end) return std::nullopt;
-  return number;
 }
 
 std::string as_text(const Node& node) {
@@ -93,14 +93,14 @@ std::string as_line(const Node& node) {
 bool as_bool(const Node& node) { return as_choice<bool>(node, {{"true", true}, {"false", false}}); }
 
 int64_t as_integer(const Node& node, int64_t least, int64_t most) {
-  const auto number = parse_integer(node.text);
+  const auto number = parse_decimal<int64_t>(node.text);
   if (number && *number >= least && *number <= most) return *number;
   reject(node, number ? "is out of range" : "is not a whole number",
          fmt::format("give a number from {} to {}", least, most));
 }
 
 Seconds as_duration(const Node& node) {
-  const std::string text = folded(node.text);
+  const std::string text = normalized(node.text);
   if (text == "infinite") return infinite;
   const Uint128 seconds = parse_quantity(text, time_units);
   if (seconds == 0) {
@@ -112,7 +112,7 @@ Seconds as_duration(const Node& node) {
 }
 
 uint64_t as_size(const Node& node) {
-  const Uint128 bytes = parse_quantity(folded(node.text), size_units);
+  const Uint128 bytes = parse_quantity(normalized(node.text), size_units);
   if (bytes == 0 || bytes > INT64_MAX) {
     reject(node, "is not a size", R"(write it like "512MiB" or "2GiB")");
   }
@@ -120,7 +120,7 @@ uint64_t as_size(const Node& node) {
 }
 
 Buffer as_hex(const Node& node) {
-  const std::string text = folded(as_text(node));
+  const std::string text = normalized(as_text(node));
   auto bytes = parse_hex(std::string_view(text).substr(text.starts_with("0x") ? 2 : 0));
   if (!bytes) reject(node, "is not hexadecimal bytes", R"(write it like "01:0a:ff")");
   return std::move(*bytes);
@@ -139,10 +139,10 @@ Buffer as_text_or_hex(const Node& node) {
 }
 
 uint16_t as_number_key(const Node& node, uint16_t most) {
-  const std::optional<int64_t> number = parse_integer(node.key);
+  const std::optional<int64_t> number = parse_decimal<int64_t>(node.key);
   if (number && *number >= 0 && *number <= most) return static_cast<uint16_t>(*number);
-  throw Mistake(node.line, "the key " + shown(node.key) + " is not a valid number",
-                "give one up to " + std::to_string(most));
+  throw ConfigError(node.line, "the key " + in_quotes(node.key) + " is not a valid number",
+                    "give one up to " + std::to_string(most));
 }
 
 Address as_address(const Node& node) {
@@ -172,7 +172,8 @@ Prefix as_network(const Node& node) {
   const auto prefix = Prefix::parse(node.text);
   if (!prefix) reject(node, "is not a prefix", R"(write it like "10.0.0.0/24" or "fd00::/64")");
   const Prefix network{prefix->range().first, prefix->length};
-  if (network != *prefix) reject(node, "has host bits set", "write " + shown(to_string(network)));
+  if (network != *prefix)
+    reject(node, "has host bits set", "write " + in_quotes(to_string(network)));
   return network;
 }
 
@@ -187,9 +188,9 @@ Range as_range(const Node& node) {
 }
 
 size_t as_index(const Node& node, std::span<const std::string_view> choices) {
-  const auto found = std::ranges::find(choices, folded(node.text));
+  const auto found = std::ranges::find(choices, normalized(node.text));
   if (found == choices.end()) reject(node, "is not a valid choice", "use " + alternatives(choices));
   return found - choices.begin();
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -3,22 +3,22 @@
 #include <initializer_list>
 #include <utility>
 
+#include "base/address.h"
+#include "base/seconds.h"
 #include "control/config/node.h"
-#include "lease-db/address.h"
-#include "lease-db/seconds.h"
 
-// Each function reads a node as one kind of value, or throws a Mistake.
+// Each function reads a node as one kind of value, or throws a ConfigError.
 
-namespace leasehold {
+namespace leasehold::config {
 
 // Throws `key: "value" problem; remedy`.
 [[noreturn]] void reject(const Node& node, const std::string& problem, const std::string& remedy);
 
+// For a list of a host's that is to grow to `new_size`. Throws a ConfigError.
+void check_new_item(const Node& node, bool is_repeated, Uint128 new_size);
+
 // A list's items. Any other value counts as a list of one.
 std::span<const Node> items_of(const Node& node);
-
-// Decimal digits, perhaps after a minus, and nothing else.
-std::optional<int64_t> parse_integer(std::string_view text);
 
 std::string as_text(const Node& node);  // not empty
 std::string as_line(const Node& node);  // not empty, and free of control characters
@@ -36,8 +36,9 @@ Prefix as_network(const Node& node);            // 10.0.0.0/24
 Range as_range(const Node& node);               // 10.0.0.100-10.0.0.199, a prefix, or one address
 size_t as_index(const Node& node, std::span<const std::string_view> choices);
 
-inline auto integer_in(int64_t least, int64_t most) {
-  return [=](const Node& node) { return as_integer(node, least, most); };
+template <int64_t least, int64_t most>
+int64_t as_integer_in(const Node& node) {
+  return as_integer(node, least, most);
 }
 
 template <class T>
@@ -47,6 +48,4 @@ T as_choice(const Node& node, std::initializer_list<std::pair<std::string_view, 
   return choices.begin()[as_index(node, names)].second;
 }
 
-constexpr std::string_view name_of(Family family) { return family == Family::v4 ? "IPv4" : "IPv6"; }
-
-}  // namespace leasehold
+}  // namespace leasehold::config

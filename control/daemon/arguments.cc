@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-namespace leasehold {
+namespace leasehold::daemon {
 
 std::variant<Arguments, int> parse_arguments(int argc, char** argv) {
   Arguments arguments;
@@ -14,9 +14,10 @@ std::variant<Arguments, int> parse_arguments(int argc, char** argv) {
                      ->type_name("FILE")
                      ->capture_default_str();
   app.add_flag("--preflight", arguments.preflight,
-               "Check the machine for these ports, print what mends it, and exit");
+               "Check that this machine can serve the configured ports, print the commands that "
+               "fix what is missing, and exit");
 
-  const std::string trial = "A trial, with no file";
+  const std::string trial = "To try it without a configuration file";
   auto* interface = app.add_option("--interface", arguments.interface, "The interface to serve")
                         ->type_name("NAME")
                         ->group(trial);
@@ -24,11 +25,11 @@ std::variant<Arguments, int> parse_arguments(int argc, char** argv) {
                    ->type_name("FIRST-LAST")
                    ->group(trial);
   app.add_option("--data-dir", arguments.data_dir,
-                 "Where its leases go, if not in a directory of its own")
+                 "Where to store the trial's leases, in place of /var/lib/leasehold-trial/NAME")
       ->type_name("DIR")
       ->group(trial)
       ->needs(interface);
-  app.add_option("--socket", arguments.socket, "Its API socket, if not the usual one")
+  app.add_option("--socket", arguments.socket, "The trial's API socket, in place of the usual one")
       ->type_name("PATH")
       ->group(trial)
       ->needs(interface);
@@ -42,4 +43,4 @@ std::variant<Arguments, int> parse_arguments(int argc, char** argv) {
   return arguments;
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

@@ -4,12 +4,14 @@
 #include <variant>
 #include <vector>
 
-namespace leasehold {
+#include "control/config/parse.h"
+
+namespace leasehold::daemon {
 
 struct Arguments {
   std::string config_file = "/etc/leasehold/leasehold.toml";
   bool preflight = false;
-  // A trial, with no file.
+  // To try it without a configuration file.
   std::string interface;
   std::vector<std::string> pools;
   std::string data_dir;
@@ -19,4 +21,4 @@ struct Arguments {
 // An exit code if there is nothing to run: after --help, or for wrong usage.
 std::variant<Arguments, int> parse_arguments(int argc, char** argv);
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

@@ -2,30 +2,30 @@
 
 #include <set>
 
-#include "control/api/server.h"
+#include "control/api/process.h"
 #include "control/cluster/member.h"
+#include "control/daemon/active_server.h"
 #include "control/daemon/port_watch.h"
-#include "control/daemon/reflection.h"
 #include "control/daemon/service_manager.h"
-#include "control/daemon/term.h"
-#include "control/monitoring/vitals.h"
-#include "control/network/guard_sockets.h"
-#include "control/privileges/privileges.h"
+#include "control/daemon/standby_view.h"
+#include "control/http/server.h"
+#include "control/sys/network/guard_sockets.h"
+#include "control/sys/privileges/privileges.h"
 
-namespace leasehold {
+namespace leasehold::daemon {
 
-// The running server: its store, ports and API, and a Term whenever it answers clients.
-class Daemon final : private cluster::Incumbent {
+// The running server: its store, ports and API, and an ActiveServer whenever it answers clients.
+class Daemon final : private api::Process, private cluster::LeadershipListener {
  public:
   // Opens the store and the ports that `running` names, gives up its privileges, and starts the
   // threads. It answers nobody until serve().
-  Daemon(Config running, const Proposal& file);
+  Daemon(config::Config running, const server::CandidateConfig& file);
   ~Daemon() override;
 
   // Alone, it returns once it answers. In a cluster it returns at once, and answers when elected.
-  void serve(const Proposal& file);
+  void serve(const server::CandidateConfig& file);
   // Applies the file that `read` returns. A failure is logged, and shown by `status`.
-  void reload(const std::function<Proposal()>& read);
+  void reload(const std::function<server::CandidateConfig()>& read);
   // From any thread: stops answering, and makes whatever waits for a worker or the disk give up.
   void interrupt();
   // From any thread, after serve(). It waits for no disk.
@@ -33,12 +33,12 @@ class Daemon final : private cluster::Incumbent {
 
  private:
   // What the workers run on a standby: it takes each frame, and answers none.
-  class Silence final : public Service {
-    void receive(std::span<const Frame>, Outlet&) override {}
-    bool tend(Outlet&) override { return false; }
-    Doorbell& doorbell() override { return bell_; }
+  class DropHandler final : public PacketHandler {
+    void receive(std::span<const Frame>, TxSink&) override {}
+    bool poll(TxSink&) override { return false; }
+    Wakeup& wakeup() override { return wakeup_; }
 
-    Doorbell bell_;
+    Wakeup wakeup_;
   };
 
   // Closes the store after all that uses it is gone, also if the start fails.
@@ -48,58 +48,64 @@ class Daemon final : private cluster::Incumbent {
     Store& store;
   };
 
-  void take_office(cluster::Office& office) override;
+  void on_elected(cluster::Leadership& leadership) override;
   void prepare_to_leave() override;
-  void leave_office() override;
-  bool is_fit() const override;
+  void on_demoted() override;
+  bool is_eligible() const override;
   bool is_stalled() const override;
 
-  void start_silence();
-  void leave_former_cluster(const Proposal& file);
+  std::shared_ptr<const server::ServerView> view() override;
+  std::shared_ptr<server::ServerControl> active() const override;
+  std::vector<services::ConsumerStatus> consumers() const override;
+  cluster::Member* cluster() override { return member_ ? &*member_ : nullptr; }
+  const config::ServerConfig& settings() const override { return settings_; }
+  const Store& store() const override { return store_; }
+  const Clock& clock() const override { return clock_; }
+  const sys::Warnings& warnings() const override { return warnings_; }
+  const Runtime& runtime() const override { return runtime_; }
+  bool has_usable_port() const override;
+
+  void start_dropping();
+  void leave_former_cluster(const server::CandidateConfig& file);
   void drop_privileges();
+  void warn_of_crowded_cores();
   void follow(const Network& network);
   void note_addressed_ports(const Network& network);
-  bool has_usable_port() const;
-  api::Router routes();
-  void add_monitoring_routes(api::Router& router);
-  Vitals vitals(const std::shared_ptr<Term>& active) const;
-  api::Response forward(const std::string& route, const api::Request& request);
-  void complete_status(api::Json& status) const;
   // Null unless this server is the one to ask.
-  std::shared_ptr<Term> term() const;
-  std::shared_ptr<Reflection> reflection();
-  std::shared_ptr<const Edition> edition();
+  std::shared_ptr<ActiveServer> active_server() const;
 
-  const Config running_;
-  const ServerConfig& settings_ = running_.server;
-  const std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  const std::time_t started_unix_s_ = std::time(nullptr);
-  Warnings warnings_;
-  Privileges privileges_{settings_.user};
+  const config::Config running_;
+  const config::ServerConfig& settings_ = running_.server;
+  sys::Warnings warnings_;
+  sys::Warning lost_file_{warnings_, "file"};
+  sys::Warning crowded_cores_{warnings_, "workers"};
+  sys::Warning unguarded_{warnings_, "sockets"};
+  sys::Privileges privileges_{settings_.user};
   Store store_;
   const Closer closer_{store_};
-  StoreIndex index_{store_};
-  LeaseClock clock_;
-  std::deque<Silence> silence_{settings_.workers};
+  server::StoreIndex index_{store_};
+  server::LeaseClock clock_;
+  std::deque<DropHandler> drop_handlers_{settings_.workers};
   Runtime runtime_;
-  const Premises premises_;
+  const ProcessContext process_;
   PortWatch port_watch_{runtime_, warnings_};
-  GuardSockets guards_;
-  Proposal file_;  // for a cluster that has no configuration yet
+  InterfaceWarnings interface_warnings_{runtime_, warnings_};
+  sys::GuardSockets guards_;
+  server::CandidateConfig file_;  // for a cluster that has no configuration yet
 
   mutable std::mutex mutex_;
-  std::shared_ptr<Term> term_;
-  std::weak_ptr<Term> last_term_;  // also while it ends
-  bool is_term_open_ = false;      // to the API
+  std::shared_ptr<ActiveServer> active_;
+  std::weak_ptr<ActiveServer> last_active_;  // also while it ends
+  bool is_active_open_ = false;              // to the API
   bool is_interrupted_ = false;
   std::set<uint16_t> addressed_ports_;
-  std::mutex reflecting_;
-  std::shared_ptr<Reflection> reflection_;
+  std::mutex loading_view_;
+  std::shared_ptr<StandbyView> standby_view_;
 
   std::optional<cluster::Member> member_;
-  std::optional<Duty> ports_;
-  std::optional<NetworkWatcher> watcher_;
-  std::optional<api::Server> api_;
+  std::optional<sys::PeriodicThread> ports_;
+  std::optional<sys::NetworkWatcher> watcher_;
+  std::optional<http::HttpServer> api_;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

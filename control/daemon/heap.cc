@@ -6,7 +6,7 @@
 extern "C" [[gnu::weak]] int mallctl(const char* name, void* old_value, size_t* old_size,
                                      void* new_value, size_t new_size);
 
-namespace leasehold {
+namespace leasehold::daemon {
 
 void return_free_memory() {
   if (mallctl == nullptr) return;
@@ -16,4 +16,4 @@ void return_free_memory() {
   mallctl("background_thread", nullptr, nullptr, &enabled, sizeof enabled);
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

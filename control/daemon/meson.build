@@ -1,22 +1,47 @@
+preflight = declare_dependency(
+  dependencies: [config, kernel, ports],
+  link_with: static_library('preflight',
+    'preflight/cores.cc',
+    'preflight/data_directory.cc',
+    'preflight/device_files.cc',
+    'preflight/hugepages.cc',
+    'preflight/machine.cc',
+    'preflight/pci_device.cc',
+    'preflight/preflight.cc',
+    'preflight/privileges.cc',
+    'preflight/report.cc',
+    'preflight/resources.cc',
+    'preflight/vendors.cc',
+    'preflight/vfio.cc',
+    dependencies: [config, kernel, ports],
+    override_options: seldom))
+
+# CLI11 is slow to optimise.
+daemon_arguments = declare_dependency(
+  link_with: static_library('daemon-arguments', 'arguments.cc', dependencies: [base, cli11],
+    override_options: ['optimization=0']))
+
+daemon_sources = files(
+  'active_server.cc',
+  'config_loader.cc',
+  'daemon.cc',
+  'disk_watch.cc',
+  'heap.cc',
+  'pool_claimer.cc',
+  'port_watch.cc',
+  'service_manager.cc',
+  'signals.cc',
+  'standby_view.cc',
+  'watchdog.cc',
+)
+daemon = declare_dependency(
+  dependencies: api,
+  link_with: static_library('daemon', daemon_sources,
+    dependencies: api,
+    override_options: seldom))
+
 programs += {'leasehold': {
-  'sources': files(
-    'arguments.cc',
-    'core_routes.cc',
-    'daemon.cc',
-    'disk_watch.cc',
-    'heap.cc',
-    'main.cc',
-    'port_watch.cc',
-    'premises.cc',
-    'reflection.cc',
-    'service_manager.cc',
-    'signals.cc',
-    'status_routes.cc',
-    'term.cc',
-    'watchdog.cc',
-  ),
-  'dependencies': [
-    advertising, api, cli11, cluster, core, dnsmasq, events, jemalloc, leasequery, monitoring,
-    neighbour_sockets, network, page, preflight, privileges, routes, runtime,
-  ],
+  'sources': files('main.cc'),
+  'dependencies': [daemon, jemalloc, preflight, daemon_arguments],
+  'options': seldom,
 }}

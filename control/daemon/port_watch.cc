@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "control/log/log.h"
-#include "dataplane/runtime/kernel/interfaces.h"
+#include "control/sys/log.h"
+#include "dataplane/kernel/interfaces.h"
 
-namespace leasehold {
+namespace leasehold::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -54,7 +54,7 @@ std::string trouble_of(const LinkState& link) {
     using enum BondMember::State;
     if (state == no_link) troubles.push_back(address + " has no link");
     if (state == no_partner) troubles.push_back(address + " has no LACP partner");
-    if (state == resetting) troubles.push_back(address + " is not back from a reset");
+    if (state == resetting) troubles.push_back(address + " has not recovered from a reset");
   }
   if (troubles.empty()) return {};
   return fmt::to_string(fmt::join(troubles, ", ")) + "; check the cable and the switch's port";
@@ -88,25 +88,30 @@ Network with_offloads(Network network, const Runtime& runtime) {
   return network;
 }
 
-void check_interfaces(const Network& network, const Runtime& runtime, Warnings& warnings) {
-  const std::vector<PortFacts> ports = runtime.ports();
+InterfaceWarnings::InterfaceWarnings(const Runtime& runtime, sys::Warnings& warnings)
+    : runtime_(runtime) {
+  for (const PortFacts& port : runtime.ports())
+    by_port_.emplace_back(warnings, "interface " + port.name);
+}
+
+void InterfaceWarnings::follow(const Network& network) {
+  const std::vector<PortFacts> ports = runtime_.ports();
   for (size_t port = 0; port < ports.size(); ++port) {
-    const std::string topic = "interface " + ports[port].name;
     if (std::string trouble = trouble_of(port, network); !trouble.empty()) {
-      warnings.raise(topic, std::move(trouble));
-    } else if (warnings.clear(topic) && has_carrier(ports[port].kernel_interface)) {
+      by_port_[port].raise(std::move(trouble));
+    } else if (by_port_[port].clear() && has_carrier(ports[port].kernel_interface)) {
       log::info("interface {} is up again", ports[port].kernel_interface);
     }
   }
 }
 
-PortWatch::PortWatch(Runtime& runtime, Warnings& warnings)
+PortWatch::PortWatch(Runtime& runtime, sys::Warnings& warnings)
     : runtime_(runtime), warnings_(warnings) {
   for (const PortFacts& port : runtime.ports())
     ports_.push_back({static_cast<uint16_t>(ports_.size()), port.name, is_pci(port), port.fault});
 }
 
-// One port a step, because mending all of them could outlast the watchdog.
+// One port a step, because repairing all of them could outlast the watchdog.
 std::chrono::microseconds PortWatch::step() {
   if (next_ < ports_.size()) {
     watch(ports_[next_++]);
@@ -145,13 +150,13 @@ void PortWatch::keep_in_service(Watched& port) {
     const std::string other = runtime_.ports()[port.index].served_by;
     return set_warning("fault", port.name,
                        other.empty() ? port.fault + "; it is served again once that is up"
-                                     : fmt::format("port {} serves the same wire; one port is "
+                                     : fmt::format("port {} serves the same network; one port is "
                                                    "enough for a bond",
                                                    other));
   }
   if (port.pause != 0s && std::chrono::steady_clock::now() < port.next_try) return;
-  if (port.pause == 0s) set_warning("fault", port.name, port.fault + "; it is being mended");
-  runtime_.mend(port.index);
+  if (port.pause == 0s) set_warning("fault", port.name, port.fault + "; it is being repaired");
+  runtime_.repair(port.index);
   port.fault.clear();
   set_warning("fault", port.name, {});
   log_port(runtime_.ports()[port.index]);
@@ -168,8 +173,9 @@ void PortWatch::follow_link(Watched& port) {
 void PortWatch::warn_of_departures(const PortFacts& port) {
   std::vector<std::string> departures;
   if (port.queues < port.queues_asked_for) {
-    departures.push_back(fmt::format("it has {} queues, and cannot have the {} of `queues`",
-                                     port.queues, port.queues_asked_for));
+    departures.push_back(
+        fmt::format("it has {} queues, and cannot have the {} that `queues` asks for", port.queues,
+                    port.queues_asked_for));
   }
   if (!port.new_name.empty()) {
     departures.push_back(
@@ -177,17 +183,14 @@ void PortWatch::warn_of_departures(const PortFacts& port) {
                     port.new_name));
   }
   if (!port.fallback_reason.empty())
-    departures.push_back("af-packet stands in for af-xdp, because " + port.fallback_reason);
+    departures.push_back("af-packet is used in place of af-xdp, because " + port.fallback_reason);
   set_warning("departure", port.name, fmt::to_string(fmt::join(departures, "; ")));
 }
 
 void PortWatch::set_warning(const char* kind, const std::string& port, const std::string& text) {
   const std::string topic = fmt::format("{} {}", kind, port);
-  if (text.empty()) {
-    warnings_.clear(topic);
-  } else {
-    warnings_.raise(topic, fmt::format("port {}: {}", port, text));
-  }
+  sys::Warning& warning = by_topic_.try_emplace(topic, warnings_, topic).first->second;
+  warning.set(text.empty() ? "" : fmt::format("port {}: {}", port, text));
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

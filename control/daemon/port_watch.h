@@ -1,12 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
+#include <map>
 
-#include "control/log/warnings.h"
+#include "control/sys/warnings.h"
 #include "dataplane/runtime/runtime.h"
 #include "dataplane/snapshot/network.h"
 
-namespace leasehold {
+namespace leasehold::daemon {
 
 // Says what became of each port, and where the workers run.
 void log_ports(const Runtime& runtime);
@@ -15,13 +17,22 @@ void log_ports(const Runtime& runtime);
 Network with_offloads(Network network, const Runtime& runtime);
 
 // Warns of each port whose interface is down or without an address, and of no other.
-void check_interfaces(const Network& network, const Runtime& runtime, Warnings& warnings);
+class InterfaceWarnings {
+ public:
+  InterfaceWarnings(const Runtime& runtime, sys::Warnings& warnings);
 
-// Keeps the ports in service. It mends one that has stopped receiving, and follows the links of PCI
-// ports. It asks, because most of these changes are announced by nothing.
+  void follow(const Network& network);
+
+ private:
+  const Runtime& runtime_;
+  std::deque<sys::Warning> by_port_;
+};
+
+// Keeps the ports in service. It repairs one that has stopped receiving, and follows the links of
+// PCI ports. It asks, because most of these changes are announced by nothing.
 class PortWatch {
  public:
-  PortWatch(Runtime& runtime, Warnings& warnings);
+  PortWatch(Runtime& runtime, sys::Warnings& warnings);
 
   // Returns how long to rest.
   std::chrono::microseconds step();
@@ -33,7 +44,7 @@ class PortWatch {
     bool is_pci;
     std::string fault;  // empty while it is in service
     std::optional<LinkState> link;
-    std::chrono::seconds pause{};  // after the last failure to mend it
+    std::chrono::seconds pause{};  // after the last failure to repair it
     std::chrono::steady_clock::time_point next_try;
   };
 
@@ -45,9 +56,10 @@ class PortWatch {
   void set_warning(const char* kind, const std::string& port, const std::string& text);
 
   Runtime& runtime_;
-  Warnings& warnings_;
+  sys::Warnings& warnings_;
+  std::map<std::string, sys::Warning> by_topic_;
   std::vector<Watched> ports_;
   size_t next_ = 0;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

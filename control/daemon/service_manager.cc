@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
-namespace leasehold {
+namespace leasehold::daemon {
 namespace {
 
 using namespace std::chrono_literals;
@@ -22,31 +22,32 @@ std::string take_variable(const char* name) {
 }
 
 // Zero if there is no watchdog, or it is another process's.
-std::chrono::microseconds take_watchdog_patience() {
-  const std::string patience = take_variable("WATCHDOG_USEC");
+std::chrono::microseconds take_watchdog_timeout() {
+  const std::string timeout = take_variable("WATCHDOG_USEC");
   const std::string process = take_variable("WATCHDOG_PID");
   if (!process.empty() && process != std::to_string(getpid())) return {};
-  return std::chrono::microseconds(std::strtoll(patience.c_str(), nullptr, 10));
+  return std::chrono::microseconds(std::strtoll(timeout.c_str(), nullptr, 10));
 }
 
 }  // namespace
 
 ServiceManager::ServiceManager() : address_(take_variable("NOTIFY_SOCKET")) {
-  if (const auto patience = take_watchdog_patience(); patience > 0us) {
-    watchdog_.emplace(patience);
-    interval_ = std::min(interval_, patience / 4);
+  if (const auto timeout = take_watchdog_timeout(); timeout > 0us) {
+    watchdog_.emplace(timeout);
+    interval_ = std::min(interval_, timeout / 4);
   }
   if (address_.starts_with('@')) address_.front() = '\0';  // an abstract name
   if (!address_.empty()) socket_ = Descriptor(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
 }
 
-std::unique_ptr<Duty> ServiceManager::keep_informed(std::function<Health()> health) {
+std::unique_ptr<sys::PeriodicThread> ServiceManager::keep_informed(std::function<Health()> health) {
   if (!socket_) return nullptr;
   const auto deadline = std::chrono::steady_clock::now() + longest_wait_for_cluster;
-  return std::make_unique<Duty>("systemd", [this, deadline, health = std::move(health)] {
-    report(health(), std::chrono::steady_clock::now() >= deadline);
-    return interval_;
-  });
+  return std::make_unique<sys::PeriodicThread>(
+      "systemd", [this, deadline, health = std::move(health)] {
+        report(health(), std::chrono::steady_clock::now() >= deadline);
+        return interval_;
+      });
 }
 
 // A stalled disk excuses every thread: a new process would only wait for the same disk.
@@ -90,4 +91,4 @@ void ServiceManager::send(std::string_view message) const {
          reinterpret_cast<const sockaddr*>(&address), offsetof(sockaddr_un, sun_path) + length);
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

@@ -3,10 +3,10 @@
 #include <mutex>
 #include <optional>
 
+#include "base/descriptor.h"
 #include "control/daemon/watchdog.h"
-#include "lease-db/descriptor.h"
 
-namespace leasehold {
+namespace leasehold::daemon {
 
 struct Health {
   bool is_ready = false;  // it answers, or stands by
@@ -20,8 +20,8 @@ class ServiceManager {
   // Before any thread starts: it takes its variables out of the environment, which hooks inherit.
   ServiceManager();
 
-  // Null unless a manager listens. The duty reports readiness and status, and feeds the watchdog.
-  std::unique_ptr<Duty> keep_informed(std::function<Health()> health);
+  // Null unless a manager listens. The thread reports readiness and status, and feeds the watchdog.
+  std::unique_ptr<sys::PeriodicThread> keep_informed(std::function<Health()> health);
 
   void announce(const std::string& status);
   void reloading(const std::function<void()>& reload);
@@ -44,4 +44,4 @@ class ServiceManager {
   std::string status_;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

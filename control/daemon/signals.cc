@@ -3,9 +3,9 @@
 #include <csignal>
 #include <utility>
 
-#include "control/log/log.h"
+#include "control/sys/log.h"
 
-namespace leasehold {
+namespace leasehold::daemon {
 namespace {
 
 constexpr std::chrono::seconds time_to_stop{10};
@@ -70,10 +70,11 @@ void Signals::listen() {
   changed_.notify_all();
   if (changed_.wait_for(lock, time_to_stop, [&] { return is_over_; })) return;
   log::warning(
-      "not stopped after {} s, as when the disk is stalled; leaving now, which loses "
+      "the server has not stopped after {} s, perhaps because the disk is stalled; it exits now, "
+      "which loses "
       "nothing that was acknowledged",
       time_to_stop.count());
   std::_Exit(EXIT_SUCCESS);
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

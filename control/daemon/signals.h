@@ -5,7 +5,7 @@
 #include <mutex>
 #include <thread>
 
-namespace leasehold {
+namespace leasehold::daemon {
 
 // Hears SIGHUP, SIGINT and SIGTERM on a thread of its own, since the main one may be waiting for
 // a disk. If the process is still there some seconds after it was told to stop, this ends it.
@@ -41,4 +41,4 @@ class Signals {
   std::thread thread_;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

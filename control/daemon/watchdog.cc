@@ -4,28 +4,29 @@
 
 #include <utility>
 
-#include "control/log/log.h"
+#include "control/sys/log.h"
 
-namespace leasehold {
+namespace leasehold::daemon {
 
-Duty::Turn vital(std::string name, Duty::Turn turn) {
-  return [pulse = std::make_shared<Pulse>(std::move(name)), turn = std::move(turn)] {
-    pulse->beat();
-    return turn();
+sys::PeriodicThread::Step watched(std::string name, sys::PeriodicThread::Step step) {
+  return [heartbeat = std::make_shared<Heartbeat>(std::move(name)), step = std::move(step)] {
+    heartbeat->beat();
+    return step();
   };
 }
 
 bool Watchdog::have_all_turned() {
   const std::vector<std::string> silent = round_.silent();
   if (silent.empty()) {
-    round_ = RollCall();
+    round_ = LivenessCheck();
     round_began_ = Time::now();
     has_complained_ = false;
-  } else if (Time::now() - round_began_ > patience_ / 2 && !std::exchange(has_complained_, true)) {
-    log::error("these threads are stuck: {}; unless they go on, the watchdog ends the server",
-               fmt::to_string(fmt::join(silent, ", ")));
+  } else if (Time::now() - round_began_ > timeout_ / 2 && !std::exchange(has_complained_, true)) {
+    log::error(
+        "these threads are stuck: {}; unless they recover, systemd's watchdog ends the server",
+        fmt::to_string(fmt::join(silent, ", ")));
   }
   return silent.empty();
 }
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "control/core/duty.h"
-#include "dataplane/runtime/pulse.h"
+#include "control/sys/periodic_thread.h"
+#include "dataplane/runtime/heartbeat.h"
 
-namespace leasehold {
+namespace leasehold::daemon {
 
 // Has the watchdog expect `turn` to come round. It is for turns that wait for no disk or peer.
-Duty::Turn vital(std::string name, Duty::Turn turn);
+sys::PeriodicThread::Step watched(std::string name, sys::PeriodicThread::Step step);
 
-// Decides whether the process deserves to live on: its workers and vital duties all turn.
+// Decides whether the process deserves to live on: its workers and watched threads all run.
 class Watchdog {
  public:
-  // `patience` is the service manager's.
-  explicit Watchdog(std::chrono::microseconds patience) : patience_(patience) {}
+  // `timeout` is the service manager's.
+  explicit Watchdog(std::chrono::microseconds timeout) : timeout_(timeout) {}
 
   // True if each has turned since this was last true. Logs those that keep it waiting for long.
   bool have_all_turned();
@@ -20,10 +20,10 @@ class Watchdog {
  private:
   using Time = std::chrono::steady_clock;
 
-  std::chrono::microseconds patience_;
-  RollCall round_;
+  std::chrono::microseconds timeout_;
+  LivenessCheck round_;
   Time::time_point round_began_ = Time::now();
   bool has_complained_ = false;
 };
 
-}  // namespace leasehold
+}  // namespace leasehold::daemon

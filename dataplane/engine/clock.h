@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lease-db/seconds.h"
+#include "base/seconds.h"
 
 namespace leasehold {
 

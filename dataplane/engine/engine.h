@@ -1,14 +1,14 @@
 #pragma once
 
-#include "dataplane/engine/chores.h"
+#include "dataplane/engine/admission_control.h"
 #include "dataplane/engine/clock.h"
+#include "dataplane/engine/control_tasks.h"
 #include "dataplane/engine/frame_queue.h"
 #include "dataplane/engine/rate_meter.h"
 #include "dataplane/engine/shape_cache.h"
 #include "dataplane/engine/statistics.h"
 #include "dataplane/engine/subnet_cache.h"
 #include "dataplane/engine/tracer.h"
-#include "dataplane/engine/triage.h"
 #include "dataplane/protocol/reply4.h"
 #include "dataplane/protocol/reply6.h"
 
@@ -16,11 +16,11 @@ namespace leasehold {
 
 // One worker's DHCP server: frames in; replies and changes out. It knows no port and no thread,
 // so tests and the simulator run the very code that serves.
-class Engine final : public Service {
+class Engine final : public PacketHandler {
  public:
   // How long a frame may wait, for the disk or for anything else. The client has asked again by
   // then.
-  static constexpr Seconds patience = 3;
+  static constexpr Seconds timeout = 3;
 
   struct Options {
     unsigned worker = 0;
@@ -32,14 +32,14 @@ class Engine final : public Service {
 
   Engine(const Options& options, Channel& channel, const Clock& clock);
 
-  void receive(std::span<const Frame> frames, Outlet& outlet) override;
-  bool tend(Outlet& outlet) override;
-  void return_buffers(Outlet& outlet) override;
-  Doorbell& doorbell() override { return channel_.worker; }
+  void receive(std::span<const Frame> frames, TxSink& tx) override;
+  bool poll(TxSink& tx) override;
+  void return_buffers(TxSink& tx) override;
+  Wakeup& wakeup() override { return channel_.worker; }
 
   // For any thread.
   const Statistics& statistics() const { return statistics_; }
-  const UseCounts& counts() const { return ledger_.table().counts(); }
+  const UseCounts& counts() const { return lease_manager_.table().counts(); }
 
  private:
   // A request of this burst, and what comes of it.
@@ -71,9 +71,9 @@ class Engine final : public Service {
   enum class Attempt : uint8_t { first, retry };
 
   // Runs the stages, and leaves in `waiting_` the requests that must be tried again.
-  void serve(std::span<const Frame> frames, Attempt attempt, Outlet& outlet);
+  void serve(std::span<const Frame> frames, Attempt attempt, TxSink& tx);
   template <Family>
-  void serve(Burst burst, Attempt attempt, Outlet& outlet);
+  void serve(Burst burst, Attempt attempt, TxSink& tx);
 
   // The stages, in their order. Each returns the requests that go on to the next.
   std::pair<Burst, Burst> classify(std::span<const Frame> frames);
@@ -84,19 +84,19 @@ class Engine final : public Service {
   template <Family>
   Burst admit(Burst burst, Attempt attempt);
   template <Family>
-  Burst decide(Burst burst, Outlet& outlet);
+  Burst decide(Burst burst, TxSink& tx);
   template <Family, bool borrows>
   Burst write(Burst burst);
   template <Family>
-  void send_borrowed(Burst burst, Outlet& outlet);
+  void send_borrowed(Burst burst, TxSink& tx);
   template <Family>
-  void send_copies(Burst burst, Outlet& outlet);
+  void send_copies(Burst burst, TxSink& tx);
 
   void follow_snapshot();
   const RequestLayout* parse(const Pending& pending);
   Drop check_rate(const Request& request, RateLimits limits);
   Drop check_switch_port_rate(const Request& request, uint16_t limit);
-  bool is_hindered(Pending& pending, bool can_park, Outlet& outlet);
+  bool is_hindered(Pending& pending, bool can_park, TxSink& tx);
   Drop hindrance(const Request& request, bool can_park);
   void note_unanswered(const Pending& pending);
   bool note_shortcomings(Pending& pending, bool omits_relay_information);
@@ -110,9 +110,9 @@ class Engine final : public Service {
 
   void pass_changes();
   void pass_reports();
-  bool send_parked(Outlet& outlet);
-  bool send_leasequery_answers(Outlet& outlet);
-  bool retry_held(Outlet& outlet);
+  bool send_parked(TxSink& tx);
+  bool send_leasequery_answers(TxSink& tx);
+  bool retry_held(TxSink& tx);
 
   const unsigned worker_;
   const uint64_t seed_;
@@ -128,11 +128,11 @@ class Engine final : public Service {
   bool searching_ = false;
   RateMeter client_rates_;
   RateMeter switch_port_rates_;
-  Triage triage_;
+  AdmissionControl admission_;
   Tracer tracer_{channel_, clock_};
-  Ledger ledger_;
-  Allocator allocator_{ledger_};
-  Chores chores_{worker_, channel_, ledger_, allocator_};
+  LeaseManager lease_manager_;
+  Allocator allocator_{lease_manager_};
+  ControlTasks control_tasks_{worker_, channel_, lease_manager_, allocator_};
 
   uint64_t topology_serial_ = 0;  // that the shapes and templates were learnt under
   ShapeCache shapes_;

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "dataplane/engine/service.h"
-#include "dataplane/leases/outbox.h"
+#include "dataplane/engine/packet_handler.h"
+#include "dataplane/leases/change_queue.h"
 
 namespace leasehold {
 
@@ -13,8 +13,8 @@ class FrameQueue {
  public:
   struct Entry {
     const uint8_t* bytes;
-    PortBuffer* buffer;  // null if it is in the ring
-    Ticket ticket;       // what must be durable before a reply may leave
+    PortBuffer* buffer;   // null if it is in the ring
+    ChangeOffset offset;  // what must be durable before a reply may leave
     Seconds since;
     uint16_t size;
     uint8_t port;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataplane/leases/ledger.h"
+#include "dataplane/leases/lease_manager.h"
 #include "dataplane/protocol/request.h"
 
 // In a large fleet nearly every pointer that a request follows misses the cache. Each step here
@@ -22,34 +22,34 @@ class Rest {
         next_by_client_(own.next_by_client),
         may_start_lease_(!own.is_lease() || own.client_key() != request.client.index_key.value) {}
 
-  void host_and_chain(const Ledger& ledger) const {
+  void host_and_chain(const LeaseManager& lease_manager) const {
     const Subnet& subnet = *request_->subnet;
     prefetch_lines(&subnet.excluded, offsetof(Subnet, tags) - offsetof(Subnet, excluded));
     prefetch_lines(request_->link, offsetof(Link, name));
-    prefetch_line(&ledger.table().at(next_by_client_));
-    if (request_->subject) ledger.snapshot().hosts->prefetch(request_->subject);
+    prefetch_line(&lease_manager.table().at(next_by_client_));
+    if (request_->subject) lease_manager.snapshot().hosts->prefetch(request_->subject);
   }
 
-  void pool(const Ledger& ledger, unsigned worker) {
+  void pool(const LeaseManager& lease_manager, unsigned worker) {
     const Subnet& subnet = *request_->subnet;
     if (!may_start_lease_ || subnet.pools.empty() || request_->link->owner != worker) return;
-    pool_ = &ledger.stock()[subnet.pools.front()];
+    pool_ = &lease_manager.pool_states()[subnet.pools.front()];
     prefetch_lines(pool_, sizeof(PoolState));
     prefetch_line(subnet.excluded.data());
-    ledger.table().prefetch_membership(request_->client.index_key.first());
+    lease_manager.table().prefetch_membership(request_->client.index_key.first());
   }
 
-  void next_address(const Ledger& ledger) {
+  void next_address(const LeaseManager& lease_manager) {
     if (pool_ == nullptr) return;
-    ledger.table().prefetch_membership(pool_->offered.back);
+    lease_manager.table().prefetch_membership(pool_->offered.back);
     const Address next = request_->subject ? request_->subject : pool_->cursor.guess(0);
-    ledger.snapshot().hosts->prefetch(next);
-    next_ = ledger.table().key_of(next);
+    lease_manager.snapshot().hosts->prefetch(next);
+    next_ = lease_manager.table().key_of(next);
     prefetch_line(next_.bucket);
   }
 
-  void next_slot(const Ledger& ledger) const {
-    if (pool_ != nullptr) prefetch_line(&ledger.table().at(next_.first()));
+  void next_slot(const LeaseManager& lease_manager) const {
+    if (pool_ != nullptr) prefetch_line(&lease_manager.table().at(next_.first()));
   }
 
  private:

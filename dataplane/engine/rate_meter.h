@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "lease-db/seconds.h"
+#include "base/seconds.h"
 
 namespace leasehold {
 

@@ -5,7 +5,7 @@
 namespace leasehold {
 
 // A frame's pinned bytes, a vector at a time.
-struct ShapeCache::Pattern {
+struct ShapeCache::ShapePattern {
   // These are compared without a loop.
   static constexpr size_t usual_windows(Family family) { return family == Family::v4 ? 7 : 8; }
   static constexpr size_t max_windows = 16;
@@ -75,7 +75,7 @@ struct ShapeCache::Pattern {
 
 struct ShapeCache::Shape {
   RequestLayout layout;
-  Pattern pattern;
+  ShapePattern pattern;
 };
 
 ShapeCache::ShapeCache()
@@ -102,7 +102,7 @@ const ShapeCache::Shape* ShapeCache::candidate_for(Bytes frame) const {
   if (node == 0) [[unlikely]]
     return nullptr;
   const Shape& shape = shapes_[node];
-  prefetch_lines(&shape.pattern, offsetof(Pattern, windows) + sizeof(Pattern::Window));
+  prefetch_lines(&shape.pattern, offsetof(ShapePattern, windows) + sizeof(ShapePattern::Window));
   prefetch_line(&shape.layout);
   return &shape;
 }
@@ -121,7 +121,7 @@ const RequestLayout* ShapeCache::find(const uint8_t* frame, Family family, const
   Pins pins(frame);
   ParsedLayout layout;
   layout.parse(snapshot, frame, &pins);
-  Pattern pattern;
+  ShapePattern pattern;
   if (!pattern.take(frame, pins.mask())) return;
   const uint64_t digest = mix(pattern.digest() + frame.size());
   const auto mark = static_cast<uint32_t>(digest >> 32);
@@ -149,7 +149,7 @@ void ShapeCache::insert(Node shape, Bytes frame, const Pins& pins) {
   Node* place = &roots_[frame.size()];
   if (const Node other = shape_like(frame)) {
     // The parser read the same bytes of both, up to the first that differs.
-    const Pattern& others = shapes_[other].pattern;
+    const ShapePattern& others = shapes_[other].pattern;
     uint16_t offset = 0;
     for (const uint16_t read : pins.in_order()) {
       offset = read;

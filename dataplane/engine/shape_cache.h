@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "dataplane/engine/service.h"
+#include "dataplane/engine/packet_handler.h"
 #include "dataplane/protocol/request_layout.h"
 #include "dataplane/wire/simd.h"
 
@@ -43,7 +43,7 @@ class ShapeCache {
   // 0 for nothing, a shape's number from 1, or the complement of a branch's.
   using Node = int16_t;
 
-  struct Pattern;
+  struct ShapePattern;
   // All shapes beneath it agree in what the parser read before the byte at `offset`.
   struct Branch {
     uint16_t offset;

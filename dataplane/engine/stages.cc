@@ -1,6 +1,7 @@
 // The packet path. Each stage takes the whole burst, so its code stays in the processor's caches
 // and predictors, and it prefetches for the next.
 
+#include "base/fault_point.h"
 #include "dataplane/engine/engine.h"
 #include "dataplane/engine/prefetch.h"
 #include "dataplane/protocol/exchange.h"
@@ -43,18 +44,18 @@ uint8_t* writable(const Frame& lent) { return const_cast<uint8_t*>(lent.bytes.da
 
 }  // namespace
 
-void Engine::serve(std::span<const Frame> frames, Attempt attempt, Outlet& outlet) {
+void Engine::serve(std::span<const Frame> frames, Attempt attempt, TxSink& tx) {
   follow_snapshot();
   shapes_.count_frames(frames.size());
   waiting_.clear();
   const auto [v4, v6] = classify(frames);
-  if (!v4.empty()) serve<Family::v4>(v4, attempt, outlet);
-  if (!v6.empty()) serve<Family::v6>(v6, attempt, outlet);
+  if (!v4.empty()) serve<Family::v4>(v4, attempt, tx);
+  if (!v6.empty()) serve<Family::v6>(v6, attempt, tx);
 }
 
 void Engine::follow_snapshot() {
-  const Snapshot& snapshot = ledger_.snapshot();
-  if (std::exchange(topology_serial_, ledger_.topology_serial()) != topology_serial_ ||
+  const Snapshot& snapshot = lease_manager_.snapshot();
+  if (std::exchange(topology_serial_, lease_manager_.topology_serial()) != topology_serial_ ||
       shapes_.has_overflowed()) [[unlikely]] {
     shapes_.clear();
     subnets_.clear(*snapshot.topology);
@@ -67,16 +68,16 @@ void Engine::follow_snapshot() {
 }
 
 template <Family family>
-void Engine::serve(Burst burst, Attempt attempt, Outlet& outlet) {
+void Engine::serve(Burst burst, Attempt attempt, TxSink& tx) {
   burst = read<family>(burst);
   look_up<family>(burst);
-  burst = decide<family>(admit<family>(burst, attempt), outlet);
+  burst = decide<family>(admit<family>(burst, attempt), tx);
   if (burst.empty()) return;
   // A trace needs the requests too.
   const bool borrows = burst.front()->frame->buffer != nullptr && !tracer_.is_on() &&
                        borrowed_ + burst.size() <= max_borrowed;
-  if (borrows) return send_borrowed<family>(write<family, true>(burst), outlet);
-  send_copies<family>(write<family, false>(burst), outlet);
+  if (borrows) return send_borrowed<family>(write<family, true>(burst), tx);
+  send_copies<family>(write<family, false>(burst), tx);
 }
 
 std::pair<Engine::Burst, Engine::Burst> Engine::classify(std::span<const Frame> frames) {
@@ -103,16 +104,16 @@ std::pair<Engine::Burst, Engine::Burst> Engine::classify(std::span<const Frame> 
   ParsedLayout& layout = parsed_[&pending - burst_.data()];
   const Drop drop = frame.size() > max_frame_size
                         ? Drop::long_message
-                        : layout.parse(ledger_.snapshot(), frame, nullptr);
+                        : layout.parse(lease_manager_.snapshot(), frame, nullptr);
   if (!passes(drop, pending, Known::nothing)) return nullptr;
   if (has_fast_path_ && layout.is_shared())
-    shapes_.learn(ledger_.snapshot(), frame, layout.datagram.family);
+    shapes_.learn(lease_manager_.snapshot(), frame, layout.datagram.family);
   return &layout;
 }
 
 template <Family family>
 Engine::Burst Engine::read(Burst burst) {
-  return keep_if(burst, [this, &hosts = *ledger_.snapshot().hosts](Pending& pending) {
+  return keep_if(burst, [this, &hosts = *lease_manager_.snapshot().hosts](Pending& pending) {
     const uint8_t* const frame = pending.frame->bytes.data();
     const RequestLayout* layout = ShapeCache::find(frame, family, pending.likely_shape);
     if (layout == nullptr) [[unlikely]] {
@@ -131,13 +132,13 @@ Engine::Burst Engine::read(Burst burst) {
 // that. So the loops are short, and do nothing else.
 template <Family family>
 void Engine::look_up(Burst burst) {
-  vectorised([this, burst, &snapshot = ledger_.snapshot()] {
+  vectorised([this, burst, &snapshot = lease_manager_.snapshot()] {
     const HostIndex& hosts = *snapshot.hosts;
     std::array<Pending*, max_burst> room;
     size_t count = 0;
     for (Pending* pending : burst) {
       Client& client = pending->request.client;
-      ledger_.table().set_key(client.index_key, client.key());
+      lease_manager_.table().set_key(client.index_key, client.key());
       prefetch_line(client.index_key.bucket);
       pending->likely_subnet = *pending->likely_subnet_cell;
       prefetch_lines(pending->likely_subnet, offsetof(Subnet, excluded));
@@ -151,7 +152,7 @@ void Engine::look_up(Burst burst) {
       prefetch_line(&pending->likely_subnet->options);
     }
     for (Pending* pending : burst) {
-      prefetch_line(&ledger_.table().look_ahead(pending->request.client.index_key));
+      prefetch_line(&lease_manager_.table().look_ahead(pending->request.client.index_key));
       prefetch_line(pending->likely_subnet->pools.data());
     }
     for (Pending* pending : likely_hosts) {
@@ -164,9 +165,9 @@ void Engine::look_up(Burst burst) {
 template <Family family>
 Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
   boost::container::static_vector<prefetch::Rest, max_burst> rest;
-  RateLimits limits = ledger_.snapshot().topology->limits;
+  RateLimits limits = lease_manager_.snapshot().topology->limits;
   if (attempt == Attempt::retry) limits = {0, 0};
-  const bool has_one_owner = ledger_.snapshot().topology->has_one_owner;
+  const bool has_one_owner = lease_manager_.snapshot().topology->has_one_owner;
   burst = keep_if(burst, [this, limits, has_one_owner, &rest](Pending& pending) {
     Request& request = pending.request;
     if (const Drop drop = find_link<family>(request, *pending.likely_subnet); failed(drop))
@@ -175,25 +176,25 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
       subnets_.remember(request.location(family), family, *request.subnet);
     if (!has_one_owner) prefetch_line(request.link);
     const Slot& own = *request.client.index_key.known_first;
-    if (request.subnet->identify_by_id) [[unlikely]]
-      ledger_.table().set_key(request.client.index_key, request.client.key());
+    if (request.subnet->policy.identify_by_id) [[unlikely]]
+      lease_manager_.table().set_key(request.client.index_key, request.client.key());
     if (!passes(check_rate(request, limits), pending, Known::link)) return false;
     if (request.client.host != nullptr) prefetch_line(request.client.host->addresses.data());
     if (own.use != Use::active || own.next_by_client != 0) [[unlikely]]
       rest.emplace_back(request, own);
     return true;
   });
-  for (prefetch::Rest& each : rest) each.host_and_chain(ledger_);
-  for (prefetch::Rest& each : rest) each.pool(ledger_, worker_);
-  for (prefetch::Rest& each : rest) each.next_address(ledger_);
-  for (const prefetch::Rest& each : rest) each.next_slot(ledger_);
+  for (prefetch::Rest& each : rest) each.host_and_chain(lease_manager_);
+  for (prefetch::Rest& each : rest) each.pool(lease_manager_, worker_);
+  for (prefetch::Rest& each : rest) each.next_address(lease_manager_);
+  for (const prefetch::Rest& each : rest) each.next_slot(lease_manager_);
   return burst;
 }
 
 // The client's own limit comes first, so that it does not use up that of its neighbours.
 Drop Engine::check_rate(const Request& request, RateLimits limits) {
   if (limits.client != 0 &&
-      client_rates_.exceeds(request.client.index_key.hash, limits.client, ledger_.now()))
+      client_rates_.exceeds(request.client.index_key.hash, limits.client, lease_manager_.now()))
     return Drop::client_too_fast;
   return limits.switch_port != 0 ? check_switch_port_rate(request, limits.switch_port) : Drop::none;
 }
@@ -205,26 +206,30 @@ Drop Engine::check_rate(const Request& request, RateLimits limits) {
   const uint64_t its_switch =
       digest(client.remote_id()) ^ mix(condense(request.subnet->range.first));
   const uint64_t port = digest(client.circuit_id()) ^ mix(its_switch ^ condense(request.origin));
-  return switch_port_rates_.exceeds(mix(port ^ seed_), limit, ledger_.now())
+  return switch_port_rates_.exceeds(mix(port ^ seed_), limit, lease_manager_.now())
              ? Drop::switch_port_too_fast
              : Drop::none;
 }
 
 // The only stage that changes a lease. It keeps the requests that get a reply.
 template <Family family>
-Engine::Burst Engine::decide(Burst burst, Outlet& outlet) {
+Engine::Burst Engine::decide(Burst burst, TxSink& tx) {
   const bool can_park = parked_.has_room(burst.size());
-  const bool is_calm = can_park && triage_.admits_all() && !chores_.awaits_load() && worker_ == 0 &&
-                       ledger_.snapshot().topology->has_one_owner;
-  return keep_if(burst, [this, can_park, is_calm, &outlet](Pending& pending) {
-    if (!is_calm || !ledger_.outbox().has_room()) [[unlikely]] {
-      if (is_hindered(pending, can_park, outlet)) return false;
+  const bool is_calm = can_park && admission_.admits_all() && !control_tasks_.awaits_load() &&
+                       worker_ == 0 && lease_manager_.snapshot().topology->has_one_owner;
+  return keep_if(burst, [this, can_park, is_calm, &tx](Pending& pending) {
+    if (!is_calm || !lease_manager_.change_queue().has_room()) [[unlikely]] {
+      if (is_hindered(pending, can_park, tx)) return false;
     }
     Request& request = pending.request;
     auto& answer = pending.answer<family>();
     answer.exists = answer.waits_for_disk = false;
-    Drop drop = recognise(ledger_, request);
-    if (!failed(drop)) drop = leasehold::serve({request, ledger_, allocator_}, answer);
+    Drop drop = recognise(lease_manager_, request);
+    const ChangeOffset before = lease_manager_.change_queue().offset();
+    if (!failed(drop)) drop = leasehold::serve({request, lease_manager_, allocator_}, answer);
+    if (fault_point("retransmission-overtakes-disk") &&
+        lease_manager_.change_queue().offset() == before)
+      answer.waits_for_disk = false;
     pending.drop = drop;
     if (answer.exists) [[likely]]
       return true;
@@ -234,10 +239,10 @@ Engine::Burst Engine::decide(Burst burst, Outlet& outlet) {
 }
 
 // If so, the request is dealt with.
-[[gnu::noinline]] bool Engine::is_hindered(Pending& pending, bool can_park, Outlet& outlet) {
+[[gnu::noinline]] bool Engine::is_hindered(Pending& pending, bool can_park, TxSink& tx) {
   if (const unsigned owner = pending.request.link->owner; owner != worker_) {
     ++statistics_.handed_over;
-    outlet.hand_over(*pending.frame, owner);
+    tx.hand_over(*pending.frame, owner);
     return true;
   }
   pending.drop = hindrance(pending.request, can_park);
@@ -246,11 +251,11 @@ Engine::Burst Engine::decide(Burst burst, Outlet& outlet) {
 }
 
 Drop Engine::hindrance(const Request& request, bool can_park) {
-  if (request.link->arriving && chores_.awaits_load()) [[unlikely]]
+  if (request.link->arriving && control_tasks_.awaits_load()) [[unlikely]]
     return Drop::reconfiguring;
-  if (!can_park || !ledger_.outbox().has_room()) [[unlikely]]
+  if (!can_park || !lease_manager_.change_queue().has_room()) [[unlikely]]
     return Drop::store_busy;
-  return triage_.admits(request) ? Drop::none : Drop::overloaded;
+  return admission_.admits(request) ? Drop::none : Drop::overloaded;
 }
 
 [[gnu::noinline]] void Engine::note_unanswered(const Pending& pending) {
@@ -277,8 +282,9 @@ Engine::Burst Engine::write(Burst burst) {
   const Frame spare{room};
   const Frame* spent = &spare;
   burst = keep_if(burst, [this, &spent](Pending& pending) {
-    Written written = write_reply(pending.request, pending.answer<family>(), ledger_.snapshot(),
-                                  writer_, borrows ? writable(*spent) : pending.room.data());
+    Written written =
+        write_reply(pending.request, pending.answer<family>(), lease_manager_.snapshot(), writer_,
+                    borrows ? writable(*spent) : pending.room.data());
     pending.payload = written.payload;
     pending.payload_size = written.size;
     ++statistics_.received[Statistics::index(family, pending.request.type(family))];
@@ -315,12 +321,12 @@ Engine::Burst Engine::write(Burst burst) {
 // An ACK waits for the disk right where it lies. It waits for all of this worker's changes so far,
 // and so for those of the request that it may be a retransmission of.
 template <Family family>
-void Engine::send_borrowed(Burst burst, Outlet& outlet) {
+void Engine::send_borrowed(Burst burst, TxSink& tx) {
   if (burst.empty()) return;
   const std::span ready(outgoing_.data(), vectorised([this, burst] {
                           FrameQueue::Entry reply{
-                              .ticket = ledger_.outbox().ticket(),
-                              .since = ledger_.now(),
+                              .offset = lease_manager_.change_queue().offset(),
+                              .since = lease_manager_.now(),
                               .port = static_cast<uint8_t>(burst.front()->frame->port)};
                           BorrowedFrame* next = outgoing_.data();
                           for (Pending* const pending : burst) {
@@ -336,15 +342,15 @@ void Engine::send_borrowed(Burst burst, Outlet& outlet) {
                           return next;
                         }));
   borrowed_ += burst.size() - ready.size();
-  if (!ready.empty()) outlet.send_borrowed(ready);
+  if (!ready.empty()) tx.send_borrowed(ready);
 }
 
 template <Family family>
-void Engine::send_copies(Burst burst, Outlet& outlet) {
-  vectorised([this, burst, &outlet] {
+void Engine::send_copies(Burst burst, TxSink& tx) {
+  vectorised([this, burst, &tx] {
     for (Pending* const pending : burst) {
-      FrameQueue::Entry reply{.ticket = ledger_.outbox().ticket(),
-                              .since = ledger_.now(),
+      FrameQueue::Entry reply{.offset = lease_manager_.change_queue().offset(),
+                              .since = lease_manager_.now(),
                               .port = static_cast<uint8_t>(pending->frame->port)};
       seal<family>(*pending, pending->room.data(), reply);
       if (tracer_.is_on()) [[unlikely]] {
@@ -355,7 +361,7 @@ void Engine::send_copies(Burst burst, Outlet& outlet) {
         parked_.push_copy(reply);
       } else {
         ++statistics_.sent[reply.counter];
-        outlet.send(reply.frame());
+        tx.send(reply.frame());
       }
     }
   });

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/address.h"
 #include "dataplane/leases/counter.h"
 #include "dataplane/wire/drop.h"
-#include "lease-db/address.h"
 
 namespace leasehold {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/prefetch.h"
 #include "dataplane/snapshot/topology.h"
-#include "lease-db/prefetch.h"
 
 namespace leasehold {
 

@@ -2,7 +2,7 @@
 
 #include <bitset>
 
-#include "dataplane/engine/service.h"
+#include "dataplane/engine/packet_handler.h"
 #include "dataplane/snapshot/host.h"
 #include "dataplane/wire/drop.h"
 

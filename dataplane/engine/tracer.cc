@@ -11,7 +11,7 @@ Mac sender_of(Frame frame) {
 
 }  // namespace
 
-void Tracer::tend(Seconds now) {
+void Tracer::poll(Seconds now) {
   if (std::exchange(second_, now) != now) recorded_ = 0;
   if (!channel_.trace_filters.pop(filters_)) return;
   is_on_ = std::ranges::any_of(filters_, [](const auto& filter) { return filter.has_value(); });

@@ -19,7 +19,7 @@ class Tracer {
 
   bool is_on() const { return is_on_; }
   // Takes up new filters, and a new second.
-  void tend(Seconds now);
+  void poll(Seconds now);
 
   void note(Frame frame, const Request& request, Known known, Drop reason, Bytes reply);
   void note_unsent(Frame reply, Drop reason);

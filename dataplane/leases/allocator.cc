@@ -10,13 +10,13 @@ namespace {
 constexpr unsigned probes_per_turn = 256;
 constexpr uint32_t crowd_size = 8;  // newcomers turned away in one second
 
-bool is_taken(const Want& want, Address address) {
+bool is_taken(const AddressRequest& want, Address address) {
   if (want.others == nullptr) [[likely]]
     return false;
   return std::ranges::count(want.others->taken, address) != 0;
 }
 
-bool is_a_later_ias(const Want& want, const Slot& slot) {
+bool is_a_later_ias(const AddressRequest& want, const Slot& slot) {
   const auto is_its = [&](uint32_t iaid) { return slot.iaids.contains(iaid); };
   return want.others != nullptr && slot.id == want.client.id && !is_its(want.iaid) &&
          std::ranges::any_of(want.others->later_iaids, is_its);
@@ -27,7 +27,7 @@ bool is_meant_for(const Pool& pool, const Client& client) {
 }
 
 // A class's pool is for its members alone, and they then use no other on that link.
-[[gnu::noinline]] bool suits_classes(const Pool& pool, const Want& want) {
+[[gnu::noinline]] bool suits_classes(const Pool& pool, const AddressRequest& want) {
   if (!pool.classes.empty()) return is_meant_for(pool, want.client);
   if (want.client.classes->empty()) return true;
   return std::ranges::none_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* subnet) {
@@ -39,7 +39,7 @@ bool is_meant_for(const Pool& pool, const Client& client) {
 
 // Whether all that is on the client's link now will be on the link of `subnet`. A port may be on
 // the link through a subnet of the other family.
-bool stays_one_link(const Want& want, const Subnet& subnet, const Topology& next) {
+bool stays_one_link(const AddressRequest& want, const Subnet& subnet, const Topology& next) {
   const auto stays = [&](const Subnet* each) {
     return next.subnet_or_stray(each->range.first).link == subnet.link &&
            next.subnet_or_stray(each->range.last).link == subnet.link;
@@ -49,7 +49,7 @@ bool stays_one_link(const Want& want, const Subnet& subnet, const Topology& next
 }
 
 // How good a claim the client has to a slot that is listed under its key. 0 is none.
-int claim(const Want& want, const Slot& slot) {
+int claim(const AddressRequest& want, const Slot& slot) {
   if (slot.use == Use::declined || !want.client.is_machine_of(slot)) return 0;
   const bool same_stage = slot.id == want.client.id;
   const bool same_ia =
@@ -65,35 +65,35 @@ int claim(const Want& want, const Slot& slot) {
 
 Seconds queued_since(const Slot& slot, const Subnet& subnet) {
   if (!slot.has_timer()) return slot.ends;
-  return slot.ends -
-         std::min(slot.ends, slot.use == Use::offered ? subnet.offer_time : subnet.decline_time);
+  return slot.ends - std::min(slot.ends, slot.use == Use::offered ? subnet.policy.offer_time
+                                                                  : subnet.policy.decline_time);
 }
 
 }  // namespace
 
-bool Allocator::suits(const Pool& pool, const Want& want) const {
+bool Allocator::suits(const Pool& pool, const AddressRequest& want) const {
   return !pool.depends_on_classes || suits_classes(pool, want);
 }
 
 template <class Visitor>
-void Allocator::for_each_source(const Want& want, Visitor visit) const {
+void Allocator::for_each_source(const AddressRequest& want, Visitor visit) const {
   for (const Subnet* subnet : want.link.subnets(family_of(want.kind))) {
     for (const Pool& pool : subnet->pools) {
       if (pool.kind() != want.kind || !Place{subnet, &pool}.admits(want.client.host)) continue;
       if (!suits(pool, want)) continue;
-      if (visit(Source{*subnet, pool, ledger_.stock()[pool]})) return;
+      if (visit(Source{*subnet, pool, lease_manager_.pool_states()[pool]})) return;
     }
   }
 }
 
 bool Allocator::find_held(const Subnet& subnet, const Client& client, Family family, uint32_t iaid,
                           Grant& grant) const {
-  if (!ledger_.trusts_slots()) [[unlikely]]
+  if (!lease_manager_.trusts_slots()) [[unlikely]]
     return false;
-  Slot* slot = &ledger_.table().first_of(client.index_key);
+  Slot* slot = &lease_manager_.table().first_of(client.index_key);
   // A machine's lease of the other family is listed under the same MAC.
   if (slot->iaids.empty() != (family == Family::v4)) [[unlikely]]
-    slot = &ledger_.table().at(slot->next_by_client);
+    slot = &lease_manager_.table().at(slot->next_by_client);
   if (!client.holds(*slot, family, iaid) || slot->prefix_length != 0) [[unlikely]]
     return false;
   const Pool* pool = nullptr;
@@ -114,18 +114,19 @@ bool Allocator::find_held(const Subnet& subnet, const Client& client, Family fam
 
 bool Allocator::is_reserved_here(Address address, const Host& host, const Subnet& subnet) const {
   return !subnet.retired && subnet.range.contains(address) &&
-         ledger_.snapshot().topology->blocked.empty() &&
+         lease_manager_.snapshot().topology->blocked.empty() &&
          std::any_of(host.addresses.begin(), host.addresses.end(),
                      [&](const Address& reserved) { return reserved == address; });
 }
 
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose(const Want& want, Grant& grant) {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose(const AddressRequest& want, Grant& grant) {
   const Drop reserved = choose_reserved_only(want, grant);
   if (reserved == Drop::none || is_passing(reserved)) [[unlikely]]
     return reserved;
   Drop drop = choose_own(want, grant);
   if (failed(drop) && drop == Drop::unknown_client) {
-    const bool is_imported = ledger_.table().has_any_keyed_by_id() && choose_imported(want, grant);
+    const bool is_imported =
+        lease_manager_.table().has_any_keyed_by_id() && choose_imported(want, grant);
     drop = is_imported ? Drop::none : choose_new(want, grant);
   }
   if (!failed(drop)) drop = check(want, grant);
@@ -134,27 +135,29 @@ bool Allocator::is_reserved_here(Address address, const Host& host, const Subnet
   return probe_first(want, grant);
 }
 
-Drop Allocator::choose_reserved_only(const Want& want, Grant& grant) const {
+Drop Allocator::choose_reserved_only(const AddressRequest& want, Grant& grant) const {
   if (want.client.host == nullptr) return Drop::no_pool;
   const Drop drop = choose_reserved(want, grant);
   if (drop != Drop::reserved_address_busy) [[likely]]
     return drop;
-  const auto holder = HolderCheck(ledger_, want.client, want.link).of_reservations(want.kind);
+  const auto holder =
+      HolderCheck(lease_manager_, want.client, want.link).of_reservations(want.kind);
   if (holder == HolderCheck::Holder::gone) return choose_reserved(want, grant);
   return holder == HolderCheck::Holder::awaited ? Drop::probing : drop;
 }
 
-[[gnu::flatten, gnu::noinline]] Drop Allocator::confirm(const Want& want, Grant& grant) const {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::confirm(const AddressRequest& want,
+                                                        Grant& grant) const {
   const Host* host = want.client.host;
-  Slot* slot = ledger_.table().find(want.hint.address, want.client.index_key);
-  const Place place = ledger_.place(want.hint, slot, want.subnet);
+  Slot* slot = lease_manager_.table().find(want.hint.address, want.client.index_key);
+  const Place place = lease_manager_.place(want.hint, slot, want.subnet);
   grant.set(want.hint, place, slot);
   if (place.subnet->link != &want.link ||
       !(host == nullptr ? place.admits(nullptr) : keeps(grant.place, want.client))) [[unlikely]]
     return Drop::address_unavailable;
   bool available = false;
   if (place.reserved_for != nullptr) {
-    available = ledger_.is_within_reach(slot, *host, want.client.identity());
+    available = lease_manager_.is_within_reach(slot, *host, want.client.identity());
   } else if (!suits(*place.pool, want)) [[unlikely]] {
     available = slot != nullptr && !slot->is_unused() && claim(want, *slot) != 0;
   } else if (slot == nullptr) [[unlikely]] {
@@ -170,38 +173,38 @@ Drop Allocator::choose_reserved_only(const Want& want, Grant& grant) const {
 
 [[gnu::flatten, gnu::noinline]] bool Allocator::keeps(const Place& place,
                                                       const Client& client) const {
-  return ledger_.snapshot().keeps(place, client.host, [&](Prefix reserved) {
-    return ledger_.is_within_reach(ledger_.table().find(reserved.address), *client.host,
-                                   client.identity());
+  return lease_manager_.snapshot().keeps(place, client.host, [&](Prefix reserved) {
+    return lease_manager_.is_within_reach(lease_manager_.table().find(reserved.address),
+                                          *client.host, client.identity());
   });
 }
 
-Acquaintance Allocator::acquaintance(const Want& want) const {
-  const Snapshot& snapshot = ledger_.snapshot();
-  Acquaintance best = Acquaintance::none;
+ClientState Allocator::client_state(const AddressRequest& want) const {
+  const Snapshot& snapshot = lease_manager_.snapshot();
+  ClientState best = ClientState::none;
   if (want.client.host != nullptr) {
     snapshot.for_each_reserved(*want.client.host, want.link, want.kind,
-                               [&](Prefix, const Subnet&) { best = Acquaintance::current; });
+                               [&](Prefix, const Subnet&) { best = ClientState::current; });
   }
-  ledger_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
+  lease_manager_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
     if (!slot.was_leased() || kind_of(slot.leased()) != want.kind) return;
     if (snapshot.topology->subnet_or_stray(slot.address).link != &want.link) return;
-    best = std::max(best, slot.is_lease() ? Acquaintance::current : Acquaintance::former);
+    best = std::max(best, slot.is_lease() ? ClientState::current : ClientState::former);
   });
   return best;
 }
 
 // Of several: the one that this IA holds, else a spare one, else the one that ends first.
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_reserved(const Want& want,
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_reserved(const AddressRequest& want,
                                                                 Grant& grant) const {
   const Host* host = want.client.host;
   Drop drop = Drop::no_pool;
   uint64_t best = 0;
-  ledger_.snapshot().for_each_reserved(
+  lease_manager_.snapshot().for_each_reserved(
       *host, want.link, want.kind, [&](Prefix reserved, const Subnet& subnet) {
         if (is_taken(want, reserved.address)) return;
-        Slot* slot = ledger_.table().find(reserved.address, want.client.index_key);
-        if (!ledger_.is_within_reach(slot, *host, want.client.identity())) {
+        Slot* slot = lease_manager_.table().find(reserved.address, want.client.index_key);
+        if (!lease_manager_.is_within_reach(slot, *host, want.client.identity())) {
           if (best == 0) drop = Drop::reserved_address_busy;
           return;
         }
@@ -220,13 +223,13 @@ Acquaintance Allocator::acquaintance(const Want& want) const {
   return drop == Drop::none ? check(want, grant) : drop;
 }
 
-Drop Allocator::choose_own(const Want& want, Grant& grant) const {
+Drop Allocator::choose_own(const AddressRequest& want, Grant& grant) const {
   int best = 0;
   size_t held = 0;
-  ledger_.table().for_each_of_client(want.client.index_key, [&](Slot& slot) {
+  lease_manager_.table().for_each_of_client(want.client.index_key, [&](Slot& slot) {
     if (kind_of(slot.leased()) != want.kind) [[unlikely]]
       return;
-    const Place place = ledger_.place(slot.leased(), &slot, want.subnet);
+    const Place place = lease_manager_.place(slot.leased(), &slot, want.subnet);
     if (place.subnet->link != &want.link || place.pool == nullptr) [[unlikely]]
       return;
     if (slot.is_lease() || slot.use == Use::offered) ++held;
@@ -245,15 +248,16 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
 }
 
 // A lease that came without a MAC is listed under its client-id or DUID, and not under the client.
-[[gnu::cold, gnu::noinline]] bool Allocator::choose_imported(const Want& want, Grant& grant) const {
+[[gnu::cold, gnu::noinline]] bool Allocator::choose_imported(const AddressRequest& want,
+                                                             Grant& grant) const {
   bool found = false;
   if (want.client.keyed_by_id || want.client.id == 0) return found;
-  ledger_.table().for_each_of_client(want.client.id, [&](Slot& slot) {
+  lease_manager_.table().for_each_of_client(want.client.id, [&](Slot& slot) {
     if (found || !slot.is_lease() || kind_of(slot.leased()) != want.kind ||
         is_taken(want, slot.address) ||
         (want.kind != Kind::address4 && !slot.iaids.contains(want.iaid)))
       return;
-    grant.set(slot.leased(), ledger_.snapshot().place(slot.leased()), &slot);
+    grant.set(slot.leased(), lease_manager_.snapshot().place(slot.leased()), &slot);
     const Place& place = grant.place;
     found = place.subnet->link == &want.link && place.pool != nullptr &&
             place.admits(want.client.host) && suits(*place.pool, want);
@@ -263,7 +267,8 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
 
 // A flood of DISCOVERs from made-up MACs never asks twice, and a real client does. So while
 // newcomers are being turned away in numbers, addresses go only to those who ask again.
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(const Want& want, Grant& grant) {
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(const AddressRequest& want,
+                                                           Grant& grant) {
   PoolState* first = nullptr;
   for_each_source(want, [&](const Source& source) { return (first = &source.state) != nullptr; });
   if (first == nullptr) {
@@ -275,7 +280,7 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
     return std::ranges::any_of(want.link.subnets(family_of(want.kind)), has_pool) ? Drop::not_known
                                                                                   : Drop::no_pool;
   }
-  if (ledger_.now() <= first->crowded_until && !asked_before(want.client)) {
+  if (lease_manager_.now() <= first->crowded_until && !asked_before(want.client)) {
     note_newcomer_refused(*first);
     return Drop::pool_full;
   }
@@ -287,7 +292,7 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
     return drop != Drop::pool_full;
   });
   if (drop != Drop::pool_full) return drop;
-  if (!ledger_.is_settled()) return Drop::reconfiguring;
+  if (!lease_manager_.is_settled()) return Drop::reconfiguring;
   if (choose_oldest(want, {Use::free}, grant) || choose_oldest(want, {Use::doubtful}, grant) ||
       choose_oldest(want, {Use::offered}, grant) ||
       choose_oldest(want, {Use::observed, Use::declined}, grant)) {
@@ -297,12 +302,12 @@ Drop Allocator::choose_own(const Want& want, Grant& grant) const {
   return Drop::pool_full;
 }
 
-bool Allocator::choose_hinted(const Want& want, Grant& grant) const {
-  const Place place = ledger_.snapshot().place(want.hint);
+bool Allocator::choose_hinted(const AddressRequest& want, Grant& grant) const {
+  const Place place = lease_manager_.snapshot().place(want.hint);
   if (place.subnet->link != &want.link || place.pool == nullptr) return false;
   if (place.pool->kind() != want.kind || !place.admits(want.client.host)) return false;
   if (!suits(*place.pool, want)) return false;
-  Slot* slot = ledger_.table().find(want.hint.address);
+  Slot* slot = lease_manager_.table().find(want.hint.address);
   grant = {want.hint, place, slot};
   if (slot == nullptr) return may_add_slot(*place.subnet);
   return slot->is_unused() && !is_suspect(want, slot);
@@ -310,8 +315,8 @@ bool Allocator::choose_hinted(const Want& want, Grant& grant) const {
 
 // An address that was never leased: one whose offer lapsed, or the next of the cursor.
 Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
-  const Snapshot& snapshot = ledger_.snapshot();
-  LeaseTable& table = ledger_.table();
+  const Snapshot& snapshot = lease_manager_.snapshot();
+  LeaseTable& table = lease_manager_.table();
   PoolState& state = source.state;
   const auto takes = [&](Prefix leased, Slot* slot) {
     grant = {leased, snapshot.place_in(source.subnet, leased), slot};
@@ -329,7 +334,7 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
   for (unsigned probe = 0; probe < probes_per_turn; ++probe, state.cursor.advance()) {
     const std::optional<Prefix> next = state.cursor.peek();
     if (!next) return Drop::pool_full;
-    ledger_.prefetch(state.cursor.guess(4));  // a burst may take many from one pool
+    lease_manager_.prefetch(state.cursor.guess(4));  // a burst may take many from one pool
     Slot* slot = table.find(next->address);
     if ((slot == nullptr || slot->use == Use::gone) && takes(*next, slot)) return Drop::none;
   }
@@ -337,7 +342,7 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
 }
 
 // The front of these queues, from the pool where it has waited longest.
-[[gnu::cold, gnu::noinline]] bool Allocator::choose_oldest(const Want& want,
+[[gnu::cold, gnu::noinline]] bool Allocator::choose_oldest(const AddressRequest& want,
                                                            std::initializer_list<Use> uses,
                                                            Grant& grant) const {
   std::optional<Seconds> oldest;
@@ -345,12 +350,12 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
     for (const Use use : uses) {
       const SlotId front = source.state.queue(use)->front;
       if (front == 0) continue;
-      Slot& slot = ledger_.table().at(front);
+      Slot& slot = lease_manager_.table().at(front);
       const Seconds since = queued_since(slot, source.subnet);
       if (!slot.is_unused() &&
-          (since + least_hold > ledger_.now() || want.client.is_machine_of(slot)))
+          (since + least_hold > lease_manager_.now() || want.client.is_machine_of(slot)))
         continue;
-      const Place place = ledger_.snapshot().place_in(source.subnet, slot.leased());
+      const Place place = lease_manager_.snapshot().place_in(source.subnet, slot.leased());
       if (place.pool == nullptr || (oldest && *oldest <= since)) continue;
       oldest = since;
       grant = {slot.leased(), place, &slot};
@@ -362,22 +367,22 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
 
 [[gnu::noinline]] bool Allocator::may_add_slot(const Subnet& subnet) const {
   uint64_t slots = 0;
-  for (const Pool& pool : subnet.pools) slots += ledger_.stock()[pool].slot_count;
-  return slots < subnet.max_leases;
+  for (const Pool& pool : subnet.pools) slots += lease_manager_.pool_states()[pool].slot_count;
+  return slots < subnet.policy.max_leases;
 }
 
 // Completes a grant, or says what it must wait for.
-Drop Allocator::check(const Want& want, Grant& grant) const {
+Drop Allocator::check(const AddressRequest& want, Grant& grant) const {
   grant.iaid = want.iaid;
   grant.secondary = want.taken_count() != 0;
-  if (grant.slot == nullptr && ledger_.table().room() <= want.taken_count()) [[unlikely]]
+  if (grant.slot == nullptr && lease_manager_.table().room() <= want.taken_count()) [[unlikely]]
     return Drop::out_of_memory;
   if (fence_ == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) [[likely]]
     return Drop::none;
   return passes_fence(want, grant.leased) ? Drop::none : Drop::reconfiguring;
 }
 
-[[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(const Want& want,
+[[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(const AddressRequest& want,
                                                           const Prefix& leased) const {
   const Host* host =
       fence_->host_of(want.client.mac, want.client.host != nullptr ? want.client.host->id : 0);
@@ -393,7 +398,7 @@ bool Allocator::asked_before(const Client& client) {
 }
 
 void Allocator::note_newcomer_refused(PoolState& state) const {
-  const Seconds now = ledger_.now();
+  const Seconds now = lease_manager_.now();
   if (std::exchange(state.refused_at, now) != now) state.refusals = 0;
   if (++state.refusals >= crowd_size) state.crowded_until = now + 1;
 }

@@ -2,7 +2,7 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "dataplane/leases/probe_stock.h"
+#include "dataplane/leases/probed_addresses.h"
 #include "dataplane/wire/drop.h"
 
 namespace leasehold {
@@ -14,7 +14,7 @@ struct OtherIas {
 };
 
 // One address or prefix that a client asks for.
-struct Want {
+struct AddressRequest {
   const Link& link;
   const Subnet& subnet;  // of the link, where its addresses most likely are
   const Client& client;
@@ -27,34 +27,35 @@ struct Want {
 };
 
 // What a link knows of a client: nothing, a lease that it had, or a lease or reservation now.
-enum class Acquaintance : uint8_t { none, former, current };
+enum class ClientState : uint8_t { none, former, current };
 
-// Decides which address a client gets. It changes no lease: the Ledger does that.
+// Decides which address a client gets. It changes no lease: the LeaseManager does that.
 class Allocator {
  public:
   static constexpr size_t max_leases_per_client = 8;
   static constexpr Seconds least_hold =
       5;  // of an offer, quarantine or proven use, before a full pool takes it
 
-  explicit Allocator(Ledger& ledger) : ledger_(ledger), turned_away_(size_t{1} << 20) {}
+  explicit Allocator(LeaseManager& lease_manager)
+      : lease_manager_(lease_manager), turned_away_(size_t{1} << 20) {}
 
   // Most who ask are back for the address that they hold. No claim outranks that one, so if this
   // finds it, choose() and confirm() would grant just the same.
   bool find_held(const Subnet& subnet, const Client& client, Family family, uint32_t iaid,
                  Grant& grant) const;
   // RFC 2131 §4.3.1: its reserved address, the one it has or had, the one it asks for, a new one.
-  Drop choose(const Want& want, Grant& grant);
-  Drop choose_reserved_only(const Want& want, Grant& grant) const;
+  Drop choose(const AddressRequest& want, Grant& grant);
+  Drop choose_reserved_only(const AddressRequest& want, Grant& grant) const;
   // The address in `hint`, or none. Either way `grant` tells its place and slot.
-  Drop confirm(const Want& want, Grant& grant) const;
+  Drop confirm(const AddressRequest& want, Grant& grant) const;
   // Drop::none, or what a granted address must wait for before the client may have it.
-  Drop probe_first(const Want& want, Grant& grant);
+  Drop probe_first(const AddressRequest& want, Grant& grant);
   // Whether a client that renews the address in `hint` may have it, though it has no lease here:
   // one that expired, or that the server cannot know of.
-  bool may_resume(const Want& want, Grant& grant) const;
-  Acquaintance acquaintance(const Want& want) const;
+  bool may_resume(const AddressRequest& want, Grant& grant) const;
+  ClientState client_state(const AddressRequest& want) const;
 
-  ProbeStock& probe_stock() { return probe_stock_; }
+  ProbedAddresses& probed() { return probed_; }
 
   // No new lease starts that this snapshot would drain. Null lifts the fence.
   void set_fence(const Snapshot* next) { fence_ = next; }
@@ -67,32 +68,33 @@ class Allocator {
   };
 
   template <class Visitor>
-  void for_each_source(const Want& want, Visitor visit) const;
+  void for_each_source(const AddressRequest& want, Visitor visit) const;
 
   bool is_reserved_here(Address address, const Host& host, const Subnet& subnet) const;
-  Drop choose_reserved(const Want& want, Grant& grant) const;
-  Drop choose_own(const Want& want, Grant& grant) const;
-  bool choose_imported(const Want& want, Grant& grant) const;
-  bool choose_hinted(const Want& want, Grant& grant) const;
-  Drop choose_new(const Want& want, Grant& grant);
+  Drop choose_reserved(const AddressRequest& want, Grant& grant) const;
+  Drop choose_own(const AddressRequest& want, Grant& grant) const;
+  bool choose_imported(const AddressRequest& want, Grant& grant) const;
+  bool choose_hinted(const AddressRequest& want, Grant& grant) const;
+  Drop choose_new(const AddressRequest& want, Grant& grant);
   Drop choose_unused(const Source& source, Grant& grant) const;
-  bool choose_oldest(const Want& want, std::initializer_list<Use> uses, Grant& grant) const;
+  bool choose_oldest(const AddressRequest& want, std::initializer_list<Use> uses,
+                     Grant& grant) const;
 
-  bool suits(const Pool& pool, const Want& want) const;
+  bool suits(const Pool& pool, const AddressRequest& want) const;
   bool keeps(const Place& place, const Client& client) const;
-  bool is_suspect(const Want& want, const Slot* slot) const;
-  Drop probe(const Want& want, Grant& grant);
-  bool needs_probe(const Want& want, const Grant& grant);
-  bool is_unaccounted_for(const Want& want, const Grant& grant) const;
-  bool has_later_lease(const Want& want) const;
+  bool is_suspect(const AddressRequest& want, const Slot* slot) const;
+  Drop probe(const AddressRequest& want, Grant& grant);
+  bool needs_probe(const AddressRequest& want, const Grant& grant);
+  bool is_unaccounted_for(const AddressRequest& want, const Grant& grant) const;
+  bool has_later_lease(const AddressRequest& want) const;
   bool may_add_slot(const Subnet& subnet) const;
-  Drop check(const Want& want, Grant& grant) const;
-  bool passes_fence(const Want& want, const Prefix& leased) const;
+  Drop check(const AddressRequest& want, Grant& grant) const;
+  bool passes_fence(const AddressRequest& want, const Prefix& leased) const;
   bool asked_before(const Client& client);
   void note_newcomer_refused(PoolState& state) const;
 
-  Ledger& ledger_;
-  ProbeStock probe_stock_{ledger_};
+  LeaseManager& lease_manager_;
+  ProbedAddresses probed_{lease_manager_};
   const Snapshot* fence_ = nullptr;
   std::vector<uint32_t> turned_away_;  // fingerprints of clients, by hash
 };

@@ -1,11 +1,12 @@
 // The Allocator's part for addresses that somebody may hold without a lease on record.
 
+#include "base/fault_point.h"
 #include "dataplane/leases/allocator.h"
 
 namespace leasehold {
 
 // Whether another machine than the client may be using a pool address.
-bool Allocator::is_suspect(const Want& want, const Slot* slot) const {
+bool Allocator::is_suspect(const AddressRequest& want, const Slot* slot) const {
   if (slot == nullptr || slot->is_lease() || want.kind == Kind::prefix) return false;
   if (slot->use == Use::declined) return true;
   if (slot->use == Use::offered)
@@ -15,49 +16,51 @@ bool Allocator::is_suspect(const Want& want, const Slot* slot) const {
          !want.client.is_machine_of(*slot);
 }
 
-Drop Allocator::probe_first(const Want& want, Grant& grant) {
+Drop Allocator::probe_first(const AddressRequest& want, Grant& grant) {
   const Pool* pool = grant.place.pool;
-  if (pool == nullptr || (!pool->probes(ledger_.now()) && !is_suspect(want, grant.slot))) [[likely]]
+  if (pool == nullptr || (!pool->probes(lease_manager_.now()) && !is_suspect(want, grant.slot)))
+      [[likely]]
     return Drop::none;
   return probe(want, grant);
 }
 
 // A flood would take all the probes. As in a crowded pool, those who ask again then go first.
-[[gnu::cold, gnu::noinline]] Drop Allocator::probe(const Want& want, Grant& grant) {
+[[gnu::cold, gnu::noinline]] Drop Allocator::probe(const AddressRequest& want, Grant& grant) {
   const Slot* slot = grant.slot;
   if (want.kind == Kind::prefix) return Drop::none;
   if (slot != nullptr && slot->is_lease()) {
     if (!slot->has(change_flag::unverified)) return Drop::none;
     // Since the backup, it may have passed to another machine.
-    ledger_.ask_for_probe(slot->address);
+    lease_manager_.ask_for_probe(slot->address);
     return Drop::probing;
   }
   const bool is_new =
       slot == nullptr || slot->use != Use::offered || !want.client.is_machine_of(*slot);
   const bool waits = needs_probe(want, grant);
   if (waits && is_new) {
-    if (probe_stock_.is_busy() && !asked_before(want.client)) return Drop::probes_busy;
-    probe_stock_.count_probe();
+    if (probed_.is_busy() && !asked_before(want.client)) return Drop::probes_busy;
+    probed_.count_probe();
   }
-  if (waits) ledger_.offer_after_probe(grant, want.client);
-  if (is_new && grant.place.pool->probes(ledger_.now()))
-    probe_stock_.top_up(grant.place, grant.leased.address);
+  if (waits) lease_manager_.offer_after_probe(grant, want.client);
+  if (is_new && grant.place.pool->probes(lease_manager_.now()))
+    probed_.top_up(grant.place, grant.leased.address);
   return waits ? Drop::probing : Drop::none;
 }
 
 // RFC 2131 §3.1. While the holders are unknown, a machine's former address may have had another.
-bool Allocator::needs_probe(const Want& want, const Grant& grant) {
+bool Allocator::needs_probe(const AddressRequest& want, const Grant& grant) {
   if (is_suspect(want, grant.slot)) return true;
   if (grant.slot != nullptr && want.client.is_machine_of(*grant.slot) &&
-      (!grant.slot->is_unused() || ledger_.now() >= grant.place.pool->unknown_until))
+      (!grant.slot->is_unused() || lease_manager_.now() >= grant.place.pool->unknown_until))
     return false;
-  return !probe_stock_.take(grant.leased.address);
+  return !fault_point("new-store-does-not-probe") && !probed_.take(grant.leased.address);
 }
 
-[[gnu::cold, gnu::noinline]] bool Allocator::may_resume(const Want& want, Grant& grant) const {
+[[gnu::cold, gnu::noinline]] bool Allocator::may_resume(const AddressRequest& want,
+                                                        Grant& grant) const {
   const Client& client = want.client;
-  Slot* slot = ledger_.table().find(want.hint.address);
-  grant.set(want.hint, ledger_.snapshot().place(want.hint), slot);
+  Slot* slot = lease_manager_.table().find(want.hint.address);
+  grant.set(want.hint, lease_manager_.snapshot().place(want.hint), slot);
   if (grant.place.subnet->link != &want.link || !keeps(grant.place, client)) return false;
   const bool has_expired = slot != nullptr && slot->is_unused() && slot->has_expired &&
                            client.is_stage_of(*slot) && slot->leased() == want.hint &&
@@ -69,10 +72,11 @@ bool Allocator::needs_probe(const Want& want, const Grant& grant) {
 }
 
 // Whether the client may have a lease on it that the store has lost.
-bool Allocator::is_unaccounted_for(const Want& want, const Grant& grant) const {
+bool Allocator::is_unaccounted_for(const AddressRequest& want, const Grant& grant) const {
   const Pool* pool = grant.place.pool;
   const Slot* slot = grant.slot;
-  if (pool == nullptr || ledger_.now() >= pool->unknown_until || !suits(*pool, want)) return false;
+  if (pool == nullptr || lease_manager_.now() >= pool->unknown_until || !suits(*pool, want))
+    return false;
   if (slot == nullptr) return may_add_slot(*grant.place.subnet);
   if (slot->use == Use::observed) return !slot->mac;  // behind a relay, it may have been itself
   if (slot->use == Use::offered) return slot->has(change_flag::unverified);
@@ -81,12 +85,13 @@ bool Allocator::is_unaccounted_for(const Want& want, const Grant& grant) const {
 }
 
 // If so, the renewal is a late one of a lease that the client has left.
-bool Allocator::has_later_lease(const Want& want) const {
+bool Allocator::has_later_lease(const AddressRequest& want) const {
   size_t of_other_ias = 0;
   bool found = false;
-  ledger_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
+  lease_manager_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
     if (!slot.is_lease() || kind_of(slot.leased()) != want.kind) return;
-    if (ledger_.snapshot().topology->subnet_or_stray(slot.address).link != &want.link) return;
+    if (lease_manager_.snapshot().topology->subnet_or_stray(slot.address).link != &want.link)
+      return;
     found |= want.kind == Kind::address4 || slot.id != want.client.id ||
              slot.iaids.contains(want.iaid) || ++of_other_ias == max_leases_per_client;
   });

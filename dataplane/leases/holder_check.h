@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataplane/leases/ledger.h"
+#include "dataplane/leases/lease_manager.h"
 
 namespace leasehold {
 
@@ -11,8 +11,11 @@ class HolderCheck {
  public:
   enum class Holder : uint8_t { gone, awaited, stays };
 
-  HolderCheck(Ledger& ledger, const Client& client, const Link& link)
-      : ledger_(ledger), snapshot_(ledger.snapshot()), client_(client), link_(link) {}
+  HolderCheck(LeaseManager& lease_manager, const Client& client, const Link& link)
+      : lease_manager_(lease_manager),
+        snapshot_(lease_manager.snapshot()),
+        client_(client),
+        link_(link) {}
 
   // For the client's own host. `gone` if it may now take one of its reservations of this kind, or
   // has none. `renewed` is the stand-in that it renews, if it does.
@@ -35,7 +38,7 @@ class HolderCheck {
   Holder ask(const Slot& lease, const Host& host, Address renewed) const;
   void end(Slot& lease, const Host& host) const;
 
-  Ledger& ledger_;
+  LeaseManager& lease_manager_;
   const Snapshot& snapshot_;
   const Client& client_;
   const Link& link_;

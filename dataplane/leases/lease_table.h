@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/prefetch.h"
 #include "dataplane/leases/chunk.h"
 #include "dataplane/leases/pool_state.h"
-#include "lease-db/prefetch.h"
 
 namespace leasehold {
 

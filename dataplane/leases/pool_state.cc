@@ -5,7 +5,7 @@
 
 namespace leasehold {
 
-Cursor::Cursor(const Pool& pool, uint64_t seed)
+PoolCursor::PoolCursor(const Pool& pool, uint64_t seed)
     : first_(pool.range.first),
       size_(pool.size()),
       mask_(std::bit_ceil(size_) - 1),
@@ -14,7 +14,7 @@ Cursor::Cursor(const Pool& pool, uint64_t seed)
       prefix_length_(pool.delegated_length) {}
 
 // Each step is one to one on the masked bits, so a round visits every offset once.
-uint64_t Cursor::shuffled(uint64_t position) const {
+uint64_t PoolCursor::shuffled(uint64_t position) const {
   const unsigned shift = static_cast<unsigned>(std::bit_width(mask_)) / 2 + 1;
   for (const int turn : {0, 21, 42}) {
     const uint64_t round_key = std::rotl(key_, turn);
@@ -24,7 +24,7 @@ uint64_t Cursor::shuffled(uint64_t position) const {
   return position;
 }
 
-std::optional<Prefix> Cursor::peek() {
+std::optional<Prefix> PoolCursor::peek() {
   while (left_ != 0) {
     const uint64_t offset = offset_at(position_);
     if (offset < size_) return Prefix{address_at(offset), prefix_length_};
@@ -35,7 +35,8 @@ std::optional<Prefix> Cursor::peek() {
   return std::nullopt;
 }
 
-Stock::Stock(std::shared_ptr<const Topology> topology, const Stock* previous, uint64_t seed)
+PoolStates::PoolStates(std::shared_ptr<const Topology> topology, const PoolStates* previous,
+                       uint64_t seed)
     : topology_(std::move(topology)), states_(topology_->pool_count) {
   using Key = std::tuple<Range, uint8_t, unsigned>;
   const auto for_each_pool = [](const Topology& of, auto visit) {

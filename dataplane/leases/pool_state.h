@@ -26,9 +26,9 @@ class UseCounts {
 
 // Goes once round a pool in search of addresses that have no slot. That is how a pool of any size
 // costs no memory. IPv6 addresses come in an order that cannot be guessed (RFC 8415 §13.1).
-class Cursor {
+class PoolCursor {
  public:
-  Cursor(const Pool& pool, uint64_t seed);
+  PoolCursor(const Pool& pool, uint64_t seed);
 
   // None at the end of the round.
   std::optional<Prefix> peek();
@@ -72,7 +72,7 @@ struct alignas(64) PoolState {
   UseCounts counts;
   uint64_t slot_count = 0;
 
-  Cursor cursor;
+  PoolCursor cursor;
   uint64_t searched_serial = ~uint64_t{0};  // a new snapshot may have unreserved an address
 
   // Newcomers that were turned away, counted by the second.
@@ -82,7 +82,7 @@ struct alignas(64) PoolState {
 
   SlotQueue relays;
 
-  // Of the ProbeStock.
+  // Of the ProbedAddresses.
   Seconds wanted_at = 0;
   Seconds refresh_at = 0;  // 0 for never
 
@@ -101,9 +101,9 @@ struct alignas(64) PoolState {
 };
 
 // The state of each pool of one topology. A pool that stays as it is keeps its state.
-class Stock {
+class PoolStates {
  public:
-  Stock(std::shared_ptr<const Topology> topology, const Stock* previous, uint64_t seed);
+  PoolStates(std::shared_ptr<const Topology> topology, const PoolStates* previous, uint64_t seed);
 
   PoolState& operator[](const Pool& pool) const { return *states_[pool.index]; }
   PoolState* of(const Pool* pool) const { return pool != nullptr ? &(*this)[*pool] : nullptr; }

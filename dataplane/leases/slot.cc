@@ -1,5 +1,6 @@
 #include "dataplane/leases/slot.h"
 
+#include "base/fault_point.h"
 #include "dataplane/snapshot/host_index.h"
 
 namespace leasehold {
@@ -62,6 +63,7 @@ Seconds told_end_of(Change row) {
       slot->use == Use::observed)
     return true;
   if (!slot->is_lease()) return false;
+  if (fault_point("draining-address-granted-again") && slot->use == Use::draining) return true;
   // A lease that was imported without a MAC may have no host yet.
   if (slot->has(change_flag::keyed_by_id) && slot->id == client.id) return true;
   return snapshot.host_of(slot->mac, slot->host) == &host &&

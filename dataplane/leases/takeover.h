@@ -1,12 +1,12 @@
 #pragma once
 
-#include "dataplane/leases/ledger.h"
+#include "dataplane/leases/lease_manager.h"
 
 namespace leasehold {
 
 // Takes in another server's lease or quarantine. The table needs room for it. One with
 // `lengthens_lease` is not in the store yet: that lease is live here, and its owner must stay the
 // only writer of its row.
-void take_over(Ledger& ledger, const Slot& imported);
+void take_over(LeaseManager& lease_manager, const Slot& imported);
 
 }  // namespace leasehold

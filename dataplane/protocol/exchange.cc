@@ -1,7 +1,7 @@
 #include "dataplane/protocol/exchange.h"
 
+#include "dataplane/leases/conflict_marker.h"
 #include "dataplane/leases/holder_check.h"
-#include "dataplane/leases/lookout.h"
 #include "dataplane/protocol/boot.h"
 
 namespace leasehold {
@@ -9,27 +9,27 @@ namespace leasehold {
 // RFC 3527 §3, RFC 5107 §4: with those, giaddr may lie on another link than the relay's own there.
 void Exchange::see_relays() const {
   if (!request.origin) return;
-  Lookout lookout(ledger);
-  lookout.see_relay(request.origin, *request.link);
+  ConflictMarker conflict_marker(lease_manager);
+  conflict_marker.see_relay(request.origin, *request.link);
   if (request.family() != Family::v4 || !request.layout->may_select_link) [[likely]]
     return;
   if (const Address on_link = request.v4.server_id_override())
-    lookout.see_relay(on_link, *request.link);
+    conflict_marker.see_relay(on_link, *request.link);
 }
 
-Drop Exchange::choose(const Want& want, bool starts_over, Grant& grant) const {
-  if (starts_over && ledger.table().counts()[Use::draining] != 0) [[unlikely]]
-    HolderCheck(ledger, request.client, *request.link).note_start_over(want.kind, want.iaid);
+Drop Exchange::choose(const AddressRequest& want, bool starts_over, Grant& grant) const {
+  if (starts_over && lease_manager.table().counts()[Use::draining] != 0) [[unlikely]]
+    HolderCheck(lease_manager, request.client, *request.link).note_start_over(want.kind, want.iaid);
   see_relays();
   return allocator.choose(want, grant);
 }
 
 bool Exchange::own_lease(Prefix leased, Grant& grant) const {
-  Slot* slot = ledger.table().find(leased.address, request.client.index_key);
+  Slot* slot = lease_manager.table().find(leased.address, request.client.index_key);
   if (slot == nullptr || !slot->is_lease() || slot->prefix_length != leased.length ||
       !request.client.is_stage_of(*slot)) [[unlikely]]
     return false;
-  Place place = ledger.place(leased, slot, *request.subnet);
+  Place place = lease_manager.place(leased, slot, *request.subnet);
   if (place.subnet->link != request.link) [[unlikely]]
     return false;
   grant.set(leased, place, slot);
@@ -38,13 +38,13 @@ bool Exchange::own_lease(Prefix leased, Grant& grant) const {
 
 [[gnu::cold, gnu::noinline]] bool Exchange::siblings_lease(Prefix leased, Grant& grant) const {
   const Client& client = request.client;
-  const HostIndex& hosts = *ledger.snapshot().hosts;
-  Slot* slot = ledger.table().find(leased.address);
+  const HostIndex& hosts = *lease_manager.snapshot().hosts;
+  Slot* slot = lease_manager.table().find(leased.address);
   if (slot == nullptr || !slot->is_lease() || slot->leased() != leased || client.keyed_by_id ||
       client.host == nullptr || slot->mac == client.mac ||
       hosts.by_mac(client.mac) != client.host || hosts.by_mac(slot->mac) != client.host)
     return false;
-  grant.set(leased, ledger.snapshot().place(leased), slot);
+  grant.set(leased, lease_manager.snapshot().place(leased), slot);
   return grant.place.subnet->link == request.link;
 }
 
@@ -53,8 +53,8 @@ bool Exchange::own_lease(Prefix leased, Grant& grant) const {
 bool Exchange::has_say_over(const Place& place, const Slot* slot) const {
   if (place.is_managed()) return true;
   if (slot == nullptr) return false;
-  return slot->is_lease() ||
-         (slot->is_unused() && slot->ends > ledger.now() && request.client.is_machine_of(*slot));
+  return slot->is_lease() || (slot->is_unused() && slot->ends > lease_manager.now() &&
+                              request.client.is_machine_of(*slot));
 }
 
 // The host's, else the first class's, else the pool's. A stand-in's and firmware's may be
@@ -64,8 +64,8 @@ Seconds Exchange::lease_time(const Grant& grant) const {
   Seconds time = client.host != nullptr ? client.host->lease_time : 0;
   if (time == 0) time = client.classes->lease_time();
   if (time == 0)
-    time =
-        grant.place.pool != nullptr ? grant.place.pool->lease_time : grant.place.subnet->lease_time;
+    time = grant.place.pool != nullptr ? grant.place.pool->lease_time
+                                       : grant.place.subnet->policy.lease_time;
   if (client.host != nullptr && grant.place.pool != nullptr && Exchange(*this).is_stand_in(grant))
       [[unlikely]]
     time = std::min(time, stand_in_time);
@@ -78,8 +78,8 @@ Seconds Exchange::lease_time(const Grant& grant) const {
 }
 
 [[gnu::noinline]] bool Exchange::is_stand_in(const Grant& grant) const {
-  return ledger.awaits_reservation(*request.client.host, *request.link, kind_of(grant.leased),
-                                   request.client.identity());
+  return lease_manager.awaits_reservation(*request.client.host, *request.link,
+                                          kind_of(grant.leased), request.client.identity());
 }
 
 // A client that asks after the end that it was last told has missed that answer, and counts on an
@@ -88,30 +88,32 @@ Seconds Exchange::lease_time(const Grant& grant) const {
   Slot& lease = *grant.slot;
   const Host* host = request.client.host;
   if (lease.use == Use::active) {
-    const auto holder = HolderCheck(ledger, request.client, *request.link)
+    const auto holder = HolderCheck(lease_manager, request.client, *request.link)
                             .of_reservations(kind_of(grant.leased), lease.address);
     return holder == HolderCheck::Holder::awaited ? Drop::probing : Drop::none;
   }
   if (lease.has_started_over)
-    ledger.reports().add({lease.address, {}, lease.mac, Report::Kind::goes_on});
+    lease_manager.reports().add({lease.address, {}, lease.mac, NeighbourReport::Kind::goes_on});
   lease.has_started_over = false;
-  ledger.review(lease, grant.place, host);
+  lease_manager.review(lease, grant.place, host);
   const bool is_over = lease.use == Use::draining && !lease.has(change_flag::evicted) &&
-                       ledger.table().told_end(lease) <= ledger.now() && ledger.now() < lease.ends;
+                       lease_manager.table().told_end(lease) <= lease_manager.now() &&
+                       lease_manager.now() < lease.ends;
   return is_over ? Drop::lease_time_over : Drop::none;
 }
 
 Seconds Exchange::renew(Family family, Grant& grant) const {
   Slot& lease = *grant.slot;
-  ledger.review(lease, grant.place, request.client.host);
+  lease_manager.review(lease, grant.place, request.client.host);
   if (lease.use != Use::active) [[unlikely]] {
     if (!lease.is_lease() || lease.has(change_flag::evicted)) return 0;
-    if (lease.ends <= ledger.now()) return 0;
-    return std::max<Seconds>(remaining(ledger.now(), ledger.table().told_end(lease)), 1);
+    if (lease.ends <= lease_manager.now()) return 0;
+    return std::max<Seconds>(remaining(lease_manager.now(), lease_manager.table().told_end(lease)),
+                             1);
   }
   grant.secondary = lease.has(change_flag::secondary);
   const Seconds time = lease_time(grant);
-  ledger.bind(family, grant, request.client, time);
+  lease_manager.bind(family, grant, request.client, time);
   return time;
 }
 
@@ -122,7 +124,8 @@ Seconds Exchange::renew(Family family, Grant& grant) const {
   // A DHCPv6 client may hold further leases under other IAIDs, and keeps those.
   const bool same_stage = other.id == request.client.id;
   const bool same_ia = kind == Kind::address4 || (same_stage && other.iaids.contains(grant.iaid));
-  if (same_ia || (!same_stage && other.use == Use::draining)) ledger.end(other, Event::replaced);
+  if (same_ia || (!same_stage && other.use == Use::draining))
+    lease_manager.end(other, Event::replaced);
 }
 
 }  // namespace leasehold

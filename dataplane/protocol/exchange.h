@@ -14,10 +14,10 @@ struct Exchange {
   static constexpr Seconds stand_in_time = 60;
 
   const Request& request;
-  Ledger& ledger;
+  LeaseManager& lease_manager;
   Allocator& allocator;
 
-  Want want(Kind kind, Prefix hint) const {
+  AddressRequest want(Kind kind, Prefix hint) const {
     return {*request.link, *request.subnet, request.client, kind, hint};
   }
 
@@ -27,7 +27,7 @@ struct Exchange {
   // Before an address is chosen or confirmed, so that it is no relay's.
   void see_relays() const;
   // `starts_over`: the client asks for any address, as if it had none.
-  Drop choose(const Want& want, bool starts_over, Grant& grant) const;
+  Drop choose(const AddressRequest& want, bool starts_over, Grant& grant) const;
 
   // Whether this very boot stage holds that lease on this link. If so, `grant` tells of it.
   bool own_lease(Prefix leased, Grant& grant) const;
@@ -52,9 +52,9 @@ struct Exchange {
   // Ends the client's other leases of the grant's kind, which it has given up by starting over.
   template <class Predicate>
   void replace_others(const Grant& grant, Predicate is_kept) const {
-    if (ledger.table().is_only_one_of(request.client.index_key, *grant.slot)) [[likely]]
+    if (lease_manager.table().is_only_one_of(request.client.index_key, *grant.slot)) [[likely]]
       return;
-    ledger.table().for_each_of_client(request.client.index_key, [&](Slot& other) {
+    lease_manager.table().for_each_of_client(request.client.index_key, [&](Slot& other) {
       if (&other != grant.slot && other.is_lease() && !is_kept(other)) [[unlikely]]
         Exchange(*this).replace(other, grant);
     });

@@ -4,7 +4,7 @@ namespace leasehold {
 namespace {
 
 bool serves_strangers(const Subnet& subnet) {
-  if (subnet.pools.empty()) return !subnet.known_only;
+  if (subnet.pools.empty()) return !subnet.policy.known_only;
   return !std::ranges::all_of(subnet.pools, &Pool::known_only);
 }
 
@@ -19,7 +19,8 @@ uint16_t find_boot_item(const Message4& message) {
 
 // A Raspberry Pi's ROM wants the menu in option 43, and no file.
 bool has_something_to_boot(const Request& request, const Subnet& subnet) {
-  const OptionLayers layers = subnet.proxy ? OptionLayers(request, {&subnet}) : OptionLayers();
+  const OptionLayers layers =
+      subnet.policy.proxy ? OptionLayers(request, {&subnet}) : OptionLayers();
   const BootForm form = boot_form_of(request, subnet);
   if (form.profile != nullptr && form.profile->is_disk) return false;
   return layers.find(option4::vendor_specific) ||

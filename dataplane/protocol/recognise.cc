@@ -64,18 +64,18 @@ const Host* remembered_host(const Snapshot& snapshot, const LeaseTable& table,
   return found;
 }
 
-Drop recognise_by_other_selectors(Ledger& ledger, Request& request) {
-  const Snapshot& snapshot = ledger.snapshot();
+Drop recognise_by_other_selectors(LeaseManager& lease_manager, Request& request) {
+  const Snapshot& snapshot = lease_manager.snapshot();
   Client& client = request.client;
   if ((client.host = host_by_identity(*snapshot.hosts, request)) != nullptr) return Drop::none;
   if (const Host* host = snapshot.host_at(client.port(), request.origin, *request.link)) {
     const auto holder =
-        HolderCheck(ledger, client, *request.link)
+        HolderCheck(lease_manager, client, *request.link)
             .of_port(*host, request.family(), asks_for_any_address(request), request.subject);
     if (holder == HolderCheck::Holder::awaited) return Drop::probing;
     if (holder == HolderCheck::Holder::gone) client.host = host;
   } else {
-    client.host = remembered_host(snapshot, ledger.table(), request);
+    client.host = remembered_host(snapshot, lease_manager.table(), request);
   }
   if (client.host == nullptr) client.host = snapshot.hosts->by_pattern(client.mac);
   return Drop::none;
@@ -109,23 +109,24 @@ std::optional<Bytes> value_of(const Request& request, Field field) {
 }
 
 // The lease whose relay's data stand in for those that the request lacks, or null.
-const Slot* lease_behind_relay(const Ledger& ledger, const Request& request) {
+const Slot* lease_behind_relay(const LeaseManager& lease_manager, const Request& request) {
   if (request.origin || request.topology->relay_patterns.empty()) return nullptr;
   const Address own = own_address_of(request);
   if (!own || request.v4.type() == Type4::release) return nullptr;
-  const Slot* slot = ledger.table().find(own, request.client.index_key);
+  const Slot* slot = lease_manager.table().find(own, request.client.index_key);
   const bool may_go_on =
       slot != nullptr && (slot->is_lease() || (slot->is_unused() && slot->has_expired));
   return may_go_on && slot->has(row_has_relay_data) ? slot : nullptr;
 }
 
-Drop add_own_classes(Ledger& ledger, Request& request) {
+Drop add_own_classes(LeaseManager& lease_manager, Request& request) {
   const RelayPatterns& patterns = request.topology->relay_patterns;
-  const Slot* lease = lease_behind_relay(ledger, request);
+  const Slot* lease = lease_behind_relay(lease_manager, request);
   if (lease != nullptr && !patterns.is_current(lease->iaids.relay_summary())) {
-    const uint64_t question = Questions::key(Questions::Topic::relay_data, lease->address);
-    if (ledger.questions().should_ask(question, ledger.now()))
-      ledger.reports().add({lease->address, {}, {}, Report::Kind::wants_relay_data});
+    const uint64_t question = ProbeCache::key(ProbeCache::Topic::relay_data, lease->address);
+    if (lease_manager.questions().should_ask(question, lease_manager.now()))
+      lease_manager.reports().add(
+          {lease->address, {}, {}, NeighbourReport::Kind::wants_relay_data});
     return Drop::fetching_relay_data;
   }
   const AddressField relay = field_of(request.origin);
@@ -155,13 +156,15 @@ void choose_architecture(Request& request) {
 
 bool is_ignored(const Host* host) { return host != nullptr && host->ignored; }
 
-[[gnu::flatten, gnu::noinline]] Drop recognise_fully(Ledger& ledger, Request& request) {
-  if (request.client.host == nullptr && ledger.snapshot().hosts->has_other_selectors()) {
-    if (const Drop drop = recognise_by_other_selectors(ledger, request); failed(drop)) return drop;
+[[gnu::flatten, gnu::noinline]] Drop recognise_fully(LeaseManager& lease_manager,
+                                                     Request& request) {
+  if (request.client.host == nullptr && lease_manager.snapshot().hosts->has_other_selectors()) {
+    if (const Drop drop = recognise_by_other_selectors(lease_manager, request); failed(drop))
+      return drop;
   }
   if (is_ignored(request.client.host)) return Drop::ignored;
   if (!request.layout->has_all_classes) {
-    if (const Drop drop = add_own_classes(ledger, request); failed(drop)) return drop;
+    if (const Drop drop = add_own_classes(lease_manager, request); failed(drop)) return drop;
   }
   if (request.client.classes->is_ignored()) return Drop::ignored;
   if (request.client.classes->has_overflowed()) return Drop::too_many_classes;
@@ -176,10 +179,10 @@ void recognise_by_mac(const Snapshot& snapshot, Request& request) {
   request.client.host = snapshot.hosts->by_mac(request.client.mac);
 }
 
-Drop recognise(Ledger& ledger, Request& request) {
+Drop recognise(LeaseManager& lease_manager, Request& request) {
   request.client.classes = &request.layout->classes;
   if (!request.layout->is_recognised) [[unlikely]]
-    return recognise_fully(ledger, request);
+    return recognise_fully(lease_manager, request);
   if (is_ignored(request.client.host)) [[unlikely]]
     return Drop::ignored;
   return Drop::none;

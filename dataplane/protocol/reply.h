@@ -23,7 +23,7 @@ inline Address find_common_form(const Request& request, const Place& place, bool
           .mtu = request.attachment->interface.mtu,
           .architecture = request.client.boot.architecture,
           .server_size = static_cast<uint8_t>(server.text().size()),
-          .selects_subnet = request.subnet->subnet_selection};
+          .selects_subnet = request.subnet->policy.subnet_selection};
   if (request.client.host != nullptr) form.add_name(request.client.host->name_form);
   return server.address();
 }

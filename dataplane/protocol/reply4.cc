@@ -1,6 +1,5 @@
 #include "dataplane/protocol/reply4.h"
 
-#include "dataplane/protocol/template4.h"
 #include "dataplane/wire/dhcp4_writer.h"
 
 namespace leasehold {
@@ -44,7 +43,7 @@ void set_times(const ReplyTemplate& reply, uint8_t* payload, Seconds lease_time,
 bool has_options(const Request& request, const Outcome4& outcome) {
   if (outcome.gives_address) [[likely]]
     return true;
-  return outcome.type != Type4::nak && (!outcome.is_proxy || request.subnet->proxy);
+  return outcome.type != Type4::nak && (!outcome.is_proxy || request.subnet->policy.proxy);
 }
 
 [[gnu::noinline]] const ReplyTemplate& new_template(const Request& request, const Place& place,
@@ -73,7 +72,7 @@ bool has_options(const Request& request, const Outcome4& outcome) {
 }  // namespace
 
 uint32_t own_address_for(const Request& request, const Subnet& subnet) {
-  if (const uint32_t configured = subnet.server_id.as_v4()) return configured;
+  if (const uint32_t configured = subnet.policy.server_id.as_v4()) return configured;
   if (request.unicast) return request.headers.to4().as_v4();
   return (subnet.own_address ? subnet.own_address : request.attachment->address4).as_v4();
 }

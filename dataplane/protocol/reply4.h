@@ -1,7 +1,8 @@
 #pragma once
 
-#include "dataplane/leases/ledger.h"
+#include "dataplane/leases/lease_manager.h"
 #include "dataplane/protocol/reply.h"
+#include "dataplane/protocol/reply_form.h"
 
 namespace leasehold {
 
@@ -30,5 +31,9 @@ inline void look_ahead(Answer4& answer, const ReplyWriter& writer) {
 }
 Written write_reply(const Request& request, Answer4& answer, const Snapshot& /*snapshot*/,
                     ReplyWriter& writer, uint8_t* frame);
+
+// The one writer of a server's DHCPv4 replies.
+ReplyTemplate write_template4(TemplateDraft& draft, const Form4& form, const Shape4& request,
+                              BootClient client, TextForm texts, OptionLayers layers);
 
 }  // namespace leasehold

@@ -1,6 +1,5 @@
 #include "dataplane/protocol/reply6.h"
 
-#include "dataplane/protocol/template6.h"
 #include "dataplane/wire/dhcp6_writer.h"
 
 namespace leasehold {

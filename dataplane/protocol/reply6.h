@@ -1,7 +1,8 @@
 #pragma once
 
-#include "dataplane/leases/ledger.h"
+#include "dataplane/leases/lease_manager.h"
 #include "dataplane/protocol/reply.h"
+#include "dataplane/protocol/reply_form.h"
 
 namespace leasehold {
 
@@ -30,5 +31,10 @@ inline void look_ahead(Answer6& answer, const ReplyWriter& writer) {
 }
 Written write_reply(const Request& request, Answer6& answer, const Snapshot& snapshot,
                     ReplyWriter& writer, uint8_t* frame);
+
+// The one writer of a server's DHCPv6 replies.
+ReplyTemplate write_template6(TemplateDraft& draft, const Form6& form, const Shape6& request,
+                              BootClient client, TextForm texts, const OptionLayers& layers,
+                              Bytes server_duid);
 
 }  // namespace leasehold

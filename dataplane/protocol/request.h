@@ -71,7 +71,7 @@ inline Drop set_subnet(Request& request, const Subnet* subnet) {
   request.subnet = subnet;
   if (subnet == nullptr) return Drop::unknown_link;
   request.link = subnet->link;
-  if (subnet->identify_by_id && request.client.id != 0) [[unlikely]]
+  if (subnet->policy.identify_by_id && request.client.id != 0) [[unlikely]]
     request.client.keyed_by_id = true;
   return Drop::none;
 }

@@ -19,8 +19,8 @@ const Subnet* selected_subnet(const Request& request, const Subnet& likely) {
   const Subnet* origin = find_subnet4(request, likely);
   if (!message.has(option4::subnet_selection)) return origin;
   const Subnet* selected = topology.subnet_at(message.address_option(option4::subnet_selection));
-  if (selected != nullptr && selected->subnet_selection) return selected;
-  if (origin == nullptr || !origin->subnet_selection) return origin;
+  if (selected != nullptr && selected->policy.subnet_selection) return selected;
+  if (origin == nullptr || !origin->policy.subnet_selection) return origin;
   // RFC 3011 §2: where the option is honoured, the answer is from the selected link or not at all.
   return selected != nullptr && selected->link == origin->link ? origin : nullptr;
 }

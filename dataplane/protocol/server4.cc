@@ -14,7 +14,7 @@ class Server4 : Exchange {
     name_server(request, *request.subnet, answer_);
     if (answer_.server_id == 0) [[unlikely]]
       return Drop::no_server_address;
-    if (request.subnet->proxy || request.to_port() == udp_port::boot_service) [[unlikely]]
+    if (request.subnet->policy.proxy || request.to_port() == udp_port::boot_service) [[unlikely]]
       return serve_proxy4(request, answer_);
     if (message().type() == Type4::discover) return discover();
     if (message().type() == Type4::request) [[likely]]
@@ -25,7 +25,7 @@ class Server4 : Exchange {
  private:
   const Message4& message() const { return request.v4; }
   Grant& grant() const { return answer_.grant; }
-  Want want(Address hint) const { return Exchange::want(Kind::address4, {hint, 0}); }
+  AddressRequest want(Address hint) const { return Exchange::want(Kind::address4, {hint, 0}); }
   Address requested() const { return message().address_option(option4::requested_address); }
 
   [[gnu::cold, gnu::noinline]] Drop serve_others() const {
@@ -45,7 +45,7 @@ class Server4 : Exchange {
   [[gnu::flatten, gnu::noinline]] Drop choose_and_offer() const {
     if (const Drop drop = choose(want(requested()), true, grant()); failed(drop)) return drop;
     if (wants_rapid_commit()) return commit_rapidly();
-    ledger.offer(grant(), request.client);
+    lease_manager.offer(grant(), request.client);
     const Slot* slot = grant().slot;
     const bool is_bound = slot != nullptr && slot->is_lease() && request.client.is_stage_of(*slot);
     return is_bound ? offer_again() : give(Type4::offer, lease_time(grant()));
@@ -53,14 +53,15 @@ class Server4 : Exchange {
 
   // RFC 2131 §4.3.1: a bound client that wishes no time is offered the end that it has.
   Drop offer_again() const {
-    const Seconds left = remaining(ledger.now(), ledger.table().told_end(*grant().slot));
+    const Seconds left =
+        remaining(lease_manager.now(), lease_manager.table().told_end(*grant().slot));
     const bool is_new_time = left == 0 || message().has(option4::lease_time);
     return give(Type4::offer, is_new_time ? lease_time(grant()) : left);
   }
 
   // RFC 4039 §3.
   bool wants_rapid_commit() const {
-    return grant().place.subnet->rapid_commit && message().has(option4::rapid_commit);
+    return grant().place.subnet->policy.rapid_commit && message().has(option4::rapid_commit);
   }
 
   [[gnu::noinline]] Drop commit_rapidly() const {
@@ -101,7 +102,7 @@ class Server4 : Exchange {
     const Drop drop = allocator.confirm(want(requested()), grant());
     if (found.place.subnet->link != request.link) return nak(Refusal::wrong_network);
     // A client that we have no record of may belong to another server.
-    if (allocator.acquaintance(want({})) == Acquaintance::none) return Drop::unknown_client;
+    if (allocator.client_state(want({})) == ClientState::none) return Drop::unknown_client;
     const bool its_own = found.place.reserved_for != nullptr ||
                          (found.slot != nullptr && request.client.is_machine_of(*found.slot));
     if (drop == Drop::none && its_own) return start_lease_once_probed();
@@ -145,7 +146,7 @@ class Server4 : Exchange {
   Drop decline() const {
     if (message().has(option4::server_id) && !names_us()) return Drop::other_server;
     if (!own_lease({requested(), 0}, grant())) return Drop::not_holder;
-    ledger.decline(*grant().slot);
+    lease_manager.decline(*grant().slot);
     return Drop::none;
   }
 
@@ -153,7 +154,7 @@ class Server4 : Exchange {
   Drop release() const {
     if (message().has(option4::server_id) && !names_us()) return Drop::other_server;
     if (!own_lease({message().ciaddr(), 0}, grant())) return Drop::not_holder;
-    ledger.end(*grant().slot, Event::released);
+    lease_manager.end(*grant().slot, Event::released);
     return Drop::none;
   }
 
@@ -162,23 +163,24 @@ class Server4 : Exchange {
     const Address own = message().usable_ciaddr();
     Place& place = grant().place = {request.subnet};
     if (own) {
-      const Place its = ledger.snapshot().place({own, 0});
+      const Place its = lease_manager.snapshot().place({own, 0});
       if (its.subnet->link == request.link) place = its;
     }
     if (!place.subnet->cidr.address) return Drop::unknown_link;
     if (place.subnet->range.contains(own))
-      ledger.reports().add({own, request.client.mac, {}, Report::Kind::informed});
+      lease_manager.reports().add({own, request.client.mac, {}, NeighbourReport::Kind::informed});
     return reply({Type4::ack});
   }
 
   // RFC 1534 §2: reserved hosts only, and for ever, since the client knows of no lease.
   Drop bootp() const {
     const auto subnets = request.link->subnets(Family::v4);
-    if (std::ranges::none_of(subnets, &Subnet::bootp)) return Drop::bootp_disabled;
+    if (std::ranges::none_of(subnets, [](const Subnet* subnet) { return subnet->policy.bootp; }))
+      return Drop::bootp_disabled;
     const Drop drop = allocator.choose_reserved_only(want({}), grant());
     if (drop != Drop::none) return drop == Drop::no_pool ? Drop::bootp_stranger : drop;
-    if (!grant().place.subnet->bootp) return Drop::bootp_disabled;
-    ledger.bind(Family::v4, grant(), request.client, infinite);
+    if (!grant().place.subnet->policy.bootp) return Drop::bootp_disabled;
+    lease_manager.bind(Family::v4, grant(), request.client, infinite);
     replace_others(grant());
     return give(Type4::bootp, infinite);
   }
@@ -190,7 +192,7 @@ class Server4 : Exchange {
 
   Drop start_lease() const {
     const Seconds time = lease_time(grant());
-    ledger.bind(Family::v4, grant(), request.client, time);
+    lease_manager.bind(Family::v4, grant(), request.client, time);
     replace_others(grant());
     return give(Type4::ack, time);
   }
@@ -237,11 +239,11 @@ class Server4 : Exchange {
 
   // RFC 2131 §3.1: choosing another server turns our offer down.
   [[gnu::cold, gnu::noinline]] Drop withdraw_offers() const {
-    ledger.table().for_each_of_client(request.client.index_key, [&](Slot& slot) {
+    lease_manager.table().for_each_of_client(request.client.index_key, [&](Slot& slot) {
       if (slot.use != Use::offered || !slot.address.is_v4()) return;
       if (request.topology->subnet_or_stray(slot.address).link != request.link) return;
       slot.may_be_in_use = false;
-      ledger.lapse(slot);
+      lease_manager.lapse(slot);
     });
     return Drop::other_server;
   }

@@ -111,7 +111,7 @@ class Server6 : Exchange {
       answer_.place = {place.subnet, place.pool, place.reserved_for};
       break;
     }
-    if (!is_solicit || (request.subnet->rapid_commit && message().rapid_commit())) {
+    if (!is_solicit || (request.subnet->policy.rapid_commit && message().rapid_commit())) {
       outcome().rapid_commit = is_solicit;
       commit(granted);
     } else {
@@ -122,7 +122,7 @@ class Server6 : Exchange {
 
   Drop choose(size_t number, Granted& granted) const {
     const Ia ia = ia_at(number);
-    Want wanted = want(kind_for(ia), {});
+    AddressRequest wanted = want(kind_for(ia), {});
     bool on_link = true;
     message().for_each_listed(ia, [&](Prefix listed) {
       if (!wanted.hint.address) wanted.hint = listed;
@@ -137,10 +137,10 @@ class Server6 : Exchange {
     if (ia_count_ > 1) wanted.others = &describe_others(number, granted, others);
 
     Grant& grant = grant_of(number);
-    if (wanted.hint.address && ledger.table().counts()[Use::draining] != 0) [[unlikely]] {
+    if (wanted.hint.address && lease_manager.table().counts()[Use::draining] != 0) [[unlikely]] {
       // A choice that waits for a probe would make an offer, and so pass for advertised next time.
-      grant.set(wanted.hint, ledger.snapshot().place(wanted.hint),
-                ledger.table().find(wanted.hint.address));
+      grant.set(wanted.hint, lease_manager.snapshot().place(wanted.hint),
+                lease_manager.table().find(wanted.hint.address));
       if (!was_advertised(grant, wanted.hint, request.client) &&
           Server6(*this).keeps_draining_lease(number))
         return Drop::none;
@@ -153,7 +153,7 @@ class Server6 : Exchange {
     if (wanted.hint.address && !was_advertised(grant, wanted.hint, request.client)) [[unlikely]] {
       if (Server6(*this).keeps_draining_lease(number)) return Drop::none;
     }
-    ledger.offer(grant, request.client);
+    lease_manager.offer(grant, request.client);
     add_lease(number, lease_time(grant));
     granted[number] = true;
     return Drop::none;
@@ -178,7 +178,7 @@ class Server6 : Exchange {
     for (const size_t ia : ias()) {
       if (!granted[ia]) continue;
       if (has_reserved && grant_of(ia).place.pool != nullptr) grant_of(ia).secondary = true;
-      ledger.bind(Family::v6, grant_of(ia), request.client, answer_.bindings[ia].lifetime);
+      lease_manager.bind(Family::v6, grant_of(ia), request.client, answer_.bindings[ia].lifetime);
     }
     const auto is_kept = [&](const Slot& slot) {
       return std::ranges::any_of(ias(), [&](size_t ia) { return grant_of(ia).slot == &slot; });
@@ -196,7 +196,7 @@ class Server6 : Exchange {
     Grant old;
     if (message().type() != Type6::request || !lease_of(ia_at(ia), old)) return false;
     answer_.place = old.place;
-    ledger.review(*old.slot, old.place, request.client.host);
+    lease_manager.review(*old.slot, old.place, request.client.host);
     if (old.slot->use != Use::draining || failed(check_renewal(old))) return false;
     const Seconds lifetime = renew(Family::v6, old);
     lifetime != 0 ? add_lease(ia, lifetime) : add_status(ia, refusal_for(ia_at(ia)));
@@ -254,11 +254,11 @@ class Server6 : Exchange {
     see_relays();
     message().for_each_listed(ia, [&](Prefix listed) {
       if (found) return;
-      Want wanted = want(kind_for(ia), listed);
+      AddressRequest wanted = want(kind_for(ia), listed);
       grant.iaid = wanted.iaid = message().iaid(ia);
       if ((found = siblings_lease(listed, grant))) return;
       if (!(found = allocator.may_resume(wanted, grant))) return;
-      ledger.bind(Family::v6, grant, request.client, lease_time(grant));
+      lease_manager.bind(Family::v6, grant, request.client, lease_time(grant));
     });
     return found;
   }
@@ -269,16 +269,16 @@ class Server6 : Exchange {
     if (!lease.mac) return renew(Family::v6, grant);
     Request witnessed = request;
     witnessed.client.set_identity(lease.mac_bits(), lease.has(change_flag::keyed_by_id));
-    witnessed.client.host = ledger.snapshot().host_of(lease.mac, lease.host);
-    witnessed.client.index_key = ledger.table().key_of(witnessed.client.key());
-    return Exchange{witnessed, ledger, allocator}.renew(Family::v6, grant);
+    witnessed.client.host = lease_manager.snapshot().host_of(lease.mac, lease.host);
+    witnessed.client.index_key = lease_manager.table().key_of(witnessed.client.key());
+    return Exchange{witnessed, lease_manager, allocator}.renew(Family::v6, grant);
   }
 
   [[gnu::cold, gnu::noinline]] void answer_unknown(size_t number) const {
     const Ia& ia = ia_at(number);
     bool off_link = false;
     message().for_each_listed(ia, [&](Prefix listed) {
-      off_link |= ledger.snapshot().place(listed).subnet->link != request.link &&
+      off_link |= lease_manager.snapshot().place(listed).subnet->link != request.link &&
                   !may_be_anothers(ia, listed);
     });
     const bool is_rebind = message().type() == Type6::rebind;
@@ -289,9 +289,9 @@ class Server6 : Exchange {
 
   // A Rebind goes to every server, and what suits the link but is not ours is another's to answer.
   bool may_be_anothers(const Ia& ia, Prefix listed) const {
-    const Place place = ledger.snapshot().place(listed);
+    const Place place = lease_manager.snapshot().place(listed);
     return (ia.is_prefix || place.subnet->link == request.link) &&
-           !has_say_over(place, ledger.table().find(listed.address));
+           !has_say_over(place, lease_manager.table().find(listed.address));
   }
 
   [[gnu::cold, gnu::noinline]] bool lists_anothers(const Ia& ia) const {
@@ -317,12 +317,12 @@ class Server6 : Exchange {
         Slot& lease = *held.slot;
         if (message().type() == Type6::decline) {
           // §18.2.8: only addresses are declined, and the client goes on using its prefixes.
-          if (!ia.is_prefix) ledger.decline(lease);
+          if (!ia.is_prefix) lease_manager.decline(lease);
           return;
         }
         // UEFI releases one IA while it goes on using the address under the other.
         lease.iaids.remove(held.iaid);
-        if (lease.iaids.empty()) ledger.end(lease, Event::released);
+        if (lease.iaids.empty()) lease_manager.end(lease, Event::released);
       });
     }
     answer_.waits_for_disk = true;
@@ -343,7 +343,7 @@ class Server6 : Exchange {
 
   [[gnu::cold, gnu::noinline]] bool unlisted_lease_of(const Ia& ia, Grant& grant) const {
     bool found = false;
-    ledger.table().for_each_of_client(request.client.index_key, [&](const Slot& slot) {
+    lease_manager.table().for_each_of_client(request.client.index_key, [&](const Slot& slot) {
       found =
           found || (kind_of(slot.leased()) == kind_for(ia) && lease_at(ia, slot.leased(), grant));
     });

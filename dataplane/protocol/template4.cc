@@ -1,7 +1,6 @@
-#include "dataplane/protocol/template4.h"
-
 #include <utility>
 
+#include "dataplane/protocol/reply4.h"
 #include "dataplane/wire/dhcp4_writer.h"
 
 namespace leasehold {

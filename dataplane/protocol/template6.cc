@@ -1,5 +1,4 @@
-#include "dataplane/protocol/template6.h"
-
+#include "dataplane/protocol/reply6.h"
 #include "dataplane/wire/dhcp6_writer.h"
 
 namespace leasehold {

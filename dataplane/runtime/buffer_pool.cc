@@ -6,9 +6,9 @@
 #include <rte_errno.h>
 #include <sys/mman.h>
 
+#include "dataplane/kernel/failure.h"
+#include "dataplane/kernel/pci.h"
 #include "dataplane/runtime/eal.h"
-#include "dataplane/runtime/kernel/failure.h"
-#include "dataplane/runtime/kernel/pci.h"
 
 namespace leasehold {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
 
 namespace leasehold {
 
@@ -12,7 +12,7 @@ namespace leasehold {
 class BufferPool {
  public:
   enum class Use : uint8_t {
-    lent,    // to the service, at a rate that needs a cache in front of the pool
+    lent,    // to the handler, at a rate that needs a cache in front of the pool
     copied,  // to and from the kernel, whose system calls dwarf what a cache would save
     af_xdp,  // the same, with a page each: AF_XDP silently retires a buffer that straddles two
   };

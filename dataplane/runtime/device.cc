@@ -3,8 +3,8 @@
 #include <rte_dev.h>
 #include <rte_ethdev.h>
 
+#include "dataplane/ports/sizing.h"
 #include "dataplane/runtime/eal.h"
-#include "dataplane/runtime/sizing.h"
 
 namespace leasehold {
 

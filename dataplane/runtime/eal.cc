@@ -13,8 +13,8 @@
 #include <utility>
 #include <vector>
 
-#include "dataplane/runtime/kernel/pci.h"
-#include "lease-db/error.h"
+#include "base/error.h"
+#include "dataplane/kernel/pci.h"
 
 namespace leasehold {
 namespace {

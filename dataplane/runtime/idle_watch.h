@@ -6,7 +6,7 @@
 namespace leasehold {
 
 // For an input that costs a system call to poll. After a quiet spell its worker leaves it alone,
-// until the Waker finds its descriptor readable.
+// until the RxInterruptThread finds its descriptor readable.
 class IdleWatch {
  public:
   explicit IdleWatch(int descriptor) : descriptor_(descriptor) {}
@@ -16,12 +16,12 @@ class IdleWatch {
   void note_poll(bool had_frames);
 
  private:
-  friend class Waker;
+  friend class RxInterruptThread;
   using Time = std::chrono::steady_clock;
 
   int descriptor_;
   int epoll_ = -1;
-  void* cookie_ = nullptr;        // by which the Waker knows it
+  void* cookie_ = nullptr;        // by which the RxInterruptThread knows it
   Time::time_point idle_from_{};  // 0 while it has frames
   std::atomic<bool> is_idle_ = false;
 };

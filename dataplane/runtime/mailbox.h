@@ -4,12 +4,12 @@
 #include <boost/lockfree/spsc_queue.hpp>
 #include <utility>
 
-#include "dataplane/engine/service.h"
+#include "dataplane/engine/packet_handler.h"
 
 namespace leasehold {
 
 // Why a frame crosses to another worker.
-enum class Errand : uint8_t { receive, send };
+enum class HandoffReason : uint8_t { receive, send };
 
 // Carries frames from one worker to another. They cross packed in batches, so the two cores share
 // a queue index once a burst, and no buffer ever leaves the core of its pool.
@@ -17,7 +17,7 @@ class Mailbox {
   struct Label {
     uint16_t size;
     uint16_t port;
-    Errand errand;
+    HandoffReason reason;
   };
   using BatchSize = uint32_t;
 
@@ -29,14 +29,14 @@ class Mailbox {
   explicit Mailbox(size_t capacity_bytes) : queue_(capacity_bytes) {}
 
   // For the sender. False if there is no room.
-  bool post(Frame frame, Errand errand) {
+  bool post(Frame frame, HandoffReason reason) {
     if (gathered_frames_ == max_burst) push();
     const size_t end = gathered_bytes_ + sizeof(Label) + frame.bytes.size();
     if (end > known_room_) known_room_ = queue_.write_available();
     if (end > known_room_ || frame.bytes.size() > largest_frame) return false;
 
     uint8_t* at = &gathered_[gathered_bytes_];
-    store(at, Label{static_cast<uint16_t>(frame.bytes.size()), frame.port, errand});
+    store(at, Label{static_cast<uint16_t>(frame.bytes.size()), frame.port, reason});
     std::memcpy(at + sizeof(Label), frame.bytes.data(), frame.bytes.size());
     gathered_bytes_ = end;
     ++gathered_frames_;
@@ -57,7 +57,7 @@ class Mailbox {
     const size_t size = queue_.pop(batch.data(), load<BatchSize>(batch.data()));
     for (size_t at = 0; at < size;) {
       const auto label = load<Label>(&batch[at]);
-      visit(Frame{{batch.data() + at + sizeof label, label.size}, label.port}, label.errand);
+      visit(Frame{{batch.data() + at + sizeof label, label.size}, label.port}, label.reason);
       at += sizeof label + label.size;
     }
     return true;

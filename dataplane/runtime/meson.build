@@ -1,15 +1,8 @@
-mnl = dependency('libmnl')
-kernel = declare_dependency(
-  dependencies: values,
-  link_with: static_library('kernel',
-    'kernel/capabilities.cc', 'kernel/cores.cc', 'kernel/ethtool.cc', 'kernel/interfaces.cc',
-    'kernel/netlink.cc', 'kernel/own_sockets.cc', 'kernel/pci.cc', 'kernel/twin.cc', 'sizing.cc',
-    dependencies: [values, mnl, dependency('libxxhash')]))
-
 # <linux/bpf.h> needs the host's <asm/types.h>, which Debian keeps in a directory by architecture.
 multiarch = run_command('g++', '-print-multiarch', check: true).stdout().strip()
 xdp_object = custom_target(
-  input: 'drivers/xdp_filter.bpf.c', output: 'xdp_filter.o', depend_files: 'dhcp_filter.h',
+  input: 'drivers/xdp_filter.bpf.c', output: 'xdp_filter.o',
+  depend_files: '../ports/dhcp_filter.h',
   command: [find_program('clang-19', 'clang'), '-target', 'bpf', '-O2', '-g', '-Wall', '-Werror',
     '-I', meson.project_source_root(), '-idirafter', '/usr/include' / multiarch,
     '-ffile-prefix-map=@0@=.'.format(meson.project_source_root()), '-fdebug-compilation-dir=.',
@@ -25,12 +18,33 @@ dpdk = [
   cxx.find_library('rte_net_bond'),
   cxx.find_library('rte_net_ring'),
 ]
+runtime_sources = files(
+  'buffer_pool.cc',
+  'device.cc',
+  'eal.cc',
+  'heartbeat.cc',
+  'idle_watch.cc',
+  'port.cc',
+  'port_slot.cc',
+  'queue_pair.cc',
+  'runtime.cc',
+  'rx_interrupt_thread.cc',
+  'shared_interface.cc',
+  'worker.cc',
+  'drivers/af_packet.cc',
+  'drivers/af_xdp.cc',
+  'drivers/bond.cc',
+  'drivers/hardware_port.cc',
+  'drivers/memif.cc',
+  'drivers/memif_relay.cc',
+  'drivers/pci.cc',
+  'drivers/probed_device.cc',
+  'drivers/rings.cc',
+  'drivers/tap.cc',
+  'drivers/xdp_filter.cc',
+)
 runtime = declare_dependency(
-  dependencies: [dataplane, threads],
-  link_with: static_library('runtime',
-    'buffer_pool.cc', 'device.cc', 'eal.cc', 'idle_watch.cc', 'port.cc', 'port_slot.cc', 'pulse.cc',
-    'queue_pair.cc', 'runtime.cc', 'shared_interface.cc', 'waker.cc', 'worker.cc',
-    'drivers/af_packet.cc', 'drivers/af_xdp.cc', 'drivers/bond.cc', 'drivers/hardware_port.cc',
-    'drivers/memif.cc', 'drivers/memif_relay.cc', 'drivers/pci.cc', 'drivers/probed_device.cc',
-    'drivers/rings.cc', 'drivers/tap.cc', 'drivers/xdp_filter.cc', xdp_bytes,
-    dependencies: [dataplane, kernel, dpdk, dependency('libbpf'), threads]))
+  dependencies: [dataplane, kernel, ports, threads],
+  link_with: static_library('runtime', runtime_sources, xdp_bytes,
+    dependencies: [dataplane, kernel, ports, threads, dpdk, dependency('libbpf')],
+    override_options: hot))

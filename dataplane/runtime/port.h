@@ -1,13 +1,13 @@
 #pragma once
 
+#include "base/address.h"
+#include "dataplane/ports/port_facts.h"
 #include "dataplane/runtime/device.h"
-#include "dataplane/runtime/port_facts.h"
 #include "dataplane/runtime/ring_wire.h"
-#include "lease-db/mac.h"
 
 namespace leasehold {
 
-class Gate;
+class QuiesceGuard;
 
 // What a driver is told beside its PortSpec.
 struct PortPlan {
@@ -37,7 +37,7 @@ class Port {
   virtual LinkState read_link() { return {}; }
   virtual Mac own_mac() const { return {}; }
   // Null if the driver takes calls at any time.
-  virtual Gate* gate() const { return nullptr; }
+  virtual QuiesceGuard* gate() const { return nullptr; }
   virtual RingWire* wire() { return nullptr; }
 
   // True for good once the kernel's interface is deleted, or has left for another namespace.
@@ -45,7 +45,7 @@ class Port {
   // Why it has stopped receiving, other than that; empty if it has not.
   virtual std::string find_fault() { return {}; }
   // While no worker polls it. False if that takes a new Port. Throws Error.
-  virtual bool mend() { return false; }
+  virtual bool repair() { return false; }
 
   // The rest is for a queue's worker.
   //
@@ -54,7 +54,7 @@ class Port {
   // Whether either of the two calls below does anything.
   virtual bool needs_care() const { return false; }
   // On each turn.
-  virtual void tend(uint16_t /*queue*/) const {}
+  virtual void poll(uint16_t /*queue*/) const {}
   // Whether further replies would crowd out the host's own frames. It costs a system call.
   virtual bool is_congested() const { return false; }
 

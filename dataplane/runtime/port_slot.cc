@@ -70,8 +70,8 @@ void PortSlot::set_served_by(std::string port) {
   facts_.served_by = std::move(port);
 }
 
-void PortSlot::mend() {
-  if (port_ && remedy_ == Remedy::mend_port && !port_->mend()) close();
+void PortSlot::repair() {
+  if (port_ && remedy_ == Remedy::mend_port && !port_->repair()) close();
   remedy_ = Remedy::none;
   if (!port_) open();
   keep_twin();

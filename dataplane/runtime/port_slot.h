@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "dataplane/runtime/kernel/twin.h"
+#include "dataplane/kernel/kernel_tap.h"
 #include "dataplane/runtime/shared_interface.h"
 
 namespace leasehold {
@@ -19,7 +19,7 @@ class PortSlot {
   // Null only while it is out of service.
   Port* port() const { return port_.get(); }
   // Null unless the port owns its wire.
-  const Twin* twin() const { return twin_ ? &*twin_ : nullptr; }
+  const KernelTap* twin() const { return twin_ ? &*twin_ : nullptr; }
   // Asks the device, and passes the news on through the twin.
   LinkState follow_link();
   // Brings the facts up to date. Returns why it has stopped receiving; empty if it has not.
@@ -32,7 +32,7 @@ class PortSlot {
   // While it is out of service. Empty if no other port has its wire.
   void set_served_by(std::string port);
   // Throws Error, and may be tried again.
-  void mend();
+  void repair();
   // Once workers poll it again. It brings the facts up to date.
   void restore();
 
@@ -53,7 +53,7 @@ class PortSlot {
   PortPlan plan_;
   std::optional<SharedInterface> shared_;
   std::unique_ptr<Port> port_;
-  std::optional<Twin> twin_;
+  std::optional<KernelTap> twin_;
   enum class Remedy : uint8_t { none, mend_port, new_port } remedy_ = Remedy::none;
 
   mutable std::mutex mutex_;  // while the facts name a fault, other threads leave the port alone

@@ -2,9 +2,9 @@
 
 #include <rte_ethdev.h>
 
-#include "dataplane/runtime/dhcp_filter.h"
-#include "dataplane/runtime/gate.h"
-#include "lease-db/prefetch.h"
+#include "base/prefetch.h"
+#include "dataplane/ports/dhcp_filter.h"
+#include "dataplane/runtime/quiesce_guard.h"
 
 namespace leasehold {
 namespace {
@@ -27,12 +27,14 @@ static_assert(lent_size <= RTE_MBUF_DEFAULT_DATAROOM);
   return size != 0;
 }
 
-size_t through(Gate* gate, const auto& call) { return gate == nullptr ? call() : gate->pass(call); }
+size_t through(QuiesceGuard* gate, const auto& call) {
+  return gate == nullptr ? call() : gate->pass(call);
+}
 
 }  // namespace
 
-QueuePair::QueuePair(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue,
-                     Tally& tally)
+QueuePair::QueuePair(const Port& port, const KernelTap* twin, uint16_t port_index, uint16_t queue,
+                     QueueCounters& tally)
     : driver_(port),
       pool_(port.device().pool(queue)),
       twin_(twin),
@@ -70,7 +72,7 @@ inline size_t QueuePair::poll(Burst& burst) {
 // While the kernel's transmit queue is congested, requests wait in the ring or overflow it. To drop
 // replies instead would waste the work, and to queue them would starve the host.
 [[gnu::noinline]] size_t QueuePair::poll_with_care(Burst& burst) {
-  driver_.tend(queue_);
+  driver_.poll(queue_);
   if (idle_ && idle_->is_idle()) return 0;
   if (frames_since_check_ >= frames_between_checks) {
     if (driver_.is_congested()) return 0;
@@ -82,7 +84,7 @@ inline size_t QueuePair::poll(Burst& burst) {
   return count;
 }
 
-bool QueuePair::receive(Service& service, Outlet& outlet) {
+bool QueuePair::receive(PacketHandler& handler, TxSink& tx) {
   Burst burst;
   std::span buffers(burst.data(), needs_care_ ? poll_with_care(burst) : poll(burst));
   twin_share_.note_burst(buffers.size());
@@ -103,7 +105,7 @@ bool QueuePair::receive(Service& service, Outlet& outlet) {
     ++frame;
   }
   tally_.received += frames.size();
-  service.receive(frames, outlet);
+  handler.receive(frames, tx);
   if (lends) {
     size_t left = 0;
 #pragma GCC unroll 4

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "dataplane/engine/service.h"
+#include "dataplane/engine/packet_handler.h"
+#include "dataplane/kernel/kernel_tap.h"
 #include "dataplane/leases/counter.h"
 #include "dataplane/runtime/idle_watch.h"
-#include "dataplane/runtime/kernel/twin.h"
 #include "dataplane/runtime/port.h"
+#include "dataplane/runtime/tap_rate_limit.h"
 #include "dataplane/runtime/transmit_backlog.h"
-#include "dataplane/runtime/twin_share.h"
 
 namespace leasehold {
 
 // One worker's share of a port's PortCounters.
-struct alignas(RTE_CACHE_LINE_SIZE) Tally {
+struct alignas(RTE_CACHE_LINE_SIZE) QueueCounters {
   Counter received;
   Counter sent;
   Counter transmit_full;
@@ -26,15 +26,16 @@ struct alignas(RTE_CACHE_LINE_SIZE) Tally {
 class QueuePair {
  public:
   // `twin` is null unless the port owns its wire.
-  QueuePair(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue, Tally& tally);
+  QueuePair(const Port& port, const KernelTap* twin, uint16_t port_index, uint16_t queue,
+            QueueCounters& tally);
   ~QueuePair();
 
   uint16_t port() const { return port_; }
   // Those of the queue and of the twin, as far as it has them.
   std::vector<IdleWatch*> idle_watches();
 
-  // Gives one burst to the service, and what is not DHCP to the twin. False if there was none.
-  bool receive(Service& service, Outlet& outlet);
+  // Gives one burst to the handler, and what is not DHCP to the twin. False if there was none.
+  bool receive(PacketHandler& handler, TxSink& tx);
   // Takes one burst from the twin for flush(), if this is the queue that does. False if there was
   // none.
   bool drain_twin();
@@ -60,9 +61,9 @@ class QueuePair {
 
   const Port& driver_;
   const BufferPool& pool_;
-  const Twin* twin_;
-  Gate* gate_;
-  Tally& tally_;
+  const KernelTap* twin_;
+  QuiesceGuard* gate_;
+  QueueCounters& tally_;
   uint16_t device_;
   uint16_t port_;
   uint16_t queue_;
@@ -76,7 +77,7 @@ class QueuePair {
   std::optional<IdleWatch> idle_;
   std::optional<IdleWatch> twin_idle_;
   std::array<Frame, max_burst> frames_;
-  TwinShare twin_share_;
+  TapRateLimit twin_share_;
   TransmitBacklog<max_burst> from_twin_;
   TransmitBacklog<8 * max_burst> replies_;
 };

@@ -7,15 +7,15 @@
 #include <mutex>
 #include <thread>
 
+#include "base/error.h"
+#include "dataplane/kernel/cores.h"
+#include "dataplane/kernel/ethtool.h"
+#include "dataplane/kernel/pci.h"
+#include "dataplane/ports/sizing.h"
 #include "dataplane/runtime/eal.h"
-#include "dataplane/runtime/kernel/cores.h"
-#include "dataplane/runtime/kernel/ethtool.h"
-#include "dataplane/runtime/kernel/pci.h"
 #include "dataplane/runtime/port_slot.h"
-#include "dataplane/runtime/sizing.h"
-#include "dataplane/runtime/waker.h"
+#include "dataplane/runtime/rx_interrupt_thread.h"
 #include "dataplane/runtime/worker.h"
-#include "lease-db/error.h"
 
 namespace leasehold {
 namespace {
@@ -94,7 +94,7 @@ struct Runtime::Parts {
     const std::optional<KernelInterface> interface = slot.locate_interface();
     if (interface && interface->ethernet && !interface->up && spec.is_af_packet()) return;
     if (leave_to_other_port(slot, interface)) return;
-    slot.mend();
+    slot.repair();
     slot.restore();
   }
 
@@ -109,7 +109,7 @@ struct Runtime::Parts {
     return other != slots.end();
   }
 
-  // A worker has a mailbox to itself too, so a service may hand over to any worker at all.
+  // A worker has a mailbox to itself too, so a handler may hand over to any worker at all.
   void make_workers(unsigned count) {
     for (unsigned index = 0; index < count; ++index)
       workers.emplace_back(index, count, slots.size());
@@ -155,19 +155,22 @@ struct Runtime::Parts {
     cores = choose_cores(usable_cores(), near);
   }
 
-  Waker& running_waker() { return waker ? *waker : waker.emplace(); }
+  RxInterruptThread& running_interrupt_thread() {
+    return interrupt_thread ? *interrupt_thread : interrupt_thread.emplace();
+  }
 
   void watch_inputs() {
     for (Worker& worker : workers) {
       for (IdleWatch* input : worker.idle_watches())
-        running_waker().watch(*input, worker.doorbell());
+        running_interrupt_thread().watch(*input, worker.wakeup());
     }
     for (size_t port = 0; port < slots.size(); ++port) {
       if (owners[port].empty() || !slots[port].port()->facts().interrupts) continue;
       for (size_t queue = 0; queue < owners[port].size(); ++queue) {
         const int interrupt = slots[port].port()->device().interrupt_descriptor(queue);
         if (interrupt < 0) continue;
-        running_waker().watch(interrupt, workers[owners[port][queue]].doorbell(), interrupts[port]);
+        running_interrupt_thread().watch(interrupt, workers[owners[port][queue]].wakeup(),
+                                         interrupts[port]);
       }
     }
   }
@@ -184,7 +187,7 @@ struct Runtime::Parts {
   void stop_threads() {
     for (std::jthread& thread : threads) thread.request_stop();
     threads.clear();
-    waker.reset();
+    interrupt_thread.reset();
   }
 
   // Workers take no lock, so their wiring changes only while they stand still.
@@ -208,7 +211,7 @@ struct Runtime::Parts {
   std::deque<Worker> workers;
   std::array<std::vector<size_t>, max_devices> owners;  // by port and queue; none if withdrawn
   std::vector<Counter> interrupts;                      // by port
-  std::optional<Waker> waker;
+  std::optional<RxInterruptThread> interrupt_thread;
   std::vector<std::jthread> threads;
 };
 
@@ -227,13 +230,13 @@ Runtime::Runtime(RuntimeOptions options) {
 
 Runtime::~Runtime() { stop(); }
 
-void Runtime::start(std::span<Service* const> services) {
+void Runtime::start(std::span<PacketHandler* const> handlers) {
   const std::scoped_lock lock(parts_->mutex);
-  if (services.size() != parts_->workers.size() || !parts_->threads.empty()) {
-    throw std::logic_error("a runtime starts when stopped, with one service for each worker");
+  if (handlers.size() != parts_->workers.size() || !parts_->threads.empty()) {
+    throw std::logic_error("a runtime starts when stopped, with one handler for each worker");
   }
-  for (size_t index = 0; index < services.size(); ++index) {
-    parts_->workers[index].serve(*services[index]);
+  for (size_t index = 0; index < handlers.size(); ++index) {
+    parts_->workers[index].serve(*handlers[index]);
   }
   parts_->start_threads();
 }
@@ -261,9 +264,9 @@ bool Runtime::awaits_interface(uint16_t port) {
   return parts_->leave_to_other_port(slot, interface) || !interface || !interface->up;
 }
 
-void Runtime::mend(uint16_t port) {
+void Runtime::repair(uint16_t port) {
   PortSlot& slot = parts_->slots.at(port);
-  slot.mend();
+  slot.repair();
   parts_->rewire([&] {
     parts_->deal_queues(port);
     slot.restore();
@@ -282,7 +285,7 @@ PortCounters Runtime::counters(uint16_t port) const {
   PortCounters total = parts_->slots.at(port).counters();
   total.interrupts = parts_->interrupts[port].get();
   for (const Worker& worker : parts_->workers) {
-    const Tally& tally = worker.tally(port);
+    const QueueCounters& tally = worker.tally(port);
     total.received += tally.received.get();
     total.sent += tally.sent.get();
     total.transmit_full += tally.transmit_full.get();

@@ -4,9 +4,9 @@
 #include <memory>
 #include <stdexcept>
 
-#include "dataplane/engine/service.h"
-#include "dataplane/runtime/port_facts.h"
-#include "dataplane/runtime/port_spec.h"
+#include "dataplane/engine/packet_handler.h"
+#include "dataplane/ports/port_facts.h"
+#include "dataplane/ports/port_spec.h"
 #include "dataplane/runtime/ring_wire.h"
 
 namespace leasehold {
@@ -35,12 +35,12 @@ class Runtime {
   explicit Runtime(RuntimeOptions options);
   ~Runtime();
 
-  // Runs one poll loop for each service. There are as many as workers, and they live until stop().
-  void start(std::span<Service* const> services);
+  // Runs one poll loop for each handler. There are as many as workers, and they live until stop().
+  void start(std::span<PacketHandler* const> handlers);
   void stop();
 
-  // These four are for one thread. Withdrawing and mending each halt the workers for as long as it
-  // takes to start a thread; their frames wait in the rings meanwhile. They may throw
+  // These four are for one thread. Withdrawing and repairing each halt the workers for as long as
+  // it takes to start a thread; their frames wait in the rings meanwhile. They may throw
   // WorkersStopped.
   //
   // Takes a port that has stopped receiving out of service. True if it did; its facts say why.
@@ -48,7 +48,7 @@ class Runtime {
   // Whether the interface of a withdrawn port is missing, down, or served by another port.
   bool awaits_interface(uint16_t port);
   // Puts a withdrawn port back into service, or throws Error.
-  void mend(uint16_t port);
+  void repair(uint16_t port);
   // Asks a PCI device in service whether it has a link, and gives its twin the same carrier.
   LinkState follow_link(uint16_t port);
 

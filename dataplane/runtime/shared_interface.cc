@@ -4,10 +4,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "dataplane/kernel/ethtool.h"
+#include "dataplane/kernel/failure.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/xdp_filter.h"
-#include "dataplane/runtime/kernel/ethtool.h"
-#include "dataplane/runtime/kernel/failure.h"
 
 namespace leasehold {
 namespace {
@@ -74,11 +74,12 @@ std::string SharedInterface::find_move(Port& port) {
   }
   const std::optional<KernelInterface> now = locate();
   if (!now) return vanished;
-  if (now->index != served_.index) return fmt::format("its wire is on {} now", now->name);
+  if (now->index != served_.index)
+    return fmt::format("its interface is now reached through {}", now->name);
   served_ = *now;
   if (!stranger_seen_) return {};
   if (served_.xdp_program != 0) stranger_seen_ = Time::now();
-  return Time::now() > *stranger_seen_ + time_to_reload ? "it goes back to af-xdp" : "";
+  return Time::now() > *stranger_seen_ + time_to_reload ? "af-xdp can be used again" : "";
 }
 
 void SharedInterface::describe(PortFacts& facts) const {

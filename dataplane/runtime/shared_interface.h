@@ -2,9 +2,9 @@
 
 #include <chrono>
 
-#include "dataplane/runtime/kernel/interfaces.h"
+#include "base/descriptor.h"
+#include "dataplane/kernel/interfaces.h"
 #include "dataplane/runtime/port.h"
-#include "lease-db/descriptor.h"
 
 namespace leasehold {
 

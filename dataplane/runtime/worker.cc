@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <rte_lcore.h>
 
-#include "dataplane/runtime/idler.h"
-#include "dataplane/runtime/pulse.h"
+#include "dataplane/runtime/heartbeat.h"
+#include "dataplane/runtime/idle_backoff.h"
 
 namespace leasehold {
 namespace {
@@ -25,7 +25,8 @@ constexpr std::chrono::microseconds shortest_sleep_with_interrupts{100};
 Worker::Worker(unsigned index, unsigned workers, size_t ports)
     : index_(index), tallies_(ports), routes_(ports), peers_(workers) {}
 
-void Worker::own_queue(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue) {
+void Worker::own_queue(const Port& port, const KernelTap* twin, uint16_t port_index,
+                       uint16_t queue) {
   QueuePair& pair = queues_.emplace_back(port, twin, port_index, queue, tallies_[port_index]);
   if (routes_[port_index].queue == nullptr) senders_.push_back(routes_[port_index].queue = &pair);
 }
@@ -53,31 +54,31 @@ void Worker::run(const std::stop_token& stop, bool spin) {
   const std::string name = fmt::format("worker-{}", index_);
   pthread_setname_np(pthread_self(), name.c_str());
   rte_thread_register();  // for a cache in each pool; a thread that gets none works without
-  const std::stop_callback wake(stop, [this] { service_->doorbell().ring(); });
+  const std::stop_callback wake(stop, [this] { handler_->wakeup().signal(); });
 
-  Idler idler(peers_.size());
-  Pulse pulse(name);
+  IdleBackoff backoff(peers_.size());
+  Heartbeat heartbeat(name);
   while (!stop.stop_requested()) {
-    pulse.beat();
+    heartbeat.beat();
     if (turn() || spin) {
-      idler.note_work();
-    } else if (const auto sleep = idler.next_sleep(); sleep.count() != 0) {
+      backoff.note_work();
+    } else if (const auto sleep = backoff.next_sleep(); sleep.count() != 0) {
       // A frame that came just before raises no interrupt, hence one more turn.
       if (sleep >= shortest_sleep_with_interrupts && ask_for_interrupts()) continue;
-      service_->doorbell().wait(sleep);
+      handler_->wakeup().wait(sleep);
       turns_until_twins_ = 0;
     }
   }
-  service_->return_buffers(*this);
+  handler_->return_buffers(*this);
   rte_thread_unregister();
 }
 
 bool Worker::turn() {
   bool worked = false;
-  for (QueuePair& queue : queues_) worked |= flush_if(queue.receive(*service_, *this));
+  for (QueuePair& queue : queues_) worked |= flush_if(queue.receive(*handler_, *this));
   for (const auto& inbox : inboxes_) worked |= flush_if(read(*inbox));
   worked |= drain_twins();
-  worked |= service_->tend(*this);
+  worked |= handler_->poll(*this);
   flush();
   return worked;
 }
@@ -98,18 +99,18 @@ bool Worker::drain_twins() {
 
 bool Worker::read(Mailbox& mailbox) {
   size_t count = 0;
-  const bool any = mailbox.take(batch_, [&](Frame frame, Errand errand) {
-    if (errand == Errand::send) return send(frame);
+  const bool any = mailbox.take(batch_, [&](Frame frame, HandoffReason reason) {
+    if (reason == HandoffReason::send) return send(frame);
     handed_over_[count++] = frame;
   });
-  if (count != 0) service_->receive({handed_over_.data(), count}, *this);
+  if (count != 0) handler_->receive({handed_over_.data(), count}, *this);
   return any;
 }
 
 void Worker::send(Frame frame) {
   const Route& route = routes_[frame.port];
   if (route.queue != nullptr) return route.queue->send(frame.bytes);
-  if (route.worker) return post(frame, Errand::send, *route.worker);
+  if (route.worker) return post(frame, HandoffReason::send, *route.worker);
   ++tallies_[frame.port].transmit_full;
 }
 
@@ -123,10 +124,12 @@ void Worker::send_borrowed(std::span<const BorrowedFrame> frames) {
   for (const BorrowedFrame& frame : frames) routes_[frame.port].queue->send({&frame, 1});
 }
 
-void Worker::hand_over(Frame frame, unsigned worker) { post(frame, Errand::receive, worker); }
+void Worker::hand_over(Frame frame, unsigned worker) {
+  post(frame, HandoffReason::receive, worker);
+}
 
-void Worker::post(Frame frame, Errand errand, unsigned worker) {
-  if (!peers_[worker].mailbox->post(frame, errand)) ++tallies_[frame.port].hand_over_full;
+void Worker::post(Frame frame, HandoffReason reason, unsigned worker) {
+  if (!peers_[worker].mailbox->post(frame, reason)) ++tallies_[frame.port].hand_over_full;
 }
 
 bool Worker::flush_if(bool worked) {
@@ -137,7 +140,7 @@ bool Worker::flush_if(bool worked) {
 void Worker::flush() {
   for (QueuePair* queue : senders_) queue->flush();
   for (const Peer& peer : peers_) {
-    if (peer.mailbox->flush()) peer.worker->service_->doorbell().ring();
+    if (peer.mailbox->flush()) peer.worker->handler_->wakeup().signal();
   }
 }
 

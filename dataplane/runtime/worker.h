@@ -9,25 +9,25 @@
 
 namespace leasehold {
 
-// One poll loop: it feeds a service from its queues and mailboxes, and is that service's outlet.
-class Worker final : private Outlet {
+// One poll loop: it feeds a handler from its queues and mailboxes, and is that handler's TxSink.
+class Worker final : private TxSink {
  public:
   Worker(unsigned index, unsigned workers, size_t ports);
 
   // Wiring, while no worker runs.
-  void own_queue(const Port& port, const Twin* twin, uint16_t port_index, uint16_t queue);
+  void own_queue(const Port& port, const KernelTap* twin, uint16_t port_index, uint16_t queue);
   void send_through(uint16_t port, unsigned worker) { routes_[port].worker = worker; }
   // Frames for the port are then dropped, until it is wired again.
   void forget_port(uint16_t port);
   void connect_to(Worker& receiver);
-  void serve(Service& service) { service_ = &service; }
+  void serve(PacketHandler& handler) { handler_ = &handler; }
 
   std::vector<IdleWatch*> idle_watches();
-  Doorbell& doorbell() { return service_->doorbell(); }
+  Wakeup& wakeup() { return handler_->wakeup(); }
 
   void run(const std::stop_token& stop, bool spin);
 
-  const Tally& tally(uint16_t port) const { return tallies_[port]; }
+  const QueueCounters& tally(uint16_t port) const { return tallies_[port]; }
 
  private:
   // How frames reach a port: by a queue of this worker's, or else by another worker.
@@ -50,15 +50,15 @@ class Worker final : private Outlet {
   bool ask_for_interrupts();
   bool drain_twins();
   bool read(Mailbox& mailbox);
-  void post(Frame frame, Errand errand, unsigned worker);
+  void post(Frame frame, HandoffReason reason, unsigned worker);
   bool flush_if(bool worked);
   void flush();
 
   unsigned index_;
-  Service* service_ = nullptr;
-  std::vector<Tally> tallies_;  // by port
-  std::vector<Route> routes_;   // by port
-  std::vector<Peer> peers_;     // by worker
+  PacketHandler* handler_ = nullptr;
+  std::vector<QueueCounters> tallies_;  // by port
+  std::vector<Route> routes_;           // by port
+  std::vector<Peer> peers_;             // by worker
   std::list<QueuePair> queues_;
   std::vector<QueuePair*> senders_;  // the first of those on each port
   std::vector<std::unique_ptr<Mailbox>> inboxes_;

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/address.h"
+#include "base/seconds.h"
 #include "dataplane/snapshot/placeholder.h"
-#include "lease-db/address.h"
-#include "lease-db/seconds.h"
 
 namespace leasehold {
 

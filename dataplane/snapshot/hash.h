@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lease-db/address.h"
+#include "base/address.h"
 
 // Hashes for tables in memory. None of them is ever stored.
 
@@ -30,5 +30,10 @@ constexpr uint64_t condense(Address address) { return scatter(address.high()) ^ 
 
 // Stands for a client-id or DUID. It is 0 for none, and never equals a MAC's bits.
 uint64_t digest(Bytes identifier);
+
+// A hash of one of dnsmasq's tags. Ironic makes a tag for each node, so they fit no bit mask.
+using TagId = uint64_t;
+
+inline TagId tag_id(std::string_view name) { return digest(bytes_of(name)); }
 
 }  // namespace leasehold

@@ -2,12 +2,11 @@
 
 #include <memory>
 
+#include "base/address.h"
+#include "base/seconds.h"
 #include "dataplane/snapshot/boot_profile.h"
+#include "dataplane/snapshot/hash.h"
 #include "dataplane/snapshot/option_set.h"
-#include "dataplane/snapshot/tag.h"
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
-#include "lease-db/seconds.h"
 
 namespace leasehold {
 

@@ -4,10 +4,10 @@
 #include <functional>
 #include <memory>
 
+#include "base/prefetch.h"
 #include "dataplane/snapshot/hash.h"
 #include "dataplane/snapshot/host.h"
 #include "dataplane/snapshot/routers.h"
-#include "lease-db/prefetch.h"
 
 namespace leasehold {
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
+#include "base/address.h"
 
 namespace leasehold {
 

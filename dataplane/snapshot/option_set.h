@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "base/bytes.h"
 #include "dataplane/snapshot/code_set.h"
-#include "lease-db/bytes.h"
 
 namespace leasehold {
 

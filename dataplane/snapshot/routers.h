@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "base/address.h"
 #include "dataplane/snapshot/option_set.h"
-#include "lease-db/address.h"
 
 namespace leasehold {
 

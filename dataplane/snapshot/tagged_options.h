@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
+#include "dataplane/snapshot/hash.h"
 #include "dataplane/snapshot/routers.h"
-#include "dataplane/snapshot/tag.h"
 
 namespace leasehold {
 

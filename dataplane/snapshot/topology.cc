@@ -3,7 +3,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "lease-db/ranges.h"
+#include "base/ranges.h"
 
 namespace leasehold {
 

@@ -5,15 +5,14 @@
 #include <deque>
 #include <map>
 
+#include "base/seconds.h"
 #include "dataplane/snapshot/client_class.h"
+#include "dataplane/snapshot/hash.h"
 #include "dataplane/snapshot/network.h"
 #include "dataplane/snapshot/option_set.h"
+#include "dataplane/snapshot/policy.h"
 #include "dataplane/snapshot/prefix_map.h"
-#include "dataplane/snapshot/probing.h"
-#include "dataplane/snapshot/rate_limits.h"
 #include "dataplane/snapshot/relay_patterns.h"
-#include "dataplane/snapshot/tag.h"
-#include "lease-db/seconds.h"
 
 namespace leasehold {
 
@@ -67,24 +66,15 @@ struct alignas(64) Subnet {
   Range range;
   const Link* link = nullptr;
   std::vector<Pool> pools;
-  Seconds lease_time = 0;
-  Seconds offer_time = 0;
-  Seconds decline_time = 0;
-  uint32_t max_leases = 0;
+  [[no_unique_address]] SubnetPolicy policy{
+      .lease_time = 0, .offer_time = 0, .decline_time = 0, .max_leases = 0};
   bool retired = false;  // no longer configured, and kept for the leases that drain in it
-  bool rapid_commit = false;
-  bool bootp = false;
-  bool subnet_selection = false;
-  bool identify_by_id = false;
-  bool proxy = false;
-  bool known_only = false;
   const BootProfile* boot = nullptr;
-  Address server_id;              // as configured
+
   Address own_address;            // the server's in this subnet
   std::vector<Address> excluded;  // the server's and the routers': nobody is given them. Sorted
   BootServer boot_server;         // own_address, with its text
   OptionSet options;
-  Probing probing = Probing::while_holders_are_unknown;
   std::vector<TagId> tags;
   std::vector<Buffer> interface_ids;  // by which DHCPv6 relays name its link
   Prefix cidr;

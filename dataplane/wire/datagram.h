@@ -1,9 +1,8 @@
 #pragma once
 
+#include "base/address.h"
 #include "dataplane/wire/drop.h"
 #include "dataplane/wire/reader.h"
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
 
 namespace leasehold {
 

@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "base/address.h"
 #include "dataplane/wire/drop.h"
 #include "dataplane/wire/reader.h"
-#include "lease-db/address.h"
 
 namespace leasehold {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "base/seconds.h"
 #include "dataplane/wire/dhcp6.h"
 #include "dataplane/wire/reply_template.h"
-#include "lease-db/seconds.h"
 
 namespace leasehold {
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
 
 namespace leasehold {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
 
 // Vector code is written once, in the compiler's own vector types. vectorised() compiles it a
 // second time for AVX2, and chooses at run time.

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
 #include "lease-db/store/checksum.h"
 #include "lease-db/store/directory.h"
 #include "lease-db/store/failure.h"
@@ -47,10 +47,10 @@ class Audit {
     start_ = schema_.progress(transaction);
     const auto oldest = Cursor(transaction, schema_.journal).seek({});
     first_ = oldest ? Batch(oldest->value).head().first : start_.head + 1;
-    if (start_.folded > start_.sweep_last || start_.sweep_last > start_.head)
-      throw Damage("its progress record contradicts itself");
-    if (first_ > start_.folded + 1)
-      throw Damage("the journal has lost changes that were not folded yet");
+    if (start_.compacted > start_.pass_last || start_.pass_last > start_.head)
+      throw Corruption("its progress record contradicts itself");
+    if (first_ > start_.compacted + 1)
+      throw Corruption("the journal has lost changes that were not yet compacted into rows");
   }
 
   void check_journal() {
@@ -67,13 +67,13 @@ class Audit {
     });
     if (next != start_.head + 1) skip_trimmed(next, start_.head + 1);
     if (first_ == first_at_start && bytes != start_.journal_bytes)
-      throw Damage("the journal is not of the size that its progress record gives");
+      throw Corruption("the journal is not of the size that its progress record gives");
   }
 
   void skip_trimmed(Seq expected, Seq found) {
-    if (found < expected) throw Damage(fmt::format("the journal has event {} twice", found));
+    if (found < expected) throw Corruption(fmt::format("the journal has event {} twice", found));
     if (journal_.oldest() < found)
-      throw Damage(fmt::format("the journal has lost events {} to {}", expected, found - 1));
+      throw Corruption(fmt::format("the journal has lost events {} to {}", expected, found - 1));
     first_ = found;
     last_changes_.clear();
   }
@@ -101,7 +101,7 @@ class Audit {
       return true;
     });
     if (newest > schema_.progress().head)
-      throw Damage(fmt::format("a row is of event {}, which has not happened", newest));
+      throw Corruption(fmt::format("a row is of event {}, which has not happened", newest));
     for (const auto& [bits, last] : last_changes_) {
       if (!last.is_pending) fail(Address(Uint128(bits)), "is missing");
     }
@@ -127,12 +127,12 @@ class Audit {
     std::map<uint64_t, Buffer> records;
     try {
       records = contents_.log.read(before);
-    } catch (const Damage&) {
+    } catch (const Corruption&) {
       if (schema_.log_state(schema_.read()).salt == before.salt) throw;
     }
     const LogState after = schema_.log_state(schema_.read());
     for (uint64_t number = after.checkpoint + 1; number <= last; ++number) {
-      if (!records.contains(number)) throw LogDamage(fmt::format("has lost commit {}", number));
+      if (!records.contains(number)) throw LogCorruption(fmt::format("has lost commit {}", number));
     }
   }
 
@@ -147,8 +147,8 @@ class Audit {
       ++summary_.leases;
       if (seq > last) return true;
       if (previous && previous->contains(head.address)) {
-        throw Damage(fmt::format("the leases of {} and {} overlap", to_string(previous->first),
-                                 to_string(head.address)));
+        throw Corruption(fmt::format("the leases of {} and {} overlap", to_string(previous->first),
+                                     to_string(head.address)));
       }
       previous = extent_of(head);
       return true;
@@ -162,7 +162,7 @@ class Audit {
   }
 
   [[noreturn]] static void fail(Address address, std::string_view fault) {
-    throw Damage(fmt::format("the row of {} {}", to_string(address), fault));
+    throw Corruption(fmt::format("the row of {} {}", to_string(address), fault));
   }
 
   Contents& contents_;

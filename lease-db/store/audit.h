@@ -5,7 +5,7 @@
 
 namespace leasehold::db {
 
-// Checks all that can be checked, while commits go on, and throws Damage at the first fault.
+// Checks all that can be checked, while commits go on, and throws Corruption at the first fault.
 StoreSummary audit(Contents& contents);
 
 // The same for a file that nobody writes, with the log beside it if it needs one.

@@ -11,12 +11,13 @@ void Backlog::replay(const Journal& journal, const Progress& progress, uint64_t 
   table_ = {};
   last_commit_ = checkpoint;
   head_ = progress.head;
-  const bool is_whole = journal.scan_unfolded(progress, [&](const Batch& batch) {
+  const bool is_whole = journal.scan_uncompacted(progress, [&](const Batch& batch) {
     batch.check_changes();
     enter(batch.bytes(), progress);
     return true;
   });
-  if (!is_whole) throw Damage("the journal has lost changes that were not folded yet");
+  if (!is_whole)
+    throw Corruption("the journal has lost changes that were not yet compacted into rows");
 }
 
 void Backlog::catch_up() {
@@ -24,10 +25,10 @@ void Backlog::catch_up() {
   enter_commits();
 }
 
-void Backlog::forget_through(Seq folded) {
+void Backlog::forget_through(Seq compacted) {
   Memtable forgotten;  // freed outside the lock
   const std::scoped_lock lock(mutex_);
-  if (head_ <= folded) std::swap(table_, forgotten);
+  if (head_ <= compacted) std::swap(table_, forgotten);
 }
 
 void Backlog::enter_commits() {
@@ -37,7 +38,7 @@ void Backlog::enter_commits() {
   }
 }
 
-// Leaves out the changes that folding had come to at `progress`.
+// Leaves out the changes that compaction had come to at `progress`.
 void Backlog::enter(Bytes batch, const Progress& progress) {
   absl::InlinedVector<Row, Memtable::group_size> group;
   Seq seq = Batch::peek(batch).first;

@@ -14,12 +14,13 @@ class Backlog {
  public:
   explicit Backlog(const CommitQueue& queue) : queue_(queue) {}
 
-  // Starts over with the journal's unfolded end, in a database whose last commit is `checkpoint`.
+  // Starts over with the journal's uncompacted end, in a database whose last commit is
+  // `checkpoint`.
   void replay(const Journal& journal, const Progress& progress, uint64_t checkpoint);
   // Must come before commits leave the queue.
   void catch_up();
   // Lets go of all memory, unless there has been a change after that one.
-  void forget_through(Seq folded);
+  void forget_through(Seq compacted);
 
   // Returns action(Memtable&). The commit of a partial change may be waiting, so be brief.
   template <class Action>

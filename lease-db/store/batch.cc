@@ -27,12 +27,13 @@ Buffer Batch::encode(Seq first, size_t count, Stamp stamp, Bytes changes) {
 
 Batch::Batch(Bytes encoded) : encoded_(encoded), head_(peek(encoded)) {
   if (head_.checksum != checksum_of(encoded)) {
-    throw Damage(fmt::format("the journal's batch at event {} fails its checksum", head_.first));
+    throw Corruption(
+        fmt::format("the journal's batch at event {} fails its checksum", head_.first));
   }
 }
 
 BatchHead Batch::peek(Bytes encoded) {
-  if (encoded.size() < sizeof(BatchHead)) throw Damage("a batch of the journal is cut short");
+  if (encoded.size() < sizeof(BatchHead)) throw Corruption("a batch of the journal is cut short");
   return load<BatchHead>(encoded.data());
 }
 
@@ -48,7 +49,7 @@ void Batch::check_changes() const {
 }
 
 void Batch::refuse() const {
-  throw Damage(fmt::format("the journal's batch at event {} is malformed", head_.first));
+  throw Corruption(fmt::format("the journal's batch at event {} is malformed", head_.first));
 }
 
 }  // namespace leasehold::db

@@ -34,7 +34,7 @@ class Batch {
  public:
   static Buffer encode(Seq first, size_t count, Stamp stamp, Bytes changes);
 
-  // Throws Damage unless the checksum holds.
+  // Throws Corruption unless the checksum holds.
   explicit Batch(Bytes encoded);
   // Without the cost of the checksum.
   static BatchHead peek(Bytes encoded);
@@ -53,7 +53,7 @@ class Batch {
     }
     return true;
   }
-  // Throws Damage unless well-formed changes fill it, as many as its head says.
+  // Throws Corruption unless well-formed changes fill it, as many as its head says.
   void check_changes() const;
 
  private:

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "lease-db/store/sealed.h"
+#include "lease-db/store/checksum.h"
 
 namespace leasehold::db {
 namespace {
@@ -43,7 +43,7 @@ void Commit::encode(uint8_t* out) const {
 
 Commit Commit::decode(uint64_t number, Bytes body) {
   const auto take = [&](size_t size) {
-    if (body.size() < size) throw LogDamage(fmt::format("has a malformed commit {}", number));
+    if (body.size() < size) throw LogCorruption(fmt::format("has a malformed commit {}", number));
     return std::exchange(body, body.subspan(size)).first(size);
   };
   const auto head = load<BodyHead>(take(sizeof(BodyHead)).data());

@@ -17,7 +17,7 @@ struct Commit {
   // As the body of a record of the log.
   size_t encoded_size() const;
   void encode(uint8_t* out) const;
-  // Throws Damage.
+  // Throws Corruption.
   static Commit decode(uint64_t number, Bytes body);
 };
 

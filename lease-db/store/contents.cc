@@ -7,7 +7,7 @@
 namespace leasehold::db {
 namespace {
 
-constexpr size_t rows_per_look = 512;
+constexpr size_t rows_per_backlog_look = 512;
 
 // Visits the rows of `range`, with the later of the two for an address that `recent` has too.
 bool merge(const Rows& rows, Range range, const RowCopies& recent, const Store::RowVisitor& visit) {
@@ -55,11 +55,11 @@ void Contents::recover_log(const LogState& state) {
   for (const auto& [number, body] : log.read(state)) {
     const CommitQueue::Tip tip = queue.tip();
     if (number != tip.commit + 1) {
-      throw LogDamage(fmt::format("has lost commits {} to {}", tip.commit + 1, number - 1));
+      throw LogCorruption(fmt::format("has lost commits {} to {}", tip.commit + 1, number - 1));
     }
     auto commit = std::make_shared<const Commit>(Commit::decode(number, body));
     if (!commit->batch.empty() && Batch::peek(commit->batch).first != tip.head + 1)
-      throw LogDamage(fmt::format("does not go on from event {}", tip.head));
+      throw LogCorruption(fmt::format("does not go on from event {}", tip.head));
     queue.push(std::move(commit));
   }
 }
@@ -71,7 +71,7 @@ void Contents::scan_rows(std::span<const Range> ranges, const Store::RowVisitor&
     for (std::optional from = range.first; from; recent.clear()) {
       const Range rest{*from, range.last};
       from = backlog.with_table(
-          [&](const Memtable& table) { return table.copy(rest, rows_per_look, recent); });
+          [&](const Memtable& table) { return table.copy(rest, rows_per_backlog_look, recent); });
       const Range covered{rest.first, from ? Address(from->bits() - 1) : rest.last};
       if (!merge(rows, covered, recent, visit)) return;
     }

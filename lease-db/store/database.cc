@@ -50,19 +50,19 @@ Transaction::Transaction(const Environment& environment, Access access) {
   handle_.reset(begun);
 }
 
-Table Transaction::open(const char* name, unsigned flags) {
-  Table table = 0;
+DbTable Transaction::open(const char* name, unsigned flags) {
+  DbTable table = 0;
   check(mdb_dbi_open(handle(), name, flags, &table), std::string("open the table ") + name);
   return table;
 }
 
-uint64_t Transaction::pages(Table table) const {
+uint64_t Transaction::pages(DbTable table) const {
   MDB_stat statistics{};
   check(mdb_stat(handle(), table, &statistics), "measure a table");
   return statistics.ms_branch_pages + statistics.ms_leaf_pages + statistics.ms_overflow_pages;
 }
 
-std::optional<Bytes> Transaction::get(Table table, Bytes key) const {
+std::optional<Bytes> Transaction::get(DbTable table, Bytes key) const {
   MDB_val wanted = to_lmdb(key);
   MDB_val value{};
   const int code = mdb_get(handle(), table, &wanted, &value);
@@ -71,17 +71,17 @@ std::optional<Bytes> Transaction::get(Table table, Bytes key) const {
   return from_lmdb(value);
 }
 
-void Transaction::erase(Table table, Bytes key) {
+void Transaction::erase(DbTable table, Bytes key) {
   MDB_val unwanted = to_lmdb(key);
   const int code = mdb_del(handle(), table, &unwanted, nullptr);
   if (code != MDB_NOTFOUND) check(code, "erase");
 }
 
-void Transaction::clear(Table table) { check(mdb_drop(handle(), table, 0), "erase"); }
+void Transaction::clear(DbTable table) { check(mdb_drop(handle(), table, 0), "erase"); }
 
 void Transaction::commit() { check(mdb_txn_commit(handle_.release()), "commit"); }
 
-Cursor::Cursor(const Transaction& transaction, Table table) {
+Cursor::Cursor(const Transaction& transaction, DbTable table) {
   MDB_cursor* opened = nullptr;
   check(mdb_cursor_open(transaction.handle(), table, &opened), "open a cursor");
   handle_.reset(opened);

@@ -4,14 +4,14 @@
 
 #include <memory>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
 
 // Ownership and exceptions for LMDB's handles. Bytes that come out are valid until their
 // transaction ends or writes.
 
 namespace leasehold::db {
 
-using Table = MDB_dbi;
+using DbTable = MDB_dbi;
 
 struct Entry {
   Bytes key;
@@ -43,11 +43,11 @@ class Transaction {
   Transaction(const Environment& environment, Access access);
 
   MDB_txn* handle() const { return handle_.get(); }
-  Table open(const char* name, unsigned flags);
-  uint64_t pages(Table table) const;
-  std::optional<Bytes> get(Table table, Bytes key) const;
-  void erase(Table table, Bytes key);
-  void clear(Table table);
+  DbTable open(const char* name, unsigned flags);
+  uint64_t pages(DbTable table) const;
+  std::optional<Bytes> get(DbTable table, Bytes key) const;
+  void erase(DbTable table, Bytes key);
+  void clear(DbTable table);
   void commit();
 
  private:
@@ -57,7 +57,7 @@ class Transaction {
 // Must go before its transaction ends.
 class Cursor {
  public:
-  Cursor(const Transaction& transaction, Table table);
+  Cursor(const Transaction& transaction, DbTable table);
 
   // The first entry whose key is not less than `key`.
   std::optional<Entry> seek(Bytes key) {

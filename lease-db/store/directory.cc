@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "base/fault_point.h"
 #include "lease-db/store/failure.h"
 #include "lease-db/store/page_check.h"
 #include "lease-db/store/schema.h"
@@ -67,7 +68,7 @@ Directory::Directory(fs::path path) : path_(std::move(path)) {
 Environment Directory::open(uint64_t map_bytes) const {
   if (is_missing(path_ / data_file)) {
     if (!is_missing(path_ / witness_file) || !is_missing(path_ / readers_file))
-      throw Damage("the file is missing, though a server has used this directory");
+      throw Corruption("the file is missing, though a server has used this directory");
     create_database(map_bytes);
   }
   check_file(open_file(path_ / data_file, O_RDONLY | O_NONBLOCK).get());
@@ -79,12 +80,14 @@ Environment Directory::open(uint64_t map_bytes) const {
   check(posix_fallocate(open_file(path_ / readers_file, O_RDWR | O_CREAT).get(), 0,
                         reader_table_bytes),
         "allocate lock.mdb");
-  return {path_, MDB_NOTLS, map_bytes};
+  return {path_, MDB_NOTLS | (fault_point("checkpoint-without-sync") ? MDB_NOMETASYNC : 0U),
+          map_bytes};
 }
 
 Descriptor Directory::open_log(const LogState& state) const {
   if (state.is_in_use() && is_missing(path_ / log_file)) return Descriptor();
-  Descriptor log = open_file(path_ / log_file, O_RDWR | O_CREAT | O_DSYNC);
+  Descriptor log =
+      open_file(path_ / log_file, O_RDWR | O_CREAT | (fault_point("no-sync") ? 0 : O_DSYNC));
   sync_directory(path_);
   return log;
 }

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
 #include "lease-db/store/database.h"
 #include "lease-db/store/file_names.h"
 #include "lease-db/store/progress.h"

@@ -2,12 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "lease-db/store/sealed.h"
+#include "lease-db/store/checksum.h"
 
 namespace leasehold::db {
 namespace {
 
-constexpr size_t bytes_per_read = 256 << 10;
+constexpr size_t document_bytes_per_read = 256 << 10;
 
 bool is_valid_key(std::string_view key) {
   return !key.empty() && key.size() <= Environment::max_key_size;
@@ -31,7 +31,7 @@ void DocumentEdits::apply(const Schema& schema, Transaction& transaction) const 
   for (const auto& [key, value] : edits_) {
     if (value) {
       Cursor cursor(transaction, schema.documents);
-      put_sealed(cursor, bytes_of(key), bytes_of(*value));
+      put_checksummed(cursor, bytes_of(key), bytes_of(*value));
     } else {
       transaction.erase(schema.documents, bytes_of(key));
     }
@@ -56,7 +56,7 @@ std::optional<std::string> read_document(const Schema& schema, const Transaction
   if (!is_valid_key(key)) return std::nullopt;
   const auto value = transaction.get(schema.documents, bytes_of(key));
   if (!value) return std::nullopt;
-  std::string copy(text_of(unsealed({bytes_of(key), *value}, "a document")));
+  std::string copy(text_of(verified({bytes_of(key), *value}, "a document")));
   schema.resident.note_read(copy.size());
   return copy;
 }
@@ -69,12 +69,12 @@ DocumentSlice read_documents(const Schema& schema, const Transaction& transactio
   for (auto entry = cursor.seek(bytes_of(from)); entry; entry = cursor.next()) {
     const std::string_view key = text_of(entry->key);
     if (!key.starts_with(key_prefix)) break;
-    if (copied >= bytes_per_read) {
+    if (copied >= document_bytes_per_read) {
       slice.next = key;
       break;
     }
     slice.documents.emplace_hint(slice.documents.end(), key,
-                                 text_of(unsealed(*entry, "a document")));
+                                 text_of(verified(*entry, "a document")));
     copied += key.size() + entry->value.size();
   }
   return slice;

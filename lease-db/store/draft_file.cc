@@ -12,7 +12,9 @@ namespace {
 
 constexpr uint64_t max_reserve_bytes = 64 << 20;
 
-void check_call(bool succeeded, std::string_view action) { check(succeeded ? 0 : errno, action); }
+void check_draft_call(bool succeeded, std::string_view action) {
+  check(succeeded ? 0 : errno, action);
+}
 
 [[noreturn]] void refuse_to_replace() {
   throw Failure("it exists already; choose another name, or remove it first", EEXIST);
@@ -24,14 +26,14 @@ DraftFile::DraftFile(std::filesystem::path destination) : destination_(std::move
   if (struct stat status{}; lstat(destination_.c_str(), &status) == 0) refuse_to_replace();
   const auto parent = destination_.has_parent_path() ? destination_.parent_path() : ".";
   directory_ = Descriptor(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  check_call(bool(directory_), "open its directory");
+  check_draft_call(bool(directory_), "open its directory");
   // With no name, it goes even if the process is killed. NFS, for one, cannot do that.
   file_ = Descriptor(openat(directory_.get(), ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   path_ = fmt::format("/proc/self/fd/{}", file_.get());
   if (file_ && access(path_.c_str(), F_OK) == 0) return;
   path_ = destination_.string() + ".partial-XXXXXX";
   file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
-  check_call(bool(file_), "create it");
+  check_draft_call(bool(file_), "create it");
   is_named_ = true;
 }
 
@@ -52,7 +54,7 @@ void DraftFile::require_room(uint64_t bytes) const {
 }
 
 void DraftFile::publish() const {
-  check_call(fsync(file_.get()) == 0, "sync it");
+  check_draft_call(fsync(file_.get()) == 0, "sync it");
   const char* const from = path_.c_str();
   const char* const to = destination_.c_str();
   // Each file system has one of these two ways.
@@ -60,8 +62,8 @@ void DraftFile::publish() const {
       linkat(AT_FDCWD, from, AT_FDCWD, to, AT_SYMLINK_FOLLOW) == 0 ||
       (is_named_ && renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0);
   if (!is_placed && errno == EEXIST) refuse_to_replace();
-  check_call(is_placed, "give it its name");
-  check_call(fsync(directory_.get()) == 0, "sync its directory");
+  check_draft_call(is_placed, "give it its name");
+  check_draft_call(fsync(directory_.get()) == 0, "sync its directory");
 }
 
 }  // namespace leasehold::db

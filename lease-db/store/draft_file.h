@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
 
 namespace leasehold::db {
 

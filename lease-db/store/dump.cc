@@ -1,27 +1,27 @@
 #include "lease-db/store/dump.h"
 
 #include "lease-db/store/batch.h"
-#include "lease-db/store/sealed.h"
+#include "lease-db/store/checksum.h"
 
 namespace leasehold::db {
 namespace {
 
-constexpr size_t bytes_per_read = 256 << 10;
+constexpr size_t dump_bytes_per_read = 256 << 10;
 constexpr int max_attempts = 3;
 
 // The rows are copied in slices while they change, so each is of its own moment. The journal that
-// follows mends that: the copy says that folding had come only as far as it had before the first
-// slice, and whoever opens it replays the rest, as after a crash.
+// follows repairs that: the copy says that compaction had come only as far as it had before the
+// first slice, and whoever opens it replays the rest, as after a crash.
 class Dump {
  public:
   Dump(const Contents& contents, const Store::DumpSender& send)
-      : contents_(contents), send_(send), folded_(schema_.progress().folded) {}
+      : contents_(contents), send_(send), compacted_(schema_.progress().compacted) {}
 
   // False if batches that the copy needs were trimmed before their turn.
   bool run() {
     append_record(out_, Record::begin, {{}, object_bytes(Store::format_version)});
     send_slices(schema_.rows, [&](Entry row) {
-      unsealed(row, "a lease");
+      verified(row, "a lease");
       append_record(out_, Record::row, row);
       return true;
     });
@@ -39,18 +39,18 @@ class Dump {
 
  private:
   // `take` returns false to stop.
-  void send_slices(Table table, const std::function<bool(Entry)>& take) {
+  void send_slices(DbTable table, const std::function<bool(Entry)>& take) {
     for (std::optional<Buffer> from = Buffer(); from && is_wanted_; flush())
       from = take_slice(table, *from, take);
   }
 
   // Returns the key to go on from, if there are more.
-  std::optional<Buffer> take_slice(Table table, Bytes from,
+  std::optional<Buffer> take_slice(DbTable table, Bytes from,
                                    const std::function<bool(Entry)>& take) {
     const Transaction transaction = schema_.read();
     Cursor cursor(transaction, table);
     for (auto entry = cursor.seek(from); entry; entry = cursor.next()) {
-      if (out_.size() >= bytes_per_read) return Buffer(entry->key.begin(), entry->key.end());
+      if (out_.size() >= dump_bytes_per_read) return Buffer(entry->key.begin(), entry->key.end());
       if (!take(*entry)) break;
     }
     return std::nullopt;
@@ -68,8 +68,8 @@ class Dump {
     }
     logged_ = now.later;
     end_.progress = schema_.progress(now.transaction);
-    end_.progress.folded = end_.progress.sweep_last = folded_;
-    end_.progress.sweep_next = Address();
+    end_.progress.compacted = end_.progress.pass_last = compacted_;
+    end_.progress.pass_next = Address();
   }
 
   void add_document(Bytes key, Bytes text) {
@@ -85,17 +85,17 @@ class Dump {
     if (commit.batch.empty()) return;
     end_.progress.head = Batch::peek(commit.batch).last();
     append_record(out_, Record::batch, {Journal::key_of(end_.progress.head), commit.batch});
-    if (out_.size() >= bytes_per_read) flush();
+    if (out_.size() >= dump_bytes_per_read) flush();
   }
 
   bool add_batch(Entry entry) {
-    if (entry.key.size() != sizeof(Seq)) throw Damage("a key of the journal is malformed");
+    if (entry.key.size() != sizeof(Seq)) throw Corruption("a key of the journal is malformed");
     const Seq last = load_be64(entry.key.data());
     if (last > end_.progress.head) return false;
     try {
       if (Batch(entry.value).head().first > reached_ + 1) return false;
-    } catch (const Damage&) {
-      if (last > folded_) throw;
+    } catch (const Corruption&) {
+      if (last > compacted_) throw;
       ++end_.damaged_batches;  // old events are no reason to leave the leases without a backup
       return true;
     }
@@ -113,9 +113,9 @@ class Dump {
   const Contents& contents_;
   const Schema& schema_ = contents_.schema;
   const Store::DumpSender& send_;
-  const Seq folded_;
-  Seq reached_ = folded_;  // every change up to this one is in what has been taken
-  Commits logged_;         // those of the backup that the database did not have
+  const Seq compacted_;
+  Seq reached_ = compacted_;  // every change up to this one is in what has been taken
+  Commits logged_;            // those of the backup that the database did not have
   DumpEnd end_;
   Buffer out_;
   bool is_wanted_ = true;

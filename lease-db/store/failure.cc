@@ -13,7 +13,8 @@ void check(int code, std::string_view action) {
     case MDB_INVALID:
     case MDB_KEYEXIST:
     case MDB_NOTFOUND:
-    case MDB_PAGE_NOTFOUND: throw Damage(fmt::format("cannot {}: {}", action, mdb_strerror(code)));
+    case MDB_PAGE_NOTFOUND:
+      throw Corruption(fmt::format("cannot {}: {}", action, mdb_strerror(code)));
     default: throw Failure(fmt::format("cannot {}: {}", action, mdb_strerror(code)), code);
   }
 }

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 
 namespace leasehold::db {
 
 // The stored bytes are not what was written. The store adds the place and the remedy.
-class Damage : public Error {
+class Corruption : public Error {
  public:
   using Error::Error;
 
@@ -21,9 +21,9 @@ class Damage : public Error {
 };
 
 // The same of the log, without which the database is still a sound one of a moment earlier.
-class LogDamage : public Damage {
+class LogCorruption : public Corruption {
  public:
-  explicit LogDamage(const std::string& fault) : Damage("its log data.wal " + fault) {}
+  explicit LogCorruption(const std::string& fault) : Corruption("its log data.wal " + fault) {}
 
  private:
   std::string_view remedy(std::string_view /*usual*/) const override {
@@ -41,7 +41,7 @@ class Failure : public Error {
   int code_;
 };
 
-// Unless `code` is 0, throws Damage or a Failure that says "cannot <action>: <cause>".
+// Unless `code` is 0, throws Corruption or a Failure that says "cannot <action>: <cause>".
 void check(int code, std::string_view action);
 
 }  // namespace leasehold::db

@@ -7,13 +7,13 @@
 namespace leasehold::db {
 namespace {
 
-constexpr size_t bytes_per_read = 256 << 10;
+constexpr size_t journal_bytes_per_read = 256 << 10;
 constexpr size_t max_batch_bytes = 4 << 20;
 // What erasing a batch costs beside its size, so that a slice of tiny batches stays short too.
 constexpr size_t erase_cost_bytes = 1024;
 
 Seq last_of(Entry batch) {
-  if (batch.key.size() != sizeof(Seq)) throw Damage("a key of the journal is malformed");
+  if (batch.key.size() != sizeof(Seq)) throw Corruption("a key of the journal is malformed");
   return load_be64(batch.key.data());
 }
 
@@ -25,7 +25,7 @@ void for_each_part(Bytes batch, Visitor visit) {
   for (Bytes rest = batch.subspan(sizeof head); !rest.empty();) {
     size_t size = 0;
     size_t count = 0;
-    for (; size < std::min(rest.size(), bytes_per_read); ++count)
+    for (; size < std::min(rest.size(), journal_bytes_per_read); ++count)
       size += Change(&rest[size]).bytes().size();
     visit(Batch::encode(first, count, head.stamp(), rest.first(size)));
     first += count;
@@ -48,7 +48,7 @@ void Journal::append(Transaction& transaction, Progress& progress, Bytes batch) 
   const BatchHead head = Batch::peek(batch);
   Cursor cursor(transaction, schema_.journal);
   std::ranges::copy(batch, cursor.put(key_of(head.last()), batch.size(), MDB_APPEND).begin());
-  if (progress.head == progress.sweep_last) progress.gathering_began = head.lease_time;
+  if (progress.head == progress.pass_last) progress.gathering_began = head.lease_time;
   progress.head = head.last();
   progress.last_batch_time = head.lease_time;
   progress.journal_bytes += batch.size();
@@ -78,7 +78,7 @@ std::optional<Entry> Journal::first_expendable(const Transaction& transaction,
   const bool too_large = progress.journal_bytes > options_.journal_bytes;
   const bool too_old =
       has_passed(now, std::max<Seconds>(after(head.lease_time, max_age()), kept_until_));
-  if (last_of(*first) > progress.folded || !(too_large || too_old)) return std::nullopt;
+  if (last_of(*first) > progress.compacted || !(too_large || too_old)) return std::nullopt;
   return first;
 }
 
@@ -94,16 +94,16 @@ void Journal::scan(Seq after, Seq last, const BatchVisitor& visit) const {
     if (copies.empty()) return;
     for (const Buffer& copy : copies) {
       const Batch batch(copy);
-      if (batch.head().last() <= after) throw Damage("the journal is out of order");
+      if (batch.head().last() <= after) throw Corruption("the journal is out of order");
       if (!visit(batch)) return;
       after = batch.head().last();
     }
   }
 }
 
-bool Journal::scan_unfolded(const Progress& progress, const BatchVisitor& visit) const {
-  Seq reached = progress.folded;
-  scan(progress.folded, progress.head, [&](const Batch& batch) {
+bool Journal::scan_uncompacted(const Progress& progress, const BatchVisitor& visit) const {
+  Seq reached = progress.compacted;
+  scan(progress.compacted, progress.head, [&](const Batch& batch) {
     if (batch.head().first != reached + 1) return false;
     reached = batch.head().last();
     return visit(batch);
@@ -119,7 +119,7 @@ std::vector<Buffer> Journal::copy_some(Seq after, Seq last) const {
   for (auto entry = cursor.seek(key_of(after + 1)); entry; entry = cursor.next()) {
     copies.emplace_back(entry->value.begin(), entry->value.end());
     copied += entry->value.size();
-    if (copied >= bytes_per_read || last_of(*entry) >= last) break;
+    if (copied >= journal_bytes_per_read || last_of(*entry) >= last) break;
   }
   schema_.resident.note_read(copied);
   return copies;

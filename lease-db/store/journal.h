@@ -28,7 +28,7 @@ class Journal {
   // transaction, until the visitor returns false. Trimming may leave gaps between them.
   void scan(Seq after, Seq last, const BatchVisitor& visit) const;
   // The same for the batches of the backlog. False if one is missing.
-  bool scan_unfolded(const Progress& progress, const BatchVisitor& visit) const;
+  bool scan_uncompacted(const Progress& progress, const BatchVisitor& visit) const;
 
  private:
   std::optional<Entry> first_expendable(const Transaction& transaction, const Progress& progress,

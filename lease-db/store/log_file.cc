@@ -23,15 +23,15 @@ uint64_t whole_blocks(uint64_t bytes) {
   return (bytes + LogFile::block_bytes - 1) / LogFile::block_bytes * LogFile::block_bytes;
 }
 
-uint32_t checksum_of(const uint8_t* record, size_t body_size) {
+uint32_t record_checksum(const uint8_t* record, size_t body_size) {
   return checksum(Bytes(record, sizeof(LogRecordHead) + body_size).subspan(sizeof(uint32_t)));
 }
 
 // Puts a head before the body that is in `record`, and zeros after it.
-Bytes sealed(uint8_t* record, LogRecordHead head) {
+Bytes checksummed(uint8_t* record, LogRecordHead head) {
   const size_t size = sizeof head + head.body_size;
   store(record, head);
-  store(record, checksum_of(record, head.body_size));
+  store(record, record_checksum(record, head.body_size));
   std::memset(record + size, 0, whole_blocks(size) - size);
   return {record, whole_blocks(size)};
 }
@@ -39,7 +39,7 @@ Bytes sealed(uint8_t* record, LogRecordHead head) {
 std::optional<LogRecordHead> sound_head(Bytes blocks, uint64_t salt) {
   const auto head = load<LogRecordHead>(blocks.data());
   if (head.salt != salt || head.body_size > blocks.size() - sizeof head) return std::nullopt;
-  if (head.checksum != checksum_of(blocks.data(), head.body_size)) return std::nullopt;
+  if (head.checksum != record_checksum(blocks.data(), head.body_size)) return std::nullopt;
   return head;
 }
 
@@ -85,15 +85,15 @@ uint64_t LogFile::room_for(const Commit& commit) {
   return whole_blocks(sizeof(LogRecordHead) + commit.encoded_size());
 }
 
-void LogFile::write_label(uint64_t salt) { write(0, sealed(buffer_.get(), {.salt = salt})); }
+void LogFile::write_label(uint64_t salt) { write(0, checksummed(buffer_.get(), {.salt = salt})); }
 
 void LogFile::write_record(uint64_t offset, uint64_t salt, const Commit& commit) {
   const Blocks large = room_for(commit) > buffer_bytes ? allocate(room_for(commit)) : nullptr;
   uint8_t* const record = large ? large.get() : buffer_.get();
   commit.encode(record + sizeof(LogRecordHead));
-  write(offset, sealed(record, {.body_size = static_cast<uint32_t>(commit.encoded_size()),
-                                .salt = salt,
-                                .number = commit.number}));
+  write(offset, checksummed(record, {.body_size = static_cast<uint32_t>(commit.encoded_size()),
+                                     .salt = salt,
+                                     .number = commit.number}));
 }
 
 void LogFile::write_zeros(uint64_t from, uint64_t to) const {
@@ -114,16 +114,16 @@ void LogFile::write(uint64_t offset, Bytes blocks) const {
 void LogFile::sync() const { check(fdatasync(file_.get()) == 0 ? 0 : errno, "sync data.wal"); }
 
 std::map<uint64_t, Buffer> LogFile::read(const LogState& state) const {
-  if (!file_) throw LogDamage("is missing, and the server had not stopped cleanly");
+  if (!file_) throw LogCorruption("is missing, and the server had not stopped cleanly");
   const uint64_t bytes = whole_blocks(std::max(state.bytes, block_bytes));
-  if (size() < bytes) throw LogDamage("is cut short");
+  if (size() < bytes) throw LogCorruption("is cut short");
   const Blocks blocks = allocate(bytes);
   transfer(file_.get(), bytes, "read data.wal", [&](size_t done) {
     return pread(file_.get(), &blocks[done], bytes - done, static_cast<off_t>(done));
   });
   const Bytes all(blocks.get(), bytes);
   if (!sound_head(all, state.salt))
-    throw LogDamage("is overwritten, or is of another store or another time");
+    throw LogCorruption("is overwritten, or is of another store or another time");
   std::map<uint64_t, Buffer> records;
   for (uint64_t at = block_bytes; at < bytes; at += block_bytes) {
     if (load<LogRecordHead>(&all[at]).number <= state.checkpoint) continue;

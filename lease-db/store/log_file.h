@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
 #include "lease-db/store/commit.h"
 
 namespace leasehold::db {
@@ -32,8 +32,8 @@ class LogFile {
   // For what a killed server may have left in the kernel's cache.
   void sync() const;
 
-  // The sound records that follow the checkpoint, by number. Throws Damage unless the file is the
-  // log that `state` speaks of.
+  // The sound records that follow the checkpoint, by number. Throws Corruption unless the file is
+  // the log that `state` speaks of.
   std::map<uint64_t, Buffer> read(const LogState& state) const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/fault_point.h"
 #include "lease-db/store/log_file.h"
 
 namespace leasehold::db {
@@ -33,6 +34,11 @@ bool LogSpace::is_free(Run wanted) const {
 
 std::optional<uint64_t> LogSpace::take(uint64_t number, uint64_t bytes) {
   const std::scoped_lock lock(mutex_);
+  if (fault_point("log-reused-before-checkpoint")) {
+    runs_.clear();
+    records_.clear();
+    taken_bytes_ = 0;
+  }
   uint64_t past_all = after_label;
   for (const Run run : runs_) past_all = std::max(past_all, run.end);
   for (const uint64_t offset : {next_, after_label, past_all}) {

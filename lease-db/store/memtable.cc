@@ -1,6 +1,6 @@
 #include "lease-db/store/memtable.h"
 
-#include "lease-db/prefetch.h"
+#include "base/prefetch.h"
 
 namespace leasehold::db {
 namespace {
@@ -89,9 +89,9 @@ std::optional<Address> Memtable::copy(Range range, size_t at_most, RowCopies& ou
   return next;
 }
 
-Memtable::Slice Memtable::sweep(const Progress& progress, size_t count, RowCopies& out) {
+Memtable::Slice Memtable::pass(const Progress& progress, size_t count, RowCopies& out) {
   Slice slice;
-  auto start = starts_.lower_bound(start_of(progress.sweep_next));
+  auto start = starts_.lower_bound(start_of(progress.pass_next));
   for (size_t seen = 0; seen < count && start != starts_.end();) {
     const auto found = blocks_.find(*start);
     const Block& block = found->second;
@@ -99,8 +99,8 @@ Memtable::Slice Memtable::sweep(const Progress& progress, size_t count, RowCopie
     bool is_quiet = true;
     block.for_each([&](unsigned index) {
       const Row row = block.at(index);
-      is_quiet &= row.seq <= progress.folded;
-      if (row.seq > progress.folded && row.seq <= progress.sweep_last) out.add(row);
+      is_quiet &= row.seq <= progress.compacted;
+      if (row.seq > progress.compacted && row.seq <= progress.pass_last) out.add(row);
       return true;
     });
     seen += block.size();

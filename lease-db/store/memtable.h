@@ -32,14 +32,14 @@ class Memtable {
   // on from, if there are more.
   std::optional<Address> copy(Range range, size_t at_most, RowCopies& out) const;
 
-  // A step of a sweep, which covers whole blocks.
+  // A step of a pass, which covers whole blocks.
   struct Slice {
-    size_t passed = 0;  // rows that are now behind the sweep, and stay
+    size_t passed = 0;  // rows that are now behind the pass, and stay
     std::optional<Address> next;
   };
-  // Looks at about `count` rows, and copies those that the sweep must write. It lets go of blocks
-  // that have been quiet for a whole sweep.
-  Slice sweep(const Progress& progress, size_t count, RowCopies& out);
+  // Looks at about `count` rows, and copies those that the pass must write. It lets go of blocks
+  // that have been quiet for a whole pass.
+  Slice pass(const Progress& progress, size_t count, RowCopies& out);
 
  private:
   static constexpr unsigned block_size = 64;

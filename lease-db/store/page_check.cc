@@ -64,12 +64,12 @@ constexpr uint64_t meta_pages = 2;
 constexpr unsigned max_depth = 32;
 
 MetaPage meta_at(Bytes file, size_t offset) {
-  if (file.size() < offset + sizeof(MetaPage)) throw Damage("the file is cut short");
+  if (file.size() < offset + sizeof(MetaPage)) throw Corruption("the file is cut short");
   const auto meta = load<MetaPage>(&file[offset]);
   const uint32_t page_size = meta.free_pages.page_size;
   if (meta.magic != lmdb_magic || meta.version != 1 || !std::has_single_bit(page_size) ||
       page_size < 512 || (offset != 0 && page_size != offset)) {
-    throw Damage("the file does not begin as an LMDB database does");
+    throw Corruption("the file does not begin as an LMDB database does");
   }
   return meta;
 }
@@ -87,7 +87,7 @@ MetaPage current_meta(Bytes file) {
   const auto& [even, odd] = both;
   if (even.transaction == odd.transaction + 1) return even;
   if (odd.transaction == even.transaction + 1) return odd;
-  throw Damage("the file's two headers disagree");
+  throw Corruption("the file's two headers disagree");
 }
 
 // No page may be reached twice, whether from a table or from the list of free pages.
@@ -96,7 +96,7 @@ class Walk {
   Walk(Bytes file, const MetaPage& meta)
       : file_(file), meta_(meta), page_size_(meta_.free_pages.page_size) {
     // The last pages may be free and never written, but each is then listed in the file.
-    if (meta_.last_page > file.size() / sizeof(uint64_t)) throw Damage("the file is cut short");
+    if (meta_.last_page > file.size() / sizeof(uint64_t)) throw Corruption("the file is cut short");
     reached_.resize(meta_.last_page + 1);
   }
 
@@ -109,7 +109,7 @@ class Walk {
   enum class Values : uint8_t { page_lists, trees, opaque };
 
   static void require(bool sound, uint64_t page) {
-    if (!sound) throw Damage(fmt::format("page {} of the file is overwritten", page));
+    if (!sound) throw Corruption(fmt::format("page {} of the file is overwritten", page));
   }
 
   void reach(uint64_t page, uint64_t from) {
@@ -119,7 +119,7 @@ class Walk {
 
   Bytes take_pages(uint64_t first, uint64_t count, uint16_t kind) {
     for (uint64_t index = 0; index < count; ++index) reach(first + index, first);
-    if ((first + count) * page_size_ > file_.size()) throw Damage("the file is cut short");
+    if ((first + count) * page_size_ > file_.size()) throw Corruption("the file is cut short");
     const auto head = load<PageHead>(&file_[first * page_size_]);
     require(head.number == first && head.kind == kind, first);
     return file_.subspan(first * page_size_, count * page_size_);
@@ -167,7 +167,7 @@ class Walk {
   }
 
   Bytes take_overflow(uint64_t first) {
-    if (first >= file_.size() / page_size_) throw Damage("the file is cut short");
+    if (first >= file_.size() / page_size_) throw Corruption("the file is cut short");
     const auto count = load<uint32_t>(&file_[first * page_size_ + offsetof(PageHead, lower)]);
     require(count > 0, first);
     return take_pages(first, count, overflow_page).subspan(sizeof(PageHead));
@@ -195,8 +195,8 @@ class Walk {
 size_t size_of(int descriptor) {
   struct stat status{};
   check(fstat(descriptor, &status) == 0 ? 0 : errno, "measure the database's file");
-  if (!S_ISREG(status.st_mode)) throw Damage("it is not a regular file");
-  if (status.st_size == 0) throw Damage("the file is empty");
+  if (!S_ISREG(status.st_mode)) throw Corruption("it is not a regular file");
+  if (status.st_size == 0) throw Corruption("the file is empty");
   return status.st_size;
 }
 

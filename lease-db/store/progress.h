@@ -4,30 +4,30 @@
 
 namespace leasehold::db {
 
-// How far the journal and the folding have come. Every checkpoint rewrites it.
+// How far the journal and the compaction have come. Every checkpoint rewrites it.
 //
-//   1 ... folded | ... sweep_last | ... head
-//   in the rows  | being swept    | gathering for the next sweep
+//   1 ... compacted | ... pass_last | ... head
+//   in the rows  | being compacted    | gathering for the next pass
 //
 // A change that a later one has overtaken may never reach the rows.
 struct Progress {
   Seq head = 0;
-  Seq folded = 0;
-  Seq sweep_last = 0;  // equal to `folded` between sweeps
-  Address sweep_next;  // the sweep has done the addresses below this one
+  Seq compacted = 0;
+  Seq pass_last = 0;  // equal to `compacted` between passes
+  Address pass_next;  // the pass has done the addresses below this one
   uint64_t journal_bytes = 0;
   int64_t wall_ms = 0;  // of the last commit
   Seconds lease_time = 0;
   Seconds last_batch_time = 0;
-  Seconds sweep_began = 0;
+  Seconds pass_began = 0;
   Seconds gathering_began = 0;
 
-  bool is_sweeping() const { return sweep_last > folded; }
-  size_t backlog() const { return head - folded; }
-  // Whether folding has yet to come to this change.
+  bool is_passing() const { return pass_last > compacted; }
+  size_t backlog() const { return head - compacted; }
+  // Whether compaction has yet to come to this change.
   bool is_pending(Seq seq, const ChangeHead& change) const {
-    return change.state != State::none && seq > folded &&
-           (seq > sweep_last || change.address >= sweep_next);
+    return change.state != State::none && seq > compacted &&
+           (seq > pass_last || change.address >= pass_next);
   }
 };
 static_assert(sizeof(Progress) == 72 && std::has_unique_object_representations_v<Progress>);

@@ -1,6 +1,6 @@
 #include "lease-db/store/replacement.h"
 
-#include "lease-db/store/sealed.h"
+#include "lease-db/store/checksum.h"
 
 namespace leasehold::db {
 namespace {
@@ -14,7 +14,7 @@ void fill_tables(const Schema& schema, const Rows& rows, Transaction& transactio
           return true;
         },
         [&](std::string_view key, std::string_view value) {
-          put_sealed(documents, bytes_of(key), bytes_of(value));
+          put_checksummed(documents, bytes_of(key), bytes_of(value));
         }});
 }
 
@@ -23,13 +23,13 @@ void fill_tables(const Schema& schema, const Rows& rows, Transaction& transactio
 void replace(const Schema& schema, const Rows& rows, const Store::Origin& origin,
              const LogState& log, const std::function<void(const Store::Filling&)>& fill) {
   Transaction transaction(schema.environment, Access::write);
-  for (const Table table : {schema.journal, schema.rows, schema.documents})
+  for (const DbTable table : {schema.journal, schema.rows, schema.documents})
     transaction.clear(table);
   fill_tables(schema, rows, transaction, fill);
   schema.put_stream(transaction, origin.stream);
   schema.put_progress(transaction, {.head = origin.head,
-                                    .folded = origin.head,
-                                    .sweep_last = origin.head,
+                                    .compacted = origin.head,
+                                    .pass_last = origin.head,
                                     .wall_ms = origin.stamp.wall_ms,
                                     .lease_time = origin.stamp.lease_time});
   schema.put_log_state(transaction, log);

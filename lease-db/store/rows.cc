@@ -1,12 +1,12 @@
 #include "lease-db/store/rows.h"
 
-#include "lease-db/prefetch.h"
-#include "lease-db/store/sealed.h"
+#include "base/prefetch.h"
+#include "lease-db/store/checksum.h"
 
 namespace leasehold::db {
 namespace {
 
-constexpr size_t bytes_per_read = 64 << 10;
+constexpr size_t row_bytes_per_read = 64 << 10;
 
 using Key = std::array<uint8_t, 16>;
 
@@ -17,13 +17,13 @@ Key key_of(Address address) {
 }
 
 Row row_of(Entry entry) {
-  const Bytes value = unsealed(entry, "a lease");
+  const Bytes value = verified(entry, "a lease");
   if (value.size() > sizeof(Seq)) {
     const auto change = Change::checked(value.subspan(sizeof(Seq)));
     if (change && equal(key_of(change->head().address), entry.key))
       return {load<Seq>(value.data()), *change};
   }
-  throw Damage("a lease is malformed");
+  throw Corruption("a lease is malformed");
 }
 
 // LMDB fills a page from its end, and puts a rewritten row wherever there is room, so the processor
@@ -71,7 +71,7 @@ std::optional<Address> Rows::copy_some(Range range, RowCopies& copies) const {
     if (!copies.empty()) pages.approach(*entry);
     const Row row = row_of(*entry);
     if (row.address() > range.last) break;
-    if (copies.bytes() >= bytes_per_read) return row.address();
+    if (copies.bytes() >= row_bytes_per_read) return row.address();
     copies.add(row);
   }
   return std::nullopt;
@@ -88,7 +88,8 @@ void Rows::verify() const {
 }
 
 void Rows::Writer::put(Row row) {
-  put_sealed(cursor_, key_of(row.change.head().address), object_bytes(row.seq), row.change.bytes());
+  put_checksummed(cursor_, key_of(row.change.head().address), object_bytes(row.seq),
+                  row.change.bytes());
 }
 
 }  // namespace leasehold::db

@@ -50,7 +50,7 @@ class RowCopies {
   size_t size_ = 0;
 };
 
-// The table of rows, as far as the journal has been folded into it.
+// The table of rows, as far as the journal has been compacted into it.
 class Rows {
  public:
   explicit Rows(const Schema& schema) : schema_(schema) {}
@@ -58,7 +58,7 @@ class Rows {
   std::optional<Row> find(const Transaction& transaction, Address address) const;
   // Visits copies, outside any transaction. False if the visitor stopped it.
   bool scan(Range range, const Store::RowVisitor& visit) const;
-  // Throws Damage unless every row is sound.
+  // Throws Corruption unless every row is sound.
   void verify() const;
 
   // Fastest in address order.

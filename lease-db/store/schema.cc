@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "lease-db/store/sealed.h"
+#include "lease-db/store/checksum.h"
 
 namespace leasehold::db {
 namespace {
@@ -14,22 +14,22 @@ std::string random_name() {
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
-Bytes get_meta(const Transaction& transaction, Table meta, const char* name) {
+Bytes get_meta(const Transaction& transaction, DbTable meta, const char* name) {
   const auto value = transaction.get(meta, bytes_of(name));
-  if (!value) throw Damage(fmt::format("its {} record is missing", name));
-  return unsealed({bytes_of(name), *value}, "a record of the meta table");
+  if (!value) throw Corruption(fmt::format("its {} record is missing", name));
+  return verified({bytes_of(name), *value}, "a record of the meta table");
 }
 
 template <class T>
-T get_meta_as(const Transaction& transaction, Table meta, const char* name) {
+T get_meta_as(const Transaction& transaction, DbTable meta, const char* name) {
   const Bytes value = get_meta(transaction, meta, name);
-  if (value.size() != sizeof(T)) throw Damage(fmt::format("its {} record is malformed", name));
+  if (value.size() != sizeof(T)) throw Corruption(fmt::format("its {} record is malformed", name));
   return load<T>(value.data());
 }
 
-void put_meta(Transaction& transaction, Table meta, const char* name, Bytes value) {
+void put_meta(Transaction& transaction, DbTable meta, const char* name, Bytes value) {
   Cursor cursor(transaction, meta);
-  put_sealed(cursor, bytes_of(name), value);
+  put_checksummed(cursor, bytes_of(name), value);
 }
 
 void require_known_format(uint32_t format) {
@@ -45,7 +45,7 @@ void require_known_format(uint32_t format) {
 void Schema::create(const Environment& environment) {
   Transaction transaction(environment, Access::write);
   for (const char* name : {"journal", "leases", "documents"}) transaction.open(name, MDB_CREATE);
-  const Table table = transaction.open("meta", MDB_CREATE);
+  const DbTable table = transaction.open("meta", MDB_CREATE);
   put_meta(transaction, table, "format", object_bytes(Store::format_version));
   put_meta(transaction, table, "stream", bytes_of(random_name()));
   put_meta(transaction, table, "progress", object_bytes(Progress{}));
@@ -121,7 +121,7 @@ bool Schema::adopt_backup() const {
 uint64_t Schema::live_bytes() const {
   const Transaction transaction = read();
   uint64_t pages = 0;
-  for (const Table table : {meta, journal, rows, documents}) pages += transaction.pages(table);
+  for (const DbTable table : {meta, journal, rows, documents}) pages += transaction.pages(table);
   return pages * environment.page_bytes();
 }
 

@@ -33,10 +33,10 @@ struct Schema {
 
   Environment environment;
   mutable ResidentPages resident{environment};
-  Table meta = 0;
-  Table journal = 0;
-  Table rows = 0;
-  Table documents = 0;
+  DbTable meta = 0;
+  DbTable journal = 0;
+  DbTable rows = 0;
+  DbTable documents = 0;
 };
 
 }  // namespace leasehold::db

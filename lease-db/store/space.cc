@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t spare_bytes = 1 << 20;
 constexpr uint64_t max_growth_bytes = 64 << 20;
 
-uint64_t size_of(int file) {
+uint64_t file_size_of(int file) {
   struct stat status{};
   check(fstat(file, &status) == 0 ? 0 : errno, "measure the database's file");
   return status.st_size;
@@ -24,7 +24,7 @@ bool grow(int file, uint64_t from, uint64_t to) {
 
 bool make_room(const Schema& schema, uint64_t bytes) {
   const int file = schema.environment.descriptor();
-  const uint64_t size = size_of(file);
+  const uint64_t size = file_size_of(file);
   const uint64_t wanted = schema.environment.high_water_bytes() + bytes + spare_bytes;
   if (size >= wanted) return true;
   const uint64_t ample = wanted + std::min(wanted / 8, max_growth_bytes);

@@ -1,11 +1,11 @@
 #include "lease-db/store/staging.h"
 
-#include "lease-db/error.h"
+#include "base/error.h"
 
 namespace leasehold::db {
 namespace {
 
-constexpr size_t max_batch_bytes = size_t{1} << 30;
+constexpr size_t max_staged_batch_bytes = size_t{1} << 30;
 // An import is no reason to hold its memory for ever.
 constexpr size_t max_kept_bytes = 16 << 20;
 
@@ -44,7 +44,8 @@ size_t append(Buffer& out, Change change) {
 }  // namespace
 
 void Staging::add(Bytes changes) {
-  if (changes_.size() > max_batch_bytes) throw Error("over 1 GiB of changes wait for one commit");
+  if (changes_.size() > max_staged_batch_bytes)
+    throw Error("over 1 GiB of changes wait for one commit");
   for_each_change(changes, [&](Change change) {
     ++count_;
     if (is_partial(change)) partials_.push_back(change.head().address);
@@ -94,7 +95,7 @@ void Staging::look_up_previous() {
   completed_.clear();
   previous_.clear();
   previous_.reserve(partials_.size());
-  std::vector<Address> folded;
+  std::vector<Address> compacted;
   contents_.backlog.with_table([&](const Memtable& table) {
     std::array<std::optional<Row>, Memtable::group_size> found;
     for (std::span<const Address> rest = partials_; !rest.empty();) {
@@ -103,14 +104,14 @@ void Staging::look_up_previous() {
       for (size_t at = 0; at < group.size(); ++at) {
         const std::optional<Row>& row = found[at];
         previous_[group[at]] = row ? append(completed_, row->change) : nowhere;
-        if (!row) folded.push_back(group[at]);
+        if (!row) compacted.push_back(group[at]);
       }
       rest = rest.subspan(group.size());
     }
   });
-  if (folded.empty()) return;
+  if (compacted.empty()) return;
   const Transaction transaction = contents_.schema.read();
-  for (const Address address : folded) {
+  for (const Address address : compacted) {
     if (const auto row = contents_.rows.find(transaction, address))
       previous_[address] = append(completed_, row->change);
   }

@@ -21,16 +21,16 @@ uint64_t random_salt() {
 
 }  // namespace
 
-Writer::Writer(Contents& contents, const StoreOptions& options)
+StoreWriter::StoreWriter(Contents& contents, const StoreOptions& options)
     : contents_(contents),
       max_log_bytes_(std::max<uint64_t>(options.log_bytes / LogFile::block_bytes, 1) *
                      LogFile::block_bytes),
-      folded_(schema_.progress().folded),
+      compacted_(schema_.progress().compacted),
       progress_(schema_.progress()),
       log_(schema_.log_state(schema_.read())),
-      folding_(contents, options) {}
+      compaction_(contents, options) {}
 
-void Writer::begin_log() {
+void StoreWriter::begin_log() {
   const std::scoped_lock lock(mutex_);
   if (log_.is_in_use()) {
     contents_.log.sync();
@@ -40,7 +40,7 @@ void Writer::begin_log() {
 }
 
 // LMDB has every commit and expects no log, so a crash anywhere in here loses nothing.
-void Writer::try_to_begin_log() {
+void StoreWriter::try_to_begin_log() {
   LogState next{.salt = random_salt()};
   const bool is_labelled = unless_disk_full([&] {
     const uint64_t size = contents_.log.size();
@@ -53,28 +53,30 @@ void Writer::try_to_begin_log() {
   salt_ = next.salt;
 }
 
-bool Writer::commit(std::shared_ptr<const Commit> commit) {
+bool StoreWriter::commit(std::shared_ptr<const Commit> commit) {
   if (!make_way(*commit)) return false;
   if (!append_to_log(*commit)) return bypass_log(std::move(commit));
   contents_.queue.push(std::move(commit));
   return true;
 }
 
-// Folds, if the commit would take the backlog beyond its limit.
-bool Writer::make_way(const Commit& commit) {
+// Compacts, if the commit would take the backlog beyond its limit.
+bool StoreWriter::make_way(const Commit& commit) {
   const size_t count = commit.batch.empty() ? 0 : Batch::peek(commit.batch).count;
-  const auto is_in_the_way = [&] { return backlog() != 0 && backlog() + count > folding_.limit(); };
+  const auto is_in_the_way = [&] {
+    return backlog() != 0 && backlog() + count > compaction_.limit();
+  };
   while (is_in_the_way()) {
     const std::scoped_lock lock(mutex_);
     if (is_in_the_way() &&
-        !checkpoint({.now = commit.stamp.lease_time, .folding = Folding::Pace::at_once}))
+        !checkpoint({.now = commit.stamp.lease_time, .compaction = Compaction::Pace::at_once}))
       return false;
   }
   return true;
 }
 
 // What LMDB has no room for is not logged either, so a full disk shows at once.
-bool Writer::append_to_log(const Commit& commit) {
+bool StoreWriter::append_to_log(const Commit& commit) {
   if (salt_ == 0 || is_disk_full_) return false;
   demand_.note(LogFile::room_for(commit));
   const auto offset = space_.take(commit.number, LogFile::room_for(commit));
@@ -85,7 +87,7 @@ bool Writer::append_to_log(const Commit& commit) {
   return false;
 }
 
-bool Writer::bypass_log(std::shared_ptr<const Commit> commit) {
+bool StoreWriter::bypass_log(std::shared_ptr<const Commit> commit) {
   const std::scoped_lock lock(mutex_);
   const Seconds now = commit->stamp.lease_time;
   const LogState log = salt_ != 0 ? fit_log_to_load(commit->stamp, true) : LogState();
@@ -94,8 +96,8 @@ bool Writer::bypass_log(std::shared_ptr<const Commit> commit) {
   return true;
 }
 
-bool Writer::replace(const Store::Origin& origin,
-                     const std::function<void(const Store::Filling&)>& fill) {
+bool StoreWriter::replace(const Store::Origin& origin,
+                          const std::function<void(const Store::Filling&)>& fill) {
   const std::scoped_lock lock(mutex_);
   LogState log = salt_ != 0 ? log_ : LogState();
   log.checkpoint = contents_.queue.tip().commit;
@@ -103,51 +105,53 @@ bool Writer::replace(const Store::Origin& origin,
     return false;
   log_ = log;
   progress_ = schema_.progress();
-  folded_ = progress_.folded;
+  compacted_ = progress_.compacted;
   contents_.queue.restart(log.checkpoint, progress_);
   contents_.backlog.replay(contents_.journal, progress_, log.checkpoint);
-  folding_.committed(progress_, {});
+  compaction_.committed(progress_, {});
   space_.free_through(log.checkpoint);
   return true;
 }
 
-// The log goes first, since a stop may be cut short. Folding only spares the next start its replay.
-bool Writer::close() {
+// The log goes first, since a stop may be cut short. Compaction only spares the next start its
+// replay.
+bool StoreWriter::close() {
   const std::scoped_lock lock(mutex_);
   const Seconds now = contents_.queue.tip().stamp.lease_time;
   salt_ = 0;
   if (!checkpoint({.now = now, .log = LogState()})) return false;
-  while (progress_.backlog() != 0 && checkpoint({.now = now, .folding = Folding::Pace::at_once})) {
+  while (progress_.backlog() != 0 &&
+         checkpoint({.now = now, .compaction = Compaction::Pace::at_once})) {
   }
   return true;
 }
 
-bool Writer::is_log_filling() const {
+bool StoreWriter::is_log_filling() const {
   return space_.is_filling() || contents_.queue.depth().bytes >= checkpoint_bytes;
 }
 
-bool Writer::needs_upkeep(Seconds now) const {
+bool StoreWriter::needs_upkeep(Seconds now) const {
   const std::optional<Seconds> since = contents_.queue.depth().since;
   if (is_log_filling() || (since && now != *since)) return true;
   const std::scoped_lock lock(mutex_);
-  return folding_.is_due(progress_, now) ||
+  return compaction_.is_due(progress_, now) ||
          contents_.journal.needs_trim(schema_.read(), progress_, now);
 }
 
-bool Writer::upkeep(Stamp now) {
+bool StoreWriter::upkeep(Stamp now) {
   const std::scoped_lock lock(mutex_);
   const LogState log = fit_log_to_load(now, space_.is_filling());
-  return checkpoint({.now = now.lease_time, .folding = Folding::Pace::even, .log = log});
+  return checkpoint({.now = now.lease_time, .compaction = Compaction::Pace::even, .log = log});
 }
 
-size_t Writer::backlog() const {
-  const Seq folded = folded_;
-  return std::max(contents_.queue.tip().head, folded) - folded;
+size_t StoreWriter::backlog() const {
+  const Seq compacted = compacted_;
+  return std::max(contents_.queue.tip().head, compacted) - compacted;
 }
 
 // A small server keeps a small file. The ring takes in what the file has grown by only the next
 // time, since recovery reads no further than the database says.
-LogState Writer::fit_log_to_load(Stamp now, bool may_grow) {
+LogState StoreWriter::fit_log_to_load(Stamp now, bool may_grow) {
   const uint64_t wanted = std::max(demand_.wanted_bytes(now.wall_ms), first_log_bytes);
   space_.resize(std::min(wanted, log_.bytes));
   LogState log = log_;
@@ -159,7 +163,7 @@ LogState Writer::fit_log_to_load(Stamp now, bool may_grow) {
   return log;
 }
 
-bool Writer::checkpoint(const Plan& plan) {
+bool StoreWriter::checkpoint(const Plan& plan) {
   const uint64_t bytes =
       contents_.queue.depth().bytes + (plan.bypass ? plan.bypass->encoded_size() : 0);
   // Each change is written twice: to the journal, and as a row in a page that is part empty.
@@ -170,7 +174,7 @@ bool Writer::checkpoint(const Plan& plan) {
   return is_written;
 }
 
-void Writer::write(const Plan& plan) {
+void StoreWriter::write(const Plan& plan) {
   Progress progress = progress_;
   LogState log = plan.log.value_or(log_);
   log.checkpoint = log_.checkpoint;
@@ -187,8 +191,8 @@ void Writer::write(const Plan& plan) {
   };
   take_queued();
   size_t passed = 0;
-  if (plan.folding) {
-    passed = folding_.fold(transaction, progress, plan.now, *plan.folding);
+  if (plan.compaction) {
+    passed = compaction_.compact(transaction, progress, plan.now, *plan.compaction);
     take_queued();
   }
   if (plan.bypass) take(*plan.bypass);
@@ -202,15 +206,15 @@ void Writer::write(const Plan& plan) {
   contents_.backlog.catch_up();
   contents_.queue.drop_through(log.checkpoint);
   space_.free_through(log.checkpoint);
-  folding_.committed(progress, passed);
-  if (progress.folded > progress_.folded) schema_.resident.shed();
+  compaction_.committed(progress, passed);
+  if (progress.compacted > progress_.compacted) schema_.resident.shed();
   progress_ = progress;
   log_ = log;
-  folded_ = progress.folded;
+  compacted_ = progress.compacted;
 }
 
 // Commits even if there is nothing to trim: LMDB reuses a page two commits after it was freed.
-void Writer::write_trim(Seconds now) {
+void StoreWriter::write_trim(Seconds now) {
   Progress progress = progress_;
   Transaction transaction(schema_.environment, Access::write);
   contents_.journal.trim(transaction, progress, now, min_trim_bytes);
@@ -219,7 +223,7 @@ void Writer::write_trim(Seconds now) {
   progress_ = progress;
 }
 
-bool Writer::unless_disk_full(const std::function<void()>& write) const {
+bool StoreWriter::unless_disk_full(const std::function<void()>& write) const {
   try {
     write();
     return true;

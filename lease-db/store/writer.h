@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lease-db/store/folding.h"
+#include "lease-db/store/compaction.h"
 #include "lease-db/store/log_demand.h"
 #include "lease-db/store/log_space.h"
 
@@ -10,9 +10,9 @@ namespace leasehold::db {
 //
 // A commit takes no lock that a checkpoint holds for long. Only when the log has no room for it, or
 // the backlog is at its limit, does it wait for LMDB and write there itself.
-class Writer {
+class StoreWriter {
  public:
-  Writer(Contents& contents, const StoreOptions& options);
+  StoreWriter(Contents& contents, const StoreOptions& options);
 
   // Migrates an older format too. On a full disk it is left to a later commit.
   void begin_log();
@@ -32,7 +32,7 @@ class Writer {
   // One transaction. It always takes the commits that are in the queue.
   struct Plan {
     Seconds now = 0;
-    std::optional<Folding::Pace> folding;
+    std::optional<Compaction::Pace> compaction;
     std::shared_ptr<const Commit> bypass;  // a further commit, which is not in the log
     std::optional<LogState> log;           // its salt and size from now on
   };
@@ -55,13 +55,13 @@ class Writer {
   LogDemand demand_;
   uint64_t salt_ = 0;  // the committing thread's; 0 while it may not write the log
   std::atomic<bool> is_disk_full_{false};
-  std::atomic<Seq> folded_;
+  std::atomic<Seq> compacted_;
 
   // Held for each write to LMDB. What follows changes only once that has succeeded.
   mutable std::mutex mutex_;
   Progress progress_;
   LogState log_;
-  Folding folding_;
+  Compaction compaction_;
 };
 
 }  // namespace leasehold::db

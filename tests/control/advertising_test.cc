@@ -1,17 +1,18 @@
 #include <gtest/gtest.h>
 
-#include "control/advertising/advertisement.h"
+#include "control/services/advertising/advertisement.h"
 
 namespace leasehold {
 namespace {
 
 using namespace std::chrono_literals;
-using Time = AdvertisingSchedule::Time;
+using Time = services::AdvertisingSchedule::Time;
 
 const Address machine = *Address::parse("fe80::2");
 
 TEST(Advertising, Rule108AsksForDhcpAndOffersNoRouteUnlessTold) {
-  Advertisement advertisement{*Mac::parse("02:00:00:00:00:01"), {*Prefix::parse("fd00::/64")}};
+  services::Advertisement advertisement{*Mac::parse("02:00:00:00:00:01"),
+                                        {*Prefix::parse("fd00::/64")}};
   EXPECT_EQ(advertisement.encode(),
             *parse_hex("8600000000c00000.0000000000000000.0101020000000001."
                        "0304408000278d00.00093a8000000000.fd00000000000000.0000000000000000"));
@@ -21,7 +22,7 @@ TEST(Advertising, Rule108AsksForDhcpAndOffersNoRouteUnlessTold) {
 
 TEST(Advertising, Rule109OnlyValidSolicitationsCount) {
   const auto is_valid = [](std::string_view hex, Address source = machine, int hop_limit = 255) {
-    return is_router_solicitation(*parse_hex(hex), source, hop_limit);
+    return services::is_router_solicitation(*parse_hex(hex), source, hop_limit);
   };
   EXPECT_TRUE(is_valid("8500000000000000", {}));
   EXPECT_TRUE(is_valid("8500000000000000.0101020000000002"));
@@ -34,7 +35,7 @@ TEST(Advertising, Rule109OnlyValidSolicitationsCount) {
 }
 
 TEST(Advertising, Rule109AnswersWithinHalfASecondAndKeepsMulticastsApart) {
-  AdvertisingSchedule schedule(1);
+  services::AdvertisingSchedule schedule(1);
   std::vector<Time> multicasts;
   std::vector<Time> answers;
   for (Time now = 1ms; now < 60s; ++now) {

@@ -2,11 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "control/api/client.h"
-#include "control/api/json.h"
-#include "control/api/leases_route.h"
-#include "control/api/server.h"
-#include "control/index/row_index.h"
+#include "control/api/handlers/leases.h"
+#include "control/api/routes.h"
+#include "control/http/client.h"
+#include "control/http/json.h"
+#include "control/http/server.h"
+#include "control/server/index/row_index.h"
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold::api {
@@ -15,23 +16,25 @@ namespace leasehold::api {
 class ApiFixture : public StoreFixture {
  protected:
   ApiFixture() {
-    add_leases_route(
-        router, *store, [] { return 1000; }, [=] { return subnet_of; },
-        [this](std::optional<Mac> mac, std::string_view host) {
-          return RowIndex(*store).ranges_with(std::array{mac ? key_of(*mac) : key_of_host(host)});
-        });
+    router.add("GET", "/v1/leases", [this](const HttpRequest& request) {
+      std::ranges::find(routes, "/v1/leases", &Route::path)->check_parameters(request);
+      const auto rows_with = [&](server::IndexKey key) {
+        return server::RowIndex(*store).ranges_with({&key, 1});
+      };
+      return list_leases({*store, 1000, subnet_of, rows_with}, request);
+    });
   }
 
   static std::optional<Prefix> subnet_of(Address address) {
     return address.is_v4() ? Prefix::parse("10.0.0.0/16") : Prefix::parse("fd00::/64");
   }
 
-  void start(ServerLimits limits = {}) { server.emplace(socket, router, limits); }
+  void start(http::ServerLimits limits = {}) { server.emplace(socket, router, limits); }
 
   std::string socket = temporary.path() + "/run/api.sock";
-  Router router;
-  std::optional<Server> server;
-  Client client{socket};
+  http::Router router;
+  std::optional<http::HttpServer> server;
+  http::HttpClient client{socket};
 };
 
 }  // namespace leasehold::api

@@ -3,7 +3,7 @@
 
 #include <fstream>
 
-#include "control/api/lease_json.h"
+#include "control/services/events/lease_json.h"
 #include "tests/control/api_fixture.h"
 #include "tests/simulator/dice.h"
 
@@ -31,7 +31,7 @@ class Leasectl : public ApiFixture {
   }
 
   void answer(const char* path, const char* json) {
-    router.add("GET", path, [json](const Request&) { return Response{.body = json}; });
+    router.add("GET", path, [json](const HttpRequest&) { return HttpResponse{.body = json}; });
     start();
   }
 
@@ -112,7 +112,7 @@ TEST_F(Leasectl, LeasesAreWhatTheJsonLibraryWritesWhateverTheirBytes) {
         head,
         {{host, text()}, {hostname, text()}, {client_id, text()}, {duid, text()}, {iaids, text()}});
     store->stage(view(row));
-    Json lease = lease_json(view(row), 1000);
+    Json lease = services::lease_json(view(row), 1000);
     lease["subnet"] = is_v4 ? "10.0.0.0/16" : "fd00::/64";
     expected += (number == 0 ? "[\n  " : ",\n  ") + to_text(lease);
   }

@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <netinet/in.h>
 
 #include <fstream>
 #include <future>
 
-#include "control/api/tcp_socket.h"
+#include "control/http/tcp_socket.h"
 #include "tests/control/api_fixture.h"
 
 namespace leasehold::api {
@@ -19,7 +20,8 @@ class OverTcp : public ApiFixture {
  protected:
   OverTcp() {
     std::ofstream(access.token_file) << token << '\n';
-    router.add("POST", "/v1/echo", [](const Request& sent) { return Response{.body = sent.body}; });
+    router.add("POST", "/v1/echo",
+               [](const HttpRequest& sent) { return HttpResponse{.body = sent.body}; });
   }
 
   void certify(const std::string& name) {
@@ -33,38 +35,43 @@ class OverTcp : public ApiFixture {
     ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(cert-env33-c)
   }
 
-  void listen(ServerLimits limits = {}) {
+  void listen(http::ServerLimits limits = {}) {
     start(limits);
     endpoint.port = server->listen(access);
   }
 
-  Connection connect() const {
-    const auto deadline = Connection::Clock::now() + 60s;
-    Connection connection(start_connecting(resolve(endpoint.host, endpoint.port, deadline, {})[0]));
-    connection.establish(deadline);
-    return connection;
+  http::HttpConnection connect() const {
+    Descriptor client_end(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    const sockaddr_in address{AF_INET, htons(endpoint.port), {htonl(INADDR_LOOPBACK)}};
+    EXPECT_EQ(
+        ::connect(client_end.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address),
+        0);
+    return http::HttpConnection(std::move(client_end));
   }
 
-  Response echo(std::string body = {}) const {
-    return Client(endpoint).send({.method = "POST",
-                                  .path = "/v1/echo",
-                                  .headers = {{"authorization", "Bearer " + token}},
-                                  .body = std::move(body)});
+  HttpResponse echo(std::string body = {}) const {
+    return http::HttpClient(endpoint).send({.method = "POST",
+                                            .path = "/v1/echo",
+                                            .headers = {{"authorization", "Bearer " + token}},
+                                            .body = std::move(body)});
   }
 
   std::string token = "0123456789abcdef";
-  TcpAccess access{.address = "127.0.0.1", .token_file = temporary.path() + "/token"};
-  Endpoint endpoint{.host = "127.0.0.1"};
+  http::TcpAccess access{.address = "127.0.0.1", .token_file = temporary.path() + "/token"};
+  http::HttpEndpoint endpoint{.host = "127.0.0.1"};
 };
 
 TEST(Url, GivesHostPortAndPath) {
-  EXPECT_EQ(Endpoint::parse("HTTPS://hooks.example"), (Endpoint{true, "hooks.example", 443, "/"}));
-  EXPECT_EQ(Endpoint::parse("http://[::1]:81/a?b=c:d#e"), (Endpoint{false, "::1", 81, "/a?b=c:d"}));
-  EXPECT_EQ(Endpoint::parse("http://[::1]?b"), (Endpoint{false, "::1", 80, "/?b"}));
+  EXPECT_EQ(http::HttpEndpoint::parse("HTTPS://hooks.example"),
+            (http::HttpEndpoint{true, "hooks.example", 443, "/"}));
+  EXPECT_EQ(http::HttpEndpoint::parse("http://[::1]:81/a?b=c:d#e"),
+            (http::HttpEndpoint{false, "::1", 81, "/a?b=c:d"}));
+  EXPECT_EQ(http::HttpEndpoint::parse("http://[::1]?b"),
+            (http::HttpEndpoint{false, "::1", 80, "/?b"}));
   for (const char* bad :
        {"", "http:", "http://", "ftp://a", "a:80", "http://a:", "http://a:0", "http://a:65536",
         "http://::1", "http://[a]", "http://me:secret@a", "http://a/b c", "http://a/\r\n"}) {
-    EXPECT_FALSE(Endpoint::parse(bad)) << bad;
+    EXPECT_FALSE(http::HttpEndpoint::parse(bad)) << bad;
   }
 }
 
@@ -97,16 +104,33 @@ TEST_F(OverTcp, OnlyTheWholeTokenIsAccepted) {
 
 TEST_F(OverTcp, StrangerIsRefusedBeforeItsBody) {
   listen();
-  Connection connection = connect();
+  http::HttpConnection connection = connect();
   connection.write("POST /v1/echo HTTP/1.1\r\nContent-Length: 1000000\r\n\r\n", 60s);
-  Response response = MessageReader(connection, 1000).read_response(60s, {});
-  EXPECT_EQ(response.status, 401U);
-  EXPECT_EQ(response.headers["www-authenticate"], "Bearer");
+  std::array<char, 4096> answer{};
+  connection.read_some(answer, http::HttpConnection::Clock::now() + 60s);
+  EXPECT_THAT(answer.data(), testing::StartsWith("HTTP/1.1 401 "));
+  EXPECT_THAT(answer.data(), HasSubstr("www-authenticate: Bearer\r\n"));
+}
+
+TEST_F(OverTcp, ProxyVariablesAreIgnoredAndRedirectsAreNotFollowed) {
+  router.add("GET", "/v1/moved", [](const HttpRequest&) {
+    return HttpResponse{.status = 302, .headers = {{"location", "/v1/leases"}}};
+  });
+  const Descriptor proxy = http::listen_tcp("127.0.0.1", 0);
+  setenv("http_proxy", fmt::format("http://127.0.0.1:{}", http::port_of(proxy)).c_str(), 1);
+  unsetenv("no_proxy");
+  unsetenv("NO_PROXY");
+  listen();
+  EXPECT_EQ(http::HttpClient(endpoint, 5s)
+                .send({.path = "/v1/moved", .headers = {{"authorization", "Bearer " + token}}})
+                .status,
+            302U);
+  unsetenv("http_proxy");
 }
 
 TEST_F(OverTcp, CrowdLeavesTheUnixSocketFree) {
   listen({.connections = 1, .request_time = 1h});
-  const Connection idle = connect();
+  const http::HttpConnection idle = connect();
   EXPECT_EQ(echo().status, 503U);
   EXPECT_EQ(client.send({.path = "/v1/leases"}).status, 200U);
 }
@@ -126,19 +150,21 @@ TEST_F(OverTcp, BadFilesAreNamedBeforeAnyoneIsServed) {
 }
 
 TEST_F(OverTcp, SilentServerIsGivenUpOnOrInterrupted) {
-  const Descriptor silent = listen_tcp("127.0.0.1", 0);
-  endpoint.port = port_of(silent);
+  const Descriptor silent = http::listen_tcp("127.0.0.1", 0);
+  endpoint.port = http::port_of(silent);
   for (const bool tls : {false, true}) {
     endpoint.tls = tls;
     std::stop_source stop;
-    auto sent = std::async([&] { Client(endpoint, 1h).send({.path = "/"}, {}, stop.get_token()); });
+    auto sent = std::async(
+        [&] { http::HttpClient(endpoint, 1h).send({.path = "/"}, {}, stop.get_token()); });
     const Descriptor accepted(accept(silent.get(), nullptr, nullptr));
     stop.request_stop();
     EXPECT_THROW(sent.get(), Error);
   }
   for (const bool tls : {false, true}) {
     endpoint.tls = tls;
-    EXPECT_THAT([&] { Client(endpoint, 50ms).send({.path = "/"}); }, fails_with("timed out"));
+    EXPECT_THAT([&] { http::HttpClient(endpoint, 50ms).send({.path = "/"}); },
+                fails_with("timed out"));
   }
 }
 

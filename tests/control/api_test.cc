@@ -15,35 +15,37 @@ using namespace std::chrono_literals;
 class Serving : public ApiFixture {
  protected:
   Serving() {
-    router.add("POST", "/v1/echo/{name}", [](const Request& request) {
+    router.add("POST", "/v1/echo/{name}", [](const HttpRequest& request) {
       return json_response({{"query", request.query}, {"body", request.body}});
     });
   }
 
   // Sends bytes as they are, and returns all that comes until the server hangs up.
   std::string exchange(std::string_view bytes) const {
-    Connection connection(connect_unix(socket));
+    http::HttpConnection connection(http::connect_unix(socket));
     connection.write(bytes, 60s);
     std::string answer;
     std::array<char, 4096> piece{};
-    while (const size_t size = connection.read_some(piece, Connection::Clock::now() + 60s)) {
+    while (const size_t size =
+               connection.read_some(piece, http::HttpConnection::Clock::now() + 60s)) {
       answer.append(piece.data(), size);
     }
     return answer;
   }
 
-  void add_stream(std::function<void(Stream&)> produce) {
-    router.add("GET", "/v1/stream", [=](const Request&) { return Response{.produce = produce}; });
+  void add_stream(std::function<void(http::Stream&)> produce) {
+    router.add("GET", "/v1/stream",
+               [=](const HttpRequest&) { return HttpResponse{.produce = produce}; });
   }
 };
 
 TEST_F(Serving, ParametersAndALargeBodyArriveUnchanged) {
   start();
   const std::string body(1'000'000, 'b');
-  const Response response = client.send({.method = "POST",
-                                         .path = "/v1/echo/" + percent_encoded("a/b c"),
-                                         .query = {{"q", "&=+% \r\n"}},
-                                         .body = body});
+  const HttpResponse response = client.send({.method = "POST",
+                                             .path = "/v1/echo/" + http::percent_encoded("a/b c"),
+                                             .query = {{"q", "&=+% \r\n"}},
+                                             .body = body});
   EXPECT_EQ(response.content_type, "application/json");
   const Json answer = Json::parse(response.body);
   EXPECT_EQ(answer["query"], (Json{{"name", "a/b c"}, {"q", "&=+% \r\n"}}));
@@ -51,10 +53,11 @@ TEST_F(Serving, ParametersAndALargeBodyArriveUnchanged) {
 }
 
 TEST_F(Serving, ErrorsAreJsonThatNamesTheCause) {
-  router.add("GET", "/v1/broken", [](const Request&) -> Response { throw Error("no \xff disk"); });
+  router.add("GET", "/v1/broken",
+             [](const HttpRequest&) -> HttpResponse { throw Error("no \xff disk"); });
   start();
   const auto outcome = [&](const char* path) {
-    const Response response = client.send({.path = path});
+    const HttpResponse response = client.send({.path = path});
     return std::to_string(response.status) + ' ' + Json::parse(response.body).value("error", "");
   };
   EXPECT_EQ(outcome("/v1/none"), "404 the API has no path /v1/none");
@@ -78,7 +81,8 @@ TEST_F(Serving, OneConnectionCarriesSeveralRequestsAndChunkedBodies) {
 
 TEST_F(Serving, OversizedRequestsAreRefused) {
   start({.body_bytes = 1000});
-  const Request large{.method = "POST", .path = "/v1/echo/x", .body = std::string(5'000'000, 'x')};
+  const HttpRequest large{
+      .method = "POST", .path = "/v1/echo/x", .body = std::string(5'000'000, 'x')};
   EXPECT_MENTIONS(client.send(large).body, "the body is over the limit of 1000 bytes");
   EXPECT_EQ(client.send({.path = "/" + std::string(20'000, 'x')}).status, 431);
 }
@@ -89,9 +93,11 @@ TEST_F(Serving, LargeBodiesShareOneAllowanceAndSmallOnesNeedNone) {
     return client.send({.method = "POST", .path = "/v1/echo/x", .body = std::string(bytes, 'x')})
         .status;
   };
-  Connection first(connect_unix(socket));
+  http::HttpConnection first(http::connect_unix(socket));
   std::array<char, 4096> answer{};
-  const auto await_answer = [&] { first.read_some(answer, Connection::Clock::now() + 60s); };
+  const auto await_answer = [&] {
+    first.read_some(answer, http::HttpConnection::Clock::now() + 60s);
+  };
   first.write("POST /v1/none HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 99000\r\n\r\n",
               60s);
   await_answer();
@@ -110,15 +116,15 @@ TEST_F(Serving, LargeBodiesShareOneAllowanceAndSmallOnesNeedNone) {
 
 TEST_F(Serving, LargeBodiesAreHandledOneAtATime) {
   std::atomic<int> handlers = 0;
-  router.add("POST", "/v1/count", [&](const Request&) {
+  router.add("POST", "/v1/count", [&](const HttpRequest&) {
     const int count = ++handlers;
     std::this_thread::sleep_for(20ms);
     --handlers;
-    return Response{.body = std::to_string(count)};
+    return HttpResponse{.body = std::to_string(count)};
   });
   start();
-  const Request large{.method = "POST", .path = "/v1/count", .body = std::string(20'000, 'x')};
-  std::array<std::future<Response>, 8> responses;
+  const HttpRequest large{.method = "POST", .path = "/v1/count", .body = std::string(20'000, 'x')};
+  std::array<std::future<HttpResponse>, 8> responses;
   for (auto& each : responses)
     each = std::async(std::launch::async, [&] { return client.send(large); });
   for (auto& each : responses) EXPECT_EQ(each.get().body, "1");
@@ -131,17 +137,17 @@ TEST_F(Serving, SilentClientIsHungUpOn) {
 
 TEST_F(Serving, ConnectionsBeyondTheLimitAreToldToTryAgain) {
   start({.connections = 1, .request_time = 1h});
-  const Descriptor first = connect_unix(socket);
+  const Descriptor first = http::connect_unix(socket);
   EXPECT_MENTIONS(client.send({.path = "/v1/leases"}).body, "all 1 connections are in use");
 }
 
 TEST_F(Serving, BlockedHandlerHoldsUpNobodyElse) {
   std::promise<void> entered;
   std::promise<void> released;
-  router.add("GET", "/v1/slow", [&](const Request&) {
+  router.add("GET", "/v1/slow", [&](const HttpRequest&) {
     entered.set_value();
     released.get_future().wait();
-    return Response{};
+    return HttpResponse{};
   });
   start();
   auto slow = std::async(std::launch::async, [&] { return client.send({.path = "/v1/slow"}); });
@@ -153,7 +159,7 @@ TEST_F(Serving, BlockedHandlerHoldsUpNobodyElse) {
 
 TEST_F(Serving, StreamArrivesAsItIsMadeAndEndsWhenTheClientLeaves) {
   std::promise<void> ended;
-  add_stream([&](Stream& stream) {
+  add_stream([&](http::Stream& stream) {
     stream.write("first");
     while (stream.is_open()) std::this_thread::sleep_for(1ms);
     ended.set_value();
@@ -168,7 +174,7 @@ TEST_F(Serving, StreamArrivesAsItIsMadeAndEndsWhenTheClientLeaves) {
 }
 
 TEST_F(Serving, StoppingEndsAnEndlessStreamAndRemovesTheSocket) {
-  add_stream([](Stream& stream) {
+  add_stream([](http::Stream& stream) {
     while (stream.write("more")) {
     }
   });
@@ -183,7 +189,7 @@ TEST_F(Serving, StoppingEndsAnEndlessStreamAndRemovesTheSocket) {
 }
 
 TEST_F(Serving, StreamIsWholeOnlyIfItsProducerFinishes) {
-  add_stream([calls = std::make_shared<std::atomic<int>>()](Stream& stream) {
+  add_stream([calls = std::make_shared<std::atomic<int>>()](http::Stream& stream) {
     for (const char* piece : {"a", "", "b"}) stream.write(piece);
     if (++*calls == 2) throw Error("broken");
   });
@@ -195,7 +201,8 @@ TEST_F(Serving, StreamIsWholeOnlyIfItsProducerFinishes) {
 TEST_F(Serving, SocketIsClosedToOthersAndNotTakenFromALiveServer) {
   start();
   EXPECT_EQ(std::filesystem::status(socket).permissions(), std::filesystem::perms(0660));
-  EXPECT_MENTIONS(error_of([&] { Server second(socket, {}); }), "another server listens here");
+  EXPECT_MENTIONS(error_of([&] { http::HttpServer second(socket, {}); }),
+                  "another server listens here");
   EXPECT_TRUE(client.send({.path = "/v1/leases"}).ok());
 }
 
@@ -231,11 +238,11 @@ class Listing : public ApiFixture {
     commit();
   }
 
-  Json page(Fields query) const {
+  Json page(http::Fields query) const {
     return Json::parse(router.handle({.path = "/v1/leases", .query = std::move(query)}).body);
   }
 
-  std::string addresses(Fields query) const {
+  std::string addresses(http::Fields query) const {
     const Json answer = page(std::move(query));
     std::string text;
     for (const Json& lease : answer.at("leases")) text += lease.value("address", "") + ' ';

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "control/monitoring/pool_use.h"
+#include "control/api/monitoring/pool_use.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/dataplane/properties/seeds.h"
 #include "tests/support/client6.h"
@@ -52,15 +52,15 @@ void act(TestServer& server, uint32_t number, Dice& dice) {
   server.send(router.message(Type6::request, {ia_pd(1)}).frame());
 }
 
-auto summary_of(const Impact& impact) {
+auto summary_of(const server::Impact& impact) {
   std::vector<Prefix> named;
-  for (const Impact::Lease& lease : impact.named) named.push_back(lease.leased);
+  for (const server::Impact::Lease& lease : impact.named) named.push_back(lease.leased);
   return std::tuple(impact.displaced, impact.restored, impact.last_end, named);
 }
 
 std::vector<uint64_t> leased_by_pool(TestServer& server) {
   std::vector<uint64_t> counts;
-  for (const PoolUse& use : pool_uses(*server.core().publisher.current()))
+  for (const api::PoolUse& use : api::pool_uses(*server.core().published()))
     counts.push_back(use.leased);
   return counts;
 }
@@ -78,23 +78,24 @@ TEST(Apply, DoesAllThatASearchOfEveryLeaseWould) {
     };
     for (uint32_t link = 0; link < links; ++link) parts[link] = some_link(link, dice);
     TestServer server(text(), {.workers = 1 + dice.below(2)});
-    Configurator& configurator = server.core().configurator;
+
     for (int round = 0; round < 40; ++round) {
       for (int i = 0; i < 5; ++i) act(server, 1 + dice.below(machines), dice);
       server.advance(dice.below(90));
       const uint32_t part = dice.below(parts.size());
       parts[part] = part == links ? some_hosts(dice) : some_link(part, dice);
       remark = fmt::format("# {}\n", round);
-      const Removal removal =
-          dice.among(std::array{Removal::drain, Removal::drain, Removal::move, Removal::revoke});
-      const Applied would = configurator.preview({text(), "test.toml", "", removal});
-      const Applied did = server.apply(text(), removal);
+      const config::Removal removal =
+          dice.among(std::array{config::Removal::drain, config::Removal::drain,
+                                config::Removal::move, config::Removal::revoke});
+      const server::ApplyResult would = server.core().preview({text(), "test.toml", "", removal});
+      const server::ApplyResult did = server.apply(text(), removal);
       ASSERT_EQ(summary_of(did.impact), summary_of(would.impact)) << text();
       displaced += did.impact.displaced;
       restored += did.impact.restored;
 
       const auto settled = std::pair(server.rows(), leased_by_pool(server));
-      configurator.amend([](Snapshot&) { return Scope(); });
+      server.core().amend([](Snapshot&) { return server::ChangeScope(); });
       ASSERT_EQ(std::pair(server.rows(), leased_by_pool(server)), settled) << text();
     }
   });
@@ -104,7 +105,7 @@ TEST(Apply, DoesAllThatASearchOfEveryLeaseWould) {
 
 class ApplyAmongHosts : public Fixture4 {
  protected:
-  const HostIndex& hosts() { return *server.core().publisher.current()->snapshot.hosts; }
+  const HostIndex& hosts() { return *server.core().published()->snapshot.hosts; }
   std::string file(const std::string& settings, const std::string& more_hosts = "") {
     return "[[port]]\ninterface = 'eth0'\n" + direct(settings) + host(1, "") + more_hosts;
   }
@@ -122,9 +123,9 @@ TEST_F(ApplyAmongHosts, KeepsThemAndTellsTheirNewLines) {
     EXPECT_EQ(hosts().line_of(*hosts().by_name("api")), 0);
   }
   server.apply(file("\n\n"));
-  EXPECT_THAT(
-      [&] { server.change_hosts({.remove = {"node-1"}}); },
-      testing::ThrowsMessage<Refused>(testing::HasSubstr(fmt::format("at line {} of", line + 2))));
+  EXPECT_THAT([&] { server.change_hosts({.remove = {"node-1"}}); },
+              testing::ThrowsMessage<server::ChangeRejected>(
+                  testing::HasSubstr(fmt::format("at line {} of", line + 2))));
   server.apply(file("\n", host(2, "")));
   EXPECT_EQ(hosts().line_of(*hosts().by_name("node-1")), line + 1);
 }
@@ -143,13 +144,13 @@ TEST(Apply, DrainsMoreLeasesThanAWorkerCanList) {
   server.settle();
   server.restart();
   EXPECT_EQ(server.apply(subnet("10.0.0.0/16")).impact.displaced, count);
-  EXPECT_EQ(server.core().crew.count(Use::draining), count);
+  EXPECT_EQ(server.core().count(Use::draining), count);
 }
 
 TEST(Apply, SetsARouterAsideOnceHoweverManyPoolsNameIt) {
   TestServer server(subnet("10.0.0.0/24", "options.routers = '10.0.0.105'") +
                     pool("10.0.0.100-10.0.0.109") + pool("10.0.0.110-10.0.0.119"));
-  EXPECT_EQ(pool_uses(*server.core().publisher.current()).at(0).reserved, 1);
+  EXPECT_EQ(api::pool_uses(*server.core().published()).at(0).reserved, 1);
 }
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include "tests/control/config_fixture.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 // `listen` is at line 6.
@@ -31,4 +31,4 @@ TEST(ApiTable, MistakeInItKeepsTheServerFromStarting) {
 }
 
 }  // namespace
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -1,7 +1,8 @@
 #include "control/config/difference.h"
+#include "control/config/schema.h"
 #include "tests/control/config_fixture.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 using testing::ElementsAre;
@@ -84,4 +85,4 @@ TEST(ClusterTable, ChangeWaitsForARestart) {
 }
 
 }  // namespace
-}  // namespace leasehold
+}  // namespace leasehold::config

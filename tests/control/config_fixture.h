@@ -12,8 +12,8 @@ inline const std::string port_table = "[[port]]\ninterface = 'eth1'\n";
 inline const std::string v4_file = port_table + "[[subnet]]\ncidr = '10.0.0.0/24'\n";
 inline const std::string v6_file = port_table + "[[subnet]]\ncidr = 'fd00::/64'\n";
 
-inline Config valid_config(const std::string& text) {
-  ParsedConfig parsed = parse_config(text, "f.toml");
+inline config::Config valid_config(const std::string& text) {
+  config::ParsedConfig parsed = config::parse_config(text, "f.toml");
   EXPECT_THAT(parsed.errors, testing::IsEmpty()) << text;
   return std::move(parsed.config);
 }
@@ -21,7 +21,7 @@ inline Config valid_config(const std::string& text) {
 inline void expect_one_error(const std::string& text, unsigned line, const std::string& words) {
   using testing::AllOf, testing::HasSubstr, testing::StartsWith;
   const std::string place = "f.toml:" + std::to_string(line) + ": ";
-  EXPECT_THAT(parse_config(text, "f.toml").errors,
+  EXPECT_THAT(config::parse_config(text, "f.toml").errors,
               testing::ElementsAre(AllOf(StartsWith(place), HasSubstr(words), HasSubstr("; "))))
       << text.substr(0, 500);
 }

@@ -1,9 +1,10 @@
 #include <fmt/core.h>
 
+#include "control/config/host_tables.h"
 #include "tests/control/config_fixture.h"
 #include "tests/dataplane/properties/seeds.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 using test::Dice;
@@ -81,4 +82,4 @@ TEST(HostTables, KnowingThemChangesNoErrorWarningOrLine) {
 }
 
 }  // namespace
-}  // namespace leasehold
+}  // namespace leasehold::config

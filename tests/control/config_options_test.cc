@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "control/config/option_table.h"
-#include "control/config/spelling.h"
 #include "tests/control/config_fixture.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 using testing::ElementsAre;
@@ -147,4 +147,4 @@ TEST(Manual, FirstExamplesAreValid) {
 }
 
 }  // namespace
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -6,10 +6,10 @@
 #include "control/config/plain_toml.h"
 #include "control/config/toml_document.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
-const std::string element = R"([[host]] # rack 7
+const std::string sample = R"([[host]] # rack 7
 name = "node-1"
   macs = [ '02:00:00:00:00:01', "a#b", ]
 
@@ -31,12 +31,12 @@ TEST(PlainToml, WhateverItAcceptsIsWhatTheLibraryReads) {
   constexpr std::string_view marks = "[]{}\"'\\.,=#\n\r\t -_+01ab\x7f\xff";
   int accepted = 0;
   for (int round = 0; round < 20'000; ++round) {
-    std::string text = element;
+    std::string text = sample;
     for (int edit = 0; edit < round % 4; ++edit)
       text.replace(random() % text.size(), random() % 3, random() % 2,
                    marks[random() % marks.size()]);
-    const std::optional<Node> plain = parse_plain_element({.text = text});
-    if (!plain) continue;
+    const std::optional<Node> element = parse_plain_element({.text = text});
+    if (!element) continue;
     ++accepted;
     Diagnostics diagnostics;
     const Node root = parse_toml(text + "\n# \u00e9 is not plain", diagnostics).root;
@@ -44,7 +44,7 @@ TEST(PlainToml, WhateverItAcceptsIsWhatTheLibraryReads) {
     ASSERT_EQ(written(parse_toml(text, diagnostics).root), written(root)) << text;
   }
   EXPECT_GT(accepted, 6000);
-  EXPECT_FALSE(parse_plain_element({.text = element + "\n# \u00e9 is not plain"}));
+  EXPECT_FALSE(parse_plain_element({.text = sample + "\n# \u00e9 is not plain"}));
 }
 
 TEST(Settings, AreReadWhateverIsWrongWithHostsAndSubnets) {
@@ -57,4 +57,4 @@ TEST(Settings, AreReadWhateverIsWrongWithHostsAndSubnets) {
 }
 
 }  // namespace
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -1,6 +1,6 @@
 #include "tests/control/config_fixture.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 std::string pci_port(const std::string& address) {
@@ -65,4 +65,4 @@ TEST(ConfigErrors, KeysOfOneDriverAreRefusedForOthers) {
 }
 
 }  // namespace
-}  // namespace leasehold
+}  // namespace leasehold::config

@@ -5,10 +5,10 @@
 #include <fstream>
 #include <random>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 #include "tests/control/config_fixture.h"
 
-namespace leasehold {
+namespace leasehold::config {
 namespace {
 
 using testing::ElementsAre;
@@ -98,12 +98,12 @@ TEST(Config, ReadsSubnets) {
   const SubnetConfig subnet = valid_config(whole_file).subnets.at(0);
   EXPECT_EQ(subnet.line, 20U);
   EXPECT_EQ(subnet.link, "rack-1");
-  EXPECT_EQ(
-      std::tuple(subnet.lease_time, subnet.offer_time, subnet.decline_time, subnet.max_leases),
-      std::tuple(5400U, 5U, 90U, 100U));
-  EXPECT_TRUE(subnet.rapid_commit && subnet.bootp && subnet.subnet_selection &&
-              subnet.identify_by_id);
-  EXPECT_EQ(to_string(subnet.server_id), "10.0.0.3");
+  EXPECT_EQ(std::tuple(subnet.policy.lease_time, subnet.policy.offer_time,
+                       subnet.policy.decline_time, subnet.policy.max_leases),
+            std::tuple(5400U, 5U, 90U, 100U));
+  EXPECT_TRUE(subnet.policy.rapid_commit && subnet.policy.bootp && subnet.policy.subnet_selection &&
+              subnet.policy.identify_by_id);
+  EXPECT_EQ(to_string(subnet.policy.server_id), "10.0.0.3");
 }
 
 TEST(Config, PoolsInheritWhatTheyDoNotSet) {
@@ -340,11 +340,18 @@ class ConfigFile : public testing::Test {
 
 TEST_F(ConfigFile, ReadsTheSameHoweverItWasSaved) {
   using namespace std::string_literals;
-  for (const std::string& bytes :
-       {"#é\n"s, "#é\r"s, "\xef\xbb\xbf#é\r\n"s, "\xff\xfe#\0\xe9\0\r\0\n\0"s,
-        "\xfe\xff\0#\0\xe9\0\n"s, "#\0\xe9\0\n\0"s}) {
+  for (const std::string& bytes : {"#é\n"s, "#é\r"s, "\xef\xbb\xbf#é\r\n"s,
+                                   "\xff\xfe#\0\xe9\0\r\0\n\0"s, "\xfe\xff\0#\0\xe9\0\n"s}) {
     EXPECT_EQ(read_back(bytes), "#é\n");
   }
+}
+
+TEST_F(ConfigFile, Utf16NeedsItsByteOrderMarkAndWholeCharacters) {
+  using namespace std::string_literals;
+  for (const std::string& bytes :
+       {"#\0\xe9\0\n\0"s, "\0#\0\xe9\0\n"s, "\xff\xfe#\0\n"s, "\xff\xfe\0\xd8#\0"s})
+    EXPECT_THAT([&] { read_back(bytes); },
+                ThrowsMessage<Error>(HasSubstr("save the file as UTF-8")));
 }
 
 TEST_F(ConfigFile, WhatIsNoConfigurationIsRefused) {
@@ -377,4 +384,4 @@ TEST(TrialConfig, PoolElsewhereIsRefusedWithTheInterfacesAddresses) {
 }
 
 }  // namespace
-}  // namespace leasehold
+}  // namespace leasehold::config

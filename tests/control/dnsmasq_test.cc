@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <fstream>
 
-#include "control/dnsmasq/follower.h"
-#include "control/dnsmasq/option_line.h"
-#include "control/log/warnings.h"
-#include "lease-db/error.h"
+#include "base/error.h"
+#include "control/formats/dnsmasq/option_line.h"
+#include "control/services/host_files/host_file_service.h"
+#include "control/sys/warnings.h"
 #include "tests/dataplane/boot_fixture.h"
 
 namespace leasehold::test {
@@ -58,12 +58,12 @@ class DnsmasqFiles : public testing::Test {
 
   const fs::path directory = make_directory();
   TestServer server{site};
-  Warnings warnings;
-  dnsmasq::Follower follower{{.hosts_dirs = {directory / "hosts"},
-                              .hosts_files = {directory / "host"},
-                              .opts_dirs = {directory / "opts"}},
-                             server.core().configurator,
-                             &warnings};
+  sys::Warnings warnings;
+  services::HostFileService follower{server.core(),
+                                     &warnings,
+                                     {.hosts_dirs = {directory / "hosts"},
+                                      .hosts_files = {directory / "host"},
+                                      .opts_dirs = {directory / "opts"}}};
 };
 
 TEST_F(DnsmasqFiles, IronicsTagsChooseTheFileOfEachStage) {
@@ -178,7 +178,7 @@ TEST_F(DnsmasqFiles, ALineThatClashedComesIntoForceWhenItsRivalGoes) {
 
 TEST_F(DnsmasqFiles, AHostOfTheConfigurationWinsForAsLongAsItIsThere) {
   write("hosts/a", "52:54:00:00:00:01,10.0.0.10,node\n");
-  EXPECT_THROW(server.change_hosts({.remove = {"node"}}), Refused);
+  EXPECT_THROW(server.change_hosts({.remove = {"node"}}), server::ChangeRejected);
   server.apply(site +
                "[[host]]\nname = 'node'\nmac = '52:54:00:00:00:01'\naddress = '10.0.0.20'\n");
   follower.step(0ms);
@@ -210,7 +210,7 @@ TEST_F(DnsmasqFiles, ZerosSpoilOnlyTheirLineAndAMissingFileIsReported) {
 
 TEST_F(DnsmasqFiles, ADirectoryThatIsNamedAsAFileIsFollowedAsADirectory) {
   std::ofstream(directory / "hosts/a") << "52:54:00:00:00:01,ignore\n";
-  dnsmasq::Follower({.hosts_files = {directory / "hosts"}}, server.core().configurator, nullptr)
+  services::HostFileService(server.core(), nullptr, {.hosts_files = {directory / "hosts"}})
       .step(0ms);
   EXPECT_EQ(silence_to(1), Drop::ignored);
 }
@@ -243,14 +243,14 @@ TEST(DnsmasqOptionLine, ValuesAreEncodedAsDnsmasqDoes) {
       {"67,boot#1", text("boot#1")},
   };
   for (const auto& [line, value] : cases)
-    EXPECT_EQ(dnsmasq::parse_option_line(line, 1).option.value, value) << line;
+    EXPECT_EQ(formats::dnsmasq::parse_option_line(line, 1).option.value, value) << line;
 }
 
 TEST(DnsmasqOptionLine, WhatCannotBeHonouredIsRefused) {
   for (const char* line :
        {"6,0.0.0.0", "51,600", "59,300", "encap:175,1,1", "tag:a", "3,10.0.0.300",
         "121,10.1.0.0/16", "17,\"open", "256,1", "26,70000", "router,10.0.0.1"})
-    EXPECT_THROW(dnsmasq::parse_option_line(line, 1), Error) << line;
+    EXPECT_THROW(formats::dnsmasq::parse_option_line(line, 1), Error) << line;
 }
 
 }  // namespace

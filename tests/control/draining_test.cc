@@ -29,7 +29,7 @@ class Draining : public testing::TestWithParam<unsigned> {
   Draining() { v6.relay = other6.relay = Relay6{.link = ip("fd00:1::1")}; }
 
   static Seconds time_in(const Reply4& reply) { return reply.number(option4::lease_time); }
-  Snapshot snapshot() { return server.core().publisher.current()->snapshot; }
+  Snapshot snapshot() { return server.core().published()->snapshot; }
 
   // A lease of 100 s ago is answered without extension, also after a crash, and ends once.
   void expect_drains(Address address, const std::function<Seconds()>& renew) {
@@ -197,7 +197,8 @@ TEST_P(Draining, NoLeaseStartsWhileItsSubnetIsSplitFromAPortOfTheOtherFamily) {
   const Buffer request = v6.message(Type6::request).frame();
   const uint32_t version = snapshot().version;
   server.while_changing([&] {
-    if (archive::standing(server.store()).version > version) server.inject(request);
+    if (server::config_store::active_config(server.store()).version > version)
+      server.inject(request);
   });
   server.apply(direct() + rack6("fd00:1::100"));
   EXPECT_THAT(server.leased(), IsEmpty());
@@ -214,7 +215,7 @@ TEST_P(Draining, SplitLinkWithdrawsAnIpv6LeaseOnlyUnderMove) {
   EXPECT_EQ(silence(server, v6.message(Type6::renew)), Drop::link_was_split);
   server.apply(whole);
   EXPECT_EQ(v6.send(Type6::renew).lease().valid, 600);
-  server.apply(split, Removal::move);
+  server.apply(split, config::Removal::move);
   EXPECT_EQ(v6.send(Type6::renew).lease().valid, 0);
 }
 
@@ -244,7 +245,7 @@ TEST_P(Draining, HostTakesAPoolAddressWhileItsOwnDrains) {
 TEST_P(Draining, ChangeOfHostsCountsALeaseOnAnAddressThatItDoesNotName) {
   a.acquire();
   const std::string host = R"({"name": "n", "mac": "52:54:00:00:00:01", "address": "10.0.0.10"})";
-  const Impact impact = server.change_hosts({.put = {host}}).impact;
+  const server::Impact impact = server.change_hosts({.put = {host}}).impact;
   ASSERT_EQ(impact.displaced, 1U);
   EXPECT_EQ(impact.named.at(0).leased.address, a.address);
   EXPECT_EQ(impact.last_end, server.now() + 600);
@@ -276,7 +277,7 @@ TEST_P(Draining, NewDelegatedLengthGivesNoPartOfADrainingPrefix) {
 
 TEST_P(Draining, MoveRefusesTheNextRenewalAndHoldsTheAddressToItsEnd) {
   a.acquire();
-  server.apply(direct() + reserving(2, a.address), Removal::move);
+  server.apply(direct() + reserving(2, a.address), config::Removal::move);
   server.restart();
   EXPECT_EQ(a.renew().type(), Type4::nak);
   EXPECT_NE(b.acquire(), a.address);
@@ -285,22 +286,22 @@ TEST_P(Draining, MoveRefusesTheNextRenewalAndHoldsTheAddressToItsEnd) {
 TEST_P(Draining, RefuseNamesTheAddressAndChangesNothing) {
   a.acquire();
   const uint32_t version = snapshot().version;
-  EXPECT_THAT([&] { server.apply(moved(), Removal::refuse); },
-              ThrowsMessage<Refused>(HasSubstr("10.0.0.100")));
+  EXPECT_THAT([&] { server.apply(moved(), config::Removal::refuse); },
+              ThrowsMessage<server::ChangeRejected>(HasSubstr("10.0.0.100")));
   EXPECT_EQ(snapshot().version, version);
   EXPECT_EQ(b.acquire(), at(101));
 }
 
 TEST_P(Draining, RevokeEndsTheLeaseNow) {
   a.acquire();
-  server.apply(moved(), Removal::revoke);
+  server.apply(moved(), config::Removal::revoke);
   EXPECT_THAT(server.events_for(a.address), ElementsAre(granted, revoked));
   EXPECT_EQ(a.renew().type(), Type4::nak);
 }
 
 TEST_P(Draining, RangeThatComesBackRestoresItsLeases) {
   a.acquire();
-  server.apply(relayed(), Removal::move);
+  server.apply(relayed(), config::Removal::move);
   EXPECT_EQ(server.apply(direct()).impact.restored, 1);
   server.advance(100);
   EXPECT_EQ(time_in(a.renew()), 600);
@@ -330,9 +331,10 @@ TEST_P(Draining, CrashBetweenStoringAndSweepingRepeatsTheSweep) {
   a.acquire();
   const uint32_t version = snapshot().version;
   server.while_changing([&] {
-    if (archive::standing(server.store()).version > version) throw TestServer::Crash();
+    if (server::config_store::active_config(server.store()).version > version)
+      throw TestServer::Crash();
   });
-  EXPECT_THROW(server.apply(moved(), Removal::revoke), TestServer::Crash);
+  EXPECT_THROW(server.apply(moved(), config::Removal::revoke), TestServer::Crash);
   ASSERT_THAT(server.events_for(a.address), ElementsAre(granted));
   server.restart(TestServer::Stop::crash);
   EXPECT_THAT(server.events_for(a.address), ElementsAre(granted, revoked));
@@ -340,10 +342,8 @@ TEST_P(Draining, CrashBetweenStoringAndSweepingRepeatsTheSweep) {
 
 TEST_P(Draining, PreviewTellsWhatApplyDoesAndChangesNothing) {
   a.acquire();
-  const Impact foreseen =
-      server.core()
-          .configurator.preview({moved() + "[[port]]\ninterface = 'eth0'", "test.toml"})
-          .impact;
+  const server::Impact foreseen =
+      server.core().preview({moved() + "[[port]]\ninterface = 'eth0'", "test.toml"}).impact;
   EXPECT_THAT(server.events_for(a.address), ElementsAre(granted));
   EXPECT_EQ(foreseen.last_end, server.row(a.address)->ends);
   EXPECT_EQ(foreseen.named.at(0).leased.address, a.address);
@@ -357,7 +357,7 @@ TEST_P(StoredHosts, SurviveApplyRollbackAndRestart) {
   const uint32_t first = snapshot().version;
   server.change_hosts({.put = {stored_host(1, at(10))}});
   server.apply(moved());
-  server.apply(archive::text(server.store(), first).value());
+  server.apply(server::config_store::text(server.store(), first).value());
   server.restart(TestServer::Stop::crash);
   EXPECT_EQ(a.acquire(), at(10));
   server.change_hosts({.remove = {"api-1"}});
@@ -367,7 +367,8 @@ TEST_P(StoredHosts, SurviveApplyRollbackAndRestart) {
 TEST_P(StoredHosts, BulkChangeIsAllOrNothing) {
   server.change_hosts({.put = {stored_host(1, at(10))}});
   for (const std::string& bad : {stored_host(3, at(11)), stored_host(3, at(1)), std::string("{")}) {
-    EXPECT_THROW(server.change_hosts({{stored_host(2, at(11)), bad}, {"api-1"}}), Refused);
+    EXPECT_THROW(server.change_hosts({{stored_host(2, at(11)), bad}, {"api-1"}}),
+                 server::ChangeRejected);
   }
   server.restart();
   EXPECT_EQ(a.acquire(), at(10));

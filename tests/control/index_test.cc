@@ -2,8 +2,8 @@
 
 #include <fstream>
 
-#include "control/core/history.h"
-#include "control/core/holdings.h"
+#include "control/server/leases/address_records.h"
+#include "control/server/leases/history.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/dataplane/properties/seeds.h"
 #include "tests/lease-db/fixture.h"
@@ -40,35 +40,37 @@ void write_changes(TestServer& server, Dice& dice, unsigned count) {
   }
 }
 
-Subject some_subject(Dice& dice) {
+server::LookupKey some_subject(Dice& dice) {
   if (dice.one_in(4)) return Prefix{some_address(dice), 0};
   if (dice.one_in(2)) return machine(dice.below(machines));
   return fmt::format("node-{}", dice.below(dice.one_in(2) ? configured : names));
 }
 
-std::vector<Seq> numbers_in(const History& history) {
+std::vector<Seq> numbers_in(const server::History& history) {
   std::vector<Seq> numbers;
-  for (const History::Entry& entry : history.entries) numbers.push_back(entry.seq);
+  for (const server::History::Entry& entry : history.entries) numbers.push_back(entry.seq);
   return numbers;
 }
 
-size_t expect_same_rows(const Core& core, const Selector& selector) {
+size_t expect_same_rows(const server::Server& core, const server::Selector& selector) {
   Addresses scanned;
-  core.store.scan_rows(Range::everything(), [&](Seq, Change row) {
+  core.store().scan_rows(Range::everything(), [&](Seq, Change row) {
     if (selector.covers(row)) scanned.push_back(row.head().address);
     return true;
   });
   Addresses found;
-  for (const Holding& holding : holdings_of(core, selector)) found.push_back(holding.address);
+  for (const server::AddressRecord& record : server::records_of(core, selector))
+    found.push_back(record.address);
   EXPECT_EQ(found, scanned);
   return found.size();
 }
 
-size_t expect_same_history(const Core& core, const Selector& selector, HistoryBounds bounds) {
+size_t expect_same_history(const server::Server& core, const server::Selector& selector,
+                           server::HistoryBounds bounds) {
   const auto is_wanted = [&](Change change) { return selector.covers(change); };
-  const History scanned = recent_history(core.store, is_wanted, bounds);
-  const History found = recent_history(core.store, is_wanted, bounds,
-                                       core.index.journal.ranges_without(selector.event_keys()));
+  const server::History scanned = server::recent_history(core.store(), is_wanted, bounds);
+  const server::History found = server::recent_history(core.store(), is_wanted, bounds,
+                                                       core.events_without(selector.event_keys()));
   EXPECT_EQ(numbers_in(found), numbers_in(scanned));
   if (found.entries.size() < bounds.entries) {
     EXPECT_EQ(std::tie(found.searched, found.since.wall_ms, found.is_whole),
@@ -86,12 +88,12 @@ TEST(StoreIndex, FindsWhatAScanOfEverythingFinds) {
   for_each_seed(4, [&](Dice& dice) {
     const uint64_t journal_bytes = dice.among(std::array{200'000, 100'000'000});
     TestServer server(config, {.store = {.journal_bytes = journal_bytes, .max_backlog = 4000}});
-    const auto edition = server.core().publisher.current();
+    const auto published = server.core().published();
     for (int round = 0; round < 16; ++round) {
       write_changes(server, dice, dice.among(std::array{1U, 300U, 3000U, 9000U}));
       for (int question = 0; question < 10; ++question) {
-        const Subject subject = some_subject(dice);
-        const Selector selector(subject, edition->snapshot);
+        const server::LookupKey subject = some_subject(dice);
+        const server::Selector selector(subject, published->snapshot);
         rows += expect_same_rows(server.core(), selector);
         events += expect_same_history(server.core(), selector,
                                       {1 + dice.below(8), 1 + dice.below(80'000), 1h});
@@ -118,13 +120,15 @@ class Indexes : public StoreFixture {
     for (size_t at = 0; (at = bytes.find(text, at)) != std::string::npos; ++at)
       file.seekp(static_cast<std::streamoff>(at)).put('!');
   }
-  static std::array<IndexKey, 1> key(uint32_t number) { return {key_of(machine(number))}; }
+  static std::array<server::IndexKey, 1> key(uint32_t number) {
+    return {server::key_of(machine(number))};
+  }
 };
 
 TEST_F(Indexes, LeaveLittleToReadAsTheStoreGrows) {
   constexpr uint32_t count = 60'000;
-  RowIndex row_index(*store);
-  JournalIndex journal_index(*store);
+  server::RowIndex row_index(*store);
+  server::JournalIndex journal_index(*store);
   for (uint32_t first = 0; first < count; first += 200) {
     grant_to_own_machines(first, 200);
     if (first < count / 10 || first % 6000 == 0) row_index.catch_up();
@@ -144,7 +148,7 @@ TEST_F(Indexes, LeaveLittleToReadAsTheStoreGrows) {
 }
 
 TEST_F(Indexes, DamagedEventsHideNoRowAndDamagedRowsStopNoServer) {
-  StoreIndex index(*store);
+  server::StoreIndex index(*store);
   grant_to_own_machines(0, 10);
   index.rows.catch_up();
   grant(10, {{Attribute::hostname, "only-an-event"}});
@@ -156,15 +160,15 @@ TEST_F(Indexes, DamagedEventsHideNoRowAndDamagedRowsStopNoServer) {
   EXPECT_TRUE(rows(index.rows.ranges_with(key(10))).contains(nth_address(10)));
 
   damage("also-a-row");
-  StoreIndex fresh(*store);
+  server::StoreIndex fresh(*store);
   EXPECT_NO_THROW(fresh.step(); fresh.step());
   EXPECT_MENTIONS(error_of([&] { fresh.rows.ranges_with(key(10)); }), "damaged");
 }
 
 // As a standby's is when it has fallen behind.
 TEST_F(Indexes, FollowAStoreThatIsReplaced) {
-  RowIndex row_index(*store);
-  JournalIndex journal_index(*store);
+  server::RowIndex row_index(*store);
+  server::JournalIndex journal_index(*store);
   grant_to_own_machines(0, 10);
   for (const Seq head : {20, 5}) {
     row_index.catch_up();

@@ -1,8 +1,8 @@
-#include "control/core/lease_clock.h"
-
 #include <gtest/gtest.h>
 
 #include <filesystem>
+
+#include "control/server/lease_clock.h"
 
 namespace leasehold {
 namespace {
@@ -14,15 +14,16 @@ class LeaseClockTest : public testing::Test {
   ~LeaseClockTest() override { std::filesystem::remove_all(directory_); }
 
   // Starts the clock, and stores what it has to tell, as the server does.
-  LeaseClock& start() {
-    LeaseClock& clock = clock_.emplace(
-        store_, SystemTime{boot_id, [this] { return since_boot_ms; }, [this] { return wall_ms; }});
+  server::LeaseClock& start() {
+    server::LeaseClock& clock = clock_.emplace(
+        store_,
+        server::SystemTime{boot_id, [this] { return since_boot_ms; }, [this] { return wall_ms; }});
     store_news(clock);
     return clock;
   }
 
-  void store_news(LeaseClock& clock) {
-    for (auto& [key, value] : clock.news().value_or(Submission()).documents)
+  void store_news(server::LeaseClock& clock) {
+    for (auto& [key, value] : clock.unsaved_state().value_or(server::WriteBatch()).documents)
       store_.stage_document(key, value);
     ASSERT_TRUE(store_.commit({clock.wall_ms(), clock.now()}));
   }
@@ -49,11 +50,11 @@ class LeaseClockTest : public testing::Test {
 
   std::string directory_ = new_directory();
   Store store_{directory_};
-  std::optional<LeaseClock> clock_;
+  std::optional<server::LeaseClock> clock_;
 };
 
 TEST_F(LeaseClockTest, BeginsAtTheWallClock) {
-  const LeaseClock& clock = start();
+  const server::LeaseClock& clock = start();
   EXPECT_EQ(clock.now(), wall_ms / 1000);
   EXPECT_EQ(clock.skew(), 0);
 }
@@ -62,13 +63,13 @@ TEST_F(LeaseClockTest, IgnoresAStepOfTheWallClockEvenAcrossARestart) {
   const Seconds began = start().now();
   wall_ms += 5 * hour_ms;
   pass(10'000);
-  const LeaseClock& clock = start();
+  const server::LeaseClock& clock = start();
   EXPECT_EQ(clock.now(), began + 10);
   EXPECT_EQ(clock.skew(), -5 * 3600);
 }
 
 TEST_F(LeaseClockTest, RemembersAStepAcrossAReboot) {
-  LeaseClock& clock = start();
+  server::LeaseClock& clock = start();
   const Seconds began = clock.now();
   wall_ms += 5 * hour_ms;
   store_news(clock);
@@ -90,15 +91,15 @@ TEST_F(LeaseClockTest, TellsOnceOfTheTimeThatOnlyTheWallClockVouchesFor) {
   EXPECT_FALSE(start().take_gap().spans_reboot);
   reboot();
   pass(5 * hour_ms);
-  LeaseClock& clock = start();
-  const LeaseClock::Gap gap = clock.take_gap();
+  server::LeaseClock& clock = start();
+  const server::LeaseClock::Gap gap = clock.take_gap();
   EXPECT_TRUE(gap.spans_reboot);
   EXPECT_EQ(gap.length, 5 * 3600);
   EXPECT_EQ(clock.take_gap().length, 0);
 }
 
 TEST_F(LeaseClockTest, ThatWasSetToItsClustersKeepsThatTimeAcrossARestart) {
-  LeaseClock& clock = start();
+  server::LeaseClock& clock = start();
   const Seconds theirs = clock.now() + 600;
   clock.set(int64_t{theirs} * 1000);
   store_news(clock);

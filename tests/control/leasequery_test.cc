@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "control/leasequery/responder.h"
+#include "control/services/leasequery/leasequery_service.h"
 #include "tests/support/client4.h"
 #include "tests/support/client6.h"
 
@@ -45,7 +45,7 @@ class Leasequery : public testing::Test {
   void restart(Seconds downtime) {
     responder.reset();
     server.restart(TestServer::Stop::clean, downtime);
-    responder = std::make_unique<leasequery::Responder>(server.core());
+    responder = std::make_unique<services::LeasequeryService>(server.core());
   }
 
   static Request4 query4(Address address = {}, const Buffer& chaddr = {}) {
@@ -76,8 +76,8 @@ class Leasequery : public testing::Test {
   }
 
   TestServer server{subnets + allowed, {.workers = 2}};
-  std::unique_ptr<leasequery::Responder> responder =
-      std::make_unique<leasequery::Responder>(server.core());
+  std::unique_ptr<services::LeasequeryService> responder =
+      std::make_unique<services::LeasequeryService>(server.core());
   Client4 client{server, 1};
 };
 

@@ -6,27 +6,27 @@ test('config', executable('config_test', 'config_test.cc', 'config_options_test.
 
 test('api', executable('api_test', 'api_test.cc', 'api_leasectl_test.cc', 'api_tcp_test.cc',
   cpp_args: '-DLEASECTL="@0@"'.format(meson.project_build_root() / 'bin/leasectl'),
-  dependencies: [api, store_index, gtest], override_options: test_options), timeout: 300)
+  dependencies: [api, gtest], override_options: test_options), timeout: 300)
 
 test('lease_clock', executable('lease_clock_test', 'lease_clock_test.cc',
-  dependencies: [core, gtest], override_options: test_options))
+  dependencies: [server, gtest], override_options: test_options))
 
 test('draining',
   executable('draining_test', 'draining_test.cc', 'apply_test.cc',
-    dependencies: [test_support, monitoring, gtest], override_options: test_options),
+    dependencies: [test_support, api, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 600)
 
 test('release',
   executable('release_test', 'release_test.cc', 'index_test.cc',
-    dependencies: [test_support, routes, gtest], override_options: test_options),
+    dependencies: [test_support, api, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 300)
 
 test('advertising', executable('advertising_test', 'advertising_test.cc',
-  dependencies: [advertising, gtest], override_options: test_options))
+  dependencies: [services, gtest], override_options: test_options))
 
-foreach name, part : {'dnsmasq': dnsmasq, 'leasequery': leasequery}
+foreach name : ['dnsmasq', 'leasequery']
   test(name,
     executable(name + '_test', name + '_test.cc',
-      dependencies: [test_support, part, gtest], override_options: test_options),
+      dependencies: [test_support, services, gtest], override_options: test_options),
     protocol: 'gtest', timeout: 300)
 endforeach

@@ -1,15 +1,15 @@
 #include <nlohmann/json.hpp>
 
-#include "control/api/json.h"
-#include "control/core/history.h"
-#include "control/routes/address_routes.h"
+#include "control/api/routes.h"
+#include "control/http/json.h"
+#include "control/server/leases/history.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/support/client6.h"
+#include "tests/support/test_process.h"
 
 namespace leasehold::test {
 namespace {
 
-using api::Json;
 using testing::HasSubstr;
 using Texts = std::vector<std::string>;
 
@@ -24,10 +24,10 @@ std::string bond(const std::string& settings = "") {
          to_string(machine(2)) + "']\n" + settings + "\n";
 }
 
-struct RecordingProber final : Prober {
-  Sending send(Address address, const Topology&) override {
+struct RecordingProber final : server::Prober {
+  server::Sending send(Address address, const Topology&) override {
     probed.push_back(address);
-    return Sending::sent;
+    return server::Sending::sent;
   }
 
   Addresses probed;
@@ -35,27 +35,27 @@ struct RecordingProber final : Prober {
 
 class Release : public Fixture4 {
  protected:
-  Json call(std::string method, std::string path, api::Fields query, unsigned status) {
-    api::Router router;
-    add_address_routes(router, server.core());
-    const api::Response response = router.handle(
+  Json call(std::string method, std::string path, http::Fields query, unsigned status) {
+    const http::HttpResponse response = TestProcess(server).handle(
         {.method = std::move(method), .path = std::move(path), .query = std::move(query)});
     EXPECT_EQ(response.status, status) << response.body;
     return Json::parse(response.body);
   }
-  Json release(api::Fields query, unsigned status = 200) {
+  Json release(http::Fields query, unsigned status = 200) {
     return call("POST", "/v1/release", std::move(query), status);
   }
-  Json show(api::Fields query, unsigned status = 200) {
+  Json show(http::Fields query, unsigned status = 200) {
     return call("GET", "/v1/show", std::move(query), status);
   }
-  Json observed(api::Fields query = {}) {
+  Json observed(http::Fields query = {}) {
     return call("GET", "/v1/observed", std::move(query), 200);
   }
-  Json standing(const std::string& address) { return show({{"address", address}})["addresses"][0]; }
+  Json active_config(const std::string& address) {
+    return show({{"address", address}})["addresses"][0];
+  }
 
   void observe(Address address, Mac mac) {
-    server.core().watch.seen(address, mac);
+    server.core().neighbours().seen(address, mac);
     server.settle();
   }
   void delegate_a_prefix() {
@@ -87,7 +87,7 @@ TEST_F(Release, DryRunListsTheSameAndEndsNothing) {
   would["dry-run"] = false;
   EXPECT_EQ(release({{"mac", to_string(a.mac)}}), would);
   EXPECT_THAT(observed()["observed"], IsEmpty());
-  EXPECT_EQ(server.core().crew.count(Use::observed), 0);
+  EXPECT_EQ(server.core().count(Use::observed), 0);
 }
 
 TEST_F(Release, EndsALeaseThatIsNotYetCommitted) {
@@ -158,7 +158,7 @@ TEST_F(Release, OfASquatterListsTheQuarantineThatItCaused) {
 TEST_F(Release, AddressCanBeReservedAtOnce) {
   a.acquire();
   release({{"address", "10.0.0.100"}});
-  server.apply(direct() + host(2, "addresses = ['10.0.0.100']"), Removal::refuse);
+  server.apply(direct() + host(2, "addresses = ['10.0.0.100']"), config::Removal::refuse);
   EXPECT_EQ(b.acquire(), at(100));
 }
 
@@ -186,14 +186,14 @@ TEST_F(Release, OfAPrefixNeedsItsOwnAddress) {
 
 TEST_F(Release, BadSelectorEndsNothing) {
   a.acquire();
-  for (const api::Fields& query :
-       std::vector<api::Fields>{{},
-                                {{"host", ""}},
-                                {{"mac", "00:00:00:00:00:00"}},
-                                {{"address", "10.0.0.100/24"}},
-                                {{"address", "10.0.0.100"}, {"host", "x"}},
-                                {{"address", "10.0.0.100"}, {"dry-run", "yes"}},
-                                {{"address", "10.0.0.100"}, {"dryrun", "true"}}}) {
+  for (const http::Fields& query :
+       std::vector<http::Fields>{{},
+                                 {{"host", ""}},
+                                 {{"mac", "00:00:00:00:00:00"}},
+                                 {{"address", "10.0.0.100/24"}},
+                                 {{"address", "10.0.0.100"}, {"host", "x"}},
+                                 {{"address", "10.0.0.100"}, {"dry-run", "yes"}},
+                                 {{"address", "10.0.0.100"}, {"dryrun", "true"}}}) {
     release(query, 400);
   }
   EXPECT_THAT(server.leased(), ElementsAre(a.address));
@@ -207,16 +207,17 @@ TEST_F(Show, ObservationsComeInPagesWithTheirConflicts) {
   const Json second = observed({{"limit", "1"}, {"after", first["next"]}});
   EXPECT_THAT(each(second["observed"]), ElementsAre("10.0.0.150"));
   EXPECT_EQ(second["next"], nullptr);
-  EXPECT_EQ(standing("10.0.0.150")["state"], "observed");
+  EXPECT_EQ(active_config("10.0.0.150")["state"], "observed");
 }
 
 TEST_F(Show, TellsWhereAnAddressLies) {
   server.apply(direct() + host(1, "addresses = ['10.0.0.10']"));
-  EXPECT_EQ(standing("10.0.0.10")["where"], "reserved for host node-1 (line 7)");
-  EXPECT_THAT(standing("10.0.0.100")["where"], HasSubstr("in pool 10.0.0.100-10.0.0.199 (line "));
-  EXPECT_THAT(standing("10.0.0.11")["where"], HasSubstr("in no pool of subnet 10.0.0.0/24"));
-  EXPECT_EQ(standing("192.0.2.1")["where"], "in no subnet");
-  EXPECT_EQ(standing("192.0.2.1")["state"], "unmanaged");
+  EXPECT_EQ(active_config("10.0.0.10")["where"], "reserved for host node-1 (line 7)");
+  EXPECT_THAT(active_config("10.0.0.100")["where"],
+              HasSubstr("in pool 10.0.0.100-10.0.0.199 (line "));
+  EXPECT_THAT(active_config("10.0.0.11")["where"], HasSubstr("in no pool of subnet 10.0.0.0/24"));
+  EXPECT_EQ(active_config("192.0.2.1")["where"], "in no subnet");
+  EXPECT_EQ(active_config("192.0.2.1")["state"], "unmanaged");
   EXPECT_THAT(each(show({{"host", "node-1"}})["addresses"], "state"), ElementsAre("free"));
   EXPECT_EQ(show({{"mac", to_string(a.mac)}})["host"], "node-1");
   show({{"host", "node-2"}}, 404);
@@ -231,15 +232,15 @@ TEST_F(Show, TellsWhyALeaseDrains) {
            {direct() + host(1, "addresses = ['10.0.0.10']"), "address to move to"},
            {relayed(), "subnet is not configured"}}) {
     server.apply(config);
-    EXPECT_THAT(standing("10.0.0.100")["why"], HasSubstr(cause));
+    EXPECT_THAT(active_config("10.0.0.100")["why"], HasSubstr(cause));
   }
 }
 
 TEST_F(Show, TellsAnOperatorsReleaseFromAClients) {
   a.acquire();
   release({{"address", "10.0.0.100"}});
-  EXPECT_EQ(standing("10.0.0.100")["why"], "free; an operator released it");
-  EXPECT_EQ(standing("10.0.0.100")["lease"]["mac"], to_string(a.mac));
+  EXPECT_EQ(active_config("10.0.0.100")["why"], "free; an operator released it");
+  EXPECT_EQ(active_config("10.0.0.100")["lease"]["mac"], to_string(a.mac));
   a.acquire();
   a.release();
   const Json history = show({{"mac", to_string(a.mac)}})["history"];
@@ -250,8 +251,8 @@ TEST_F(Show, TellsAnOperatorsReleaseFromAClients) {
 
 TEST_F(Show, AddressInsideADelegatedPrefixShowsThatPrefix) {
   delegate_a_prefix();
-  EXPECT_EQ(standing("fd00:1::5")["address"], "fd00:1::");
-  EXPECT_EQ(standing("fd00:1::5")["state"], "active");
+  EXPECT_EQ(active_config("fd00:1::5")["address"], "fd00:1::");
+  EXPECT_EQ(active_config("fd00:1::5")["state"], "active");
 }
 
 TEST_F(Show, HistoryStopsAtEachBoundAndSaysHowFarItLooked) {
@@ -264,15 +265,16 @@ TEST_F(Show, HistoryStopsAtEachBoundAndSaysHowFarItLooked) {
         ChangeWriter(bytes.data(), {.address = address, .event = Event::observed}).finish());
   }
   ASSERT_TRUE(store.commit({server.clock().wall_ms(), server.now()}));
-  const auto search = [&](const HistoryBounds& bounds) {
-    return recent_history(store, [](Change each) { return each.head().address == at(9); }, bounds);
+  const auto search = [&](const server::HistoryBounds& bounds) {
+    return server::recent_history(
+        store, [](Change each) { return each.head().address == at(9); }, bounds);
   };
 
-  const History whole = search({.time = 1h});
+  const server::History whole = search({.time = 1h});
   EXPECT_TRUE(whole.is_whole);
   EXPECT_EQ(whole.entries.size(), 4);
-  EXPECT_TRUE(std::ranges::is_sorted(whole.entries, {}, &History::Entry::seq));
-  const History counted = search({.searched = 50'000, .time = 1h});
+  EXPECT_TRUE(std::ranges::is_sorted(whole.entries, {}, &server::History::Entry::seq));
+  const server::History counted = search({.searched = 50'000, .time = 1h});
   EXPECT_EQ(counted.entries.size(), 2);
   EXPECT_EQ(counted.searched, 50'000);
   EXPECT_EQ(search({.entries = 1, .time = 1h}).entries.at(0).seq, whole.entries.back().seq);

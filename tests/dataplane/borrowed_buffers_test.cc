@@ -56,7 +56,7 @@ TEST_F(BorrowedBuffers, BeyondTheirLimitRepliesAreCopiedAndKeepTheirOrder) {
 
 TEST_F(BorrowedBuffers, ComeBackWhenTheDiskStalls) {
   request_leases(3);
-  server.clock().advance(Engine::patience + 1);
+  server.clock().advance(Engine::timeout + 1);
   server.settle();
 
   EXPECT_TRUE(server.take_replies().empty());

@@ -241,18 +241,19 @@ TEST_F(Exchanges6, Rule85DeclinedAddressIsWithheldForTheDeclineTime) {
 
 TEST_F(Exchanges6, Rule86InformationRequestGetsConfigurationAndItsRefreshTime) {
   const Buffer asked = join({be16(32), be16(82)});
-  const Dhcp6 inquiry = a.message(information_request, {});
-  EXPECT_EQ(answer(inquiry).options.count(32), 0U);
-  EXPECT_EQ(answer(inquiry.with(6, asked)).options.find(32), be32(86400));
+  const Dhcp6 resolver = a.message(information_request, {});
+  EXPECT_EQ(answer(resolver).options.count(32), 0U);
+  EXPECT_EQ(answer(resolver.with(6, asked)).options.find(32), be32(86400));
 
   server.apply(links6("options = { information-refresh-time = 900, sol-max-rt = 60 }"));
-  const Dhcp6 heard = answer(inquiry.with(6, asked));
+  const Dhcp6 heard = answer(resolver.with(6, asked));
   EXPECT_EQ(heard.options.find(32), be32(900));
   EXPECT_EQ(heard.options.find(82), be32(60));
   EXPECT_THAT(server.events(), IsEmpty());
   EXPECT_EQ(answer(a.message(request).with(6, asked)).options.count(32), 0U);
-  EXPECT_THROW(server.apply(links6("options = { information-refresh-time = 599 }")), Refused);
-  EXPECT_THROW(server.apply(links6("options = { sol-max-rt = 59 }")), Refused);
+  EXPECT_THROW(server.apply(links6("options = { information-refresh-time = 599 }")),
+               server::ChangeRejected);
+  EXPECT_THROW(server.apply(links6("options = { sol-max-rt = 59 }")), server::ChangeRejected);
 }
 
 TEST_F(Exchanges6, Rule87AllIasShareTheTimersOfTheShortestLifetime) {

@@ -63,12 +63,12 @@ TEST_F(Validation6, Rule68MessagesToOneServerNameTheClientAndThisServer) {
 }
 
 TEST_F(Validation6, Rule69InformationRequestHasNoIaAndMayBeAnonymous) {
-  const Dhcp6 inquiry = a.message(information_request, {});
-  EXPECT_EQ(dropped(inquiry.with(ia_na(1))), Drop::unexpected_ia);
-  EXPECT_EQ(dropped(inquiry.with(ia_pd(1))), Drop::unexpected_ia);
-  EXPECT_EQ(dropped(inquiry.with(2, duid_uuid(9))), Drop::other_server);
-  EXPECT_EQ(answer(inquiry.with(2, server_duid())).type, reply);
-  EXPECT_EQ(answer(inquiry.without(1)).options.count(1), 0U);
+  const Dhcp6 resolver = a.message(information_request, {});
+  EXPECT_EQ(dropped(resolver.with(ia_na(1))), Drop::unexpected_ia);
+  EXPECT_EQ(dropped(resolver.with(ia_pd(1))), Drop::unexpected_ia);
+  EXPECT_EQ(dropped(resolver.with(2, duid_uuid(9))), Drop::other_server);
+  EXPECT_EQ(answer(resolver.with(2, server_duid())).type, reply);
+  EXPECT_EQ(answer(resolver.without(1)).options.count(1), 0U);
 }
 
 TEST_F(Validation6, Rules70And101ClientUnicastIsNeitherOfferedNorAccepted) {

@@ -43,7 +43,7 @@ TEST_F(Durability4, Rule29RapidCommitAndBootpWait) {
 TEST_F(Durability4, OfferLeavesAtOnceAndWritesNothing) {
   server.deliver(a.discover().frame());
   EXPECT_EQ(server.take_replies().size(), 1U);
-  EXPECT_EQ(server.commit(), Committer::Outcome::idle);
+  EXPECT_EQ(server.commit(), server::Committer::Outcome::idle);
 }
 
 TEST_F(Durability4, RepeatWithinASecondWritesNothing) {
@@ -133,7 +133,8 @@ TEST_F(Durability4, LeaseOutsideAShrunkRangeIsHonouredAndEndsOnce) {
 
 TEST_F(Durability4, LastGoodConfigurationServesAfterATypo) {
   a.acquire();
-  EXPECT_THROW(server.apply(subnet("10.0.0.0/24") + pool("10.0.9.1-10.0.9.9")), Refused);
+  EXPECT_THROW(server.apply(subnet("10.0.0.0/24") + pool("10.0.9.1-10.0.9.9")),
+               server::ChangeRejected);
   server.restart();
   server.advance(100);
   EXPECT_EQ(a.renew().number(51), 600U);
@@ -147,7 +148,7 @@ TEST_F(Durability4, LeasesSurviveAChangeInTheNumberOfWorkers) {
   server.restart();
   EXPECT_EQ(a.renew().type(), Type4::ack);
   EXPECT_EQ(b.renew().type(), Type4::ack);
-  EXPECT_EQ(server.core().crew.statistics(0).handed_over.get(), 1U);
+  EXPECT_EQ(server.core().statistics(0).handed_over.get(), 1U);
 }
 
 }  // namespace

@@ -142,7 +142,7 @@ TEST_F(IndependentServers, RebindWithAnAddressOfEachExtendsOneAndWithdrawsNone) 
 
 TEST_F(IndependentServers, LeaseThatWasTakenBackIsStillRefusedOutsideThePools) {
   lease_from_the_first();
-  first.apply(upper, Removal::revoke);
+  first.apply(upper, config::Removal::revoke);
   for (const Request4& request :
        {first4.renewing(), first4.rebinding(), first4.init_reboot(first4.address)})
     EXPECT_EQ(ask(first, request).type(), Type4::nak);

@@ -16,13 +16,13 @@ programs_of_dataplane = {
   'properties': {
     'sources': ['properties/allocator_test.cc', 'properties/codec_test.cc',
       'properties/fast_path_test.cc', 'properties/fleet.cc'],
-    'needs': dnsmasq},
+    'needs': services},
 }
 
 # The packet path as -Dportable=true builds it. Linked first, it takes the place of the usual one.
 portable_dataplane = static_library('portable_dataplane', pure_sources,
   cpp_args: '-DLEASEHOLD_PORTABLE', dependencies: pure_dependencies,
-  override_options: ['unity=on', 'unity_size=1000'])
+  override_options: hot)
 
 foreach name, program : programs_of_dataplane
   needs = [test_support, gtest, program.get('needs', [])]

@@ -275,7 +275,7 @@ TEST_F(Relays4, Rule42RelayInformationIsEchoedLastInEveryReply) {
 TEST_F(Relays4, Rule42RelayInformationThatCannotFitIsLeftOutAndCounted) {
   const Buffer part = tlv(1, Buffer(200, 'x'));
   EXPECT_FALSE(ask(a.discover().via(relay).with(82, part).with(82, part)).has(82));
-  EXPECT_EQ(server.core().crew.statistics(0).relay_information_omitted.get(), 1U);
+  EXPECT_EQ(server.core().statistics(0).relay_information_omitted.get(), 1U);
 }
 
 TEST_F(Relays4, Rule42RelayInformationNeverCrowdsOutWhatAReplyMustHold) {

@@ -271,10 +271,10 @@ TEST_F(Recognition, AClassOfAPortOutlastsABondsFailoverAndAnExpiry) {
 TEST_F(Recognition, ARouterOfAHostsOwnCannotBeReserved) {
   configure(host(1, "options.routers = '10.0.0.9'"));
   EXPECT_THROW(configure(host(1, "options.routers = '10.0.0.9'") + host(2, "address = '10.0.0.9'")),
-               Refused);
+               server::ChangeRejected);
   EXPECT_THROW(
       server.change_hosts({.put = {R"({"name": "b", "duid": "01:02:03", "address": "10.0.0.9"})"}}),
-      Refused);
+      server::ChangeRejected);
 }
 
 TEST_F(Recognition, AMacBeatsAUuidWhichBeatsAPort) {
@@ -381,16 +381,17 @@ TEST(BootConfiguration, EachMistakeIsNamed) {
       {direct("router-advertisements = true"), "only for IPv6"},
       {named("n", ""), "matches no machine"},
       {named("n", "uuid = '0011'"), "not a UUID"},
-      {named("n", "uuid = '" + std::string(32, '0') + "'"), "no one machine"},
+      {named("n", "uuid = '" + std::string(32, '0') + "'"), "a placeholder that many machines send"},
       {named("first", uuid) + named("n", uuid), "first"},
       {named("first", "circuit-id = 'p'") + named("n", "circuit-id = 'p'"), "first"},
       {host(1, "address = 'fd00::/119'"), "at most 256"},
       {host(1, "address = 'ff02::/126'"), "not a unicast"},
       {host(1, "addresses = ['fd00::51', 'fd00::50/126']"), "twice"}};
-  for (const auto& [mistake, words] : cases) {
-    EXPECT_THAT(parse_config("[[port]]\ninterface = 'eth0'\n" + relayed() + mistake, "f").errors,
-                ElementsAre(testing::HasSubstr(words)))
-        << mistake;
+  for (const auto& [error, words] : cases) {
+    EXPECT_THAT(
+        config::parse_config("[[port]]\ninterface = 'eth0'\n" + relayed() + error, "f").errors,
+        ElementsAre(testing::HasSubstr(words)))
+        << error;
   }
 }
 

@@ -81,7 +81,7 @@ def check_serving(network, machine, number):
 
 def check_reset_of_member(network, guest, machine, member, number):
     guest.run(f"touch /run/hold-reset; echo {MEMBERS[member]} >/run/reset")
-    guest.await_warnings(f"{MEMBERS[member]} is not back from a reset")
+    guest.await_warnings(f"{MEMBERS[member]} has not recovered from a reset")
     await_active(guest, 1 - member)
     check_serving(network, machine, number)
     assert guest.get("/readyz") == {"ok": True}

@@ -73,7 +73,7 @@ def test_node_with_a_stale_file_joins_and_takes_over_all_that_is_shared(site):
     second.configure_member(rack(0), workers=2)
     second.start()
     second.process.send_signal(signal.SIGHUP)
-    second.process.wait_for("SIGHUP applies no file on a standby")
+    second.process.wait_for("a standby does not apply its file at SIGHUP")
     assert "active server, pxe-1" in complaint(second, "apply", second.config_file)
     site.await_copies(first)
     shared = [holdings(first), history(first), first.ctl("versions"), first.ctl("hosts")]
@@ -124,6 +124,20 @@ def test_status_and_handover_say_who_is_active_and_what_stands_in_the_way(site):
     assert second.leasectl("status").returncode == 1
     assert not second.leasectl("--json", "status").stdout.count('"up": true')
     assert "no standby named pxe-2" in complaint(third, "cluster", "handover", "--to", "pxe-2")
+
+
+def test_warning_of_a_service_goes_with_the_active_role(site):
+    relayed = '\n[[subnet]]\ncidr = "fd00:99::/64"\nrouter-advertisements = true\n'
+    first, second = site.start(rack(0) + relayed, rack(0) + relayed)
+
+    def warns(node):
+        return "gets no router advertisements" in node.leasectl("status").stdout
+
+    wait_until(lambda: warns(first), "the first node's warning")
+    first.ctl("cluster", "handover")
+    wait_until(lambda: warns(second), "the second node's warning")
+    assert first.role() == "standby"
+    assert not warns(first)
 
 
 def test_empty_and_long_absent_nodes_catch_up_after_a_large_file_has_outgrown_the_log(site):

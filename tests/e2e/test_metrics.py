@@ -158,7 +158,7 @@ def test_server_without_a_cable_is_unready_and_one_with_a_stuck_worker_unhealthy
     wait_until(lambda: readiness(network) == (503, "no port is up and has an address"), "no link")
     with frozen(server, "worker-0"):
         assert fetch(network.host, "/healthz") == (
-            503, '{"error":"a worker has stopped turning"}\n')
+            503, '{"error":"a worker thread is stuck"}\n')
     assert fetch(network.host, "/healthz")[0] == 200
 
 

@@ -88,7 +88,7 @@ def test_strangers_program_stays_and_af_packet_serves_until_it_goes(network):
     network.host.ip(f"-force link set nic0 xdp object {stranger} section xdp")
     program = xdp_program(network)
 
-    await_warning(server, f"af-packet stands in for af-xdp, because XDP program {program}")
+    await_warning(server, f"af-packet is used in place of af-xdp, because XDP program {program}")
     check_every_queue(network)
     assert xdp_program(network) == program
     Api(server)("GET", "/readyz")

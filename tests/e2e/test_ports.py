@@ -53,7 +53,7 @@ def test_no_other_thread_runs_on_a_pinned_workers_core(network):
         with suppress(FileNotFoundError, ProcessLookupError):  # A thread of the start may end.
             threads[(task / "comm").read_text().strip()] = os.sched_getaffinity(int(task.name))
     assert threads.pop("worker-0") == {core}
-    assert threads.keys() >= {"commit", "fold"}
+    assert threads.keys() >= {"commit", "compact"}
     assert threads == dict.fromkeys(threads, usable - {core} or usable)
 
 

@@ -97,7 +97,7 @@ def test_start_that_waits_for_the_disk_is_not_ready(network, manager):
     manager.await_line("READY=1")
 
 
-@pytest.mark.parametrize("thread", ["worker-0", "steward", "ports"])
+@pytest.mark.parametrize("thread", ["worker-0", "expiry", "ports"])
 def test_watchdog_is_not_fed_while_a_thread_is_stuck(network, manager, thread):
     server = fleet_server(network).start(env=manager.environment)
     manager.await_watchdog()

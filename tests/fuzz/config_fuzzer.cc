@@ -25,21 +25,22 @@ void check_messages(const std::vector<std::string>& messages) {
 void read_file(std::string_view bytes) {
   std::string text;
   try {
-    text = config_text(std::string(bytes), "fuzz.toml");
+    text = decode_text(std::string(bytes), "fuzz.toml");
+    refuse_zero_bytes(text, "fuzz.toml");
   } catch (const Error&) {
     return;
   }
-  const ParsedConfig parsed = parse_config(text, "fuzz.toml");
+  const config::ParsedConfig parsed = config::parse_config(text, "fuzz.toml");
   check_messages(parsed.errors);
   check_messages(parsed.warnings);
-  // The server opens its store by the quick reading, so that must agree with the full one.
-  if (parsed.ok()) require(parse_settings(text).value().server == parsed.config.server);
+  // A server whose file is wrong elsewhere starts with these, so they must agree with the whole.
+  if (parsed.ok()) require(config::parse_settings(text).value().server == parsed.config.server);
 }
 
-bool is_same(const Node& ours, const toml::node& theirs) {
+bool is_same(const config::Node& ours, const toml::node& theirs) {
   if (const auto* table = theirs.as_table()) {
     return ours.is_table() && ours.children.size() == table->size() &&
-           std::ranges::all_of(ours.children, [&](const Node& child) {
+           std::ranges::all_of(ours.children, [&](const config::Node& child) {
              return table->contains(child.key) && is_same(child, *table->get(child.key));
            });
   }
@@ -47,7 +48,7 @@ bool is_same(const Node& ours, const toml::node& theirs) {
     return ours.is_list() && std::equal(ours.children.begin(), ours.children.end(), list->begin(),
                                         list->end(), is_same);
   }
-  using enum Node::Kind;
+  using enum config::Node::Kind;
   if (const auto* string = theirs.as_string()) return ours.kind == text && ours.text == **string;
   if (const auto* number = theirs.as_integer())
     return ours.kind == integer && ours.text == std::to_string(**number);
@@ -58,11 +59,11 @@ bool is_same(const Node& ours, const toml::node& theirs) {
 
 // Our splitter and our fast reader, against toml++ on the whole text.
 void compare_with_library(std::string_view text) {
-  if (const auto element = parse_plain_element({.text = text}))
+  if (const auto element = config::parse_plain_element({.text = text}))
     require(is_same(*element, *toml::parse(text)[element->key][0].node()));
 
-  Diagnostics diagnostics;
-  const TomlDocument document = parse_toml(text, diagnostics);
+  config::Diagnostics diagnostics;
+  const config::TomlDocument document = config::parse_toml(text, diagnostics);
   if (diagnostics.error_count() != 0) return;
   try {
     require(is_same(document.root, toml::parse(text)));
@@ -83,19 +84,21 @@ void read_value(std::string_view text) {
   check_round_trip<Mac>(text);
   if (const auto bytes = parse_hex(text)) require(parse_hex(to_hex(*bytes)) == bytes);
 
-  const Node node{.kind = Node::Kind::text, .key = "key", .text = std::string(text)};
-  Diagnostics diagnostics;
-  diagnostics.attempt([&] { require(as_duration(node) >= 1); });
-  diagnostics.attempt([&] { as_size(node); });
-  diagnostics.attempt([&] { as_network(node); });
+  const config::Node node{
+      .kind = config::Node::Kind::text, .key = "key", .text = std::string(text)};
+  config::Diagnostics diagnostics;
+  diagnostics.attempt([&] { require(config::as_duration(node) >= 1); });
+  diagnostics.attempt([&] { config::as_size(node); });
+  diagnostics.attempt([&] { config::as_network(node); });
   check_messages(diagnostics.errors(""));
 }
 
 void read_option(Bytes input) {
   const Family family = take_byte(input) % 2 == 0 ? Family::v4 : Family::v6;
   const uint8_t code = take_byte(input);
-  decode_option(family, OptionType(code % std::size(option_type_names)), input);
-  check_messages({describe_option(family, code, input)});
+  config::decode_option(family, config::OptionType(code % std::size(config::option_type_names)),
+                        input);
+  check_messages({config::describe_option(family, code, input)});
 }
 
 // The examples of a page of the manual.
@@ -116,7 +119,7 @@ void run(Bytes input) {
   switch (Parser(take_byte(input) % static_cast<uint8_t>(Parser::count_))) {
     case Parser::file: return read_file(text_of(input));
     case Parser::toml: return compare_with_library(text_of(input));
-    case Parser::host: return check_messages(parse_host_json(text_of(input)).errors);
+    case Parser::host: return check_messages(config::parse_host_json(text_of(input)).errors);
     case Parser::value: return read_value(text_of(input));
     default: return read_option(input);
   }

@@ -1,12 +1,12 @@
 // The hosts and options files of [dnsmasq]: two texts of each kind come and go.
 
-#include "control/dnsmasq/mirror.h"
+#include "control/services/host_files/host_file_contents.h"
 #include "tests/fuzz/fuzzer.h"
 
 namespace leasehold::fuzz {
 namespace {
 
-using dnsmasq::File;
+using services::WatchedFile;
 
 void check_that_each_key_finds_its_host(const HostIndex& hosts) {
   hosts.for_each([&](const Host& host) {
@@ -19,20 +19,21 @@ void check_that_each_key_finds_its_host(const HostIndex& hosts) {
 }  // namespace
 
 void run(Bytes input) {
-  const auto kind = take_byte(input) % 2 == 0 ? File::Kind::hosts : File::Kind::options;
+  const auto kind = take_byte(input) % 2 == 0 ? services::WatchedFile::Kind::hosts
+                                              : services::WatchedFile::Kind::options;
   const std::string_view text = text_of(input);
   Snapshot snapshot{.topology = std::make_shared<const Topology>(),
                     .hosts = std::make_shared<const HostIndex>()};
-  dnsmasq::Mirror mirror;
+  services::HostFileContents parsed;
   const std::pair<const char*, std::string_view> steps[] = {
       {"a", text}, {"b", text.substr(text.size() / 2)}, {"a", ""}, {"b", ""}};
   for (const auto& [name, content] : steps) {
-    mirror.put({kind, name}, content);
-    mirror.carry_into(snapshot);
+    parsed.put({kind, name}, content);
+    parsed.apply_to(snapshot);
     check_that_each_key_finds_its_host(*snapshot.hosts);
   }
   require(snapshot.hosts->size() == 0 && !snapshot.hosts->has_other_selectors() &&
-          mirror.problems().empty());
+          parsed.problems().empty());
 }
 
 std::vector<Buffer> seeds() {

@@ -5,8 +5,8 @@
 
 #include <map>
 
-#include "control/advertising/advertisement.h"
-#include "control/neighbours/sockets/messages.h"
+#include "control/services/advertising/advertisement.h"
+#include "control/services/neighbours/messages.h"
 #include "dataplane/engine/engine.h"
 #include "dataplane/wire/checksum.h"
 #include "tests/fuzz/fuzzer.h"
@@ -62,7 +62,7 @@ Snapshot with_another_owner(Snapshot snapshot) {
 }
 
 // One worker, with this in the place of its port, its clock and the whole control side.
-class Rig final : Outlet, Clock {
+class Rig final : TxSink, Clock {
  public:
   explicit Rig(bool fast_path) : fast_path_(fast_path) {
     channel_.memory.push(chunk_.get());
@@ -72,7 +72,7 @@ class Rig final : Outlet, Clock {
   // A new Engine would cost as much as a thousand frames. It forgets its links if they change
   // owner.
   void start_afresh() {
-    wait(Engine::patience + 1);
+    wait(Engine::timeout + 1);
     adopt(elsewhere_);
     adopt(site_);
     leased_.clear();
@@ -88,15 +88,16 @@ class Rig final : Outlet, Clock {
   void receive(std::span<const Buffer> frames, bool probes_are_answered) {
     std::vector<Frame> burst;
     for (const Buffer& frame : frames) burst.push_back({frame});
-    probe_result_ = probes_are_answered ? Notice::Kind::answered : Notice::Kind::silent;
+    probe_result_ =
+        probes_are_answered ? NeighbourUpdate::Kind::answered : NeighbourUpdate::Kind::silent;
     fast_path_ ? lender_.deliver(burst, engine_, *this) : engine_.receive(burst, *this);
     settle();
     for (const Counter& each : engine_.statistics().drops) note(be32(each.get()));
     for (const Counter& each : engine_.statistics().refusals) note(be32(each.get()));
   }
 
-  void notice(const Claim& claim) {
-    channel_.notices.push({claim.address, claim.mac, Notice::Kind::seen});
+  void notice(const services::Claim& claim) {
+    channel_.updates.push({claim.address, claim.mac, NeighbourUpdate::Kind::seen});
   }
 
   Buffer last_reply;
@@ -106,23 +107,23 @@ class Rig final : Outlet, Clock {
   void note(Bytes bytes) { transcript.insert(transcript.end(), bytes.begin(), bytes.end()); }
 
   void adopt(const Snapshot& snapshot) {
-    auto stock = std::make_unique<Stock>(snapshot.topology, nullptr, 1);
-    for (const Task& task : {Task(Adopt{&snapshot, stock.get()}), Task(Load{})}) {
-      Order order{task};
-      channel_.orders.push(&order);
+    auto pool_states = std::make_unique<PoolStates>(snapshot.topology, nullptr, 1);
+    for (const Task& task : {Task(Adopt{&snapshot, pool_states.get()}), Task(Load{})}) {
+      WorkerCommand order{task};
+      channel_.commands.push(&order);
       settle();
-      require(order.done != Order::pending);
+      require(order.done != WorkerCommand::pending);
     }
-    stock_ = std::move(stock);
+    pool_states_ = std::move(pool_states);
   }
 
   void settle() {
     for (bool busy = true; busy;) {
-      busy = engine_.tend(*this);
+      busy = engine_.poll(*this);
       busy |= commit();
-      busy |= channel_.reports.consume_all([&](const Report& report) {
-        if (report.kind == Report::Kind::wants_probe)
-          channel_.notices.push({report.address, machine(99), probe_result_});
+      busy |= channel_.reports.consume_all([&](const NeighbourReport& report) {
+        if (report.kind == NeighbourReport::Kind::wants_probe)
+          channel_.updates.push({report.address, machine(99), probe_result_});
       }) != 0;
     }
   }
@@ -160,7 +161,7 @@ class Rig final : Outlet, Clock {
   }
 
   void send_borrowed(std::span<const BorrowedFrame> frames) override {
-    for (const BorrowedFrame& frame : frames) send({lender_.take_back(frame)});
+    for (const BorrowedFrame& frame : frames) send({lender_.end_leases(frame)});
   }
 
   void hand_over(Frame, unsigned) override { require(false); }
@@ -173,13 +174,13 @@ class Rig final : Outlet, Clock {
   const Snapshot site_ = compile_site();
   const Snapshot elsewhere_ = with_another_owner(compile_site());
   const std::unique_ptr<Chunk> chunk_ = std::make_unique<Chunk>();
-  std::unique_ptr<Stock> stock_;
-  ControlBells bells_;
-  Channel channel_{size_t{1} << 20, bells_};
+  std::unique_ptr<PoolStates> pool_states_;
+  ControlWakeups wakeups_;
+  Channel channel_{size_t{1} << 20, wakeups_};
   Engine engine_{{.seed = 1, .fast_path = fast_path_}, channel_, *this};
   Seconds now_ = 0;
   uint32_t starts_ = 0;
-  Notice::Kind probe_result_ = Notice::Kind::silent;
+  NeighbourUpdate::Kind probe_result_ = NeighbourUpdate::Kind::silent;
   std::map<Address, bool> leased_;  // at any time of this input
 };
 
@@ -192,7 +193,7 @@ class Rigs {
     return *rigs;
   }
 
-  void notice(const Claim& claim) {
+  void notice(const services::Claim& claim) {
     fast_.notice(claim);
     general_.notice(claim);
   }
@@ -214,12 +215,13 @@ class Rigs {
 };
 
 void read_as_neighbours_do(Rigs& rig, Bytes frame) {
-  if (const auto claim = read_claim(frame)) {
+  if (const auto claim = services::read_claim(frame)) {
     require(claim->address && claim->mac && !claim->mac.is_multicast());
     rig.notice(*claim);
   }
-  for (const Family family : {Family::v4, Family::v6}) is_echo_reply(family, frame, 1);
-  for (const Address source : {Address(), Address(1)}) is_router_solicitation(frame, source, 255);
+  for (const Family family : {Family::v4, Family::v6}) services::is_echo_reply(family, frame, 1);
+  for (const Address source : {Address(), Address(1)})
+    services::is_router_solicitation(frame, source, 255);
 }
 
 // Builds a seed while it talks to the engine, so that each message can follow from a reply.
@@ -293,8 +295,8 @@ std::vector<Buffer> single_frames() {
       solicit.with(option6::rapid_commit, {}).with(option6::fqdn, join({{0}, name})).frame(),
       solicit.with(option6::vendor_class, join({be32(343), be16(10), text("HTTPClient")})).frame(),
       Machine6(1).message_to({}, Type6::information_request, {}).frame(),
-      write_question({ip("10.0.0.100"), machine(9)}, ip("10.0.0.1")),
-      write_question({ip("fd00::100"), machine(9)}, ip("fd00::1")),
+      services::write_question({ip("10.0.0.100"), machine(9)}, ip("10.0.0.1")),
+      services::write_question({ip("fd00::100"), machine(9)}, ip("fd00::1")),
       join({{0x45}, Buffer(19), hex("0000fffe00010000")}),  // an echo reply
       hex("85000000000000000101525400000001")};             // a router solicitation
 }

@@ -2,7 +2,7 @@
 
 #include <source_location>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
 
 namespace leasehold::fuzz {
 

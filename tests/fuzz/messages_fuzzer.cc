@@ -4,9 +4,9 @@
 
 #include <filesystem>
 
-#include "control/leasequery/answer.h"
-#include "control/rehearsal/explanation.h"
-#include "control/rehearsal/shadow.h"
+#include "control/explain/explanation.h"
+#include "control/explain/shadow.h"
+#include "control/services/leasequery/answer.h"
 #include "tests/fuzz/site.h"
 #include "tests/support/client4.h"
 
@@ -44,11 +44,12 @@ bool is_printable(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char letter) { return std::isprint(letter) != 0; });
 }
 
-void answer_leasequery(const Rehearsal& rehearsal, const Snapshot& snapshot) {
-  static const leasequery::Bindings bindings(store_with_leases());
+void answer_leasequery(const explain::DryRun& dry_run, const Snapshot& snapshot) {
+  static const services::Bindings bindings(store_with_leases());
   Buffer out(max_frame_size);
-  const leasequery::Query query{rehearsal.request(), snapshot, bindings, now, out.data()};
-  const Verdict verdict = query.request.family() == Family::v4 ? answer4(query) : answer6(query);
+  const services::Query query{dry_run.request(), snapshot, bindings, now, out.data()};
+  const Verdict verdict =
+      query.request.family() == Family::v4 ? services::answer4(query) : services::answer6(query);
   require(verdict.frame_size == 0 ||
           Packet::read(Bytes(out).first(verdict.frame_size)).payload.size() >= 4);
 }
@@ -58,23 +59,23 @@ Buffer seed_of(Family family, const Buffer& payload) { return seed_for(family, t
 }  // namespace
 
 void run(Bytes input) {
-  static Rehearsal rehearsal(compile_site(), now);
-  static Shadow shadow(compile_site(), [](const Shadow::Difference& difference) {
+  static explain::DryRun dry_run(compile_site(), now);
+  static explain::Shadow shadow(compile_site(), [](const explain::Shadow::Difference& difference) {
     require(is_printable(difference.theirs) && is_printable(difference.ours));
   });
   const bool is_v4 = take_byte(input) % 2 == 0;
-  const Buffer frame =
-      frame_of(is_v4 ? Envelope{{ip("10.0.0.2"), relay_mac, 67}, {ip("10.0.0.1"), server_mac, 67}}
-                     : Envelope{{ip("fd00::2"), relay_mac, 547}, {ip("fd00::1"), server_mac, 547}},
-               input);
-  const Explanation explanation = explain(rehearsal, {frame}, [](const Link&) {});
+  const Buffer frame = explain::frame_of(
+      is_v4 ? Envelope{{ip("10.0.0.2"), relay_mac, 67}, {ip("10.0.0.1"), server_mac, 67}}
+            : Envelope{{ip("fd00::2"), relay_mac, 547}, {ip("fd00::1"), server_mac, 547}},
+      input);
+  const explain::Explanation explanation = explain::explain(dry_run, {frame}, [](const Link&) {});
   require(is_printable(explanation.outcome()));
-  for (const Explanation::Step& step : explanation.steps) require(is_printable(step.text));
-  if (explanation.reason == Drop::leasequery) answer_leasequery(rehearsal, rehearsal.snapshot());
+  for (const explain::Explanation::Step& step : explanation.steps) require(is_printable(step.text));
+  if (explanation.reason == Drop::leasequery) answer_leasequery(dry_run, dry_run.snapshot());
   shadow.see({frame}, now);
-  shadow.see({rehearsal.reply()}, now);
-  shadow.pass_time(now + Shadow::patience);
-  rehearsal.empty_table();
+  shadow.see({dry_run.reply()}, now);
+  shadow.pass_time(now + explain::Shadow::timeout);
+  dry_run.empty_table();
 }
 
 std::vector<Buffer> seeds() {

@@ -1,11 +1,11 @@
 // Stored bytes: a change, a batch of the journal, edits to a whole store, a dump for a backup, a
-// cluster's parcel, or a commit of the log. The first byte chooses.
+// cluster's log entry, or a commit of the log. The first byte chooses.
 
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
 
-#include "control/cluster/parcel.h"
+#include "control/cluster/log_entry.h"
 #include "lease-db/backup.h"
 #include "lease-db/store/batch.h"
 #include "lease-db/store/checksum.h"
@@ -17,7 +17,7 @@
 namespace leasehold::fuzz {
 namespace {
 
-enum class Parser : uint8_t { change, batch, file, dump, parcel, segment, commit, count_ };
+enum class Parser : uint8_t { change, batch, file, dump, entry, segment, commit, count_ };
 
 constexpr size_t page_size = 4096;
 
@@ -41,7 +41,7 @@ void read_batch(Bytes input) {
       look_into(change, bytes);
       return true;
     });
-  } catch (const db::Damage&) {
+  } catch (const db::Corruption&) {
     // A clear refusal.
   }
 }
@@ -135,8 +135,8 @@ void read_segment(std::string_view segment) {
     return true;
   };
   try {
-    cluster::ParcelReader().take(segment, {[](Stamp) {}, look_at, [](auto, auto) {}});
-  } catch (const cluster::BadParcel&) {
+    cluster::LogEntryReader().take(segment, {[](Stamp) {}, look_at, [](auto, auto) {}});
+  } catch (const cluster::BadLogEntry&) {
     // A clear refusal.
   }
 }
@@ -151,7 +151,7 @@ void run(Bytes input) {
     case Parser::batch: return read_batch(input);
     case Parser::commit: return read_commit(input);
     case Parser::dump: return write_backup(input);
-    case Parser::parcel: return read_segment('\3' + cluster::compressed(text_of(input)));
+    case Parser::entry: return read_segment('\3' + cluster::compressed(text_of(input)));
     case Parser::segment: return read_segment(text_of(input));
     default: return open_store(edited_store(input));
   }
@@ -166,14 +166,14 @@ std::vector<Buffer> seeds() {
 
   std::vector<Buffer> all = {seed_for(Parser::change, text_of(change.bytes())),
                              seed_for(Parser::batch, text_of(batch))};
-  cluster::ParcelWriter parcel;
-  parcel.add_stamp({1, 1});
-  parcel.add_changes(1, change.bytes());
-  parcel.add_document("host/a", "{}");
-  parcel.add_document("host/b", std::nullopt);
-  const std::string segment = parcel.take_segments().front();
+  cluster::LogEntryWriter entry;
+  entry.add_stamp({1, 1});
+  entry.add_changes(1, change.bytes());
+  entry.add_document("host/a", "{}");
+  entry.add_document("host/b", std::nullopt);
+  const std::string segment = entry.take_segments().front();
   all.insert(all.end(), {dump_of(change), seed_for(Parser::segment, segment),
-                         seed_for(Parser::parcel, cluster::decompressed(segment.substr(1)))});
+                         seed_for(Parser::entry, cluster::decompressed(segment.substr(1)))});
   db::Commit commit{.batch = batch};
   commit.documents.set("host/a", "{}");
   commit.documents.set("host/b", std::nullopt);

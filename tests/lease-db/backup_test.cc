@@ -1,9 +1,8 @@
-#include "lease-db/backup.h"
-
 #include <fstream>
 #include <random>
 #include <thread>
 
+#include "lease-db/backup.h"
 #include "lease-db/store/dump.h"
 #include "lease-db/store/journal.h"
 #include "lease-db/store/rows.h"
@@ -190,7 +189,7 @@ TEST_F(Backup, FileThatAppearsMeanwhileIsKept) {
   EXPECT_EQ(fs::file_size(backup), 4);
 }
 
-// Damage that every checksum agrees with, as a fault of our own would be.
+// Corruption that every checksum agrees with, as a fault of our own would be.
 class Verify : public Backup {
  protected:
   using Edit = std::function<void(const db::Schema&, db::Transaction&)>;

@@ -28,7 +28,7 @@ TEST(Checksum, IsCrc32cAtEverySizeAndAlignment) {
 
 class Refusing : public StoreFixture {
  protected:
-  // Leaves folded rows, unfolded changes and a document, and returns the closed file's bytes.
+  // Leaves compacted rows, uncompacted changes and a document, and returns the closed file's bytes.
   std::string populate() {
     grant_many(0, 1500);
     grant(7, {{Attribute::hostname, "folded-name"}});
@@ -215,7 +215,7 @@ TEST_F(FullDisk, FoldThatRunsOutOfRoomHalfwayIsRepeated) {
     grant_many(first, 1000);
     commit();
   }
-  reopen({.max_backlog = 1});  // the next commit must fold more than it made room for
+  reopen({.max_backlog = 1});  // the next commit must compact more than it made room for
   fill_disk();
   EXPECT_FALSE(store->commit(now));
   std::filesystem::remove(filler);

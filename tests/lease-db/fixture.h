@@ -7,7 +7,7 @@
 #include <map>
 #include <sstream>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 #include "lease-db/store.h"
 
 #define EXPECT_MENTIONS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)

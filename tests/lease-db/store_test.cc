@@ -257,7 +257,7 @@ TEST_F(Storing, AddressThatEverySweepPassesOverKeepsItsLastChange) {
 }
 
 // Version 0.1.0 wrote the file: four rounds of grants to 300 addresses, with the round as `ends`,
-// and the last one cut short in the middle of a sweep.
+// and the last one cut short in the middle of a pass.
 TEST_F(Storing, FileOfFormat1OpensWhole) {
   store.reset();
   std::filesystem::copy_file(HERE "/format-1.mdb", directory + "/data.mdb",

@@ -48,6 +48,22 @@ def test_troubleshooting_lists_every_drop_reason_with_its_meaning():
     assert [name for name, meaning in reasons if f"| `{name}` | {meaning} |" not in page] == []
 
 
+def undocumented_keys(schema, page):
+    """A key that is refused in favour of a file is not offered to the reader."""
+    rows = "".join(re.findall(r"ConfigKey<\w+> \w+_rows\[\] = \{.*?^\};", schema, re.M | re.S))
+    keys = set(re.findall(r'"([a-z][a-z0-9-]*)"', re.sub(r"secret<.*", "", rows)))
+    assert len(keys) > 100
+    code = " ".join(re.findall(r"`([^`\n]+)`", page))
+    return sorted(keys - set(re.findall(r"[a-z][a-z0-9-]*", code)))
+
+
+def test_configuration_page_names_every_key():
+    schema = (ROOT / "control/config/schema.cc").read_text()
+    page = (ROOT / "docs/configuration.md").read_text()
+    assert undocumented_keys(schema, page) == []
+    assert undocumented_keys(schema.replace('"bootp"', '"boot-p"'), page) == ["boot-p"]
+
+
 def completed(fragment):
     """With the port and the subnet that every file needs."""
     subnet = '\n[[subnet]]\ncidr = "10.0.0.0/24"\n'
@@ -157,7 +173,7 @@ def test_routes_exist():
 
 
 def test_scripts_and_sources_exist():
-    folders = "tools|bench|tests|packaging|control|dataplane|lease-db|docs|debian|\\.ci"
+    folders = "tools|bench|tests|packaging|base|control|dataplane|lease-db|docs|debian|\\.ci"
     paths = [(page, word) for page, words in every_command() for word in words
              if re.fullmatch(rf"({folders})/[\w./*-]*", word)]
     assert faults(lambda path: not any(ROOT.glob(path.rstrip("/"))) and path, paths) == []

@@ -93,13 +93,13 @@ bool Checker::was_told_to_move(Claim claim) const {
   const auto first = versions_.lower_bound(promises_.at(claim).since_version);
   return std::any_of(first, versions_.end(), [&](const auto& numbered) {
     const auto& [site, removal] = numbered.second;
-    return (removal == Removal::move || removal == Removal::revoke) &&
+    return (removal == config::Removal::move || removal == config::Removal::revoke) &&
            site.may_displace(claim.machine, claim.leased);
   });
 }
 
 // A host gets its reserved address unprobed: the operator has said whose it is.
-void Checker::proposed(const Site& site, Removal removal) {
+void Checker::proposed(const Site& site, config::Removal removal) {
   versions_[version_ + 1] = {site, removal};
   std::erase_if(inherited_,
                 [&](const auto& each) { return site.reserves(each.first.leased.address); });
@@ -145,7 +145,7 @@ void Checker::follow(const ChangeHead& event) {
 void Checker::follow_end(const ChangeHead& event) {
   const Claim claim = claim_of(event);
   const Version& version = versions_.at(event.config_version);
-  if (event.event == Event::revoked && version.removal == Removal::revoke) {
+  if (event.event == Event::revoked && version.removal == config::Removal::revoke) {
     check_state(event, version.site);
     given_up(claim);
     revoked_[claim] = history_.size();

@@ -41,7 +41,7 @@ class Checker {
   }
   bool is_promised(Claim claim) const;
 
-  void proposed(const Site& site, Removal removal);
+  void proposed(const Site& site, config::Removal removal);
   // After each proposal, whatever came of it.
   void in_force(uint32_t version);
   const Site& site() const { return versions_.at(version_).site; }
@@ -64,7 +64,7 @@ class Checker {
   };
   struct Version {
     Site site;
-    Removal removal = Removal::drain;
+    config::Removal removal = config::Removal::drain;
   };
 
   // The most that a client may have been told by the time of an answer.

@@ -11,7 +11,7 @@ constexpr unsigned xid_count_bits = 16;
 // DHCP has no order between transactions: a late RELEASE or REQUEST looks like a new one. So a
 // client does not start over until its former frames are gone, from the wire, from a hand-over and
 // from among those that a worker holds aside.
-constexpr Seconds frame_lifetime = 2 * Wire::longest_delay + Engine::patience + 3;
+constexpr Seconds frame_lifetime = 2 * Wire::longest_delay + Engine::timeout + 3;
 
 bool is_v4(Bytes frame) { return Packet::read(frame).from.address.is_v4(); }
 Dhcp6 read6(Bytes frame) { return Dhcp6::read(Packet::read(frame), Type6::relay_reply); }

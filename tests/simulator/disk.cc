@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <ranges>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 #include "lease-db/store.h"
 #include "tests/support/test_server.h"
 
@@ -95,14 +95,14 @@ void Disk::count_operation() {
   if (operations_left_ && !is_cut()) --*operations_left_;
 }
 
-void Disk::take_back(const Sector& sector) const {
+void Disk::end_leases(const Sector& sector) const {
   if (syscall(SYS_pwrite64, sector.file, sector.former.data(), sector.former.size(),
               sector.offset) < 0)
     throw Error("cannot write to " + directory_);
 }
 
 void Disk::recover_from_kill() {
-  for (const Sector& sector : std::views::reverse(after_cut_)) take_back(sector);
+  for (const Sector& sector : std::views::reverse(after_cut_)) end_leases(sector);
   after_cut_.clear();
   call_off_cut();
 }
@@ -113,7 +113,7 @@ Disk::Loss Disk::recover_from_power_loss(Dice& dice) {
   Loss lost;
   for (const Sector& sector : std::views::reverse(unsynced_)) {
     if (!dice.percent(lost_percent)) continue;
-    take_back(sector);
+    end_leases(sector);
     ++(sector.file == log_.get() ? lost.of_log : lost.of_database);
   }
   unsynced_.clear();

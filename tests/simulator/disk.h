@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "lease-db/bytes.h"
-#include "lease-db/descriptor.h"
+#include "base/bytes.h"
+#include "base/descriptor.h"
 #include "tests/simulator/dice.h"
 
 namespace leasehold::test {
@@ -59,7 +59,7 @@ class Disk {
   int own_file(int descriptor) const;
   bool has_room(int file, off_t offset, size_t size) const;
   void count_operation();
-  void take_back(const Sector& sector) const;
+  void end_leases(const Sector& sector) const;
 
   std::string directory_;
   Descriptor database_;

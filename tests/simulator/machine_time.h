@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "control/core/lease_clock.h"
+#include "control/server/lease_clock.h"
 
 namespace leasehold::test {
 
@@ -35,7 +35,7 @@ class MachineTime {
     if (!is_boot_stored_) wall_error_s_ = least_unstored_error_s_;
   }
 
-  SystemTime system() const {
+  server::SystemTime system() const {
     return {"boot-" + std::to_string(boots_), [this] { return int64_t{now_ - booted_} * 1000; },
             [this] { return (now_ + wall_error_s_) * 1000; }};
   }

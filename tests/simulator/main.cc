@@ -4,7 +4,7 @@
 #include <charconv>
 #include <span>
 
-#include "control/log/log.h"
+#include "control/sys/log.h"
 #include "tests/simulator/story.h"
 
 namespace {

@@ -8,36 +8,36 @@ namespace {
 constexpr unsigned most_workers = 3;
 constexpr unsigned longest_burst = 4;
 
-// With a small backlog the store folds all the time. A small log wraps, fills and is bypassed.
+// With a small backlog the store compacts all the time. A small log wraps, fills and is bypassed.
 StoreOptions store_options(Dice& dice) {
   return {.max_backlog = dice.among(std::array<size_t, 3>{8, 64, 1'000'000}),
           .log_bytes = dice.among(std::array<uint64_t, 3>{16 << 10, 64 << 10, 512 << 10})};
 }
 
-CoreOptions core_options(const Surroundings& around, std::function<void()> pump,
-                         const std::chrono::milliseconds& watch_time) {
+server::ServerParameters core_options(const Surroundings& around,
+                                      std::function<void()> step_threads,
+                                      const std::chrono::milliseconds& watch_time) {
   const auto steady_time = [&time = around.time, &watch_time] {
     return std::chrono::seconds(time.now()) + watch_time;
   };
-  return {.crew = {1 + around.dice.below(most_workers), around.dice.below(1 << 30), 1 << 20},
-          .pump = std::move(pump),
-          .watch = {steady_time}};
+  return {.worker_pool = {1 + around.dice.below(most_workers), around.dice.below(1 << 30), 1 << 20},
+          .step_threads = std::move(step_threads),
+          .neighbours = {steady_time}};
 }
 
 }  // namespace
 
-Node::Node(const Surroundings& around, std::function<void()> pump)
+Node::Node(const Surroundings& around, std::function<void()> step_threads)
     : store(around.disk.directory(), store_options(around.dice)),
       clock(store, around.time.system()),
-      core(store, index, clock, core_options(around, std::move(pump), watch_time_)),
+      core(store, index, clock, core_options(around, std::move(step_threads), watch_time_)),
       around_(around) {}
 
 void Node::start() {
   tick();
-  core.watch.set_prober(this);
-  core.configurator.resume(with_own_addresses(default_network()), server_duid(), {},
-                           clock.take_gap());
-  core.crew.set_serving(true);
+  core.neighbours().set_prober(this);
+  core.load(with_own_addresses(default_network()), server_duid(), {}, clock.take_gap());
+  core.workers().set_serving(true);
 }
 
 void Node::receive_burst() {
@@ -46,7 +46,7 @@ void Node::receive_burst() {
   for (unsigned left = 1 + around_.dice.below(longest_burst); left != 0; --left) {
     std::optional<Wire::Flight> flight = around_.requests.take();
     if (!flight) continue;
-    if (flight->worker.value_or(worker) == worker || *flight->worker >= core.crew.size()) {
+    if (flight->worker.value_or(worker) == worker || *flight->worker >= core.worker_count()) {
       held.push_back(std::move(flight->frame));
     } else {
       around_.requests.put(std::move(*flight));
@@ -55,36 +55,36 @@ void Node::receive_burst() {
   std::vector<Frame> burst;
   burst.reserve(held.size());
   for (const Buffer& frame : held) burst.push_back({frame});
-  core.crew.service(worker).receive(burst, *this);
+  core.workers().handler(worker).receive(burst, *this);
 }
 
-bool Node::turn_worker(unsigned worker) { return core.crew.service(worker).tend(*this); }
+bool Node::turn_worker(unsigned worker) { return core.workers().handler(worker).poll(*this); }
 
 bool Node::turn_workers() {
   bool busy = false;
-  for (unsigned worker = 0; worker < core.crew.size(); ++worker) busy |= turn_worker(worker);
+  for (unsigned worker = 0; worker < core.worker_count(); ++worker) busy |= turn_worker(worker);
   return busy;
 }
 
 void Node::tick() {
   core.tick();
   turn_watch();
-  if (auto news = clock.news()) core.committer.submit(std::move(*news));
+  if (auto unsaved_state = clock.unsaved_state()) core.submit(std::move(*unsaved_state));
 }
 
 void Node::turn_watch() {
   watch_time_ += std::chrono::milliseconds(160);
-  if (core.crew.is_serving()) core.watch.step();
+  if (core.is_serving()) core.neighbours().step();
 }
 
-Committer::Outcome Node::commit() {
-  const Committer::Outcome outcome = core.committer.step();
+server::Committer::Outcome Node::commit() {
+  const server::Committer::Outcome outcome = core.commit();
   check_alive();
   return outcome;
 }
 
-Committer::Outcome Node::fold() {
-  const Committer::Outcome outcome = core.committer.fold();
+server::Committer::Outcome Node::compact() {
+  const server::Committer::Outcome outcome = core.compact();
   check_alive();
   return outcome;
 }
@@ -99,12 +99,12 @@ void Node::hand_over(Frame frame, unsigned worker) {
   around_.requests.put({buffer(frame.bytes), around_.time.now(), worker});
 }
 
-Sending Node::send(Address address, const Topology& topology) {
+server::Sending Node::send(Address address, const Topology& topology) {
   const auto users = around_.users_of(address);
   const bool tells_mac = topology.is_attached(*topology.subnet_or_stray(address).link);
   for (const Mac mac : users.value_or(std::vector<Mac>()))
-    core.watch.answered(address, tells_mac ? mac : Mac());
-  return users ? Sending::sent : Sending::failed;
+    core.neighbours().answered(address, tells_mac ? mac : Mac());
+  return users ? server::Sending::sent : server::Sending::failed;
 }
 
 }  // namespace leasehold::test

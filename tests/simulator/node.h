@@ -1,6 +1,6 @@
 #pragma once
 
-#include "control/core/core.h"
+#include "control/server/server.h"
 #include "tests/simulator/disk.h"
 #include "tests/simulator/machine_time.h"
 #include "tests/simulator/wire.h"
@@ -22,10 +22,10 @@ struct Surroundings {
 
 // One life of the server: the real store, lease clock and core. Each call is a turn of one of the
 // daemon's threads.
-class Node : private Outlet, private Prober {
+class Node : private TxSink, private server::Prober {
  public:
   // `pump` runs whenever a change of the configuration waits.
-  Node(const Surroundings& around, std::function<void()> pump);
+  Node(const Surroundings& around, std::function<void()> step_threads);
 
   void start();
   void receive_burst();
@@ -34,22 +34,22 @@ class Node : private Outlet, private Prober {
   void tick();
   // Each turn is as long as one try of a probe, by the watch's own clock.
   void turn_watch();
-  Committer::Outcome commit();
-  Committer::Outcome fold();
+  server::Committer::Outcome commit();
+  server::Committer::Outcome compact();
   void check_alive() const;
 
-  unsigned any_worker() { return around_.dice.below(core.crew.size()); }
-  uint32_t version() const { return core.publisher.current()->snapshot.version; }
+  unsigned any_worker() { return around_.dice.below(core.worker_count()); }
+  uint32_t version() const { return core.published()->snapshot.version; }
 
   Store store;
-  StoreIndex index{store};
-  LeaseClock clock;
-  Core core;
+  server::StoreIndex index{store};
+  server::LeaseClock clock;
+  server::Server core;
 
  private:
   void send(Frame frame) override;
   void hand_over(Frame frame, unsigned worker) override;
-  Sending send(Address address, const Topology& topology) override;
+  server::Sending send(Address address, const Topology& topology) override;
 
   Surroundings around_;
   std::chrono::milliseconds watch_time_{0};

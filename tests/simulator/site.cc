@@ -108,7 +108,7 @@ void Site::trade_addresses(unsigned machine) {
     std::swap(one->second.addresses, other->second.addresses);
 }
 
-HostChange Site::edit_stored_host(Dice& dice) {
+server::HostChange Site::edit_stored_host(Dice& dice) {
   const unsigned number = 1 + dice.below(machine_count);
   const std::string name = fmt::format("node-{}", number);
   if (dice.one_in(2) && hosts.erase(number) != 0) return {.remove = {name}};

@@ -37,7 +37,7 @@ struct Site {
   Address relay(Family family, unsigned rack) const;
 
   void edit_file(Dice& dice);
-  HostChange edit_stored_host(Dice& dice);
+  server::HostChange edit_stored_host(Dice& dice);
   std::string file() const;
 
   bool gives(Mac mac, Prefix leased) const;

@@ -67,7 +67,7 @@ class Story {
     if (roll < 22) return edit_host();
     if (roll < 30) return rest_and_try_a_client();
     if (roll < 34) return rest_and_try_a_new_board();
-    if (roll < 39) return node_->core.configurator.tidy();
+    if (roll < 39) return node_->core.collect_garbage();
     background_step();
   }
 
@@ -86,9 +86,9 @@ class Story {
     } else if (roll < 750) {
       node_->turn_worker(node_->any_worker());
     } else if (roll < 770) {
-      if (node_->fold() == Committer::Outcome::committed) count("checkpoints");
+      if (node_->compact() == server::Committer::Outcome::committed) count("checkpoints");
     } else if (roll < 890) {
-      if (node_->commit() == Committer::Outcome::disk_full) count("commits on a full disk");
+      if (node_->commit() == server::Committer::Outcome::disk_full) count("commits on a full disk");
     } else if (roll < 930) {
       node_->tick();
     } else if (roll < 975) {
@@ -220,21 +220,21 @@ class Story {
   }
 
   void apply(const Site& next) {
-    const Proposal proposal{next.file(), "site.toml", "apply", propose(next)};
-    say("apply\n" + proposal.text);
-    unless_refused([&] { node_->core.configurator.apply(proposal); });
+    const server::CandidateConfig candidate{next.file(), "site.toml", "apply", propose(next)};
+    say("apply\n" + candidate.text);
+    unless_refused([&] { node_->core.apply(candidate); });
   }
 
   // With nothing else going on, `diff` tells exactly what `apply` does.
   void apply_as_previewed(const Site& next) {
     rest();
-    const Proposal proposal{next.file(), "site.toml", "apply", propose(next)};
-    say("apply at rest\n" + proposal.text);
+    const server::CandidateConfig candidate{next.file(), "site.toml", "apply", propose(next)};
+    say("apply at rest\n" + candidate.text);
     const size_t first_event = checker_.history().size();
     resting_ = true;
     unless_refused([&] {
-      const Impact foreseen = node_->core.configurator.preview(proposal).impact;
-      if (!node_->core.configurator.apply(proposal).changed) return;
+      const server::Impact foreseen = node_->core.preview(candidate).impact;
+      if (!node_->core.apply(candidate).changed) return;
       check();
       // Only a worker knows for how long a relay keeps a reserved address from its host.
       for (const Family family : {Family::v4, Family::v6}) {
@@ -254,20 +254,20 @@ class Story {
 
   void edit_host() {
     Site next = checker_.site();
-    HostChange edit = next.edit_stored_host(dice_);
+    server::HostChange edit = next.edit_stored_host(dice_);
     edit.removal = propose(next);
     say(edit.put.empty() ? "remove " + edit.remove[0] : "put " + edit.put[0]);
-    unless_refused([&] { node_->core.configurator.change_hosts(edit); });
+    unless_refused([&] { node_->core.change_hosts(edit); });
   }
 
   // Whether a split makes a client move is beyond the model.
-  Removal propose(const Site& next) {
-    constexpr std::array<std::pair<Removal, std::string_view>, 5> choices{
-        {{Removal::drain, "drain"},
-         {Removal::drain, "drain"},
-         {Removal::refuse, "refuse"},
-         {Removal::move, "move"},
-         {Removal::revoke, "revoke"}}};
+  config::Removal propose(const Site& next) {
+    constexpr std::array<std::pair<config::Removal, std::string_view>, 5> choices{
+        {{config::Removal::drain, "drain"},
+         {config::Removal::drain, "drain"},
+         {config::Removal::refuse, "refuse"},
+         {config::Removal::move, "move"},
+         {config::Removal::revoke, "revoke"}}};
     const auto& [removal, name] = choices[dice_.below(splits_links_ ? 3 : choices.size())];
     say(fmt::format("on removal, {}", name));
     checker_.proposed(next, removal);
@@ -277,12 +277,12 @@ class Story {
   void unless_refused(const std::function<void()>& change) {
     try {
       change();
-    } catch (const Refused& refused) {
+    } catch (const server::ChangeRejected& refused) {
       say(refused.what());
     }
   }
 
-  // With the faults mended, all that is under way must come to an end.
+  // With the faults repaired, all that is under way must come to an end.
 
   // A lease that came to its end while it changed workers waits for the next second's expiry.
   void rest() {
@@ -310,8 +310,8 @@ class Story {
     node_->tick();
     node_->receive_burst();
     bool busy = node_->turn_workers();
-    busy |= node_->commit() != Committer::Outcome::idle;
-    busy |= node_->fold() != Committer::Outcome::idle;
+    busy |= node_->commit() != server::Committer::Outcome::idle;
+    busy |= node_->compact() != server::Committer::Outcome::idle;
     check();
     hear_reply();
     return busy || !requests_.empty() || !replies_.empty();

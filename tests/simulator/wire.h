@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "lease-db/bytes.h"
-#include "lease-db/seconds.h"
+#include "base/bytes.h"
+#include "base/seconds.h"
 #include "tests/simulator/dice.h"
 
 namespace leasehold::test {

@@ -5,17 +5,17 @@
 namespace leasehold::test {
 
 // The machines of a network, which answer probes at once. It lasts across restarts.
-class FakeProber final : public Prober {
+class FakeProber final : public server::Prober {
  public:
   explicit FakeProber(TestServer& server) : server_(server) { server_.set_prober(this); }
   ~FakeProber() override { server_.set_prober(nullptr); }
 
-  Sending send(Address address, const Topology&) override {
-    if (is_broken || is_full) return is_full ? Sending::put_off : Sending::failed;
+  server::Sending send(Address address, const Topology&) override {
+    if (is_broken || is_full) return is_full ? server::Sending::put_off : server::Sending::failed;
     sent.push_back(address);
     for (auto [at, end] = alive.equal_range(address); at != end; ++at)
-      server_.core().watch.answered(address, at->second);
-    return Sending::sent;
+      server_.core().neighbours().answered(address, at->second);
+    return server::Sending::sent;
   }
 
   std::multimap<Address, Mac> alive;

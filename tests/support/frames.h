@@ -3,6 +3,7 @@
 #include <iosfwd>
 
 #include "dataplane/wire/datagram.h"
+#include "lease-db/change.h"
 
 // What the tests of both families build frames from.
 

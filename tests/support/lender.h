@@ -2,8 +2,8 @@
 
 #include <list>
 
-#include "dataplane/engine/service.h"
-#include "lease-db/error.h"
+#include "base/error.h"
+#include "dataplane/engine/packet_handler.h"
 
 namespace leasehold::test {
 
@@ -11,7 +11,7 @@ namespace leasehold::test {
 class Lender {
  public:
   // Gives the service copies of the frames that it may borrow.
-  void deliver(std::span<const Frame> frames, Service& service, Outlet& outlet) {
+  void deliver(std::span<const Frame> frames, PacketHandler& handler, TxSink& tx) {
     std::vector<Frame> lent;
     for (const Frame& frame : frames) {
       Buffer& room = buffers_.emplace_back(std::max(frame.bytes.size(), lent_size), 0xa5);
@@ -19,14 +19,14 @@ class Lender {
       lent.push_back({Bytes(room).first(frame.bytes.size()), frame.port,
                       reinterpret_cast<PortBuffer*>(&room)});
     }
-    service.receive(lent, outlet);
+    handler.receive(lent, tx);
     for (const Frame& frame : lent) {
-      if (frame.buffer != nullptr) take_back({frame.buffer});
+      if (frame.buffer != nullptr) end_leases({frame.buffer});
     }
   }
 
   // Returns the frame that it holds. Throws if it is not out.
-  Buffer take_back(BorrowedFrame frame) {
+  Buffer end_leases(BorrowedFrame frame) {
     const auto found = std::ranges::find(buffers_, reinterpret_cast<Buffer*>(frame.buffer),
                                          [](Buffer& each) { return &each; });
     if (found == buffers_.end()) throw Error("a buffer came back twice");

@@ -22,10 +22,10 @@ Record record_of(Seq seq, Change change) {
   return record;
 }
 
-uint64_t sum(const Crew& crew, auto Statistics::* counters) {
+uint64_t sum(const server::WorkerPool& worker_pool, auto Statistics::* counters) {
   uint64_t total = 0;
-  for (unsigned worker = 0; worker < crew.size(); ++worker) {
-    for (const Counter& each : crew.statistics(worker).*counters) total += each.get();
+  for (unsigned worker = 0; worker < worker_pool.size(); ++worker) {
+    for (const Counter& each : worker_pool.statistics(worker).*counters) total += each.get();
   }
   return total;
 }
@@ -99,25 +99,27 @@ TestServer::~TestServer() {
 }
 
 void TestServer::start() {
-  const auto pump = [this] {
+  const auto step_threads = [this] {
     if (while_changing_) while_changing_();
     core_->tick();
     turn_workers();
-    core_->committer.step();
-    core_->committer.fold();
+    core_->commit();
+    core_->compact();
   };
   store_ = std::make_unique<Store>(directory_, options_.store);
-  index_ = std::make_unique<StoreIndex>(*store_);
-  const WatchOptions watch{[this] { return clock_.steady_time(); }, options_.max_observations};
-  core_ = std::make_unique<Core>(
+  index_ = std::make_unique<server::StoreIndex>(*store_);
+  const server::NeighbourOptions watch{[this] { return clock_.steady_time(); },
+                                       options_.max_observations};
+  core_ = std::make_unique<server::Server>(
       *store_, *index_, clock_,
-      CoreOptions{{options_.workers, options_.seed, options_.queue_bytes, options_.fast_path},
-                  pump,
-                  watch});
-  core_->watch.set_prober(prober_);
+      server::ServerParameters{
+          {options_.workers, options_.seed, options_.queue_bytes, options_.fast_path},
+          step_threads,
+          watch});
+  core_->neighbours().set_prober(prober_);
   drops_before_ = refusals_before_ = {};
-  core_->configurator.resume(with_own_addresses(options_.network), options_.duid);
-  core_->crew.set_serving(true);
+  core_->load(with_own_addresses(options_.network), options_.duid);
+  core_->workers().set_serving(true);
   settle();
 }
 
@@ -131,44 +133,45 @@ void TestServer::restart(Stop stop, Seconds downtime) {
   start();
 }
 
-Applied TestServer::apply(std::string_view config, std::optional<Removal> removal) {
+server::ApplyResult TestServer::apply(std::string_view config,
+                                      std::optional<config::Removal> removal) {
   std::string whole(config);
   if (whole.find("[[port]]") == std::string::npos) whole += "\n[[port]]\ninterface = \"eth0\"\n";
-  Applied applied = core_->configurator.apply({whole, "test.toml", "apply", removal});
+  server::ApplyResult applied = core_->apply({whole, "test.toml", "apply", removal});
   settle();
   return applied;
 }
 
-Applied TestServer::change_hosts(const HostChange& change) {
-  Applied applied = core_->configurator.change_hosts(change);
+server::ApplyResult TestServer::change_hosts(const server::HostChange& change) {
+  server::ApplyResult applied = core_->change_hosts(change);
   settle();
   return applied;
 }
 
 void TestServer::follow(Network network) {
   options_.network = std::move(network);
-  core_->configurator.follow(with_own_addresses(options_.network));
+  core_->follow(with_own_addresses(options_.network));
   settle();
 }
 
 void TestServer::advance(Seconds duration) {
   clock_.advance(duration);
   settle();
-  core_->configurator.tidy();
+  core_->collect_garbage();
 }
 
 void TestServer::pass(std::chrono::milliseconds duration) {
   constexpr std::chrono::milliseconds stride(20);
   for (; duration.count() > 0; duration -= stride) {
     clock_.advance(std::min(duration, stride));
-    core_->reclaimer.step();
+    core_->reclaim();
     settle();
   }
 }
 
-void TestServer::set_prober(Prober* prober) {
+void TestServer::set_prober(server::Prober* prober) {
   prober_ = prober;
-  core_->watch.set_prober(prober);
+  core_->neighbours().set_prober(prober);
 }
 
 std::vector<Buffer> TestServer::send(Bytes frame, uint16_t port) {
@@ -189,15 +192,15 @@ void TestServer::deliver_burst(std::span<const Buffer> frames, uint16_t port, un
     std::vector<Frame> burst;
     for (const Buffer& frame : frames.subspan(first, std::min(max_burst, frames.size() - first)))
       burst.push_back({frame, port});
-    Service& service = core_->crew.service(worker);
+    PacketHandler& service = core_->workers().handler(worker);
     options_.lends_buffers ? lender_.deliver(burst, service, *this) : service.receive(burst, *this);
     run_workers();
   }
 }
 
-Committer::Outcome TestServer::commit() {
-  const Committer::Outcome outcome = core_->committer.step();
-  while (core_->committer.fold() == Committer::Outcome::committed) {
+server::Committer::Outcome TestServer::commit() {
+  const server::Committer::Outcome outcome = core_->commit();
+  while (core_->compact() == server::Committer::Outcome::committed) {
   }
   run_workers();
   return outcome;
@@ -205,19 +208,19 @@ Committer::Outcome TestServer::commit() {
 
 void TestServer::settle() {
   run_workers();
-  for (size_t turn = 0; commit() == Committer::Outcome::committed; ++turn) {
+  for (size_t turn = 0; commit() == server::Committer::Outcome::committed; ++turn) {
     if (turn == max_turns) throw Error("the committer is never idle");
   }
 }
 
 bool TestServer::turn_workers() {
-  core_->watch.step();
+  core_->neighbours().step();
   bool busy = !crossings_.empty();
   for (const Crossing& crossing : std::exchange(crossings_, {}))
-    core_->crew.service(crossing.worker).receive({{{crossing.bytes, crossing.port}}}, *this);
+    core_->workers().handler(crossing.worker).receive({{{crossing.bytes, crossing.port}}}, *this);
   const std::optional<unsigned> lagging = std::exchange(lagging_, {});
-  for (unsigned worker = 0; worker < core_->crew.size(); ++worker)
-    busy |= worker == lagging || core_->crew.service(worker).tend(*this);
+  for (unsigned worker = 0; worker < core_->worker_count(); ++worker)
+    busy |= worker == lagging || core_->workers().handler(worker).poll(*this);
   return busy || !crossings_.empty();
 }
 
@@ -237,7 +240,7 @@ void TestServer::send(Frame frame) {
 
 void TestServer::send_borrowed(std::span<const BorrowedFrame> frames) {
   for (const BorrowedFrame& frame : frames) {
-    const Buffer bytes = lender_.take_back(frame);
+    const Buffer bytes = lender_.end_leases(frame);
     if (!bytes.empty()) send(Frame{bytes, frame.port});
   }
 }
@@ -294,8 +297,8 @@ std::vector<Address> TestServer::leased() const {
 
 TestServer::Counts TestServer::total(std::array<Counter, drop_count> Statistics::* counters) const {
   Counts counts{};
-  for (unsigned worker = 0; worker < core_->crew.size(); ++worker) {
-    const auto& own = core_->crew.statistics(worker).*counters;
+  for (unsigned worker = 0; worker < core_->worker_count(); ++worker) {
+    const auto& own = core_->statistics(worker).*counters;
     for (size_t i = 0; i < drop_count; ++i) counts[i] += own[i].get();
   }
   return counts;
@@ -309,9 +312,13 @@ uint64_t TestServer::refusals(Drop reason) const {
   return total(&Statistics::refusals)[static_cast<size_t>(reason)];
 }
 
-uint64_t TestServer::received_requests() const { return sum(core_->crew, &Statistics::received); }
+uint64_t TestServer::received_requests() const {
+  return sum(core_->workers(), &Statistics::received);
+}
 
-uint64_t TestServer::fast_path_requests() const { return sum(core_->crew, &Statistics::fast_path); }
+uint64_t TestServer::fast_path_requests() const {
+  return sum(core_->workers(), &Statistics::fast_path);
+}
 
 Drop TestServer::last_drop() const {
   return first_difference(drops_before_, total(&Statistics::drops));

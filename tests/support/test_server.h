@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "control/core/core.h"
+#include "control/server/server.h"
 #include "tests/support/frames.h"
 #include "tests/support/lender.h"
 
@@ -50,13 +50,13 @@ struct ServerOptions {
   size_t queue_bytes = size_t{1} << 20;
   StoreOptions store;
   Buffer duid = server_duid();
-  size_t max_observations = WatchOptions().max_observations;
+  size_t max_observations = server::NeighbourOptions().max_observations;
   bool fast_path = true;
   bool lends_buffers = false;  // else frames are of their exact size, for a sanitizer
 };
 
-// The real Core on a real Store, with a fake clock and no threads.
-class TestServer : private Outlet {
+// The real Server on a real Store, with a fake clock and no threads.
+class TestServer : private TxSink {
  public:
   enum class Stop : uint8_t { clean, crash };  // a crash loses what is not committed
 
@@ -71,7 +71,7 @@ class TestServer : private Outlet {
   void deliver(Bytes frame, uint16_t port = 0, unsigned worker = 0);
   void deliver_burst(std::span<const Buffer> frames, uint16_t port = 0, unsigned worker = 0);
   // One step of the committer, then the workers.
-  Committer::Outcome commit();
+  server::Committer::Outcome commit();
   // Runs everything until nothing is left to do.
   void settle();
   std::vector<Buffer> take_replies();
@@ -83,9 +83,9 @@ class TestServer : private Outlet {
   // Lets time pass in steps that are short enough for probes, and runs the reclaimer too.
   void pass(std::chrono::milliseconds duration);
   // With none, a client that waits for a probe is let through at once.
-  void set_prober(Prober* prober);
-  // Throws Refused.
-  Applied apply(std::string_view config, std::optional<Removal> removal = {});
+  void set_prober(server::Prober* prober);
+  // Throws ChangeRejected.
+  server::ApplyResult apply(std::string_view config, std::optional<config::Removal> removal = {});
   void follow(Network network);
   // Calls `hook` each time that a change waits for the workers or the disk. It may inject(), lag()
   // or throw Crash; after that, only restart(Stop::crash) is safe. Null removes it.
@@ -93,9 +93,9 @@ class TestServer : private Outlet {
   void while_changing(std::function<void()> hook) { while_changing_ = std::move(hook); }
   // Queues a frame for a worker's next turn.
   void inject(Bytes frame, unsigned worker = 0) { hand_over({frame, 0}, worker); }
-  // The worker skips its chores for one turn.
+  // The worker skips its control tasks for one turn.
   void lag(unsigned worker) { lagging_ = worker; }
-  Applied change_hosts(const HostChange& change);
+  server::ApplyResult change_hosts(const server::HostChange& change);
   // Starts again from the store alone. A change to options() takes effect here.
   void restart(Stop stop = Stop::clean, Seconds downtime = 0);
 
@@ -117,9 +117,9 @@ class TestServer : private Outlet {
 
   size_t borrowed_buffers() const { return lender_.borrowed(); }
   // As when the workers stop.
-  void return_buffers() { core_->crew.service(0).return_buffers(*this); }
+  void return_buffers() { core_->workers().handler(0).return_buffers(*this); }
 
-  Core& core() { return *core_; }
+  server::Server& core() { return *core_; }
   Store& store() { return *store_; }
   FakeClock& clock() { return clock_; }
   ServerOptions& options() { return options_; }
@@ -143,10 +143,10 @@ class TestServer : private Outlet {
   ServerOptions options_;
   std::string directory_;
   FakeClock clock_;
-  Prober* prober_ = nullptr;
+  server::Prober* prober_ = nullptr;
   std::unique_ptr<Store> store_;
-  std::unique_ptr<StoreIndex> index_;
-  std::unique_ptr<Core> core_;
+  std::unique_ptr<server::StoreIndex> index_;
+  std::unique_ptr<server::Server> core_;
   Lender lender_;
   std::deque<Crossing> crossings_;
   std::function<void()> while_changing_;

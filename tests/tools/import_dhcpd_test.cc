@@ -3,7 +3,7 @@
 namespace leasehold::test {
 namespace {
 
-using ImportDhcpd = Importing<Peer::dhcpd>;
+using ImportDhcpd = Importing<formats::FileFormat::dhcpd>;
 
 std::string subnet(const std::string& body = "range 10.0.0.100 10.0.0.199;") {
   return "subnet 10.0.0.0 netmask 255.255.255.0 { " + body + " }\n";
@@ -98,7 +98,7 @@ TEST_F(ImportDhcpd, APoolForAClassAndOneForTheRestNeedNoNote) {
 
 TEST_F(ImportDhcpd, ADenialThatIsLostIsNoted) {
   convert(phones + subnet("pool { deny members of \"phones\"; range 10.0.0.100; }"));
-  EXPECT_THAT(notes, has_note("a:2", "may serve clients that it turned away"));
+  EXPECT_THAT(notes, has_note("a:2", "may serve clients that it refused before"));
 }
 
 TEST_F(ImportDhcpd, ThePoolOfAClassThatIsLostServesNobody) {

@@ -3,7 +3,7 @@
 namespace leasehold::test {
 namespace {
 
-using ImportDnsmasq = Importing<Peer::dnsmasq>;
+using ImportDnsmasq = Importing<formats::FileFormat::dnsmasq>;
 
 const std::string range = "dhcp-range=10.0.0.100,10.0.0.199\n";
 

@@ -7,11 +7,10 @@
 
 #include "tests/support/client4.h"
 #include "tests/support/client6.h"
-#include "tools/import/import.h"
+#include "tools/leasectl/import/import.h"
 
 namespace leasehold::test {
 
-using importer::Peer;
 using testing::AllOf;
 using testing::Contains;
 using testing::ElementsAre;
@@ -21,7 +20,7 @@ using testing::Not;
 using testing::StartsWith;
 
 // Imports files that live in memory, and serves the result.
-template <Peer peer>
+template <formats::FileFormat format>
 class Importing : public testing::Test {
  protected:
   using Options = std::vector<Option4>;
@@ -51,7 +50,7 @@ class Importing : public testing::Test {
       }
       return names;
     };
-    const importer::Imported imported = importer::import_config(job);
+    const importer::ImportedConfig imported = importer::import_config(job);
     config = imported.config;
     notes = imported.notes;
   }
@@ -116,7 +115,7 @@ class Importing : public testing::Test {
     return Contains(AllOf(StartsWith(place + ": "), HasSubstr(words)));
   }
 
-  importer::Job job{peer, {}, {"eth0"}, {{"eth0", prefix("10.0.0.1/24")}}};
+  importer::Job job{format, {}, {"eth0"}, {{"eth0", prefix("10.0.0.1/24")}}};
   std::map<std::string, std::string> files;
   std::string config;
   std::vector<std::string> notes;

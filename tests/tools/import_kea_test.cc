@@ -3,7 +3,7 @@
 namespace leasehold::test {
 namespace {
 
-using ImportKea = Importing<Peer::kea>;
+using ImportKea = Importing<formats::FileFormat::kea>;
 
 std::string dhcp4(const std::string& global, const std::string& in_subnet = "") {
   return R"({"Dhcp4": {)" + global + R"(, "subnet4": [{"subnet": "10.0.0.0/24",

@@ -3,13 +3,13 @@
 #include <iterator>
 #include <sstream>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 #include "tools/leasestorm/settings.h"
 
 namespace leasehold::storm {
 namespace {
 
-Plan plan_of(const std::string& options) {
+LoadPlan plan_of(const std::string& options) {
   std::istringstream line("leasestorm -i eth0 " + options);
   const std::vector<std::string> words(std::istream_iterator<std::string>(line), {});
   std::vector<const char*> argv;
@@ -36,13 +36,13 @@ TEST(StormSettings, RunIsOneRoundUnlessCountOrDurationSaysOtherwise) {
 }
 
 TEST(StormSettings, LinksFollowTheFirstSubnet) {
-  const Plan plan = plan_of("--server fd00::1 --subnet fd00:1::5/64 --links 300");
+  const LoadPlan plan = plan_of("--server fd00::1 --subnet fd00:1::5/64 --links 300");
   EXPECT_EQ(plan.family, Family::v6);
   EXPECT_EQ(to_string(plan.relay_of(299)), "fd00:1:0:12b::1");
 }
 
 TEST(StormSettings, MacsCountUpFromBasePlusOffset) {
-  const Plan plan = plan_of("--mac-base 52-54-00-00-00-FF --mac-offset 256");
+  const LoadPlan plan = plan_of("--mac-base 52-54-00-00-00-FF --mac-offset 256");
   EXPECT_EQ(to_string(plan.mac_of(1)), "52:54:00:00:02:00");
 }
 

@@ -37,7 +37,7 @@ Buffer reply_v6(Bytes request, Address address) {
   const size_t inner = 54 + load_be16(&request[36]);  // Past the relay's header and options.
   const size_t client_id_end = inner + 8 + load_be16(&request[inner + 6]);
   Buffer reply(max_request_size);
-  Writer out(reply.data());
+  FrameWriter out(reply.data());
   out.bytes(request.first(client_id_end));
   out.u16(2).u16(10).u16(3).u16(1).mac(server_mac);
   out.u16(3).u16(address ? 40 : 12).u32(1).zeros(8);
@@ -53,7 +53,7 @@ class Storm : public testing::TestWithParam<Family> {
  protected:
   bool v4() const { return GetParam() == Family::v4; }
   Address host(unsigned number) const { return Address(plan.first_subnet.address.bits() + number); }
-  const Tally& tally() { return fleet().tally(); }
+  const RunCounters& tally() { return fleet().tally(); }
 
   // Made at first use, so that a test can change the plan before.
   Fleet& fleet() {
@@ -67,7 +67,7 @@ class Storm : public testing::TestWithParam<Family> {
   }
 
   Buffer reply_to(const Buffer& frame, const Answer& answer) const {
-    const Datagram request = read_datagram(frame, UdpChecksum::finished).value();
+    const ReceivedDatagram request = read_datagram(frame, UdpChecksum::finished).value();
     EXPECT_TRUE(request.checksums_hold);
     Buffer payload = (v4() ? reply_v4 : reply_v6)(request.payload, answer.address);
     answer.tamper(payload);
@@ -85,14 +85,14 @@ class Storm : public testing::TestWithParam<Family> {
     answer({address});
   }
 
-  Plan plan{.family = GetParam(),
-            .clients = 2,
-            .links = 1,
-            .first_subnet = Prefix::parse(v4() ? "10.64.0.0/24" : "fd00:1::/64").value(),
-            .server = ip(v4() ? "10.0.0.1" : "fd00::1"),
-            .relay_mac = {{2, 0, 0, 0, 0, 2}},
-            .turns = 2,
-            .window = 1};
+  LoadPlan plan{.family = GetParam(),
+                .clients = 2,
+                .links = 1,
+                .first_subnet = Prefix::parse(v4() ? "10.64.0.0/24" : "fd00:1::/64").value(),
+                .server = ip(v4() ? "10.0.0.1" : "fd00::1"),
+                .relay_mac = {{2, 0, 0, 0, 0, 2}},
+                .turns = 2,
+                .window = 1};
   Time now{};
   std::vector<Address> acked;
 
@@ -104,7 +104,7 @@ INSTANTIATE_TEST_SUITE_P(, Storm, testing::Values(Family::v4, Family::v6),
                          [](const auto& test) { return test.param == Family::v4 ? "v4" : "v6"; });
 
 TEST_P(Storm, CorrectServerPassesWithEveryShape) {
-  plan.shape = Shape::mixed;
+  plan.shape = ClientType::mixed;
   plan.turns = plan.clients = shape_count;
   for (unsigned i = 0; i < shape_count; ++i) lease(host(10 + i));
   EXPECT_TRUE(fleet().finished());
@@ -113,7 +113,7 @@ TEST_P(Storm, CorrectServerPassesWithEveryShape) {
 }
 
 TEST_P(Storm, VariedFleetHasManySizesAndPassesACorrectServer) {
-  plan.shape = Shape::varied;
+  plan.shape = ClientType::varied;
   plan.links = 5;
   plan.first_subnet.length -= 8;
   plan.turns = plan.clients = 2000;
@@ -132,7 +132,7 @@ TEST_P(Storm, VariedFleetHasManySizesAndPassesACorrectServer) {
 }
 
 TEST_P(Storm, AnyChangedByteOfATextCircuitIdIsCaught) {
-  plan.shape = Shape::varied;
+  plan.shape = ClientType::varied;
   plan.links = 5;
   plan.clients = 1;
   plan.first_mac += 3;  // Its relay writes "xe-0/1/17.0:vlan-100".
@@ -263,7 +263,7 @@ TEST_P(Storm, AddressOfAnotherLinkIsCaught) {
 }
 
 TEST_P(Storm, ReplyCutShortAnywhereIsMalformed) {
-  plan.shape = Shape::ipxe;  // Its requests are too long to be padded.
+  plan.shape = ClientType::ipxe;  // Its requests are too long to be padded.
   const Buffer request = next_request();
   const size_t whole = reply_to(request, {host(10)}).size() - headers_size(GetParam());
   for (size_t size = 0; size < whole; ++size) {
@@ -339,7 +339,7 @@ TEST_P(Storm, NeighboursAnswerForTheRelaysAlone) {
   plan.links = 3;
   Neighbours relays(plan, fleet());
   const auto mac_found_for = [&](Address address) {
-    Plan other = plan;
+    LoadPlan other = plan;
     other.source = plan.server;
     other.server = address;
     other.relay_mac = server_mac;
@@ -366,15 +366,15 @@ TEST(StormShuffle, UndoesItselfAtEverySize) {
 }
 
 TEST(StormLedger, AgreesWithAMapAsItGrows) {
-  Ledger ledger(1, 0);
+  AckedAddresses lease_manager(1, 0);
   std::map<Address, uint32_t> holders;
   for (uint32_t client = 0; client < 20'000; ++client) {
     const uint64_t dice = hash_of(client);
     const Address address(Uint128{dice % 40} << 64 | (dice >> 32) % 1000);
     const auto known = holders.find(address);
     const auto last = known == holders.end() ? std::nullopt : std::optional(known->second);
-    ASSERT_EQ(ledger.last_holder(address), last);
-    ASSERT_EQ(ledger.record(address, client), last);
+    ASSERT_EQ(lease_manager.last_holder(address), last);
+    ASSERT_EQ(lease_manager.record(address, client), last);
     holders[address] = client;
   }
 }
@@ -390,7 +390,7 @@ TEST(StormFrame, ChecksumsAreThoseOfRfc1071) {
 }
 
 TEST(StormHistogram, PercentilesErrUpwardsByAtMostOneSixtyFourth) {
-  Histogram histogram;
+  LatencyHistogram histogram;
   for (int i = 1; i <= 1000; ++i) histogram.add(i * 1ms);
   EXPECT_GE(histogram.percentile(0.5), 500ms);
   EXPECT_LE(histogram.percentile(0.5), 508ms);

@@ -18,9 +18,9 @@
 #include <tuple>
 #include <vector>
 
-#include "dataplane/runtime/dhcp_filter.h"
-#include "dataplane/runtime/kernel/failure.h"
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
+#include "dataplane/kernel/failure.h"
+#include "dataplane/ports/dhcp_filter.h"
 
 namespace leasehold {
 namespace {

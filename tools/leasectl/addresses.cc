@@ -2,14 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
+#include "base/address.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/pages.h"
 
 namespace leasehold::leasectl {
 namespace {
-
-using api::Json;
 
 bool is_leasable(std::string_view text) {
   const auto prefix = Prefix::parse(text);
@@ -43,7 +41,7 @@ void print_released(const Json& outcome) {
   const Json& leases = outcome.at("leases");
   const Json& observed = outcome.at("observed");
   if (leases.empty() && observed.empty()) return fmt::print("Nothing to release.\n");
-  Table table({{"ADDRESS"}, {"MAC"}, {"STATE"}, {"HOST"}});
+  TextTable table({{"ADDRESS"}, {"MAC"}, {"STATE"}, {"HOST"}});
   size_t quarantines = 0;
   for (const Json& lease : leases) {
     table.add({leased_text(lease), cell(lease, "mac"), cell(lease, "state"), cell(lease, "host")});
@@ -58,7 +56,7 @@ void print_released(const Json& outcome) {
 }
 
 int release(const Invocation& invocation) {
-  const api::Fields& arguments = invocation.arguments;
+  const http::Fields& arguments = invocation.arguments;
   if (arguments.size() - arguments.count("dry-run") != 1)
     return wrong_usage("release takes exactly one of ADDRESS, --mac and --host");
   const Json outcome =
@@ -75,7 +73,7 @@ std::string machine_text(const Json& record) {
   return text;
 }
 
-void add_lease(Table& facts, const Json& lease) {
+void add_lease(TextTable& facts, const Json& lease) {
   const bool has_ended = lease.at("state") == "ended";
   const char* holder = lease.at("state") == "declined" ? "declined by" : "held by";
   facts.add({"", has_ended ? "last held by" : holder, machine_text(lease)});
@@ -85,7 +83,7 @@ void add_lease(Table& facts, const Json& lease) {
   facts.add({"", has_ended ? "ended" : "ends", end_text(lease)});
 }
 
-void add_observation(Table& facts, const Json& observation) {
+void add_observation(TextTable& facts, const Json& observation) {
   facts.add({"", "seen at", machine_text(observation)});
   facts.add({"", "first seen", cell(observation, "first-seen")});
   facts.add({"", "last seen",
@@ -96,7 +94,7 @@ void add_observation(Table& facts, const Json& observation) {
 
 void print_standing(const Json& standing) {
   fmt::print("{} is {}\n", leased_text(standing), cell(standing, "why"));
-  Table facts({{}, {}, {}});
+  TextTable facts({{}, {}, {}});
   facts.add({"", "place", cell(standing, "where")});
   if (standing.contains("lease")) add_lease(facts, standing.at("lease"));
   if (standing.contains("observation")) add_observation(facts, standing.at("observation"));
@@ -105,7 +103,7 @@ void print_standing(const Json& standing) {
 }
 
 void print_history(const Json& history, const Json& searched) {
-  Table table({{"TIME"}, {"EVENT"}, {"ADDRESS"}, {"MAC"}});
+  TextTable table({{"TIME"}, {"EVENT"}, {"ADDRESS"}, {"MAC"}});
   for (const Json& event : history) {
     const std::string by = event.contains("by") ? " by " + cell(event, "by") : "";
     table.add(
@@ -125,13 +123,13 @@ void print_shown(const Json& shown) {
   print_history(shown.at("history"), shown.at("searched"));
 }
 
-api::Fields query_for(const std::string& subject) {
+http::Fields query_for(const std::string& subject) {
   if (is_valid<Address>(subject) || is_valid<Prefix>(subject)) return {{"address", subject}};
   return {{is_valid<Mac>(subject) ? "mac" : "host", subject}};
 }
 
 int show(const Invocation& invocation) {
-  const api::Fields& arguments = invocation.arguments;
+  const http::Fields& arguments = invocation.arguments;
   if (arguments.size() != 1) return wrong_usage("show takes one address, MAC or host");
   const Json shown = invocation.get(
       "/v1/show", arguments.contains("subject") ? query_for(arguments.at("subject")) : arguments);

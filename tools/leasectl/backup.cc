@@ -1,15 +1,12 @@
-#include "lease-db/backup.h"
-
 #include <fmt/core.h>
 
-#include "control/api/store_json.h"
-#include "tools/leasectl/command.h"
+#include "control/api/json/reports.h"
+#include "lease-db/backup.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
-
-using api::Json;
 
 void report(const Invocation& invocation, const std::string& verdict, const Json& summary) {
   if (invocation.json) return print_json(summary);
@@ -55,7 +52,7 @@ bool is_file_name(std::string_view text) { return !text.empty() && text != "-"; 
 
 std::vector<Command> backup_commands() {
   return {{"backup",
-           "Write a copy of the store while the server serves",
+           "Write a copy of the store, without stopping the server",
            {{"file", "FILE", "A new file, on this machine", is_file_name}},
            backup},
           {"verify",

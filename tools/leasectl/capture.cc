@@ -6,8 +6,8 @@
 
 #include <array>
 
-#include "lease-db/error.h"
-#include "lease-db/mac.h"
+#include "base/address.h"
+#include "base/error.h"
 
 namespace leasehold::leasectl {
 namespace {

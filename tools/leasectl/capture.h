@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "lease-db/bytes.h"
-#include "lease-db/seconds.h"
+#include "base/bytes.h"
+#include "base/seconds.h"
 
 struct pcap;
 

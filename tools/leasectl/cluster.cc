@@ -2,16 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/leasectl/command.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
 void print_nodes(const Json& cluster) {
-  Table table({{"NODE"}, {"ROLE"}, {"LAST EVENT", Table::Align::right}});
+  TextTable table({{"NODE"}, {"ROLE"}, {"LAST EVENT", TextTable::Align::right}});
   for (const Json& node : cluster.at("nodes"))
     table.add({cell(node, "node"), cell(node, "role"), cell(node, "event")});
   table.print();
@@ -50,7 +48,7 @@ std::vector<Command> cluster_commands() {
   return {{"cluster status", "Show each node's role; exit 0 only if one is active", {}, status},
           {"cluster handover",
            "Have a standby take over from this server",
-           {{"--to", "NODE", "That standby, instead of the one that has come furthest"}},
+           {{"--to", "NODE", "This standby, in place of the one that is most up to date"}},
            hand_over}};
 }
 

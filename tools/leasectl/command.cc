@@ -4,9 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "control/api/client.h"
-#include "control/api/token.h"
-#include "tools/leasectl/lease_files.h"
+#include "control/http/access.h"
+#include "control/http/client.h"
 
 namespace leasehold::leasectl {
 namespace {
@@ -15,8 +14,8 @@ constexpr std::chrono::minutes time_to_read{1};
 // A change is answered once it is in force, and may have to queue behind other large ones.
 constexpr std::chrono::minutes time_to_change{30};
 
-api::Endpoint endpoint_of(const Invocation& invocation) {
-  auto endpoint = api::Endpoint::parse(invocation.socket);
+http::HttpEndpoint endpoint_of(const Invocation& invocation) {
+  auto endpoint = http::HttpEndpoint::parse(invocation.socket);
   if (!endpoint) throw Error("--socket is not a valid URL; write it like https://HOST:PORT");
   if (!endpoint->tls && !invocation.ca_file.empty())
     throw Error("--ca-file is for TLS, which http:// does not use; write https://");
@@ -24,8 +23,8 @@ api::Endpoint endpoint_of(const Invocation& invocation) {
   return *endpoint;
 }
 
-[[noreturn]] void fail(const Invocation& invocation, const api::Response& response) {
-  const api::Json answer = api::Json::parse(response.body, nullptr, false);
+[[noreturn]] void fail(const Invocation& invocation, const http::HttpResponse& response) {
+  const Json answer = Json::parse(response.body, nullptr, false);
   if (answer.contains("error") && answer["error"].is_string())
     throw Error(answer["error"].get<std::string>());
   invocation.reject_answer(response.status);
@@ -33,49 +32,39 @@ api::Endpoint endpoint_of(const Invocation& invocation) {
 
 }  // namespace
 
-std::vector<Command> all_commands() {
-  std::vector<Command> commands{status_command(), leases_command(),  events_command(),
-                                pools_command(),  explain_command(), trace_command(),
-                                check_command(),  shadow_command(),  import_config_command()};
-  for (const auto& group : {address_commands(), config_commands(), cluster_commands(),
-                            host_commands(), backup_commands(), lease_file_commands()})
-    commands.insert(commands.end(), group.begin(), group.end());
-  return commands;
-}
-
 bool is_number(std::string_view text) {
   return !text.empty() && text.size() < 20 &&
          text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-api::Json Invocation::get(std::string path, api::Fields query) const {
+Json Invocation::get(std::string path, http::Fields query) const {
   return send({.path = std::move(path), .query = std::move(query)});
 }
 
-api::Response Invocation::exchange(api::Request request, api::Duration patience,
-                                   const api::BodyReceiver& receive) const {
+http::HttpResponse Invocation::exchange(http::HttpRequest request, http::Duration timeout,
+                                        const http::BodyReceiver& receive) const {
   if (socket.find("://") == std::string::npos)
-    return api::Client(socket, patience).send(request, receive);
-  const api::Endpoint endpoint = endpoint_of(*this);
+    return http::HttpClient(socket, timeout).send(request, receive);
+  const http::HttpEndpoint endpoint = endpoint_of(*this);
   // A proxy may serve the API under a path.
   request.path.insert(0, endpoint.path, 0, endpoint.path.find_last_not_of('/') + 1);
   if (!token_file.empty())
-    request.headers["authorization"] = "Bearer " + api::read_token(token_file);
-  return api::Client(endpoint, patience).send(request, receive);
+    request.headers["authorization"] = "Bearer " + http::read_token(token_file);
+  return http::HttpClient(endpoint, timeout).send(request, receive);
 }
 
-api::Json Invocation::send(const api::Request& request, const api::BodyReceiver& receive) const {
-  const api::Response response =
+Json Invocation::send(const http::HttpRequest& request, const http::BodyReceiver& receive) const {
+  const http::HttpResponse response =
       exchange(request, request.method == "GET" ? time_to_read : time_to_change, receive);
   if (receive && response.ok()) return {};
   if (!response.ok()) fail(*this, response);
-  api::Json answer = api::Json::parse(response.body, nullptr, false);
+  Json answer = Json::parse(response.body, nullptr, false);
   if (!answer.is_object()) reject_answer(response.status);
   return answer;
 }
 
-std::string Invocation::get_text(std::string path, api::Fields query) const {
-  api::Response response =
+std::string Invocation::get_text(std::string path, http::Fields query) const {
+  http::HttpResponse response =
       exchange({.path = std::move(path), .query = std::move(query)}, time_to_read);
   if (!response.ok()) fail(*this, response);
   return std::move(response.body);

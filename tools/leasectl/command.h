@@ -2,8 +2,9 @@
 
 #include <vector>
 
-#include "control/api/framing.h"
-#include "control/api/json.h"
+#include "control/http/client.h"
+#include "control/http/framing.h"
+#include "control/http/json.h"
 
 namespace leasehold::leasectl {
 
@@ -36,17 +37,17 @@ struct Invocation {
   std::string token_file;
   std::string ca_file;
   bool json = false;
-  api::Fields arguments;  // those that were given, by name without the dashes
+  http::Fields arguments;  // those that were given, by name without the dashes
   std::map<std::string, std::vector<std::string>> lists;
 
-  // The response, whatever its status. See api::Client.
-  api::Response exchange(api::Request request, api::Duration patience,
-                         const api::BodyReceiver& receive = {}) const;
+  // The response, whatever its status. See http::HttpClient.
+  http::HttpResponse exchange(http::HttpRequest request, http::Duration timeout,
+                              const http::BodyReceiver& receive = {}) const;
   // These throw Error with the server's words unless they succeed.
   // With a receiver, a good answer goes there as it arrives.
-  api::Json send(const api::Request& request, const api::BodyReceiver& receive = {}) const;
-  api::Json get(std::string path, api::Fields query = {}) const;
-  std::string get_text(std::string path, api::Fields query) const;
+  Json send(const http::HttpRequest& request, const http::BodyReceiver& receive = {}) const;
+  Json get(std::string path, http::Fields query = {}) const;
+  std::string get_text(std::string path, http::Fields query) const;
 
   // Throws the Error for an answer that no Leasehold gives.
   [[noreturn]] void reject_answer(unsigned status) const;
@@ -58,24 +59,5 @@ struct Command {
   std::vector<Parameter> parameters;
   int (*run)(const Invocation&);  // returns the exit code, or throws Error
 };
-
-// Each is in the file of its name.
-Command status_command();
-Command leases_command();
-Command events_command();
-Command pools_command();
-Command check_command();
-Command explain_command();
-Command trace_command();
-Command shadow_command();
-Command import_config_command();
-std::vector<Command> address_commands();
-std::vector<Command> backup_commands();
-std::vector<Command> cluster_commands();
-std::vector<Command> config_commands();
-std::vector<Command> host_commands();
-
-// In the order of the help.
-std::vector<Command> all_commands();
 
 }  // namespace leasehold::leasectl

@@ -4,22 +4,21 @@
 #include <nlohmann/json.hpp>
 
 #include "control/config/parse.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/outcome.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
 Json send_file(const Invocation& invocation, std::string method, std::string path) {
   const std::string& file = invocation.arguments.at("file");
-  api::Fields query = on_removal_of(invocation);
+  http::Fields query = on_removal_of(invocation);
   query["file"] = std::filesystem::absolute(file).lexically_normal();
   return invocation.send({.method = std::move(method),
                           .path = std::move(path),
                           .query = query,
-                          .body = read_config_file(file)});
+                          .body = config::read_config_file(file)});
 }
 
 void print_change(const Json& change) {
@@ -54,7 +53,7 @@ int versions(const Invocation& invocation) {
     print_json(list);
     return exit_done;
   }
-  Table table({{"VERSION", Table::Align::right}, {"TIME"}, {"CAUSE"}, {"FILE"}, {}});
+  TextTable table({{"VERSION", TextTable::Align::right}, {"TIME"}, {"CAUSE"}, {"FILE"}, {}});
   for (const Json& each : list) {
     table.add({each.at("version").dump(), cell(each, "time"), cell(each, "cause"),
                cell(each, "file"), each.at("current") ? "in force" : ""});
@@ -80,10 +79,10 @@ std::vector<Command> config_commands() {
        "Show what a file would change, and which leases it touches",
        {file, on_removal_parameter()},
        diff},
-      {"apply", "Bring a file into force", {file, on_removal_parameter()}, apply},
+      {"apply", "Apply a configuration file", {file, on_removal_parameter()}, apply},
       {"versions", "List the files that were applied", {}, versions},
       {"rollback",
-       "Bring an earlier file into force again",
+       "Apply an earlier version again",
        {{"version", "VERSION", "As `versions` lists it", is_number}, on_removal_parameter()},
        rollback},
   };

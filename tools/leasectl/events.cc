@@ -2,22 +2,20 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/leasectl/command.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/lines.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
 class EventPrinter {
  public:
   explicit EventPrinter(bool json) : json_(json) {}
 
   void add(const Json& event) {
-    if (json_) return fmt::print("{}\n", api::to_text(event));
-    table_.add({api::to_text(event.at("seq")), cell(event, "time"), cell(event, "type"),
+    if (json_) return fmt::print("{}\n", to_text(event));
+    table_.add({to_text(event.at("seq")), cell(event, "time"), cell(event, "type"),
                 leased_text(event), cell(event, "mac"), cell(event, "host"), note_on(event)});
   }
 
@@ -35,11 +33,16 @@ class EventPrinter {
   }
 
   bool json_;
-  Table table_{
-      {{"SEQ", Table::Align::right}, {"TIME"}, {"TYPE"}, {"ADDRESS"}, {"MAC"}, {"HOST"}, {"NOTE"}}};
+  TextTable table_{{{"SEQ", TextTable::Align::right},
+                    {"TIME"},
+                    {"TYPE"},
+                    {"ADDRESS"},
+                    {"MAC"},
+                    {"HOST"},
+                    {"NOTE"}}};
 };
 
-void list(const Invocation& invocation, api::Fields query, EventPrinter& printer) {
+void list_events(const Invocation& invocation, http::Fields query, EventPrinter& printer) {
   query["limit"] = "10000";
   while (true) {
     const Json page = invocation.get("/v1/events", query);
@@ -47,12 +50,13 @@ void list(const Invocation& invocation, api::Fields query, EventPrinter& printer
     printer.flush();
     if (page.at("next").is_null()) return;
     query["stream"] = page.at("stream");
-    query["after"] = api::to_text(page.at("next"));
+    query["after"] = to_text(page.at("next"));
   }
 }
 
 // It ends only when the server does, which is a failure: events may follow.
-[[noreturn]] void follow(const Invocation& invocation, api::Fields query, EventPrinter& printer) {
+[[noreturn]] void follow_events(const Invocation& invocation, http::Fields query,
+                                EventPrinter& printer) {
   Lines lines;
   invocation.send({.path = "/v1/events", .query = std::move(query)}, [&](std::string_view bytes) {
     for (const std::string& line : lines.completed_by(bytes)) {
@@ -69,10 +73,11 @@ void list(const Invocation& invocation, api::Fields query, EventPrinter& printer
   throw Error("the server has stopped; carry on with --after and the last number");
 }
 
-int run(const Invocation& invocation) {
+int run_events(const Invocation& invocation) {
   EventPrinter printer(invocation.json);
-  if (invocation.arguments.contains("follow")) follow(invocation, invocation.arguments, printer);
-  list(invocation, invocation.arguments, printer);
+  if (invocation.arguments.contains("follow"))
+    follow_events(invocation, invocation.arguments, printer);
+  list_events(invocation, invocation.arguments, printer);
   return exit_done;
 }
 
@@ -83,9 +88,10 @@ Command events_command() {
           "List what has happened, the oldest first",
           {{"--after", "SEQ", "Only those after this number", is_number},
            {"--type", "TYPES", "Only these types, such as expired,released"},
-           {"--stream", "ID", "Fail unless the numbers are of this stream"},
+           {"--stream", "ID",
+            "Fail if the server's events belong to another stream, as after a restore"},
            {.name = "--follow", .help = "Wait for more", .kind = Parameter::Kind::flag}},
-          run};
+          run_events};
 }
 
 }  // namespace leasehold::leasectl

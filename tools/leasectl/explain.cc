@@ -3,18 +3,17 @@
 #include <nlohmann/json.hpp>
 
 #include "control/config/parse.h"
-#include "control/rehearsal/decoded.h"
+#include "control/explain/decoded.h"
 #include "tools/leasectl/capture.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
 constexpr size_t max_captured = 20;
 
-bool is_from(Mac mac, const Decoded& request) {
+bool is_from(Mac mac, const explain::Decoded& request) {
   return request.envelope.from.mac == mac || text_of(request.client).ends_with(text_of(mac.octets));
 }
 
@@ -24,12 +23,12 @@ std::vector<std::string> requests_in(const std::string& path, std::optional<Mac>
   size_t count = 0;
   Capture capture = Capture::from_file(path);
   while (const auto packet = capture.next()) {
-    const std::optional<Decoded> message = decode(packet->frame);
+    const std::optional<explain::Decoded> message = explain::decode(packet->frame);
     if (!message || message->is_reply || (mac && !is_from(*mac, *message))) continue;
     if (++count <= max_captured) frames.push_back(to_hex(packet->frame));
   }
   if (count == 0)
-    throw Error(fmt::format("{} holds no sound DHCP request{}", path,
+    throw Error(fmt::format("{} holds no well-formed DHCP request{}", path,
                             mac ? " from " + to_string(*mac) : ""));
   if (count > max_captured)
     complain(fmt::format("These are the first {} of {}; --mac picks one machine's.", max_captured,
@@ -37,12 +36,12 @@ std::vector<std::string> requests_in(const std::string& path, std::optional<Mac>
   return frames;
 }
 
-void print(const Json& explanation) {
-  Table table({{}, {}});
+void print_explanation(const Json& explanation) {
+  TextTable table({{}, {}});
   for (const Json& step : explanation.at("steps")) {
     std::string source = step.at("key").is_null() ? "" : cell(step, "key");
     if (!step.at("line").is_null())
-      source += fmt::format(", {}:{}", cell(step, "file"), api::to_text(step.at("line")));
+      source += fmt::format(", {}:{}", cell(step, "file"), to_text(step.at("line")));
     table.add(
         {cell(step, "topic"), cell(step, "text") + (source.empty() ? "" : "  [" + source + "]")});
   }
@@ -50,26 +49,26 @@ void print(const Json& explanation) {
   fmt::print("\n{}\n", cell(explanation, "outcome"));
 }
 
-api::Request request_of(const Invocation& invocation) {
-  api::Request request{.path = "/v1/explain", .query = invocation.arguments};
+http::HttpRequest request_of(const Invocation& invocation) {
+  http::HttpRequest request{.path = "/v1/explain", .query = invocation.arguments};
   request.query.erase("pcap");
   if (const auto path = request.query.extract("config")) {
     request.method = "POST";
-    request.body = read_config_file(path.mapped());
+    request.body = config::read_config_file(path.mapped());
     request.query["file"] = path.mapped();
   }
   return request;
 }
 
-int run(const Invocation& invocation) {
-  const api::Fields& given = invocation.arguments;
+int run_explain(const Invocation& invocation) {
+  const http::Fields& given = invocation.arguments;
   if (!given.contains("mac") && !given.contains("pcap")) {
     complain("leasectl: explain needs --mac or --pcap; see leasectl explain --help");
     return exit_usage;
   }
-  api::Request request = request_of(invocation);
+  http::HttpRequest request = request_of(invocation);
   if (!given.contains("pcap")) {
-    (invocation.json ? print_json : print)(invocation.send(request));
+    (invocation.json ? print_json : print_explanation)(invocation.send(request));
     return exit_done;
   }
   Json all = Json::array();
@@ -79,7 +78,7 @@ int run(const Invocation& invocation) {
     all.push_back(invocation.send(request));
     if (invocation.json) continue;
     fmt::print("{}", all.size() > 1 ? "\n\n" : "");
-    print(all.back());
+    print_explanation(all.back());
   }
   if (invocation.json) print_json(all);
   return exit_done;
@@ -92,16 +91,19 @@ Command explain_command() {
       "explain",
       "Tell step by step what a machine would get, and why; changes nothing",
       {{"--mac", "MAC", "The machine", is_valid<Mac>},
-       {"--subnet", "CIDR", "Where it is; by default where it last had a lease", is_valid<Prefix>},
-       {"--relay", "ADDRESS", "The relay that it asks through", is_valid<Address>},
-       {"--arch", "ARCH", "It is firmware: bios, uefi-x64, http-x64 and so on, or a number"},
+       {"--subnet", "CIDR", "The machine's subnet; by default the one in which it last had a lease",
+        is_valid<Prefix>},
+       {"--relay", "ADDRESS", "The address of the relay that forwards its request",
+        is_valid<Address>},
+       {"--arch", "ARCH",
+        "Ask as firmware of this architecture: bios, uefi-x64, http-x64 and so on, or a number"},
        {.name = "--ipxe", .help = "It is iPXE", .kind = Parameter::Kind::flag},
        {"--vendor-class", "TEXT", "Its vendor class"},
        {"--circuit-id", "TEXT", "The switch port that its relay names, with \\xNN for any byte"},
        {"--remote-id", "TEXT", "The switch that its relay names"},
        {"--pcap", "FILE", "Explain the requests of a capture instead"},
        {"--config", "FILE", "As if this file were applied"}},
-      run};
+      run_explain};
 }
 
 }  // namespace leasehold::leasectl

@@ -1,18 +1,16 @@
 #include <nlohmann/json.hpp>
 
-#include "control/lease_files/columns.h"
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
+#include "base/address.h"
+#include "control/formats/csv/columns.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/outcome.h"
 #include "tools/leasectl/pages.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
 std::string path_of(const Invocation& invocation) {
-  return "/v1/hosts/" + api::percent_encoded(invocation.arguments.at("name"));
+  return "/v1/hosts/" + http::percent_encoded(invocation.arguments.at("name"));
 }
 
 int list(const Invocation& invocation) {
@@ -28,7 +26,7 @@ int list(const Invocation& invocation) {
 
 // `trace` prints the bytes that are no text as \xNN.
 Json text_or_hex(const std::string& printed) {
-  const std::string bytes = unescaped(printed, "\\x");
+  const std::string bytes = formats::unescaped(printed, "\\x");
   return bytes == printed ? Json(printed) : Json{{"hex", to_hex(bytes_of(bytes))}};
 }
 
@@ -46,7 +44,7 @@ int add(const Invocation& invocation) {
   const Json outcome = invocation.send({.method = "PUT",
                                         .path = path_of(invocation),
                                         .query = on_removal_of(invocation),
-                                        .body = api::to_text(host)});
+                                        .body = to_text(host)});
   return report_change(invocation, outcome, "Stored the host");
 }
 
@@ -61,7 +59,7 @@ int boot(const Invocation& invocation) {
   const Json body{
       {"profile", profile != invocation.arguments.end() ? Json(profile->second) : Json()}};
   const Json outcome = invocation.send(
-      {.method = "PUT", .path = path_of(invocation) + "/boot", .body = api::to_text(body)});
+      {.method = "PUT", .path = path_of(invocation) + "/boot", .body = to_text(body)});
   return report_change(invocation, outcome, "Switched the host's boot profile");
 }
 
@@ -85,13 +83,14 @@ std::vector<Command> host_commands() {
         {"--relay", "ADDRESS", "The relays that they are behind", is_valid<Address>, list_of},
         {"--boot", "PROFILE", "Its boot profile"},
         {"--ignore", "", "Never answer it", nullptr, Parameter::Kind::flag},
-        {"--lease-time", "DURATION", "In the place of its subnet's"},
+        {"--lease-time", "DURATION", "The lease time, in place of its subnet's"},
         on_removal_parameter()},
        add},
       {"host boot",
        "Switch what a host boots; \"disk\" gives it no boot file",
        {name,
-        {"profile", "PROFILE", "Without it, the host has its own again", nullptr,
+        {"profile", "PROFILE",
+         "The boot profile; without one, the host returns to its configured profile", nullptr,
          Parameter::Kind::optional_value}},
        boot},
       {"host remove", "Delete a stored host", {name, on_removal_parameter()}, remove},

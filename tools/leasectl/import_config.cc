@@ -8,19 +8,16 @@
 #include <nlohmann/json.hpp>
 
 #include "control/config/parse.h"
-#include "tools/import/import.h"
-#include "tools/leasectl/command.h"
+#include "tools/leasectl/commands.h"
+#include "tools/leasectl/import/import.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using importer::Peer;
-
-std::optional<Peer> peer_named(std::string_view name) {
-  if (name == "dhcpd") return Peer::dhcpd;
-  if (name == "dnsmasq") return Peer::dnsmasq;
-  return name == "kea" ? std::optional(Peer::kea) : std::nullopt;
+std::optional<formats::FileFormat> server_named(std::string_view name) {
+  const auto format = formats::parse_format(name);
+  return format && format != formats::FileFormat::csv ? format : std::nullopt;
 }
 
 std::vector<std::string> files_in(const std::string& directory) {
@@ -58,19 +55,19 @@ std::vector<importer::OwnAddress> own_addresses() {
   return addresses;
 }
 
-int run(const Invocation& invocation) {
-  const auto peer =
-      peer_named(invocation.arguments.contains("from") ? invocation.arguments.at("from") : "");
-  if (!peer || !invocation.lists.contains("files")) {
+int run_import_config(const Invocation& invocation) {
+  const auto format =
+      server_named(invocation.arguments.contains("from") ? invocation.arguments.at("from") : "");
+  if (!format || !invocation.lists.contains("files")) {
     complain("leasectl: import-config needs --from dhcpd, dnsmasq or kea, and a FILE");
     return exit_usage;
   }
-  importer::Job job{.peer = *peer,
+  importer::Job job{.format = *format,
                     .paths = invocation.lists.at("files"),
                     .own_addresses = own_addresses(),
-                    .files = {read_config_file, files_in}};
+                    .files = {config::read_config_file, files_in}};
   if (invocation.lists.contains("interface")) job.interfaces = invocation.lists.at("interface");
-  const importer::Imported imported = importer::import_config(job);
+  const importer::ImportedConfig imported = importer::import_config(job);
   if (invocation.json) {
     print_json({{"config", imported.config}, {"notes", imported.notes}});
   } else {
@@ -83,16 +80,16 @@ int run(const Invocation& invocation) {
 }  // namespace
 
 Command import_config_command() {
-  const auto is_peer = [](std::string_view name) { return peer_named(name).has_value(); };
-  return {
-      "import-config",
-      "Print the configuration of dhcpd, dnsmasq or Kea as TOML; needs no server",
-      {{"--from", "dhcpd|dnsmasq|kea", "The server that the files are for", is_peer},
-       {"--interface", "NAME",
-        "A port's interface, in place of those that the files name; repeatable", nullptr,
-        Parameter::Kind::repeated},
-       {"files", "FILE", "Several merge into one configuration", nullptr, Parameter::Kind::list}},
-      run};
+  const auto is_server = [](std::string_view name) { return server_named(name).has_value(); };
+  return {"import-config",
+          "Print the configuration of dhcpd, dnsmasq or Kea as TOML; needs no server",
+          {{"--from", "dhcpd|dnsmasq|kea", "The server that the files are for", is_server},
+           {"--interface", "NAME",
+            "A port's interface, in place of those that the files name; repeatable", nullptr,
+            Parameter::Kind::repeated},
+           {"files", "FILE", "The files to convert; several are merged into one configuration",
+            nullptr, Parameter::Kind::list}},
+          run_import_config};
 }
 
 }  // namespace leasehold::leasectl

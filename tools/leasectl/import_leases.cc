@@ -1,24 +1,23 @@
 #include <fmt/core.h>
 
-#include "control/api/skips_json.h"
-#include "control/lease_files/csv.h"
-#include "control/lease_files/formats.h"
-#include "control/lease_files/on_disk.h"
-#include "tools/leasectl/lease_files.h"
+#include "control/api/json/reports.h"
+#include "control/formats/csv/leases.h"
+#include "control/formats/dnsmasq/leases.h"
+#include "control/formats/kea/leases.h"
+#include "control/formats/registry.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 #include "tools/leasectl/progress_bar.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
 constexpr size_t max_body_mib = 256;
 // Of the progress bar, at the end of each step. The server's part has the rest.
 constexpr double when_read = 0.5;
 constexpr double when_packed = 0.7;
 
-bool is_format(std::string_view name) { return parse_lease_format(name).has_value(); }
+bool is_format(std::string_view name) { return formats::parse_format(name).has_value(); }
 
 bool is_duid(std::string_view text) {
   const auto duid = parse_hex(text);
@@ -33,23 +32,23 @@ class LeaseImport {
  public:
   explicit LeaseImport(const Invocation& invocation)
       : invocation_(invocation),
-        format_(parse_lease_format(invocation.arguments.at("from")).value()),
+        format_(formats::parse_format(invocation.arguments.at("from")).value()),
         paths_(invocation.lists.at("file")) {
-    if (format_ == LeaseFormat::kea) paths_ = with_older_kea_files(paths_);
+    if (format_ == formats::FileFormat::kea) paths_ = formats::with_older_kea_files(paths_);
   }
 
   // The server's report, with what never reached it.
   Json run() {
     for (size_t number = 0; number < paths_.size(); ++number) read(number);
     findings_.records.keep_latest();
-    api::Request request{.method = "POST",
-                         .path = "/v1/leases/import",
-                         .headers = {{"content-type", "text/csv"}},
-                         .body = packed()};
+    http::HttpRequest request{.method = "POST",
+                              .path = "/v1/leases/import",
+                              .headers = {{"content-type", "text/csv"}},
+                              .body = packed()};
     if (has("dry-run")) request.query["dry-run"] = "true";
     if (const Buffer duid = duid_to_keep(); !duid.empty())
       request.query["server-duid"] = to_hex(duid);
-    bar_.show("the server is taking them in", when_packed);
+    bar_.show("the server is importing them", when_packed);
     Json report = invocation_.send(request);
     api::add_skips(report.at("skipped"), findings_.skips);
     report["files"] = files_read_;
@@ -68,11 +67,12 @@ class LeaseImport {
   void read(size_t number) {
     const std::string& path = paths_[number];
     const size_t earlier = findings_.records.size();
-    const std::string text = load_lease_file(path);
+    const std::string text = formats::load_lease_file(path);
     // Looked for only now: the server makes this copy before it overwrites the file.
-    const unsigned copies = format_ == LeaseFormat::dnsmasq ? copies_aside(path) : 0;
-    if (const std::string copy = copy_aside_name(path, copies); copies != 0)
-      read_text(copy, load_lease_file(copy), number);
+    const unsigned copies =
+        format_ == formats::FileFormat::dnsmasq ? formats::copies_aside(path) : 0;
+    if (const std::string copy = formats::copy_aside_name(path, copies); copies != 0)
+      read_text(copy, formats::load_lease_file(copy), number);
     const Buffer duid_of_copy = copies != 0 ? findings_.server_duid : Buffer();
     read_text(path, text, number);
     if (!duid_of_copy.empty()) findings_.server_duid = duid_of_copy;
@@ -84,22 +84,22 @@ class LeaseImport {
       const double of_file = share(bytes, text.size() * paths_.size());
       bar_.show("reading", when_read * (share(number, paths_.size()) + of_file));
     };
-    read_lease_file(format_, {path, text, has("allow-truncated"), progress}, findings_);
+    formats::read_lease_file(format_, {path, text, has("allow-truncated"), progress}, findings_);
     files_read_.push_back(path);
   }
 
   std::string packed() {
-    const LeaseList records = std::move(findings_.records);
-    std::string body(csv_header);
+    const formats::LeaseList records = std::move(findings_.records);
+    std::string body(formats::csv_header);
     for (size_t i = 0; i < records.size(); ++i) {
       bar_.show("packing", when_read + (when_packed - when_read) * share(i, records.size()));
-      const LeaseRecord record = records[i];
+      const formats::LeaseRecord record = records[i];
       if (record.state == State::ended) {
-        findings_.skips[Skip::ended].add(leased_text(record));
+        findings_.skips[formats::Skip::ended].add(leased_text(record));
         continue;
       }
       has_ipv6_ |= !record.address.is_v4();
-      body += csv_row(record);
+      body += formats::csv_row(record);
       if (body.size() > max_body_mib << 20) {
         throw Error(
             fmt::format("the leases take over {} MiB as CSV; import them in parts", max_body_mib));
@@ -110,8 +110,8 @@ class LeaseImport {
 
   Buffer old_duid() const {
     if (has("duid")) return parse_hex(invocation_.arguments.at("duid")).value();
-    if (format_ != LeaseFormat::kea || !has_ipv6_) return findings_.server_duid;
-    return kea_server_duid_beside(paths_.back());
+    if (format_ != formats::FileFormat::kea || !has_ipv6_) return findings_.server_duid;
+    return formats::kea_server_duid_beside(paths_.back());
   }
 
   // With no IPv6 lease, no client knows the DUID, so one that is missing does no harm.
@@ -120,7 +120,7 @@ class LeaseImport {
     Buffer duid = old_duid();
     if (!duid.empty() || !has_ipv6_) return duid;
     throw Error(fmt::format("--keep-duid: {}; give the old server's DUID with --duid",
-                            format_ == LeaseFormat::kea
+                            format_ == formats::FileFormat::kea
                                 ? "there is no kea-dhcp6-serverid beside " + paths_.back()
                                 : paths_.back() + " does not name its server"));
   }
@@ -131,10 +131,10 @@ class LeaseImport {
   }
 
   const Invocation& invocation_;
-  const LeaseFormat format_;
+  const formats::FileFormat format_;
   std::vector<std::string> paths_;
   std::vector<std::string> files_read_;
-  LeaseFindings findings_;
+  formats::LeaseFileContents findings_;
   std::vector<std::string> warnings_;
   bool has_ipv6_ = false;
   ProgressBar bar_;
@@ -169,7 +169,7 @@ void print_report(const Json& report, bool keeps_duid) {
     complain("warning: " + warning.get<std::string>());
 }
 
-int run(const Invocation& invocation) {
+int run_import_leases(const Invocation& invocation) {
   if (!invocation.arguments.contains("from") || !invocation.lists.contains("file")) {
     complain("leasectl: import-leases needs --from and a FILE; see leasectl import-leases --help");
     return exit_usage;
@@ -189,7 +189,7 @@ int run(const Invocation& invocation) {
 Command import_leases_command() {
   using enum Parameter::Kind;
   return {"import-leases",
-          "Take in another server's leases, all of them or none",
+          "Import another server's leases, all of them or none",
           {{"--from", "FORMAT", "dhcpd, dnsmasq, kea, or the csv of export-leases", is_format},
            {"file", "FILE", "Lease files, the oldest first", nullptr, list},
            {"--dry-run", "", "Only report what would happen", nullptr, flag},
@@ -197,7 +197,7 @@ Command import_leases_command() {
             nullptr, flag},
            {"--duid", "DUID", "The same, with the DUID given in hex", is_duid},
            {"--allow-truncated", "", "Skip a last record that is cut short", nullptr, flag}},
-          run};
+          run_import_leases};
 }
 
 }  // namespace leasehold::leasectl

@@ -1,11 +1,11 @@
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
+#include "base/address.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/pages.h"
 
 namespace leasehold::leasectl {
 namespace {
 
-int run(const Invocation& invocation) {
+int run_leases(const Invocation& invocation) {
   const PagedList leases{"/v1/leases",
                          "leases",
                          {{.title = "ADDRESS", .key = "address", .length_key = "prefix-length"},
@@ -28,7 +28,7 @@ Command leases_command() {
            {"--host", "NAME", "Only this configured host's"},
            {"--subnet", "CIDR", "Only those within this prefix", is_valid<Prefix>},
            {"--state", "STATE", "Only active, draining or declined ones"}},
-          run};
+          run_leases};
 }
 
 }  // namespace leasehold::leasectl

@@ -3,7 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "control/config/config.h"
-#include "tools/leasectl/command.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
@@ -71,7 +71,7 @@ void declare_globals(CLI::App& app, Invocation& invocation) {
 
 int run(int argc, char** argv) {
   const std::vector<Command> commands = all_commands();
-  Invocation invocation{.socket = ServerConfig().socket};
+  Invocation invocation{.socket = config::ServerConfig().socket};
   CLI::App app("Inspects and controls a Leasehold DHCP server.", "leasectl");
   declare_globals(app, invocation);
   const Command* chosen = nullptr;

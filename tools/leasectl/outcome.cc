@@ -9,8 +9,6 @@
 namespace leasehold::leasectl {
 namespace {
 
-using api::Json;
-
 constexpr size_t leases_shown = 20;
 
 std::string fate(const Json& outcome, bool is_preview) {
@@ -31,7 +29,7 @@ void print_displaced(const Json& outcome, bool is_preview) {
     return;
   }
   fmt::print("{} {}:\n", counted(count, "lease"), fate(outcome, is_preview));
-  Table table({{"ADDRESS"}, {"MAC"}, {"HOST"}, {"ENDS"}});
+  TextTable table({{"ADDRESS"}, {"MAC"}, {"HOST"}, {"ENDS"}});
   const Json& leases = outcome.at("leases");
   for (size_t i = 0; i < std::min(leases.size(), leases_shown); ++i) {
     const Json& lease = leases[i];
@@ -51,15 +49,16 @@ void print_displaced(const Json& outcome, bool is_preview) {
 
 Parameter on_removal_parameter() {
   return {"--on-removal", "POLICY",
-          "For leases that lose their place: drain, move, refuse or revoke",
+          "What becomes of leases that no longer have a pool or reservation: drain, move, refuse "
+          "or revoke",
           [](std::string_view name) {
             return name == "drain" || name == "move" || name == "refuse" || name == "revoke";
           }};
 }
 
-api::Fields on_removal_of(const Invocation& invocation) {
+http::Fields on_removal_of(const Invocation& invocation) {
   const auto given = invocation.arguments.find("on-removal");
-  return given != invocation.arguments.end() ? api::Fields{*given} : api::Fields();
+  return given != invocation.arguments.end() ? http::Fields{*given} : http::Fields();
 }
 
 void print_consequences(const Json& outcome, bool is_preview) {

@@ -8,11 +8,11 @@ namespace leasehold::leasectl {
 
 Parameter on_removal_parameter();
 // The query that carries it.
-api::Fields on_removal_of(const Invocation& invocation);
+http::Fields on_removal_of(const Invocation& invocation);
 
 // Which leases the change touches, or would, and what else the operator must know.
-void print_consequences(const api::Json& outcome, bool is_preview);
+void print_consequences(const Json& outcome, bool is_preview);
 // The whole answer to a change that was made.
-int report_change(const Invocation& invocation, const api::Json& outcome, std::string_view what);
+int report_change(const Invocation& invocation, const Json& outcome, std::string_view what);
 
 }  // namespace leasehold::leasectl

@@ -36,17 +36,18 @@ std::string with_commas(uint64_t count) {
 
 }  // namespace
 
-Table::Table(std::vector<Column> columns) : columns_(std::move(columns)), widths_(columns_.size()) {
+TextTable::TextTable(std::vector<Column> columns)
+    : columns_(std::move(columns)), widths_(columns_.size()) {
   std::vector<std::string> titles;
   for (const Column& column : columns_) titles.push_back(column.title);
   if (!std::ranges::all_of(titles, &std::string::empty)) add(titles);
 }
 
-void Table::add(const std::vector<std::string>& cells) {
+void TextTable::add(const std::vector<std::string>& cells) {
   for (const std::string& text : cells) add_cell(text);
 }
 
-void Table::add_cell(std::string_view text) {
+void TextTable::add_cell(std::string_view text) {
   if (std::ranges::any_of(text, is_control)) return add_cell(without_controls(text));
   texts_ += text;
   cells_.push_back({text.size(), width_of(text)});
@@ -54,7 +55,7 @@ void Table::add_cell(std::string_view text) {
   if (++next_column_ == columns_.size()) next_column_ = 0;
 }
 
-void Table::print() {
+void TextTable::print() {
   std::string lines;
   const char* text = texts_.data();
   for (auto cell = cells_.begin(); cell != cells_.end();) {
@@ -71,25 +72,24 @@ void Table::print() {
   print_text(lines);
 }
 
-std::string cell(const api::Json& value) {
+std::string cell(const Json& value) {
   if (value.is_null() || value == "") return "-";
   if (value.is_string()) return without_controls(value.get<std::string>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_unsigned()) return with_commas(value.get<uint64_t>());
-  if (!value.is_array() || !std::ranges::all_of(value, &api::Json::is_string))
-    return api::to_text(value);
+  if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string)) return to_text(value);
   std::string items;
-  for (const api::Json& item : value)
+  for (const Json& item : value)
     items.append(items.empty() ? "" : ",").append(item.get<std::string>());
   return items.empty() ? "-" : items;
 }
 
-std::string cell(const api::Json& object, const std::string& key) {
+std::string cell(const Json& object, const std::string& key) {
   const auto value = object.find(key);
   return value == object.end() ? "-" : cell(*value);
 }
 
-std::string leased_text(const api::Json& lease) {
+std::string leased_text(const Json& lease) {
   const std::string address = cell(lease, "address");
   return lease.contains("prefix-length") ? address + '/' + cell(lease, "prefix-length") : address;
 }
@@ -111,8 +111,8 @@ void print_text(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) flush_output();
 }
 
-void print_json(const api::Json& value) {
-  fmt::print("{}\n", value.dump(2, ' ', false, api::Json::error_handler_t::replace));
+void print_json(const Json& value) {
+  fmt::print("{}\n", value.dump(2, ' ', false, Json::error_handler_t::replace));
 }
 
 void complain(std::string_view line) {

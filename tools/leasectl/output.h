@@ -7,7 +7,7 @@
 namespace leasehold::leasectl {
 
 // Aligned columns on standard output. Rows may come in several helpings: columns only widen.
-class Table {
+class TextTable {
  public:
   enum class Align : uint8_t { left, right };
   struct Column {
@@ -15,7 +15,7 @@ class Table {
     Align align = Align::left;
   };
 
-  explicit Table(std::vector<Column> columns);
+  explicit TextTable(std::vector<Column> columns);
 
   // A row has a cell for each column.
   void add(const std::vector<std::string>& cells);
@@ -37,11 +37,11 @@ class Table {
 };
 
 // A value for people: "-" if it is null or empty, and a count as 1,234,567.
-std::string cell(const api::Json& value);
+std::string cell(const Json& value);
 // The same of an object's member, which may be absent.
-std::string cell(const api::Json& object, const std::string& key);
+std::string cell(const Json& object, const std::string& key);
 // A lease's address, or its prefix with the length.
-std::string leased_text(const api::Json& lease);
+std::string leased_text(const Json& lease);
 
 // "1 lease", "1,200 leases"
 std::string counted(uint64_t count, std::string_view noun);
@@ -50,7 +50,7 @@ std::string counted(uint64_t count, std::string_view noun);
 std::string duration_text(uint64_t seconds);
 
 void print_text(std::string_view text);
-void print_json(const api::Json& value);
+void print_json(const Json& value);
 // One line on standard error.
 void complain(std::string_view line);
 // Throws Error if standard output has lost anything.

@@ -14,13 +14,13 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-void add_cell(Table& table, dom::object item, const PagedList::Column& column) {
+void add_cell(TextTable& table, dom::object item, const PagedList::Column& column) {
   dom::element value;
   std::string_view text;
   if (item[column.key].get(value) != simdjson::SUCCESS || value.is_null())
     return table.add_cell(column.if_null);
   if (value.get(text) != simdjson::SUCCESS || text.empty())
-    return table.add_cell(cell(api::Json::parse(simdjson::minify(value))));
+    return table.add_cell(cell(Json::parse(simdjson::minify(value))));
   uint64_t length = 0;
   if (column.length_key.empty() || item[column.length_key].get(length) != simdjson::SUCCESS)
     return table.add_cell(text);
@@ -38,8 +38,8 @@ class Printer {
   }
 
  private:
-  static std::vector<Table::Column> titles_of(const PagedList& listing) {
-    std::vector<Table::Column> titles;
+  static std::vector<TextTable::Column> titles_of(const PagedList& listing) {
+    std::vector<TextTable::Column> titles;
     for (const PagedList::Column& column : listing.columns) titles.push_back({column.title});
     return titles;
   }
@@ -64,13 +64,13 @@ class Printer {
   bool as_json_;
   bool has_items_ = false;
   std::string lines_;
-  Table table_;
+  TextTable table_;
 };
 
 }  // namespace
 
 // The server writes each page while the one before is printed.
-void print_pages(const Invocation& invocation, const PagedList& listing, api::Fields query) {
+void print_pages(const Invocation& invocation, const PagedList& listing, http::Fields query) {
   query["limit"] = "20000";
   const auto fetch = [&] {
     return std::async(std::launch::async, &Invocation::get_text, &invocation, listing.path, query);

@@ -19,6 +19,6 @@ struct PagedList {
 };
 
 // Follows a listing's pages, and prints their items as one table or one JSON array.
-void print_pages(const Invocation& invocation, const PagedList& listing, api::Fields query = {});
+void print_pages(const Invocation& invocation, const PagedList& listing, http::Fields query = {});
 
 }  // namespace leasehold::leasectl

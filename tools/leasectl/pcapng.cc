@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 
 namespace leasehold::leasectl {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
 
 namespace leasehold::leasectl {
 

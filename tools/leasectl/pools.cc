@@ -2,13 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tools/leasectl/command.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
-
-using api::Json;
 
 std::string range_text(const Json& pool) {
   if (cell(pool, "delegated-length") == "-") return cell(pool, "range");
@@ -25,17 +23,17 @@ std::string use_text(const Json& pool) {
 }
 
 void print_table(const Json& pools) {
-  constexpr auto right = Table::Align::right;
-  Table table({{"SUBNET"},
-               {"LINK"},
-               {"RANGE"},
-               {"SIZE", right},
-               {"LEASED", right},
-               {"OFFERED", right},
-               {"DECLINED", right},
-               {"OBSERVED", right},
-               {"FREE", right},
-               {"USED", right}});
+  constexpr auto right = TextTable::Align::right;
+  TextTable table({{"SUBNET"},
+                   {"LINK"},
+                   {"RANGE"},
+                   {"SIZE", right},
+                   {"LEASED", right},
+                   {"OFFERED", right},
+                   {"DECLINED", right},
+                   {"OBSERVED", right},
+                   {"FREE", right},
+                   {"USED", right}});
   for (const Json& pool : pools) {
     table.add({cell(pool, "subnet"), cell(pool, "link"), range_text(pool), cell(pool, "size"),
                cell(pool, "leased"), cell(pool, "offered"), cell(pool, "declined"),
@@ -46,7 +44,7 @@ void print_table(const Json& pools) {
 
 void print_draining(const Json& draining) {
   if (draining.empty()) return;
-  Table table({{"DRAINING IN"}, {"RANGE"}, {"LEASES", Table::Align::right}, {"UNTIL"}});
+  TextTable table({{"DRAINING IN"}, {"RANGE"}, {"LEASES", TextTable::Align::right}, {"UNTIL"}});
   for (const Json& each : draining) {
     const std::string subnet =
         each.at("subnet").is_null()
@@ -59,7 +57,7 @@ void print_draining(const Json& draining) {
   table.print();
 }
 
-int run(const Invocation& invocation) {
+int run_pools(const Invocation& invocation) {
   const Json answer = invocation.get("/v1/pools");
   if (invocation.json) {
     print_json(answer);
@@ -73,7 +71,7 @@ int run(const Invocation& invocation) {
 }  // namespace
 
 Command pools_command() {
-  return {"pools", "Show how full each pool is, and what is draining", {}, run};
+  return {"pools", "Show how full each pool is, and what is draining", {}, run_pools};
 }
 
 }  // namespace leasehold::leasectl

@@ -1,24 +1,22 @@
-#include "control/rehearsal/shadow.h"
-
 #include <fmt/core.h>
 #include <poll.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "control/config/compile.h"
 #include "control/config/parse.h"
-#include "control/core/compile.h"
-#include "control/core/refused.h"
-#include "control/dnsmasq/files.h"
-#include "control/network/watcher.h"
+#include "control/explain/shadow.h"
+#include "control/server/change_rejected.h"
+#include "control/services/host_files/host_files.h"
+#include "control/sys/network/watcher.h"
 #include "tools/leasectl/capture.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 #include "tools/leasectl/until.h"
 
 namespace leasehold::leasectl {
 namespace {
-
-using api::Json;
 
 // Each difference once, by client, and their sums by field.
 class Findings {
@@ -27,7 +25,7 @@ class Findings {
 
   explicit Findings(bool prints_at_once) : prints_at_once_(prints_at_once) {}
 
-  void add(const Shadow::Difference& difference) {
+  void add(const explain::Shadow::Difference& difference) {
     const auto& [client, request, field, theirs, ours] = difference;
     if (list_.size() == max_kept || !seen_.insert({client, field, theirs, ours}).second) return;
     clients_by_field_[field].insert(client);
@@ -42,7 +40,7 @@ class Findings {
     flush_output();
   }
 
-  Json json(const Shadow& shadow) const {
+  Json json(const explain::Shadow& shadow) const {
     Json fields = Json::object();
     for (const auto& [field, clients] : clients_by_field_) fields[field] = clients.size();
     return {{"compared", shadow.compared()},
@@ -51,7 +49,7 @@ class Findings {
             {"differences", list_}};
   }
 
-  void print_summary(const Shadow& shadow) const {
+  void print_summary(const explain::Shadow& shadow) const {
     fmt::print("{}{} compared, {} with a difference\n", list_.empty() ? "" : "\n",
                counted(shadow.compared(), "request"), shadow.differing());
     for (const auto& [field, clients] : clients_by_field_)
@@ -63,24 +61,24 @@ class Findings {
   std::set<std::array<std::string, 4>> seen_;
   std::map<std::string, std::set<std::string>> clients_by_field_;
   Json list_ = Json::array();
-  Table table_{{{"CLIENT"}, {"REQUEST"}, {"FIELD"}, {"THEIRS"}, {"OURS"}}};
+  TextTable table_{{{"CLIENT"}, {"REQUEST"}, {"FIELD"}, {"THEIRS"}, {"OURS"}}};
 };
 
-Config read_config(const std::string& path) {
-  ParsedConfig parsed = parse_config(read_config_file(path), path);
-  if (!parsed.ok()) throw Refused(parsed.errors);
+config::Config read_config(const std::string& path) {
+  config::ParsedConfig parsed = config::parse_config(config::read_config_file(path), path);
+  if (!parsed.ok()) throw server::ChangeRejected(parsed.errors);
   return std::move(parsed.config);
 }
 
-std::vector<std::string> interfaces_of(const Invocation& invocation, const Config& config) {
+std::vector<std::string> interfaces_of(const Invocation& invocation, const config::Config& config) {
   if (invocation.lists.contains("interface")) return invocation.lists.at("interface");
   std::vector<std::string> names;
   for (const PortSpec& port : config.ports) names.push_back(port.interface);
   return names;
 }
 
-Snapshot snapshot_of(const Config& config, std::span<const std::string> interfaces) {
-  const Network network = read_network(interfaces);
+Snapshot snapshot_of(const config::Config& config, std::span<const std::string> interfaces) {
+  const Network network = sys::read_network(interfaces);
   for (const std::string& name : interfaces) {
     if (std::ranges::count(network.interfaces, name, &Interface::name) == 0)
       throw Error(
@@ -88,23 +86,23 @@ Snapshot snapshot_of(const Config& config, std::span<const std::string> interfac
                       "answers on with --interface",
                       name));
   }
-  return {.topology = compile_topology({config, {}, {}, network, 1, nullptr}),
+  return {.topology = config::compile_topology({config, network}),
           .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, config.hosts)),
           .server_duid = Buffer(4)};
 }
 
-void follow(dnsmasq::Files& files, Shadow& shadow) {
+void follow_files(services::HostFiles& files, explain::Shadow& shadow) {
   files.refresh({});
-  if (files.mirror().has_news()) files.mirror().carry_into(shadow.snapshot());
+  if (files.parsed().has_changes()) files.parsed().apply_to(shadow.snapshot());
 }
 
-void read_capture(const std::string& path, Shadow& shadow) {
+void read_capture(const std::string& path, explain::Shadow& shadow) {
   Capture capture = Capture::from_file(path);
   while (const auto packet = capture.next()) shadow.see({packet->frame, 0}, packet->time);
 }
 
 void listen(const Invocation& invocation, std::span<const std::string> interfaces,
-            dnsmasq::Files& files, Shadow& shadow) {
+            services::HostFiles& files, explain::Shadow& shadow) {
   constexpr int burst = 1000;
   const Until until(invocation);
   std::vector<Capture> captures;
@@ -115,7 +113,7 @@ void listen(const Invocation& invocation, std::span<const std::string> interface
   for (bool is_last = false; !is_last;) {
     is_last = until.has_come();
     poll(readable.data(), readable.size(), is_last ? 0 : 200);
-    follow(files, shadow);
+    follow_files(files, shadow);
     for (size_t port = 0; port < captures.size(); ++port) {
       for (int count = 0; count < burst; ++count) {
         const auto packet = captures[port].next();
@@ -133,13 +131,14 @@ void listen(const Invocation& invocation, std::span<const std::string> interface
   }
 }
 
-int run(const Invocation& invocation) {
-  const Config config = read_config(invocation.arguments.at("file"));
+int run_shadow(const Invocation& invocation) {
+  const config::Config config = read_config(invocation.arguments.at("file"));
   const std::vector<std::string> interfaces = interfaces_of(invocation, config);
   Findings findings(!invocation.json);
-  Shadow shadow(snapshot_of(config, interfaces), std::bind_front(&Findings::add, &findings));
-  dnsmasq::Files files(config.server.dnsmasq);
-  follow(files, shadow);
+  explain::Shadow shadow(snapshot_of(config, interfaces),
+                         std::bind_front(&Findings::add, &findings));
+  services::HostFiles files(config.server.dnsmasq);
+  follow_files(files, shadow);
   for (const std::string& problem : files.problems()) complain("warning: " + problem);
   if (invocation.arguments.contains("pcap")) {
     read_capture(invocation.arguments.at("pcap"), shadow);
@@ -163,7 +162,7 @@ Command shadow_command() {
         .kind = Parameter::Kind::list},
        {"--pcap", "FILE", "Read a capture from the first port instead"},
        Until::parameter()},
-      run};
+      run_shadow};
 }
 
 }  // namespace leasehold::leasectl

@@ -3,13 +3,11 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "tools/leasectl/command.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/output.h"
 
 namespace leasehold::leasectl {
 namespace {
-
-using api::Json;
 
 // The other counts are named by adjectives, messages and reasons, which have no plural.
 std::string singular(const std::string& name) {
@@ -49,7 +47,7 @@ bool is_ready(const Json& status) {
 }
 
 void print_summary(const Json& status) {
-  Table table({{}, {}});
+  TextTable table({{}, {}});
   table.add({"State", status.value("serving", false) ? "serving" : "not serving"});
   if (status.contains("cluster")) table.add({"Cluster", cluster_text(status["cluster"])});
   table.add({"Version", cell(status, "version")});
@@ -86,13 +84,14 @@ void print_summary(const Json& status) {
 void print_ports(const Json& ports) {
   if (ports.empty()) return;
   std::vector<std::string> keys;
-  std::vector<Table::Column> columns;
+  std::vector<TextTable::Column> columns;
   for (const auto& [key, value] : ports.front().items()) {
     std::string title = keys.emplace_back(key);
     for (char& letter : title) letter = static_cast<char>(std::toupper(uint8_t(letter)));
-    columns.push_back({title, value.is_number() ? Table::Align::right : Table::Align::left});
+    columns.push_back(
+        {title, value.is_number() ? TextTable::Align::right : TextTable::Align::left});
   }
-  Table table(columns);
+  TextTable table(columns);
   for (const Json& port : ports) {
     std::vector<std::string> cells;
     for (const std::string& key : keys) cells.push_back(cell(port, key));
@@ -102,7 +101,7 @@ void print_ports(const Json& ports) {
   table.print();
 }
 
-int run(const Invocation& invocation) {
+int run_status(const Invocation& invocation) {
   const Json status = invocation.get("/v1/status");
   if (invocation.json) {
     print_json(status);
@@ -119,7 +118,7 @@ Command status_command() {
   return {"status",
           "Show the server's state and counters; exit 0 only if it serves or stands by",
           {},
-          run};
+          run_status};
 }
 
 }  // namespace leasehold::leasectl

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
+#include "base/address.h"
+#include "tools/leasectl/commands.h"
 #include "tools/leasectl/lines.h"
 #include "tools/leasectl/output.h"
 #include "tools/leasectl/pcapng.h"
@@ -11,8 +11,6 @@
 
 namespace leasehold::leasectl {
 namespace {
-
-using api::Json;
 
 // "request 10.0.0.100 for server 10.0.0.1"
 std::string gist_of(const Json& message) {
@@ -49,7 +47,7 @@ void print_fields(const Json& message, char direction) {
     fmt::print("    {} {} = {}\n", direction, name, cell(message.at("fields"), name));
 }
 
-void print(const Json& record, bool in_full) {
+void print_exchange(const Json& record, bool in_full) {
   if (record.at("missed") != 0)
     fmt::print("({} came too fast to be shown)\n", counted(record.at("missed"), "request"));
   const Json& request = record.at("request");
@@ -73,23 +71,23 @@ void write(PcapngWriter& capture, const Json& record) {
   }
 }
 
-api::Fields filter_of(const Invocation& invocation) {
-  api::Fields filter;
+http::Fields filter_of(const Invocation& invocation) {
+  http::Fields filter;
   for (const char* key : {"mac", "host", "subnet", "reason"}) {
     if (invocation.arguments.contains(key)) filter[key] = invocation.arguments.at(key);
   }
   return filter;
 }
 
-int run(const Invocation& invocation) {
-  const api::Fields& given = invocation.arguments;
+int run_trace(const Invocation& invocation) {
+  const http::Fields& given = invocation.arguments;
   const Until until(invocation);
   uint64_t left = given.contains("count") ? std::stoull(given.at("count")) : UINT64_MAX;
   std::optional<PcapngWriter> capture;
   const auto show = [&](const Json& record) {
     if (capture) return write(*capture, record);
-    invocation.json ? fmt::print("{}\n", api::to_text(record))
-                    : print(record, given.contains("verbose"));
+    invocation.json ? fmt::print("{}\n", to_text(record))
+                    : print_exchange(record, given.contains("verbose"));
   };
   bool has_begun = false;
   Lines lines;
@@ -125,7 +123,7 @@ Command trace_command() {
        {"--pcap", "FILE", "Write pcapng for Wireshark instead; - is standard output"},
        {"--count", "NUMBER", "End after so many", is_number},
        Until::parameter()},
-      run};
+      run_trace};
 }
 
 }  // namespace leasehold::leasectl

@@ -11,7 +11,7 @@ volatile std::sig_atomic_t is_interrupted = 0;
 
 std::optional<Seconds> duration_in(std::string_view text) {
   try {
-    return as_duration({.kind = Node::Kind::text, .text = std::string(text)});
+    return config::as_duration({.kind = config::Node::Kind::text, .text = std::string(text)});
   } catch (const Error&) {
     return std::nullopt;
   }

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
 
 // The Internet checksum. RFC 1071 §2: the sum may be taken in wider words, and in either byte
 // order.

@@ -1,6 +1,6 @@
+#include "tools/leasestorm/client_types.h"
 #include "tools/leasestorm/dialect.h"
-#include "tools/leasestorm/shapes.h"
-#include "tools/leasestorm/stencil.h"
+#include "tools/leasestorm/packet_template.h"
 
 namespace leasehold::storm {
 namespace {
@@ -47,7 +47,7 @@ bool names_the_address(Step step) { return step == Step::request || step == Step
 bool names_the_server(Step step) { return names_the_address(step) || step == Step::release; }
 bool wants_options(Step step) { return step != Step::release && step != Step::decline; }
 
-void put(Writer& out, uint8_t code, Bytes value) {
+void put(FrameWriter& out, uint8_t code, Bytes value) {
   if (!value.empty()) out.u8(code).u8(value.size()).bytes(value);
 }
 
@@ -57,10 +57,10 @@ Bytes remote_id_head(const CircuitFormat& circuit) {
 }
 
 // What all machines of one variant send at one step, with blanks for the rest.
-struct Form : Original {
-  Form(const Variant& variant, Step step, bool relayed) {
-    const Traits& traits = variant.traits;
-    Writer out = begin(Family::v4);
+struct RequestForm4 : TemplateFrame {
+  RequestForm4(const Variant& variant, Step step, bool relayed) {
+    const ClientProfile& traits = variant.traits;
+    FrameWriter out = begin(Family::v4);
     const uint8_t* least_end = out.at() + min_message_size;
     const bool broadcast = !uses_its_address(step) && traits.wants_broadcast;
     out.u8(boot_request).u8(ethernet).u8(sizeof(Mac)).u8(relayed ? 1 : 0);
@@ -78,8 +78,8 @@ struct Form : Original {
          relayed ? server_port : client_port, server_port);
   }
 
-  void write_wishes(Writer& out, const Variant& variant) {
-    const Traits& traits = variant.traits;
+  void write_wishes(FrameWriter& out, const Variant& variant) {
+    const ClientProfile& traits = variant.traits;
     if (!variant.name_head.empty())
       name_tail = put_blank(out, option::host_name, bytes_of(variant.name_head), 4);
     put(out, option::wanted, traits.wanted_v4);
@@ -92,7 +92,7 @@ struct Form : Original {
     uuid_mac = blank(out.u8(option::uuid).u8(17).u8(0).bytes(uuid_head()), sizeof(Mac));
   }
 
-  void write_relay_agent(Writer& out, const CircuitFormat& circuit) {
+  void write_relay_agent(FrameWriter& out, const CircuitFormat& circuit) {
     uint8_t* value = out.u8(option::relay_agent).u8(0).at();
     port = blank(out.u8(circuit_id_code).u8(circuit.size()).bytes(bytes_of(circuit.head)), 4);
     out.bytes(bytes_of(circuit.tail));
@@ -101,14 +101,14 @@ struct Form : Original {
   }
 
   // An option that ends in a blank.
-  Blank put_blank(Writer& out, uint8_t code, Bytes head, size_t size) const {
+  TemplateField put_blank(FrameWriter& out, uint8_t code, Bytes head, size_t size) const {
     return blank(out.u8(code).u8(head.size() + size).bytes(head), size);
   }
 
-  Blank address{}, server_id{}, client_id_mac{}, uuid_mac{}, name_tail{}, port{}, link{};
+  TemplateField address{}, server_id{}, client_id_mac{}, uuid_mac{}, name_tail{}, port{}, link{};
 };
 
-bool is_relay_agent(Bytes value, const CircuitFormat& circuit, const Machine& machine) {
+bool is_relay_agent(Bytes value, const CircuitFormat& circuit, const SimulatedMachine& machine) {
   const Bytes head = remote_id_head(circuit);
   const size_t circuit_size = circuit.size(), remote_size = head.size() + 4;
   if (value.size() != 2 + circuit_size + 2 + remote_size) return false;
@@ -121,7 +121,7 @@ bool is_relay_agent(Bytes value, const CircuitFormat& circuit, const Machine& ma
 }
 
 // The options of a reply that are checked.
-class Options {
+class ReplyOptions4 {
  public:
   bool read(Bytes message) {
     if (load_be32(&message[field::cookie]) != magic_cookie) return false;
@@ -169,17 +169,17 @@ class Options {
 
 class Dhcp4 final : public Dialect {
  public:
-  explicit Dhcp4(const Plan& plan) : plan_(plan), machines_(plan) {
+  explicit Dhcp4(const LoadPlan& plan) : plan_(plan), machines_(plan) {
     for (unsigned step = 0; step < step_count; ++step) {
       for (const Variant& variant : machines_.variants())
         forms_[step].emplace_back(variant, static_cast<Step>(step), plan.relayed());
     }
   }
 
-  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) override {
-    const Machine machine = machines_[request.client];
-    const Form& form = forms_[static_cast<size_t>(request.step)][machine.variant];
-    Stencil<Family::v4> out(form, frame);
+  [[gnu::flatten]] size_t write(const ClientMessage& request, FrameSpace frame) override {
+    const SimulatedMachine machine = machines_[request.client];
+    const RequestForm4& form = forms_[static_cast<size_t>(request.step)][machine.variant];
+    PacketTemplate<Family::v4> out(form, frame);
     out.u32(message_start + field::xid, request.xid);
     out.address(message_start + field::giaddr, giaddr_of(machine));
     out.mac(message_start + field::chaddr, machine.mac);
@@ -194,7 +194,7 @@ class Dhcp4 final : public Dialect {
     return send(out, request, machine);
   }
 
-  [[gnu::flatten]] bool read(const Datagram& datagram, Reply& reply) const override {
+  [[gnu::flatten]] bool read(const ReceivedDatagram& datagram, Reply& reply) const override {
     const Bytes message = datagram.payload;
     if (datagram.from.port != server_port || !datagram.from.address.is_v4()) return false;
     if (message.size() < field::options) return reply.breaks(Violation::malformed);
@@ -204,8 +204,8 @@ class Dhcp4 final : public Dialect {
 
     reply.client = *client;
     reply.xid = load_be32(&message[field::xid]);
-    const Machine machine = machines_[*client];
-    Options options;
+    const SimulatedMachine machine = machines_[*client];
+    ReplyOptions4 options;
     if (!options.read(message) || !read_answer(message, options, reply))
       return reply.breaks(Violation::malformed);
     if (!echoes_hold(message, options, machine)) return reply.breaks(Violation::wrong_echo);
@@ -214,11 +214,12 @@ class Dhcp4 final : public Dialect {
   }
 
  private:
-  Address giaddr_of(const Machine& machine) const {
+  Address giaddr_of(const SimulatedMachine& machine) const {
     return plan_.relayed() ? plan_.relay_of(machine.link) : Address::v4(0);
   }
 
-  size_t send(Stencil<Family::v4>& out, const Request& request, const Machine& machine) const {
+  size_t send(PacketTemplate<Family::v4>& out, const ClientMessage& request,
+              const SimulatedMachine& machine) const {
     if (plan_.relayed())
       return out.seal(plan_.relay_mac, plan_.source_of(machine.link), request.server_mac,
                       plan_.server);
@@ -230,7 +231,7 @@ class Dhcp4 final : public Dialect {
   }
 
   // False if something is missing that RFC 2131 §4.3.1, table 3, requires.
-  static bool read_answer(Bytes message, const Options& options, Reply& reply) {
+  static bool read_answer(Bytes message, const ReplyOptions4& options, Reply& reply) {
     if (options[option::type].size() != 1 || options[option::server_id].size() != 4) return false;
     reply.server_id = options[option::server_id];
     switch (options[option::type][0]) {
@@ -246,7 +247,8 @@ class Dhcp4 final : public Dialect {
     return true;
   }
 
-  bool echoes_hold(Bytes message, const Options& options, const Machine& machine) const {
+  bool echoes_hold(Bytes message, const ReplyOptions4& options,
+                   const SimulatedMachine& machine) const {
     const Variant& variant = machines_.variants()[machine.variant];
     if (load_be32(&message[field::giaddr]) != giaddr_of(machine).as_v4()) return false;
     // Servers older than RFC 6842 leave the client-id out.
@@ -259,7 +261,8 @@ class Dhcp4 final : public Dialect {
   }
 
   // RFC 2131 §4.1. Some servers answer a relayed renewal at the client's own address.
-  bool is_well_addressed(const Endpoint& to, const Reply& reply, const Machine& machine) const {
+  bool is_well_addressed(const UdpEndpoint& to, const Reply& reply,
+                         const SimulatedMachine& machine) const {
     if (!plan_.relayed()) {
       return to.port == client_port && (to.mac == reply.mac || to.mac == broadcast_mac);
     }
@@ -267,13 +270,13 @@ class Dhcp4 final : public Dialect {
     return to.port == server_port && to.address == giaddr_of(machine);
   }
 
-  const Plan& plan_;
-  Machines machines_;
-  std::array<std::vector<Form>, step_count> forms_;  // Then by variant.
+  const LoadPlan& plan_;
+  SimulatedMachines machines_;
+  std::array<std::vector<RequestForm4>, step_count> forms_;  // Then by variant.
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_dhcp4(const Plan& plan) { return std::make_unique<Dhcp4>(plan); }
+std::unique_ptr<Dialect> make_dhcp4(const LoadPlan& plan) { return std::make_unique<Dhcp4>(plan); }
 
 }  // namespace leasehold::storm

@@ -1,6 +1,6 @@
+#include "tools/leasestorm/client_types.h"
 #include "tools/leasestorm/dialect.h"
-#include "tools/leasestorm/shapes.h"
-#include "tools/leasestorm/stencil.h"
+#include "tools/leasestorm/packet_template.h"
 
 namespace leasehold::storm {
 namespace {
@@ -25,7 +25,7 @@ constexpr uint8_t solicit = 1, advertise = 2, request = 3, renew = 5, reply = 7,
                   decline = 9, relay_forward = 12, relay_reply = 13;
 }
 
-uint8_t type_of(Step step) {
+uint8_t type6_of(Step step) {
   switch (step) {
     case Step::discover: return type::solicit;
     case Step::renew: return type::renew;
@@ -35,13 +35,15 @@ uint8_t type_of(Step step) {
   }
 }
 
-void put(Writer& out, uint16_t code, Bytes value) { out.u16(code).u16(value.size()).bytes(value); }
+void put_option(FrameWriter& out, uint16_t code, Bytes value) {
+  out.u16(code).u16(value.size()).bytes(value);
+}
 
 // What all machines of one variant send to one server at one step, with blanks for the rest.
-struct Form : Original {
-  Form() = default;
-  Form(const Variant& variant, const Request& request, bool relayed) {
-    Writer out = begin(Family::v6);
+struct RequestForm6 : TemplateFrame {
+  RequestForm6() = default;
+  RequestForm6(const Variant& variant, const ClientMessage& request, bool relayed) {
+    FrameWriter out = begin(Family::v6);
     uint8_t* inner = relayed ? write_relay_forward(out, variant.circuit) : nullptr;
     write_message(out, variant, request);
     if (relayed) store_be16(inner - 2, out.at() - inner);
@@ -49,7 +51,7 @@ struct Form : Original {
   }
 
   // Returns where the client's message begins.
-  uint8_t* write_relay_forward(Writer& out, const CircuitFormat& circuit) {
+  uint8_t* write_relay_forward(FrameWriter& out, const CircuitFormat& circuit) {
     link = blank(out.u8(type::relay_forward).u8(0), sizeof(Address));
     peer = blank(out, sizeof(Address));
     out.u16(option::interface_id).u16(circuit.size()).bytes(bytes_of(circuit.head));
@@ -60,7 +62,7 @@ struct Form : Original {
     return out.u16(option::relay_message).u16(0).at();
   }
 
-  void write_message(Writer& out, const Variant& variant, const Request& request) {
+  void write_message(FrameWriter& out, const Variant& variant, const ClientMessage& request) {
     const Bytes duid_head = variant.traits.duid_head;
     type_and_xid = blank(out, header_size);
     out.u16(option::client_id).u16(duid_head.size() + sizeof(Mac)).bytes(duid_head);
@@ -69,7 +71,7 @@ struct Form : Original {
     if (request.step == Step::discover) {
       out.u16(option::ia_na).u16(ia_size).u32(iaid).zeros(8);
     } else {
-      put(out, option::server_id, request.server_id);
+      put_option(out, option::server_id, request.server_id);
       out.u16(option::ia_na).u16(ia_size + 4 + ia_address_size).u32(iaid).zeros(8);
       address = blank(out.u16(option::ia_address).u16(ia_address_size), sizeof(Address));
       out.zeros(8);
@@ -77,9 +79,9 @@ struct Form : Original {
     if (request.step != Step::release && request.step != Step::decline) write_wishes(out, variant);
   }
 
-  void write_wishes(Writer& out, const Variant& variant) {
-    const Traits& traits = variant.traits;
-    put(out, option::wanted, traits.wanted_v6);
+  void write_wishes(FrameWriter& out, const Variant& variant) {
+    const ClientProfile& traits = variant.traits;
+    put_option(out, option::wanted, traits.wanted_v6);
     if (const Bytes head = bytes_of(variant.name_head); !head.empty()) {
       // RFC 4704 §4: no flags, and a partial name of one label.
       out.u16(option::client_fqdn).u16(2 + head.size() + 4).u8(0).u8(head.size() + 4).bytes(head);
@@ -89,14 +91,15 @@ struct Form : Original {
       out.u16(option::vendor_class).u16(6 + name.size()).u32(intel_enterprise);
       out.u16(name.size()).bytes(name);
       out.u16(option::architecture).u16(2).u16(traits.architecture);
-      put(out, option::network_interface, traits.network_interface);
+      put_option(out, option::network_interface, traits.network_interface);
     }
     if (const Bytes name = bytes_of(traits.user_class); !name.empty()) {
       out.u16(option::user_class).u16(2 + name.size()).u16(name.size()).bytes(name);
     }
   }
 
-  Blank link{}, peer{}, port{}, relayed_mac{}, type_and_xid{}, duid_mac{}, address{}, name_tail{};
+  TemplateField link{}, peer{}, port{}, relayed_mac{}, type_and_xid{}, duid_mac{}, address{},
+      name_tail{};
 };
 
 // False if an option overruns the area.
@@ -111,7 +114,7 @@ bool for_each_option(Bytes area, auto visit) {
 }
 
 // A server's message, with what its Relay-reply said if it came in one.
-struct Message {
+struct ParsedReply6 {
   Address link, peer;
   Bytes interface_id;
   uint8_t type = 0;
@@ -120,7 +123,7 @@ struct Message {
 };
 
 // Returns the message inside, which is empty if the Relay-reply is malformed.
-Bytes unwrap(Bytes relay_reply, Message& message) {
+Bytes unwrap(Bytes relay_reply, ParsedReply6& message) {
   if (relay_reply.size() < relay_header_size) return {};
   message.link = Address::v6(&relay_reply[2]);
   message.peer = Address::v6(&relay_reply[18]);
@@ -132,7 +135,7 @@ Bytes unwrap(Bytes relay_reply, Message& message) {
   return for_each_option(relay_reply.subspan(relay_header_size), keep) ? inner : Bytes();
 }
 
-bool read_message(Bytes bytes, Message& message) {
+bool read_message(Bytes bytes, ParsedReply6& message) {
   if (!bytes.empty() && bytes[0] == type::relay_reply) bytes = unwrap(bytes, message);
   if (bytes.size() < header_size) return false;
   message.type = bytes[0];
@@ -160,13 +163,13 @@ bool read_lease(Bytes ia, Reply& reply) {
 
 class Dhcp6 final : public Dialect {
  public:
-  explicit Dhcp6(const Plan& plan) : plan_(plan), machines_(plan) { forget_forms(); }
+  explicit Dhcp6(const LoadPlan& plan) : plan_(plan), machines_(plan) { forget_forms(); }
 
-  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) override {
-    const Machine machine = machines_[request.client];
-    const Form& form = form_for(request, machine);
-    Stencil<Family::v6> out(form, frame);
-    out.u32(form.type_and_xid, uint32_t{type_of(request.step)} << 24 | request.xid);
+  [[gnu::flatten]] size_t write(const ClientMessage& request, FrameSpace frame) override {
+    const SimulatedMachine machine = machines_[request.client];
+    const RequestForm6& form = form_for(request, machine);
+    PacketTemplate<Family::v6> out(form, frame);
+    out.u32(form.type_and_xid, uint32_t{type6_of(request.step)} << 24 | request.xid);
     out.mac(form.duid_mac, machine.mac);
     out.address(form.address, request.address);
     out.u32(form.name_tail, machine.name_tail);
@@ -182,10 +185,10 @@ class Dhcp6 final : public Dialect {
                     plan_.server);
   }
 
-  [[gnu::flatten]] bool read(const Datagram& datagram, Reply& reply) const override {
+  [[gnu::flatten]] bool read(const ReceivedDatagram& datagram, Reply& reply) const override {
     if (datagram.from.port != server_port || datagram.from.address.is_v4()) return false;
     if (!datagram.payload.empty() && datagram.payload[0] == type::relay_forward) return false;
-    Message message;
+    ParsedReply6 message;
     if (!read_message(datagram.payload, message)) return reply.breaks(Violation::malformed);
     if (message.client_id.size() < sizeof(Mac)) return false;
     reply.mac = Mac::from(message.client_id.last(sizeof(Mac)).data());
@@ -194,8 +197,8 @@ class Dhcp6 final : public Dialect {
 
     reply.client = *client;
     reply.xid = message.xid;
-    const Machine machine = machines_[*client];
-    const Endpoint sender = sender_of(machine);
+    const SimulatedMachine machine = machines_[*client];
+    const UdpEndpoint sender = sender_of(machine);
     if (!read_answer(message, reply)) return reply.breaks(Violation::malformed);
     if (!echoes_hold(message, machine)) return reply.breaks(Violation::wrong_echo);
     return (datagram.to.address == sender.address && datagram.to.port == sender.port) ||
@@ -203,25 +206,26 @@ class Dhcp6 final : public Dialect {
   }
 
  private:
-  Endpoint sender_of(const Machine& machine) const {
+  UdpEndpoint sender_of(const SimulatedMachine& machine) const {
     if (plan_.relayed()) return {plan_.relay_mac, plan_.source_of(machine.link), server_port};
     return {machine.mac, link_local_of(machine.mac), client_port};
   }
 
   // Forms hold the server's DUID, so they are made when it is known.
-  const Form& form_for(const Request& request, const Machine& machine) {
+  const RequestForm6& form_for(const ClientMessage& request, const SimulatedMachine& machine) {
     if (request.step != Step::discover && !equal(request.server_id, server_id_)) [[unlikely]] {
       server_id_.assign(request.server_id.begin(), request.server_id.end());
       forget_forms();
     }
-    Form& form = forms_[static_cast<size_t>(request.step)][machine.variant];
+    RequestForm6& form = forms_[static_cast<size_t>(request.step)][machine.variant];
     if (form.frame().empty()) [[unlikely]]
       make(form, request, machine);
     return form;
   }
 
-  [[gnu::noinline]] void make(Form& form, const Request& request, const Machine& machine) const {
-    form = Form(machines_.variants()[machine.variant], request, plan_.relayed());
+  [[gnu::noinline]] void make(RequestForm6& form, const ClientMessage& request,
+                              const SimulatedMachine& machine) const {
+    form = RequestForm6(machines_.variants()[machine.variant], request, plan_.relayed());
   }
 
   [[gnu::noinline]] void forget_forms() {
@@ -229,7 +233,7 @@ class Dhcp6 final : public Dialect {
   }
 
   // False if a client would discard the message (RFC 8415 §16.3, §16.10).
-  static bool read_answer(const Message& message, Reply& reply) {
+  static bool read_answer(const ParsedReply6& message, Reply& reply) {
     if (message.type != type::advertise && message.type != type::reply) return false;
     if (message.server_id.empty() || message.server_id.size() > max_duid_size) return false;
     reply.kind = message.type == type::advertise ? Reply::Kind::offer : Reply::Kind::ack;
@@ -237,7 +241,7 @@ class Dhcp6 final : public Dialect {
     return read_lease(message.ia, reply);
   }
 
-  bool echoes_hold(const Message& message, const Machine& machine) const {
+  bool echoes_hold(const ParsedReply6& message, const SimulatedMachine& machine) const {
     const Variant& variant = machines_.variants()[machine.variant];
     if (!is_identifier(message.client_id, variant.traits.duid_head, machine.mac)) return false;
     if (!message.ia.empty() && load_be32(message.ia.data()) != iaid) return false;
@@ -248,14 +252,14 @@ class Dhcp6 final : public Dialect {
            variant.circuit.matches(message.interface_id, machine.port);
   }
 
-  const Plan& plan_;
-  Machines machines_;
+  const LoadPlan& plan_;
+  SimulatedMachines machines_;
   Buffer server_id_;
-  std::array<std::vector<Form>, step_count> forms_;  // Then by variant.
+  std::array<std::vector<RequestForm6>, step_count> forms_;  // Then by variant.
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_dhcp6(const Plan& plan) { return std::make_unique<Dhcp6>(plan); }
+std::unique_ptr<Dialect> make_dhcp6(const LoadPlan& plan) { return std::make_unique<Dhcp6>(plan); }
 
 }  // namespace leasehold::storm

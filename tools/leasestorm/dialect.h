@@ -4,7 +4,7 @@
 
 #include "tools/leasestorm/frame.h"
 #include "tools/leasestorm/plan.h"
-#include "tools/leasestorm/tally.h"
+#include "tools/leasestorm/run_counters.h"
 
 namespace leasehold::storm {
 
@@ -12,7 +12,7 @@ namespace leasehold::storm {
 enum class Step : uint8_t { idle, discover, request, renew, release, decline };
 inline constexpr unsigned step_count = static_cast<unsigned>(Step::decline) + 1;
 
-struct Request {
+struct ClientMessage {
   Step step;
   uint32_t client;
   uint32_t xid;
@@ -46,14 +46,14 @@ class Dialect {
   virtual ~Dialect() = default;
 
   // Returns the frame's size.
-  virtual size_t write(const Request& request, FrameSpace frame) = 0;
+  virtual size_t write(const ClientMessage& request, FrameSpace frame) = 0;
   // Fills in a blank `reply`. False unless the datagram is a reply to one of the plan's clients.
-  virtual bool read(const Datagram& datagram, Reply& reply) const = 0;
+  virtual bool read(const ReceivedDatagram& datagram, Reply& reply) const = 0;
 };
 
 // The plan must outlive them.
-std::unique_ptr<Dialect> make_dhcp4(const Plan& plan);
-std::unique_ptr<Dialect> make_dhcp6(const Plan& plan);
-std::unique_ptr<Dialect> make_echo(const Plan& plan);
+std::unique_ptr<Dialect> make_dhcp4(const LoadPlan& plan);
+std::unique_ptr<Dialect> make_dhcp6(const LoadPlan& plan);
+std::unique_ptr<Dialect> make_echo(const LoadPlan& plan);
 
 }  // namespace leasehold::storm

@@ -1,5 +1,5 @@
 #include "tools/leasestorm/dialect.h"
-#include "tools/leasestorm/stencil.h"
+#include "tools/leasestorm/packet_template.h"
 
 namespace leasehold::storm {
 namespace {
@@ -12,8 +12,8 @@ namespace field {
 constexpr size_t mark = 0, client = 4, xid = 8, step = 12;
 }
 
-struct Form : Original {
-  explicit Form(Family family) {
+struct EchoForm : TemplateFrame {
+  explicit EchoForm(Family family) {
     const uint16_t port = family == Family::v4 ? 67 : 547;
     seal(begin(family).u32(mark).zeros(payload_size - sizeof mark).at(), family, port, port);
   }
@@ -22,12 +22,12 @@ struct Form : Original {
 // Datagrams to the server's port that answer themselves when they come back: the first of a turn
 // as an offer, the second as an ACK.
 template <Family family>
-class Echo final : public Dialect {
+class EchoDialect final : public Dialect {
  public:
-  explicit Echo(const Plan& plan) : plan_(plan) {}
+  explicit EchoDialect(const LoadPlan& plan) : plan_(plan) {}
 
-  [[gnu::flatten]] size_t write(const Request& request, FrameSpace frame) override {
-    Stencil<family> out(form_, frame);
+  [[gnu::flatten]] size_t write(const ClientMessage& request, FrameSpace frame) override {
+    PacketTemplate<family> out(form_, frame);
     out.u32(headers_size(family) + field::client, request.client);
     out.u32(headers_size(family) + field::xid, request.xid);
     out.u32(headers_size(family) + field::step, static_cast<uint32_t>(request.step));
@@ -35,7 +35,7 @@ class Echo final : public Dialect {
                     request.server_mac, plan_.server);
   }
 
-  bool read(const Datagram& datagram, Reply& reply) const override {
+  bool read(const ReceivedDatagram& datagram, Reply& reply) const override {
     const Bytes payload = datagram.payload;
     if (payload.size() != payload_size || load_be32(&payload[field::mark]) != mark) return false;
     reply.client = load_be32(&payload[field::client]);
@@ -48,15 +48,15 @@ class Echo final : public Dialect {
   }
 
  private:
-  const Plan& plan_;
-  Form form_{family};
+  const LoadPlan& plan_;
+  EchoForm form_{family};
 };
 
 }  // namespace
 
-std::unique_ptr<Dialect> make_echo(const Plan& plan) {
-  if (plan.family == Family::v4) return std::make_unique<Echo<Family::v4>>(plan);
-  return std::make_unique<Echo<Family::v6>>(plan);
+std::unique_ptr<Dialect> make_echo(const LoadPlan& plan) {
+  if (plan.family == Family::v4) return std::make_unique<EchoDialect<Family::v4>>(plan);
+  return std::make_unique<EchoDialect<Family::v6>>(plan);
 }
 
 }  // namespace leasehold::storm

@@ -16,20 +16,20 @@ constexpr unsigned transaction_bits = 8;
 
 bool gives_up_address(Step step) { return step == Step::release || step == Step::decline; }
 
-std::unique_ptr<Dialect> make_dialect(const Plan& plan) {
+std::unique_ptr<Dialect> make_dialect(const LoadPlan& plan) {
   if (plan.mode == Mode::echo) return make_echo(plan);
   return plan.family == Family::v4 ? make_dhcp4(plan) : make_dhcp6(plan);
 }
 
 }  // namespace
 
-Fleet::Fleet(const Plan& plan, AckListener on_ack)
+Fleet::Fleet(const LoadPlan& plan, AckListener on_ack)
     : plan_(plan),
       on_ack_(std::move(on_ack)),
       dialect_(make_dialect(plan_)),
       order_(plan.clients, plan.seed),
       clients_(plan.clients),
-      ledger_(std::min<uint64_t>(plan.clients, plan.turns), plan.links) {
+      acked_(std::min<uint64_t>(plan.clients, plan.turns), plan.links) {
   for (uint32_t at = 0; at < plan.clients; ++at) clients_[at].number = order_.item_at(at);
 }
 
@@ -98,7 +98,7 @@ void Fleet::expire(Time now) {
 }
 
 size_t Fleet::transmit(Client& client, FrameSpace frame, Time now) {
-  Request request{client.step, client.number, xid_of(client), client.address, {}, next_hop_};
+  ClientMessage request{client.step, client.number, xid_of(client), client.address, {}, next_hop_};
   if (client.server != nullptr) {
     request.server_id = bytes_of(client.server->first);
     if (!plan_.relayed()) request.server_mac = client.server->second;
@@ -131,7 +131,7 @@ bool Fleet::receive(Bytes frame, UdpChecksum checksum, Time now) {
 
 std::span<const Bytes> Fleet::receive(std::span<const Arrival> arrivals, Time now) {
   size_t sound = 0, strange = 0;
-  Datagram datagram;
+  ReceivedDatagram datagram;
   for (const auto& [frame, checksum] : arrivals) {
     auto& [reply, client, server_mac] = *std::construct_at(&deliveries_[sound]);
     if (!datagram.read(frame, checksum) || !dialect_->read(datagram, reply)) {
@@ -143,7 +143,7 @@ std::span<const Bytes> Fleet::receive(std::span<const Arrival> arrivals, Time no
     } else {
       client = &clients_[order_.position_of(reply.client)];
       __builtin_prefetch(client);
-      if (reply.kind == Reply::Kind::ack) ledger_.prefetch(reply.address);
+      if (reply.kind == Reply::Kind::ack) acked_.prefetch(reply.address);
       server_mac = datagram.from.mac;
       ++sound;
     }
@@ -216,7 +216,7 @@ void Fleet::take_ack(Client& client, const Reply& reply, Time now) {
 }
 
 void Fleet::record_lease(Client& client, const Reply& reply, Time now) {
-  const auto last = ledger_.record(reply.address, client.number);
+  const auto last = acked_.record(reply.address, client.number);
   if (last && *last != client.number && holds(*last, reply.address, now + clock_grain)) {
     report(Violation::duplicate_address, reply, plan_.mac_of(*last));
   }
@@ -227,7 +227,7 @@ void Fleet::record_lease(Client& client, const Reply& reply, Time now) {
 }
 
 std::optional<Mac> Fleet::holder_of(Address address, Time now) const {
-  const auto last = ledger_.last_holder(address);
+  const auto last = acked_.last_holder(address);
   return last && holds(*last, address, now) ? std::optional(plan_.mac_of(*last)) : std::nullopt;
 }
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <map>
 
+#include "tools/leasestorm/acked_addresses.h"
 #include "tools/leasestorm/dialect.h"
-#include "tools/leasestorm/ledger.h"
 #include "tools/leasestorm/shuffle.h"
 
 namespace leasehold::storm {
@@ -16,7 +16,7 @@ class Fleet {
  public:
   using AckListener = std::function<void(Mac, Address, uint32_t lease_time_s)>;
 
-  explicit Fleet(const Plan& plan, AckListener on_ack = {});
+  explicit Fleet(const LoadPlan& plan, AckListener on_ack = {});
   Fleet(const Fleet&) = delete;
   Fleet& operator=(const Fleet&) = delete;
 
@@ -38,7 +38,7 @@ class Fleet {
   bool finished() const { return tally_.started == plan_.turns && tally_.under_way() == 0; }
 
   std::optional<Mac> holder_of(Address address, Time now) const;
-  const Tally& tally() const { return tally_; }
+  const RunCounters& tally() const { return tally_; }
 
  private:
   // The MAC of each server, by its identifier.
@@ -90,7 +90,7 @@ class Fleet {
   bool belongs_elsewhere(const Reply& reply) const;
   void report(Violation violation, const Reply& reply, std::optional<Mac> holder = {});
 
-  Plan plan_;
+  LoadPlan plan_;
   AckListener on_ack_;
   std::unique_ptr<Dialect> dialect_;
   Mac next_hop_;
@@ -107,8 +107,8 @@ class Fleet {
   std::array<Delivery, batch_size> deliveries_;
   std::array<Bytes, batch_size> strangers_;
 
-  Ledger ledger_;
-  Tally tally_;
+  AckedAddresses acked_;
+  RunCounters tally_;
 };
 
 }  // namespace leasehold::storm

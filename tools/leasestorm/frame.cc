@@ -9,7 +9,7 @@ constexpr uint8_t hop_limit = 64;
 
 // Each returns the two addresses, for the pseudo-header.
 Bytes write_ipv4(uint8_t* header, uint16_t udp_length, Address from, Address to) {
-  Writer out(header);
+  FrameWriter out(header);
   out.u16(0x4500).u16(ipv4_size + udp_length).u32(0).u8(hop_limit).u8(protocol_udp).u16(0);
   out.v4(from).v4(to);
   store(header + 10, complement(short_sum({header, ipv4_size})));
@@ -17,12 +17,12 @@ Bytes write_ipv4(uint8_t* header, uint16_t udp_length, Address from, Address to)
 }
 
 Bytes write_ipv6(uint8_t* header, uint16_t udp_length, Address from, Address to) {
-  Writer(header).u32(6 << 28).u16(udp_length).u8(protocol_udp).u8(hop_limit).v6(from).v6(to);
+  FrameWriter(header).u32(6 << 28).u16(udp_length).u8(protocol_udp).u8(hop_limit).v6(from).v6(to);
   return {header + 8, 32};
 }
 
 // Each returns the UDP segment, which is empty if there is none.
-Bytes read_ipv4(Bytes ip, Datagram& datagram) {
+Bytes read_ipv4(Bytes ip, ReceivedDatagram& datagram) {
   if (ip.size() < ipv4_size || ip[9] != protocol_udp) return {};
   const size_t header_size = size_t{ip[0] & 0xfU} * 4;
   const size_t size = load_be16(&ip[2]);
@@ -34,7 +34,7 @@ Bytes read_ipv4(Bytes ip, Datagram& datagram) {
   return ip.first(size).subspan(header_size);
 }
 
-Bytes read_ipv6(Bytes ip, Datagram& datagram) {
+Bytes read_ipv6(Bytes ip, ReceivedDatagram& datagram) {
   if (ip.size() < ipv6_size || ip[6] != protocol_udp) return {};
   const size_t size = load_be16(&ip[4]);
   if (ipv6_size + size > ip.size()) return {};
@@ -53,21 +53,21 @@ bool udp_checksum_holds(Bytes ip, bool v4, Bytes udp) {
 
 }  // namespace
 
-[[gnu::flatten]] size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from,
-                                      const Endpoint& to) {
+[[gnu::flatten]] size_t seal_datagram(uint8_t* frame, const uint8_t* end, const UdpEndpoint& from,
+                                      const UdpEndpoint& to) {
   const bool v4 = to.address.is_v4();
   uint8_t* ip =
-      Writer(frame).mac(to.mac).mac(from.mac).u16(v4 ? ethertype_ipv4 : ethertype_ipv6).at();
+      FrameWriter(frame).mac(to.mac).mac(from.mac).u16(v4 ? ethertype_ipv4 : ethertype_ipv6).at();
   uint8_t* udp = ip + (v4 ? ipv4_size : ipv6_size);
   const uint16_t length = end - udp;
   const Bytes addresses = (v4 ? write_ipv4 : write_ipv6)(ip, length, from.address, to.address);
-  Writer(udp).u16(from.port).u16(to.port).u16(length).u16(0);
+  FrameWriter(udp).u16(from.port).u16(to.port).u16(length).u16(0);
   const uint16_t checksum = transport_checksum(addresses, protocol_udp, {udp, length});
   store(udp + 6, for_udp(checksum));
   return end - frame;
 }
 
-[[gnu::flatten]] bool Datagram::read(Bytes frame, UdpChecksum state) {
+[[gnu::flatten]] bool ReceivedDatagram::read(Bytes frame, UdpChecksum state) {
   const uint16_t ethertype = frame.size() < ethernet_size ? 0 : load_be16(&frame[12]);
   const bool v4 = ethertype == ethertype_ipv4;
   if (!v4 && ethertype != ethertype_ipv6) return false;
@@ -86,8 +86,8 @@ bool udp_checksum_holds(Bytes ip, bool v4, Bytes udp) {
   return true;
 }
 
-std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state) {
-  Datagram datagram;
+std::optional<ReceivedDatagram> read_datagram(Bytes frame, UdpChecksum state) {
+  ReceivedDatagram datagram;
   return datagram.read(frame, state) ? std::optional(datagram) : std::nullopt;
 }
 
@@ -99,7 +99,7 @@ Mac mac_within(Address link_local) {
 
 Mac multicast_mac_of(Address group) {
   Mac mac;
-  Writer(mac.octets.data()).u16(0x3333).u32(group.low());
+  FrameWriter(mac.octets.data()).u16(0x3333).u32(group.low());
   return mac;
 }
 

@@ -4,9 +4,8 @@
 
 #include <algorithm>
 
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
-#include "lease-db/prefetch.h"
+#include "base/address.h"
+#include "base/prefetch.h"
 
 namespace leasehold::storm {
 
@@ -18,31 +17,31 @@ inline constexpr uint16_t ethertype_ipv4 = 0x0800, ethertype_arp = 0x0806, ether
 inline constexpr uint8_t protocol_udp = 17, protocol_icmpv6 = 58;
 
 // Appends in network byte order. The caller provides the room.
-class Writer {
+class FrameWriter {
  public:
-  explicit Writer(uint8_t* start) : at_(start) {}
+  explicit FrameWriter(uint8_t* start) : at_(start) {}
 
   uint8_t* at() const { return at_; }
-  Writer& u8(uint8_t value) { return raw(value); }
-  Writer& u16(uint16_t value) { return raw(__builtin_bswap16(value)); }
-  Writer& u32(uint32_t value) { return raw(__builtin_bswap32(value)); }
-  Writer& u64(uint64_t value) { return raw(__builtin_bswap64(value)); }
-  Writer& mac(Mac value) { return raw(value); }
-  Writer& v4(Address value) { return u32(value.as_v4()); }
-  Writer& v6(Address value) { return u64(value.high()).u64(value.low()); }
-  Writer& bytes(Bytes value) {
+  FrameWriter& u8(uint8_t value) { return raw(value); }
+  FrameWriter& u16(uint16_t value) { return raw(__builtin_bswap16(value)); }
+  FrameWriter& u32(uint32_t value) { return raw(__builtin_bswap32(value)); }
+  FrameWriter& u64(uint64_t value) { return raw(__builtin_bswap64(value)); }
+  FrameWriter& mac(Mac value) { return raw(value); }
+  FrameWriter& v4(Address value) { return u32(value.as_v4()); }
+  FrameWriter& v6(Address value) { return u64(value.high()).u64(value.low()); }
+  FrameWriter& bytes(Bytes value) {
     copy_short(at_, value);
     at_ += value.size();
     return *this;
   }
-  Writer& zeros(size_t count) {
+  FrameWriter& zeros(size_t count) {
     at_ = std::fill_n(at_, count, 0);
     return *this;
   }
 
  private:
   template <class T>
-  Writer& raw(T value) {
+  FrameWriter& raw(T value) {
     store(at_, value);
     at_ += sizeof value;
     return *this;
@@ -51,7 +50,7 @@ class Writer {
   uint8_t* at_;
 };
 
-struct Endpoint {
+struct UdpEndpoint {
   Mac mac;
   Address address;
   uint16_t port = 0;
@@ -72,9 +71,9 @@ inline constexpr size_t cache_line = 64;
 
 inline void prefetch(Bytes bytes) { prefetch_lines(bytes.data(), bytes.size()); }
 
-struct Datagram {
-  Endpoint from;
-  Endpoint to;
+struct ReceivedDatagram {
+  UdpEndpoint from;
+  UdpEndpoint to;
   Bytes payload;
   bool checksums_hold = false;
 
@@ -88,10 +87,11 @@ constexpr size_t headers_size(Family family) {
 
 // Puts the headers before a payload that lies from `headers_size` to `end`. Returns the frame's
 // size.
-size_t seal_datagram(uint8_t* frame, const uint8_t* end, const Endpoint& from, const Endpoint& to);
+size_t seal_datagram(uint8_t* frame, const uint8_t* end, const UdpEndpoint& from,
+                     const UdpEndpoint& to);
 
 // Nothing, unless the frame is a whole UDP datagram.
-std::optional<Datagram> read_datagram(Bytes frame, UdpChecksum state);
+std::optional<ReceivedDatagram> read_datagram(Bytes frame, UdpChecksum state);
 
 // Modified EUI-64 (RFC 4291 appendix A), and back.
 inline Address link_local_of(Mac mac) {

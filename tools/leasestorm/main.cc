@@ -13,7 +13,7 @@ std::atomic<bool> interrupted;
 
 ExitStatus storm(const Settings& settings) {
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, [](int) { interrupted = true; });
-  const Outcome outcome = run(settings, interrupted);
+  const RunResult outcome = run(settings, interrupted);
   fmt::print("{}", settings.json ? to_json(outcome) : to_text(outcome));
 
   if (outcome.tally.violation_count() > 0) return violated;
@@ -21,7 +21,7 @@ ExitStatus storm(const Settings& settings) {
   fmt::print(stderr, "leasestorm: nothing answered on {}; check that the server runs, and has {}\n",
              settings.interface,
              settings.plan.relayed() ? "the links' subnets and a route to them"
-                                     : "free addresses for this wire");
+                                     : "free addresses for this network");
   return unanswered;
 }
 

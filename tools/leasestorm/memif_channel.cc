@@ -6,13 +6,13 @@
 
 #include <cstring>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 #include "tools/leasestorm/system.h"
 
 namespace leasehold::storm {
 namespace {
 
-constexpr timeval patience{.tv_sec = 10};
+constexpr timeval timeout{.tv_sec = 10};
 
 namespace type {
 constexpr uint16_t ack = 1, hello = 2, init = 3, add_region = 4, add_ring = 5, connect = 6,
@@ -20,7 +20,7 @@ constexpr uint16_t ack = 1, hello = 2, init = 3, add_region = 4, add_ring = 5, c
 }
 
 // All in the host's byte order.
-struct Message {
+struct ControlMessage {
   uint16_t type = 0;
   char body[126] = {};
 };
@@ -52,7 +52,7 @@ struct Connect {
 
 constexpr size_t disconnect_reason_offset = 4;
 
-bool send_with(const Descriptor& socket, Message message, int attachment) {
+bool send_with(const Descriptor& socket, ControlMessage message, int attachment) {
   iovec vector{&message, sizeof message};
   msghdr header{.msg_iov = &vector, .msg_iovlen = 1};
   alignas(cmsghdr) char control[CMSG_SPACE(sizeof attachment)] = {};
@@ -71,7 +71,7 @@ bool send_with(const Descriptor& socket, Message message, int attachment) {
 }  // namespace
 
 void MemifChannel::ask(uint16_t type, const auto& body, uint16_t answer, int attachment) {
-  Message message{type};
+  ControlMessage message{type};
   std::memcpy(message.body, &body, sizeof body);
   if (!send_with(socket_, message, attachment)) fail("the server hung up; see its log");
   expect(answer);
@@ -83,7 +83,7 @@ MemifChannel::MemifChannel(std::string path)
   sockaddr_un address{.sun_family = AF_UNIX};
   if (path_.size() >= sizeof address.sun_path) fail("use a path of at most 107 characters");
   path_.copy(address.sun_path, path_.size());
-  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+  setsockopt(socket_.get(), SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
   if (connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
     fail(std::generic_category().message(errno) + "; start a server with a memif port there");
   }
@@ -96,16 +96,16 @@ void MemifChannel::add_region(const Descriptor& memory, uint64_t size) {
 }
 
 void MemifChannel::add_ring(Direction direction, uint32_t offset, uint8_t log2_slots,
-                            const Descriptor& bell) {
+                            const Descriptor& wakeup) {
   const AddRing ring{
       .to_server = direction == Direction::to_server, .offset = offset, .log2_slots = log2_slots};
-  ask(type::add_ring, ring, type::ack, bell.get());
+  ask(type::add_ring, ring, type::ack, wakeup.get());
 }
 
 void MemifChannel::start() { ask(type::connect, Connect{}, type::connected); }
 
 void MemifChannel::expect(uint16_t type) {
-  Message message;
+  ControlMessage message;
   if (recv(socket_.get(), &message, sizeof message, 0) != sizeof message) {
     fail("no answer; check that a memif server listens there, and has no other client");
   }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
 
 namespace leasehold::storm {
 
@@ -17,7 +17,7 @@ class MemifChannel {
 
   // In this order.
   void add_region(const Descriptor& memory, uint64_t size);
-  void add_ring(Direction direction, uint32_t offset, uint8_t log2_slots, const Descriptor& bell);
+  void add_ring(Direction direction, uint32_t offset, uint8_t log2_slots, const Descriptor& wakeup);
   void start();
 
   // Once started, this becomes readable only when the server leaves.

@@ -5,8 +5,8 @@
 #include <atomic>
 
 #include "tools/leasestorm/memif_channel.h"
-#include "tools/leasestorm/port.h"
 #include "tools/leasestorm/system.h"
+#include "tools/leasestorm/transport.h"
 
 namespace leasehold::storm {
 namespace {
@@ -23,7 +23,7 @@ constexpr size_t spare_replies = 256;
 // DPDK reads `polled` without a fence, so it may miss that we have just gone to sleep.
 constexpr Time longest_sleep = 1ms;
 
-struct Slot {
+struct MemifSlot {
   uint16_t flags;
   uint16_t region;
   uint32_t length;
@@ -37,11 +37,11 @@ struct Ring {
   std::atomic<uint16_t> polled = 1;  // The receiver needs no bell.
   std::atomic<uint16_t> head;
   alignas(cache_line) std::atomic<uint16_t> tail;
-  alignas(cache_line) Slot slots[max_slots];
+  alignas(cache_line) MemifSlot slots[max_slots];
 };
 
 // The buffers follow: first those of the requests, then those of the replies.
-struct Rings {
+struct MemifRings {
   Ring requests;
   Ring replies;
 };
@@ -54,10 +54,10 @@ Descriptor create_memory(size_t size) {
   return memory;
 }
 
-Descriptor create_bell() {
-  Descriptor bell(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
-  require(bool(bell), "cannot create an eventfd");
-  return bell;
+Descriptor create_wakeup() {
+  Descriptor wakeup(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+  require(bool(wakeup), "cannot create an eventfd");
+  return wakeup;
 }
 
 // The buffers of one ring. The last to come back is the first to go out again, so no more are ever
@@ -80,7 +80,7 @@ class Buffers {
     free_.pop_back();
     return lent_[slot];
   }
-  void take_back(size_t slot) { free_.push_back(lent_[slot]); }
+  void end_leases(size_t slot) { free_.push_back(lent_[slot]); }
 
  private:
   std::vector<uint32_t> free_;
@@ -88,14 +88,14 @@ class Buffers {
 };
 
 // Frames are written and read where the server finds and leaves them, with no copy on this side.
-class MemifPort final : public Port {
+class MemifClientPort final : public Transport {
  public:
-  MemifPort(const std::string& path, uint16_t slots) : slots_(slots), channel_(path) {
+  MemifClientPort(const std::string& path, uint16_t slots) : slots_(slots), channel_(path) {
     using enum MemifChannel::Direction;
     channel_.add_region(memory_, size_);
     const uint8_t log2_slots = std::countr_zero(slots);
-    channel_.add_ring(to_server, offsetof(Rings, requests), log2_slots, servers_bell_);
-    channel_.add_ring(from_server, offsetof(Rings, replies), log2_slots, bell_);
+    channel_.add_ring(to_server, offsetof(MemifRings, requests), log2_slots, servers_wakeup_);
+    channel_.add_ring(from_server, offsetof(MemifRings, replies), log2_slots, wakeup_);
     channel_.start();
     offer_reply_buffers();
   }
@@ -126,12 +126,12 @@ class MemifPort final : public Port {
     if (ring.head.load(std::memory_order_relaxed) == queued_) return;
     offer_reply_buffers();
     ring.head = queued_;
-    if (ring.polled == 0) eventfd_write(servers_bell_.get(), 1);
+    if (ring.polled == 0) eventfd_write(servers_wakeup_.get(), 1);
     take_back_requests();
   }
 
   std::span<const Arrival> receive() override {
-    for (; returned_ != read_; ++returned_) replies_.take_back(index(returned_));
+    for (; returned_ != read_; ++returned_) replies_.end_leases(index(returned_));
     offer_reply_buffers();
     const uint16_t filled = rings_.replies.tail.load(std::memory_order_acquire);
     size_t count = 0;
@@ -159,7 +159,7 @@ class MemifPort final : public Port {
 
   void take_back_requests() {
     const uint16_t tail = rings_.requests.tail.load(std::memory_order_acquire);
-    for (; taken_ != tail && taken_ != queued_; ++taken_) requests_.take_back(index(taken_));
+    for (; taken_ != tail && taken_ != queued_; ++taken_) requests_.end_leases(index(taken_));
   }
 
   // One for each request that has no reply yet, and some for what the server sends unasked.
@@ -176,24 +176,24 @@ class MemifPort final : public Port {
 
   void sleep(Time limit) {
     const timespec timeout = timespec_of(limit);
-    pollfd watches[] = {{bell_.get(), POLLIN}, {channel_.descriptor(), POLLIN}};
+    pollfd watches[] = {{wakeup_.get(), POLLIN}, {channel_.descriptor(), POLLIN}};
     if (ppoll(watches, std::size(watches), &timeout, nullptr) <= 0) return;
     if (watches[1].revents != 0) channel_.fail("the server hung up; see its log");
     eventfd_t rings = 0;
-    eventfd_read(bell_.get(), &rings);
+    eventfd_read(wakeup_.get(), &rings);
   }
 
   uint16_t slots_;
-  size_t size_ = sizeof(Rings) + size_t{slots_} * (request_stride + reply_stride);
+  size_t size_ = sizeof(MemifRings) + size_t{slots_} * (request_stride + reply_stride);
   MemifChannel channel_;
   Descriptor memory_ = create_memory(size_);
   Mapping mapping_{memory_, size_};
-  Rings& rings_ = *new (mapping_.at(0)) Rings;
-  Descriptor bell_ = create_bell();
-  Descriptor servers_bell_ = create_bell();
+  MemifRings& rings_ = *new (mapping_.at(0)) MemifRings;
+  Descriptor wakeup_ = create_wakeup();
+  Descriptor servers_wakeup_ = create_wakeup();
 
-  Buffers requests_{sizeof(Rings), request_stride, slots_};
-  Buffers replies_{sizeof(Rings) + size_t{slots_} * request_stride, reply_stride, slots_};
+  Buffers requests_{sizeof(MemifRings), request_stride, slots_};
+  Buffers replies_{sizeof(MemifRings) + size_t{slots_} * request_stride, reply_stride, slots_};
 
   // Positions in the rings, which wrap.
   uint16_t queued_ = 0, taken_ = 0;
@@ -207,8 +207,8 @@ class MemifPort final : public Port {
 
 }  // namespace
 
-std::unique_ptr<Port> open_memif_port(const std::string& socket_path, uint32_t window) {
-  return std::make_unique<MemifPort>(socket_path, slots_for(window));
+std::unique_ptr<Transport> open_memif_port(const std::string& socket_path, uint32_t window) {
+  return std::make_unique<MemifClientPort>(socket_path, slots_for(window));
 }
 
 }  // namespace leasehold::storm

@@ -13,8 +13,9 @@ constexpr uint8_t solicitation = 135, advertisement = 136;
 constexpr uint32_t solicited_and_override = 0x6000'0000;
 
 // RFC 826.
-size_t write_arp(FrameSpace frame, uint16_t operation, const Endpoint& from, const Endpoint& to) {
-  Writer out(frame.data());
+size_t write_arp(FrameSpace frame, uint16_t operation, const UdpEndpoint& from,
+                 const UdpEndpoint& to) {
+  FrameWriter out(frame.data());
   out.mac(to.mac).mac(from.mac).u16(ethertype_arp);
   out.u16(1).u16(ethertype_ipv4).u8(sizeof(Mac)).u8(4).u16(operation);
   out.mac(from.mac).v4(from.address).mac(to.mac).v4(to.address);
@@ -22,10 +23,10 @@ size_t write_arp(FrameSpace frame, uint16_t operation, const Endpoint& from, con
 }
 
 // RFC 4861 §4.3 and §4.4.
-size_t write_discovery(FrameSpace frame, uint8_t type, Address target, const Endpoint& from,
-                       const Endpoint& to) {
+size_t write_discovery(FrameSpace frame, uint8_t type, Address target, const UdpEndpoint& from,
+                       const UdpEndpoint& to) {
   const bool asks = type == solicitation;
-  Writer out(frame.data());
+  FrameWriter out(frame.data());
   out.mac(to.mac).mac(from.mac).u16(ethertype_ipv6);
   out.u32(6 << 28).u16(discovery_size + link_layer_option_size).u8(protocol_icmpv6).u8(255);
   const uint8_t* addresses = out.at();
@@ -44,7 +45,7 @@ Address solicited_node_of(Address address) {
 }  // namespace
 
 size_t Neighbours::ask_for_server(FrameSpace out) const {
-  const Endpoint relay{plan_.relay_mac, plan_.source_of(0)};
+  const UdpEndpoint relay{plan_.relay_mac, plan_.source_of(0)};
   if (plan_.family == Family::v4) {
     return write_arp(out, arp_request, relay, {broadcast_mac, plan_.server});
   }
@@ -64,7 +65,7 @@ size_t Neighbours::receive(Bytes frame, FrameSpace answer, Time now) {
 
 size_t Neighbours::receive_arp(Bytes arp, FrameSpace answer, Time now) {
   if (arp.size() < arp_size) return 0;
-  const Endpoint sender{Mac::from(&arp[8]), Address::v4(load_be32(&arp[14]))};
+  const UdpEndpoint sender{Mac::from(&arp[8]), Address::v4(load_be32(&arp[14]))};
   const Address target = Address::v4(load_be32(&arp[24]));
   if (sender.address == plan_.server) server_mac_ = sender.mac;
   const auto owner = owner_of(target, now);
@@ -74,7 +75,7 @@ size_t Neighbours::receive_arp(Bytes arp, FrameSpace answer, Time now) {
 
 size_t Neighbours::receive_icmpv6(Mac sender_mac, Bytes ip, FrameSpace answer, Time now) {
   if (ip.size() < ipv6_size + discovery_size || ip[6] != protocol_icmpv6) return 0;
-  const Endpoint sender{sender_mac, Address::v6(&ip[8])};
+  const UdpEndpoint sender{sender_mac, Address::v6(&ip[8])};
   const uint8_t type = ip[ipv6_size];
   const Address target = Address::v6(&ip[ipv6_size + 8]);
   if (type == advertisement && target == plan_.server) server_mac_ = sender_mac;

@@ -8,7 +8,7 @@ namespace leasehold::storm {
 // through its kernel cannot reach them otherwise.
 class Neighbours {
  public:
-  Neighbours(const Plan& plan, const Fleet& fleet) : plan_(plan), fleet_(fleet) {}
+  Neighbours(const LoadPlan& plan, const Fleet& fleet) : plan_(plan), fleet_(fleet) {}
 
   // Writes a question for the server's MAC, and returns its size.
   size_t ask_for_server(FrameSpace out) const;
@@ -23,7 +23,7 @@ class Neighbours {
   size_t receive_icmpv6(Mac sender_mac, Bytes ip, FrameSpace answer, Time now);
   std::optional<Mac> owner_of(Address address, Time now) const;
 
-  const Plan& plan_;
+  const LoadPlan& plan_;
   const Fleet& fleet_;
   Mac server_mac_;
 };

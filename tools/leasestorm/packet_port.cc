@@ -10,9 +10,9 @@
 
 #include <atomic>
 
-#include "lease-db/error.h"
-#include "tools/leasestorm/port.h"
+#include "base/error.h"
 #include "tools/leasestorm/system.h"
+#include "tools/leasestorm/transport.h"
 
 namespace leasehold::storm {
 namespace {
@@ -43,7 +43,7 @@ Descriptor open_socket(unsigned blocks) {
 
 // A promiscuous packet socket. Frames come in through a mapped ring, and go out in batches that
 // bypass the queueing discipline.
-class PacketPort final : public Port {
+class PacketPort final : public Transport {
  public:
   PacketPort(const std::string& interface, unsigned blocks)
       : socket_(open_socket(blocks)),
@@ -166,7 +166,7 @@ class PacketPort final : public Port {
 
 }  // namespace
 
-std::unique_ptr<Port> open_packet_port(const std::string& interface, uint32_t window) {
+std::unique_ptr<Transport> open_packet_port(const std::string& interface, uint32_t window) {
   return std::make_unique<PacketPort>(interface, slots_for(window) / slots_per_block + 1);
 }
 

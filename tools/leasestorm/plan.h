@@ -2,8 +2,7 @@
 
 #include <chrono>
 
-#include "lease-db/address.h"
-#include "lease-db/mac.h"
+#include "base/address.h"
 
 namespace leasehold::storm {
 
@@ -15,14 +14,14 @@ enum class Mode : uint8_t { lease, renew, release, decline, discover, echo };
 
 // Whose options a request carries. `mixed` deals the others out over the clients, and
 // `varied` adds a second operating system, host names, and circuit-ids in text.
-enum class Shape : uint8_t { plain, uefi_pxe, uefi_http, ipxe, mixed, varied };
-inline constexpr unsigned shape_count = static_cast<unsigned>(Shape::mixed);
+enum class ClientType : uint8_t { plain, uefi_pxe, uefi_http, ipxe, mixed, varied };
+inline constexpr unsigned shape_count = static_cast<unsigned>(ClientType::mixed);
 
 // The fleet, its wiring and its work. Clients and links are numbered from 0.
-struct Plan {
+struct LoadPlan {
   Family family = Family::v4;
   Mode mode = Mode::lease;
-  Shape shape = Shape::plain;
+  ClientType shape = ClientType::plain;
 
   uint32_t clients = 1000;
   uint64_t first_mac = 0x02'4c'00'00'00'00;

@@ -17,12 +17,14 @@ double milliseconds(Time time) { return std::chrono::duration<double, std::milli
 double ratio(uint64_t part, double whole) {
   return whole > 0 ? static_cast<double>(part) / whole : 0;
 }
-double rate(const Outcome& outcome) {
+double rate(const RunResult& outcome) {
   return ratio(outcome.completed_in_time, seconds(outcome.measured));
 }
-double loss(const Tally& tally) { return ratio(tally.lost, static_cast<double>(tally.started)); }
+double loss(const RunCounters& tally) {
+  return ratio(tally.lost, static_cast<double>(tally.started));
+}
 
-std::string latency_line(std::string_view name, const Histogram& latency) {
+std::string latency_line(std::string_view name, const LatencyHistogram& latency) {
   if (latency.count() == 0) return "";
   std::string line = fmt::format("{:<10}", name);
   for (const auto& [label, share] : percentiles) {
@@ -31,7 +33,7 @@ std::string latency_line(std::string_view name, const Histogram& latency) {
   return line + " ms\n";
 }
 
-std::string violation_lines(const Tally& tally) {
+std::string violation_lines(const RunCounters& tally) {
   if (tally.violation_count() == 0) return "violations  none\n";
   std::string text = "violations";
   for (size_t i = 0; i < violation_names.size(); ++i) {
@@ -42,7 +44,7 @@ std::string violation_lines(const Tally& tally) {
   return text + "\n";
 }
 
-Json latency_json(const Histogram& latency) {
+Json latency_json(const LatencyHistogram& latency) {
   Json json;
   if (latency.count() == 0) return json;
   for (const auto& [label, share] : percentiles)
@@ -52,14 +54,14 @@ Json latency_json(const Histogram& latency) {
 
 }  // namespace
 
-std::string progress_line(const Tally& tally, Time now) {
+std::string progress_line(const RunCounters& tally, Time now) {
   return fmt::format("{:.1f} s  {} completed  {:.0f}/s  {} refused  {} lost  {} violations",
                      seconds(now), tally.completed, ratio(tally.completed, seconds(now)),
                      tally.refused, tally.lost, tally.violation_count());
 }
 
-std::string to_text(const Outcome& outcome) {
-  const Tally& tally = outcome.tally;
+std::string to_text(const RunResult& outcome) {
+  const RunCounters& tally = outcome.tally;
   return fmt::format("rate        {:.0f} exchanges a second over {:.2f} s\n", rate(outcome),
                      seconds(outcome.measured)) +
          fmt::format("exchanges   {} completed, {} refused, {} lost ({:.2f}%), {} unfinished\n",
@@ -73,8 +75,8 @@ std::string to_text(const Outcome& outcome) {
          violation_lines(tally);
 }
 
-std::string to_json(const Outcome& outcome) {
-  const Tally& tally = outcome.tally;
+std::string to_json(const RunResult& outcome) {
+  const RunCounters& tally = outcome.tally;
   Json json;
   json["seconds"] = seconds(outcome.measured);
   json["rate"] = rate(outcome);

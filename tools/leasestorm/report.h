@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "tools/leasestorm/tally.h"
+#include "tools/leasestorm/run_counters.h"
 
 namespace leasehold::storm {
 
-struct Outcome {
-  Tally tally;
+struct RunResult {
+  RunCounters tally;
   // The measured span leaves out the wait for stragglers after --duration.
   Time measured{};
   uint64_t completed_in_time = 0;
@@ -15,8 +15,8 @@ struct Outcome {
   double cpu_share = 0;
 };
 
-std::string progress_line(const Tally& tally, Time now);
-std::string to_text(const Outcome& outcome);
-std::string to_json(const Outcome& outcome);
+std::string progress_line(const RunCounters& tally, Time now);
+std::string to_text(const RunResult& outcome);
+std::string to_json(const RunResult& outcome);
 
 }  // namespace leasehold::storm

@@ -8,9 +8,9 @@
 #include <system_error>
 #include <thread>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 #include "tools/leasestorm/neighbours.h"
-#include "tools/leasestorm/port.h"
+#include "tools/leasestorm/transport.h"
 
 namespace leasehold::storm {
 namespace {
@@ -19,7 +19,7 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr Time tick_interval = 200ms;
-constexpr std::chrono::seconds resolve_patience = 10s;
+constexpr std::chrono::seconds resolve_timeout = 10s;
 
 // To be woken for each frame costs both sides more than the frame does. A server with this many
 // turns before it has work enough while replies gather for a moment.
@@ -57,7 +57,7 @@ class AckLog {
 
 // Not the interface's own MAC, so that the kernel on this side drops the replies at once instead
 // of routing them or answering with ICMP.
-Plan with_relay_mac(Plan plan, Mac interface_mac) {
+LoadPlan with_relay_mac(LoadPlan plan, Mac interface_mac) {
   plan.relay_mac = interface_mac;
   plan.relay_mac.octets[0] = (interface_mac.octets[0] | 2) ^ 4;
   return plan;
@@ -77,7 +77,7 @@ class Storm {
     fleet_.set_next_hop(settings.server_mac);
   }
 
-  Outcome run() {
+  RunResult run() {
     if (resolves_server()) resolve_server();
     start_ = Clock::now();
     if (settings_.warm_up) warm_up();
@@ -86,8 +86,8 @@ class Storm {
     const std::clock_t cpu_at_start = std::clock();
     work_until(measured_from_ + std::min(settings_.duration, Time::max() - measured_from_));
 
-    Outcome outcome{.measured = now() - measured_from_,
-                    .completed_in_time = fleet_.tally().completed};
+    RunResult outcome{.measured = now() - measured_from_,
+                      .completed_in_time = fleet_.tally().completed};
     const std::chrono::duration<double> cpu(static_cast<double>(std::clock() - cpu_at_start) /
                                             CLOCKS_PER_SEC);
     outcome.cpu_share = cpu / outcome.measured;
@@ -107,7 +107,7 @@ class Storm {
 
   void resolve_server() {
     for (Time next_question = now(); !neighbours_.server_mac() && !interrupted_;) {
-      if (now() > resolve_patience) {
+      if (now() > resolve_timeout) {
         throw Error(fmt::format(
             "{} does not answer on {}. If it has no route to {}, add one or give --source an "
             "address in its subnet; if it is behind a router, give --server-mac",
@@ -168,7 +168,7 @@ class Storm {
   }
 
   void tick() {
-    const Tally& tally = fleet_.tally();
+    const RunCounters& tally = fleet_.tally();
     // A server that has gone quiet may come back with another MAC.
     if (resolves_server() && tally.under_way() > 0 && tally.received == received_at_tick_) {
       port_->queue(neighbours_.ask_for_server(port_->space()));
@@ -186,9 +186,9 @@ class Storm {
   const Settings& settings_;
   const std::atomic<bool>& interrupted_;
   const bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  std::unique_ptr<Port> port_;
+  std::unique_ptr<Transport> port_;
   AckLog ack_log_;
-  const Plan plan_;
+  const LoadPlan plan_;
   Fleet fleet_;
   Neighbours neighbours_;
   Clock::time_point start_ = Clock::now();
@@ -199,7 +199,7 @@ class Storm {
 
 }  // namespace
 
-Outcome run(const Settings& settings, const std::atomic<bool>& interrupted) {
+RunResult run(const Settings& settings, const std::atomic<bool>& interrupted) {
   return Storm(settings, interrupted).run();
 }
 

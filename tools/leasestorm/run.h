@@ -8,6 +8,6 @@
 namespace leasehold::storm {
 
 // Drives a fleet over a port, until its work is done or `interrupted` is set.
-Outcome run(const Settings& settings, const std::atomic<bool>& interrupted);
+RunResult run(const Settings& settings, const std::atomic<bool>& interrupted);
 
 }  // namespace leasehold::storm

@@ -5,7 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 
 namespace leasehold::storm {
 namespace {
@@ -27,9 +27,10 @@ const std::map<std::string, Mode> modes = {{"lease", Mode::lease},       {"renew
                                            {"release", Mode::release},   {"decline", Mode::decline},
                                            {"discover", Mode::discover}, {"echo", Mode::echo}};
 
-const std::map<std::string, Shape> shapes = {
-    {"plain", Shape::plain}, {"uefi-pxe", Shape::uefi_pxe}, {"uefi-http", Shape::uefi_http},
-    {"ipxe", Shape::ipxe},   {"mixed", Shape::mixed},       {"varied", Shape::varied}};
+const std::map<std::string, ClientType> client_type_names = {
+    {"plain", ClientType::plain},         {"uefi-pxe", ClientType::uefi_pxe},
+    {"uefi-http", ClientType::uefi_http}, {"ipxe", ClientType::ipxe},
+    {"mixed", ClientType::mixed},         {"varied", ClientType::varied}};
 
 class CommandLine {
  public:
@@ -75,7 +76,7 @@ class CommandLine {
   void add_fleet_options() {
     app_.option_defaults()->group("Fleet");
     add_number("-n,--clients", plan_.clients, 1, max_clients, "How many machines (1000)");
-    add_choice("--shape", plan_.shape, shapes,
+    add_choice("--shape", plan_.shape, client_type_names,
                "plain (default), uefi-pxe, uefi-http, ipxe, mixed or varied");
     add_value("--mac-base", "MAC", mac_base_, "The first MAC (02:4c:00:00:00:00)");
     add_number("--mac-offset", mac_offset_, 0, UINT32_MAX, "Start this far past the base (0)");
@@ -83,7 +84,7 @@ class CommandLine {
   }
 
   void add_relay_options() {
-    app_.option_defaults()->group("Relays (without these, the clients are on the server's wire)");
+    app_.option_defaults()->group("Relays (without these, the clients are on the server's link)");
     auto* server = add_value("--server", "ADDRESS", plan_.server, "Relay to this address");
     auto* subnet = add_value("--subnet", "CIDR", plan_.first_subnet,
                              "The first link; its relay is the address after the network's");
@@ -100,16 +101,17 @@ class CommandLine {
   void add_load_options() {
     app_.option_defaults()->group("Load");
     add_choice("-m,--mode", plan_.mode, modes,
-               "A client's turn: lease (default); renew; release or decline\n"
+               "What each client does: lease (default); renew; release or decline\n"
                "after a lease; discover, which requests nothing;\n"
-               "echo, for a far end that only turns frames round");
-    app_.add_flag("--warm-up", settings_.warm_up,
-                  "First give each client a turn that is not measured");
-    add_number("-c,--count", plan_.turns, 1, 1e15, "Turns in all (one a client; renew: two)");
-    add_seconds("-d,--duration", settings_.duration, "Go round the fleet for this long");
-    add_number("-r,--rate", plan_.rate, 0.001, 1e9, "Turns a second (as fast as replies come)");
+               "echo, for a peer that only reflects frames");
+    app_.add_flag("--warm-up", settings_.warm_up, "First run each client once without measuring");
+    add_number("-c,--count", plan_.turns, 1, 1e15,
+               "How many client runs in all (one for each client; renew: two)");
+    add_seconds("-d,--duration", settings_.duration, "Repeat the clients for this long");
+    add_number("-r,--rate", plan_.rate, 0.001, 1e9,
+               "Client runs to start each second (as fast as replies come)");
     add_number("-w,--window", plan_.window, 1, max_clients,
-               "Turns under way (64; with --rate 65536)");
+               "Client runs under way at once (64; with --rate 65536)");
     add_seconds("--timeout", plan_.timeout, "Wait this long for a reply (1)");
     add_number("--retries", plan_.retries, 0, 250, "Then send again this often (3; discover: 0)");
   }
@@ -180,7 +182,7 @@ class CommandLine {
   bool given(const char* name) const { return app_.count(name) > 0; }
 
   void settle_macs() {
-    plan_.first_mac = Plan::number_of(mac_base_) + mac_offset_;
+    plan_.first_mac = LoadPlan::number_of(mac_base_) + mac_offset_;
     const bool carries = (plan_.first_mac + plan_.clients - 1) >> 40 != mac_base_.octets[0];
     if (plan_.first_mac == 0 || mac_base_.is_multicast() || carries) {
       throw Error(fmt::format(
@@ -228,7 +230,7 @@ class CommandLine {
 
   CLI::App app_{description, "leasestorm"};
   Settings settings_;
-  Plan& plan_ = settings_.plan;
+  LoadPlan& plan_ = settings_.plan;
   Mac mac_base_ = plan_.mac_of(0);
   uint32_t mac_offset_ = 0;
 };

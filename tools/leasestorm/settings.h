@@ -7,7 +7,7 @@
 namespace leasehold::storm {
 
 struct Settings {
-  Plan plan;
+  LoadPlan plan;
   std::string interface;
   bool memif = false;  // The interface is the path of a socket.
   bool warm_up = false;

@@ -6,7 +6,7 @@
 #include <ctime>
 #include <system_error>
 
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
 #include "tools/leasestorm/plan.h"
 
 namespace leasehold::storm {

@@ -12,13 +12,12 @@
 
 #include <atomic>
 
-#include "dataplane/runtime/dhcp_filter.h"
+#include "base/descriptor.h"
+#include "dataplane/kernel/failure.h"
+#include "dataplane/kernel/own_sockets.h"
+#include "dataplane/ports/sizing.h"
+#include "dataplane/ports/dhcp_filter.h"
 #include "dataplane/runtime/drivers/drivers.h"
-#include "dataplane/runtime/kernel/failure.h"
-#include "dataplane/runtime/kernel/own_sockets.h"
-#include "dataplane/runtime/sizing.h"
-#include "lease-db/descriptor.h"
-#include "lease-db/socket_option.h"
 
 namespace leasehold {
 namespace {

@@ -8,13 +8,13 @@
 #include <chrono>
 #include <thread>
 
+#include "base/descriptor.h"
+#include "base/error.h"
+#include "dataplane/kernel/capabilities.h"
+#include "dataplane/kernel/ethtool.h"
+#include "dataplane/kernel/own_sockets.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/xdp_filter.h"
-#include "dataplane/runtime/kernel/capabilities.h"
-#include "dataplane/runtime/kernel/ethtool.h"
-#include "dataplane/runtime/kernel/own_sockets.h"
-#include "lease-db/error.h"
-#include "lease-db/socket_option.h"
 
 namespace leasehold {
 namespace {
@@ -91,7 +91,7 @@ class AfXdpPort : public Port {
   }
 
   // A new port would detach the filter before it attaches one, and each of these resets a NIC.
-  bool mend() override {
+  bool repair() override {
     const std::optional<KernelInterface> interface = look_up_interface(index_);
     if (!interface || !has_all_queues(*interface) || !filter_->attach()) return false;
     tags_.restore();

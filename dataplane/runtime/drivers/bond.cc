@@ -8,12 +8,12 @@
 #include <deque>
 #include <utility>
 
-#include "dataplane/engine/service.h"
+#include "base/error.h"
+#include "dataplane/engine/packet_handler.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/hardware_port.h"
 #include "dataplane/runtime/drivers/probed_device.h"
 #include "dataplane/runtime/eal.h"
-#include "lease-db/error.h"
 
 namespace leasehold {
 namespace {
@@ -22,8 +22,10 @@ using Time = std::chrono::steady_clock;
 
 constexpr std::chrono::seconds pause_between_resets{2}, longest_pause{60};
 
-struct Member {
-  explicit Member(const std::string& address) : probed(address) { device.attach(probed.id()); }
+struct BondedDevice {
+  explicit BondedDevice(const std::string& address) : probed(address) {
+    device.attach(probed.id());
+  }
 
   Device device;
   ProbedDevice probed;
@@ -49,11 +51,11 @@ class BondPort : public HardwarePort {
       rte_ether_addr address{};
       rte_eth_macaddr_get(first, &address);
       check_dpdk(rte_eth_bond_mac_address_set(id, &address), "give the bond a MAC");
-      for (Member& member : members_) add(member);
+      for (BondedDevice& member : members_) add(member);
       choose_features(spec, first);
       start(/*interrupts=*/false);
       // The driver tells only the active member, and does not always tell its successor.
-      for (const Member& member : members_) receive_everything(member.probed.id());
+      for (const BondedDevice& member : members_) receive_everything(member.probed.id());
     } catch (const Error&) {
       device_.close();
       throw;
@@ -67,14 +69,14 @@ class BondPort : public HardwarePort {
     LinkState link = HardwarePort::read_link();
     const std::scoped_lock lock(control_);
     follow_active_member();
-    for (const Member& member : members_)
+    for (const BondedDevice& member : members_)
       link.members.push_back({member.probed.address(), state_of(member)});
     link.up = std::ranges::count(link.members, BondMember::State::active, &BondMember::state) != 0;
     return link;
   }
 
   std::string find_fault() override {
-    for (Member& member : members_) {
+    for (BondedDevice& member : members_) {
       if (member.is_bonded && member.probed.needs_reset())
         return member.probed.address() + " was reset";
       if (!member.is_bonded && has_recovered(member))
@@ -83,25 +85,25 @@ class BondPort : public HardwarePort {
     return {};
   }
 
-  bool mend() override {
-    for (Member& member : members_) {
+  bool repair() override {
+    for (BondedDevice& member : members_) {
       if (member.is_bonded && member.probed.needs_reset()) remove(member);
     }
     // A reset may take seconds, so it is left to find_fault() if another member can serve.
-    const bool is_empty = std::ranges::none_of(members_, &Member::is_bonded);
-    for (Member& member : members_) {
+    const bool is_empty = std::ranges::none_of(members_, &BondedDevice::is_bonded);
+    for (BondedDevice& member : members_) {
       if (!member.is_bonded && (is_empty ? has_recovered(member) : !member.probed.needs_reset()))
         add_again(member);
     }
-    if (std::ranges::none_of(members_, &Member::is_bonded))
-      throw Error("no member of the bond is back from its reset");
+    if (std::ranges::none_of(members_, &BondedDevice::is_bonded))
+      throw Error("no member of the bond has recovered from its reset");
     follow_active_member();
     return true;
   }
 
   bool needs_care() const override { return true; }
 
-  void tend(uint16_t queue) const override {
+  void poll(uint16_t queue) const override {
     std::array<rte_mbuf*, max_burst> burst;
     if (is_lacp()) {
       // The driver sends LACP's own frames within a burst, and wants one every 100 ms.
@@ -110,7 +112,7 @@ class BondPort : public HardwarePort {
     }
     // A backup hears broadcasts too. They would be answered hours late, when it takes over.
     const int active = rte_eth_bond_primary_get(device_.id());
-    for (const Member& member : members_) {
+    for (const BondedDevice& member : members_) {
       if (!member.is_bonded || member.probed.id() == active) continue;
       const uint16_t count = rte_eth_rx_burst(member.probed.id(), queue, burst.data(), max_burst);
       if (count != 0) rte_pktmbuf_free_bulk(burst.data(), count);
@@ -128,14 +130,14 @@ class BondPort : public HardwarePort {
     if (std::exchange(preferred_, active) != active) rte_eth_bond_primary_set(device_.id(), active);
   }
 
-  void add(Member& member) {
+  void add(BondedDevice& member) {
     check_dpdk(rte_eth_bond_slave_add(device_.id(), member.probed.id()),
                fmt::format("add {} to the bond", member.probed.address()));
     member.is_bonded = true;
   }
 
   // Each try takes the whole bond out of service for a moment.
-  void add_again(Member& member) {
+  void add_again(BondedDevice& member) {
     try {
       add(member);
       receive_everything(member.probed.id());
@@ -148,13 +150,13 @@ class BondPort : public HardwarePort {
     }
   }
 
-  void remove(Member& member) {
+  void remove(BondedDevice& member) {
     rte_eth_bond_slave_remove(device_.id(), member.probed.id());
     member.is_bonded = false;
   }
 
   // For a member that is out of the bond, which no worker touches.
-  static bool has_recovered(Member& member) {
+  static bool has_recovered(BondedDevice& member) {
     if (!member.probed.needs_reset()) return true;
     if (Time::now() < member.next_reset) return false;
     member.next_reset = Time::now() + pause_between_resets;
@@ -166,7 +168,7 @@ class BondPort : public HardwarePort {
     }
   }
 
-  BondMember::State state_of(const Member& member) const {
+  BondMember::State state_of(const BondedDevice& member) const {
     using enum BondMember::State;
     if (!member.is_bonded) return resetting;
     const uint16_t id = member.probed.id();
@@ -179,7 +181,7 @@ class BondPort : public HardwarePort {
     return (lacp.actor_state & STATE_DISTRIBUTING) != 0 ? active : no_partner;
   }
 
-  std::deque<Member> members_;
+  std::deque<BondedDevice> members_;
   int preferred_ = -1;
 };
 

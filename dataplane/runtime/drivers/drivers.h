@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataplane/runtime/kernel/interfaces.h"
+#include "dataplane/kernel/interfaces.h"
 #include "dataplane/runtime/port.h"
 
 // Each opens a port, or throws Error.

@@ -2,9 +2,9 @@
 
 #include <rte_ethdev.h>
 
-#include "dataplane/engine/service.h"
-#include "dataplane/runtime/kernel/pci.h"
-#include "dataplane/runtime/sizing.h"
+#include "dataplane/engine/packet_handler.h"
+#include "dataplane/kernel/pci.h"
+#include "dataplane/ports/sizing.h"
 
 namespace leasehold {
 namespace {

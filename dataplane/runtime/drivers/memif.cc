@@ -4,10 +4,10 @@
 
 #include <filesystem>
 
-#include "dataplane/engine/service.h"
+#include "base/error.h"
+#include "dataplane/engine/packet_handler.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/memif_relay.h"
-#include "lease-db/error.h"
 
 namespace leasehold {
 namespace {
@@ -53,10 +53,10 @@ class MemifPort : public Port {
     relay_.emplace(address_of(spec.interface), address_of(driver_socket), gate_);
   }
 
-  Gate* gate() const override { return &gate_; }
+  QuiesceGuard* gate() const override { return &gate_; }
 
  private:
-  mutable Gate gate_;
+  mutable QuiesceGuard gate_;
   std::optional<MemifRelay> relay_;
 };
 

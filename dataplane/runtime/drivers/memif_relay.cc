@@ -8,8 +8,8 @@
 #include <array>
 #include <optional>
 
-#include "dataplane/runtime/kernel/failure.h"
-#include "lease-db/bytes.h"
+#include "base/bytes.h"
+#include "dataplane/kernel/failure.h"
 
 namespace leasehold {
 namespace {
@@ -43,7 +43,7 @@ std::optional<uint16_t> forward(const Descriptor& from, const Descriptor& to) {
 
 }  // namespace
 
-MemifRelay::MemifRelay(const sockaddr_un& own, const sockaddr_un& driver, Gate& gate)
+MemifRelay::MemifRelay(const sockaddr_un& own, const sockaddr_un& driver, QuiesceGuard& gate)
     : own_(own),
       driver_(driver),
       gate_(gate),

@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "dataplane/runtime/gate.h"
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
+#include "dataplane/runtime/quiesce_guard.h"
 
 namespace leasehold {
 
@@ -15,7 +15,7 @@ namespace leasehold {
 class MemifRelay {
  public:
   // Listens at `own` for peers of the driver that listens at `driver`. Throws Error.
-  MemifRelay(const sockaddr_un& own, const sockaddr_un& driver, Gate& gate);
+  MemifRelay(const sockaddr_un& own, const sockaddr_un& driver, QuiesceGuard& gate);
   ~MemifRelay();
 
  private:
@@ -25,7 +25,7 @@ class MemifRelay {
 
   sockaddr_un own_;
   sockaddr_un driver_;
-  Gate& gate_;
+  QuiesceGuard& gate_;
   Descriptor listener_;
   Descriptor stop_;
   std::jthread thread_;

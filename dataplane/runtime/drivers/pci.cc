@@ -1,7 +1,7 @@
+#include "base/error.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/drivers/hardware_port.h"
 #include "dataplane/runtime/drivers/probed_device.h"
-#include "lease-db/error.h"
 
 namespace leasehold {
 namespace {
@@ -17,7 +17,7 @@ class PciPort : public HardwarePort {
 
   std::string find_fault() override { return probed_.needs_reset() ? "its device was reset" : ""; }
 
-  bool mend() override {
+  bool repair() override {
     probed_.reset();
     start_with_interrupts_if_any();
     return true;

@@ -6,9 +6,9 @@
 
 #include <thread>
 
+#include "base/error.h"
+#include "dataplane/kernel/pci.h"
 #include "dataplane/runtime/eal.h"
-#include "dataplane/runtime/kernel/pci.h"
-#include "lease-db/error.h"
 
 namespace leasehold {
 namespace {

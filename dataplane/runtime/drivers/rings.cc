@@ -1,10 +1,10 @@
 #include <rte_errno.h>
 #include <rte_eth_ring.h>
 
-#include "dataplane/engine/service.h"
+#include "dataplane/engine/packet_handler.h"
+#include "dataplane/kernel/failure.h"
 #include "dataplane/runtime/drivers/drivers.h"
 #include "dataplane/runtime/eal.h"
-#include "dataplane/runtime/kernel/failure.h"
 
 namespace leasehold {
 namespace {

@@ -1,7 +1,7 @@
 #include <csignal>
 
+#include "dataplane/kernel/kernel_tap.h"
 #include "dataplane/runtime/drivers/drivers.h"
-#include "dataplane/runtime/kernel/twin.h"
 
 namespace leasehold {
 namespace {

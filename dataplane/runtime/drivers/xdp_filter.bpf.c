@@ -4,7 +4,7 @@
 // The helpers need the kernel's types first.
 #include <bpf/bpf_helpers.h>
 
-#include "dataplane/runtime/dhcp_filter.h"
+#include "dataplane/ports/dhcp_filter.h"
 
 // DPDK looks for a map of this name.
 struct {

@@ -8,7 +8,7 @@
 #include <mutex>
 #include <set>
 
-#include "dataplane/runtime/kernel/failure.h"
+#include "dataplane/kernel/failure.h"
 
 namespace leasehold {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "dataplane/runtime/kernel/interfaces.h"
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
+#include "dataplane/kernel/interfaces.h"
 
 namespace leasehold {
 

@@ -1,9 +1,8 @@
-#include "control/cluster/parcel.h"
-
 #include <gmock/gmock.h>
 
 #include <random>
 
+#include "control/cluster/log_entry.h"
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold::cluster {
@@ -33,8 +32,8 @@ class Parcels : public testing::Test {
                   }});
   }
 
-  ParcelWriter writer;
-  ParcelReader reader;
+  LogEntryWriter writer;
+  LogEntryReader reader;
   std::vector<std::string> seen;
 };
 
@@ -70,10 +69,10 @@ TEST_F(Parcels, OneThatADeadServerNeverFinishedIsSkipped) {
 TEST_F(Parcels, DamageIsRefused) {
   writer.add_document("host", noise(100));
   std::string segment = writer.take_segments().at(0);
-  EXPECT_THROW(take(segment.substr(0, segment.size() - 1)), BadParcel);
-  EXPECT_THROW(take(segment + "x"), BadParcel);
+  EXPECT_THROW(take(segment.substr(0, segment.size() - 1)), BadLogEntry);
+  EXPECT_THROW(take(segment + "x"), BadLogEntry);
   segment[50] ^= 1;
-  EXPECT_THROW(take(segment), BadParcel);
+  EXPECT_THROW(take(segment), BadLogEntry);
   EXPECT_THAT(seen, testing::IsEmpty());
 }
 

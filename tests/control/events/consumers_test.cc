@@ -1,13 +1,12 @@
 #include <nlohmann/json.hpp>
 
-#include "control/events/notifier.h"
+#include "control/services/events/notifier.h"
 #include "tests/dataplane/fixture4.h"
 
 namespace leasehold::test {
 namespace {
 
 using namespace std::chrono_literals;
-using events::Json;
 using Texts = std::vector<std::string>;
 
 struct Receiver {
@@ -16,15 +15,16 @@ struct Receiver {
   size_t batch = 1;
 };
 
-class FakeSink final : public events::Sink {
+class FakeSink final : public services::Sink {
  public:
   explicit FakeSink(Receiver& receiver) : receiver_(receiver) {}
 
   size_t batch_limit() const override { return receiver_.batch; }
-  void deliver(std::span<const Json> events, const std::stop_token& /*stop*/) override {
+  void deliver(std::span<const services::LeaseEvent> events,
+               const std::stop_token& /*stop*/) override {
     if (receiver_.room == 0) throw Error("it is down");
     --receiver_.room;
-    receiver_.events.insert(receiver_.events.end(), events.begin(), events.end());
+    for (const services::LeaseEvent& event : events) receiver_.events.push_back(to_json(event));
   }
 
  private:
@@ -40,11 +40,11 @@ class Consumers : public testing::Test {
   Consumers() { attach(); }
 
   void attach() {
-    const auto fake = [this](const NotifyConfig& config, const Core&) {
+    const auto fake = [this](const config::NotifyConfig& config, const server::ServerView&) {
       return std::make_unique<FakeSink>(receivers[config.name]);
     };
-    notifier.emplace(server.core(), events::NotifierOptions{fake, false});
-    notifier->adopt(*server.core().configurator.config());
+    notifier.emplace(server.core(), services::NotifierOptions{fake, false});
+    notifier->adopt(*server.core().config());
   }
 
   void restart(TestServer::Stop stop, Seconds downtime = 0) {
@@ -55,7 +55,7 @@ class Consumers : public testing::Test {
 
   // Until it has everything or fails. Returns the rest that it then asks for.
   std::chrono::milliseconds run(const std::string& name = "hook") {
-    events::Consumer& consumer = notifier->consumer(name);
+    services::Consumer& consumer = notifier->consumer(name);
     std::chrono::milliseconds rest = consumer.step();
     while (rest == 0ms && !consumer.is_caught_up()) rest = consumer.step();
     server.settle();
@@ -73,7 +73,9 @@ class Consumers : public testing::Test {
   }
 
   Address acquire(uint32_t number) { return Client4(server, number).acquire(); }
-  std::map<std::string, events::Cursor> cursors() { return events::stored_cursors(server.store()); }
+  std::map<std::string, services::ConsumerCursor> cursors() {
+    return services::stored_cursors(server.store());
+  }
 
   void outlive_the_journal() {
     server.advance(StoreOptions().journal_age + 1);
@@ -84,7 +86,7 @@ class Consumers : public testing::Test {
   TestServer server{direct()};
   std::map<std::string, Receiver> receivers;
   Receiver& hook = receivers["hook"];
-  std::optional<events::Notifier> notifier;
+  std::optional<services::Notifier> notifier;
 };
 
 TEST_F(Consumers, NewOneGetsTheEventsOfTheApplyThatBringsItAndNoneBefore) {
@@ -106,7 +108,7 @@ TEST_F(Consumers, OneThatComesWithAStartGetsWhatThatStartHasDone) {
   acquire(1);
   restart(TestServer::Stop::clean);
   server.advance(601);
-  server.core().crew.set_serving(false);
+  server.core().workers().set_serving(false);
   server.apply(direct() + notify());
   run();
   EXPECT_THAT(heard(), ElementsAre("expired 10.0.0.100", "applied"));
@@ -137,7 +139,7 @@ TEST_F(Consumers, RestsDoubleUpToALimitAndStatusTellsWhy) {
   acquire(1);
   for (const auto rest : {250ms, 500ms, 1000ms, 2000ms, 4000ms, 8000ms, 10000ms, 10000ms})
     EXPECT_EQ(run(), rest);
-  Json status = notifier->status()[0];
+  Json status = to_json(notifier->status()[0]);
   EXPECT_EQ(status["state"], "failing");
   EXPECT_EQ(status["lag"], 2);
   EXPECT_EQ(status["last-error"], "it is down");
@@ -146,7 +148,7 @@ TEST_F(Consumers, RestsDoubleUpToALimitAndStatusTellsWhy) {
   EXPECT_EQ(run(), 250ms);
   hook.room = 1;
   run();
-  status = notifier->status()[0];
+  status = to_json(notifier->status()[0]);
   EXPECT_EQ(status["state"], "ok");
   EXPECT_EQ(status["lag"], 0);
 }
@@ -223,7 +225,7 @@ TEST_F(Consumers, FallenOffGetsAGapAndEveryStateWhateverItsFilterAcrossARestart)
   EXPECT_THAT(heard(), ElementsAre("gap", "state 10.0.0.100"));
 
   restart(TestServer::Stop::clean);
-  EXPECT_EQ(notifier->status()[0]["state"], "resynchronising");
+  EXPECT_EQ(to_json(notifier->status()[0])["state"], "resynchronising");
   hook.room = 1;
   run();
   const std::string late = to_string(acquire(1));
@@ -235,9 +237,9 @@ TEST_F(Consumers, FallenOffGetsAGapAndEveryStateWhateverItsFilterAcrossARestart)
 TEST_F(Consumers, AnotherStreamIsAGapAndItsStatesSpanPages) {
   server.apply(subnet("10.0.0.0/20") + pool("10.0.1.1-10.0.15.1") + notify());
   for (uint32_t number = 1; number <= 2000; ++number) acquire(number);
-  Submission submission;
-  events::put_cursor(submission, "hook", {"another", 5});
-  server.core().committer.store(std::move(submission));
+  server::WriteBatch batch;
+  services::put_cursor(batch, "hook", {"another", 5});
+  server.core().write(std::move(batch));
   restart(TestServer::Stop::clean);
   hook.batch = 300;
   run();

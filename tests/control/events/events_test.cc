@@ -1,31 +1,27 @@
 #include <nlohmann/json.hpp>
 
-#include "control/events/events_route.h"
-#include "control/events/program.h"
-#include "control/events/sink.h"
+#include "control/api/routes.h"
+#include "control/services/events/sink.h"
+#include "control/sys/program.h"
 #include "tests/control/config_fixture.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/support/client6.h"
+#include "tests/support/test_process.h"
 
 namespace leasehold::test {
 namespace {
 
 using namespace std::chrono_literals;
-using api::Json;
 using testing::HasSubstr;
 
 class EventsRoute : public Fixture4 {
  protected:
-  api::Response respond(api::Fields query) {
-    api::Router router;
-    events::add_events_route(router, server.store(), server.clock(), [this](Seq last) {
-      server.core().committer.await_event(last, std::chrono::milliseconds(200));
-    });
-    return router.handle({.path = "/v1/events", .query = std::move(query)});
+  http::HttpResponse respond(http::Fields query) {
+    return process.handle({.path = "/v1/events", .query = std::move(query)});
   }
 
-  Json get(api::Fields query, unsigned status = 200) {
-    const api::Response response = respond(std::move(query));
+  Json get(http::Fields query, unsigned status = 200) {
+    const http::HttpResponse response = respond(std::move(query));
     EXPECT_EQ(response.status, status) << response.body;
     return Json::parse(response.body);
   }
@@ -36,6 +32,8 @@ class EventsRoute : public Fixture4 {
     server.advance(StoreOptions().journal_age + 1);
     server.advance(StoreOptions().journal_age + 1);
   }
+
+  TestProcess process{server};
 };
 
 TEST_F(EventsRoute, EndOfADrainingLeaseTellsWhoHeldItAndWhere) {
@@ -101,7 +99,7 @@ TEST_F(EventsRoute, BadQueryIsToldWhy) {
 }
 
 TEST_F(EventsRoute, FollowerThatFallsOffIsToldSoInItsLastLine) {
-  struct Recorder final : api::Stream {
+  struct Recorder final : http::Stream {
     bool write(std::string_view chunk) override {
       chunks.emplace_back(chunk);
       return true;
@@ -109,7 +107,7 @@ TEST_F(EventsRoute, FollowerThatFallsOffIsToldSoInItsLastLine) {
     bool is_open() const override { return true; }
     std::vector<std::string> chunks;
   } out;
-  const api::Response response = respond({{"follow", "true"}});
+  const http::HttpResponse response = respond({{"follow", "true"}});
   a.acquire();
   outlive_the_journal();
   response.produce(out);
@@ -119,7 +117,7 @@ TEST_F(EventsRoute, FollowerThatFallsOffIsToldSoInItsLastLine) {
 std::string failure_of(const std::string& script, std::chrono::seconds timeout = 60s,
                        const std::stop_token& stop = {}) {
   try {
-    events::Program{.arguments = {"sh", "-c", script}}.run(timeout, stop);
+    sys::Program{.arguments = {"sh", "-c", script}}.run(timeout, stop);
     return "";
   } catch (const Error& failure) {
     return failure.what();
@@ -142,11 +140,14 @@ TEST(Programs, StopEndsOneThatHangs) {
 }
 
 TEST(Programs, ClientsTextIsOneArgumentAndIsNotExpandedAgain) {
-  const auto delivers = [](const std::string& expected) {
-    const NotifyConfig config{.target = "test",
-                              .arguments = {"{{hostname}}{mac}{x}", "=", expected}};
-    const std::vector<Json> events{{{"hostname", "$(id) {seq}"}, {"seq", 1}, {"mac", nullptr}}};
-    events::exec_sink(config)->deliver(events, {});
+  TestServer server{direct()};
+  std::array<uint8_t, max_change_size> room{};
+  ChangeWriter writer(room.data(), {.address = ip("10.0.0.100"), .state = State::active});
+  writer.add(Attribute::hostname, bytes_of("$(id) {seq}"));
+  const std::array events{services::EventFactory().change(1, {}, writer.finish())};
+  const auto delivers = [&](const std::string& expected) {
+    const config::ExecSinkConfig exec{"test", {"{{hostname}}{mac}{x}", "=", expected}};
+    services::make_sink({.sink = exec}, server.core())->deliver(events, {});
   };
   EXPECT_NO_THROW(delivers("{$(id) {{mac}seq}}{x}"));
   EXPECT_THROW(delivers("{$(id) 1}{x}"), Error);
@@ -173,7 +174,8 @@ TEST(NotifyTables, PasswordInAUrlIsRefusedAndNotRepeated) {
   const std::string text =
       v4_file + "[[notify]]\nname = 'a'\nwebhook = 'https://u:s3cret@a.example'";
   expect_one_error(text, 7, "token-file");
-  EXPECT_THAT(parse_config(text, "f.toml").errors, ElementsAre(testing::Not(HasSubstr("s3cret"))));
+  EXPECT_THAT(config::parse_config(text, "f.toml").errors,
+              ElementsAre(testing::Not(HasSubstr("s3cret"))));
 }
 
 }  // namespace

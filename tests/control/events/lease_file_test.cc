@@ -1,12 +1,11 @@
-#include "control/events/lease_file.h"
-
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 
 #include <fstream>
 #include <thread>
 
-#include "control/events/public_file.h"
+#include "control/services/lease_file/lease_file_service.h"
+#include "control/sys/atomic_write.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/support/client6.h"
 
@@ -26,7 +25,7 @@ class LeaseFiles : public testing::Test {
  protected:
   ~LeaseFiles() override { fs::remove_all(directory); }
 
-  void start() { file.emplace(server.core(), warnings, path); }
+  void start() { file.emplace(server.core(), warnings, path).write_if_missing(); }
   std::string current() {
     file->step();
     return content_of(path);
@@ -41,8 +40,8 @@ class LeaseFiles : public testing::Test {
   TestServer server{direct() + subnet("fd00::/64", "lease-time = 'infinite'") + pool("fd00::100")};
   Client4 a{server, 1};
   Client4 b{server, 2};
-  Warnings warnings;
-  std::optional<events::LeaseFile> file;
+  sys::Warnings warnings;
+  std::optional<services::LeaseFileService> file;
 };
 
 TEST_F(LeaseFiles, IsThereForEverybodyFromTheStartWhateverTheUmask) {
@@ -143,7 +142,7 @@ TEST_F(LeaseFiles, InADirectoryThatIsNotWritableReadersStillGetOneWholeVersion) 
   const std::jthread writer([&] {
     setfsuid(owner);
     for (size_t turn = 0; turn < 200; ++turn)
-      EXPECT_NO_THROW(events::replace_public_file(path, versions[turn % 2]));
+      EXPECT_NO_THROW(sys::write_atomically(path, versions[turn % 2]));
     is_done = true;
   });
   size_t torn = 0;

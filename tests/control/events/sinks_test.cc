@@ -5,8 +5,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "control/events/notifier.h"
-#include "lease-db/descriptor.h"
+#include "base/descriptor.h"
+#include "control/services/events/notifier.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/support/client6.h"
 
@@ -15,7 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using events::Json;
 using testing::EndsWith;
 using testing::HasSubstr;
 using testing::StartsWith;
@@ -36,13 +35,13 @@ class RealSink : public testing::Test {
   void apply(const std::string& config) { server.apply(config + notify); }
   // Until it has everything or fails.
   bool catches_up() {
-    events::Consumer& consumer = notifier.consumer("it");
+    services::Consumer& consumer = notifier.consumer("it");
     while (!consumer.is_caught_up()) {
       if (consumer.step() != 0ms) return false;
     }
     return true;
   }
-  std::string last_error() { return notifier.status()[0]["last-error"]; }
+  std::string last_error() { return to_json(notifier.status()[0])["last-error"]; }
   void outlive_the_journal() {
     for (int week = 0; week < 2; ++week) server.advance(StoreOptions().journal_age + 1);
   }
@@ -51,7 +50,7 @@ class RealSink : public testing::Test {
   const std::string target = directory + "/target";
   const std::string notify;
   TestServer server{direct()};
-  events::Notifier notifier{server.core(), {.threads = false}};
+  services::Notifier notifier{server.core(), {.threads = false}};
   Client4 a{server, 1};
   Client4 b{server, 2};
   const std::string of_a = ' ' + to_string(a.mac) + ' ';

@@ -1,42 +1,42 @@
-#include "control/lease_files/formats.h"
-
 #include <gmock/gmock.h>
 
-#include "lease-db/error.h"
+#include "base/error.h"
+#include "control/formats/registry.h"
 
 namespace leasehold {
 namespace {
 
-using enum LeaseFormat;
+using enum formats::FileFormat;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 using testing::StartsWith;
-using Records = std::vector<LeaseRecord>;
+using Records = std::vector<formats::LeaseRecord>;
 
 constexpr Seconds now = 1'800'000'000;  // 2027-01-15 08:00:00
 const Mac mac{{0x52, 0x54, 0, 0x13, 0x2c, 0x8d}};
-const std::string kea4 = LeaseFileWriter({kea, Family::v4}).opening();
-const std::string kea6 = LeaseFileWriter({kea, Family::v6}).opening();
+const std::string kea4 = formats::LeaseFileWriter({kea, Family::v4}).opening();
+const std::string kea6 = formats::LeaseFileWriter({kea, Family::v6}).opening();
 
 Address ip(std::string_view text) { return Address::parse(text).value(); }
 
-LeaseFindings findings_in(LeaseFormat format, std::string_view text, bool truncated = false) {
-  LeaseFindings findings;
-  read_lease_file(format, {"old", text, truncated}, findings);
+formats::LeaseFileContents findings_in(formats::FileFormat format, std::string_view text,
+                                       bool truncated = false) {
+  formats::LeaseFileContents findings;
+  formats::read_lease_file(format, {"old", text, truncated}, findings);
   findings.records.keep_latest();
   return findings;
 }
 
-Records read(LeaseFormat format, std::string_view text) {
-  const LeaseList list = findings_in(format, text).records;
+Records read(formats::FileFormat format, std::string_view text) {
+  const formats::LeaseList list = findings_in(format, text).records;
   Records records;
   for (size_t i = 0; i < list.size(); ++i) records.push_back(list[i]);
   return records;
 }
 
-std::string fault_in(LeaseFormat format, std::string_view text, bool truncated = false) {
+std::string fault_in(formats::FileFormat format, std::string_view text, bool truncated = false) {
   try {
     findings_in(format, text, truncated);
     return "none";
@@ -45,15 +45,15 @@ std::string fault_in(LeaseFormat format, std::string_view text, bool truncated =
   }
 }
 
-std::string written(LeaseFormat format, const Records& records) {
-  LeaseFileWriter writer({format, records.at(0).address.family(), now, {0, 4, 9}});
+std::string written(formats::FileFormat format, const Records& records) {
+  formats::LeaseFileWriter writer({format, records.at(0).address.family(), now, {0, 4, 9}});
   std::string text = writer.opening();
-  for (const LeaseRecord& record : records) text += writer.text_of(record, 1);
+  for (const formats::LeaseRecord& record : records) text += writer.text_of(record, 1);
   return text;
 }
 
 TEST(DhcpdFile, LeaseIsReadAmidWhatIsNotKept) {
-  const LeaseFindings findings = findings_in(dhcpd, R"(# comment
+  const formats::LeaseFileContents findings = findings_in(dhcpd, R"(# comment
     failover peer "pair" state {
       my state normal at 5 2027/01/15 07:00:00;
     }
@@ -79,15 +79,16 @@ TEST(DhcpdFile, LeaseIsReadAmidWhatIsNotKept) {
       }
     })");
   ASSERT_EQ(findings.records.size(), 1U);
-  EXPECT_EQ(findings.records[0], (LeaseRecord{.address = ip("10.0.0.100"),
-                                              .ends = now,
-                                              .mac = mac,
-                                              .identifier = {1, 'R', '"', '\\', ';', '}', '#', 255},
-                                              .hostname = "node-1",
-                                              .circuit_id = "Ethernet1/7",
-                                              .remote_id = {'\0', '\n'},
-                                              .vendor_class = "PXEClient"}));
-  EXPECT_THAT(findings.skips.at(Skip::host).examples, ElementsAre("omapi-1"));
+  EXPECT_EQ(findings.records[0],
+            (formats::LeaseRecord{.address = ip("10.0.0.100"),
+                                  .ends = now,
+                                  .mac = mac,
+                                  .identifier = {1, 'R', '"', '\\', ';', '}', '#', 255},
+                                  .hostname = "node-1",
+                                  .circuit_id = "Ethernet1/7",
+                                  .remote_id = {'\0', '\n'},
+                                  .vendor_class = "PXEClient"}));
+  EXPECT_THAT(findings.skips.at(formats::Skip::host).examples, ElementsAre("omapi-1"));
 }
 
 TEST(DhcpdFile, LastRecordWinsWithItsStateAndEnd) {
@@ -97,9 +98,9 @@ TEST(DhcpdFile, LastRecordWinsWithItsStateAndEnd) {
     lease 10.0.0.2 { ends epoch 1800000000; # Fri Jan 15 09:00:00 2027
       binding state abandoned; }
     lease 10.0.0.1 { binding state released; })"),
-              ElementsAre(LeaseRecord{ip("10.0.0.1"), 0, State::ended},
-                          LeaseRecord{ip("10.0.0.2"), 0, State::declined, now},
-                          LeaseRecord{ip("10.0.0.3"), 0, State::active, infinite}));
+              ElementsAre(formats::LeaseRecord{ip("10.0.0.1"), 0, State::ended},
+                          formats::LeaseRecord{ip("10.0.0.2"), 0, State::declined, now},
+                          formats::LeaseRecord{ip("10.0.0.3"), 0, State::active, infinite}));
 }
 
 TEST(DhcpdFile, IaidIsInTheAuthorsByteOrder) {
@@ -110,15 +111,15 @@ TEST(DhcpdFile, IaidIsInTheAuthorsByteOrder) {
 }
 
 TEST(DhcpdFile, PrefixesAndTheServersDuidAreKeptAndTemporaryAddressesAreNot) {
-  const LeaseFindings findings = findings_in(dhcpd, R"(server-duid "\000\003\001";
+  const formats::LeaseFileContents findings = findings_in(dhcpd, R"(server-duid "\000\003\001";
     ia-pd 1:0:0:0:0:4:1 { cltt 5 2027/01/15 07:00:00;
       iaprefix fd00:1::/56 { binding state active; max-life 4294967295; ends epoch 5; } }
     ia-ta 1:0:0:0:0:4:1 { iaaddr fd00::7 { binding state active; } })");
   ASSERT_EQ(findings.records.size(), 1U);
-  EXPECT_EQ(leased_text(findings.records[0]), "fd00:1::/56");
+  EXPECT_EQ(formats::leased_text(findings.records[0]), "fd00:1::/56");
   EXPECT_EQ(findings.records[0].ends, infinite);
   EXPECT_THAT(findings.server_duid, ElementsAre(0, 3, 1));
-  EXPECT_THAT(findings.skips.at(Skip::not_a_lease).examples, ElementsAre("fd00::7"));
+  EXPECT_THAT(findings.skips.at(formats::Skip::not_a_lease).examples, ElementsAre("fd00::7"));
 }
 
 TEST(DhcpdFile, FaultIsNamedWithItsLine) {
@@ -147,9 +148,10 @@ TEST(DnsmasqFile, BothFamiliesAreRead) {
       "duid 00:03:01\n1800000000 4294967295 fd00::1 * 00:04:07\n0 T7 fd00::2 * 00:04:07\n";
   EXPECT_THAT(
       read(dnsmasq, text),
-      ElementsAre(LeaseRecord{ip("10.0.0.1"), 0, State::active, now, mac, {1, 2}, 0, "node-1"},
-                  LeaseRecord{ip("10.0.0.2"), 0, State::active, infinite, {}, {1, 2, 3}},
-                  LeaseRecord{ip("fd00::1"), 0, State::active, now, {}, {0, 4, 7}, 0xffffffff}));
+      ElementsAre(
+          formats::LeaseRecord{ip("10.0.0.1"), 0, State::active, now, mac, {1, 2}, 0, "node-1"},
+          formats::LeaseRecord{ip("10.0.0.2"), 0, State::active, infinite, {}, {1, 2, 3}},
+          formats::LeaseRecord{ip("fd00::1"), 0, State::active, now, {}, {0, 4, 7}, 0xffffffff}));
   EXPECT_THAT(findings_in(dnsmasq, text).server_duid, ElementsAre(0, 3, 1));
 }
 
@@ -163,16 +165,16 @@ TEST(DnsmasqFile, MayComeFromWindows) {
 }
 
 TEST(KeaFile, ColumnsAreFoundByTheirNames) {
-  EXPECT_THAT(
-      read(kea,
-           "state,pool_id,expire,valid_lifetime,hostname,client_id,hwaddr,Address\n"
-           "0,0,1800000000,600,a&#x2cb,01:02,52:54:00:13:2c:8d,10.0.0.1"),
-      ElementsAre(LeaseRecord{ip("10.0.0.1"), 0, State::active, now, mac, {1, 2}, 0, "a,b"}));
+  EXPECT_THAT(read(kea,
+                   "state,pool_id,expire,valid_lifetime,hostname,client_id,hwaddr,Address\n"
+                   "0,0,1800000000,600,a&#x2cb,01:02,52:54:00:13:2c:8d,10.0.0.1"),
+              ElementsAre(formats::LeaseRecord{
+                  ip("10.0.0.1"), 0, State::active, now, mac, {1, 2}, 0, "a,b"}));
 }
 
 TEST(KeaFile, RowsKeepTheirMeaningAcrossJoinedFiles) {
   std::vector<std::pair<State, Seconds>> found;
-  for (const LeaseRecord& record :
+  for (const formats::LeaseRecord& record :
        read(kea, kea4 + "10.0.0.1,,01:02,600,1800000000,1,0,0,address,0,\n" + kea4 +
                      "10.0.0.1,,01:02,0,1799999400,1,0,0,,0,\n"
                      "10.0.0.2,,,600,1800000000,1,0,0,,1,\n"
@@ -192,11 +194,11 @@ TEST(KeaFile, PrefixWithBitsBeyondItsLengthIsAFault) {
 TEST(CsvFile, MayComeFromASpreadsheetButHasNoUnknownColumn) {
   const std::string row = "\n\"10.0.0.1\";Active;2027-01-15 08:00:00+00:00;01:02\n;;;\n";
   EXPECT_THAT(read(csv, "Address;State;Ends;Client Id" + row),
-              ElementsAre(LeaseRecord{ip("10.0.0.1"), 0, State::active, now, {}, {1, 2}}));
+              ElementsAre(formats::LeaseRecord{ip("10.0.0.1"), 0, State::active, now, {}, {1, 2}}));
   EXPECT_THAT(fault_in(csv, "address;state;ends;clientid" + row), HasSubstr("name it client-id"));
 }
 
-const std::map<LeaseFormat, std::string> samples{
+const std::map<formats::FileFormat, std::string> samples{
     {dhcpd,
      "lease 10.0.0.1 { ends never; }\nlease 10.0.0.2 {\n  ends never;\n  uid \"\\001a\";\n}"},
     {dnsmasq, "0 52:54:00:13:2c:8d 10.0.0.1 * *\n0 52:54:00:13:2c:8e 10.0.0.2 * *"},
@@ -209,9 +211,9 @@ TEST(LeaseFiles, LastRecordThatIsCutAnywhereIsSkippedOnlyIfAllowed) {
     for (size_t size = last + 1; size < whole.size(); ++size) {
       const std::string cut = whole.substr(0, size);
       EXPECT_THAT(fault_in(format, cut), HasSubstr("--allow-truncated")) << cut;
-      const LeaseFindings findings = findings_in(format, cut, true);
+      const formats::LeaseFileContents findings = findings_in(format, cut, true);
       EXPECT_EQ(findings.records.size(), 1U) << cut;
-      EXPECT_EQ(findings.skips.at(Skip::truncated).count, 1U);
+      EXPECT_EQ(findings.skips.at(formats::Skip::truncated).count, 1U);
     }
   }
 }
@@ -232,7 +234,7 @@ TEST(LeaseFiles, WhatIsWrittenReadsBack) {
   const Records ipv6{{ip("fd00::1"), 0, State::active, now + 9, {}, {0, 4, '\\'}, 0x80000001}};
   const Records beyond_dnsmasq{{ip("fd00::2"), 0, State::declined, now + 9},
                                {ip("fd00:1::"), 56, State::active, infinite, {}, {0, 4, 1}, 2}};
-  for (const LeaseFormat format : {dhcpd, dnsmasq, kea, csv}) {
+  for (const formats::FileFormat format : {dhcpd, dnsmasq, kea, csv}) {
     EXPECT_EQ(read(format, written(format, ipv4)), ipv4);
     EXPECT_EQ(read(format, written(format, ipv6)), ipv6);
     const Records rest = read(format, written(format, beyond_dnsmasq));
@@ -249,7 +251,7 @@ TEST(LeaseFiles, ClientsTextStaysText) {
     EXPECT_EQ(read(csv, written(csv, records)), records);
     EXPECT_THAT(written(csv, records), Not(testing::ContainsRegex("[,;][-=+@\t\"]")));
     EXPECT_EQ(read(dhcpd, written(dhcpd, records)).at(0).circuit_id, text);
-    for (const LeaseFormat format : {dhcpd, dnsmasq, kea}) {
+    for (const formats::FileFormat format : {dhcpd, dnsmasq, kea}) {
       const Records again = read(format, written(format, records));
       ASSERT_EQ(again.size(), 1U);
       EXPECT_EQ(again[0].hostname, "");

@@ -1,9 +1,9 @@
-#include "control/core/import.h"
-
-#include "control/core/server_duid.h"
-#include "control/routes/lease_file_routes.h"
+#include "control/server/leases/import.h"
+#include "control/api/routes.h"
+#include "control/server/versions/server_duid.h"
 #include "tests/dataplane/fixture4.h"
 #include "tests/support/client6.h"
+#include "tests/support/test_process.h"
 
 namespace leasehold::test {
 namespace {
@@ -11,23 +11,23 @@ namespace {
 using enum Event;
 using testing::HasSubstr;
 using testing::Not;
-using Records = std::vector<LeaseRecord>;
+using Records = std::vector<formats::LeaseRecord>;
 
 const std::string ipv6 = subnet("fd00::/64") + pool("fd00::100-fd00::1ff");
 const std::string prefixes = "[[subnet.pool]]\nprefix = 'fd00:1::/48'\ndelegated-length = 56\n";
 
 class Importing : public Fixture4 {
  protected:
-  Imported import(const Records& records, ImportRequest request = {}) {
-    for (const LeaseRecord& record : records) request.records.add(record);
-    return import_leases(server.core(), std::move(request));
+  server::ImportResult import(const Records& records, server::ImportRequest request = {}) {
+    for (const formats::LeaseRecord& record : records) request.records.add(record);
+    return server.core().import_leases(std::move(request));
   }
-  LeaseRecord lease(Machine4& holder, Address address, Seconds left = 300) {
+  formats::LeaseRecord lease(Machine4& holder, Address address, Seconds left = 300) {
     holder.address = address;
     return {.address = address, .ends = after(server.now(), left), .mac = holder.mac};
   }
   // As dhcpd and dnsmasq keep it: with no MAC.
-  LeaseRecord lease(Client6& holder, Prefix leased, Seconds left = 300) {
+  formats::LeaseRecord lease(Client6& holder, Prefix leased, Seconds left = 300) {
     holder.ias = {leased.length == 0 ? ia_na(7, leased.address) : ia_pd(7, leased)};
     return {leased.address, leased.length, State::active, server.now() + left, {}, holder.duid, 7};
   }
@@ -57,15 +57,15 @@ TEST_F(Importing, SeveralLeasesOfOneMacDrawAWarningAndEachStageIsOfferedItsOwn) 
   records[0].identifier = {1, 1};
   records[1].identifier = {1, 2};
   EXPECT_THAT(import(records).warnings, ElementsAre(HasSubstr("identify-by")));
-  for (const LeaseRecord& record : records) {
+  for (const formats::LeaseRecord& record : records) {
     a.options = {{option4::client_id, record.identifier}};
     EXPECT_EQ(a.offered(), record.address);
   }
 }
 
 TEST_F(Importing, PrefixesThatOverlapAreSkippedInOneFileOrAcrossTwo) {
-  const LeaseRecord wide = lease(stranger6, prefix("fd99::/48"));
-  const LeaseRecord inner = lease(stranger6, prefix("fd99:0:0:100::/56"));
+  const formats::LeaseRecord wide = lease(stranger6, prefix("fd99::/48"));
+  const formats::LeaseRecord inner = lease(stranger6, prefix("fd99:0:0:100::/56"));
   EXPECT_EQ(import({wide, inner}).draining, 1U);
   EXPECT_EQ(import({inner}).draining, 0U);
   EXPECT_EQ(import({lease(stranger6, prefix("fd98::/15"))}).draining, 0U);
@@ -74,7 +74,7 @@ TEST_F(Importing, PrefixesThatOverlapAreSkippedInOneFileOrAcrossTwo) {
 
 TEST_F(Importing, PoolsMayFollowTheLeases) {
   server.apply(subnet("10.0.0.0/24"));
-  const LeaseRecord record = lease(a, at(100));
+  const formats::LeaseRecord record = lease(a, at(100));
   EXPECT_EQ(silence(a.renewing()), Drop::unmanaged_address);
   import({record});
   server.apply(direct());
@@ -82,14 +82,14 @@ TEST_F(Importing, PoolsMayFollowTheLeases) {
 }
 
 TEST_F(Importing, InfiniteAndAbandonedKeepTheirMeaningAndEndedIsSkipped) {
-  LeaseRecord past = lease(b, at(102));
+  formats::LeaseRecord past = lease(b, at(102));
   past.ends = server.now() - 1;
-  const Imported done = import({lease(a, at(100), infinite),
-                                {at(101), 0, State::declined, 5},
-                                past,
-                                {at(103), 0, State::active, infinite}});
-  EXPECT_THAT(done.skips.at(Skip::ended).examples, ElementsAre("10.0.0.102"));
-  EXPECT_THAT(done.skips.at(Skip::no_client).examples, ElementsAre("10.0.0.103"));
+  const server::ImportResult done = import({lease(a, at(100), infinite),
+                                            {at(101), 0, State::declined, 5},
+                                            past,
+                                            {at(103), 0, State::active, infinite}});
+  EXPECT_THAT(done.skips.at(formats::Skip::ended).examples, ElementsAre("10.0.0.102"));
+  EXPECT_THAT(done.skips.at(formats::Skip::no_client).examples, ElementsAre("10.0.0.103"));
   server.advance(601);
   EXPECT_THAT(server.events_for(at(101)), ElementsAre(declined, forgotten));
   EXPECT_EQ(server.row(at(100)).value().ends, infinite);
@@ -109,7 +109,7 @@ TEST_F(Importing, SecondTimeChangesNothingUnlessAnEndIsLater) {
 
 TEST_F(Importing, LeaseThatEndsMeanwhileIsStillLengthened) {
   import({lease(a, at(100), 1)});
-  const LeaseRecord later = lease(a, at(100), 900);
+  const formats::LeaseRecord later = lease(a, at(100), 900);
   int waits = 0;
   server.while_changing([&] {
     if (++waits == 2) server.clock().advance(5);
@@ -123,8 +123,8 @@ TEST_F(Importing, LeaseThatEndsMeanwhileIsStillLengthened) {
 
 TEST_F(Importing, LiveAddressIsNeverTakenFromItsHolder) {
   const Address address = a.acquire();
-  EXPECT_EQ(import({lease(b, address, 9000)}).skips.at(Skip::held).count, 1U);
-  EXPECT_EQ(import({{address, 0, State::declined}}).skips.at(Skip::held).count, 1U);
+  EXPECT_EQ(import({lease(b, address, 9000)}).skips.at(formats::Skip::held).count, 1U);
+  EXPECT_EQ(import({{address, 0, State::declined}}).skips.at(formats::Skip::held).count, 1U);
   EXPECT_THAT(server.events_for(address), ElementsAre(granted));
   EXPECT_EQ(a.renew().type(), Type4::ack);
 }
@@ -158,7 +158,7 @@ TEST_F(Importing, DryRunChangesNothing) {
   const Seq head = server.store().head();
   EXPECT_EQ(import({lease(a, at(100))}, {.server_duid = {0, 4, 1}, .dry_run = true}).active, 1U);
   EXPECT_EQ(server.store().head(), head);
-  EXPECT_THAT(stored_server_duid(server.store()), IsEmpty());
+  EXPECT_THAT(server::stored_server_duid(server.store()), IsEmpty());
 }
 
 TEST_F(Importing, CrashAtAnyStepLeavesAllOrNothing) {
@@ -185,7 +185,7 @@ TEST_F(Importing, Ipv6LeaseWithoutMacRenewsUnderTheOldDuidAndLearnsItsMac) {
   server.apply(ipv6);
   const Buffer old_duid{0, 4, 1};
   import({lease(stranger6, {ip("fd00::123")}, 9000)}, {.server_duid = old_duid});
-  EXPECT_EQ(stored_server_duid(server.store()), old_duid);
+  EXPECT_EQ(server::stored_server_duid(server.store()), old_duid);
   server.options().duid = old_duid;
   EXPECT_EQ(stranger6.send(Type6::renew).lease().valid, 600U);
   EXPECT_EQ(server.row(ip("fd00::123")).value().mac, stranger6.mac);
@@ -221,7 +221,7 @@ TEST_F(Importing, PrefixRenewsAndOneOfAnotherSizeDrains) {
 
 TEST_F(Importing, ConfiguredDuidIsNotOverruled) {
   server.apply("[server]\nduid = '00:04:09'\n" + ipv6);
-  EXPECT_THROW(import({}, {.server_duid = {0, 4, 1}}), Refused);
+  EXPECT_THROW(import({}, {.server_duid = {0, 4, 1}}), server::ChangeRejected);
 }
 
 TEST_F(Importing, MoreThanAChunkReachesEachOfTwoWorkers) {
@@ -230,28 +230,25 @@ TEST_F(Importing, MoreThanAChunkReachesEachOfTwoWorkers) {
   server.restart();
   server.apply(subnet("10.64.0.0/15") + pool("10.64.0.0/15") + subnet("10.66.0.0/15") +
                pool("10.66.0.0/15"));
-  ImportRequest request;
+  server::ImportRequest request;
   for (uint32_t i = 0; i < count; ++i) {
     request.records.add(
         {Address::v4(0x0a420000 - count / 2 + i), 0, State::active, infinite, machine(i)});
   }
   import({}, std::move(request));
-  const Crew& crew = server.core().crew;
-  EXPECT_EQ(crew.count(Use::active) + crew.count(Use::draining), count);
+  const server::WorkerPool& worker_pool = server.core().workers();
+  EXPECT_EQ(worker_pool.count(Use::active) + worker_pool.count(Use::draining), count);
 }
 
-class LeaseRoutes : public Importing, public api::Stream {
+class LeaseRoutes : public Importing, public http::Stream {
  protected:
-  api::Response call(const api::Request& request) {
-    api::Router router;
-    add_import_route(router, server.core());
-    add_export_route(router, server.core());
-    api::Response response = router.handle(request);
+  http::HttpResponse call(const http::HttpRequest& request) {
+    http::HttpResponse response = TestProcess(server).handle(request);
     if (response.produce) response.produce(*this);
     response.body += std::exchange(streamed_, {});
     return response;
   }
-  api::Response exported(api::Fields query) {
+  http::HttpResponse exported(http::Fields query) {
     return call({.path = "/v1/leases/export", .query = std::move(query)});
   }
 
@@ -263,7 +260,7 @@ class LeaseRoutes : public Importing, public api::Stream {
 };
 
 TEST_F(LeaseRoutes, BadRowRefusesTheWholeBody) {
-  const api::Response response =
+  const http::HttpResponse response =
       call({.method = "POST",
             .path = "/v1/leases/import",
             .body = "address,mac,state,ends\n10.0.0.100,02:00:00:00:00:09,active,never\n"
@@ -278,7 +275,7 @@ TEST_F(LeaseRoutes, ExportTellsWhatItsFormatLeavesOut) {
   import({lease(a, at(100)), lease(stranger6, {ip("fd00:1::"), 56})});
   EXPECT_THAT(exported({{"to", "dhcpd"}}).headers["leasehold-left-out"], HasSubstr("IPv6"));
   EXPECT_THAT(exported({{"to", "dnsmasq"}}).headers["leasehold-left-out"], HasSubstr("prefixes"));
-  const api::Response six = exported({{"to", "dhcpd"}, {"family", "6"}});
+  const http::HttpResponse six = exported({{"to", "dhcpd"}, {"family", "6"}});
   EXPECT_THAT(six.headers, IsEmpty());
   EXPECT_THAT(six.body,
               testing::AllOf(HasSubstr("iaprefix fd00:1::/56"), Not(HasSubstr("lease "))));

@@ -1,4 +1,4 @@
-#include "control/neighbours/observations.h"
+#include "control/server/neighbours/observations.h"
 #include "tests/control/neighbours/watch_fixture.h"
 
 namespace leasehold::test {
@@ -23,7 +23,7 @@ TEST_P(Observing, SightingIsStoredAndPoolsSkipItAcrossARestart) {
   see(nth(102), 8);
   server.restart(TestServer::Stop::crash, 5);
   see(nth(100), 7);
-  const Observation seen = watch().find(nth(100)).value();
+  const server::Observation seen = watch().find(nth(100)).value();
   EXPECT_EQ(seen.mac, machine(7));
   EXPECT_EQ(seen.first_seen, first);
   EXPECT_EQ(seen.last_seen, first + 5);
@@ -100,11 +100,11 @@ TEST_P(Observing, FloodFromOneMacIsCutShortAndWrittenAtAPace) {
   for (uint32_t n = 1000; n < 3000; ++n) watch().seen(nth(n), machine(7));
   server.settle();
   see(nth(50), 8);
-  EXPECT_EQ(watch().counts().observations, Observations::max_per_mac + 1);
-  EXPECT_EQ(server.core().crew.count(Use::observed), Observations::max_per_mac + 1);
+  EXPECT_EQ(watch().counts().observations, server::Observations::max_per_mac + 1);
+  EXPECT_EQ(server.core().count(Use::observed), server::Observations::max_per_mac + 1);
   EXPECT_EQ(server.events().size(), 1000);
   server.pass(1s);
-  EXPECT_EQ(server.events().size(), Observations::max_per_mac + 1);
+  EXPECT_EQ(server.events().size(), server::Observations::max_per_mac + 1);
 }
 
 TEST_P(Observing, FloodFromManyMacsIsBoundedAndHidesNoRealMachine) {
@@ -130,10 +130,10 @@ TEST(Inform, IsASightingUnlessALeaseExplainsIt) {
     inform.ciaddr = own;
     ask(server, inform);
   }
-  const std::vector<Observation> seen = server.core().watch.observations();
+  const std::vector<server::Observation> seen = server.core().neighbours().observations();
   ASSERT_EQ(seen.size(), 1);
   EXPECT_EQ(seen[0].address, at(50));
-  EXPECT_EQ(seen[0].source, Observation::Source::inform);
+  EXPECT_EQ(seen[0].source, server::Observation::Source::inform);
 }
 
 }  // namespace

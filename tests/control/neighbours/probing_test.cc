@@ -1,4 +1,4 @@
-#include "control/neighbours/probes.h"
+#include "control/server/neighbours/probes.h"
 #include "tests/control/neighbours/watch_fixture.h"
 
 namespace leasehold::test {
@@ -14,7 +14,7 @@ TEST_P(Probing, JanitorForgetsTheSilentAndKeepsThoseThatAnswer) {
   server.advance(59);
   EXPECT_THAT(network.sent, IsEmpty());
   server.pass(5s);
-  EXPECT_EQ(std::ranges::count(network.sent, nth(101)), Probes::tries);
+  EXPECT_EQ(std::ranges::count(network.sent, nth(101)), server::Probes::tries);
   EXPECT_EQ(server.events_for(nth(100)), Events{observed});
   EXPECT_EQ(server.events_for(nth(101)), (Events{observed, forgotten}));
   EXPECT_EQ(watch().find(nth(102)).value().mac, machine(102));
@@ -37,7 +37,7 @@ TEST_P(Probing, SweepIsPacedAndAWaitingClientGoesFirst) {
   server.pass(2s);
   server.advance(60);
   server.pass(2s);
-  EXPECT_LE(network.sent.size(), 2 * Probes::others_per_second + 50);
+  EXPECT_LE(network.sent.size(), 2 * server::Probes::others_per_second + 50);
   solicit(1);
   EXPECT_TRUE(offer_within(520ms));
   server.pass(20s);
@@ -99,7 +99,7 @@ TEST_P(Probing, Rule24NewAddressIsProbedBeforeTheOfferAndNotAtTheRequest) {
   EXPECT_EQ(network.sent, (Addresses{taken, offered, offered, offered}));
   EXPECT_EQ(acquire(2), offered);
   EXPECT_EQ(network.sent.size(), 4);
-  EXPECT_EQ(watch().find(taken).value().source, Observation::Source::probe);
+  EXPECT_EQ(watch().find(taken).value().source, server::Observation::Source::probe);
 }
 
 TEST_P(Probing, WaitingClientDelaysNoOther) {
@@ -133,7 +133,7 @@ TEST_P(Probing, OnlyALeaseThatNeitherAnswersNorRenewsIsReclaimed) {
 TEST_P(Probing, RenewalDuringTheLastProbeSavesTheLease) {
   server.apply(site("reclaim-after = '20s'"));
   const Address address = acquire(1);
-  constexpr size_t last_try = size_t{5} * Probes::tries;
+  constexpr size_t last_try = size_t{5} * server::Probes::tries;
   for (int i = 0; i < 60 && network.sent.size() < last_try; ++i) server.pass(500ms);
   ASSERT_EQ(network.sent.size(), last_try);
   acquire(1);
@@ -159,8 +159,8 @@ TEST(ProbeSettings, PoolOfPrefixesCannotBeProbed) {
   const std::string file =
       subnet("fd00::/64") + "[[subnet.pool]]\nprefix = 'fd77::/48'\ndelegated-length = 56\n";
   TestServer server(file);
-  EXPECT_THROW(server.apply(file + "probe = true\n"), Refused);
-  EXPECT_THROW(server.apply(file + "reclaim-after = '1h'\n"), Refused);
+  EXPECT_THROW(server.apply(file + "probe = true\n"), server::ChangeRejected);
+  EXPECT_THROW(server.apply(file + "reclaim-after = '1h'\n"), server::ChangeRejected);
 }
 
 }  // namespace

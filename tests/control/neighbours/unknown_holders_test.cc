@@ -1,13 +1,13 @@
 // Pools probe for as long as machines may hold addresses that the store knows nothing of.
 
-#include "control/neighbours/probes.h"
-#include "dataplane/leases/probe_stock.h"
+#include "control/server/neighbours/probes.h"
+#include "dataplane/leases/probed_addresses.h"
 #include "tests/control/neighbours/watch_fixture.h"
 
 namespace leasehold::test {
 namespace {
 
-using Cause = UnknownHolders::Cause;
+using Cause = server::UnknownHolders::Cause;
 
 class NewStore : public WatchFixture {
  protected:
@@ -19,7 +19,7 @@ class NewStore : public WatchFixture {
   }
   std::vector<Cause> causes() {
     std::vector<Cause> found;
-    for (const auto& period : server.core().configurator.probing()) found.push_back(period.cause);
+    for (const auto& period : server.core().probing()) found.push_back(period.cause);
     return found;
   }
   size_t addresses_probed() const {
@@ -79,7 +79,7 @@ TEST_P(NewStore, OnlyTheFirstClientWaits) {
     EXPECT_TRUE(solicit(number)) << number;
     server.pass(100ms);
   }
-  EXPECT_LE(addresses_probed(), 39 + ProbeStock::depth);
+  EXPECT_LE(addresses_probed(), 39 + ProbedAddresses::depth);
 }
 
 TEST_P(NewStore, CrowdIsProbedForBetweenItsTries) {
@@ -102,7 +102,7 @@ TEST_P(NewStore, StockIsKeptFreshOnlyWhileTheLinkIsInUse) {
   acquire(1);
   server.pass(100s);
   EXPECT_TRUE(solicit(2));
-  server.pass(std::chrono::seconds(ProbeStock::kept_for + ProbeStock::fresh_for));
+  server.pass(std::chrono::seconds(ProbedAddresses::kept_for + ProbedAddresses::fresh_for));
   network.sent.clear();
   server.pass(60s);
   EXPECT_THAT(network.sent, IsEmpty());

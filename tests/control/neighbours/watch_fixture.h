@@ -29,7 +29,7 @@ class WatchFixture : public testing::TestWithParam<const char*> {
     return text;
   }
 
-  Watch& watch() { return server.core().watch; }
+  server::NeighbourMonitor& watch() { return server.core().neighbours(); }
   void see(Address address, uint32_t number) {
     watch().seen(address, machine(number));
     server.settle();

@@ -3,9 +3,10 @@
 #include <fstream>
 #include <mutex>
 
-#include "control/network/guard_sockets.h"
-#include "control/network/survey.h"
-#include "control/network/watcher.h"
+#include "control/sys/network/guard_sockets.h"
+#include "control/sys/network/survey.h"
+#include "control/sys/network/watcher.h"
+#include "dataplane/engine/worker_command.h"
 #include "tests/dataplane/runtime/private_network.h"
 
 namespace leasehold {
@@ -23,11 +24,12 @@ const std::vector<KernelInterface> trunk_and_vlans = {
     {.name = "eth1.8", .index = 5, .parent = 3, .vlan = 8},
 };
 
-TEST(Survey, PortBringsItsOwnVlansOnly) {
+TEST(ListAffected, PortBringsItsOwnVlansOnly) {
   const Prefix served = *Prefix::parse("10.0.8.1/24");
   const Prefix other = *Prefix::parse("10.0.7.1/24");
-  const Network network = survey(Names{"gone", "eth1"}, trunk_and_vlans,
-                                 std::vector<KernelAddress>{{5, served}, {4, other}, {2, other}});
+  const Network network =
+      sys::survey(Names{"gone", "eth1"}, trunk_and_vlans,
+                  std::vector<KernelAddress>{{5, served}, {4, other}, {2, other}});
   const std::vector<Interface> expected = {
       {.name = "eth1", .kernel_index = 3, .port = 1},
       {.name = "eth1.8", .kernel_index = 5, .port = 1, .vlan = 8, .addresses = {served}}};
@@ -35,10 +37,10 @@ TEST(Survey, PortBringsItsOwnVlansOnly) {
   EXPECT_EQ(network.own_addresses, (std::vector{other.address, served.address}));
 }
 
-TEST(Survey, VlanThatIsAPortIsServedOnceAndUntagged) {
+TEST(ListAffected, VlanThatIsAPortIsServedOnceAndUntagged) {
   const std::vector<Interface> expected = {{.name = "eth0", .kernel_index = 2},
                                            {.name = "eth0.7", .kernel_index = 4, .port = 1}};
-  EXPECT_EQ(survey(Names{"eth0", "eth0.7"}, trunk_and_vlans, {}).interfaces, expected);
+  EXPECT_EQ(sys::survey(Names{"eth0", "eth0.7"}, trunk_and_vlans, {}).interfaces, expected);
 }
 
 const std::vector<KernelInterface> bridged = {
@@ -49,7 +51,7 @@ const std::vector<KernelInterface> bridged = {
     {.name = "br0.8", .index = 6, .parent = 3, .vlan = 8},
 };
 
-TEST(Survey, BridgeSpeaksForItsMemberButForTheMembersOwnVlans) {
+TEST(ListAffected, BridgeSpeaksForItsMemberButForTheMembersOwnVlans) {
   const Prefix moved = *Prefix::parse("10.0.0.1/24");
   const Prefix left = *Prefix::parse("fd00::1/64");
   const std::vector<KernelAddress> addresses = {
@@ -58,11 +60,11 @@ TEST(Survey, BridgeSpeaksForItsMemberButForTheMembersOwnVlans) {
       {.name = "br0", .kernel_index = 3, .mac = bridged[1].mac, .addresses = {moved, left}},
       {.name = "eth0.7", .kernel_index = 4, .vlan = 7},
       {.name = "br0.8", .kernel_index = 6, .vlan = 8}};
-  EXPECT_EQ(survey(Names{"eth0"}, bridged, addresses).interfaces, expected);
+  EXPECT_EQ(sys::survey(Names{"eth0"}, bridged, addresses).interfaces, expected);
 }
 
-TEST(Survey, BridgeThatIsAPortSpeaksOnlyForItself) {
-  const Network network = survey(Names{"eth0", "br0"}, bridged, {});
+TEST(ListAffected, BridgeThatIsAPortSpeaksOnlyForItself) {
+  const Network network = sys::survey(Names{"eth0", "br0"}, bridged, {});
   EXPECT_EQ(std::ranges::count(network.interfaces, "br0", &Interface::name), 1);
 }
 
@@ -72,7 +74,7 @@ TEST_F(Host, InterfaceIsReadAsTheKernelHasIt) {
   ip("link set server address 02:00:00:00:00:01 mtu 9000");
   ip("address add 10.0.0.1/24 dev server");
   ip("address add fd00::1/64 dev server");
-  const Interface server = read_network(Names{"server"}).interfaces.at(0);
+  const Interface server = sys::read_network(Names{"server"}).interfaces.at(0);
   EXPECT_EQ(server.mac, Mac::parse("02:00:00:00:00:01"));
   EXPECT_EQ(server.mtu, 9000);
   EXPECT_THAT(server.addresses, Contains(*Prefix::parse("10.0.0.1/24")));
@@ -81,7 +83,7 @@ TEST_F(Host, InterfaceIsReadAsTheKernelHasIt) {
 
 TEST_F(Host, WatcherTellsOfChangesEvenFromBeforeItsStart) {
   std::mutex mutex;
-  Network told = read_network(Names{"server"});
+  Network told = sys::read_network(Names{"server"});
   const auto hears = [&](const std::function<bool()>& condition) {
     return eventually([&] {
       const std::lock_guard lock(mutex);
@@ -89,11 +91,11 @@ TEST_F(Host, WatcherTellsOfChangesEvenFromBeforeItsStart) {
     });
   };
   ip("address add 10.0.0.1/24 dev server");
-  const NetworkWatcher watcher([] { return Names{"server"}; }, told,
-                               [&](const Network& network) {
-                                 const std::lock_guard lock(mutex);
-                                 told = network;
-                               });
+  const sys::NetworkWatcher watcher([] { return Names{"server"}; }, told,
+                                    [&](const Network& network) {
+                                      const std::lock_guard lock(mutex);
+                                      told = network;
+                                    });
   EXPECT_TRUE(hears([&] { return std::ranges::any_of(told.own_addresses, &Address::is_v4); }));
   ip("link set server down");
   EXPECT_TRUE(hears([&] { return !told.interfaces.at(0).up; }));
@@ -107,8 +109,8 @@ std::string joined_groups() {
 }
 
 TEST_F(Host, GuardsJoinTheServersGroupsWhileTheInterfaceIsServed) {
-  GuardSockets guards;
-  guards.follow(read_network(Names{"server"}));
+  sys::GuardSockets guards;
+  guards.follow(sys::read_network(Names{"server"}));
   EXPECT_THAT(joined_groups(), HasSubstr("ff020000000000000000000000010002"));
   EXPECT_THAT(joined_groups(), HasSubstr("ff050000000000000000000000010003"));
   guards.follow({});
@@ -116,12 +118,12 @@ TEST_F(Host, GuardsJoinTheServersGroupsWhileTheInterfaceIsServed) {
 }
 
 TEST_F(Host, ServersCoexistOnDifferentInterfacesOnly) {
-  GuardSockets first;
-  GuardSockets second;
-  first.follow(read_network(Names{"server"}));
-  EXPECT_NO_THROW(second.follow(read_network(Names{"client"})));
+  sys::GuardSockets first;
+  sys::GuardSockets second;
+  first.follow(sys::read_network(Names{"server"}));
+  EXPECT_NO_THROW(second.follow(sys::read_network(Names{"client"})));
 
-  const Network both = read_network(Names{"server", "client"});
+  const Network both = sys::read_network(Names{"server", "client"});
   EXPECT_THAT(error_of([&] { second.follow(both); }),
               HasSubstr("cannot hold UDP port 67 on server: another DHCP server"));
   first.follow({});

@@ -1,6 +1,6 @@
 #include "tests/control/preflight/fake_machine.h"
 
-namespace leasehold::preflight {
+namespace leasehold::daemon::preflight {
 namespace {
 
 using testing::ElementsAre;
@@ -93,4 +93,4 @@ TEST_F(Bond, EachMemberIsCheckedAndHasItsPages) {
 }
 
 }  // namespace
-}  // namespace leasehold::preflight
+}  // namespace leasehold::daemon::preflight

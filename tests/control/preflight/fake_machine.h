@@ -6,10 +6,10 @@
 
 #include <fstream>
 
-#include "control/preflight/preflight.h"
+#include "control/daemon/preflight/preflight.h"
 #include "tests/lease-db/fixture.h"
 
-namespace leasehold::preflight {
+namespace leasehold::daemon::preflight {
 
 using Line = testing::Matcher<std::string>;
 
@@ -128,8 +128,8 @@ class FakeMachine : public testing::Test {
     std::vector<std::string> lines;
     const Report whole = report();
     for (const Finding& finding : whole.findings()) {
-      if (finding.verdict == Verdict::ok) continue;
-      lines.push_back((finding.verdict == Verdict::warning ? "warning: " : "failure: ") +
+      if (finding.severity == Severity::ok) continue;
+      lines.push_back((finding.severity == Severity::warning ? "warning: " : "failure: ") +
                       finding.text);
       lines.insert(lines.end(), finding.commands.begin(), finding.commands.end());
     }
@@ -137,10 +137,10 @@ class FakeMachine : public testing::Test {
   }
 
   TemporaryDirectory directory;
-  FileSystem disk = {.type = EXT4_SUPER_MAGIC, .free_bytes = uint64_t{100} << 30};
+  FileSystemInfo disk = {.type = EXT4_SUPER_MAGIC, .free_bytes = uint64_t{100} << 30};
   Machine machine{directory.path()};
   std::vector<PortSpec> ports = {{card, Driver::pci}};
-  ServerConfig server;
+  config::ServerConfig server;
 };
 
-}  // namespace leasehold::preflight
+}  // namespace leasehold::daemon::preflight

@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 #include <sys/fsuid.h>
 
-#include "dataplane/runtime/sizing.h"
+#include "dataplane/ports/sizing.h"
 #include "tests/control/preflight/fake_machine.h"
 
-namespace leasehold::preflight {
+namespace leasehold::daemon::preflight {
 namespace {
 
 using testing::Contains;
@@ -81,7 +81,7 @@ TEST_F(NoIommu, IntelsIsAskedForAtBootAndTheCardKeepsItsDriverMeanwhile) {
               ElementsAre(failure("reboot"), "mkdir -p /etc/default/grub.d",
                           R"(echo 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX intel_iommu=on"')"
                           " > /etc/default/grub.d/leasehold-iommu.cfg",
-                          "update-grub", failure("mend the IOMMU first")));
+                          "update-grub", failure("enable the IOMMU first")));
 }
 
 TEST_F(NoIommu, ParameterThatTurnsItOffIsRemoved) {
@@ -90,7 +90,7 @@ TEST_F(NoIommu, ParameterThatTurnsItOffIsRemoved) {
 }
 
 TEST_F(NoIommu, FirmwareIsBlamedIfItDescribesNone) {
-  EXPECT_THAT(complaints(), ElementsAre(failure("firmware"), failure("mend the IOMMU first")));
+  EXPECT_THAT(complaints(), ElementsAre(failure("firmware"), failure("enable the IOMMU first")));
 }
 
 using Group = FakeMachine;
@@ -340,4 +340,4 @@ TEST_F(Privileges, FileOfADeviceThatTheKernelHasIsMade) {
 }
 
 }  // namespace
-}  // namespace leasehold::preflight
+}  // namespace leasehold::daemon::preflight

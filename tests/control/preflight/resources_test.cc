@@ -1,9 +1,9 @@
 #include <sys/fsuid.h>
 
-#include "lease-db/error.h"
+#include "base/error.h"
 #include "tests/control/preflight/fake_machine.h"
 
-namespace leasehold::preflight {
+namespace leasehold::daemon::preflight {
 namespace {
 
 using testing::Contains;
@@ -103,4 +103,4 @@ TEST_F(DataDirectory, OfAnEarlierRunAsRootIsGivenToTheUser) {
 }
 
 }  // namespace
-}  // namespace leasehold::preflight
+}  // namespace leasehold::daemon::preflight

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <future>
 
-#include "control/core/core.h"
-#include "control/core/duty.h"
+#include "control/server/server.h"
+#include "control/sys/periodic_thread.h"
 #include "dataplane/leases/chunk.h"
 #include "dataplane/runtime/runtime.h"
 #include "tests/dataplane/allocation/heap_watch.h"
@@ -23,26 +23,26 @@ constexpr unsigned workers = 2;
 constexpr uint32_t links = 8;
 
 // An engine whose thread is watched from its first turn on, the poll loop around it included.
-class Watched : public Service {
+class Watched : public PacketHandler {
  public:
-  explicit Watched(Service& engine) : engine_(engine) {}
+  explicit Watched(PacketHandler& engine) : engine_(engine) {}
 
-  void receive(std::span<const Frame> frames, Outlet& outlet) override {
+  void receive(std::span<const Frame> frames, TxSink& tx) override {
     heap_watch::watch_this_thread();
     if (const auto extra = on_burst.load()) extra();
-    engine_.receive(frames, outlet);
+    engine_.receive(frames, tx);
   }
-  bool tend(Outlet& outlet) override {
+  bool poll(TxSink& tx) override {
     heap_watch::watch_this_thread();
-    return engine_.tend(outlet);
+    return engine_.poll(tx);
   }
-  void return_buffers(Outlet& outlet) override { engine_.return_buffers(outlet); }
-  Doorbell& doorbell() override { return engine_.doorbell(); }
+  void return_buffers(TxSink& tx) override { engine_.return_buffers(tx); }
+  Wakeup& wakeup() override { return engine_.wakeup(); }
 
   std::atomic<void (*)()> on_burst{nullptr};
 
  private:
-  Service& engine_;
+  PacketHandler& engine_;
 };
 
 struct ScratchDirectory {
@@ -60,7 +60,7 @@ struct SharedClock : Clock {
 };
 
 // Racks whose pools end at `last_block`, in blocks of 256 addresses. Only a small one probes.
-Proposal racks(unsigned last_block) {
+server::CandidateConfig racks(unsigned last_block) {
   // The clock stands still, so a limit for each second would be one for the whole test.
   std::string text = "[[port]]\ninterface = 'eth0'\n[limits]\nclient-rate = 0\n";
   for (uint32_t link = 0; link < links; ++link) {
@@ -79,13 +79,12 @@ Proposal racks(unsigned last_block) {
 class RunningWorkers : public testing::Test {
  protected:
   RunningWorkers() {
-    runtime.start(std::array<Service*, workers>{&first, &second});
-    core.configurator.resume(
-        {{{.mac = server_mac, .addresses = {{ip("10.0.0.1"), 24}, {ip("fd00::1"), 64}}}},
-         {ip("10.0.0.1"), ip("fd00::1")}},
-        server_duid());
-    core.configurator.apply(racks(200));
-    core.crew.set_serving(true);
+    runtime.start(std::array<PacketHandler*, workers>{&first, &second});
+    core.load({{{.mac = server_mac, .addresses = {{ip("10.0.0.1"), 24}, {ip("fd00::1"), 64}}}},
+               {ip("10.0.0.1"), ip("fd00::1")}},
+              server_duid());
+    core.apply(racks(200));
+    core.workers().set_serving(true);
   }
   ~RunningWorkers() override { runtime.stop(); }
 
@@ -94,7 +93,7 @@ class RunningWorkers : public testing::Test {
     const bool v4 = family == Family::v4;
     storm::Fleet fleet({.family = family,
                         .mode = mode,
-                        .shape = storm::Shape::mixed,
+                        .shape = storm::ClientType::mixed,
                         .clients = clients,
                         .links = links,
                         .first_subnet = {ip(v4 ? "10.64.0.0" : "fd00:1::"), uint8_t(v4 ? 16 : 64)},
@@ -133,7 +132,7 @@ class RunningWorkers : public testing::Test {
   }
 
   std::chrono::microseconds commit() {
-    return core.committer.step() == Committer::Outcome::idle ? 100ms : 0ms;
+    return core.commit() == server::Committer::Outcome::idle ? 100ms : 0ms;
   }
   std::chrono::microseconds tick() {
     core.tick();
@@ -144,22 +143,23 @@ class RunningWorkers : public testing::Test {
   ScratchDirectory directory;
   Store store{directory.path};
   SharedClock clock;
-  StoreIndex index{store};
-  Core core{store, index, clock, {.crew = {workers}}};
-  Watched first{core.crew.service(0)};
-  Watched second{core.crew.service(1)};
+  server::StoreIndex index{store};
+  server::Server core{store, index, clock, {.worker_pool = {workers}}};
+  Watched first{core.workers().handler(0)};
+  Watched second{core.workers().handler(1)};
   Runtime runtime{{{{.interface = "rings", .driver = Driver::rings, .queues = workers}}, workers}};
-  Duty committer{"commit", [this] { return commit(); }, &core.crew.bells().committer};
-  Duty steward{"steward", [this] { return tick(); }, &core.crew.bells().steward};
-  Duty watch{"watch", [this] { return core.watch.step(); }, &core.crew.bells().watch};
+  sys::PeriodicThread committer{"commit", [this] { return commit(); }, &core.wakeups().committer};
+  sys::PeriodicThread expiry{"expiry", [this] { return tick(); }, &core.wakeups().expiry};
+  sys::PeriodicThread watch{"watch", [this] { return core.neighbours().step(); },
+                            &core.wakeups().neighbours};
 };
 
 TEST_F(RunningWorkers, NeverCallTheAllocator) {
   constexpr uint32_t fleet_size = 70'000;
   for (const Family family : {Family::v4, Family::v6}) {
     // A DECLINE or RELEASE has no reply, and the next storm might overtake it on the other queue.
-    const auto all_are_given_up = [&, before = core.crew.count(Use::active)] {
-      return core.crew.count(Use::active) == before;
+    const auto all_are_given_up = [&, before = core.count(Use::active)] {
+      return core.count(Use::active) == before;
     };
     EXPECT_EQ(storm(family, Mode::decline, 100), 100U);
     EXPECT_TRUE(eventually(all_are_given_up));
@@ -168,19 +168,19 @@ TEST_F(RunningWorkers, NeverCallTheAllocator) {
     EXPECT_EQ(storm(family, Mode::renew, 1000, 2), 2000U);
     EXPECT_EQ(storm(family, Mode::lease, fleet_size), fleet_size);
   }
-  EXPECT_GT(core.crew.count(Use::active), workers * Chunk::slot_count) << "no table had to grow";
+  EXPECT_GT(core.count(Use::active), workers * Chunk::slot_count) << "no table had to grow";
 
-  under_load([&] { core.configurator.apply(racks(20)); });
-  EXPECT_NE(core.crew.count(Use::draining), 0U);
+  under_load([&] { core.apply(racks(20)); });
+  EXPECT_NE(core.count(Use::draining), 0U);
 
   under_load([&] {
     clock.seconds += 3600;
-    EXPECT_TRUE(eventually(
-        [&] { return core.crew.count(Use::active) + core.crew.count(Use::draining) == 0; }));
+    EXPECT_TRUE(
+        eventually([&] { return core.count(Use::active) + core.count(Use::draining) == 0; }));
   });
 
   for (unsigned worker = 0; worker < workers; ++worker)
-    EXPECT_NE(core.crew.statistics(worker).handed_over.get(), 0U);
+    EXPECT_NE(core.statistics(worker).handed_over.get(), 0U);
   EXPECT_EQ(heap_watch::calls(), calls_before);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "dataplane/leases/allocator.h"
 #include "dataplane/leases/lease_table.h"
 #include "tests/dataplane/properties/seeds.h"
 #include "tests/support/client4.h"
@@ -147,7 +148,7 @@ TEST(Allocator, CursorVisitsEachAddressOrPrefixOnceInARound) {
     Pool pool;
     if (!Address(first).is_v4() && dice.one_in(2)) pool.delegated_length = 48 + dice.below(80);
     pool.range = {Address(first), Address(first + (Uint128{size} << pool.step_bits()) - 1)};
-    Cursor cursor(pool, dice.below(UINT32_MAX));
+    PoolCursor cursor(pool, dice.below(UINT32_MAX));
     cursor.start_round();
     for (unsigned left = dice.below(size); left != 0 && cursor.peek(); --left) cursor.advance();
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <fstream>
 
-#include "control/core/refused.h"
-#include "control/dnsmasq/follower.h"
+#include "control/server/change_rejected.h"
+#include "control/services/host_files/host_file_service.h"
 #include "dataplane/engine/shape_cache.h"
 #include "tests/dataplane/properties/fleet.h"
 #include "tests/dataplane/properties/seeds.h"
@@ -42,12 +42,12 @@ struct Side {
       : server(config, {.network = RandomFleet::network(),
                         .fast_path = fast_path,
                         .lends_buffers = fast_path}),
-        files({.opts_dirs = {options.path}}, server.core().configurator, nullptr) {}
+        files(server.core(), nullptr, {.opts_dirs = {options.path}}) {}
 
-  const Statistics& statistics() { return server.core().crew.statistics(0); }
+  const Statistics& statistics() { return server.core().statistics(0); }
 
   TestServer server;
-  dnsmasq::Follower files;
+  services::HostFileService files;
 };
 
 class Twins {
@@ -74,14 +74,15 @@ class Twins {
  private:
   void reconfigure() {
     const std::string config = fleet_.config();
-    const Removal removal = dice_.one_in(2) ? Removal::drain : Removal::revoke;
+    const config::Removal removal =
+        dice_.one_in(2) ? config::Removal::drain : config::Removal::revoke;
     on_both([&](TestServer& server) { server.apply(config, removal); });
   }
 
   void change_host() {
-    const HostChange change = dice_.one_in(3)
-                                  ? HostChange{.remove = {"h" + std::to_string(dice_.below(12))}}
-                                  : HostChange{.put = {fleet_.host()}};
+    const server::HostChange change =
+        dice_.one_in(3) ? server::HostChange{.remove = {"h" + std::to_string(dice_.below(12))}}
+                        : server::HostChange{.put = {fleet_.host()}};
     on_both([&](TestServer& server) { server.change_hosts(change); });
   }
 
@@ -95,7 +96,7 @@ class Twins {
     for (size_t i = 0; i < both_.size(); ++i) {
       try {
         change(both_[i]->server);
-      } catch (const Refused&) {
+      } catch (const server::ChangeRejected&) {
         refused[i] = true;
       }
     }

@@ -1,5 +1,4 @@
 #include "dataplane/snapshot/relay_patterns.h"
-
 #include "tests/dataplane/properties/seeds.h"
 
 namespace leasehold::test {

@@ -1,9 +1,8 @@
-#include "dataplane/runtime/kernel/cores.h"
-
 #include <gmock/gmock.h>
 
 #include <atomic>
 
+#include "dataplane/kernel/cores.h"
 #include "tests/dataplane/runtime/echo.h"
 #include "tests/dataplane/runtime/private_network.h"
 
@@ -36,16 +35,16 @@ TEST(Cores, WorkerRunsOnTheCoreThatItIsGiven) {
   const unsigned core = usable_cores().back();
   std::atomic<bool> pinned = false;
   Echo echo(0);
-  echo.chore = [&](Outlet&) { return pinned = usable_cores() == Cores{core}, false; };
+  echo.chore = [&](TxSink&) { return pinned = usable_cores() == Cores{core}, false; };
   Runtime runtime(on_core(core));
-  runtime.start(std::array<Service*, 1>{&echo});
+  runtime.start(std::array<PacketHandler*, 1>{&echo});
   EXPECT_TRUE(eventually([&] { return pinned.load(); }));
 }
 
 TEST(Cores, MissingCoreIsNamed) {
   Echo echo(0);
   Runtime runtime(on_core(1023));
-  EXPECT_THAT(error_of([&] { runtime.start(std::array<Service*, 1>{&echo}); }),
+  EXPECT_THAT(error_of([&] { runtime.start(std::array<PacketHandler*, 1>{&echo}); }),
               testing::HasSubstr("core 1023"));
 }
 

@@ -10,8 +10,8 @@
 #include <atomic>
 #include <filesystem>
 
-#include "dataplane/runtime/kernel/interfaces.h"
-#include "dataplane/runtime/kernel/own_sockets.h"
+#include "dataplane/kernel/interfaces.h"
+#include "dataplane/kernel/own_sockets.h"
 #include "tests/dataplane/runtime/echo.h"
 #include "tests/dataplane/runtime/private_network.h"
 
@@ -171,7 +171,7 @@ TEST_F(Ports, XdpWaitsForAQueueThatIsStillBound) {
   };
   Echo echo(0);
   Runtime runtime({.ports = {shared(Driver::af_xdp)}, .log = count_refusals});
-  runtime.start(std::array<Service*, 1>{&echo});
+  runtime.start(std::array<PacketHandler*, 1>{&echo});
   EXPECT_GE(refusals, 3);
   const Peer peer("client");
   peer.send(Probe{}.frame());
@@ -244,7 +244,7 @@ TEST_F(Ports, DropsAreStillCountedOnceThePortIsMended) {
     EXPECT_TRUE(server.runtime.awaits_interface(0));
     ip("link add server up type veth peer name client");
     ip("link set client up");
-    server.runtime.mend(0);
+    server.runtime.repair(0);
     EXPECT_EQ(server.runtime.counters(0).device_drops, drops);
   }
 }

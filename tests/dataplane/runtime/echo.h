@@ -37,32 +37,32 @@ struct Probe {
 };
 
 // Sends each frame back from the worker that it names.
-class Echo : public Service {
+class Echo : public PacketHandler {
  public:
   explicit Echo(unsigned index) : index_(index) {}
 
-  void receive(std::span<const Frame> frames, Outlet& outlet) override {
+  void receive(std::span<const Frame> frames, TxSink& tx) override {
     largest_burst.set(std::max(largest_burst.get(), frames.size()));
     for (const Frame& frame : frames) {
       if (frame.bytes.back() == index_) {
         ++answered;
-        outlet.send(frame);
+        tx.send(frame);
       } else {
-        outlet.hand_over(frame, frame.bytes.back());
+        tx.hand_over(frame, frame.bytes.back());
       }
     }
   }
 
-  bool tend(Outlet& outlet) override { return chore && chore(outlet); }
-  Doorbell& doorbell() override { return doorbell_; }
+  bool poll(TxSink& tx) override { return chore && chore(tx); }
+  Wakeup& wakeup() override { return wakeup_; }
 
   Counter answered;
   Counter largest_burst;
-  std::function<bool(Outlet&)> chore;
+  std::function<bool(TxSink&)> chore;
 
  private:
   unsigned index_;
-  Doorbell doorbell_;
+  Wakeup wakeup_;
 };
 
 struct EchoServer {
@@ -72,9 +72,9 @@ struct EchoServer {
   }
 
   void start() {
-    std::vector<Service*> services;
-    for (Echo& echo : echoes) services.push_back(&echo);
-    runtime.start(services);
+    std::vector<PacketHandler*> handlers;
+    for (Echo& echo : echoes) handlers.push_back(&echo);
+    runtime.start(handlers);
   }
 
   std::deque<Echo> echoes;

@@ -9,8 +9,8 @@
 #include <functional>
 #include <thread>
 
-#include "lease-db/descriptor.h"
-#include "lease-db/error.h"
+#include "base/descriptor.h"
+#include "base/error.h"
 
 namespace leasehold {
 

@@ -1,9 +1,8 @@
-#include "dataplane/runtime/sizing.h"
-
 #include <gmock/gmock.h>
 
 #include <random>
 
+#include "dataplane/ports/sizing.h"
 #include "tests/dataplane/runtime/private_network.h"
 
 namespace leasehold {
@@ -12,34 +11,34 @@ namespace {
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using Ports = std::vector<PortSpec>;
+using PortSpecs = std::vector<PortSpec>;
 
-std::vector<unsigned> plan(const Ports& ports, unsigned workers, unsigned device_queues = 1) {
+std::vector<unsigned> plan(const PortSpecs& ports, unsigned workers, unsigned device_queues = 1) {
   return plan_queues(ports, workers, [&](const PortSpec&) { return device_queues; });
 }
 
 TEST(QueuePlan, EachDriverHasItsOwnDefault) {
-  const Ports ports = {
+  const PortSpecs ports = {
       {"a"}, {"b", Driver::af_xdp}, {"c", Driver::tap}, {"d", Driver::memif}, {"e", Driver::pci}};
   EXPECT_THAT(plan(ports, 2, 48), ElementsAre(2, 48, 2, 1, 2));
   EXPECT_THAT(plan(ports, 64, 48), ElementsAre(16, 48, 4, 1, 64));
 }
 
 TEST(QueuePlan, NoDriverGetsMoreThanItHas) {
-  const Ports ports = {{"a", Driver::af_packet, 256},
-                       {"b", Driver::af_xdp, 256},
-                       {"c", Driver::tap, 256},
-                       {"d", Driver::memif, 256}};
+  const PortSpecs ports = {{"a", Driver::af_packet, 256},
+                           {"b", Driver::af_xdp, 256},
+                           {"c", Driver::tap, 256},
+                           {"d", Driver::memif, 256}};
   EXPECT_THAT(plan(ports, 1, 48), ElementsAre(256, 48, 4, 255));
 }
 
 TEST(QueuePlan, PortsThatAskForTooManyShareWhatThereIs) {
-  EXPECT_THAT(plan(Ports(32, {"a", Driver::af_packet, 256}), 64), Each(32));
-  EXPECT_THAT(plan(Ports(32, {"a", Driver::pci}), 64), Each(8));
+  EXPECT_THAT(plan(PortSpecs(32, {"a", Driver::af_packet, 256}), 64), Each(32));
+  EXPECT_THAT(plan(PortSpecs(32, {"a", Driver::pci}), 64), Each(8));
 }
 
 TEST(QueuePlan, DevicesOfTooManyQueuesAreRefusedWithTheRemedy) {
-  EXPECT_THAT(error_of([] { plan(Ports(5, {"a", Driver::af_xdp}), 1, 256); }),
+  EXPECT_THAT(error_of([] { plan(PortSpecs(5, {"a", Driver::af_xdp}), 1, 256); }),
               HasSubstr("1280 queues, and DPDK has room for 1024"));
 }
 
@@ -48,7 +47,7 @@ TEST(QueuePlan, AnyMixWithinTheLimitsFitsAndLeavesNoPortWithoutAQueue) {
   constexpr Driver drivers[] = {Driver::automatic, Driver::af_packet, Driver::tap, Driver::memif,
                                 Driver::pci};
   for (int round = 0; round < 500; ++round) {
-    Ports ports(1 + random() % max_devices);
+    PortSpecs ports(1 + random() % max_devices);
     for (PortSpec& port : ports) {
       port.driver = drivers[random() % std::size(drivers)];
       port.queues = random() % 2 == 0 ? 0 : 1 + random() % max_queues_of_port;

@@ -3,8 +3,8 @@
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 
-#include "dataplane/runtime/kernel/interfaces.h"
-#include "dataplane/runtime/twin_share.h"
+#include "dataplane/kernel/interfaces.h"
+#include "dataplane/runtime/tap_rate_limit.h"
 #include "tests/dataplane/runtime/echo.h"
 #include "tests/dataplane/runtime/private_network.h"
 
@@ -74,14 +74,14 @@ TEST_F(Floods, WorkerThatIsBehindShedsOtherTrafficAndAnswersAllDhcp) {
   server_->start();
   EXPECT_TRUE(leave(request, bursts));
   ASSERT_TRUE(has_read(RingWire::capacity));
-  EXPECT_GE(counters().to_twin, TwinShare::most_saved);
-  EXPECT_LE(counters().to_twin, TwinShare::most_saved + bursts * TwinShare::of_full_burst);
+  EXPECT_GE(counters().to_twin, TapRateLimit::most_saved);
+  EXPECT_LE(counters().to_twin, TapRateLimit::most_saved + bursts * TapRateLimit::of_full_burst);
 }
 
 TEST_F(Floods, WorkerThatKeepsUpGivesTheTwinEverything) {
   server_->start();
   constexpr size_t step = max_burst - 1;
-  for (size_t total = step; total < 4 * TwinShare::most_saved; total += step) {
+  for (size_t total = step; total < 4 * TapRateLimit::most_saved; total += step) {
     arrive(other, step);
     ASSERT_TRUE(has_read(total));
   }

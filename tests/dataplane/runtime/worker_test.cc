@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "dataplane/runtime/dhcp_filter.h"
-#include "dataplane/runtime/idler.h"
+#include "dataplane/ports/dhcp_filter.h"
+#include "dataplane/runtime/idle_backoff.h"
 #include "dataplane/runtime/mailbox.h"
 #include "tests/dataplane/runtime/echo.h"
 #include "tests/dataplane/runtime/private_network.h"
@@ -101,7 +101,7 @@ TEST(Runtime, FramesThatTheDeviceRefusesAreCountedAndTheirBuffersReused) {
 TEST(Runtime, StalledWorkerCostsOnlyItsOwnFrames) {
   std::atomic<bool> stalled = true;
   EchoServer server({rings(1)}, 2);
-  server.echoes[1].chore = [&](Outlet&) { return !eventually([&] { return !stalled; }); };
+  server.echoes[1].chore = [&](TxSink&) { return !eventually([&] { return !stalled; }); };
   server.start();
   for (int count = 0; count < 4000; ++count) {
     inject(server.runtime.wire(0), {.owner = 1, .size = 1500});
@@ -115,8 +115,8 @@ TEST(Runtime, StalledWorkerCostsOnlyItsOwnFrames) {
 TEST(Runtime, FramesSentWhileTendingLeaveWithoutFurtherInput) {
   const Buffer frame = Probe{}.frame();
   EchoServer server({rings(1)}, 2);
-  server.echoes[1].chore = [&, left = 100](Outlet& outlet) mutable {
-    for (; left > 0; --left) outlet.send({frame, 0});
+  server.echoes[1].chore = [&, left = 100](TxSink& tx) mutable {
+    for (; left > 0; --left) tx.send({frame, 0});
     return false;
   };
   server.start();
@@ -135,25 +135,26 @@ TEST(Runtime, ClosedPortsCanBeOpenedWithoutEnd) {
 TEST(Mailbox, RefusesWhenFullAndAcceptsOnceRead) {
   const Buffer frame = Probe{.size = 1000}.frame();
   Mailbox mailbox(2500);
-  EXPECT_TRUE(mailbox.post({frame, 3}, Errand::receive));
-  EXPECT_TRUE(mailbox.post({frame, 4}, Errand::send));
-  EXPECT_FALSE(mailbox.post({frame, 5}, Errand::send));
+  EXPECT_TRUE(mailbox.post({frame, 3}, HandoffReason::receive));
+  EXPECT_TRUE(mailbox.post({frame, 4}, HandoffReason::send));
+  EXPECT_FALSE(mailbox.post({frame, 5}, HandoffReason::send));
   EXPECT_TRUE(mailbox.flush());
 
   Mailbox::Batch batch;
-  std::vector<std::pair<int, Errand>> seen;
-  mailbox.take(batch, [&](Frame taken, Errand errand) { seen.emplace_back(taken.port, errand); });
-  EXPECT_EQ(seen, (decltype(seen){{3, Errand::receive}, {4, Errand::send}}));
-  EXPECT_TRUE(mailbox.post({frame, 5}, Errand::send));
+  std::vector<std::pair<int, HandoffReason>> seen;
+  mailbox.take(batch,
+               [&](Frame taken, HandoffReason reason) { seen.emplace_back(taken.port, reason); });
+  EXPECT_EQ(seen, (decltype(seen){{3, HandoffReason::receive}, {4, HandoffReason::send}}));
+  EXPECT_TRUE(mailbox.post({frame, 5}, HandoffReason::send));
 }
 
-TEST(Idler, SleepsGrowToAMillisecondAndWorkResetsThem) {
-  Idler idler(1);
-  EXPECT_EQ(idler.next_sleep(), 0us);
-  for (int turn = 0; turn < 5000; ++turn) ASSERT_LE(idler.next_sleep(), 1ms);
-  EXPECT_EQ(idler.next_sleep(), 1ms);
-  idler.note_work();
-  EXPECT_EQ(idler.next_sleep(), 0us);
+TEST(IdleBackoff, SleepsGrowToAMillisecondAndWorkResetsThem) {
+  IdleBackoff backoff(1);
+  EXPECT_EQ(backoff.next_sleep(), 0us);
+  for (int turn = 0; turn < 5000; ++turn) ASSERT_LE(backoff.next_sleep(), 1ms);
+  EXPECT_EQ(backoff.next_sleep(), 1ms);
+  backoff.note_work();
+  EXPECT_EQ(backoff.next_sleep(), 0us);
 }
 
 TEST(DhcpFilter, FindsThePortAfterIpv4OptionsOfAnyLength) {

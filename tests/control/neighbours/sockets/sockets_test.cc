@@ -1,7 +1,7 @@
 #include <net/if.h>
 
-#include "control/neighbours/sockets/listener.h"
-#include "control/network/watcher.h"
+#include "control/services/neighbours/listener.h"
+#include "control/sys/network/watcher.h"
 #include "dataplane/wire/checksum.h"
 #include "tests/dataplane/runtime/private_network.h"
 
@@ -19,11 +19,11 @@ Buffer with(Buffer bytes, size_t offset, uint8_t value) {
 }
 
 Buffer arp(std::string_view from = "10.0.0.7") {
-  return write_question({at(from), machine}, at("10.0.0.9"));
+  return services::write_question({at(from), machine}, at("10.0.0.9"));
 }
 
 Buffer solicitation(std::string_view from = "fd00::7") {
-  return write_question({at(from), machine}, at("fd00::9"));
+  return services::write_question({at(from), machine}, at("fd00::9"));
 }
 
 // Offsets in a frame of neighbour discovery.
@@ -52,44 +52,44 @@ Buffer sealed(Buffer frame) {
 Buffer advertisement() { return sealed(with(with(solicitation(), type, 136), option, 2)); }
 
 TEST(Claims, ArpRequestsAndRepliesClaimTheirSender) {
-  EXPECT_EQ(read_claim(arp()), Claim(at("10.0.0.7"), machine));
-  EXPECT_EQ(read_claim(with(arp(), 21, 2)), Claim(at("10.0.0.7"), machine));
+  EXPECT_EQ(services::read_claim(arp()), services::Claim(at("10.0.0.7"), machine));
+  EXPECT_EQ(services::read_claim(with(arp(), 21, 2)), services::Claim(at("10.0.0.7"), machine));
 }
 
 TEST(Claims, SolicitationClaimsItsSourceAndAdvertisementItsTarget) {
-  EXPECT_EQ(read_claim(solicitation()), Claim(at("fd00::7"), machine));
-  EXPECT_EQ(read_claim(advertisement()), Claim(at("fd00::9"), machine));
+  EXPECT_EQ(services::read_claim(solicitation()), services::Claim(at("fd00::7"), machine));
+  EXPECT_EQ(services::read_claim(advertisement()), services::Claim(at("fd00::9"), machine));
 }
 
 TEST(Claims, MacComesFromTheOptionElseFromTheFrame) {
   Buffer frame = with(advertisement(), source_mac + 5, 8);
-  EXPECT_EQ(read_claim(frame), Claim(at("fd00::9"), machine));
+  EXPECT_EQ(services::read_claim(frame), services::Claim(at("fd00::9"), machine));
   frame.resize(option);
-  EXPECT_EQ(read_claim(sealed(frame)), Claim(at("fd00::9"), other));
+  EXPECT_EQ(services::read_claim(sealed(frame)), services::Claim(at("fd00::9"), other));
 }
 
 TEST(Claims, TestsWhetherAnAddressIsFreeClaimNothing) {
-  EXPECT_FALSE(read_claim(arp("0.0.0.0")));
+  EXPECT_FALSE(services::read_claim(arp("0.0.0.0")));
   Buffer frame = solicitation("::");
   frame.resize(option);
-  EXPECT_FALSE(read_claim(sealed(frame)));
+  EXPECT_FALSE(services::read_claim(sealed(frame)));
 }
 
 TEST(Claims, PaddingIsIgnoredAndEveryTruncationRefused) {
   for (Buffer frame : {arp(), solicitation(), advertisement()}) {
     for (auto end = frame.begin(); end != frame.end(); ++end)
-      EXPECT_FALSE(read_claim(Buffer(frame.begin(), end))) << end - frame.begin();
+      EXPECT_FALSE(services::read_claim(Buffer(frame.begin(), end))) << end - frame.begin();
     frame.resize(frame.size() + 18, 0xaa);
-    EXPECT_TRUE(read_claim(frame));
+    EXPECT_TRUE(services::read_claim(frame));
   }
 }
 
 TEST(Claims, InvalidArpClaimsNothing) {
   for (size_t offset = 12; offset < 22; ++offset)
-    EXPECT_FALSE(read_claim(with(arp(), offset, 9))) << offset;
-  EXPECT_FALSE(read_claim(with(arp(), 22, 1))) << "a group's MAC";
-  EXPECT_FALSE(read_claim(arp("224.0.0.1")));
-  EXPECT_FALSE(read_claim(arp("255.255.255.255")));
+    EXPECT_FALSE(services::read_claim(with(arp(), offset, 9))) << offset;
+  EXPECT_FALSE(services::read_claim(with(arp(), 22, 1))) << "a group's MAC";
+  EXPECT_FALSE(services::read_claim(arp("224.0.0.1")));
+  EXPECT_FALSE(services::read_claim(arp("255.255.255.255")));
 }
 
 TEST(Claims, InvalidDiscoveryClaimsNothing) {
@@ -98,12 +98,13 @@ TEST(Claims, InvalidDiscoveryClaimsNothing) {
   for (const Buffer& frame : {solicitation(), advertisement()}) {
     ASSERT_EQ(sealed(frame), frame);
     for (const auto& [offset, value] : faults)
-      EXPECT_FALSE(read_claim(sealed(with(frame, offset, value)))) << offset;
-    EXPECT_FALSE(read_claim(with(frame, checksum, frame[checksum] ^ 1)));
-    EXPECT_FALSE(read_claim(sealed(Buffer(frame.begin(), frame.begin() + option - 1))));
+      EXPECT_FALSE(services::read_claim(sealed(with(frame, offset, value)))) << offset;
+    EXPECT_FALSE(services::read_claim(with(frame, checksum, frame[checksum] ^ 1)));
+    EXPECT_FALSE(services::read_claim(sealed(Buffer(frame.begin(), frame.begin() + option - 1))));
   }
-  EXPECT_FALSE(read_claim(sealed(with(advertisement(), flags, 0x40)))) << "solicited, to a group";
-  EXPECT_FALSE(read_claim(solicitation("::ffff:10.0.0.7")));
+  EXPECT_FALSE(services::read_claim(sealed(with(advertisement(), flags, 0x40))))
+      << "solicited, to a group";
+  EXPECT_FALSE(services::read_claim(solicitation("::ffff:10.0.0.7")));
 }
 
 TEST(Echoes, OnlyAWholeReplyWithOurIdentifierIsAnAnswer) {
@@ -111,20 +112,22 @@ TEST(Echoes, OnlyAWholeReplyWithOurIdentifierIsAnAnswer) {
     return parse_hex("45" + std::string(38, '0') + icmp).value();
   };
   const Buffer reply = in_ip("0000edcb12340000");
-  EXPECT_TRUE(is_echo_reply(Family::v4, reply, 0x1234));
-  EXPECT_FALSE(is_echo_reply(Family::v4, reply, 0x1235));
-  EXPECT_FALSE(is_echo_reply(Family::v4, in_ip("0000edcc12340000"), 0x1234)) << "checksum";
-  EXPECT_FALSE(is_echo_reply(Family::v4, in_ip("0300eacb12340000"), 0x1234)) << "unreachable";
+  EXPECT_TRUE(services::is_echo_reply(Family::v4, reply, 0x1234));
+  EXPECT_FALSE(services::is_echo_reply(Family::v4, reply, 0x1235));
+  EXPECT_FALSE(services::is_echo_reply(Family::v4, in_ip("0000edcc12340000"), 0x1234))
+      << "checksum";
+  EXPECT_FALSE(services::is_echo_reply(Family::v4, in_ip("0300eacb12340000"), 0x1234))
+      << "unreachable";
   for (auto end = reply.begin(); end != reply.end(); ++end)
-    EXPECT_FALSE(is_echo_reply(Family::v4, Buffer(reply.begin(), end), 0x1234));
-  const Buffer request6 = write_echo_request(Family::v6, 0x1234);
-  EXPECT_FALSE(is_echo_reply(Family::v6, request6, 0x1234));
-  EXPECT_TRUE(is_echo_reply(Family::v6, with(request6, 0, 129), 0x1234));
+    EXPECT_FALSE(services::is_echo_reply(Family::v4, Buffer(reply.begin(), end), 0x1234));
+  const Buffer request6 = services::write_echo_request(Family::v6, 0x1234);
+  EXPECT_FALSE(services::is_echo_reply(Family::v6, request6, 0x1234));
+  EXPECT_TRUE(services::is_echo_reply(Family::v6, with(request6, 0, 129), 0x1234));
 }
 
 class Heard {
  public:
-  Listener::Callback callback() {
+  services::NeighbourListener::Callback callback() {
     return [this](Address address, Mac mac) {
       const std::scoped_lock lock(mutex_);
       claims_.push_back({address, mac});
@@ -132,12 +135,12 @@ class Heard {
   }
   bool has(std::string_view address) {
     const std::scoped_lock lock(mutex_);
-    return std::ranges::count(claims_, Claim(at(address), machine)) != 0;
+    return std::ranges::count(claims_, services::Claim(at(address), machine)) != 0;
   }
 
  private:
   std::mutex mutex_;
-  std::vector<Claim> claims_;
+  std::vector<services::Claim> claims_;
 };
 
 class Sockets : public PrivateNetwork {
@@ -151,10 +154,10 @@ class Sockets : public PrivateNetwork {
     listener->follow(network());
   }
 
-  static Network network() { return read_network(std::vector<std::string>{"server"}); }
+  static Network network() { return sys::read_network(std::vector<std::string>{"server"}); }
 
   static void send(const Buffer& frame, size_t times = 1) {
-    const FrameSender sender;
+    const sys::FrameSender sender;
     const Interface client = {.kernel_index = if_nametoindex("client")};
     for (size_t count = 0; count < times; ++count) sender.send(client, frame);
   }
@@ -167,8 +170,8 @@ class Sockets : public PrivateNetwork {
 
   Heard seen;
   Heard answered;
-  std::optional<SocketProber> prober;
-  std::optional<Listener> listener;
+  std::optional<services::SocketProber> prober;
+  std::optional<services::NeighbourListener> listener;
 };
 
 TEST_F(Sockets, OnlyRepliesToUsAreAnswers) {
@@ -183,7 +186,7 @@ TEST_F(Sockets, OnlyRepliesToUsAreAnswers) {
 }
 
 TEST_F(Sockets, OwnFramesAndThoseOfOtherVlansAreNotHeard) {
-  FrameSender().send(network().interfaces[0], arp("10.0.0.4"));
+  sys::FrameSender().send(network().interfaces[0], arp("10.0.0.4"));
   send(arp("10.0.0.1"));
   Buffer tagged = arp("10.0.0.5");
   tagged.insert(tagged.begin() + 12, {0x81, 0, 0, 5});
@@ -220,14 +223,15 @@ TEST_F(Sockets, ProbesOnTheWireLeaveTheKernelsNeighbourTableAlone) {
   topology.index();
   size_t sent = 0;
   for (uint32_t number = 0; number < 2000; ++number)
-    sent += prober->send(Address::v4(0x0a010000 + number), topology) == Sending::sent ? 1 : 0;
+    sent +=
+        prober->send(Address::v4(0x0a010000 + number), topology) == server::Sending::sent ? 1 : 0;
 
   EXPECT_GT(sent, 1024);
   ip("-4 neighbour show nud all dev server | wc -l | grep -qx 0");
 }
 
 TEST_F(Sockets, EchoNeedsARouteAndIsRationedWithoutAGateway) {
-  Pinger& pinger = prober->pinger(Family::v4);
+  services::Pinger& pinger = prober->pinger(Family::v4);
   EXPECT_FALSE(pinger.send(at("192.0.2.1")));
 
   uint32_t sent = 0;

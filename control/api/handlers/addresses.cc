@@ -1,0 +1,154 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "control/api/json/address.h"
+#include "control/api/json/change.h"
+#include "control/api/parameters.h"
+#include "control/api/routes.h"
+#include "control/server/leases/history.h"
+#include "control/server/leases/release.h"
+#include "control/server/server_view.h"
+#include "control/services/events/lease_event.h"
+#include "control/services/events/lease_json.h"
+
+namespace leasehold::api {
+namespace {
+
+// A router that answers ARP for a whole subnet has thousands.
+constexpr size_t max_shown = 100;
+
+Prefix leased_in(std::string_view text) {
+  if (const auto address = Address::parse(text); address && *address) return {*address, 0};
+  const auto prefix = Prefix::parse(text);
+  if (prefix && !prefix->address.is_v4() && prefix->length != 0) return *prefix;
+  throw invalid("address", text, "one address, or a delegated prefix such as fd00:1::/56");
+}
+
+// The empty name would select every lease that has none.
+server::LookupKey key_in(const HttpRequest& request) {
+  const http::Fields& query = request.query;
+  if (query.count("address") + query.count("mac") + query.count("host") != 1)
+    throw HttpError(400, "give exactly one of address, mac and host");
+  if (const auto text = request.parameter("address")) return leased_in(*text);
+  if (const Mac mac = mac_in(request)) return mac;
+  if (query.at("host").empty()) throw invalid("host", "", "a host's name");
+  return query.at("host");
+}
+
+Json release_json(ServerControl& server, const HttpRequest& request) {
+  const server::LookupKey key = key_in(request);
+  const bool dry_run = is_set(request, "dry-run");
+  const int64_t skew_s = server.clock().skew();
+  Json leases = Json::array();
+  Json observations = Json::array();
+  for (const server::AddressRecord& record :
+       dry_run ? server::preview_release(server, key) : server.release(key)) {
+    if (const auto row = record.row()) leases.push_back(services::lease_json(*row, skew_s));
+    if (record.observation) observations.push_back(observation_json(*record.observation, skew_s));
+  }
+  return {
+      {"dry-run", dry_run}, {"leases", std::move(leases)}, {"observed", std::move(observations)}};
+}
+
+Json observed_json(const ServerView& server, const HttpRequest& request) {
+  const size_t limit = request.number("limit", 1, 100'000).value_or(1000);
+  const std::string_view after_text = request.parameter("after").value_or("::");
+  const auto after = Address::parse(after_text);
+  if (!after) throw invalid("after", after_text, "the address in the last page's \"next\"");
+
+  const std::vector<server::Observation> all = server.neighbours().observations();
+  const std::span rest(std::ranges::upper_bound(all, *after, {}, &server::Observation::address),
+                       all.end());
+  const std::span page = rest.first(std::min(limit, rest.size()));
+  const int64_t skew_s = server.clock().skew();
+  Json list = Json::array();
+  for (const server::Observation& observation : page)
+    list.push_back(observation_json(observation, skew_s));
+  return {{"observed", std::move(list)},
+          {"next", rest.size() > limit ? Json(to_string(page.back().address)) : Json()}};
+}
+
+// An address inside a leased prefix stands for that prefix.
+server::LookupKey widened(const ServerView& server, server::LookupKey key) {
+  if (auto* leased = std::get_if<Prefix>(&key); leased != nullptr && leased->length == 0)
+    *leased = server::delegation_around(server, leased->address).value_or(*leased);
+  return key;
+}
+
+const Host* host_of(const server::LookupKey& key, const server::Selector& selector,
+                    const Snapshot& snapshot) {
+  const auto* mac = std::get_if<Mac>(&key);
+  return mac != nullptr ? snapshot.hosts->by_mac(*mac) : selector.host();
+}
+
+std::vector<Address> addresses_of(const ServerView& server, const server::Selector& selector,
+                                  const Host* host) {
+  if (selector.holder_keys().empty()) return {selector.addresses().front()};
+  std::set<Address> addresses;
+  for (const server::AddressRecord& record : server::records_of(server, selector))
+    addresses.insert(record.address);
+  if (host != nullptr) addresses.insert(host->addresses.begin(), host->addresses.end());
+  return {addresses.begin(), addresses.end()};
+}
+
+void add_history(Json& json, const ServerView& server, const server::Selector& selector,
+                 size_t entries) {
+  const server::History history = server::recent_history(
+      server.store(), [&](Change change) { return selector.covers(change); }, {.entries = entries},
+      server.events_without(selector.event_keys()));
+  const services::EventFactory factory{server.store().stream(), server.clock().skew()};
+  Json& list = json["history"] = Json::array();
+  for (const auto& [seq, stamp, change] : history.entries)
+    list.push_back(to_json(factory.change(seq, stamp, Change(change.data()))));
+  json["searched"] = {
+      {"events", history.searched},
+      {"since", history.searched != 0 ? Json(to_rfc3339(history.since.wall_ms / 1000)) : Json()},
+      {"whole-journal", history.is_whole}};
+}
+
+Json show_json(const ServerView& server, const HttpRequest& request) {
+  const size_t events = request.number("events", 1, 1000).value_or(server::HistoryBounds().entries);
+  const server::LookupKey key = widened(server, key_in(request));
+  const auto published = server.in_force();
+  const Snapshot& snapshot = published->snapshot;
+  const server::Selector selector(key, snapshot);
+  const Host* host = host_of(key, selector, snapshot);
+  const std::vector<Address> addresses = addresses_of(server, selector, host);
+  const std::span shown(addresses.data(), std::min(max_shown, addresses.size()));
+
+  const auto* leased = std::get_if<Prefix>(&key);
+  const uint8_t length = leased != nullptr ? leased->length : 0;
+  Json list = Json::array();
+  for (const server::AddressRecord& record : server::records_at(server, shown))
+    list.push_back(address_json(record, length, snapshot, server.clock().skew()));
+  Json json{{"host", host != nullptr ? Json(host->name) : Json()},
+            {"addresses", std::move(list)},
+            {"omitted", addresses.size() - shown.size()}};
+  add_history(json, server, selector, events);
+
+  const auto* name = std::get_if<std::string>(&key);
+  if (name != nullptr && host == nullptr && addresses.empty() && json["history"].empty()) {
+    throw HttpError(404, fmt::format("\"{}\" is no address, MAC or known host; `leasectl hosts` "
+                                     "lists the hosts",
+                                     to_printable(bytes_of(*name))));
+  }
+  return json;
+}
+
+}  // namespace
+
+HttpResponse show(const ServerView& server, const HttpRequest& request) {
+  return json_response(show_json(server, request));
+}
+
+HttpResponse get_observed(const ServerView& server, const HttpRequest& request) {
+  return json_response(observed_json(server, request));
+}
+
+HttpResponse release(ServerControl& server, const HttpRequest& request) {
+  return json_response(release_json(server, request));
+}
+
+}  // namespace leasehold::api

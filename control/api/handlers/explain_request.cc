@@ -1,0 +1,144 @@
+#include "control/api/handlers/explain_request.h"
+
+#include "control/api/parameters.h"
+#include "control/config/checks.h"
+#include "control/config/readers.h"
+#include "control/explain/dry_run.h"
+#include "control/explain/synthetic_client.h"
+#include "control/formats/csv/columns.h"
+#include "control/server/server_view.h"
+
+namespace leasehold::api {
+namespace {
+
+// Two of them fit option 82.
+constexpr size_t max_text_size = 125;
+
+std::string short_text_in(const HttpRequest& request, std::string_view name) {
+  std::string text = formats::unescaped(request.parameter(name).value_or(""), "\\x");
+  if (text.size() > max_text_size)
+    throw invalid(name, text, "at most " + std::to_string(max_text_size) + " bytes");
+  return text;
+}
+
+std::optional<uint16_t> architecture_in(const HttpRequest& request) {
+  const auto text = request.parameter("arch");
+  try {
+    return text ? std::optional(config::as_architecture(
+                      {.kind = config::Node::Kind::text, .text = std::string(*text)}))
+                : std::nullopt;
+  } catch (const config::ConfigError&) {
+    throw invalid("arch", text.value_or(""),
+                  "a key of a boot profile, such as bios or uefi-x64, or a number");
+  }
+}
+
+// The subnet of its latest lease, IPv4 first; else of a reserved address, a port's, or the first.
+std::pair<const Subnet*, std::string> guess_subnet(Mac mac, const Snapshot& snapshot,
+                                                   const Store& store) {
+  const Topology& topology = *snapshot.topology;
+  const Subnet* latest = nullptr;
+  std::pair<bool, Seq> best;
+  store.scan_rows(Range::everything(), [&](Seq seq, Change row) {
+    const ChangeHead head = row.head();
+    const std::pair rank(head.address.is_v4(), seq);
+    const Subnet* subnet =
+        head.mac == mac && rank > best ? topology.subnet_at(head.address) : nullptr;
+    if (subnet != nullptr) std::tie(latest, best) = std::pair(subnet, rank);
+    return true;
+  });
+  if (latest != nullptr) return {latest, "where it last had a lease"};
+  if (const Host* host = snapshot.hosts->by_mac(mac)) {
+    for (const Address address : host->addresses) {
+      if (const Subnet* subnet = topology.subnet_at(address))
+        return {subnet, "where it has a reserved address"};
+    }
+  }
+  for (const Attachment& attachment : topology.attachments) {
+    for (const Family family : {Family::v4, Family::v6}) {
+      if (attachment.link != nullptr && !attachment.link->subnets(family).empty())
+        return {attachment.link->subnets(family).front(), "that of " + attachment.interface.name};
+    }
+  }
+  if (topology.subnets.empty()) throw HttpError(409, "the server has no subnet");
+  return {&topology.subnets.front(), "the first"};
+}
+
+// Null if the subnet is behind a relay.
+const Attachment* attachment_on(Prefix cidr, const Topology& topology) {
+  const Subnet* subnet = topology.subnet_at(cidr.address);
+  if (subnet == nullptr) return nullptr;
+  const auto found = std::ranges::find(topology.attachments, subnet->link, &Attachment::link);
+  return found != topology.attachments.end() ? &*found : nullptr;
+}
+
+const Attachment& attachment_for_relays(Family family, const Topology& topology) {
+  if (topology.attachments.empty())
+    throw HttpError(409, "no port's interface exists; see `leasectl status`");
+  const auto found = std::ranges::find_if(topology.attachments, [&](const Attachment& each) {
+    return bool(family == Family::v4 ? each.address4 : each.address6);
+  });
+  return found != topology.attachments.end() ? *found : topology.attachments.front();
+}
+
+// One that has been heard there; else an address that no client could get.
+Address likely_relay(Prefix cidr, const Snapshot& snapshot, const ServerView& server) {
+  if (const Address heard = server.neighbours().relay_within(cidr.range())) return heard;
+  const Address first = config::usable_range(cidr).first;
+  return snapshot.place({first, 0}).is_managed() ? cidr.address : first;
+}
+
+// A capture may come from anywhere on the wire, with or without its tag.
+ExplainRequest captured(const HttpRequest& request, const Topology& topology) {
+  const std::optional<Buffer> frame = parse_hex(request.query.at("frame"));
+  if (!frame) throw invalid("frame", "...", "the bytes of an Ethernet frame in hex");
+  Datagram datagram;
+  if (parse_datagram(*frame, datagram) != Drop::none) return {*frame};
+  const std::optional<Prefix> subnet = subnet_in(request);
+  const Attachment* attachment = subnet ? attachment_on(*subnet, topology) : nullptr;
+  for (const Attachment& each : topology.attachments) {
+    if (attachment == nullptr && each.interface.vlan == datagram.vlan) attachment = &each;
+  }
+  if (attachment == nullptr) return {*frame};
+  datagram.vlan = attachment->interface.vlan;
+  return {explain::frame_of(datagram, datagram.payload), attachment->interface.port};
+}
+
+}  // namespace
+
+ExplainRequest explain_request_in(const HttpRequest& request, const Snapshot& snapshot,
+                                  const ServerView& server) {
+  const Topology& topology = *snapshot.topology;
+  if (request.parameter("frame")) return captured(request, topology);
+  explain::SyntheticClient client{
+      .mac = mac_in(request),
+      .relay = parsed<Address>(request, "relay", "the relay's address on the machine's link")
+                   .value_or(Address()),
+      .architecture = architecture_in(request),
+      .is_ipxe = is_set(request, "ipxe"),
+      .vendor_class = short_text_in(request, "vendor-class"),
+      .circuit_id = short_text_in(request, "circuit-id"),
+      .remote_id = short_text_in(request, "remote-id")};
+  if (!client.mac) throw HttpError(400, "give a mac or a frame");
+  std::optional<Prefix> cidr = subnet_in(request);
+  ExplainRequest asked;
+  if (const Subnet* named = topology.subnet_named(bytes_of(client.circuit_id));
+      !cidr && !client.relay && named != nullptr)
+    cidr = named->cidr;
+  if (!cidr && !client.relay) {
+    const auto [subnet, why] = guess_subnet(client.mac, snapshot, server.store());
+    cidr = subnet->cidr;
+    asked.assumption =
+        "no subnet or relay is given, so it is taken to be in " + to_string(*cidr) + ", " + why;
+  }
+  const Attachment* attachment = cidr && !client.relay ? attachment_on(*cidr, topology) : nullptr;
+  if (cidr && !client.relay && attachment == nullptr)
+    client.relay = likely_relay(*cidr, snapshot, server);
+  client.family = (client.relay ? client.relay : cidr.value_or(Prefix()).address).family();
+  if (attachment == nullptr) attachment = &attachment_for_relays(client.family, topology);
+  asked.frame = explain::first_request(client, *attachment);
+  asked.port = attachment->interface.port;
+  return asked;
+}
+
+}  // namespace leasehold::api

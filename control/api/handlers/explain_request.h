@@ -1,0 +1,20 @@
+#pragma once
+
+#include "control/api/process.h"
+#include "control/http/message.h"
+#include "dataplane/snapshot/snapshot.h"
+
+namespace leasehold::api {
+
+// The frame that `explain` is asked about.
+struct ExplainRequest {
+  Buffer frame;
+  uint16_t port = 0;
+  std::string assumption;  // what had to be guessed of the machine's place, if anything
+};
+
+// Throws HttpError.
+ExplainRequest explain_request_in(const HttpRequest& request, const Snapshot& snapshot,
+                                  const ServerView& server);
+
+}  // namespace leasehold::api

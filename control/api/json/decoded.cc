@@ -1,0 +1,20 @@
+#include "control/api/json/decoded.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace leasehold::api {
+
+Json to_json(const std::optional<explain::Decoded>& message) {
+  if (!message) return {};
+  Json fields = Json::object();
+  for (const explain::Decoded::Field& field : message->fields) fields[field.name] = field.value;
+  return {{"type", message->type},
+          {"xid", fmt::format("{:08x}", message->xid)},
+          {"from", to_string(message->envelope.from.address)},
+          {"to", to_string(message->envelope.to.address)},
+          {"fields", std::move(fields)}};
+}
+
+}  // namespace leasehold::api

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <shared_mutex>
+
+#include "control/daemon/arguments.h"
+#include "control/daemon/config_loader.h"
+#include "control/daemon/disk_watch.h"
+#include "control/daemon/pool_claimer.h"
+#include "control/daemon/process_context.h"
+#include "control/server/commit/commit_threads.h"
+#include "control/server/server.h"
+#include "control/services/events/notifier.h"
+
+namespace leasehold::cluster {
+class Leadership;
+}  // namespace leasehold::cluster
+
+namespace leasehold::daemon {
+
+// A Server with its threads and its services. A server that is alone has one for as long as it
+// runs, and a cluster's node has a new one each time that it is elected.
+class ActiveServer {
+ public:
+  // `leadership` is null for a server that is alone, and lives until end().
+  ActiveServer(const ProcessContext& process, cluster::Leadership* leadership);
+  ~ActiveServer();
+
+  // Gives the workers, which are stopped, this Server's packet handlers, and starts its threads.
+  void begin();
+  // Loads the leases, applies the file if that is due, and answers. If the file is refused, the
+  // stored version serves.
+  void serve(const server::CandidateConfig& file);
+  // Ends what takes a while to end, and goes on answering clients.
+  void stop_changes_and_consumers();
+  // Leaves the workers stopped, the store to another writer, and no warning behind.
+  void end();
+
+  // The rest is for any thread.
+  // Stops answering, and makes whatever waits for a worker or the disk give up.
+  void interrupt();
+  // A failure is logged, and shown by `status`.
+  void reload(const std::function<server::CandidateConfig()>& read);
+  server::ServerControl& server() { return server_; }
+  std::vector<services::ConsumerStatus> consumers() const;
+
+ private:
+  void add_services();
+  template <class Kind, class... Arguments>
+  Kind& add_service(Arguments&&... arguments);
+  void take_up_configuration(const server::CandidateConfig& file);
+  void log_start() const;
+  void follow(const Network& network);
+  std::chrono::microseconds tick();
+  std::chrono::microseconds collect_garbage();
+  void follow_leader_lease();
+  void report_declines();
+  void commit_the_rest();
+
+  const ProcessContext& process_;
+  cluster::Leadership* const leadership_;
+  server::Server server_;
+  const Network first_network_ = process_.network();
+  uint64_t declined_ = 0;
+  Seconds declines_reported_at_ = 0;
+  std::once_flag interrupted_;
+
+  // These last until end(), although a request may hold the rest for longer.
+  mutable std::shared_mutex ending_;
+  std::optional<DiskWatch> disk_watch_;
+  std::optional<ConfigLoader> loader_;
+  std::optional<PoolClaimer> claimer_;
+  std::vector<std::unique_ptr<services::Service>> services_;
+  services::Notifier* notifier_ = nullptr;  // one of them
+
+  std::optional<server::CommitThreads> commit_threads_;
+  std::optional<sys::PeriodicThread> expiry_thread_;
+  std::optional<sys::PeriodicThread> gc_thread_;
+  std::optional<sys::NetworkWatcher> network_watcher_;
+};
+
+}  // namespace leasehold::daemon

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/address.h"
+#include "dataplane/snapshot/topology.h"
+
+namespace leasehold::explain {
+
+// A machine as an operator describes it.
+struct SyntheticClient {
+  Mac mac;
+  Family family = Family::v4;
+  Address relay;                         // none for a machine on the interface's own wire
+  std::optional<uint16_t> architecture;  // none for an operating system
+  bool is_ipxe = false;
+  std::string vendor_class;  // empty: as its firmware would have it
+  std::string circuit_id;
+  std::string remote_id;
+};
+
+// Its DISCOVER or Solicit, as it would arrive on that interface.
+Buffer first_request(const SyntheticClient& client, const Attachment& attachment);
+
+}  // namespace leasehold::explain

@@ -1,0 +1,25 @@
+formats_sources = files(
+  'lease_list.cc',
+  'lease_reading.cc',
+  'lease_record.cc',
+  'registry.cc',
+  'skips.cc',
+  'source_files.cc',
+  'csv/columns.cc',
+  'csv/leases.cc',
+  'dhcpd/lexer.cc',
+  'dhcpd/read_leases.cc',
+  'dhcpd/statements.cc',
+  'dhcpd/write_leases.cc',
+  'dnsmasq/fields.cc',
+  'dnsmasq/host_line.cc',
+  'dnsmasq/leases.cc',
+  'dnsmasq/option_line.cc',
+  'kea/json.cc',
+  'kea/leases.cc',
+)
+formats = declare_dependency(
+  dependencies: [config],
+  link_with: static_library('formats', formats_sources,
+    dependencies: [config],
+    override_options: cold))

@@ -1,0 +1,238 @@
+#include "control/http/server.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "control/http/access.h"
+#include "control/http/framing.h"
+#include "control/http/json.h"
+#include "control/http/tcp_socket.h"
+
+namespace leasehold::http {
+namespace {
+
+constexpr Duration accept_retry_time{20};
+constexpr size_t max_refused_kept = 16;
+constexpr size_t min_token_bytes = 16;
+
+class BodyStream final : public Stream {
+ public:
+  BodyStream(HttpConnection& connection, bool chunked, Duration timeout)
+      : connection_(connection), chunked_(chunked), timeout_(timeout) {}
+
+  bool write(std::string_view bytes) override {
+    if (bytes.empty()) return is_open();
+    try {
+      connection_.write(chunked_ ? chunk(bytes) : bytes, timeout_);
+      return true;
+    } catch (const ConnectionError&) {
+      connection_.shut_down();
+      return false;
+    }
+  }
+
+  bool is_open() const override { return connection_.is_open(); }
+
+ private:
+  HttpConnection& connection_;
+  bool chunked_;
+  Duration timeout_;
+};
+
+void respond(HttpConnection& connection, const RequestReader::Incoming& to,
+             const HttpResponse& response, Duration timeout) {
+  const bool chunked = response.produce && to.takes_chunks;
+  connection.write(response_head(response, chunked, to.keep_alive), timeout);
+  if (to.request.method == "HEAD") return;
+  if (!response.produce) return connection.write(response.body, timeout);
+  BodyStream stream(connection, chunked, timeout);
+  response.produce(stream);
+  if (chunked) connection.write(chunk({}), timeout);
+}
+
+// Never waits: the connection is closed next, whether or not its client hears why.
+void refuse_request(HttpConnection& connection, unsigned status, std::string_view cause) {
+  HttpResponse refusal = error_response(status, cause);
+  if (status == 401) refusal.headers["www-authenticate"] = "Bearer";
+  try {
+    respond(connection, {}, refusal, Duration::zero());
+  } catch (const ConnectionError&) {
+    connection.shut_down();
+  }
+}
+
+}  // namespace
+
+// One listening socket and its clients. Each counts its own, so that none can starve another.
+class HttpServer::HttpListener {
+ public:
+  struct Guard {
+    std::optional<std::string> token;
+    std::optional<TlsContext> tls;
+    std::vector<std::string> open_paths;
+  };
+
+  HttpListener(HttpServer& server, const Descriptor& listener, Guard guard)
+      : router_(server.router_),
+        limits_(server.limits_),
+        bodies_(server.bodies_),
+        listener_(listener),
+        guard_(std::move(guard)),
+        acceptor_([this](const std::stop_token& stop) { accept_until(stop); }) {}
+
+  ~HttpListener() {
+    acceptor_.request_stop();
+    shutdown(listener_.get(), SHUT_RDWR);
+    acceptor_.join();
+    for (const Session& session : sessions_) session.connection.shut_down();
+  }
+
+ private:
+  struct Session {
+    explicit Session(Descriptor socket) : connection(std::move(socket)) {}
+
+    HttpConnection connection;
+    std::atomic<bool> ended = false;
+    std::jthread thread;
+  };
+
+  void accept_until(const std::stop_token& stop);
+  void admit(Descriptor socket);
+  void serve(HttpConnection& connection) const;
+  bool is_open_to_all(const HttpRequest& head) const;
+  void authorize(const HttpRequest& head) const;
+  void answer_without_token(HttpConnection& connection, const HttpRequest& request) const;
+  HttpResponse handle(HttpRequest& request, BodyBudget::Claim& claim) const;
+
+  const Router& router_;
+  const ServerLimits& limits_;
+  BodyBudget& bodies_;
+  const Descriptor& listener_;
+  const Guard guard_;
+  std::list<Session> sessions_;  // belongs to the acceptor while that runs
+  std::list<Session> refused_;   // the same
+  std::jthread acceptor_;
+};
+
+void HttpServer::HttpListener::accept_until(const std::stop_token& stop) {
+  pthread_setname_np(pthread_self(), "api");
+  while (!stop.stop_requested()) {
+    Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+    sessions_.remove_if([](const Session& session) { return session.ended.load(); });
+    if (socket) {
+      admit(std::move(socket));
+    } else if (!stop.stop_requested()) {
+      std::this_thread::sleep_for(accept_retry_time);
+    }
+  }
+}
+
+void HttpServer::HttpListener::admit(Descriptor socket) {
+  Session& session = sessions_.emplace_back(std::move(socket));
+  try {
+    if (sessions_.size() > limits_.connections) {
+      throw Error(fmt::format("all {} connections are in use", limits_.connections));
+    }
+    session.thread = std::jthread([this, &session] {
+      serve(session.connection);
+      session.connection.finish();
+      session.ended = true;
+    });
+  } catch (const std::exception& error) {
+    // A client that expects TLS could not read why.
+    if (!guard_.tls)
+      refuse_request(session.connection, 503,
+                     fmt::format("the API is busy: {}; try again", error.what()));
+    // It stays open for a while, or its client would fail to send and never read the refusal.
+    session.connection.end_writing();
+    refused_.splice(refused_.end(), sessions_, std::prev(sessions_.end()));
+    if (refused_.size() > max_refused_kept) refused_.pop_front();
+  }
+}
+
+void HttpServer::HttpListener::serve(HttpConnection& connection) const {
+  RequestReader reader(connection, limits_.body_bytes);
+  bool responding = false;
+  try {
+    if (guard_.tls)
+      connection.secure(guard_.tls->accept(), HttpConnection::Clock::now() + limits_.request_time);
+    for (bool more = true; more; responding = false) {
+      std::optional<BodyBudget::Claim> claim(bodies_);
+      RequestReader::Incoming incoming = reader.read_request(
+          limits_.request_time, std::bind_front(&HttpListener::authorize, this), *claim);
+      responding = true;
+      if (is_open_to_all(incoming.request))
+        return answer_without_token(connection, incoming.request);
+      const HttpResponse response = handle(incoming.request, *claim);
+      claim.reset();
+      respond(connection, incoming, response, limits_.stall_time);
+      more = incoming.keep_alive;
+    }
+  } catch (const HttpError& error) {
+    if (!responding) refuse_request(connection, error.status(), error.what());
+  } catch (const std::exception&) {
+    // The client has gone or a producer has failed. Hanging up is all that can still be said.
+    connection.shut_down();
+  }
+}
+
+// Without a body, which would take memory that requests with the token need.
+bool HttpServer::HttpListener::is_open_to_all(const HttpRequest& head) const {
+  const auto length = head.headers.find("content-length");
+  const bool has_body = head.headers.contains("transfer-encoding") ||
+                        (length != head.headers.end() && length->second != "0");
+  return head.method == "GET" && !has_body && std::ranges::count(guard_.open_paths, head.path) != 0;
+}
+
+void HttpServer::HttpListener::authorize(const HttpRequest& head) const {
+  if (!guard_.token) return refuse_foreign_sites(head);
+  if (!is_open_to_all(head)) require_token(head.headers, *guard_.token);
+}
+
+// Once and briefly, so that a stranger cannot keep the connection. RFC 9110 §11.6.1: the header
+// tells the status page that the rest needs a token.
+void HttpServer::HttpListener::answer_without_token(HttpConnection& connection,
+                                                    const HttpRequest& request) const {
+  HttpResponse response = router_.handle(request);
+  response.headers["www-authenticate"] = "Bearer";
+  respond(connection, {}, response, limits_.request_time);
+}
+
+// Takes the body out of the request, so that it is gone before a slow client has its response.
+HttpResponse HttpServer::HttpListener::handle(HttpRequest& request,
+                                              BodyBudget::Claim& claim) const {
+  const auto turn = claim.take_turn();
+  return router_.handle(
+      {request.method, request.path, request.query, request.headers, std::move(request.body)});
+}
+
+HttpServer::HttpServer(const std::string& socket_path, Router router, ServerLimits limits)
+    : router_(std::move(router)),
+      limits_(limits),
+      bodies_(limits.all_bodies_bytes),
+      socket_(socket_path) {
+  listeners_.emplace_back(*this, socket_.descriptor(), HttpListener::Guard{});
+}
+
+HttpServer::~HttpServer() = default;
+
+uint16_t HttpServer::listen(const TcpAccess& access) {
+  std::string token = read_token(access.token_file);
+  if (token.size() < min_token_bytes) {
+    throw Error(
+        fmt::format("{}: a token of fewer than {} characters can be guessed; make one with "
+                    "`openssl rand -hex 32`",
+                    access.token_file, min_token_bytes));
+  }
+  HttpListener::Guard guard{.token = std::move(token), .open_paths = access.open_paths};
+  if (!access.certificate_file.empty())
+    guard.tls = TlsContext::for_server(access.certificate_file, access.key_file);
+  tcp_socket_ = listen_tcp(access.address, access.port);
+  listeners_.emplace_back(*this, tcp_socket_, std::move(guard));
+  return port_of(tcp_socket_);
+}
+
+}  // namespace leasehold::http

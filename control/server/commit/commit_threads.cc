@@ -1,0 +1,33 @@
+#include "control/server/commit/commit_threads.h"
+
+#include <utility>
+
+#include "control/server/server.h"
+#include "control/sys/scheduling.h"
+
+namespace leasehold::server {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+sys::PeriodicThread::Step repeating(Server& server, Committer::Outcome (Server::*work)(),
+                                    void (*schedule)()) {
+  return [&server, work, schedule]() mutable {
+    if (schedule != nullptr) std::exchange(schedule, nullptr)();
+    const Committer::Outcome outcome = (server.*work)();
+    // A wakeup must not cut this rest short.
+    if (outcome == Committer::Outcome::disk_full) std::this_thread::sleep_for(250ms);
+    return outcome == Committer::Outcome::idle ? 500ms : 0ms;
+  };
+}
+
+}  // namespace
+
+CommitThreads::CommitThreads(Server& server)
+    : compaction_("compact", repeating(server, &Server::compact, sys::schedule_for_throughput),
+                  &server.wakeups().compaction),
+      committing_("commit", repeating(server, &Server::commit, sys::schedule_for_latency),
+                  &server.wakeups().committer) {}
+
+}  // namespace leasehold::server

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lease-db/store.h"
+
+namespace leasehold::server {
+
+// What a control thread wants stored, all of it or none.
+struct WriteBatch {
+  std::vector<std::pair<std::string, std::optional<std::string>>> documents;  // nullopt erases
+  Buffer changes;
+
+  void put(std::string key, std::string value) {
+    documents.emplace_back(std::move(key), std::move(value));
+  }
+  void erase(std::string key) { documents.emplace_back(std::move(key), std::nullopt); }
+  void add(Change change) {
+    changes.insert(changes.end(), change.bytes().begin(), change.bytes().end());
+  }
+};
+
+// A place that must have each commit before the store does.
+class Replicator {
+ public:
+  virtual ~Replicator() = default;
+  virtual void add_document(const std::string& key, const std::optional<std::string>& value) = 0;
+  // Returns once those documents and the store's staged changes are safe there, or throws Stopping.
+  virtual void replicate(Store& store, Stamp now) = 0;
+};
+
+}  // namespace leasehold::server

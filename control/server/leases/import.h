@@ -1,0 +1,26 @@
+#pragma once
+
+#include "control/formats/lease_list.h"
+#include "control/formats/skips.h"
+
+namespace leasehold::server {
+
+struct ImportRequest {
+  formats::LeaseList records;
+  Buffer server_duid;  // to answer under from now on; empty keeps the present one
+  bool dry_run = false;
+};
+
+// What an import did, or would do.
+struct ImportResult {
+  size_t active = 0;
+  size_t draining = 0;
+  size_t declined = 0;
+  size_t extended = 0;   // were here already, with an earlier end
+  size_t unchanged = 0;  // were here already
+  formats::Skips skips;
+  Buffer server_duid;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace leasehold::server

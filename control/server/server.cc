@@ -1,0 +1,86 @@
+#include "control/server/server.h"
+
+#include "control/sys/log.h"
+
+namespace leasehold::server {
+
+namespace {
+
+void log_impact(const ApplyResult& result) {
+  if (result.impact.displaced == 0) return;
+  log::warning("version {} no longer has a pool or reservation for {} of the leases; they {}",
+               result.version, result.impact.displaced,
+               result.removal == config::Removal::revoke ? "are revoked" : "drain");
+}
+
+}  // namespace
+
+Server::Server(Store& store, StoreIndex& index, const Clock& clock,
+               const ServerParameters& parameters)
+    : store_(store),
+      index_(index),
+      clock_(clock),
+      blocker_(parameters.step_threads),
+      workers_(parameters.worker_pool, clock, blocker_),
+      committer_(store, workers_, clock, blocker_, parameters.commit),
+      publisher_(workers_, store, parameters.worker_pool.seed),
+      configurator_(store, committer_, publisher_, clock, parameters.worker_pool.workers,
+                    parameters.started_with),
+      neighbours_(*this, workers_, reclaimer_, parameters.neighbours) {
+  publisher_.observations = [this] { return neighbours_.marks(); };
+  configurator_.observation_of = [this](Address address) { return neighbours_.find(address); };
+}
+
+void Server::tick() {
+  workers_.supply_memory();
+  if (workers_.is_serving()) workers_.expire(clock_.now());
+}
+
+void Server::stop_changes() {
+  const std::scoped_lock lock(changes_);
+  takes_changes_ = false;
+}
+
+std::shared_lock<std::shared_mutex> Server::admit_change() {
+  std::shared_lock lock(changes_);
+  if (!takes_changes_) throw sys::Stopping();
+  return lock;
+}
+
+ApplyResult Server::apply(const CandidateConfig& candidate) {
+  const auto admitted = admit_change();
+  ApplyResult result = configurator_.apply(candidate);
+  log_impact(result);
+  return result;
+}
+
+ApplyResult Server::change_hosts(const HostChange& change) {
+  const auto admitted = admit_change();
+  ApplyResult result = configurator_.change_hosts(change);
+  log::debug("version {} stores {} hosts and removes {}", result.version, change.put.size(),
+             change.remove.size());
+  log_impact(result);
+  return result;
+}
+
+ApplyResult Server::switch_boot(const std::string& host_name,
+                                const std::optional<std::string>& profile) {
+  const auto admitted = admit_change();
+  return configurator_.switch_boot(host_name, profile);
+}
+
+void Server::answer_leasequeries(const LeasequeryHandler& answer) {
+  for (unsigned worker = 0; worker < workers_.size(); ++worker) {
+    Channel& channel = workers_.channel(worker);
+    for (size_t left = channel.leasequeries.read_available(); left != 0; --left) {
+      channel.leasequeries.consume_one([&](const FrameCopy& query) {
+        if (const auto answered = answer(query.view())) {
+          channel.answers.push(*answered);
+          channel.worker.signal();
+        }
+      });
+    }
+  }
+}
+
+}  // namespace leasehold::server

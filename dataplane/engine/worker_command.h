@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <variant>
+
+#include "dataplane/leases/lease_manager.h"
+
+// What control asks of a worker. Control owns a command, and all that it points to, until it is
+// done.
+
+namespace leasehold {
+
+// Serve from this snapshot, and check the leases against it.
+struct Adopt {
+  const Snapshot* snapshot;
+  const PoolStates* pool_states;
+  Eviction eviction = Eviction::at_end;
+  // Unless `everything` is set, only these can be touched by the change.
+  bool everything = true;
+  std::span<const Address> addresses;
+  std::span<const Mac> macs;
+  std::span<const Range> ranges;  // sorted and disjoint
+};
+
+// Start no lease that this snapshot would drain, until the next Adopt. Null lifts the fence.
+struct Fence {
+  const Snapshot* next;
+};
+
+// List the leases that this snapshot may drain or restore, and the reserved addresses on which
+// that depends. It changes nothing.
+struct ListAffected {
+  const Snapshot* next;
+  std::span<const Range> changed;  // sorted; elsewhere it has the same places and hosts
+  std::span<Address> list;
+  size_t* count;  // from 0; beyond the size of the list if that is too short
+};
+
+// Take in the stored addresses of the arriving links, then answer on them.
+struct Load {
+  std::span<const Slot> slots;  // the ended ones in the order of reuse
+  Eviction eviction = Eviction::at_end;
+  std::span<const NeighbourUpdate> observed;               // and the relays
+  std::span<const std::pair<Address, Seconds>> told_ends;  // of the shortened leases
+};
+
+// End these leases, quarantines and observations. Every worker gets the whole list.
+struct EndLeases {
+  struct Target {
+    Address address;
+    Mac mac;                  // a lease must still be this machine's, unless it is none,
+    Seconds ends = infinite;  // and must end no later than this
+  };
+
+  std::span<const Target> targets;
+  Event event;
+};
+
+// Take in another server's leases and quarantines, which the store has already.
+struct Import {
+  std::span<const Slot> slots;
+};
+
+using Task = std::variant<Adopt, Fence, ListAffected, Load, EndLeases, Import>;
+
+struct WorkerCommand {
+  static constexpr ChangeOffset pending = ~ChangeOffset{0};
+
+  Task task;
+  // Once the command is carried out: the offset that covers its changes.
+  std::atomic<ChangeOffset> done{pending};
+};
+
+}  // namespace leasehold

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "tools/leasectl/command.h"
+
+namespace leasehold::leasectl {
+
+// Each is in the file of its name.
+Command status_command(), leases_command(), events_command(), pools_command(), explain_command(),
+    trace_command(), check_command(), shadow_command(), import_config_command(),
+    import_leases_command(), export_leases_command();
+std::vector<Command> address_commands(), config_commands(), cluster_commands(), host_commands(),
+    backup_commands();
+
+// In the order of the help.
+inline std::vector<Command> all_commands() {
+  std::vector<Command> commands{status_command(), leases_command(),  events_command(),
+                                pools_command(),  explain_command(), trace_command(),
+                                check_command(),  shadow_command(),  import_config_command()};
+  for (const auto& group : {address_commands(),
+                            config_commands(),
+                            cluster_commands(),
+                            host_commands(),
+                            backup_commands(),
+                            {import_leases_command(), export_leases_command()}})
+    commands.insert(commands.end(), group.begin(), group.end());
+  return commands;
+}
+
+}  // namespace leasehold::leasectl
