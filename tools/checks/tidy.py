@@ -7,7 +7,9 @@ import re
 import shlex
 import subprocess
 import sys
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from tools.lab.server import BUILD, CACHE, ROOT
@@ -24,16 +26,32 @@ def compiler_flags(command: str) -> list[str]:
     return words[first:words.index("-MD")]
 
 
-def entries_by_source() -> dict[Path, dict[str, str]]:
-    """The compilation database. Each part of a unity build gets the entry of the whole."""
-    entries = {}
+@dataclass(frozen=True)
+class Unit:
+    """What one run of the compiler reads: a source, or the file that includes a library's."""
+    file: Path
+    flags: tuple[str, ...]
+    sources: frozenset[Path]
+
+
+def compiled_units() -> Iterator[Unit]:
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        source = (BUILD / entry["file"]).resolve()
-        parts = re.findall("#include<(.*)>", source.read_text()) if "-unity" in source.name else []
-        for part in parts or [source]:
-            path = (BUILD / part).resolve()
-            entries[path] = {**entry, "file": os.path.relpath(path, BUILD.resolve())}
-    return entries
+        file = (BUILD / entry["file"]).resolve()
+        parts = re.findall("#include<(.*)>", file.read_text()) if "-unity" in file.name else [file]
+        yield Unit(file, tuple(compiler_flags(entry["command"])),
+                   frozenset((BUILD / part).resolve() for part in parts))
+
+
+def units_with(sources: set[Path]) -> Iterator[Unit]:
+    """A library is checked as one unit if most of it is wanted, which parses its headers once."""
+    left = set(sources)
+    for unit in compiled_units():
+        wanted = unit.sources & left
+        left -= wanted
+        if len(wanted) > len(unit.sources) / 2:
+            yield unit
+        else:
+            yield from (Unit(source, unit.flags, frozenset([source])) for source in wanted)
 
 
 def fingerprint(source: str, flags: list[str], settings: bytes) -> str:
@@ -43,10 +61,8 @@ def fingerprint(source: str, flags: list[str], settings: bytes) -> str:
     return hashlib.sha256(settings + shlex.join([source, *flags]).encode() + text).hexdigest()
 
 
-def check(entry: dict[str, str], settings: bytes) -> bool:
-    """`entry` is from the compilation database."""
-    source = entry["file"]
-    flags = compiler_flags(entry["command"])
+def check(unit: Unit, settings: bytes) -> bool:
+    source, flags = os.path.relpath(unit.file, BUILD.resolve()), list(unit.flags)
     mark = CLEAN / fingerprint(source, flags, settings)
     if mark.exists():
         return True
@@ -59,15 +75,15 @@ def check(entry: dict[str, str], settings: bytes) -> bool:
 
 
 def main(files: list[str]) -> int:
-    entries = entries_by_source()
-    sources = [Path(file).resolve() for file in files]
-    if unbuilt := [str(source) for source in sources if source not in entries]:
+    sources = {Path(file).resolve() for file in files}
+    units = list(units_with(sources))
+    if unbuilt := sorted(sources.difference(*(unit.sources for unit in units))):
         print("no meson.build compiles", *unbuilt)
     settings = subprocess.check_output([*TIDY, "--version"]).splitlines()[0]
     settings += b"".join(path.read_bytes() for path in (ROOT / ".clang-tidy", Path(__file__)))
     CLEAN.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(int(os.environ.get("JOBS") or len(os.sched_getaffinity(0)))) as pool:
-        runs = [pool.submit(check, entries[path], settings) for path in sources if path in entries]
+        runs = [pool.submit(check, unit, settings) for unit in units]
     return int(bool(unbuilt) or not all(run.result() for run in runs))
 
 
