@@ -97,7 +97,7 @@ size_t Store::staged_bytes() const { return impl_->staging.bytes(); }
 
 bool Store::commit(Stamp now) {
   return explained(impl_->path, [&] {
-    if (!impl_->writer.commit(impl_->staging.seal(now))) return false;
+    if (!impl_->writer.commit(impl_->staging.take_commit(now))) return false;
     discard_staged();
     return true;
   });

@@ -75,14 +75,14 @@ std::string json_of(const storm::LatencyHistogram& latencies) {
 // This thread does the work of the daemon's expiry thread meanwhile.
 Reading serve(Stage<Injector>& stage, Schedule& schedule) {
   auto reading = std::async(std::launch::async, [&] { return stage.boot(schedule); });
-  while (reading.wait_for(100ms) == std::future_status::timeout) stage.core.tick();
+  while (reading.wait_for(100ms) == std::future_status::timeout) stage.server.tick();
   return reading.get();
 }
 
-uint64_t commits_of(const server::Server& core) {
+uint64_t commits_of(const server::Server& server) {
   uint64_t count = 0;
   for (size_t bucket = 0; bucket <= server::Histogram::upper_bounds_us.size(); ++bucket)
-    count += core.commit_times().count(bucket);
+    count += server.commit_times().count(bucket);
   return count;
 }
 
@@ -108,13 +108,13 @@ Served measure_server(const Workload& workload, const Setting& setting, Recordin
   Schedule peak(renewals, stage.clock, 0, 2 * setting.length);
   Served served{.rate = serve(stage, peak).rate() / 2};
   const Seq head = stage.store.head();
-  const uint64_t commits = commits_of(stage.core);
+  const uint64_t commits = commits_of(stage.server);
   for (size_t run = 0; run < run_count; ++run) {
     Schedule half(renewals, stage.clock, served.rate, setting.length);
     serve(stage, half);
     served.latencies.push_back(json_of(half.latencies));
   }
-  served.batch = (stage.store.head() - head) / (commits_of(stage.core) - commits);
+  served.batch = (stage.store.head() - head) / (commits_of(stage.server) - commits);
   return served;
 }
 

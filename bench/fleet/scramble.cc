@@ -88,7 +88,7 @@ Bytes scramble(Bytes request, std::mt19937_64& random, Peer::Room room) {
   const Family family = datagram.to.address.family();
   FrameWriter out(&room[storm::headers_size(family)]);
   (family == Family::v4 ? scramble4 : scramble6)(datagram.payload, random, out);
-  return room.first(storm::seal_datagram(room.data(), out.at(), datagram.from, datagram.to));
+  return room.first(storm::finish_datagram(room.data(), out.at(), datagram.from, datagram.to));
 }
 
 }  // namespace leasehold::bench

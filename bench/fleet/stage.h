@@ -30,13 +30,13 @@ inline RuntimeOptions one_ring_port(std::vector<unsigned> cores = {}) {
 }
 
 // The workers must be running.
-inline void configure(server::Server& core, const Workload& workload) {
-  const server::CommitThreads committing(core);
-  core.load(server_network(), {0, 3, 0, 1, 2, 0, 0, 0, 0, 1});
-  core.apply({"[[port]]\ninterface = 'eth0'\n" + workload.config(), "the workload"});
-  for (unsigned worker = 0; worker < core.worker_count(); ++worker)
-    core.workers().reserve(worker, workload.leases + Chunk::slot_count);
-  core.workers().set_serving(true);
+inline void configure(server::Server& server, const Workload& workload) {
+  const server::CommitThreads committing(server);
+  server.load(server_network(), {0, 3, 0, 1, 2, 0, 0, 0, 0, 1});
+  server.apply({"[[port]]\ninterface = 'eth0'\n" + workload.config(), "the workload"});
+  for (unsigned worker = 0; worker < server.worker_count(); ++worker)
+    server.workers().reserve(worker, workload.leases + Chunk::slot_count);
+  server.workers().set_serving(true);
 }
 
 enum class Storage : uint8_t { none, disk };
@@ -51,11 +51,11 @@ class Stage {
       : store(directory,
               storage == Storage::disk ? StoreOptions() : StoreOptions{.row_bytes = 1 << 30}),
         runtime(one_ring_port(std::move(cores))),
-        feeder(core.workers().handler(0), runtime.wire(0),
+        feeder(server.workers().handler(0), runtime.wire(0),
                [this, storage] { return storage == Storage::none && discard_changes(); }) {
     runtime.start(std::array<PacketHandler*, 1>{&feeder});
-    configure(core, workload);
-    if (storage == Storage::disk) committing_.emplace(core);
+    configure(server, workload);
+    if (storage == Storage::disk) committing_.emplace(server);
   }
   ~Stage() { runtime.stop(); }
 
@@ -69,14 +69,14 @@ class Stage {
   Store store;
   SteppedClock clock;
   server::StoreIndex index{store};
-  server::Server core{store, index, clock, {}};
+  server::Server server{store, index, clock, {}};
   Runtime runtime;
   Feeder feeder;
 
  private:
   // In place of a store: a change counts as durable once the worker has handed it over.
   bool discard_changes() {
-    Channel& channel = core.workers().channel(0);
+    Channel& channel = server.workers().channel(0);
     const size_t size = channel.changes.pop(changes_.data(), changes_.size());
     channel.durable += size;
     return size != 0;

@@ -50,21 +50,21 @@ struct Parts {
   uint64_t changes = 0;
 };
 
-uint64_t acks_of(const server::Server& core, Family family) {
+uint64_t acks_of(const server::Server& server, Family family) {
   const uint8_t ack = family == Family::v4 ? 5 : 7;
-  return core.statistics(0).sent[Statistics::index(family, ack)].get();
+  return server.statistics(0).sent[Statistics::index(family, ack)].get();
 }
 
 // This thread does the work of the daemon's expiry thread meanwhile.
-void watch_part(server::Server& core, const Loop& loop, Time length, Parts& parts) {
+void watch_part(server::Server& server, const Loop& loop, Time length, Parts& parts) {
   const auto start = std::chrono::steady_clock::now();
   const uint64_t answered = loop.answered.get();
   uint64_t peak_backlog = 0;
   Time passed{};
   while (passed < length) {
-    core.tick();
+    server.tick();
     std::this_thread::sleep_for(100ms);
-    peak_backlog = std::max<uint64_t>(peak_backlog, core.store().backlog());
+    peak_backlog = std::max<uint64_t>(peak_backlog, server.store().backlog());
     passed = std::chrono::steady_clock::now() - start;
   }
   const Reading part{loop.answered.get() - answered,
@@ -80,18 +80,18 @@ Parts measure(const Workload& workload, const std::string& directory, Storage st
   stage.boot(Boot(workload.plan(), 1));
   stage.boot(Boot(workload.plan(), 2, &recording));
 
-  const uint64_t acks = acks_of(stage.core, workload.family);
+  const uint64_t acks = acks_of(stage.server, workload.family);
   const Seq head = stage.store.head();
   Parts parts;
   Loop loop(recording, stage.clock);
   {
     const std::jthread feeding([&] { stage.feeder.run(loop); });
     for (size_t part = 0; part < part_count; ++part)
-      watch_part(stage.core, loop, part_length, parts);
+      watch_part(stage.server, loop, part_length, parts);
     loop.stops = true;
   }
   parts.unanswered = loop.asked.get() - loop.answered.get();
-  parts.acks = acks_of(stage.core, workload.family) - acks;
+  parts.acks = acks_of(stage.server, workload.family) - acks;
   parts.changes = stage.store.head() - head;
   return parts;
 }

@@ -95,25 +95,25 @@ std::string measure(const Workload& workload, const std::string& directory, unsi
   Store store(directory);
   const SteppedClock clock;
   server::StoreIndex index(store);
-  server::Server core(store, index, clock, {.worker_pool = {.workers = workers}});
+  server::Server server(store, index, clock, {.worker_pool = {.workers = workers}});
   std::deque<SelfFed> players;
   std::vector<PacketHandler*> services;
   for (unsigned worker = 0; worker < workers; ++worker)
-    services.push_back(&players.emplace_back(core.workers().handler(worker)));
+    services.push_back(&players.emplace_back(server.workers().handler(worker)));
   RuntimeOptions options = one_ring_port();
   options.workers = workers;
   Runtime runtime(options);
   runtime.start(services);
-  configure(core, workload);
+  configure(server, workload);
 
   for (unsigned worker = 0; worker < workers; ++worker) players[worker].play(hands[worker]);
   // The first round fills the tables.
   for (unsigned worker = 0; worker < workers; ++worker) {
     while (players[worker].played() < hands[worker].size()) std::this_thread::sleep_for(10ms);
   }
-  const Totals before(core.workers(), players);
+  const Totals before(server.workers(), players);
   std::this_thread::sleep_for(measured_time);
-  const Totals after(core.workers(), players);
+  const Totals after(server.workers(), players);
   runtime.stop();
 
   const double played = after.played - before.played, sent = after.sent - before.sent;

@@ -12,10 +12,10 @@ namespace {
 constexpr size_t frames_kept = 100'000;
 
 // A trace that matches everything. Its allowance of records comes with each second of the clock.
-class Eavesdropper {
+class FullTrace {
  public:
-  Eavesdropper(server::Server& core, SteppedClock& clock)
-      : listener_(core.traces(), {}), clock_(clock) {}
+  FullTrace(server::Server& server, SteppedClock& clock)
+      : listener_(server.traces(), {}), clock_(clock) {}
 
  private:
   std::chrono::microseconds listen() {
@@ -47,7 +47,7 @@ Readings measure_engine(const Workload& workload, const std::string& directory,
   readings.next_boot = stage.boot(next, Meter::Options{.counts_instructions = true});
   next.renew();
   readings.renewal = stage.boot(next);
-  const Eavesdropper eavesdropper(stage.core, stage.clock);
+  const FullTrace eavesdropper(stage.server, stage.clock);
   readings.traced_boot = stage.boot(Boot(workload.plan(), 3));
   return readings;
 }

@@ -12,7 +12,7 @@ from bench.harness.fleet import Fleet, duid_of, mac_of
 from bench.harness.rig import INTERFACE, LEASE_TIME_S, ON_SERVER_CORES, V4, Rig
 from tools.lab.net import LabError, Process
 
-START_PATIENCE_S = 300
+START_TIMEOUT_S = 300
 COLUMNS = {
     4: "address,hwaddr,client_id,valid_lifetime,expire,subnet_id,fqdn_fwd,fqdn_rev,hostname,state,"
        "user_context\n",
@@ -44,7 +44,7 @@ class Kea:
         kea = rig.server.spawn(
             *ON_SERVER_CORES, f"/usr/sbin/kea-dhcp{version}", "-c", config_file, name="kea",
             env={"KEA_PIDFILE_DIR": os.fspath(rig.run_directory), "KEA_LOCKFILE_DIR": "none"})
-        kea.wait_for(f"DHCP{version}_STARTED", START_PATIENCE_S)
+        kea.wait_for(f"DHCP{version}_STARTED", START_TIMEOUT_S)
         if "ERROR" in kea.output():
             raise LabError(f"Kea did not take its files:\n{kea.output()[:2000]}")
         yield kea

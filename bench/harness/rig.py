@@ -19,7 +19,7 @@ from tools.lab.server import program
 
 INTERFACE = "eth0"
 LEASE_TIME_S = 3600
-STORM_PATIENCE_S = 300
+STORM_TIMEOUT_S = 300
 # The address plan of the scenarios that bring no fleet.
 LINKS = 16
 POOL_SIZE = 250_000
@@ -128,7 +128,7 @@ class Rig:
     def storm(self, *options: Word) -> Summary:
         """The summary of a run in which no reply broke a rule."""
         done = subprocess.run(self.storm_command(*options), capture_output=True, text=True,
-                              timeout=STORM_PATIENCE_S)
+                              timeout=STORM_TIMEOUT_S)
         if done.returncode != 0:
             raise LabError(f"leasestorm exited with {done.returncode}:\n{done.stdout}{done.stderr}")
         summary: Summary = json.loads(done.stdout)

@@ -68,12 +68,12 @@ def serving_fleet(settings: Settings, fleet: Fleet, driver: str,
 
 @functools.cache
 def filled_store(settings: Settings, fleet: Fleet) -> Path:
-    """A data directory in which each machine has taken its lease, and all is folded."""
+    """A data directory in which each machine has taken its lease, and all is compacted."""
     with serving_fleet(settings, fleet, "memif", filled=False) as (rig, server):
         summary = rig.storm(*fleet.storm_options(), "--window", 4096, "--retries", 20)
         if summary["leases"] != fleet.machines:
             raise LabError(f"only {summary['leases']} of {fleet.machines} machines got a lease")
-        await_folding(server)
+        await_compaction(server)
         server.stop()
         store = Path(tempfile.mkdtemp(dir=settings.data_directory)) / "data"
         server.data_dir.rename(store)
@@ -81,5 +81,5 @@ def filled_store(settings: Settings, fleet: Fleet) -> Path:
     return store
 
 
-def await_folding(server: Server) -> None:
-    wait_until(lambda: not server.ctl("status")["store"]["backlog"], "the journal to be folded")
+def await_compaction(server: Server) -> None:
+    wait_until(lambda: not server.ctl("status")["store"]["backlog"], "the journal to be compacted")

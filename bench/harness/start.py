@@ -14,7 +14,7 @@ from bench.harness.fleet import Fleet
 from bench.harness.output import progress
 from bench.harness.rig import INTERFACE, ON_SERVER_CORES, Rig
 from bench.harness.scenario import Settings
-from bench.harness.servers import await_folding, serving_fleet
+from bench.harness.servers import await_compaction, serving_fleet
 from tools.lab.net import LabError, Process, wait_until
 
 KNOCKS_A_SECOND = 500
@@ -85,7 +85,7 @@ def leasehold_starts(settings: Settings, fleet: Fleet, filled: bool) -> list[Sta
     """Some restarts with an unchanged file after a clean stop, the fastest first."""
     starts = []
     with serving_fleet(settings, fleet, "af-xdp", filled) as (rig, server):
-        await_folding(server)
+        await_compaction(server)
         for _ in range(1 if settings.quick else 3):
             server.stop()
             with knocking(rig, fleet) as finish:

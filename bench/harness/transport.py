@@ -47,8 +47,8 @@ class Echo:
 
 @dataclass
 class Contenders:
-    """Each is stopped while another runs, so folding takes no time from an echo, and has to catch
-    up during Leasehold's own runs."""
+    """Each is stopped while another runs, so compaction takes no time from an echo, and has to
+    catch up during Leasehold's own runs."""
 
     fleet: Fleet
     driver: str
@@ -133,7 +133,7 @@ def peaks(settings: Settings, fleet: Fleet, driver: str) -> Peaks:
     window, bare_window, syncing_window = best_windows(settings, driver)
     runs = Peaks([], [], [])
     with contenders(settings, fleet, driver) as each:
-        each.load_leasehold(window)  # Leaves the store something to fold.
+        each.load_leasehold(window)  # Leaves the store something to compact.
         for _ in range(settings.runs):
             runs.syncing_echo.append(each.syncing_echo.load(syncing_window))
             runs.bare_echo.append(each.bare_echo.load(bare_window))
@@ -144,9 +144,9 @@ def peaks(settings: Settings, fleet: Fleet, driver: str) -> Peaks:
 def against_echo(settings: Settings, driver: str, wire: str, least_ratio: float) -> Result:
     result = Result(
         f"{cases(settings)[0].machines:,} machines that hold leases boot again in random order "
-        f"over {wire}, for a second or until all have. Leasehold syncs before each ACK and folds "
-        "meanwhile, and only an exchange that wrote a change counts. A bare echo and one that "
-        "holds each frame for a sync take turns with it, on ports of the same kind. "
+        f"over {wire}, for a second or until all have. Leasehold syncs before each ACK and "
+        "compacts meanwhile, and only an exchange that wrote a change counts. A bare echo and one "
+        "that holds each frame for a sync take turns with it, on ports of the same kind. "
         f"A rate is the median of {settings.runs}.")
     for fleet in cases(settings):
         sides = peaks(settings, fleet, driver)

@@ -137,7 +137,7 @@ void commit(benchmark::State& state) {
   const double own_ns = cpu_ns(CLOCK_THREAD_CPUTIME_ID) - own_before_ns;
   const double all_ns = cpu_ns(CLOCK_PROCESS_CPUTIME_ID) - all_before_ns;
   state.counters["commit_cpu_ns"] = {own_ns, Counter::kAvgIterations};
-  state.counters["fold_cpu_ns"] = {all_ns - own_ns, Counter::kAvgIterations};
+  state.counters["compact_cpu_ns"] = {all_ns - own_ns, Counter::kAvgIterations};
   std::ranges::sort(times_ms);
   state.counters["median_ms"] = times_ms[times_ms.size() / 2];
   state.counters["p99_ms"] = times_ms[times_ms.size() * 99 / 100];
@@ -164,7 +164,7 @@ void scan(benchmark::State& state, bool opens) {
 }
 
 void in_milliseconds(benchmark::internal::Benchmark* benchmark) {
-  benchmark->ArgName("folded")->UseRealTime()->Unit(benchmark::kMillisecond);
+  benchmark->ArgName("compacted")->UseRealTime()->Unit(benchmark::kMillisecond);
 }
 BENCHMARK_CAPTURE(scan, alone, false)->Apply(in_milliseconds)->Arg(0);
 BENCHMARK_CAPTURE(scan, after_opening, true)->Apply(in_milliseconds)->Arg(0)->Arg(1);

@@ -122,10 +122,10 @@ void read_port_interface(ConfigTable& table, std::string_view key, PortSpec& por
 
 void read_vlans(ConfigTable& table, std::string_view key, PortSpec& port) {
   table.for_each_table(key, "[[port.vlans]]", [&](ConfigTable& entry) {
-    TwinVlan vlan;
+    TapVlan vlan;
     read_keys(entry, vlan_keys, vlan);
     if (!entry.is_good("id")) return;
-    if (std::ranges::count(port.vlans, vlan.id, &TwinVlan::id) > 0)
+    if (std::ranges::count(port.vlans, vlan.id, &TapVlan::id) > 0)
       reject(*entry.peek("id"), "is listed twice", "give each VLAN of a port once");
     port.vlans.push_back(std::move(vlan));
   });

@@ -89,9 +89,9 @@ constexpr ConfigKey<PortSpec> port_rows[] = {
     special(read_vlans, "vlans").only(with_twin),
 };
 
-constexpr ConfigKey<TwinVlan> vlan_rows[] = {
-    list<&TwinVlan::addresses, as_interface_address>("addresses", "address"),
-    required<&TwinVlan::id, as_integer_in<1, 4094>>("id"),
+constexpr ConfigKey<TapVlan> vlan_rows[] = {
+    list<&TapVlan::addresses, as_interface_address>("addresses", "address"),
+    required<&TapVlan::id, as_integer_in<1, 4094>>("id"),
 };
 
 // [[subnet]]
@@ -321,7 +321,7 @@ constinit const Keys<ServerConfig> server_keys = server_rows;
 constinit const Keys<ApiConfig> api_keys = api_rows;
 constinit const Keys<ClusterConfig> cluster_keys = cluster_rows;
 constinit const Keys<PortSpec> port_keys = port_rows;
-constinit const Keys<TwinVlan> vlan_keys = vlan_rows;
+constinit const Keys<TapVlan> vlan_keys = vlan_rows;
 constinit const Keys<SubnetConfig> subnet_keys = subnet_rows;
 constinit const Keys<PoolConfig> pool_keys = pool_rows;
 constinit const Keys<Host> host_keys = host_rows;

@@ -13,7 +13,7 @@ extern const Keys<ServerConfig> server_keys;
 extern const Keys<ApiConfig> api_keys;
 extern const Keys<ClusterConfig> cluster_keys;
 extern const Keys<PortSpec> port_keys;
-extern const Keys<TwinVlan> vlan_keys;
+extern const Keys<TapVlan> vlan_keys;
 extern const Keys<SubnetConfig> subnet_keys;
 extern const Keys<PoolConfig> pool_keys;
 extern const Keys<Host> host_keys;

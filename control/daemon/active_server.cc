@@ -135,6 +135,7 @@ void ActiveServer::end() {
   interrupt();
   server_.stop_changes();
   network_watcher_.reset();
+  stale_network_.clear();
   gc_thread_.reset();
   for (auto service = services_.rbegin(); service != services_.rend(); ++service)
     (*service)->stop();
@@ -179,10 +180,12 @@ std::vector<services::ConsumerStatus> ActiveServer::consumers() const {
 void ActiveServer::follow(const Network& network) {
   try {
     server_.follow(network);
+    stale_network_.clear();
   } catch (const sys::Stopping&) {
     return;
   } catch (const Error& failure) {
-    log::error("the change of the interfaces was not taken up: {}", failure.what());
+    stale_network_.raise(
+        fmt::format("a change of the interfaces was not taken up: {}", failure.what()));
   }
   for (const auto& service : services_) service->follow(network);
 }

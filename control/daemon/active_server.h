@@ -66,6 +66,7 @@ class ActiveServer {
   uint64_t declined_ = 0;
   Seconds declines_reported_at_ = 0;
   std::once_flag interrupted_;
+  sys::Warning stale_network_{process_.warnings, "interfaces"};
 
   // These last until end(), although a request may hold the rest for longer.
   mutable std::shared_mutex ending_;

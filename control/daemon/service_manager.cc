@@ -54,7 +54,7 @@ std::unique_ptr<sys::PeriodicThread> ServiceManager::keep_informed(std::function
 void ServiceManager::report(const Health& health, bool is_overdue) {
   announce(health.summary);
   if (health.is_ready || is_overdue) advance(Phase::starting, Phase::running, "READY=1");
-  if (watchdog_ && (health.is_disk_stalled || watchdog_->have_all_turned())) send("WATCHDOG=1");
+  if (watchdog_ && (health.is_disk_stalled || watchdog_->are_all_alive())) send("WATCHDOG=1");
 }
 
 void ServiceManager::announce(const std::string& status) {

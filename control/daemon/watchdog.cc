@@ -15,7 +15,7 @@ sys::PeriodicThread::Step watched(std::string name, sys::PeriodicThread::Step st
   };
 }
 
-bool Watchdog::have_all_turned() {
+bool Watchdog::are_all_alive() {
   const std::vector<std::string> silent = round_.silent();
   if (silent.empty()) {
     round_ = LivenessCheck();

@@ -5,7 +5,8 @@
 
 namespace leasehold::daemon {
 
-// Has the watchdog expect `turn` to come round. It is for turns that wait for no disk or peer.
+// Has the watchdog expect `step` to run again and again. It is for steps that wait for no disk or
+// peer.
 sys::PeriodicThread::Step watched(std::string name, sys::PeriodicThread::Step step);
 
 // Decides whether the process deserves to live on: its workers and watched threads all run.
@@ -14,8 +15,8 @@ class Watchdog {
   // `timeout` is the service manager's.
   explicit Watchdog(std::chrono::microseconds timeout) : timeout_(timeout) {}
 
-  // True if each has turned since this was last true. Logs those that keep it waiting for long.
-  bool have_all_turned();
+  // True if each has run since this was last true. Logs those that keep it waiting for long.
+  bool are_all_alive();
 
  private:
   using Time = std::chrono::steady_clock;

@@ -57,7 +57,7 @@ void add_text(Decoded& message, const std::string& name, Bytes text) {
 }
 
 void add_option(Decoded& message, uint16_t code, Bytes value) {
-  const Family family = message.envelope.family();
+  const Family family = message.headers.family();
   const std::span<const config::StandardOption> own =
       family == Family::v4 ? std::span<const config::StandardOption>(protocol_options4)
                            : protocol_options6;
@@ -184,7 +184,7 @@ std::optional<Decoded> decode(Bytes frame) {
   if (!is_server_port(datagram.to.port) && !is_server_port(datagram.from.port) &&
       datagram.to.port != udp_port::client6)
     return std::nullopt;
-  Decoded decoded{static_cast<const Envelope&>(datagram)};
+  Decoded decoded{static_cast<const PacketHeaders&>(datagram)};
   const bool is_sound =
       (datagram.family() == Family::v4 ? read4 : read6)(datagram.payload, decoded);
   return is_sound ? std::optional(std::move(decoded)) : std::nullopt;

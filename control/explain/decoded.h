@@ -17,7 +17,7 @@ struct Decoded {
     uint32_t iaid = 0;
   };
 
-  Envelope envelope;
+  PacketHeaders headers;
   std::string type;  // "discover"
   bool is_reply = false;
   uint32_t xid = 0;

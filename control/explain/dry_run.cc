@@ -90,7 +90,7 @@ NeighbourUpdate DryRun::silence_to(const NeighbourReport& report) {
           .question = report.question};
 }
 
-// Those that the request waits for: not the stock's.
+// Those that the request waits for: not those that are probed ahead.
 void DryRun::answer_reports() {
   using enum NeighbourReport::Kind;
   const std::span pending = lease_manager_.reports().pending();
@@ -106,11 +106,11 @@ void DryRun::answer_reports() {
   }
 }
 
-Buffer frame_of(const Envelope& envelope, Bytes payload) {
-  const size_t offset = payload_offset(envelope.family(), envelope.vlan);
+Buffer frame_of(const PacketHeaders& headers, Bytes payload) {
+  const size_t offset = payload_offset(headers.family(), headers.vlan);
   Buffer frame(offset + payload.size());
   std::ranges::copy(payload, frame.begin() + static_cast<ptrdiff_t>(offset));
-  seal_datagram(frame.data(), envelope, payload.size());
+  finish_datagram(frame.data(), headers, payload.size());
   return frame;
 }
 

@@ -61,6 +61,6 @@ class DryRun {
 };
 
 // The same payload in a new frame.
-Buffer frame_of(const Envelope& envelope, Bytes payload);
+Buffer frame_of(const PacketHeaders& headers, Bytes payload);
 
 }  // namespace leasehold::explain

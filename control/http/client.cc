@@ -18,6 +18,8 @@ namespace {
 
 constexpr size_t max_response_bytes = size_t{1} << 30;
 constexpr long transfer_buffer_bytes = 256 << 10;
+// libcurl 7.88 can miss its own timer for trying a name's next address.
+constexpr Duration connect_poll_interval{50};
 
 void* new_multi_handle() {
   [[maybe_unused]] static const CURLcode once = curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -54,6 +56,8 @@ class HttpClient::Transfer {
   HttpResponse run(Duration timeout, const std::stop_token& stop) {
     using Steady = std::chrono::steady_clock;
     const std::stop_callback interrupt(stop, [this] { curl_multi_wakeup(multi_); });
+    // libcurl shares this among a name's addresses, so that a dead one leaves time for the next.
+    set(CURLOPT_CONNECTTIMEOUT_MS, static_cast<long>(timeout.count()));
     Steady::time_point deadline = Steady::now() + timeout;
     for (curl_off_t before = 0; is_running();) {
       if (const curl_off_t now = progress(); std::exchange(before, now) != now)
@@ -61,7 +65,8 @@ class HttpClient::Transfer {
       const Duration left = std::chrono::ceil<Duration>(deadline - Steady::now());
       if (stop.stop_requested()) fail("interrupted");
       if (left <= Duration::zero()) fail("timed out");
-      curl_multi_poll(multi_, nullptr, 0, static_cast<int>(left.count()), nullptr);
+      const Duration wait = is_connected_ ? left : std::min(left, connect_poll_interval);
+      curl_multi_poll(multi_, nullptr, 0, static_cast<int>(wait.count()), nullptr);
     }
     return finish();
   }
@@ -90,6 +95,9 @@ class HttpClient::Transfer {
     set(CURLOPT_TCP_KEEPALIVE, 1L);
     set(CURLOPT_BUFFERSIZE, transfer_buffer_bytes);
     if (!client_.tls_) return;
+    // The TlsContext alone says whom to trust, and checks the name.
+    set(CURLOPT_SSL_VERIFYHOST, 0L);
+    set(CURLOPT_SSL_OPTIONS, long{CURLSSLOPT_NO_PARTIALCHAIN});
     set(CURLOPT_CAINFO, nullptr);
     set(CURLOPT_CAPATH, nullptr);
     set(CURLOPT_SSL_CTX_DATA, &client_);
@@ -156,13 +164,17 @@ class HttpClient::Transfer {
     return std::move(response_);
   }
 
-  // libcurl's text for a refused connection tells the time, and so would never repeat.
+  // libcurl's texts for a refused connection and a timeout tell the time, and so would never
+  // repeat.
   std::string cause_of(CURLcode code) const {
+    if (code == CURLE_OPERATION_TIMEDOUT) return "timed out";
     const int os_error = static_cast<int>(get<long>(CURLINFO_OS_ERRNO));
     if (code == CURLE_COULDNT_CONNECT && os_error != 0)
       return std::generic_category().message(os_error);
-    return to_printable(
+    const std::string text = to_printable(
         bytes_of(error_text_[0] != '\0' ? error_text_.data() : curl_easy_strerror(code)));
+    return code == CURLE_PEER_FAILED_VERIFICATION ? "the certificate is not trusted: " + text
+                                                  : text;
   }
 
   [[noreturn]] void fail(std::string_view cause) const {

@@ -137,6 +137,8 @@ TlsSession TlsContext::accept() const {
 bool TlsContext::configure(SSL_CTX* other, const std::string& host) const {
   SSL_CTX* own = context_.get();
   SSL_CTX_set_min_proto_version(other, TLS1_2_VERSION);
+  SSL_CTX_set_options(other, SSL_OP_NO_RENEGOTIATION);
+  SSL_CTX_set_keylog_callback(other, nullptr);  // libcurl would write the keys to $SSLKEYLOGFILE
   SSL_CTX_set1_cert_store(other, SSL_CTX_get_cert_store(own));
   if (X509* certificate = SSL_CTX_get0_certificate(own)) {
     STACK_OF(X509)* chain = nullptr;

@@ -35,7 +35,7 @@ TraceHub::Listener::~Listener() {
   hub_.tell_workers();
 }
 
-std::vector<TraceHub::Heard> TraceHub::Listener::take() {
+std::vector<TraceHub::Batch> TraceHub::Listener::take() {
   const std::scoped_lock lock(hub_.mutex_);
   hub_.collect();
   return std::exchange(hub_.inboxes_[seat_].heard, {});

@@ -11,7 +11,7 @@ class WorkerPool;
 // Shares the workers' tracers out among those who listen. It is for any thread.
 class TraceHub {
  public:
-  struct Heard {
+  struct Batch {
     TraceRecord record;
     uint32_t missed;  // before it, by this listener
   };
@@ -26,7 +26,7 @@ class TraceHub {
     ~Listener();
 
     // What has matched since the last time. It never waits.
-    std::vector<Heard> take();
+    std::vector<Batch> take();
 
    private:
     TraceHub& hub_;
@@ -37,7 +37,7 @@ class TraceHub {
 
  private:
   struct Inbox {
-    std::vector<Heard> heard;
+    std::vector<Batch> heard;
     uint32_t missed = 0;  // since the last of them
   };
 

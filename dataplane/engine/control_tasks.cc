@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "base/ranges.h"
-#include "dataplane/leases/takeover.h"
+#include "dataplane/leases/lease_import.h"
 
 namespace leasehold {
 namespace {
@@ -25,7 +25,7 @@ bool ControlTasks::do_slice() {
 
 bool ControlTasks::grow() {
   LeaseTable& table = lease_manager_.table();
-  news_ += channel_.memory.consume_all([&](Chunk* chunk) { table.add_chunk(*chunk); });
+  generation_ += channel_.memory.consume_all([&](Chunk* chunk) { table.add_chunk(*chunk); });
   const size_t wanted = table.chunk_count() + 1;
   if (table.room() < Chunk::slot_count / 2 && channel_.chunks_wanted.exchange(wanted) != wanted) {
     channel_.control.expiry.signal();
@@ -64,7 +64,7 @@ bool ControlTasks::run_command() {
   const bool finished = std::visit([&](const auto& task) { return execute(task); }, command_->task);
   begun_ = !finished;
   if (!finished) return true;
-  ++news_;
+  ++generation_;
   lease_manager_.set_eviction(Eviction::at_end);
   closed_pools_done_ = progress_ = next_in_ranges_ = 0;
   std::exchange(command_, nullptr)->done = lease_manager_.change_queue().offset();
@@ -79,7 +79,7 @@ bool ControlTasks::take_updates() {
   for (NeighbourUpdate update; taken < slice && channel_.updates.pop(update); ++taken) {
     if (owns(update.address)) conflict_marker_.take(update);
   }
-  news_ += taken;
+  generation_ += taken;
   return taken != 0;
 }
 
@@ -108,7 +108,7 @@ bool ControlTasks::execute(const Import& imported) {
   for (const size_t stop = std::min(progress_ + slice, 2 * count); progress_ < stop; ++progress_) {
     if (progress_ < count) {
       if (table.room() == 0) return false;
-      take_over(lease_manager_, imported.slots[progress_]);
+      import_lease(lease_manager_, imported.slots[progress_]);
     } else if (Slot* slot = table.find(imported.slots[progress_ - count].address)) {
       review(*slot);
     }
@@ -141,15 +141,15 @@ bool ControlTasks::sweep(const HostIndex& hosts, std::span<const Range> changed,
 
 // A host's pool lease depends on who holds its reserved address, which may have changed with no
 // snapshot. That address may also be another worker's, so control is left to judge.
-bool ControlTasks::execute(const ListAffected& survey) {
-  const Snapshot& next = *survey.next;
+bool ControlTasks::execute(const ListAffected& command) {
+  const Snapshot& next = *command.next;
   const auto list = [&](Address address) {
-    if (const size_t at = (*survey.count)++; at < survey.list.size()) survey.list[at] = address;
+    if (const size_t at = (*command.count)++; at < command.list.size()) command.list[at] = address;
   };
-  const bool is_done = sweep(*next.hosts, survey.changed, [&](const Slot& slot) {
+  const bool is_done = sweep(*next.hosts, command.changed, [&](const Slot& slot) {
     if (!slot.is_lease()) return;
     const Host* host = next.host_of(slot.mac, slot.host);
-    if (host == nullptr && !covers(survey.changed, slot.address)) return;
+    if (host == nullptr && !covers(command.changed, slot.address)) return;
     bool depends = false;
     const bool kept = next.keeps(next.place(slot.leased()), host, [&](Prefix reserved) {
       list(reserved.address);
@@ -157,7 +157,7 @@ bool ControlTasks::execute(const ListAffected& survey) {
     });
     if (depends || kept != (slot.use == Use::active)) list(slot.address);
   });
-  return is_done || *survey.count > survey.list.size();
+  return is_done || *command.count > command.list.size();
 }
 
 bool ControlTasks::execute(const Adopt& adopt) {

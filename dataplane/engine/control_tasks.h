@@ -21,7 +21,7 @@ class ControlTasks {
   bool awaits_load() const { return awaits_load_; }
 
   // Counts what may let a held request go on: a command done, an update, more memory.
-  uint64_t news() const { return news_; }
+  uint64_t generation() const { return generation_; }
 
  private:
   bool grow();
@@ -32,7 +32,7 @@ class ControlTasks {
   // Each does a slice of its command, and returns true once it is finished.
   bool execute(const Adopt& adopt);
   bool execute(const Fence& fence);
-  bool execute(const ListAffected& survey);
+  bool execute(const ListAffected& command);
   bool execute(const Load& load);
   bool execute(const EndLeases& end_leases);
   bool execute(const Import& imported);
@@ -60,7 +60,7 @@ class ControlTasks {
   size_t progress_ = 0;
   SlotId next_in_ranges_ = 0;
   bool awaits_load_ = false;
-  uint64_t news_ = 0;
+  uint64_t generation_ = 0;
   bool loaded_ = false;       // the rows are in, and are being reviewed
   bool owes_review_ = false;  // of leases on arriving links
 

@@ -148,7 +148,7 @@ bool Engine::send_leasequery_answers(TxSink& tx) {
 bool Engine::retry_held(TxSink& tx) {
   if (held_.empty() || !may_answer()) return false;
   if (retries_due_ == 0) {
-    const uint64_t occasion = control_tasks_.news() + lease_manager_.now();
+    const uint64_t occasion = control_tasks_.generation() + lease_manager_.now();
     const bool has_news = std::exchange(retried_after_, occasion) != occasion;
     if (!std::exchange(searching_, false) && !has_news) return false;
     retries_due_ = held_.count();

@@ -15,9 +15,9 @@ inline void host(const Host& host, Family family) {
 }
 
 // The further steps, for a client that has no active lease.
-class Rest {
+class NewClient {
  public:
-  Rest(const Request& request, const Slot& own)
+  NewClient(const Request& request, const Slot& own)
       : request_(&request),
         next_by_client_(own.next_by_client),
         may_start_lease_(!own.is_lease() || own.client_key() != request.client.index_key.value) {}

@@ -118,11 +118,11 @@ const RequestLayout* ShapeCache::find(const uint8_t* frame, Family family, const
   // An earlier frame of the burst may have taught it.
   if (find(frame.data(), family, candidate_for(frame)) != nullptr) return;
   credit_ -= frames_per_trial;
-  Pins pins(frame);
+  MatchedBytes matched(frame);
   ParsedLayout layout;
-  layout.parse(snapshot, frame, &pins);
+  layout.parse(snapshot, frame, &matched);
   ShapePattern pattern;
-  if (!pattern.take(frame, pins.mask())) return;
+  if (!pattern.take(frame, matched.mask())) return;
   const uint64_t digest = mix(pattern.digest() + frame.size());
   const auto mark = static_cast<uint32_t>(digest >> 32);
   if (std::exchange(seen_once_[digest % seen_once_.size()], mark) != mark) return;
@@ -131,7 +131,7 @@ const RequestLayout* ShapeCache::find(const uint8_t* frame, Family family, const
   if (has_overflowed_) return;
   layout.shape = static_cast<uint16_t>(++shape_count_);
   new (&shapes_[shape_count_]) Shape{static_cast<const RequestLayout&>(layout), pattern};
-  insert(static_cast<Node>(shape_count_), frame, pins);
+  insert(static_cast<Node>(shape_count_), frame, matched);
 }
 
 // One that agrees with the frame for as long as any does.
@@ -145,13 +145,13 @@ ShapeCache::Node ShapeCache::shape_like(Bytes frame) const {
   return node;
 }
 
-void ShapeCache::insert(Node shape, Bytes frame, const Pins& pins) {
+void ShapeCache::insert(Node shape, Bytes frame, const MatchedBytes& matched) {
   Node* place = &roots_[frame.size()];
   if (const Node other = shape_like(frame)) {
     // The parser read the same bytes of both, up to the first that differs.
     const ShapePattern& others = shapes_[other].pattern;
     uint16_t offset = 0;
-    for (const uint16_t read : pins.in_order()) {
+    for (const uint16_t read : matched.in_order()) {
       offset = read;
       if (others.pinned_at(offset) != frame[offset]) break;
       if (*place < 0 && branches_[~*place].offset == offset)

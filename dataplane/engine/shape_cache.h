@@ -51,7 +51,7 @@ class ShapeCache {
   };
   using Children = std::array<Node, 256>;  // of a branch, by that byte
 
-  void insert(Node shape, Bytes frame, const Pins& pins);
+  void insert(Node shape, Bytes frame, const MatchedBytes& matched);
   Node shape_like(Bytes frame) const;
 
   // Only those in use are ever touched.

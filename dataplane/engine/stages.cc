@@ -31,7 +31,7 @@ std::span<Pending*> keep_if(std::span<Pending*> burst, Step step) {
 
 // Finishes a reply's checksum, and tells `reply` of its frame.
 template <Family family, class Pending>
-void seal(Pending& pending, const uint8_t* frame, FrameQueue::Entry& reply) {
+void finish_frame(Pending& pending, const uint8_t* frame, FrameQueue::Entry& reply) {
   reply.bytes = frame;
   reply.size = static_cast<uint16_t>(pending.payload + pending.payload_size - frame);
   reply.counter = Statistics::index(
@@ -164,11 +164,11 @@ void Engine::look_up(Burst burst) {
 
 template <Family family>
 Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
-  boost::container::static_vector<prefetch::Rest, max_burst> rest;
+  boost::container::static_vector<prefetch::NewClient, max_burst> new_clients;
   RateLimits limits = lease_manager_.snapshot().topology->limits;
   if (attempt == Attempt::retry) limits = {0, 0};
   const bool has_one_owner = lease_manager_.snapshot().topology->has_one_owner;
-  burst = keep_if(burst, [this, limits, has_one_owner, &rest](Pending& pending) {
+  burst = keep_if(burst, [this, limits, has_one_owner, &new_clients](Pending& pending) {
     Request& request = pending.request;
     if (const Drop drop = find_link<family>(request, *pending.likely_subnet); failed(drop))
       return passes(drop, pending, drop == Drop::unknown_link ? Known::client : Known::link);
@@ -181,13 +181,13 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
     if (!passes(check_rate(request, limits), pending, Known::link)) return false;
     if (request.client.host != nullptr) prefetch_line(request.client.host->addresses.data());
     if (own.use != Use::active || own.next_by_client != 0) [[unlikely]]
-      rest.emplace_back(request, own);
+      new_clients.emplace_back(request, own);
     return true;
   });
-  for (prefetch::Rest& each : rest) each.host_and_chain(lease_manager_);
-  for (prefetch::Rest& each : rest) each.pool(lease_manager_, worker_);
-  for (prefetch::Rest& each : rest) each.next_address(lease_manager_);
-  for (const prefetch::Rest& each : rest) each.next_slot(lease_manager_);
+  for (prefetch::NewClient& each : new_clients) each.host_and_chain(lease_manager_);
+  for (prefetch::NewClient& each : new_clients) each.pool(lease_manager_, worker_);
+  for (prefetch::NewClient& each : new_clients) each.next_address(lease_manager_);
+  for (const prefetch::NewClient& each : new_clients) each.next_slot(lease_manager_);
   return burst;
 }
 
@@ -330,7 +330,7 @@ void Engine::send_borrowed(Burst burst, TxSink& tx) {
                               .port = static_cast<uint8_t>(burst.front()->frame->port)};
                           BorrowedFrame* next = outgoing_.data();
                           for (Pending* const pending : burst) {
-                            seal<family>(*pending, pending->carrier->bytes.data(), reply);
+                            finish_frame<family>(*pending, pending->carrier->bytes.data(), reply);
                             reply.buffer = pending->carrier->borrow();
                             if (pending->answer<family>().waits_for_disk) {
                               parked_.push(reply);
@@ -352,7 +352,7 @@ void Engine::send_copies(Burst burst, TxSink& tx) {
       FrameQueue::Entry reply{.offset = lease_manager_.change_queue().offset(),
                               .since = lease_manager_.now(),
                               .port = static_cast<uint8_t>(pending->frame->port)};
-      seal<family>(*pending, pending->room.data(), reply);
+      finish_frame<family>(*pending, pending->room.data(), reply);
       if (tracer_.is_on()) [[unlikely]] {
         tracer_.note(*pending->frame, pending->request, Known::link, pending->drop,
                      reply.frame().bytes);

@@ -81,7 +81,7 @@ KernelTap::KernelTap(const PortSpec& spec, Mac mac) : tap_(create_tap(twin_name(
   index_ = interface.index;
   set_mac(interface, mac ? mac : stable_mac(spec, interface.name));
   configure(interface, spec.addresses);
-  for (const TwinVlan& vlan : spec.vlans) configure(add_vlan(interface, vlan.id), vlan.addresses);
+  for (const TapVlan& vlan : spec.vlans) configure(add_vlan(interface, vlan.id), vlan.addresses);
 }
 
 std::optional<std::string> KernelTap::name() const {

@@ -10,16 +10,16 @@ namespace {
 constexpr unsigned probes_per_turn = 256;
 constexpr uint32_t crowd_size = 8;  // newcomers turned away in one second
 
-bool is_taken(const AddressRequest& want, Address address) {
-  if (want.others == nullptr) [[likely]]
+bool is_taken(const AddressRequest& request, Address address) {
+  if (request.others == nullptr) [[likely]]
     return false;
-  return std::ranges::count(want.others->taken, address) != 0;
+  return std::ranges::count(request.others->taken, address) != 0;
 }
 
-bool is_a_later_ias(const AddressRequest& want, const Slot& slot) {
+bool is_a_later_ias(const AddressRequest& request, const Slot& slot) {
   const auto is_its = [&](uint32_t iaid) { return slot.iaids.contains(iaid); };
-  return want.others != nullptr && slot.id == want.client.id && !is_its(want.iaid) &&
-         std::ranges::any_of(want.others->later_iaids, is_its);
+  return request.others != nullptr && slot.id == request.client.id && !is_its(request.iaid) &&
+         std::ranges::any_of(request.others->later_iaids, is_its);
 }
 
 bool is_meant_for(const Pool& pool, const Client& client) {
@@ -27,38 +27,39 @@ bool is_meant_for(const Pool& pool, const Client& client) {
 }
 
 // A class's pool is for its members alone, and they then use no other on that link.
-[[gnu::noinline]] bool suits_classes(const Pool& pool, const AddressRequest& want) {
-  if (!pool.classes.empty()) return is_meant_for(pool, want.client);
-  if (want.client.classes->empty()) return true;
-  return std::ranges::none_of(want.link.subnets(family_of(want.kind)), [&](const Subnet* subnet) {
-    return std::ranges::any_of(subnet->pools, [&](const Pool& other) {
-      return other.kind() == want.kind && is_meant_for(other, want.client);
-    });
-  });
+[[gnu::noinline]] bool suits_classes(const Pool& pool, const AddressRequest& request) {
+  if (!pool.classes.empty()) return is_meant_for(pool, request.client);
+  if (request.client.classes->empty()) return true;
+  return std::ranges::none_of(
+      request.link.subnets(family_of(request.kind)), [&](const Subnet* subnet) {
+        return std::ranges::any_of(subnet->pools, [&](const Pool& other) {
+          return other.kind() == request.kind && is_meant_for(other, request.client);
+        });
+      });
 }
 
 // Whether all that is on the client's link now will be on the link of `subnet`. A port may be on
 // the link through a subnet of the other family.
-bool stays_one_link(const AddressRequest& want, const Subnet& subnet, const Topology& next) {
+bool stays_one_link(const AddressRequest& request, const Subnet& subnet, const Topology& next) {
   const auto stays = [&](const Subnet* each) {
     return next.subnet_or_stray(each->range.first).link == subnet.link &&
            next.subnet_or_stray(each->range.last).link == subnet.link;
   };
-  return std::ranges::all_of(want.link.subnets(Family::v4), stays) &&
-         std::ranges::all_of(want.link.subnets(Family::v6), stays);
+  return std::ranges::all_of(request.link.subnets(Family::v4), stays) &&
+         std::ranges::all_of(request.link.subnets(Family::v6), stays);
 }
 
 // How good a claim the client has to a slot that is listed under its key. 0 is none.
-int claim(const AddressRequest& want, const Slot& slot) {
-  if (slot.use == Use::declined || !want.client.is_machine_of(slot)) return 0;
-  const bool same_stage = slot.id == want.client.id;
+int claim(const AddressRequest& request, const Slot& slot) {
+  if (slot.use == Use::declined || !request.client.is_machine_of(slot)) return 0;
+  const bool same_stage = slot.id == request.client.id;
   const bool same_ia =
-      want.kind == Kind::address4 || (same_stage && slot.iaids.contains(want.iaid));
+      request.kind == Kind::address4 || (same_stage && slot.iaids.contains(request.iaid));
   if (slot.use == Use::observed) return 1;
   if (slot.is_unused()) return same_ia ? 2 : 1;
   if (!same_ia) {
-    if (want.client.keyed_by_id) return 0;  // RFC 8415 §12: one binding for each IAID
-    if (is_a_later_ias(want, slot)) return 0;
+    if (request.client.keyed_by_id) return 0;  // RFC 8415 §12: one binding for each IAID
+    if (is_a_later_ias(request, slot)) return 0;
   }
   return (slot.is_lease() ? 6 : 4) + (same_ia ? 4 : 0) + (same_stage ? 1 : 0);
 }
@@ -71,16 +72,17 @@ Seconds queued_since(const Slot& slot, const Subnet& subnet) {
 
 }  // namespace
 
-bool Allocator::suits(const Pool& pool, const AddressRequest& want) const {
-  return !pool.depends_on_classes || suits_classes(pool, want);
+bool Allocator::suits(const Pool& pool, const AddressRequest& request) const {
+  return !pool.depends_on_classes || suits_classes(pool, request);
 }
 
 template <class Visitor>
-void Allocator::for_each_source(const AddressRequest& want, Visitor visit) const {
-  for (const Subnet* subnet : want.link.subnets(family_of(want.kind))) {
+void Allocator::for_each_source(const AddressRequest& request, Visitor visit) const {
+  for (const Subnet* subnet : request.link.subnets(family_of(request.kind))) {
     for (const Pool& pool : subnet->pools) {
-      if (pool.kind() != want.kind || !Place{subnet, &pool}.admits(want.client.host)) continue;
-      if (!suits(pool, want)) continue;
+      if (pool.kind() != request.kind || !Place{subnet, &pool}.admits(request.client.host))
+        continue;
+      if (!suits(pool, request)) continue;
       if (visit(Source{*subnet, pool, lease_manager_.pool_states()[pool]})) return;
     }
   }
@@ -119,56 +121,57 @@ bool Allocator::is_reserved_here(Address address, const Host& host, const Subnet
                      [&](const Address& reserved) { return reserved == address; });
 }
 
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose(const AddressRequest& want, Grant& grant) {
-  const Drop reserved = choose_reserved_only(want, grant);
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose(const AddressRequest& request,
+                                                       Grant& grant) {
+  const Drop reserved = choose_reserved_only(request, grant);
   if (reserved == Drop::none || is_passing(reserved)) [[unlikely]]
     return reserved;
-  Drop drop = choose_own(want, grant);
+  Drop drop = choose_own(request, grant);
   if (failed(drop) && drop == Drop::unknown_client) {
     const bool is_imported =
-        lease_manager_.table().has_any_keyed_by_id() && choose_imported(want, grant);
-    drop = is_imported ? Drop::none : choose_new(want, grant);
+        lease_manager_.table().has_any_keyed_by_id() && choose_imported(request, grant);
+    drop = is_imported ? Drop::none : choose_new(request, grant);
   }
-  if (!failed(drop)) drop = check(want, grant);
+  if (!failed(drop)) drop = check(request, grant);
   if (failed(drop))
     return reserved == Drop::reserved_address_busy && !is_passing(drop) ? reserved : drop;
-  return probe_first(want, grant);
+  return probe_first(request, grant);
 }
 
-Drop Allocator::choose_reserved_only(const AddressRequest& want, Grant& grant) const {
-  if (want.client.host == nullptr) return Drop::no_pool;
-  const Drop drop = choose_reserved(want, grant);
+Drop Allocator::choose_reserved_only(const AddressRequest& request, Grant& grant) const {
+  if (request.client.host == nullptr) return Drop::no_pool;
+  const Drop drop = choose_reserved(request, grant);
   if (drop != Drop::reserved_address_busy) [[likely]]
     return drop;
   const auto holder =
-      HolderCheck(lease_manager_, want.client, want.link).of_reservations(want.kind);
-  if (holder == HolderCheck::Holder::gone) return choose_reserved(want, grant);
+      HolderCheck(lease_manager_, request.client, request.link).of_reservations(request.kind);
+  if (holder == HolderCheck::Holder::gone) return choose_reserved(request, grant);
   return holder == HolderCheck::Holder::awaited ? Drop::probing : drop;
 }
 
-[[gnu::flatten, gnu::noinline]] Drop Allocator::confirm(const AddressRequest& want,
+[[gnu::flatten, gnu::noinline]] Drop Allocator::confirm(const AddressRequest& request,
                                                         Grant& grant) const {
-  const Host* host = want.client.host;
-  Slot* slot = lease_manager_.table().find(want.hint.address, want.client.index_key);
-  const Place place = lease_manager_.place(want.hint, slot, want.subnet);
-  grant.set(want.hint, place, slot);
-  if (place.subnet->link != &want.link ||
-      !(host == nullptr ? place.admits(nullptr) : keeps(grant.place, want.client))) [[unlikely]]
+  const Host* host = request.client.host;
+  Slot* slot = lease_manager_.table().find(request.hint.address, request.client.index_key);
+  const Place place = lease_manager_.place(request.hint, slot, request.subnet);
+  grant.set(request.hint, place, slot);
+  if (place.subnet->link != &request.link ||
+      !(host == nullptr ? place.admits(nullptr) : keeps(grant.place, request.client))) [[unlikely]]
     return Drop::address_unavailable;
   bool available = false;
   if (place.reserved_for != nullptr) {
-    available = lease_manager_.is_within_reach(slot, *host, want.client.identity());
-  } else if (!suits(*place.pool, want)) [[unlikely]] {
-    available = slot != nullptr && !slot->is_unused() && claim(want, *slot) != 0;
+    available = lease_manager_.is_within_reach(slot, *host, request.client.identity());
+  } else if (!suits(*place.pool, request)) [[unlikely]] {
+    available = slot != nullptr && !slot->is_unused() && claim(request, *slot) != 0;
   } else if (slot == nullptr) [[unlikely]] {
     available = may_add_slot(*place.subnet);
   } else {
     // Its own offer may yet wait for a probe.
-    available = slot->is_unused() ? !is_suspect(want, slot) : claim(want, *slot) != 0;
+    available = slot->is_unused() ? !is_suspect(request, slot) : claim(request, *slot) != 0;
   }
   if (!available) [[unlikely]]
     return Drop::address_unavailable;
-  return check(want, grant);
+  return check(request, grant);
 }
 
 [[gnu::flatten, gnu::noinline]] bool Allocator::keeps(const Place& place,
@@ -179,40 +182,40 @@ Drop Allocator::choose_reserved_only(const AddressRequest& want, Grant& grant) c
   });
 }
 
-ClientState Allocator::client_state(const AddressRequest& want) const {
+ClientState Allocator::client_state(const AddressRequest& request) const {
   const Snapshot& snapshot = lease_manager_.snapshot();
   ClientState best = ClientState::none;
-  if (want.client.host != nullptr) {
-    snapshot.for_each_reserved(*want.client.host, want.link, want.kind,
+  if (request.client.host != nullptr) {
+    snapshot.for_each_reserved(*request.client.host, request.link, request.kind,
                                [&](Prefix, const Subnet&) { best = ClientState::current; });
   }
-  lease_manager_.table().for_each_of_client(want.client.index_key, [&](const Slot& slot) {
-    if (!slot.was_leased() || kind_of(slot.leased()) != want.kind) return;
-    if (snapshot.topology->subnet_or_stray(slot.address).link != &want.link) return;
+  lease_manager_.table().for_each_of_client(request.client.index_key, [&](const Slot& slot) {
+    if (!slot.was_leased() || kind_of(slot.leased()) != request.kind) return;
+    if (snapshot.topology->subnet_or_stray(slot.address).link != &request.link) return;
     best = std::max(best, slot.is_lease() ? ClientState::current : ClientState::former);
   });
   return best;
 }
 
 // Of several: the one that this IA holds, else a spare one, else the one that ends first.
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_reserved(const AddressRequest& want,
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_reserved(const AddressRequest& request,
                                                                 Grant& grant) const {
-  const Host* host = want.client.host;
+  const Host* host = request.client.host;
   Drop drop = Drop::no_pool;
   uint64_t best = 0;
   lease_manager_.snapshot().for_each_reserved(
-      *host, want.link, want.kind, [&](Prefix reserved, const Subnet& subnet) {
-        if (is_taken(want, reserved.address)) return;
-        Slot* slot = lease_manager_.table().find(reserved.address, want.client.index_key);
-        if (!lease_manager_.is_within_reach(slot, *host, want.client.identity())) {
+      *host, request.link, request.kind, [&](Prefix reserved, const Subnet& subnet) {
+        if (is_taken(request, reserved.address)) return;
+        Slot* slot = lease_manager_.table().find(reserved.address, request.client.index_key);
+        if (!lease_manager_.is_within_reach(slot, *host, request.client.identity())) {
           if (best == 0) drop = Drop::reserved_address_busy;
           return;
         }
         constexpr uint64_t spare = uint64_t{infinite} + 2;
         uint64_t rank = spare;
         if (slot != nullptr && slot->is_lease()) {
-          if (is_a_later_ias(want, *slot)) return;
-          const int own = claim(want, *slot);
+          if (is_a_later_ias(request, *slot)) return;
+          const int own = claim(request, *slot);
           rank = own != 0 ? spare + static_cast<uint64_t>(own) : spare - 1 - slot->ends;
         }
         if (rank <= best) return;
@@ -220,22 +223,22 @@ ClientState Allocator::client_state(const AddressRequest& want) const {
         drop = Drop::none;
         grant.set(reserved, {&subnet, nullptr, host}, slot);
       });
-  return drop == Drop::none ? check(want, grant) : drop;
+  return drop == Drop::none ? check(request, grant) : drop;
 }
 
-Drop Allocator::choose_own(const AddressRequest& want, Grant& grant) const {
+Drop Allocator::choose_own(const AddressRequest& request, Grant& grant) const {
   int best = 0;
   size_t held = 0;
-  lease_manager_.table().for_each_of_client(want.client.index_key, [&](Slot& slot) {
-    if (kind_of(slot.leased()) != want.kind) [[unlikely]]
+  lease_manager_.table().for_each_of_client(request.client.index_key, [&](Slot& slot) {
+    if (kind_of(slot.leased()) != request.kind) [[unlikely]]
       return;
-    const Place place = lease_manager_.place(slot.leased(), &slot, want.subnet);
-    if (place.subnet->link != &want.link || place.pool == nullptr) [[unlikely]]
+    const Place place = lease_manager_.place(slot.leased(), &slot, request.subnet);
+    if (place.subnet->link != &request.link || place.pool == nullptr) [[unlikely]]
       return;
     if (slot.is_lease() || slot.use == Use::offered) ++held;
-    const int rank = claim(want, slot);
-    if (rank <= best || !place.admits(want.client.host) || is_taken(want, slot.address) ||
-        !suits(*place.pool, want)) [[unlikely]]
+    const int rank = claim(request, slot);
+    if (rank <= best || !place.admits(request.client.host) || is_taken(request, slot.address) ||
+        !suits(*place.pool, request)) [[unlikely]]
       return;
     best = rank;
     grant.set(slot.leased(), place, &slot);
@@ -248,69 +251,72 @@ Drop Allocator::choose_own(const AddressRequest& want, Grant& grant) const {
 }
 
 // A lease that came without a MAC is listed under its client-id or DUID, and not under the client.
-[[gnu::cold, gnu::noinline]] bool Allocator::choose_imported(const AddressRequest& want,
+[[gnu::cold, gnu::noinline]] bool Allocator::choose_imported(const AddressRequest& request,
                                                              Grant& grant) const {
   bool found = false;
-  if (want.client.keyed_by_id || want.client.id == 0) return found;
-  lease_manager_.table().for_each_of_client(want.client.id, [&](Slot& slot) {
-    if (found || !slot.is_lease() || kind_of(slot.leased()) != want.kind ||
-        is_taken(want, slot.address) ||
-        (want.kind != Kind::address4 && !slot.iaids.contains(want.iaid)))
+  if (request.client.keyed_by_id || request.client.id == 0) return found;
+  lease_manager_.table().for_each_of_client(request.client.id, [&](Slot& slot) {
+    if (found || !slot.is_lease() || kind_of(slot.leased()) != request.kind ||
+        is_taken(request, slot.address) ||
+        (request.kind != Kind::address4 && !slot.iaids.contains(request.iaid)))
       return;
     grant.set(slot.leased(), lease_manager_.snapshot().place(slot.leased()), &slot);
     const Place& place = grant.place;
-    found = place.subnet->link == &want.link && place.pool != nullptr &&
-            place.admits(want.client.host) && suits(*place.pool, want);
+    found = place.subnet->link == &request.link && place.pool != nullptr &&
+            place.admits(request.client.host) && suits(*place.pool, request);
   });
   return found;
 }
 
 // A flood of DISCOVERs from made-up MACs never asks twice, and a real client does. So while
 // newcomers are being turned away in numbers, addresses go only to those who ask again.
-[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(const AddressRequest& want,
+[[gnu::flatten, gnu::noinline]] Drop Allocator::choose_new(const AddressRequest& request,
                                                            Grant& grant) {
   PoolState* first = nullptr;
-  for_each_source(want, [&](const Source& source) { return (first = &source.state) != nullptr; });
+  for_each_source(request,
+                  [&](const Source& source) { return (first = &source.state) != nullptr; });
   if (first == nullptr) {
     const auto has_pool = [&](const Subnet* subnet) {
       return std::ranges::any_of(subnet->pools, [&](const Pool& pool) {
-        return pool.kind() == want.kind && pool.known_only && want.client.host == nullptr;
+        return pool.kind() == request.kind && pool.known_only && request.client.host == nullptr;
       });
     };
-    return std::ranges::any_of(want.link.subnets(family_of(want.kind)), has_pool) ? Drop::not_known
-                                                                                  : Drop::no_pool;
+    return std::ranges::any_of(request.link.subnets(family_of(request.kind)), has_pool)
+               ? Drop::not_known
+               : Drop::no_pool;
   }
-  if (lease_manager_.now() <= first->crowded_until && !asked_before(want.client)) {
+  if (lease_manager_.now() <= first->crowded_until && !asked_before(request.client)) {
     note_newcomer_refused(*first);
     return Drop::pool_full;
   }
 
-  if (want.hint.address && choose_hinted(want, grant)) return Drop::none;
+  if (request.hint.address && choose_hinted(request, grant)) return Drop::none;
   Drop drop = Drop::pool_full;
-  for_each_source(want, [&](const Source& source) {
+  for_each_source(request, [&](const Source& source) {
     drop = choose_unused(source, grant);
     return drop != Drop::pool_full;
   });
   if (drop != Drop::pool_full) return drop;
   if (!lease_manager_.is_settled()) return Drop::reconfiguring;
-  if (choose_oldest(want, {Use::free}, grant) || choose_oldest(want, {Use::doubtful}, grant) ||
-      choose_oldest(want, {Use::offered}, grant) ||
-      choose_oldest(want, {Use::observed, Use::declined}, grant)) {
+  if (choose_oldest(request, {Use::free}, grant) ||
+      choose_oldest(request, {Use::doubtful}, grant) ||
+      choose_oldest(request, {Use::offered}, grant) ||
+      choose_oldest(request, {Use::observed, Use::declined}, grant)) {
     return Drop::none;
   }
-  if (!asked_before(want.client)) note_newcomer_refused(*first);
+  if (!asked_before(request.client)) note_newcomer_refused(*first);
   return Drop::pool_full;
 }
 
-bool Allocator::choose_hinted(const AddressRequest& want, Grant& grant) const {
-  const Place place = lease_manager_.snapshot().place(want.hint);
-  if (place.subnet->link != &want.link || place.pool == nullptr) return false;
-  if (place.pool->kind() != want.kind || !place.admits(want.client.host)) return false;
-  if (!suits(*place.pool, want)) return false;
-  Slot* slot = lease_manager_.table().find(want.hint.address);
-  grant = {want.hint, place, slot};
+bool Allocator::choose_hinted(const AddressRequest& request, Grant& grant) const {
+  const Place place = lease_manager_.snapshot().place(request.hint);
+  if (place.subnet->link != &request.link || place.pool == nullptr) return false;
+  if (place.pool->kind() != request.kind || !place.admits(request.client.host)) return false;
+  if (!suits(*place.pool, request)) return false;
+  Slot* slot = lease_manager_.table().find(request.hint.address);
+  grant = {request.hint, place, slot};
   if (slot == nullptr) return may_add_slot(*place.subnet);
-  return slot->is_unused() && !is_suspect(want, slot);
+  return slot->is_unused() && !is_suspect(request, slot);
 }
 
 // An address that was never leased: one whose offer lapsed, or the next of the cursor.
@@ -342,18 +348,18 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
 }
 
 // The front of these queues, from the pool where it has waited longest.
-[[gnu::cold, gnu::noinline]] bool Allocator::choose_oldest(const AddressRequest& want,
+[[gnu::cold, gnu::noinline]] bool Allocator::choose_oldest(const AddressRequest& request,
                                                            std::initializer_list<Use> uses,
                                                            Grant& grant) const {
   std::optional<Seconds> oldest;
-  for_each_source(want, [&](const Source& source) {
+  for_each_source(request, [&](const Source& source) {
     for (const Use use : uses) {
       const SlotId front = source.state.queue(use)->front;
       if (front == 0) continue;
       Slot& slot = lease_manager_.table().at(front);
       const Seconds since = queued_since(slot, source.subnet);
       if (!slot.is_unused() &&
-          (since + least_hold > lease_manager_.now() || want.client.is_machine_of(slot)))
+          (since + least_hold > lease_manager_.now() || request.client.is_machine_of(slot)))
         continue;
       const Place place = lease_manager_.snapshot().place_in(source.subnet, slot.leased());
       if (place.pool == nullptr || (oldest && *oldest <= since)) continue;
@@ -372,23 +378,23 @@ Drop Allocator::choose_unused(const Source& source, Grant& grant) const {
 }
 
 // Completes a grant, or says what it must wait for.
-Drop Allocator::check(const AddressRequest& want, Grant& grant) const {
-  grant.iaid = want.iaid;
-  grant.secondary = want.taken_count() != 0;
-  if (grant.slot == nullptr && lease_manager_.table().room() <= want.taken_count()) [[unlikely]]
+Drop Allocator::check(const AddressRequest& request, Grant& grant) const {
+  grant.iaid = request.iaid;
+  grant.secondary = request.taken_count() != 0;
+  if (grant.slot == nullptr && lease_manager_.table().room() <= request.taken_count()) [[unlikely]]
     return Drop::out_of_memory;
   if (fence_ == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) [[likely]]
     return Drop::none;
-  return passes_fence(want, grant.leased) ? Drop::none : Drop::reconfiguring;
+  return passes_fence(request, grant.leased) ? Drop::none : Drop::reconfiguring;
 }
 
-[[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(const AddressRequest& want,
+[[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(const AddressRequest& request,
                                                           const Prefix& leased) const {
-  const Host* host =
-      fence_->host_of(want.client.mac, want.client.host != nullptr ? want.client.host->id : 0);
+  const Host* host = fence_->host_of(request.client.mac,
+                                     request.client.host != nullptr ? request.client.host->id : 0);
   const Place place = fence_->place(leased);
   return fence_->keeps(place, host, [](Prefix) { return true; }) &&
-         stays_one_link(want, *place.subnet, *fence_->topology);
+         stays_one_link(request, *place.subnet, *fence_->topology);
 }
 
 bool Allocator::asked_before(const Client& client) {

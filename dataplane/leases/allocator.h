@@ -44,16 +44,16 @@ class Allocator {
   bool find_held(const Subnet& subnet, const Client& client, Family family, uint32_t iaid,
                  Grant& grant) const;
   // RFC 2131 §4.3.1: its reserved address, the one it has or had, the one it asks for, a new one.
-  Drop choose(const AddressRequest& want, Grant& grant);
-  Drop choose_reserved_only(const AddressRequest& want, Grant& grant) const;
+  Drop choose(const AddressRequest& request, Grant& grant);
+  Drop choose_reserved_only(const AddressRequest& request, Grant& grant) const;
   // The address in `hint`, or none. Either way `grant` tells its place and slot.
-  Drop confirm(const AddressRequest& want, Grant& grant) const;
+  Drop confirm(const AddressRequest& request, Grant& grant) const;
   // Drop::none, or what a granted address must wait for before the client may have it.
-  Drop probe_first(const AddressRequest& want, Grant& grant);
+  Drop probe_first(const AddressRequest& request, Grant& grant);
   // Whether a client that renews the address in `hint` may have it, though it has no lease here:
   // one that expired, or that the server cannot know of.
-  bool may_resume(const AddressRequest& want, Grant& grant) const;
-  ClientState client_state(const AddressRequest& want) const;
+  bool may_resume(const AddressRequest& request, Grant& grant) const;
+  ClientState client_state(const AddressRequest& request) const;
 
   ProbedAddresses& probed() { return probed_; }
 
@@ -68,28 +68,28 @@ class Allocator {
   };
 
   template <class Visitor>
-  void for_each_source(const AddressRequest& want, Visitor visit) const;
+  void for_each_source(const AddressRequest& request, Visitor visit) const;
 
   bool is_reserved_here(Address address, const Host& host, const Subnet& subnet) const;
-  Drop choose_reserved(const AddressRequest& want, Grant& grant) const;
-  Drop choose_own(const AddressRequest& want, Grant& grant) const;
-  bool choose_imported(const AddressRequest& want, Grant& grant) const;
-  bool choose_hinted(const AddressRequest& want, Grant& grant) const;
-  Drop choose_new(const AddressRequest& want, Grant& grant);
+  Drop choose_reserved(const AddressRequest& request, Grant& grant) const;
+  Drop choose_own(const AddressRequest& request, Grant& grant) const;
+  bool choose_imported(const AddressRequest& request, Grant& grant) const;
+  bool choose_hinted(const AddressRequest& request, Grant& grant) const;
+  Drop choose_new(const AddressRequest& request, Grant& grant);
   Drop choose_unused(const Source& source, Grant& grant) const;
-  bool choose_oldest(const AddressRequest& want, std::initializer_list<Use> uses,
+  bool choose_oldest(const AddressRequest& request, std::initializer_list<Use> uses,
                      Grant& grant) const;
 
-  bool suits(const Pool& pool, const AddressRequest& want) const;
+  bool suits(const Pool& pool, const AddressRequest& request) const;
   bool keeps(const Place& place, const Client& client) const;
-  bool is_suspect(const AddressRequest& want, const Slot* slot) const;
-  Drop probe(const AddressRequest& want, Grant& grant);
-  bool needs_probe(const AddressRequest& want, const Grant& grant);
-  bool is_unaccounted_for(const AddressRequest& want, const Grant& grant) const;
-  bool has_later_lease(const AddressRequest& want) const;
+  bool is_suspect(const AddressRequest& request, const Slot* slot) const;
+  Drop probe(const AddressRequest& request, Grant& grant);
+  bool needs_probe(const AddressRequest& request, const Grant& grant);
+  bool is_unaccounted_for(const AddressRequest& request, const Grant& grant) const;
+  bool has_later_lease(const AddressRequest& request) const;
   bool may_add_slot(const Subnet& subnet) const;
-  Drop check(const AddressRequest& want, Grant& grant) const;
-  bool passes_fence(const AddressRequest& want, const Prefix& leased) const;
+  Drop check(const AddressRequest& request, Grant& grant) const;
+  bool passes_fence(const AddressRequest& request, const Prefix& leased) const;
   bool asked_before(const Client& client);
   void note_newcomer_refused(PoolState& state) const;
 

@@ -32,7 +32,8 @@ struct NeighbourUpdate {
   uint64_t question = 0;  // as the report had it
 };
 
-// From a worker. One that finds the queue full is lost, and the next sighting or retry repeats it.
+// From a worker. One that finds the queue full is lost, and the next observation or retry repeats
+// it.
 struct NeighbourReport {
   enum class Kind : uint8_t {
     // The answers to `seen`, `informed` and `answered`.

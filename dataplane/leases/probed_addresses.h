@@ -6,8 +6,8 @@
 
 namespace leasehold {
 
-// Has the next few addresses of a pool probed ahead, so that its clients seldom wait. The stock
-// takes nothing out of the pool and changes no order: it is only a memory of silence.
+// Has the next few addresses of a pool probed ahead, so that its clients seldom wait. This takes
+// nothing out of the pool and changes no order: it only remembers that they were silent.
 class ProbedAddresses {
  public:
   static constexpr size_t depth = 8;       // after each new client
@@ -23,7 +23,7 @@ class ProbedAddresses {
   // A new client of this place has `taken`.
   void top_up(const Place& place, Address taken);
   bool is_due() const { return !due_.empty() && due_.front().at <= lease_manager_.now(); }
-  // Probes a slice of the stocks that grow stale. False if there were none.
+  // Probes again some addresses whose result grows stale. False if there were none.
   bool refresh(unsigned worker);
 
   // The probes of this second. Control can finish about 3,300 in one.

@@ -76,7 +76,7 @@ struct alignas(64) Slot {
   uint16_t may_be_in_use : 1 = 0;     // offered: though no REQUEST has come
   uint16_t has_started_over : 1 = 0;  // draining: its client has since asked for any address
   uint16_t has_expired : 1 = 0;       // unused: its last holder did not give it up
-  uint16_t lengthens_lease : 1 = 0;   // imported: see take_over()
+  uint16_t lengthens_lease : 1 = 0;   // imported: see import_lease()
   SlotId next_by_address = 0;
   SlotId next_by_client = 0;
   Seconds ends = 0;  // for a free address: 0 if it was never leased

@@ -9,11 +9,11 @@ enum class Driver : uint8_t { automatic, af_xdp, af_packet, tap, memif, pci, rin
 enum class BondMode : uint8_t { none, active_backup, lacp };
 
 // A VLAN interface to create on a port's twin.
-struct TwinVlan {
+struct TapVlan {
   uint16_t id = 0;
   std::vector<Prefix> addresses;
 
-  bool operator==(const TwinVlan&) const = default;
+  bool operator==(const TapVlan&) const = default;
 };
 
 // One [[port]] table.
@@ -27,7 +27,7 @@ struct PortSpec {
   // For the drivers that own the wire: the kernel twin that carries all but DHCP.
   std::string twin;  // its name; empty for one derived from the port's
   std::vector<Prefix> addresses;
-  std::vector<TwinVlan> vlans;
+  std::vector<TapVlan> vlans;
 
   // For pci.
   bool checksum_offload = true;  // if the device has it

@@ -17,11 +17,12 @@ void Exchange::see_relays() const {
     conflict_marker.see_relay(on_link, *request.link);
 }
 
-Drop Exchange::choose(const AddressRequest& want, bool starts_over, Grant& grant) const {
+Drop Exchange::choose(const AddressRequest& address_request, bool starts_over, Grant& grant) const {
   if (starts_over && lease_manager.table().counts()[Use::draining] != 0) [[unlikely]]
-    HolderCheck(lease_manager, request.client, *request.link).note_start_over(want.kind, want.iaid);
+    HolderCheck(lease_manager, request.client, *request.link)
+        .note_start_over(address_request.kind, address_request.iaid);
   see_relays();
-  return allocator.choose(want, grant);
+  return allocator.choose(address_request, grant);
 }
 
 bool Exchange::own_lease(Prefix leased, Grant& grant) const {

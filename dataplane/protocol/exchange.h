@@ -17,7 +17,7 @@ struct Exchange {
   LeaseManager& lease_manager;
   Allocator& allocator;
 
-  AddressRequest want(Kind kind, Prefix hint) const {
+  AddressRequest address_request(Kind kind, Prefix hint) const {
     return {*request.link, *request.subnet, request.client, kind, hint};
   }
 
@@ -27,7 +27,7 @@ struct Exchange {
   // Before an address is chosen or confirmed, so that it is no relay's.
   void see_relays() const;
   // `starts_over`: the client asks for any address, as if it had none.
-  Drop choose(const AddressRequest& want, bool starts_over, Grant& grant) const;
+  Drop choose(const AddressRequest& address_request, bool starts_over, Grant& grant) const;
 
   // Whether this very boot stage holds that lease on this link. If so, `grant` tells of it.
   bool own_lease(Prefix leased, Grant& grant) const;

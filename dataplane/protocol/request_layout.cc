@@ -170,8 +170,8 @@ bool is_to_a_server(const DatagramLayout& datagram) {
 }  // namespace
 
 [[gnu::flatten, gnu::noinline]] Drop ParsedLayout::parse(const Snapshot& snapshot, Bytes frame,
-                                                         Pins* pins) {
-  const Reader reader(frame, pins);
+                                                         MatchedBytes* matched) {
+  const Reader reader(frame, matched);
   if (const Drop drop = datagram.parse(reader); drop != Drop::none) return drop;
   if (!is_to_a_server(datagram)) return Drop::not_dhcp;
   const uint8_t* const payload = frame.data() + datagram.payload.offset;

@@ -34,7 +34,7 @@ struct alignas(64) RequestLayout {
 // The layout of one frame, with what it may point to.
 struct ParsedLayout : RequestLayout {
   // Fails for what is no UDP to a server's port. `pins` may be null.
-  Drop parse(const Snapshot& snapshot, Bytes frame, Pins* pins);
+  Drop parse(const Snapshot& snapshot, Bytes frame, MatchedBytes* matched);
 
   Layout4::Joined joined;
 };

@@ -25,7 +25,9 @@ class Server4 : Exchange {
  private:
   const Message4& message() const { return request.v4; }
   Grant& grant() const { return answer_.grant; }
-  AddressRequest want(Address hint) const { return Exchange::want(Kind::address4, {hint, 0}); }
+  AddressRequest address_request(Address hint) const {
+    return Exchange::address_request(Kind::address4, {hint, 0});
+  }
   Address requested() const { return message().address_option(option4::requested_address); }
 
   [[gnu::cold, gnu::noinline]] Drop serve_others() const {
@@ -43,7 +45,8 @@ class Server4 : Exchange {
   }
 
   [[gnu::flatten, gnu::noinline]] Drop choose_and_offer() const {
-    if (const Drop drop = choose(want(requested()), true, grant()); failed(drop)) return drop;
+    if (const Drop drop = choose(address_request(requested()), true, grant()); failed(drop))
+      return drop;
     if (wants_rapid_commit()) return commit_rapidly();
     lease_manager.offer(grant(), request.client);
     const Slot* slot = grant().slot;
@@ -88,7 +91,7 @@ class Server4 : Exchange {
 
   [[gnu::flatten, gnu::noinline]] Drop selecting() const {
     see_relays();
-    const Drop drop = allocator.confirm(want(requested()), grant());
+    const Drop drop = allocator.confirm(address_request(requested()), grant());
     if (!failed(drop)) return start_lease_once_probed();
     if (is_passing(drop)) return drop;
     const bool is_on_link = grant().place.subnet->link == request.link;
@@ -99,10 +102,11 @@ class Server4 : Exchange {
     const Grant& found = grant();
     if (siblings_lease({requested(), 0}, grant())) return extend();
     see_relays();
-    const Drop drop = allocator.confirm(want(requested()), grant());
+    const Drop drop = allocator.confirm(address_request(requested()), grant());
     if (found.place.subnet->link != request.link) return nak(Refusal::wrong_network);
     // A client that we have no record of may belong to another server.
-    if (allocator.client_state(want({})) == ClientState::none) return Drop::unknown_client;
+    if (allocator.client_state(address_request({})) == ClientState::none)
+      return Drop::unknown_client;
     const bool its_own = found.place.reserved_for != nullptr ||
                          (found.slot != nullptr && request.client.is_machine_of(*found.slot));
     if (drop == Drop::none && its_own) return start_lease_once_probed();
@@ -124,8 +128,8 @@ class Server4 : Exchange {
     const Grant& found = grant();
     if (siblings_lease({message().ciaddr(), 0}, grant())) return extend();
     see_relays();
-    if (allocator.may_resume(want(message().ciaddr()), grant())) return start_lease();
-    const Drop drop = allocator.confirm(want(message().ciaddr()), grant());
+    if (allocator.may_resume(address_request(message().ciaddr()), grant())) return start_lease();
+    const Drop drop = allocator.confirm(address_request(message().ciaddr()), grant());
     const bool asks_only_us = request.unicast && !message().giaddr();
     if (!has_say_over(found.place, found.slot) && !(asks_only_us && found.slot != nullptr))
       return Drop::unmanaged_address;
@@ -177,7 +181,7 @@ class Server4 : Exchange {
     const auto subnets = request.link->subnets(Family::v4);
     if (std::ranges::none_of(subnets, [](const Subnet* subnet) { return subnet->policy.bootp; }))
       return Drop::bootp_disabled;
-    const Drop drop = allocator.choose_reserved_only(want({}), grant());
+    const Drop drop = allocator.choose_reserved_only(address_request({}), grant());
     if (drop != Drop::none) return drop == Drop::no_pool ? Drop::bootp_stranger : drop;
     if (!grant().place.subnet->policy.bootp) return Drop::bootp_disabled;
     lease_manager.bind(Family::v4, grant(), request.client, infinite);
@@ -186,7 +190,7 @@ class Server4 : Exchange {
   }
 
   Drop start_lease_once_probed() const {
-    const Drop drop = allocator.probe_first(want({}), grant());
+    const Drop drop = allocator.probe_first(address_request({}), grant());
     return failed(drop) ? drop : start_lease();
   }
 

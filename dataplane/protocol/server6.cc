@@ -122,7 +122,7 @@ class Server6 : Exchange {
 
   Drop choose(size_t number, Granted& granted) const {
     const Ia ia = ia_at(number);
-    AddressRequest wanted = want(kind_for(ia), {});
+    AddressRequest wanted = address_request(kind_for(ia), {});
     bool on_link = true;
     message().for_each_listed(ia, [&](Prefix listed) {
       if (!wanted.hint.address) wanted.hint = listed;
@@ -254,7 +254,7 @@ class Server6 : Exchange {
     see_relays();
     message().for_each_listed(ia, [&](Prefix listed) {
       if (found) return;
-      AddressRequest wanted = want(kind_for(ia), listed);
+      AddressRequest wanted = address_request(kind_for(ia), listed);
       grant.iaid = wanted.iaid = message().iaid(ia);
       if ((found = siblings_lease(listed, grant))) return;
       if (!(found = allocator.may_resume(wanted, grant))) return;

@@ -50,7 +50,8 @@ class Mailbox {
     return std::exchange(posted_, false);
   }
 
-  // For the receiver: moves at most max_burst frames into `batch`, and visits each with its errand.
+  // For the receiver: moves at most max_burst frames into `batch`, and visits each with its
+  // HandoffReason.
   template <class Visit>
   bool take(Batch& batch, Visit visit) {
     if (queue_.pop(batch.data(), sizeof(BatchSize)) == 0) return false;

@@ -37,7 +37,7 @@ class Port {
   virtual LinkState read_link() { return {}; }
   virtual Mac own_mac() const { return {}; }
   // Null if the driver takes calls at any time.
-  virtual QuiesceGuard* gate() const { return nullptr; }
+  virtual QuiesceGuard* quiesce_guard() const { return nullptr; }
   virtual RingWire* wire() { return nullptr; }
 
   // True for good once the kernel's interface is deleted, or has left for another namespace.

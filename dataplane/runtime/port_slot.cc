@@ -38,13 +38,13 @@ LinkState PortSlot::follow_link() {
 }
 
 std::string PortSlot::inspect() {
-  remedy_ = Remedy::new_port;
+  repair_ = Repair::new_port;
   std::string fault = shared_ ? shared_->find_move(*port_) : "";
   if (!fault.empty()) return fault;
-  remedy_ = Remedy::mend_port;
+  repair_ = Repair::same_port;
   fault = port_->find_fault();
   if (!fault.empty()) return fault;
-  remedy_ = Remedy::none;
+  repair_ = Repair::none;
   if (twin_ && !twin_->name()) return "its twin has vanished";
   restore();  // for a new name
   return {};
@@ -57,7 +57,7 @@ void PortSlot::withdraw(std::string fault) {
     earlier_.device_drops += port_->device_drops();
     earlier_.device_errors += port_->device_errors();
   }
-  if (remedy_ == Remedy::new_port) close();
+  if (repair_ == Repair::new_port) close();
 }
 
 std::optional<KernelInterface> PortSlot::locate_interface() {
@@ -71,8 +71,8 @@ void PortSlot::set_served_by(std::string port) {
 }
 
 void PortSlot::repair() {
-  if (port_ && remedy_ == Remedy::mend_port && !port_->repair()) close();
-  remedy_ = Remedy::none;
+  if (port_ && repair_ == Repair::same_port && !port_->repair()) close();
+  repair_ = Repair::none;
   if (!port_) open();
   keep_twin();
 }

@@ -54,7 +54,7 @@ class PortSlot {
   std::optional<SharedInterface> shared_;
   std::unique_ptr<Port> port_;
   std::optional<KernelTap> twin_;
-  enum class Remedy : uint8_t { none, mend_port, new_port } remedy_ = Remedy::none;
+  enum class Repair : uint8_t { none, same_port, new_port } repair_ = Repair::none;
 
   mutable std::mutex mutex_;  // while the facts name a fault, other threads leave the port alone
   PortFacts facts_;

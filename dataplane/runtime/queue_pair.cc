@@ -27,8 +27,8 @@ static_assert(lent_size <= RTE_MBUF_DEFAULT_DATAROOM);
   return size != 0;
 }
 
-size_t through(QuiesceGuard* gate, const auto& call) {
-  return gate == nullptr ? call() : gate->pass(call);
+size_t through(QuiesceGuard* quiesce_guard, const auto& call) {
+  return quiesce_guard == nullptr ? call() : quiesce_guard->pass(call);
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ QueuePair::QueuePair(const Port& port, const KernelTap* twin, uint16_t port_inde
     : driver_(port),
       pool_(port.device().pool(queue)),
       twin_(twin),
-      gate_(port.gate()),
+      quiesce_guard_(port.quiesce_guard()),
       tally_(tally),
       device_(port.device().id()),
       port_(port_index),
@@ -66,7 +66,8 @@ std::vector<IdleWatch*> QueuePair::idle_watches() {
 }
 
 inline size_t QueuePair::poll(Burst& burst) {
-  return through(gate_, [&] { return rte_eth_rx_burst(device_, queue_, burst.data(), max_burst); });
+  return through(quiesce_guard_,
+                 [&] { return rte_eth_rx_burst(device_, queue_, burst.data(), max_burst); });
 }
 
 // While the kernel's transmit queue is congested, requests wait in the ring or overflow it. To drop
@@ -220,8 +221,9 @@ void QueuePair::flush_by_turns() {
 size_t QueuePair::transmit(auto& backlog, Counter& sent) {
   if (backlog.empty()) return 0;
   const std::span frames = backlog.frames();
-  const size_t taken = through(
-      gate_, [&] { return rte_eth_tx_burst(device_, queue_, frames.data(), frames.size()); });
+  const size_t taken = through(quiesce_guard_, [&] {
+    return rte_eth_tx_burst(device_, queue_, frames.data(), frames.size());
+  });
   backlog.remove_first(taken);
   sent += taken;
   return taken;

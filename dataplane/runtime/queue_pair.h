@@ -62,7 +62,7 @@ class QueuePair {
   const Port& driver_;
   const BufferPool& pool_;
   const KernelTap* twin_;
-  QuiesceGuard* gate_;
+  QuiesceGuard* quiesce_guard_;
   QueueCounters& tally_;
   uint16_t device_;
   uint16_t port_;

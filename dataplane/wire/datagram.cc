@@ -197,15 +197,14 @@ void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload)
   });
 }
 
-size_t seal_datagram(uint8_t* frame, const Envelope& envelope, size_t payload_size) {
+size_t finish_datagram(uint8_t* frame, const PacketHeaders& headers, size_t payload_size) {
   const auto target = [](const Endpoint& end) { return Target{end.address, &end.mac, end.port}; };
-  const Family family = envelope.family();
-  const size_t offset = payload_offset(family, envelope.vlan);
-  begin_headers(family, frame + offset, payload_size, envelope.from.port);
-  address_headers(family, frame + offset, target(envelope.from), target(envelope.to),
-                  envelope.vlan);
+  const Family family = headers.family();
+  const size_t offset = payload_offset(family, headers.vlan);
+  begin_headers(family, frame + offset, payload_size, headers.from.port);
+  address_headers(family, frame + offset, target(headers.from), target(headers.to), headers.vlan);
   finish_checksum(
-      family, frame + offset, payload_size, envelope.checksum_offload,
+      family, frame + offset, payload_size, headers.checksum_offload,
       [family](Bytes whole) { return sum_words(whole.subspan(addresses_offset(family))); });
   return offset + payload_size;
 }

@@ -23,7 +23,7 @@ struct Endpoint {
 };
 
 // What the Ethernet, VLAN, IP and UDP headers say.
-struct Envelope {
+struct PacketHeaders {
   Endpoint from;
   Endpoint to;
   uint16_t vlan = 0;
@@ -32,7 +32,7 @@ struct Envelope {
   Family family() const { return to.address.family(); }
 };
 
-struct Datagram : Envelope {
+struct Datagram : PacketHeaders {
   Bytes payload;
 };
 
@@ -122,6 +122,6 @@ void address_headers(Family family, uint8_t* payload, Target from, Target to, ui
 void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload);
 
 // All the steps, for a payload that is in its place and not padded. Returns the frame's size.
-size_t seal_datagram(uint8_t* frame, const Envelope& envelope, size_t payload_size);
+size_t finish_datagram(uint8_t* frame, const PacketHeaders& headers, size_t payload_size);
 
 }  // namespace leasehold

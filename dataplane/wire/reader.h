@@ -26,11 +26,13 @@ struct Extent {
 
 // The bytes of a frame that a parser has read. Another frame of the same size that agrees in them
 // has the same *shape*: the parser would take the same steps through it, and find the same layout.
-class Pins {
+class MatchedBytes {
  public:
   static constexpr size_t max_size = 1536;
 
-  explicit Pins(Bytes frame) : frame_(frame.data()) { std::memset(mask_.data(), 0, frame.size()); }
+  explicit MatchedBytes(Bytes frame) : frame_(frame.data()) {
+    std::memset(mask_.data(), 0, frame.size());
+  }
 
   [[gnu::noinline]] void add(Bytes read) {
     for (const uint8_t& byte : read) {
@@ -56,10 +58,11 @@ class Pins {
 // it only tells where a client's own values are.
 class Reader {
  public:
-  explicit Reader(Bytes bytes, Pins* pins = nullptr) : bytes_(bytes), pins_(pins) {}
+  explicit Reader(Bytes bytes, MatchedBytes* matched = nullptr)
+      : bytes_(bytes), matched_(matched) {}
 
   size_t size() const { return bytes_.size(); }
-  Reader within(Extent part) const { return Reader(part.in(bytes_.data()), pins_); }
+  Reader within(Extent part) const { return Reader(part.in(bytes_.data()), matched_); }
 
   Bytes read(Extent part) const { return read(part.offset, part.size); }
   uint8_t u8(size_t at) const { return read(at, 1)[0]; }
@@ -71,13 +74,13 @@ class Reader {
  private:
   Bytes read(size_t at, size_t count) const {
     const Bytes part(bytes_.data() + at, count);
-    if (pins_ != nullptr) [[unlikely]]
-      pins_->add(part);
+    if (matched_ != nullptr) [[unlikely]]
+      matched_->add(part);
     return part;
   }
 
   Bytes bytes_;
-  Pins* pins_;
+  MatchedBytes* matched_;
 };
 
 }  // namespace leasehold

@@ -73,9 +73,9 @@ class Dump {
   }
 
   void add_document(Bytes key, Bytes text) {
-    Buffer value(seal_size + text.size());
-    std::ranges::copy(text, value.begin() + seal_size);
-    seal(key, value);
+    Buffer value(checksum_size + text.size());
+    std::ranges::copy(text, value.begin() + checksum_size);
+    write_checksum(key, value);
     append_record(out_, Record::document, {key, value});
   }
 

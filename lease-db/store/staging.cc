@@ -117,7 +117,7 @@ void Staging::look_up_previous() {
   }
 }
 
-std::shared_ptr<const Commit> Staging::seal(Stamp now) {
+std::shared_ptr<const Commit> Staging::take_commit(Stamp now) {
   const CommitQueue::Tip tip = contents_.queue.tip();
   Buffer batch = count_ != 0 ? Batch::encode(tip.head + 1, count_, now, changes()) : Buffer();
   return std::make_shared<const Commit>(Commit{tip.commit + 1, now, std::move(batch), documents_});

@@ -21,7 +21,7 @@ class Staging {
   // With each partial change completed from its address's last one.
   Bytes changes();
   // A copy, as the commit that follows the store's last.
-  std::shared_ptr<const Commit> seal(Stamp now);
+  std::shared_ptr<const Commit> take_commit(Stamp now);
 
  private:
   void complete_partials();

@@ -24,14 +24,14 @@ class OverTcp : public ApiFixture {
                [](const HttpRequest& sent) { return HttpResponse{.body = sent.body}; });
   }
 
-  void certify(const std::string& name) {
+  void certify(const std::string& name, const std::string& common_name = "api") {
     endpoint.tls = true;
     endpoint.ca_file = access.certificate_file = temporary.path() + "/crt";
     access.key_file = temporary.path() + "/key";
     const std::string command = fmt::format(
-        "openssl req -x509 -newkey ed25519 -nodes -subj /CN=api -addext subjectAltName={} "
+        "openssl req -x509 -newkey ed25519 -nodes -subj /CN={} -addext subjectAltName={} "
         "-keyout '{}' -out '{}' 2>/dev/null",
-        name, access.key_file, access.certificate_file);
+        common_name, name, access.key_file, access.certificate_file);
     ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(cert-env33-c)
   }
 
@@ -91,6 +91,13 @@ TEST_F(OverTcp, CertificateMustBeTrustedAndForTheHost) {
   EXPECT_THAT([&] { echo(); }, fails_with("hostname mismatch"));
   endpoint.ca_file.clear();
   EXPECT_THAT([&] { echo(); }, fails_with("self-signed"));
+}
+
+TEST_F(OverTcp, CommonNameCountsIfTheCertificateListsOnlyAddresses) {
+  certify("IP:127.0.0.1", "localhost");
+  listen();
+  endpoint.host = "localhost";
+  EXPECT_EQ(echo().status, 200U);
 }
 
 TEST_F(OverTcp, OnlyTheWholeTokenIsAccepted) {

@@ -60,7 +60,7 @@ auto summary_of(const server::Impact& impact) {
 
 std::vector<uint64_t> leased_by_pool(TestServer& server) {
   std::vector<uint64_t> counts;
-  for (const api::PoolUse& use : api::pool_uses(*server.core().published()))
+  for (const api::PoolUse& use : api::pool_uses(*server.get().published()))
     counts.push_back(use.leased);
   return counts;
 }
@@ -88,14 +88,14 @@ TEST(Apply, DoesAllThatASearchOfEveryLeaseWould) {
       const config::Removal removal =
           dice.among(std::array{config::Removal::drain, config::Removal::drain,
                                 config::Removal::move, config::Removal::revoke});
-      const server::ApplyResult would = server.core().preview({text(), "test.toml", "", removal});
+      const server::ApplyResult would = server.get().preview({text(), "test.toml", "", removal});
       const server::ApplyResult did = server.apply(text(), removal);
       ASSERT_EQ(summary_of(did.impact), summary_of(would.impact)) << text();
       displaced += did.impact.displaced;
       restored += did.impact.restored;
 
       const auto settled = std::pair(server.rows(), leased_by_pool(server));
-      server.core().amend([](Snapshot&) { return server::ChangeScope(); });
+      server.get().amend([](Snapshot&) { return server::ChangeScope(); });
       ASSERT_EQ(std::pair(server.rows(), leased_by_pool(server)), settled) << text();
     }
   });
@@ -105,7 +105,7 @@ TEST(Apply, DoesAllThatASearchOfEveryLeaseWould) {
 
 class ApplyAmongHosts : public Fixture4 {
  protected:
-  const HostIndex& hosts() { return *server.core().published()->snapshot.hosts; }
+  const HostIndex& hosts() { return *server.get().published()->snapshot.hosts; }
   std::string file(const std::string& settings, const std::string& more_hosts = "") {
     return "[[port]]\ninterface = 'eth0'\n" + direct(settings) + host(1, "") + more_hosts;
   }
@@ -144,13 +144,13 @@ TEST(Apply, DrainsMoreLeasesThanAWorkerCanList) {
   server.settle();
   server.restart();
   EXPECT_EQ(server.apply(subnet("10.0.0.0/16")).impact.displaced, count);
-  EXPECT_EQ(server.core().count(Use::draining), count);
+  EXPECT_EQ(server.get().count(Use::draining), count);
 }
 
 TEST(Apply, SetsARouterAsideOnceHoweverManyPoolsNameIt) {
   TestServer server(subnet("10.0.0.0/24", "options.routers = '10.0.0.105'") +
                     pool("10.0.0.100-10.0.0.109") + pool("10.0.0.110-10.0.0.119"));
-  EXPECT_EQ(api::pool_uses(*server.core().published()).at(0).reserved, 1);
+  EXPECT_EQ(api::pool_uses(*server.get().published()).at(0).reserved, 1);
 }
 
 }  // namespace

@@ -88,7 +88,7 @@ TEST(Config, ReadsServerAndPorts) {
                                          512 << 20,
                                          172800,
                                          {0, 3, 0, 1, 0x52, 0x54, 0, 0, 0, 9}}));
-  const TwinVlan vlan{7, {*Prefix::parse("10.7.0.1/24")}};
+  const TapVlan vlan{7, {*Prefix::parse("10.7.0.1/24")}};
   EXPECT_THAT(config.ports,
               ElementsAre(PortSpec{
                   "tap0", Driver::tap, 2, "lh0", {*Prefix::parse("10.0.0.1/24")}, {vlan}}));

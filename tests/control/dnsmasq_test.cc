@@ -59,7 +59,7 @@ class DnsmasqFiles : public testing::Test {
   const fs::path directory = make_directory();
   TestServer server{site};
   sys::Warnings warnings;
-  services::HostFileService follower{server.core(),
+  services::HostFileService follower{server.get(),
                                      &warnings,
                                      {.hosts_dirs = {directory / "hosts"},
                                       .hosts_files = {directory / "host"},
@@ -210,7 +210,7 @@ TEST_F(DnsmasqFiles, ZerosSpoilOnlyTheirLineAndAMissingFileIsReported) {
 
 TEST_F(DnsmasqFiles, ADirectoryThatIsNamedAsAFileIsFollowedAsADirectory) {
   std::ofstream(directory / "hosts/a") << "52:54:00:00:00:01,ignore\n";
-  services::HostFileService(server.core(), nullptr, {.hosts_files = {directory / "hosts"}})
+  services::HostFileService(server.get(), nullptr, {.hosts_files = {directory / "hosts"}})
       .step(0ms);
   EXPECT_EQ(silence_to(1), Drop::ignored);
 }

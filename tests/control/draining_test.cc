@@ -29,7 +29,7 @@ class Draining : public testing::TestWithParam<unsigned> {
   Draining() { v6.relay = other6.relay = Relay6{.link = ip("fd00:1::1")}; }
 
   static Seconds time_in(const Reply4& reply) { return reply.number(option4::lease_time); }
-  Snapshot snapshot() { return server.core().published()->snapshot; }
+  Snapshot snapshot() { return server.get().published()->snapshot; }
 
   // A lease of 100 s ago is answered without extension, also after a crash, and ends once.
   void expect_drains(Address address, const std::function<Seconds()>& renew) {
@@ -343,7 +343,7 @@ TEST_P(Draining, CrashBetweenStoringAndSweepingRepeatsTheSweep) {
 TEST_P(Draining, PreviewTellsWhatApplyDoesAndChangesNothing) {
   a.acquire();
   const server::Impact foreseen =
-      server.core().preview({moved() + "[[port]]\ninterface = 'eth0'", "test.toml"}).impact;
+      server.get().preview({moved() + "[[port]]\ninterface = 'eth0'", "test.toml"}).impact;
   EXPECT_THAT(server.events_for(a.address), ElementsAre(granted));
   EXPECT_EQ(foreseen.last_end, server.row(a.address)->ends);
   EXPECT_EQ(foreseen.named.at(0).leased.address, a.address);

@@ -52,25 +52,25 @@ std::vector<Seq> numbers_in(const server::History& history) {
   return numbers;
 }
 
-size_t expect_same_rows(const server::Server& core, const server::Selector& selector) {
+size_t expect_same_rows(const server::Server& server, const server::Selector& selector) {
   Addresses scanned;
-  core.store().scan_rows(Range::everything(), [&](Seq, Change row) {
+  server.store().scan_rows(Range::everything(), [&](Seq, Change row) {
     if (selector.covers(row)) scanned.push_back(row.head().address);
     return true;
   });
   Addresses found;
-  for (const server::AddressRecord& record : server::records_of(core, selector))
+  for (const server::AddressRecord& record : server::records_of(server, selector))
     found.push_back(record.address);
   EXPECT_EQ(found, scanned);
   return found.size();
 }
 
-size_t expect_same_history(const server::Server& core, const server::Selector& selector,
+size_t expect_same_history(const server::Server& server, const server::Selector& selector,
                            server::HistoryBounds bounds) {
   const auto is_wanted = [&](Change change) { return selector.covers(change); };
-  const server::History scanned = server::recent_history(core.store(), is_wanted, bounds);
-  const server::History found = server::recent_history(core.store(), is_wanted, bounds,
-                                                       core.events_without(selector.event_keys()));
+  const server::History scanned = server::recent_history(server.store(), is_wanted, bounds);
+  const server::History found = server::recent_history(
+      server.store(), is_wanted, bounds, server.events_without(selector.event_keys()));
   EXPECT_EQ(numbers_in(found), numbers_in(scanned));
   if (found.entries.size() < bounds.entries) {
     EXPECT_EQ(std::tie(found.searched, found.since.wall_ms, found.is_whole),
@@ -88,14 +88,14 @@ TEST(StoreIndex, FindsWhatAScanOfEverythingFinds) {
   for_each_seed(4, [&](Dice& dice) {
     const uint64_t journal_bytes = dice.among(std::array{200'000, 100'000'000});
     TestServer server(config, {.store = {.journal_bytes = journal_bytes, .max_backlog = 4000}});
-    const auto published = server.core().published();
+    const auto published = server.get().published();
     for (int round = 0; round < 16; ++round) {
       write_changes(server, dice, dice.among(std::array{1U, 300U, 3000U, 9000U}));
       for (int question = 0; question < 10; ++question) {
         const server::LookupKey subject = some_subject(dice);
         const server::Selector selector(subject, published->snapshot);
-        rows += expect_same_rows(server.core(), selector);
-        events += expect_same_history(server.core(), selector,
+        rows += expect_same_rows(server.get(), selector);
+        events += expect_same_history(server.get(), selector,
                                       {1 + dice.below(8), 1 + dice.below(80'000), 1h});
       }
     }

@@ -45,7 +45,7 @@ class Leasequery : public testing::Test {
   void restart(Seconds downtime) {
     responder.reset();
     server.restart(TestServer::Stop::clean, downtime);
-    responder = std::make_unique<services::LeasequeryService>(server.core());
+    responder = std::make_unique<services::LeasequeryService>(server.get());
   }
 
   static Request4 query4(Address address = {}, const Buffer& chaddr = {}) {
@@ -63,7 +63,7 @@ class Leasequery : public testing::Test {
             .options = {{option6::client_id, duid_ll(relay_mac)},
                         {option6::query,
                          join({{type}, link ? wire(link) : Buffer(16), options.bytes()})}},
-            .envelope = {{ip("fd00::2"), relay_mac, 547}, {ip("fd00::1"), server_mac, 547}}};
+            .headers = {{ip("fd00::2"), relay_mac, 547}, {ip("fd00::1"), server_mac, 547}}};
   }
   static Dhcp6 by_address(Address address) {
     return query6(1, {}, {{option6::ia_address, join({wire(address), Buffer(8)})}});
@@ -77,7 +77,7 @@ class Leasequery : public testing::Test {
 
   TestServer server{subnets + allowed, {.workers = 2}};
   std::unique_ptr<services::LeasequeryService> responder =
-      std::make_unique<services::LeasequeryService>(server.core());
+      std::make_unique<services::LeasequeryService>(server.get());
   Client4 client{server, 1};
 };
 

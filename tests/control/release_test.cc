@@ -55,7 +55,7 @@ class Release : public Fixture4 {
   }
 
   void observe(Address address, Mac mac) {
-    server.core().neighbours().seen(address, mac);
+    server.get().neighbours().seen(address, mac);
     server.settle();
   }
   void delegate_a_prefix() {
@@ -87,7 +87,7 @@ TEST_F(Release, DryRunListsTheSameAndEndsNothing) {
   would["dry-run"] = false;
   EXPECT_EQ(release({{"mac", to_string(a.mac)}}), would);
   EXPECT_THAT(observed()["observed"], IsEmpty());
-  EXPECT_EQ(server.core().count(Use::observed), 0);
+  EXPECT_EQ(server.get().count(Use::observed), 0);
 }
 
 TEST_F(Release, EndsALeaseThatIsNotYetCommitted) {

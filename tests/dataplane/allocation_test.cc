@@ -35,7 +35,7 @@ class Allocation : public Fixture4 {
     }
     return replies;
   }
-  size_t chunks() { return server.core().workers().channel(0).chunks_wanted; }
+  size_t chunks() { return server.get().workers().channel(0).chunks_wanted; }
 };
 
 TEST_F(Allocation, TwoMachinesThatWishForOneAddressGetDistinctOffers) {
@@ -161,9 +161,9 @@ TEST_F(Allocation, MemoryFollowsTheLeasesAndTheTableGrowsPastSeveralChunks) {
   EXPECT_EQ(chunks(), 3U);
   server.restart();
   EXPECT_EQ(crowd(rapid, 1, machines + 1), machines + 1);
-  EXPECT_EQ(server.core().count(Use::active), machines + 1);
+  EXPECT_EQ(server.get().count(Use::active), machines + 1);
   server.advance(601);
-  EXPECT_EQ(server.core().count(Use::free), machines + 1);
+  EXPECT_EQ(server.get().count(Use::free), machines + 1);
 }
 
 TEST_F(Allocation, DiscoverFloodDoesNotLockOutAClientThatAsksAgain) {

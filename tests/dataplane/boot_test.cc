@@ -19,8 +19,8 @@ class Boot4 : public Fixture4 {
   Request4 to_boot_service(Type4 type, uint16_t from_port) const {
     Request4 request = a.message(type).unicast(at(77));
     request.ciaddr = at(77);
-    request.envelope.from.port = from_port;
-    request.envelope.to.port = 4011;
+    request.headers.from.port = from_port;
+    request.headers.to.port = 4011;
     return request;
   }
 };

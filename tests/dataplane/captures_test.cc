@@ -140,7 +140,7 @@ class Site {
 
   void learn(const Dhcp6& request) {
     const Address relay = request.relays.empty() ? Address() : request.relays.back().link;
-    if (relay) own_.insert(request.envelope.to.address);
+    if (relay) own_.insert(request.headers.to.address);
     if (duid.empty()) duid = request.options.find(2).value_or(Buffer());
     note({}, relay, false);
     for (const Ia6& ia : request.ias()) {
@@ -253,7 +253,7 @@ class Replay {
     EXPECT_EQ(reply.xid, request.xid);
     EXPECT_EQ(reply.options.find(1), request.options.find(1));
     EXPECT_EQ(reply.relays.size(), request.relays.size());
-    EXPECT_EQ(reply.envelope.to.port, request.relays.empty() ? 546 : 547);
+    EXPECT_EQ(reply.headers.to.port, request.relays.empty() ? 546 : 547);
     if (request.ias().empty()) {
       EXPECT_EQ(reply.ias().size(), 0U);
     } else {
@@ -294,9 +294,9 @@ class Replay {
 };
 
 // Other machines tell a capture's story, one after the other, with their own MACs in its frames.
-class Retelling {
+class ClonedCapture {
  public:
-  Retelling(const std::vector<Captured>& requests, uint16_t vlan, bool is_reserved)
+  ClonedCapture(const std::vector<Captured>& requests, uint16_t vlan, bool is_reserved)
       : requests_(requests),
         vlan_(vlan),
         is_reserved_(is_reserved),
@@ -381,10 +381,10 @@ TEST_F(Captures, EachRequestOfAFurtherMachineTakesTheFastPath) {
     size_t checked = 0;
     for (const auto& [vlan, is_reserved] : {std::pair{0, false}, {7, false}, {0, true}}) {
       SCOPED_TRACE(testing::Message() << "VLAN " << vlan << (is_reserved ? ", reserved" : ""));
-      Retelling retelling(requests, vlan, is_reserved);
-      retelling.tell(machine(102));
-      retelling.tell(machine(103));
-      const auto [received, fast] = retelling.tell(machine(104));
+      ClonedCapture clones(requests, vlan, is_reserved);
+      clones.tell(machine(102));
+      clones.tell(machine(103));
+      const auto [received, fast] = clones.tell(machine(104));
       EXPECT_EQ(fast, received);
       checked += received;
     }

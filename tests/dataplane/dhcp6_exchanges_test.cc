@@ -34,9 +34,9 @@ TEST_F(Exchanges6, Rule73AnswerEchoesTheRequestAndHoldsWhatIsAskedForOnce) {
     EXPECT_EQ(heard.options.find(23), wire(ip("fd00::53")));
     EXPECT_EQ(heard.options.count(1) + heard.options.count(23), 2U);
     EXPECT_EQ(heard.options.count(24) + heard.options.count(31), 0U);
-    EXPECT_EQ(heard.envelope.from.address, ip("fe80::1"));
-    EXPECT_EQ(heard.envelope.to.address, message.envelope.from.address);
-    EXPECT_EQ(heard.envelope.to.mac, a.mac);
+    EXPECT_EQ(heard.headers.from.address, ip("fe80::1"));
+    EXPECT_EQ(heard.headers.to.address, message.headers.from.address);
+    EXPECT_EQ(heard.headers.to.mac, a.mac);
   }
 }
 

@@ -11,23 +11,23 @@ using Relays6 = Dhcp6Test;
 TEST_F(Validation6, Rule65ListensOn547AtBothGroups) {
   Dhcp6 relayed = a.message(solicit).via(rack);
   for (const char* group : {"ff02::1:2", "ff05::1:3"}) {
-    relayed.envelope.to.address = ip(group);
-    EXPECT_EQ(answer(relayed).envelope.from.address, ip("fd00::1"));
+    relayed.headers.to.address = ip(group);
+    EXPECT_EQ(answer(relayed).headers.from.address, ip("fd00::1"));
   }
-  relayed.envelope.to.address = ip("fd00::99");
+  relayed.headers.to.address = ip("fd00::99");
   EXPECT_EQ(dropped(relayed), Drop::not_for_us);
-  relayed.envelope.to.address = ip("::");
+  relayed.headers.to.address = ip("::");
   EXPECT_EQ(dropped(relayed), Drop::bad_ip_header);
-  relayed.envelope.to = {ip("fd00::1"), server_mac, 546};
+  relayed.headers.to = {ip("fd00::1"), server_mac, 546};
   EXPECT_EQ(dropped(relayed), Drop::not_dhcp);
 }
 
 TEST_F(Validation6, Rules65And102AnySourcePortIsAnsweredAtTheFixedOne) {
   Dhcp6 direct = a.message(solicit);
   Dhcp6 relayed = direct.via(rack);
-  direct.envelope.from.port = relayed.envelope.from.port = 40000;
-  EXPECT_EQ(answer(direct).envelope.to.port, 546);
-  EXPECT_EQ(answer(relayed).envelope.to.port, 547);
+  direct.headers.from.port = relayed.headers.from.port = 40000;
+  EXPECT_EQ(answer(direct).headers.to.port, 546);
+  EXPECT_EQ(answer(relayed).headers.to.port, 547);
 }
 
 TEST_F(Validation6, Rule66ServersMessagesAndUnknownTypesAreDropped) {
@@ -76,7 +76,7 @@ TEST_F(Validation6, Rules70And101ClientUnicastIsNeitherOfferedNorAccepted) {
   for (const Type6 type :
        {solicit, request, confirm, renew, rebind, release, decline, information_request}) {
     Dhcp6 message = a.message(type, {});
-    message.envelope.to = {ip("fe80::1"), server_mac, 547};
+    message.headers.to = {ip("fe80::1"), server_mac, 547};
     EXPECT_EQ(dropped(message), Drop::client_unicast);
   }
 }
@@ -102,7 +102,7 @@ TEST_F(Validation6, RelayedMessageCutAnywhereIsANamedDrop) {
   const Dhcp6 whole = a.message(request, {ia_na(1, ip("fd00:1::1000"))}).via(rack);
   const Buffer payload = whole.payload();
   for (size_t size = 0; size < payload.size(); ++size) {
-    const Packet cut{whole.envelope, buffer(Bytes(payload).first(size))};
+    const Packet cut{whole.headers, buffer(Bytes(payload).first(size))};
     EXPECT_TRUE(server.send(cut.frame()).empty());
     EXPECT_THAT(server.last_drop(),
                 testing::AnyOf(Drop::short_message, Drop::bad_option, Drop::bad_relay));
@@ -127,14 +127,14 @@ TEST_F(Relays6, Rule89LinkIsTheInnermostLinkAddressThatIsSet) {
 // RFC 6221: a switch that adds an Interface-Id has no address, and borrows the client's.
 TEST_F(Relays6, Rule89LightweightRelayOnOurOwnWireLeavesTheLinkToTheInterface) {
   Dhcp6 message = a.message(solicit).via({});
-  message.envelope = a.message(solicit).envelope;
+  message.headers = a.message(solicit).headers;
   EXPECT_TRUE(in_own_pool(answer(message).lease().address));
 }
 
 TEST_F(Relays6, Rule89DistantRelayThatNamesNoLinkGetsNoAddressOfOurOwnWire) {
   for (const Address link : {Address(), ip("fe80::2")}) {
     Dhcp6 message = a.message(solicit).via({.link = link});
-    message.envelope.from.address = ip("fd00:9::1");
+    message.headers.from.address = ip("fd00:9::1");
     EXPECT_EQ(dropped(message), Drop::unknown_link);
   }
 }
@@ -150,8 +150,8 @@ TEST_F(Relays6, Rules90And91NineLayersAreMirrored) {
 
   const Dhcp6 offer = answer(message);
 
-  EXPECT_EQ(offer.envelope.to.address, message.envelope.from.address);
-  EXPECT_EQ(offer.envelope.to.mac, message.envelope.from.mac);
+  EXPECT_EQ(offer.headers.to.address, message.headers.from.address);
+  EXPECT_EQ(offer.headers.to.mac, message.headers.from.mac);
   ASSERT_EQ(offer.relays.size(), 9U);
   for (size_t layer = 0; layer < 9; ++layer) {
     EXPECT_EQ(offer.relays[layer].hops, 8 - layer);
@@ -163,7 +163,7 @@ TEST_F(Relays6, Rules90And91NineLayersAreMirrored) {
 
 TEST_F(Relays6, Rule91DepthIsBoundedAndEachLayerHoldsAMessage) {
   Dhcp6 message = a.message(solicit).via(rack);
-  const Packet hollow{message.envelope, buffer(Bytes(message.payload()).first(34))};
+  const Packet hollow{message.headers, buffer(Bytes(message.payload()).first(34))};
   EXPECT_TRUE(server.send(hollow.frame()).empty());
   EXPECT_EQ(server.last_drop(), Drop::bad_relay);
 
@@ -176,9 +176,9 @@ TEST_F(Relays6, Rule92RelaySourcePortIsEchoedAndUsed) {
   Dhcp6 message = a.message(solicit)
                       .via({.link = rack.link, .options = {{135, be16(0)}}})
                       .via({.options = {{135, be16(1000)}}});
-  message.envelope.from.port = 2000;
+  message.headers.from.port = 2000;
   const Dhcp6 offer = answer(message);
-  EXPECT_EQ(offer.envelope.to.port, 2000);
+  EXPECT_EQ(offer.headers.to.port, 2000);
   EXPECT_EQ(offer.relays.at(0).options.find(135), be16(1000));
   EXPECT_EQ(offer.relays.at(1).options.find(135), be16(0));
 }

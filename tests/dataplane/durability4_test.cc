@@ -148,7 +148,7 @@ TEST_F(Durability4, LeasesSurviveAChangeInTheNumberOfWorkers) {
   server.restart();
   EXPECT_EQ(a.renew().type(), Type4::ack);
   EXPECT_EQ(b.renew().type(), Type4::ack);
-  EXPECT_EQ(server.core().statistics(0).handed_over.get(), 1U);
+  EXPECT_EQ(server.get().statistics(0).handed_over.get(), 1U);
 }
 
 }  // namespace

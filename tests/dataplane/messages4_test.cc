@@ -43,7 +43,7 @@ class Messages4 : public Fixture4 {
 };
 
 TEST_F(Messages4, Rule1OnlyRequestsToPort67AreServed) {
-  EXPECT_EQ(drop_after([](Request4& r) { r.envelope.to.port = 68; }), Drop::not_dhcp);
+  EXPECT_EQ(drop_after([](Request4& r) { r.headers.to.port = 68; }), Drop::not_dhcp);
   EXPECT_EQ(drop_after([](Request4& r) { r.op = 2; }), Drop::not_a_request);
   EXPECT_EQ(drop_after([](Request4& r) { r.op = 7; }), Drop::not_a_request);
   EXPECT_EQ(drop_after([](Request4& r) { r.chaddr.resize(17); }), Drop::bad_hardware_length);
@@ -63,12 +63,12 @@ TEST_F(Messages4, MalformedFramesAreDroppedByName) {
     flipped[offset] ^= 1;
     EXPECT_EQ(drop_of(flipped), Drop::bad_checksum);
   }
-  EXPECT_EQ(drop_of(Packet{a.discover().envelope, Buffer(235, 1)}.frame()), Drop::short_message);
+  EXPECT_EQ(drop_of(Packet{a.discover().headers, Buffer(235, 1)}.frame()), Drop::short_message);
   EXPECT_EQ(drop_after([](Request4& r) { r.tail.resize(1400); }), Drop::long_message);
 }
 
 TEST_F(Messages4, SenselessRequestsAreDroppedByName) {
-  EXPECT_EQ(drop_after([](Request4& r) { r.envelope.vlan = 7; }), Drop::unserved_vlan);
+  EXPECT_EQ(drop_after([](Request4& r) { r.headers.vlan = 7; }), Drop::unserved_vlan);
   EXPECT_EQ(drop_after([](Request4& r) { r.chaddr = Buffer(6); }), Drop::no_identity);
   EXPECT_EQ(drop_after([](Request4& r) { r.giaddr = limited_broadcast; }), Drop::bad_relay);
   EXPECT_EQ(silence(a.discover().unicast(at(5), at(2))), Drop::not_for_us);
@@ -215,7 +215,7 @@ TEST_F(Messages4, Rule14EachOwnAddressNamesTheServer) {
       {.name = "eth0.7", .vlan = 7, .mac = server_mac, .addresses = {prefix("10.0.1.2/24")}});
   server.follow(network);
   Request4 tagged = a.discover();
-  tagged.envelope.vlan = 7;
+  tagged.headers.vlan = 7;
   const Reply4 offer = ask(tagged);
   EXPECT_EQ(offer.vlan, 7);
   EXPECT_EQ(offer.address(54), ip("10.0.1.2"));
@@ -231,7 +231,7 @@ TEST_F(Messages4, Rule14ConfiguredServerIdIsUsedAndRecognised) {
 
 TEST_F(Messages4, Rule15ReplyGoesToGiaddrWhateverTheSource) {
   Request4 request = a.discover().via(relay);
-  request.envelope.from = {ip("10.9.9.9"), relay_mac, 6767};
+  request.headers.from = {ip("10.9.9.9"), relay_mac, 6767};
   const Reply4 offer = ask(request);
   EXPECT_EQ(offer.to.address, relay);
   EXPECT_EQ(offer.to.port, 67);
@@ -275,7 +275,7 @@ TEST_F(Relays4, Rule42RelayInformationIsEchoedLastInEveryReply) {
 TEST_F(Relays4, Rule42RelayInformationThatCannotFitIsLeftOutAndCounted) {
   const Buffer part = tlv(1, Buffer(200, 'x'));
   EXPECT_FALSE(ask(a.discover().via(relay).with(82, part).with(82, part)).has(82));
-  EXPECT_EQ(server.core().statistics(0).relay_information_omitted.get(), 1U);
+  EXPECT_EQ(server.get().statistics(0).relay_information_omitted.get(), 1U);
 }
 
 TEST_F(Relays4, Rule42RelayInformationNeverCrowdsOutWhatAReplyMustHold) {
@@ -333,7 +333,7 @@ TEST_F(Relays4, Rule46RelayMayStandInAsTheServerId) {
 
 TEST_F(Relays4, Rule47RelayMayAskForItsSourcePort) {
   Request4 request = a.discover().via(relay).with(82, tlv(19, {}));
-  request.envelope.from.port = 6767;
+  request.headers.from.port = 6767;
   EXPECT_EQ(ask(request).to.port, 6767);
 }
 

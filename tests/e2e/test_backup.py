@@ -65,7 +65,7 @@ def test_each_restore_begins_a_stream_and_tells_the_consumers(network):
         restore(server, backup)
         assert "restored from a backup" in server.process.output()
         assert list(server.leases()) == [kept.address]
-        assert "numbered anew" in server.leasectl("events", "--stream", streams[-1]).stderr
+        assert "has restarted" in server.leasectl("events", "--stream", streams[-1]).stderr
         streams.append(stream_of(server))
         wait_until(lambda: len(told()) >= 2, "the consumer to be told")
         assert told()[:2] == [("gap", None), ("state", kept.address)]

@@ -141,7 +141,7 @@ def test_bond_outlives_resets_of_its_first_member_and_of_all(network, machine):
     await_active(guest, 1)
 
     guest.run(f"touch /run/hold-reset; echo {' '.join(MEMBERS)} >/run/reset")
-    guest.await_warnings("no member of the bond is back")
+    guest.await_warnings("no member of the bond has recovered")
     assert "error" in guest.get("/readyz")
     guest.run("rm /run/hold-reset")
     guest.await_warnings()
@@ -205,7 +205,7 @@ def test_auto_resets_no_nic_and_ports_follow_their_interface_into_a_bond(network
                  ip link add bond0 type bond mode active-backup miimon 100
                  for member in near1 near0; do ip link set $member master bond0; done
                  ip address add 10.0.0.1/24 dev bond0; ip link set bond0 up""")
-    guest.await_warnings("af-packet stands in", "member of bond0")
+    guest.await_warnings("af-packet is used in place", "member of bond0")
     # QEMU's e1000e may not report a pulled cable, so the bond is told to fail over.
     for member in ("near0", "near1"):
         guest.run(f"until ip link set bond0 type bond active_slave {member}; do sleep 0.2; done")
@@ -224,7 +224,7 @@ def test_auto_resets_no_nic_and_ports_follow_their_interface_into_a_bond(network
     guest.run("ip link set near0 up")
     guest.start(port("near0", "af-xdp") + rack(0))
     guest.run("ip link set near0 down; ip link set near0 master bond0")
-    guest.await_warnings("af-packet stands in", "member of bond0")
+    guest.await_warnings("af-packet is used in place", "member of bond0")
     guest.run("ip link delete bond0; ip address add 10.0.0.1/24 dev near0; ip link set near0 up")
     guest.await_warnings()
     acquire(6)

@@ -56,7 +56,7 @@ def test_single_server_becomes_a_cluster_serves_alone_in_an_outage_and_goes_back
     assert "etcd" in refusal(second)
     restart_alone(second)
     granted.append(probe.acquire(mac(3)).address)
-    assert "serves alone" in complaint(second, "cluster", "status")
+    assert "not in a cluster" in complaint(second, "cluster", "status")
 
     site.etcd.start()
     second.stop()

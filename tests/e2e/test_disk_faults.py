@@ -124,7 +124,7 @@ def test_sigterm_ends_a_server_whose_reload_waits_for_a_stalled_disk(network, se
     disk.await_held()
 
     server.stop()
-    assert "as when the disk is stalled" in server.process.output()
+    assert "because the disk is stalled" in server.process.output()
     disk.resume()
     assert lease.address in server.start().leases()
 

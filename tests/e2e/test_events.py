@@ -142,6 +142,38 @@ def make_certificate(network, name):
     return certificate, key
 
 
+def test_webhook_reaches_the_live_address_of_its_name_and_logs_no_keys(network):
+    certificate, key = make_certificate(network, "receiver")
+    token, hosts, keys = (network.directory / name for name in ("token", "hosts", "keys"))
+    token.write_text("fresh\n")
+    hosts.write_text("127.0.0.2 receiver\n127.0.0.1 receiver\n")
+    # The resolver must keep that order, and the first address must be silent: its queue is full.
+    (network.directory / "gai.conf").write_text("precedence ::ffff:127.0.0.2/128 100\n")
+    network.host.spawn(sys.executable, "-uc", """if True:
+        import signal, socket
+        listener = socket.create_server(("127.0.0.2", 8443), backlog=0)
+        waiting = socket.create_connection(("127.0.0.2", 8443))
+        print("full")
+        signal.pause()""").wait_for("full")
+    network.host.spawn(sys.executable, Path(__file__).with_name("webhook_receiver.py"),
+                       "8443", certificate, key, "fresh").wait_for("listening")
+    own_resolver = ["unshare", "--mount", "sh", "-ec", """
+        for file in hosts gai.conf; do mount --bind "$0/$file" "/etc/$file"; done
+        exec "$@" """, network.directory]
+    server = network.serve(rack(0) + f"""
+        [[notify]]
+        name = "hook"
+        webhook = "https://receiver:8443/"
+        ca-file = "{certificate}"
+        token-file = "{token}"
+        timeout = "4s"
+    """, prefix=["env", f"SSLKEYLOGFILE={keys}", *own_resolver])
+
+    network.probe().acquire(mac(1))
+    await_delivery(server)
+    assert not lines_of(keys)
+
+
 def test_webhook_gets_batches_once_its_certificate_and_the_token_are_right(network):
     certificate, key = make_certificate(network, "receiver")
     trusted, _ = make_certificate(network, "stranger")

@@ -43,7 +43,8 @@ def check(file, cap_mib):
     (lambda: SITE + "[[subnet.pool]]\n" * 50_001, 100, "50000 inner tables"),
     (lambda: SITE + "a = " + "[" * 1_000_000, 100, "16 deep"),
     (lambda: SITE + "k" * 100_000 + " = [" + "1," * 100_000 + "]", 100, "unknown key"),
-    (lambda: SITE + "[boot]\n" + "k" * 100_000 + " = [" + "1," * 100_000 + "]", 100, "no profile"),
+    (lambda: SITE + "[boot]\n" + "k" * 100_000 + " = [" + "1," * 100_000 + "]", 100,
+     "outside any boot profile"),
     (lambda: SITE + numbered('[[host]]\nname = "{0}"\nmac = "5254{0:08x}"\n'
                              'address = "fd00::{0:x}:0/120"\n', 60_000),
      200, "more than 4000000 addresses"),

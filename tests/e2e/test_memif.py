@@ -8,7 +8,7 @@ import struct
 
 from tests.e2e.network import rack, twin_port
 from tests.e2e.probe import COOKIE, DISCOVER, encode, mac
-from tools.lab.net import PATIENCE_S, wait_until
+from tools.lab.net import TIMEOUT_S, wait_until
 
 ACK, HELLO, INIT, ADD_REGION, ADD_RING, CONNECT, CONNECTED = range(1, 8)
 HEAD = 6  # where a ring tells how many slots are the server's
@@ -38,7 +38,7 @@ def busy_peer(path, client):
             assert control.recv(128)[0] == answer
 
         region.write(content)
-        control.settimeout(PATIENCE_S)
+        control.settimeout(TIMEOUT_S)
         control.connect(str(path))
         assert control.recv(128)[0] == HELLO
         ask(INIT, struct.pack("H", 0x200))

@@ -170,7 +170,7 @@ def test_change_of_user_waits_for_a_restart(network):
     server = start(network, config)
     server.configure(AS_NOBODY + config)
     server.process.send_signal(signal.SIGHUP)
-    server.process.wait_for("has them: server.user")
+    server.process.wait_for("by then: server.user")
 
 
 def test_memif_peer_may_come_after_the_change_of_user(network):

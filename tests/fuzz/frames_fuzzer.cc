@@ -278,7 +278,7 @@ std::vector<Buffer> single_frames() {
                                 .with(option4::machine_id, join({{0}, uuid}))
                                 .asking_for({1, 3, 43, 60, 66, 67, 119, 121, 224, 225});
   Request4 proxied = firmware;
-  proxied.envelope.vlan = 7;
+  proxied.headers.vlan = 7;
   Request4 overloaded = four.discover().with(option4::overload, Buffer{3});
   overloaded.file = overloaded.sname = tlv(option4::hostname, text("bmc-"));
   const Dhcp6 solicit =

@@ -65,8 +65,8 @@ void run(Bytes input) {
   });
   const bool is_v4 = take_byte(input) % 2 == 0;
   const Buffer frame = explain::frame_of(
-      is_v4 ? Envelope{{ip("10.0.0.2"), relay_mac, 67}, {ip("10.0.0.1"), server_mac, 67}}
-            : Envelope{{ip("fd00::2"), relay_mac, 547}, {ip("fd00::1"), server_mac, 547}},
+      is_v4 ? PacketHeaders{{ip("10.0.0.2"), relay_mac, 67}, {ip("10.0.0.1"), server_mac, 67}}
+            : PacketHeaders{{ip("fd00::2"), relay_mac, 547}, {ip("fd00::1"), server_mac, 547}},
       input);
   const explain::Explanation explanation = explain::explain(dry_run, {frame}, [](const Link&) {});
   require(is_printable(explanation.outcome()));

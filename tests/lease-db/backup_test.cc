@@ -56,7 +56,7 @@ TEST_F(Backup, EmptyStoreComesBackEmpty) {
   EXPECT_TRUE(rows().empty());
 }
 
-TEST_F(Backup, IsOfOneCommitThoughRowsAreFoldedAndBatchesTrimmedMeanwhile) {
+TEST_F(Backup, IsOfOneCommitThoughRowsAreCompactedAndBatchesTrimmedMeanwhile) {
   reopen({.journal_bytes = 1 << 20, .max_backlog = 2000});
   for (int round = 0; round < 40; ++round) churn(1000);
   std::map<Seq, Rows> history{{store->head(), rows()}};
@@ -275,7 +275,7 @@ TEST_F(Verify, LeaseWithinADelegatedPrefixIsFound) {
   EXPECT_MENTIONS(error_of([&] { store->verify(); }), "fd00:0:0:100:: and fd00:0:0:1f0:: overlap");
 }
 
-TEST_F(Verify, FindsNoFaultWhileTheWriterFoldsAndTrims) {
+TEST_F(Verify, FindsNoFaultWhileTheWriterCompactsAndTrims) {
   reopen({.journal_bytes = 400 << 10, .max_backlog = 3000});
   std::atomic<bool> done = false;
   const std::jthread writer([&] {

@@ -209,7 +209,7 @@ TEST_F(FullDisk, CommitKeepsWhatIsStagedAndSucceedsLater) {
   EXPECT_EQ(store->document("key"), "value");
 }
 
-TEST_F(FullDisk, FoldThatRunsOutOfRoomHalfwayIsRepeated) {
+TEST_F(FullDisk, CompactionThatRunsOutOfRoomHalfwayIsRepeated) {
   reopen();
   for (uint32_t first = 0; first < 50'000; first += 1000) {
     grant_many(first, 1000);

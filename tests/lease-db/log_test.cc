@@ -182,7 +182,7 @@ TEST_F(Log, AbandoningItOpensTheLastCheckpointAsABackupJustOnce) {
   expect_refused("is missing");
 }
 
-TEST_F(Log, ClosedStoreIsWholeAndFoldedWithoutIt) {
+TEST_F(Log, ClosedStoreIsWholeAndCompactedWithoutIt) {
   log_grants(0, 3);
   fs::remove(log);
   EXPECT_TRUE(store->is_log_gone());

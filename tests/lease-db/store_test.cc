@@ -40,7 +40,7 @@ TEST_F(Storing, StreamAndStampSurviveReopening) {
   EXPECT_NE(Store(temporary.path() + "/other").stream(), stream);
 }
 
-TEST_F(Storing, PartialChangeIsCompletedFromStagedUnfoldedAndFoldedRows) {
+TEST_F(Storing, PartialChangeIsCompletedFromStagedUncompactedAndCompactedRows) {
   const auto grant_whole = [&](uint32_t number) {
     stage({.address = nth_address(number), .mac = machine, .state = State::active},
           {{Attribute::hostname, "old"}, {Attribute::host, "node"}});
@@ -76,7 +76,7 @@ TEST_F(Storing, IdleStoreDrainsItsBacklogInSlices) {
   EXPECT_EQ(rows().size(), 10'000);
 }
 
-TEST_F(Storing, TrickleThatNeverPausesIsFoldedToo) {
+TEST_F(Storing, TrickleThatNeverPausesIsCompactedToo) {
   for (uint32_t second = 0; second < 60; ++second) {
     grant(second);
     commit();
@@ -107,7 +107,7 @@ TEST_F(Storing, OldBatchesAreTrimmedAndTheGapIsReported) {
   EXPECT_EQ(rows().size(), 2);
 }
 
-TEST_F(Storing, OnlyFoldedBatchesAreTrimmedForSize) {
+TEST_F(Storing, OnlyCompactedBatchesAreTrimmedForSize) {
   reopen({.journal_bytes = 1});
   grant(1);
   commit();
@@ -164,7 +164,7 @@ TEST_F(Storing, SlowVisitorPinsNoPages) {
   EXPECT_LT(size(), before + 1'000'000);  // a pinned file would take 5 MB
 }
 
-TEST_F(Storing, ReaderMissesNothingWhileOneThreadCommitsAndAnotherFoldsAndTrims) {
+TEST_F(Storing, ReaderMissesNothingWhileOneThreadCommitsAndAnotherCompactsAndTrims) {
   constexpr uint32_t count = 3000;
   reopen({.journal_bytes = 1, .max_backlog = 2000});
   grant_many(0, count);
@@ -218,7 +218,7 @@ TEST_F(Storing, ReaderSeesACommitWholeWhicheverWayItTakes) {
   }
 }
 
-TEST_F(Storing, CommitsFoldByThemselvesRatherThanLetTheBacklogPassItsLimit) {
+TEST_F(Storing, CommitsCompactByThemselvesRatherThanLetTheBacklogPassItsLimit) {
   reopen({.max_backlog = 1000});
   for (uint32_t round = 0; round < 100; ++round) {
     grant_many(round * 90, 90);
@@ -228,7 +228,7 @@ TEST_F(Storing, CommitsFoldByThemselvesRatherThanLetTheBacklogPassItsLimit) {
   EXPECT_EQ(rows().size(), 9000);
 }
 
-TEST_F(Storing, UpkeepThatKeepsUpNeverLeavesFoldingToACommit) {
+TEST_F(Storing, UpkeepThatKeepsUpNeverLeavesCompactionToACommit) {
   reopen({.max_backlog = 100'000});
   std::minstd_rand random;
   for (int round = 0; round < 600; ++round) {
@@ -414,7 +414,7 @@ class Model : public StoreFixture, public testing::WithParamInterface<unsigned> 
   Documents committed_documents;
 };
 
-TEST_P(Model, StoreAgreesThroughCommitsFoldsTrimsAndCrashes) {
+TEST_P(Model, StoreAgreesThroughCommitsCompactsTrimsAndCrashes) {
   reopen(options);
   for (int step = 0; step < 200 && !HasFailure(); ++step) {
     for (uint32_t left = below(below(10) == 0 ? 300 : 30); left > 0; --left) stage_random_change();

@@ -8,7 +8,9 @@ import pytest
 from tests.support.sources import CONTROL_LEVELS, LAYERS, sources
 from tools.lab.server import ROOT, program
 
-PURE = ["dataplane/" + name for name in ("wire", "snapshot", "leases", "protocol", "engine")]
+DATAPLANE = ["dataplane/" + name for name in (
+    "wire", "snapshot", "leases", "protocol", "engine", "ports", "kernel", "runtime")]
+PURE = DATAPLANE[:5]
 SERVER_INTERNALS = {f"control/server/{name}.h" for name in (
     "server", "worker_pool", "commit/committer", "versions/configurator", "versions/publisher")}
 
@@ -34,6 +36,11 @@ def under(path, *folders):
 
 def points_upwards(file, header):
     return under(header, *LAYERS[LAYERS.index(file.split("/")[0]) + 1:], "tests", "bench")
+
+
+def points_upwards_in_dataplane(file, header):
+    own, other = ("/".join(path.split("/")[:2]) for path in (file, header))
+    return own in DATAPLANE and other in DATAPLANE[DATAPLANE.index(own) + 1:]
 
 
 def level_in_control(path):
@@ -82,6 +89,7 @@ def is_impure(file, header):
 # Each rule, with an include that breaks it.
 RULES = {
     points_upwards: ("dataplane/wire/frame.h", "control/config/config.h"),
+    points_upwards_in_dataplane: ("dataplane/wire/frame.h", "dataplane/leases/slot.h"),
     points_up_or_sideways_in_control: ("control/explain/shadow.h", "control/server/blocker.h"),
     reaches_another_service: ("control/services/events/sink.h",
                               "control/services/leasequery/answer.h"),

@@ -42,7 +42,7 @@ class Checker {
   bool is_promised(Claim claim) const;
 
   void proposed(const Site& site, config::Removal removal);
-  // After each proposal, whatever came of it.
+  // After each candidate configuration, whatever came of it.
   void in_force(uint32_t version);
   const Site& site() const { return versions_.at(version_).site; }
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "control/sys/log.h"
-#include "tests/simulator/story.h"
+#include "tests/simulator/scenario.h"
 
 namespace {
 

@@ -14,9 +14,9 @@ StoreOptions store_options(Dice& dice) {
           .log_bytes = dice.among(std::array<uint64_t, 3>{16 << 10, 64 << 10, 512 << 10})};
 }
 
-server::ServerParameters core_options(const Surroundings& around,
-                                      std::function<void()> step_threads,
-                                      const std::chrono::milliseconds& watch_time) {
+server::ServerParameters server_options(const Environment& around,
+                                        std::function<void()> step_threads,
+                                        const std::chrono::milliseconds& watch_time) {
   const auto steady_time = [&time = around.time, &watch_time] {
     return std::chrono::seconds(time.now()) + watch_time;
   };
@@ -27,17 +27,17 @@ server::ServerParameters core_options(const Surroundings& around,
 
 }  // namespace
 
-Node::Node(const Surroundings& around, std::function<void()> step_threads)
+Node::Node(const Environment& around, std::function<void()> step_threads)
     : store(around.disk.directory(), store_options(around.dice)),
       clock(store, around.time.system()),
-      core(store, index, clock, core_options(around, std::move(step_threads), watch_time_)),
+      server(store, index, clock, server_options(around, std::move(step_threads), watch_time_)),
       around_(around) {}
 
 void Node::start() {
   tick();
-  core.neighbours().set_prober(this);
-  core.load(with_own_addresses(default_network()), server_duid(), {}, clock.take_gap());
-  core.workers().set_serving(true);
+  server.neighbours().set_prober(this);
+  server.load(with_own_addresses(default_network()), server_duid(), {}, clock.take_gap());
+  server.workers().set_serving(true);
 }
 
 void Node::receive_burst() {
@@ -46,7 +46,7 @@ void Node::receive_burst() {
   for (unsigned left = 1 + around_.dice.below(longest_burst); left != 0; --left) {
     std::optional<Wire::Flight> flight = around_.requests.take();
     if (!flight) continue;
-    if (flight->worker.value_or(worker) == worker || *flight->worker >= core.worker_count()) {
+    if (flight->worker.value_or(worker) == worker || *flight->worker >= server.worker_count()) {
       held.push_back(std::move(flight->frame));
     } else {
       around_.requests.put(std::move(*flight));
@@ -55,36 +55,36 @@ void Node::receive_burst() {
   std::vector<Frame> burst;
   burst.reserve(held.size());
   for (const Buffer& frame : held) burst.push_back({frame});
-  core.workers().handler(worker).receive(burst, *this);
+  server.workers().handler(worker).receive(burst, *this);
 }
 
-bool Node::turn_worker(unsigned worker) { return core.workers().handler(worker).poll(*this); }
+bool Node::turn_worker(unsigned worker) { return server.workers().handler(worker).poll(*this); }
 
 bool Node::turn_workers() {
   bool busy = false;
-  for (unsigned worker = 0; worker < core.worker_count(); ++worker) busy |= turn_worker(worker);
+  for (unsigned worker = 0; worker < server.worker_count(); ++worker) busy |= turn_worker(worker);
   return busy;
 }
 
 void Node::tick() {
-  core.tick();
+  server.tick();
   turn_watch();
-  if (auto unsaved_state = clock.unsaved_state()) core.submit(std::move(*unsaved_state));
+  if (auto unsaved_state = clock.unsaved_state()) server.submit(std::move(*unsaved_state));
 }
 
 void Node::turn_watch() {
   watch_time_ += std::chrono::milliseconds(160);
-  if (core.is_serving()) core.neighbours().step();
+  if (server.is_serving()) server.neighbours().step();
 }
 
 server::Committer::Outcome Node::commit() {
-  const server::Committer::Outcome outcome = core.commit();
+  const server::Committer::Outcome outcome = server.commit();
   check_alive();
   return outcome;
 }
 
 server::Committer::Outcome Node::compact() {
-  const server::Committer::Outcome outcome = core.compact();
+  const server::Committer::Outcome outcome = server.compact();
   check_alive();
   return outcome;
 }
@@ -103,7 +103,7 @@ server::Sending Node::send(Address address, const Topology& topology) {
   const auto users = around_.users_of(address);
   const bool tells_mac = topology.is_attached(*topology.subnet_or_stray(address).link);
   for (const Mac mac : users.value_or(std::vector<Mac>()))
-    core.neighbours().answered(address, tells_mac ? mac : Mac());
+    server.neighbours().answered(address, tells_mac ? mac : Mac());
   return users ? server::Sending::sent : server::Sending::failed;
 }
 

@@ -10,7 +10,7 @@ namespace leasehold::test {
 // Thrown where the server dies.
 struct Outage {};
 
-struct Surroundings {
+struct Environment {
   Dice& dice;
   Disk& disk;
   MachineTime& time;
@@ -24,8 +24,8 @@ struct Surroundings {
 // daemon's threads.
 class Node : private TxSink, private server::Prober {
  public:
-  // `pump` runs whenever a change of the configuration waits.
-  Node(const Surroundings& around, std::function<void()> step_threads);
+  // `step_threads` runs whenever a change of the configuration waits.
+  Node(const Environment& around, std::function<void()> step_threads);
 
   void start();
   void receive_burst();
@@ -38,20 +38,20 @@ class Node : private TxSink, private server::Prober {
   server::Committer::Outcome compact();
   void check_alive() const;
 
-  unsigned any_worker() { return around_.dice.below(core.worker_count()); }
-  uint32_t version() const { return core.published()->snapshot.version; }
+  unsigned any_worker() { return around_.dice.below(server.worker_count()); }
+  uint32_t version() const { return server.published()->snapshot.version; }
 
   Store store;
   server::StoreIndex index{store};
   server::LeaseClock clock;
-  server::Server core;
+  server::Server server;
 
  private:
   void send(Frame frame) override;
   void hand_over(Frame frame, unsigned worker) override;
   server::Sending send(Address address, const Topology& topology) override;
 
-  Surroundings around_;
+  Environment around_;
   std::chrono::milliseconds watch_time_{0};
 };
 

@@ -38,14 +38,14 @@ Request4 Request4::with_broadcast_flag() const {
 
 Request4 Request4::unicast(Address from, Address to) const {
   Request4 copy = *this;
-  copy.envelope.from.address = from;
-  copy.envelope.to = {to, server_mac, 67};
+  copy.headers.from.address = from;
+  copy.headers.to = {to, server_mac, 67};
   return copy;
 }
 
 Request4 Request4::via(Address relay) const {
   Request4 copy = unicast(relay);
-  copy.envelope.from = {relay, relay_mac, 67};
+  copy.headers.from = {relay, relay_mac, 67};
   copy.giaddr = relay;
   copy.hops = 1;
   return copy;
@@ -126,7 +126,7 @@ uint32_t Reply4::number(uint8_t code) const {
 
 Request4 Machine4::message(Type4 type) const {
   Request4 request{.type = type, .chaddr = wire(mac), .options = options};
-  request.envelope.from.mac = mac;
+  request.headers.from.mac = mac;
   return relay ? request.via(relay) : request;
 }
 
@@ -141,7 +141,7 @@ Request4 Machine4::init_reboot(Address wanted) const {
 // A unicast passes the relay as it would any router.
 Request4 Machine4::from_own_address(Type4 type) const {
   Request4 request = message(type).unicast(address, server_id);
-  request.envelope.from.port = 68;
+  request.headers.from.port = 68;
   request.giaddr = {};
   request.hops = 0;
   request.ciaddr = address;
@@ -153,7 +153,7 @@ Request4 Machine4::renewing() const { return from_own_address(Type4::request); }
 Request4 Machine4::rebinding() const {
   Request4 request = message(Type4::request);
   request.ciaddr = address;
-  if (!relay) request.envelope.from.address = address;
+  if (!relay) request.headers.from.address = address;
   return request;
 }
 

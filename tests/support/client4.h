@@ -30,7 +30,7 @@ struct Request4 {
   Buffer file;
   std::vector<Option4> options;  // in order; a code may repeat
   Buffer tail{option4::end};     // follows the options as it is
-  Envelope envelope{{ip("0.0.0.0"), {}, 68}, {limited_broadcast, broadcast_mac, 67}};
+  PacketHeaders headers{{ip("0.0.0.0"), {}, 68}, {limited_broadcast, broadcast_mac, 67}};
   uint16_t port = 0;
 
   // Each of these returns a changed copy.
@@ -43,7 +43,7 @@ struct Request4 {
   Request4 via(Address relay) const;
 
   Buffer payload() const;
-  Buffer frame() const { return Packet{envelope, payload()}.frame(); }
+  Buffer frame() const { return Packet{headers, payload()}.frame(); }
 };
 
 inline constexpr Mac relay_mac{{0x02, 0, 0, 0, 0, 0x02}};

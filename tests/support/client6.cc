@@ -99,7 +99,7 @@ Ia6 ia_pd(uint32_t iaid, Prefix listed) {
 }
 
 Dhcp6 Dhcp6::read(const Packet& packet, Type6 layers) {
-  Dhcp6 message{.envelope = packet};
+  Dhcp6 message{.headers = packet};
   Buffer rest = packet.payload;
   while (Type6{at_least(4, rest)[0]} == layers) {
     Options6 options = Options6::read(at_least(34, rest).subspan(34));
@@ -143,9 +143,9 @@ Dhcp6 Dhcp6::without(uint16_t code) const {
 Dhcp6 Dhcp6::via(Relay6 relay) const {
   Dhcp6 copy = *this;
   relay.hops = static_cast<uint8_t>(relays.size());
-  if (!relay.peer) relay.peer = envelope.from.address;
+  if (!relay.peer) relay.peer = headers.from.address;
   copy.relays.insert(copy.relays.begin(), std::move(relay));
-  copy.envelope = {{ip("fd00::2"), {{2, 0, 0, 0, 0, 2}}, 547}, {ip("fd00::1"), server_mac, 547}};
+  copy.headers = {{ip("fd00::2"), {{2, 0, 0, 0, 0, 2}}, 547}, {ip("fd00::1"), server_mac, 547}};
   return copy;
 }
 
@@ -174,8 +174,8 @@ Dhcp6 Machine6::message_to(const Buffer& server, Type6 type,
                            const std::vector<Ia6>& with_ias) const {
   Dhcp6 message{.type = type,
                 .options = {{option6::client_id, duid}},
-                .envelope = {{eui64_link_local(mac), mac, 546},
-                             {ip("ff02::1:2"), {{0x33, 0x33, 0, 1, 0, 2}}, 547}}};
+                .headers = {{eui64_link_local(mac), mac, 546},
+                            {ip("ff02::1:2"), {{0x33, 0x33, 0, 1, 0, 2}}, 547}}};
   if (type == Type6::request || type == Type6::renew || type == Type6::release ||
       type == Type6::decline) {
     message.options.push_back({option6::server_id, server});

@@ -58,12 +58,12 @@ struct Dhcp6 {
   uint32_t xid = 0xabcdef;
   Options6 options;
   std::vector<Relay6> relays;  // the outermost first
-  Envelope envelope;
+  PacketHeaders headers;
 
   // Throws if it is malformed, or if its relay layers are not all of type `layers`.
   static Dhcp6 read(const Packet& packet, Type6 layers);
   Buffer payload() const;
-  Buffer frame() const { return Packet{envelope, payload()}.frame(); }
+  Buffer frame() const { return Packet{headers, payload()}.frame(); }
 
   // Each of these returns a changed copy.
   Dhcp6 with(uint16_t code, Buffer value) const;

@@ -14,7 +14,7 @@ class FakeProber final : public server::Prober {
     if (is_broken || is_full) return is_full ? server::Sending::put_off : server::Sending::failed;
     sent.push_back(address);
     for (auto [at, end] = alive.equal_range(address); at != end; ++at)
-      server_.core().neighbours().answered(address, at->second);
+      server_.get().neighbours().answered(address, at->second);
     return server::Sending::sent;
   }
 

@@ -62,7 +62,7 @@ Packet Packet::read(Bytes frame) {
 
 Buffer Packet::frame() const {
   Buffer bytes = join({Buffer(payload_offset(family(), vlan)), payload});
-  seal_datagram(bytes.data(), *this, payload.size());
+  finish_datagram(bytes.data(), *this, payload.size());
   return bytes;
 }
 

@@ -26,7 +26,7 @@ Buffer wire(Mac mac);
 Buffer join(std::initializer_list<Buffer> parts);
 
 // A UDP datagram that owns its payload.
-struct Packet : Envelope {
+struct Packet : PacketHeaders {
   Buffer payload;
 
   // Throws if a length or a checksum is wrong. It checks the sums with code of its own.

@@ -16,7 +16,7 @@ class TestProcess final : public api::Process {
 
   std::shared_ptr<const server::ServerView> view() override { return active(); }
   std::shared_ptr<server::ServerControl> active() const override {
-    return {std::shared_ptr<void>(), &server_.core()};
+    return {std::shared_ptr<void>(), &server_.get()};
   }
   std::vector<services::ConsumerStatus> consumers() const override { return {}; }
   cluster::Member* cluster() override { return nullptr; }

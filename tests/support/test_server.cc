@@ -93,7 +93,7 @@ TestServer::TestServer(std::string_view config, ServerOptions options)
 }
 
 TestServer::~TestServer() {
-  core_.reset();
+  server_.reset();
   store_.reset();
   std::filesystem::remove_all(directory_);
 }
@@ -101,31 +101,31 @@ TestServer::~TestServer() {
 void TestServer::start() {
   const auto step_threads = [this] {
     if (while_changing_) while_changing_();
-    core_->tick();
+    server_->tick();
     turn_workers();
-    core_->commit();
-    core_->compact();
+    server_->commit();
+    server_->compact();
   };
   store_ = std::make_unique<Store>(directory_, options_.store);
   index_ = std::make_unique<server::StoreIndex>(*store_);
   const server::NeighbourOptions watch{[this] { return clock_.steady_time(); },
                                        options_.max_observations};
-  core_ = std::make_unique<server::Server>(
+  server_ = std::make_unique<server::Server>(
       *store_, *index_, clock_,
       server::ServerParameters{
           {options_.workers, options_.seed, options_.queue_bytes, options_.fast_path},
           step_threads,
           watch});
-  core_->neighbours().set_prober(prober_);
+  server_->neighbours().set_prober(prober_);
   drops_before_ = refusals_before_ = {};
-  core_->load(with_own_addresses(options_.network), options_.duid);
-  core_->workers().set_serving(true);
+  server_->load(with_own_addresses(options_.network), options_.duid);
+  server_->workers().set_serving(true);
   settle();
 }
 
 void TestServer::restart(Stop stop, Seconds downtime) {
   if (stop == Stop::clean) settle();
-  core_.reset();
+  server_.reset();
   store_.reset();
   crossings_.clear();
   while_changing_ = nullptr;
@@ -137,41 +137,41 @@ server::ApplyResult TestServer::apply(std::string_view config,
                                       std::optional<config::Removal> removal) {
   std::string whole(config);
   if (whole.find("[[port]]") == std::string::npos) whole += "\n[[port]]\ninterface = \"eth0\"\n";
-  server::ApplyResult applied = core_->apply({whole, "test.toml", "apply", removal});
+  server::ApplyResult applied = server_->apply({whole, "test.toml", "apply", removal});
   settle();
   return applied;
 }
 
 server::ApplyResult TestServer::change_hosts(const server::HostChange& change) {
-  server::ApplyResult applied = core_->change_hosts(change);
+  server::ApplyResult applied = server_->change_hosts(change);
   settle();
   return applied;
 }
 
 void TestServer::follow(Network network) {
   options_.network = std::move(network);
-  core_->follow(with_own_addresses(options_.network));
+  server_->follow(with_own_addresses(options_.network));
   settle();
 }
 
 void TestServer::advance(Seconds duration) {
   clock_.advance(duration);
   settle();
-  core_->collect_garbage();
+  server_->collect_garbage();
 }
 
 void TestServer::pass(std::chrono::milliseconds duration) {
   constexpr std::chrono::milliseconds stride(20);
   for (; duration.count() > 0; duration -= stride) {
     clock_.advance(std::min(duration, stride));
-    core_->reclaim();
+    server_->reclaim();
     settle();
   }
 }
 
 void TestServer::set_prober(server::Prober* prober) {
   prober_ = prober;
-  core_->neighbours().set_prober(prober);
+  server_->neighbours().set_prober(prober);
 }
 
 std::vector<Buffer> TestServer::send(Bytes frame, uint16_t port) {
@@ -192,15 +192,15 @@ void TestServer::deliver_burst(std::span<const Buffer> frames, uint16_t port, un
     std::vector<Frame> burst;
     for (const Buffer& frame : frames.subspan(first, std::min(max_burst, frames.size() - first)))
       burst.push_back({frame, port});
-    PacketHandler& service = core_->workers().handler(worker);
+    PacketHandler& service = server_->workers().handler(worker);
     options_.lends_buffers ? lender_.deliver(burst, service, *this) : service.receive(burst, *this);
     run_workers();
   }
 }
 
 server::Committer::Outcome TestServer::commit() {
-  const server::Committer::Outcome outcome = core_->commit();
-  while (core_->compact() == server::Committer::Outcome::committed) {
+  const server::Committer::Outcome outcome = server_->commit();
+  while (server_->compact() == server::Committer::Outcome::committed) {
   }
   run_workers();
   return outcome;
@@ -214,13 +214,13 @@ void TestServer::settle() {
 }
 
 bool TestServer::turn_workers() {
-  core_->neighbours().step();
+  server_->neighbours().step();
   bool busy = !crossings_.empty();
   for (const Crossing& crossing : std::exchange(crossings_, {}))
-    core_->workers().handler(crossing.worker).receive({{{crossing.bytes, crossing.port}}}, *this);
+    server_->workers().handler(crossing.worker).receive({{{crossing.bytes, crossing.port}}}, *this);
   const std::optional<unsigned> lagging = std::exchange(lagging_, {});
-  for (unsigned worker = 0; worker < core_->worker_count(); ++worker)
-    busy |= worker == lagging || core_->workers().handler(worker).poll(*this);
+  for (unsigned worker = 0; worker < server_->worker_count(); ++worker)
+    busy |= worker == lagging || server_->workers().handler(worker).poll(*this);
   return busy || !crossings_.empty();
 }
 
@@ -228,7 +228,7 @@ bool TestServer::turn_workers() {
 void TestServer::run_workers() {
   for (size_t turn = 0, idle = 0; idle < 2; ++turn) {
     if (turn == max_turns) throw Error("the workers are never idle");
-    core_->tick();
+    server_->tick();
     idle = turn_workers() ? 0 : idle + 1;
   }
 }
@@ -297,8 +297,8 @@ std::vector<Address> TestServer::leased() const {
 
 TestServer::Counts TestServer::total(std::array<Counter, drop_count> Statistics::* counters) const {
   Counts counts{};
-  for (unsigned worker = 0; worker < core_->worker_count(); ++worker) {
-    const auto& own = core_->statistics(worker).*counters;
+  for (unsigned worker = 0; worker < server_->worker_count(); ++worker) {
+    const auto& own = server_->statistics(worker).*counters;
     for (size_t i = 0; i < drop_count; ++i) counts[i] += own[i].get();
   }
   return counts;
@@ -313,11 +313,11 @@ uint64_t TestServer::refusals(Drop reason) const {
 }
 
 uint64_t TestServer::received_requests() const {
-  return sum(core_->workers(), &Statistics::received);
+  return sum(server_->workers(), &Statistics::received);
 }
 
 uint64_t TestServer::fast_path_requests() const {
-  return sum(core_->workers(), &Statistics::fast_path);
+  return sum(server_->workers(), &Statistics::fast_path);
 }
 
 Drop TestServer::last_drop() const {

@@ -117,9 +117,9 @@ class TestServer : private TxSink {
 
   size_t borrowed_buffers() const { return lender_.borrowed(); }
   // As when the workers stop.
-  void return_buffers() { core_->workers().handler(0).return_buffers(*this); }
+  void return_buffers() { server_->workers().handler(0).return_buffers(*this); }
 
-  server::Server& core() { return *core_; }
+  server::Server& get() { return *server_; }
   Store& store() { return *store_; }
   FakeClock& clock() { return clock_; }
   ServerOptions& options() { return options_; }
@@ -146,7 +146,7 @@ class TestServer : private TxSink {
   server::Prober* prober_ = nullptr;
   std::unique_ptr<Store> store_;
   std::unique_ptr<server::StoreIndex> index_;
-  std::unique_ptr<server::Server> core_;
+  std::unique_ptr<server::Server> server_;
   Lender lender_;
   std::deque<Crossing> crossings_;
   std::function<void()> while_changing_;

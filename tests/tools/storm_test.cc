@@ -73,7 +73,7 @@ class Storm : public testing::TestWithParam<Family> {
     answer.tamper(payload);
     Buffer reply(headers_size(GetParam()));
     reply.insert(reply.end(), payload.begin(), payload.end());
-    seal_datagram(reply.data(), reply.data() + reply.size(), request.to, request.from);
+    finish_datagram(reply.data(), reply.data() + reply.size(), request.to, request.from);
     return reply;
   }
 
@@ -365,7 +365,7 @@ TEST(StormShuffle, UndoesItselfAtEverySize) {
   }
 }
 
-TEST(StormLedger, AgreesWithAMapAsItGrows) {
+TEST(StormAckedAddresses, AgreesWithAMapAsItGrows) {
   AckedAddresses lease_manager(1, 0);
   std::map<Address, uint32_t> holders;
   for (uint32_t client = 0; client < 20'000; ++client) {
@@ -381,8 +381,8 @@ TEST(StormLedger, AgreesWithAMapAsItGrows) {
 
 TEST(StormFrame, ChecksumsAreThoseOfRfc1071) {
   Buffer frame(headers_size(Family::v4) + 1, 0xab);
-  seal_datagram(frame.data(), frame.data() + frame.size(), {{}, ip("10.0.0.1"), 67},
-                {{}, ip("10.0.0.2"), 68});
+  finish_datagram(frame.data(), frame.data() + frame.size(), {{}, ip("10.0.0.1"), 67},
+                  {{}, ip("10.0.0.2"), 68});
   EXPECT_EQ(load_be16(&frame[24]), 0x66ce);
   EXPECT_EQ(load_be16(&frame[40]), 0x4052);
   frame[25] ^= 1;

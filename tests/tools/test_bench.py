@@ -70,8 +70,8 @@ def test_record_of_one_scenario_keeps_the_others_and_their_order(tmp_path):
 
 @pytest.mark.parametrize("fault, missed", [
     ({}, []), ({"changes": 999}, ["each ACK"]), ({"unanswered": 1}, ["answered"]),
-    ({"peak-backlogs": [50, 100, 150, 200, 250]}, ["folding"]),
-    ({"peak-backlogs": [600] * 5}, ["folding"])])
+    ({"peak-backlogs": [50, 100, 150, 200, 250]}, ["compaction"]),
+    ({"peak-backlogs": [600] * 5}, ["compaction"])])
 def test_sustained_run_fails_just_the_proof_that_it_breaks(fault, missed):
     run = {"acks": 1000, "changes": 1000, "unanswered": 0, "peak-backlogs": [60, 80, 90, 70, 85]}
     claims = [each.claim for each in sustained.proofs("", run | fault) if not each.met]

@@ -28,9 +28,9 @@ SETTINGS = 'log-size = "64KiB"'
 LONGEST_FAULT_S = 6
 
 
-def config(edition: int, deliveries: Path) -> str:
-    """Odd editions lack a few addresses, so each change drains leases or restores them."""
-    first = 116 if edition % 2 else 100
+def config(variant: int, deliveries: Path) -> str:
+    """Odd variants lack a few addresses, so each change drains leases or restores them."""
+    first = 116 if variant % 2 else 100
     text = f'[[notify]]\nname = "witness"\nexec = ["/usr/bin/tee", "-a", "{deliveries}"]\n'
     for cidr, pool in [("10.0.0.0/24", f"10.0.0.{first}-10.0.0.179"),
                        ("fd00::/64", f"fd00::{first:x}-fd00::{179:x}")]:
@@ -82,7 +82,7 @@ class Trial:
         self._faults = Faults(self.site, seed)
         self._unread = lab.enter_context(self.deliveries.open())
         self._delivered = 0
-        self._edition = 0
+        self._variant = 0
 
     @contextlib.contextmanager
     def load(self) -> Iterator[None]:
@@ -168,9 +168,9 @@ class Trial:
         if moment < 0:
             yield
             return
-        self._edition += 1
+        self._variant += 1
         node = self.site.active()
-        node.configure_member(config(self._edition, self.deliveries), settings=SETTINGS)
+        node.configure_member(config(self._variant, self.deliveries), settings=SETTINGS)
         apply = node.spawn_leasectl("apply", node.config_file)
         time.sleep(moment)
         yield

@@ -25,11 +25,11 @@ CLIENTS_A_ROUND = 20_000
 RELAYS = [("10.0.0.1", "10.0.0.2", "10.64.0.0/16"), ("fd00::1", "fd00::2", "fd40::/64")]
 
 
-def config(edition: int) -> str:
-    """Odd editions lack a few addresses, so each change drains leases or restores them."""
+def config(variant: int) -> str:
+    """Odd variants lack a few addresses, so each change drains leases or restores them."""
     text = '[[port]]\ninterface = "eth0"\n'
     for link in range(LINKS):
-        first = 20 if edition % 2 else 10
+        first = 20 if variant % 2 else 10
         v4, v6 = f"10.{64 + link}", f"fd40:0:0:{link}:"
         for cidr, pool in [(f"{v4}.0.0/16", f"{v4}.0.{first}-{v4}.255.250"),
                            (f"{v6}:/64", f"{v6}:{first}0-{v6}:ffff")]:
@@ -45,7 +45,7 @@ class Trial:
         self.applies_cut_short = 0
         self._random = random.Random(seed)
         self._directory = lab.directory
-        self._edition = 0
+        self._variant = 0
         self._host, self._relay = lab.namespace("host"), lab.namespace("relay")
         veth(self._host, "eth0", self._relay, "eth0")
         self._host.add_address("eth0", "10.0.0.1/24", "fd00::1/64")
@@ -93,9 +93,9 @@ class Trial:
     def _kill_during_apply(self, moment: float) -> None:
         """One whole apply tells how long the next will take."""
         began = time.monotonic()
-        self.witness.version = self.server.ctl("apply", self._next_edition())["config-version"]
+        self.witness.version = self.server.ctl("apply", self._next_variant())["config-version"]
         took_s = time.monotonic() - began
-        apply = self.server.spawn_leasectl("apply", self._next_edition())
+        apply = self.server.spawn_leasectl("apply", self._next_variant())
         time.sleep(took_s * moment)
         self._kill_server()
         if apply.wait() == 0:
@@ -106,14 +106,14 @@ class Trial:
     def _kill_during_start_up(self, moment: float) -> None:
         """The start has a backlog to replay, and a changed file to apply."""
         self._kill_server()
-        self._next_edition()
+        self._next_variant()
         self.server.launch()
         time.sleep(self._start_up_s * moment)
         self._kill_server()
 
-    def _next_edition(self) -> Path:
-        self._edition += 1
-        self.server.configure(config(self._edition), WORKERS)
+    def _next_variant(self) -> Path:
+        self._variant += 1
+        self.server.configure(config(self._variant), WORKERS)
         return self.server.config_file
 
     @contextlib.contextmanager

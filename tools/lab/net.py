@@ -25,14 +25,14 @@ from typing import TypeVar
 T = TypeVar("T")
 Word = str | int | Path
 
-PATIENCE_S = 60.0
+TIMEOUT_S = 60.0
 
 
 class LabError(Exception):
     """A command failed, or a wait ran out."""
 
 
-def wait_until(condition: Callable[[], T | None], what: str, timeout_s: float = PATIENCE_S) -> T:
+def wait_until(condition: Callable[[], T | None], what: str, timeout_s: float = TIMEOUT_S) -> T:
     """Returns the first true value of `condition`."""
     deadline = time.monotonic() + timeout_s
     pause_s = 0.01
@@ -62,7 +62,7 @@ class Process:
     def output(self) -> str:
         return self.log.read_text(errors="replace")
 
-    def wait_for(self, text: str, timeout_s: float = PATIENCE_S) -> None:
+    def wait_for(self, text: str, timeout_s: float = TIMEOUT_S) -> None:
         """Waits for `text` in the log, and gives up at once if the program ends without it."""
         wait_until(lambda: not self.running() or text in self.output(),
                    f"{text!r} in {self.log}", timeout_s)
@@ -72,11 +72,11 @@ class Process:
     def send_signal(self, number: int) -> None:
         self._child.send_signal(number)
 
-    def wait(self, timeout_s: float = PATIENCE_S) -> int:
+    def wait(self, timeout_s: float = TIMEOUT_S) -> int:
         """Returns the exit status, which is negative for a signal."""
         return self._child.wait(timeout_s)
 
-    def stop(self, timeout_s: float = PATIENCE_S) -> int:
+    def stop(self, timeout_s: float = TIMEOUT_S) -> int:
         """Sends SIGTERM, then SIGKILL if that is ignored. Returns the exit status."""
         self._child.terminate()
         try:
@@ -112,7 +112,7 @@ class Namespace:
         """The command line that runs `words` in here, under the same process id."""
         return ["nsenter", f"--net={self.path}", *map(str, words)]
 
-    def run(self, *words: Word, check: bool = True, timeout_s: float = PATIENCE_S,
+    def run(self, *words: Word, check: bool = True, timeout_s: float = TIMEOUT_S,
             env: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:
         done = subprocess.run(
             ["setpriv", "--pdeathsig", "KILL", *self.command(*words)],

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t max_captured = 20;
 
 bool is_from(Mac mac, const explain::Decoded& request) {
-  return request.envelope.from.mac == mac || text_of(request.client).ends_with(text_of(mac.octets));
+  return request.headers.from.mac == mac || text_of(request.client).ends_with(text_of(mac.octets));
 }
 
 // In hex.

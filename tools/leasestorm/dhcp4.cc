@@ -74,8 +74,8 @@ struct RequestForm4 : TemplateFrame {
     if (wants_options(step)) write_wishes(out, variant);
     if (relayed) write_relay_agent(out, variant.circuit);
     out.u8(option::end);
-    seal(std::max<const uint8_t*>(out.at(), least_end), Family::v4,
-         relayed ? server_port : client_port, server_port);
+    finish_frame(std::max<const uint8_t*>(out.at(), least_end), Family::v4,
+                 relayed ? server_port : client_port, server_port);
   }
 
   void write_wishes(FrameWriter& out, const Variant& variant) {
@@ -221,13 +221,13 @@ class Dhcp4 final : public Dialect {
   size_t send(PacketTemplate<Family::v4>& out, const ClientMessage& request,
               const SimulatedMachine& machine) const {
     if (plan_.relayed())
-      return out.seal(plan_.relay_mac, plan_.source_of(machine.link), request.server_mac,
-                      plan_.server);
+      return out.finish_frame(plan_.relay_mac, plan_.source_of(machine.link), request.server_mac,
+                              plan_.server);
     if (uses_its_address(request.step)) {
       const Address server = Address::v4(load_be32(request.server_id.data()));
-      return out.seal(machine.mac, request.address, request.server_mac, server);
+      return out.finish_frame(machine.mac, request.address, request.server_mac, server);
     }
-    return out.seal(machine.mac, Address::v4(0), broadcast_mac, Address::v4(~0U));
+    return out.finish_frame(machine.mac, Address::v4(0), broadcast_mac, Address::v4(~0U));
   }
 
   // False if something is missing that RFC 2131 §4.3.1, table 3, requires.

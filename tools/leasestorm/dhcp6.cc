@@ -47,7 +47,7 @@ struct RequestForm6 : TemplateFrame {
     uint8_t* inner = relayed ? write_relay_forward(out, variant.circuit) : nullptr;
     write_message(out, variant, request);
     if (relayed) store_be16(inner - 2, out.at() - inner);
-    seal(out.at(), Family::v6, relayed ? server_port : client_port, server_port);
+    finish_frame(out.at(), Family::v6, relayed ? server_port : client_port, server_port);
   }
 
   // Returns where the client's message begins.
@@ -174,15 +174,15 @@ class Dhcp6 final : public Dialect {
     out.address(form.address, request.address);
     out.u32(form.name_tail, machine.name_tail);
     if (!plan_.relayed()) {
-      return out.seal(machine.mac, link_local_of(machine.mac),
-                      multicast_mac_of(all_servers_and_relays), all_servers_and_relays);
+      return out.finish_frame(machine.mac, link_local_of(machine.mac),
+                              multicast_mac_of(all_servers_and_relays), all_servers_and_relays);
     }
     out.address(form.link, plan_.relay_of(machine.link));
     out.address(form.peer, link_local_of(machine.mac));
     out.u32(form.port, machine.port);
     out.mac(form.relayed_mac, machine.mac);
-    return out.seal(plan_.relay_mac, plan_.source_of(machine.link), request.server_mac,
-                    plan_.server);
+    return out.finish_frame(plan_.relay_mac, plan_.source_of(machine.link), request.server_mac,
+                            plan_.server);
   }
 
   [[gnu::flatten]] bool read(const ReceivedDatagram& datagram, Reply& reply) const override {

@@ -15,7 +15,8 @@ constexpr size_t mark = 0, client = 4, xid = 8, step = 12;
 struct EchoForm : TemplateFrame {
   explicit EchoForm(Family family) {
     const uint16_t port = family == Family::v4 ? 67 : 547;
-    seal(begin(family).u32(mark).zeros(payload_size - sizeof mark).at(), family, port, port);
+    finish_frame(begin(family).u32(mark).zeros(payload_size - sizeof mark).at(), family, port,
+                 port);
   }
 };
 
@@ -31,8 +32,8 @@ class EchoDialect final : public Dialect {
     out.u32(headers_size(family) + field::client, request.client);
     out.u32(headers_size(family) + field::xid, request.xid);
     out.u32(headers_size(family) + field::step, static_cast<uint32_t>(request.step));
-    return out.seal(plan_.relay_mac, plan_.source_of(plan_.link_of(request.client)),
-                    request.server_mac, plan_.server);
+    return out.finish_frame(plan_.relay_mac, plan_.source_of(plan_.link_of(request.client)),
+                            request.server_mac, plan_.server);
   }
 
   bool read(const ReceivedDatagram& datagram, Reply& reply) const override {

@@ -53,8 +53,8 @@ bool udp_checksum_holds(Bytes ip, bool v4, Bytes udp) {
 
 }  // namespace
 
-[[gnu::flatten]] size_t seal_datagram(uint8_t* frame, const uint8_t* end, const UdpEndpoint& from,
-                                      const UdpEndpoint& to) {
+[[gnu::flatten]] size_t finish_datagram(uint8_t* frame, const uint8_t* end, const UdpEndpoint& from,
+                                        const UdpEndpoint& to) {
   const bool v4 = to.address.is_v4();
   uint8_t* ip =
       FrameWriter(frame).mac(to.mac).mac(from.mac).u16(v4 ? ethertype_ipv4 : ethertype_ipv6).at();

@@ -87,8 +87,8 @@ constexpr size_t headers_size(Family family) {
 
 // Puts the headers before a payload that lies from `headers_size` to `end`. Returns the frame's
 // size.
-size_t seal_datagram(uint8_t* frame, const uint8_t* end, const UdpEndpoint& from,
-                     const UdpEndpoint& to);
+size_t finish_datagram(uint8_t* frame, const uint8_t* end, const UdpEndpoint& from,
+                       const UdpEndpoint& to);
 
 // Nothing, unless the frame is a whole UDP datagram.
 std::optional<ReceivedDatagram> read_datagram(Bytes frame, UdpChecksum state);

@@ -24,9 +24,9 @@ class TemplateFrame {
     return out.zeros(size).at() - size - frame_.data();
   }
 
-  void seal(const uint8_t* end, Family family, uint16_t from_port, uint16_t to_port) {
+  void finish_frame(const uint8_t* end, Family family, uint16_t from_port, uint16_t to_port) {
     const Address zero = family == Family::v4 ? Address::v4(0) : Address();
-    frame_.resize(seal_datagram(frame_.data(), end, {{}, zero, from_port}, {{}, zero, to_port}));
+    frame_.resize(finish_datagram(frame_.data(), end, {{}, zero, from_port}, {{}, zero, to_port}));
     frame_.shrink_to_fit();
   }
 
@@ -60,7 +60,7 @@ class PacketTemplate {
   }
 
   // Last of all. The ports are the original's. Returns the frame's size.
-  size_t seal(Mac from_mac, Address from, Mac to_mac, Address to) {
+  size_t finish_frame(Mac from_mac, Address from, Mac to_mac, Address to) {
     std::memcpy(frame_, original_.data(), longest_blank);
     FrameWriter(frame_).mac(to_mac).mac(from_mac);
     const uint64_t payload_sum = sum_;

@@ -12,7 +12,7 @@ PROGRAMS = [ACK_LATENCY]
 def measure(settings: Settings) -> Result:
     result = Result(
         "A pinned worker's own thread replays the fleet's renewals onto a ring port at half of the "
-        "peak rate, while the other core commits and folds. An echo that holds each frame for a "
+        "peak rate, while the other core commits and compacts. An echo that holds each frame for a "
         "sync of one page then gets the same frames at the same rate. A latency counts from the "
         "moment at which its request was due, and each figure is the median of five runs.")
     for fleet in cases(settings):

@@ -12,7 +12,7 @@ from bench.harness.servers import Leasehold
 MACHINES_ON_A_LINK = 250
 # PXE firmware first repeats a DISCOVER after 4 s, and gives up after a minute.
 RETRY_S = 4
-PATIENCE_S = 60
+TIMEOUT_S = 60
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def measure(settings: Settings) -> Result:
                     "leases": run["leases"], "seconds": run["seconds"],
                     "ms to an offer: median": waits["p50"], "99th percentile": waits["p99"],
                     "longest": waits["max"]})
-    result.targets.append(Target(f"every machine has its lease within {PATIENCE_S} s of asking",
+    result.targets.append(Target(f"every machine has its lease within {TIMEOUT_S} s of asking",
                                  met=all(run["leases"] == machines for run in result.runs)))
     return result
 
@@ -47,4 +47,4 @@ def boot(settings: Settings, fleet: Fleet, rate: int) -> dict[str, Any]:
     with fresh_rig(settings.data_directory, fleet.family) as rig:
         with Leasehold("af-packet", fleet=fleet).running(rig):
             return rig.storm(*fleet.storm_options(), "--rate", rate, "--timeout", RETRY_S,
-                             "--retries", PATIENCE_S // RETRY_S - 1)
+                             "--retries", TIMEOUT_S // RETRY_S - 1)

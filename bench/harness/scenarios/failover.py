@@ -14,7 +14,7 @@ from bench.harness.output import progress
 from bench.harness.scenario import Result, Settings, Target
 from tools.lab.cluster import Node, Site
 from tools.lab.frames import Answer, Ask, answer_in, request
-from tools.lab.net import PATIENCE_S, Lab, LabError, wait_until
+from tools.lab.net import TIMEOUT_S, Lab, LabError, wait_until
 from tools.lab.server import program
 
 MOST_SECONDS = {"crash": 5, "handover": 1}
@@ -32,7 +32,7 @@ SUBNETS = """
 """
 
 
-class Knocker:
+class ProbingClient:
     """A client that renews its lease over and over."""
 
     def __init__(self, wire: socket.socket) -> None:
@@ -46,7 +46,7 @@ class Knocker:
             raise LabError("the new server has refused the lease")
 
     def _ask(self, ask: Ask, earlier: Answer | None, but_from: str = "") -> Answer:
-        first_xid, give_up_at = next(self._xids), time.monotonic() + PATIENCE_S
+        first_xid, give_up_at = next(self._xids), time.monotonic() + TIMEOUT_S
         while time.monotonic() < give_up_at:
             self._wire.send(request(4, ask, next(self._xids), MAC, earlier))
             again_at = time.monotonic() + KNOCK_INTERVAL_S
@@ -54,7 +54,7 @@ class Knocker:
                 answer = answer_in(self._wire.recv(2048))
                 if answer and answer.xid > first_xid and answer.sender != but_from:
                     return answer
-        raise LabError(f"no server has answered for {PATIENCE_S:g} s")
+        raise LabError(f"no server has answered for {TIMEOUT_S:g} s")
 
 
 def measure(settings: Settings) -> Result:
@@ -66,7 +66,7 @@ def measure(settings: Settings) -> Result:
     with (tempfile.TemporaryDirectory(dir=settings.data_directory) as directory,
           Lab(Path(directory)) as lab):
         site = filled_site(lab, leases)
-        knocker = Knocker(lab.enter_context(site.machine("client").packet_socket("eth0")))
+        knocker = ProbingClient(lab.enter_context(site.machine("client").packet_socket("eth0")))
         causes: dict[str, Callable[[Node], object]] = {
             "crash": Node.kill, "handover": lambda node: node.spawn_leasectl("cluster", "handover")}
         for name, cause in causes.items():
@@ -96,7 +96,7 @@ def filled_site(lab: Lab, leases: int) -> Site:
     return site
 
 
-def time_to_resume(site: Site, knocker: Knocker, cause: Callable[[Node], object]) -> float:
+def time_to_resume(site: Site, knocker: ProbingClient, cause: Callable[[Node], object]) -> float:
     active = site.active()
     wait_until(lambda: [node["role"] for node in active.view()["nodes"]].count("standby") == 2,
                "two standbys")

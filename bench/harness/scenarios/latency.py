@@ -39,7 +39,7 @@ def compare(settings: Settings, fleet: Fleet, driver: str, result: Result) -> No
     ours: list[Run] = []
     echo: list[Run] = []
     with transport.contenders(settings, fleet, driver) as each:
-        each.load_leasehold(OPEN_WINDOW, "--rate", offered)  # Leaves the store something to fold.
+        each.load_leasehold(OPEN_WINDOW, "--rate", offered)  # Leaves the store a backlog.
         for _ in range(settings.runs):
             echo.append(each.syncing_echo.load(OPEN_WINDOW, "--rate", offered))
             run = each.load_leasehold(OPEN_WINDOW, "--rate", offered)

@@ -11,7 +11,7 @@ from pathlib import Path
 from bench.harness.fleet import Fleet, duid_of, fleets, mac_of
 from bench.harness.rig import LEASE_TIME_S, V4, Family, fresh_rig
 from bench.harness.scenario import Figure, Result, Settings
-from bench.harness.servers import Leasehold, await_folding, serving_fleet
+from bench.harness.servers import Leasehold, await_compaction, serving_fleet
 from tools.lab.net import LabError, Word
 from tools.lab.server import Server, program
 
@@ -87,7 +87,7 @@ def fill(server: Server, family: Family, addresses: Iterable[str]) -> None:
     report = server.ctl("import-leases", "--from", "kea", path)
     if report["active"] != count:
         raise LabError(f"only {report['active']} of {count} leases came in: {report}")
-    await_folding(server)
+    await_compaction(server)
 
 
 def write_leases(path: Path, family: Family, addresses: Iterable[str]) -> int:

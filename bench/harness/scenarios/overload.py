@@ -22,7 +22,7 @@ LEAST_SHARE_OF_PEAK = 0.8
 MOST_GROWTH_MIB = 16  # The leases that are granted meanwhile take some of it.
 MOST_LOG_LINES = 5
 MOST_DELAY_MS = {"p50": 1, "p99": 10}
-PATIENCE_S = 4  # RFC 2131 §4.1: the first retransmission.
+TIMEOUT_S = 4  # RFC 2131 §4.1: the first retransmission.
 # The peak's loop is closed. Its pace only keeps the first window from overflowing the port's ring.
 PEAK_WINDOW, PEAK_PACE = 8192, 50_000
 HOLDERS = 300_000  # So many that none is still waiting when its next turn comes.
@@ -52,13 +52,13 @@ class Reading:
 
 
 def measure(settings: Settings) -> Result:
-    # Folding begins after 10 s, and takes its share of the disk from then on.
+    # Compaction begins after 10 s, and takes its share of the disk from then on.
     settling_s, measured_s = (2, 3) if settings.quick else (11, 10)
     result = Result(
         f"The server's disk syncs {throttles.DISK_BYTES_A_SECOND:,} bytes a second. Its peak is "
         f"the rate with {PEAK_WINDOW:,} exchanges under way. A new server is then offered "
         f"{OVERLOAD} times that, whatever it answers. An ACK is useful if it comes within "
-        f"{PATIENCE_S} s. They are counted for {measured_s} s, after {settling_s} s of that load. "
+        f"{TIMEOUT_S} s. They are counted for {measured_s} s, after {settling_s} s of that load. "
         f"Bystanders renew {BYSTANDER_RATE} leases a second. For the row of the processor, the "
         f"server is instead stopped for {1000 * throttles.STOPPED_S:g} ms after each "
         f"{1000 * throttles.RUNNING_S:g} ms. The noisy machine meets a server at full speed.")
@@ -82,7 +82,7 @@ def fresh_server(settings: Settings) -> Iterator[tuple[Rig, Server]]:
 
 
 def clients(count: int, *options: Word) -> list[Word]:
-    return [*V4.storm_options(), "--clients", count, "--timeout", PATIENCE_S, "--retries", 0,
+    return [*V4.storm_options(), "--clients", count, "--timeout", TIMEOUT_S, "--retries", 0,
             "--duration", 600, *options]
 
 
@@ -139,7 +139,7 @@ def compare(settings: Settings, result: Result, load: Load) -> tuple[Summary, Su
     if not peak["useful"]:
         raise LabError(f"{load.name}: the throttled server acknowledged nothing")
     rate = round(OVERLOAD * peak["useful"])
-    flood = run(settings, load, rate, 2 * PATIENCE_S * rate)
+    flood = run(settings, load, rate, 2 * TIMEOUT_S * rate)
     result.runs += [peak, flood]
     row: dict[str, Cell] = {
         "load": load.name, "peak/s": round(peak["useful"]), "offered/s": round(flood["offered"]),

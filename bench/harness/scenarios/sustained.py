@@ -15,7 +15,7 @@ MOST_GROWTH = 1.5
 def measure(settings: Settings) -> Result:
     result = Result(
         "The worker's own thread replays a recording of the fleet's boot onto a ring port, by the "
-        "wall clock, while the daemon's threads commit and fold. There is one run of "
+        "wall clock, while the daemon's threads commit and compact. There is one run of "
         f"{6 if settings.quick else 60} s for each fleet, and its rate is the median of its five "
         "parts. The same worker with no store is fed in the same way, for five shorter parts.")
     for fleet in cases(settings):
@@ -38,5 +38,5 @@ def proofs(case: str, run: Run) -> list[Target]:
     return [
         Target(f"{case}: every request is answered, and each ACK wrote a change",
                met=run["unanswered"] == 0 and run["changes"] >= run["acks"] > 0),
-        Target(f"{case}: folding keeps up, so the backlog stays bounded",
+        Target(f"{case}: compaction keeps up, so the backlog stays bounded",
                met=peaks[-1] <= MOST_GROWTH * max(peaks[:2]) and max(peaks) < run["changes"] / 2)]

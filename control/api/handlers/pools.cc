@@ -24,10 +24,10 @@ Json pool_json(const PoolUse& use) {
   return json;
 }
 
-Json draining_json(const server::DrainStats::BySubnet& survey, int64_t skew_s,
+Json draining_json(const server::DrainStats::BySubnet& draining, int64_t skew_s,
                    size_t limit = SIZE_MAX) {
   Json list = Json::array();
-  for (const auto& [subnet, tally] : survey) {
+  for (const auto& [subnet, tally] : draining) {
     if (list.size() == limit) break;
     list.push_back({{"subnet", subnet.address ? Json(to_string(subnet)) : Json()},
                     {"retired", tally.retired},

@@ -36,7 +36,7 @@ TraceFilter filter_in(const HttpRequest& request, const Snapshot& snapshot) {
 
 Json unless_empty(std::string_view text) { return text.empty() ? Json() : Json(text); }
 
-Json record_json(const server::TraceHub::Heard& heard, const Snapshot& snapshot) {
+Json record_json(const server::TraceHub::Batch& heard, const Snapshot& snapshot) {
   const TraceRecord& record = heard.record;
   const Frame request = record.request.view();
   const Frame reply = record.reply.view();
@@ -68,7 +68,7 @@ struct Trace {
     for (int turn = 0; server->is_serving(); ++turn) {
       std::string lines;
       const auto published = server->published();
-      for (const server::TraceHub::Heard& heard : listener.take())
+      for (const server::TraceHub::Batch& heard : listener.take())
         lines += to_text(record_json(heard, published->snapshot)) + '\n';
       if (!out.write(lines.empty() && turn % turns_between_spaces == 0 ? " " : lines)) return;
       std::this_thread::sleep_for(20ms);

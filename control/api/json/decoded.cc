@@ -12,8 +12,8 @@ Json to_json(const std::optional<explain::Decoded>& message) {
   for (const explain::Decoded::Field& field : message->fields) fields[field.name] = field.value;
   return {{"type", message->type},
           {"xid", fmt::format("{:08x}", message->xid)},
-          {"from", to_string(message->envelope.from.address)},
-          {"to", to_string(message->envelope.to.address)},
+          {"from", to_string(message->headers.from.address)},
+          {"to", to_string(message->headers.to.address)},
           {"fields", std::move(fields)}};
 }
 

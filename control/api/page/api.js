@@ -1,7 +1,7 @@
 // Paths are relative, so the page also works under a proxy's prefix.
 
 const tokenKey = "leasehold-token";
-const patienceMs = 10_000;
+const timeoutMs = 10_000;
 
 export class ApiError extends Error {
   constructor(status, cause) {
@@ -28,7 +28,7 @@ export async function get(route, parameters = {}) {
     response = await fetch(`v1/${route}?${new URLSearchParams(parameters)}`, {
       headers: token ? { authorization: `Bearer ${token}` } : {},
       cache: "no-store",
-      signal: AbortSignal.timeout(patienceMs),
+      signal: AbortSignal.timeout(timeoutMs),
     });
     body = await response.json();
   } catch {

@@ -13,7 +13,7 @@ class Columns {
       : reading_(reading), known_(std::move(known)) {}
 
   bool next_row();
-  // By the folded name. The first throws Malformed if there is no such column.
+  // By the normalized name. The first throws Malformed if there is no such column.
   std::string_view required(std::string_view name) const;
   std::string_view optional(std::string_view name) const;
 

@@ -14,7 +14,7 @@ struct DrainScan {
   uint64_t count = 0;
 };
 
-DrainScan survey(const Store& store, const Topology& topology, std::span<const Range> ranges) {
+DrainScan scan_rows(const Store& store, const Topology& topology, std::span<const Range> ranges) {
   DrainScan found;
   store.scan_rows(ranges, [&](Seq, Change row) {
     const ChangeHead head = row.head();
@@ -50,8 +50,9 @@ DrainStats::BySubnet DrainStats::take() {
   // While their number only falls, the rest lie where they lay.
   const Topology& topology = *published->snapshot.topology;
   DrainScan found;
-  if (is_same_snapshot && draining < count_) found = survey(store_, topology, extents_of(found_));
-  if (found.count < draining) found = survey(store_, topology, std::array{Range::everything()});
+  if (is_same_snapshot && draining < count_)
+    found = scan_rows(store_, topology, extents_of(found_));
+  if (found.count < draining) found = scan_rows(store_, topology, std::array{Range::everything()});
   serial_ = published->snapshot.serial;
   count_ = found.count;
   return found_ = std::move(found.by_subnet);

@@ -5,7 +5,7 @@
 #include "control/server/server.h"
 #include "control/server/versions/retained_ranges.h"
 #include "control/server/versions/server_duid.h"
-#include "dataplane/leases/takeover.h"
+#include "dataplane/leases/lease_import.h"
 
 namespace leasehold::server {
 namespace {

@@ -10,7 +10,7 @@ using namespace std::chrono_literals;
 using Purpose = Probes::Purpose;
 using Source = Observation::Source;
 
-constexpr Seconds repeat_interval = 10;  // between two questions about one sighting
+constexpr Seconds repeat_interval = 10;  // between two questions about one observation
 constexpr Seconds retry_interval = 30;   // after a probe for ageing that settled nothing
 constexpr Seconds conflict_line_interval = 60;
 constexpr Seconds unsent_line_interval = 3600;
@@ -78,7 +78,7 @@ void ConflictResolver::hear(const NeighbourUpdate& update) {
 // hand. Returns whether the address is being probed for that.
 bool ConflictResolver::hear_holder(const NeighbourUpdate& update) {
   if (probes_.purpose_of(update.address) != Purpose::holder) return false;
-  const Probes::Asker asker = probes_.asker_of(update.address);
+  const Probes::Requester asker = probes_.asker_of(update.address);
   if (update.mac && update.mac == asker.mac) return true;
   probes_.cancel(update.address);
   conclude({update.address, Purpose::holder, false, asker});
@@ -145,7 +145,7 @@ void ConflictResolver::take(const NeighbourReport& report) {
 }
 
 void ConflictResolver::probe_holder(const NeighbourReport& report) {
-  const Probes::Asker asker{report.mac, report.question};
+  const Probes::Requester asker{report.mac, report.question};
   if (prober_ == nullptr || !is_at_holders_port(server_.store(), report))
     return conclude({report.address, Purpose::holder, false, asker});
   probes_.start(report.address, Purpose::holder, instant_, asker);

@@ -9,7 +9,7 @@
 
 namespace leasehold::server {
 
-// What the NeighbourMonitor makes of sightings, reports and silence. It is for one thread at a
+// What the NeighbourMonitor makes of observations, reports and silence. It is for one thread at a
 // time.
 class ConflictResolver {
  public:

@@ -8,7 +8,7 @@
 
 namespace leasehold::server {
 
-// The sightings that a worker has lately been asked about. A collision costs one more question.
+// The observations that a worker has lately been asked about. A collision costs one more question.
 class DedupCache {
  public:
   bool contains(Address address, Mac mac, Seconds now) const {

@@ -24,9 +24,9 @@ std::vector<NeighbourUpdate> marks_for(std::vector<Observation> observations) {
 }  // namespace
 
 // What the sockets have heard since the last step. Traffic cannot take the room of answers.
-class SightingQueue {
+class ObservationQueue {
  public:
-  explicit SightingQueue(Wakeup& wakeup) : wakeup_(wakeup) {}
+  explicit ObservationQueue(Wakeup& wakeup) : wakeup_(wakeup) {}
 
   void add(const NeighbourUpdate& update) {
     const size_t room = update.kind == NeighbourUpdate::Kind::answered ? 65'536 : 16'384;
@@ -58,7 +58,7 @@ class NeighbourMonitor::Impl {
   ServerControl& server;
   Wakeup& wakeup;
   std::function<Instant()> steady_time;
-  SightingQueue inbox;
+  ObservationQueue inbox;
 
   std::mutex probing;  // one probe() at a time
   std::mutex mutex;

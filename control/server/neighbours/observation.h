@@ -15,7 +15,7 @@ struct Observation {
   Mac mac;  // none behind a relay, and after a DECLINE until a probe is answered
   Seconds first_seen = 0;
   Seconds last_seen = 0;
-  Source source = Source::traffic;  // of the last sighting
+  Source source = Source::traffic;  // of the last observation
   Mac conflict_with;                // the machine that the address is leased to, if any
 };
 

@@ -91,17 +91,17 @@ std::optional<Address> Observations::least_credible(bool for_proven) const {
   return for_proven ? unseen_since(infinite) : std::nullopt;
 }
 
-bool Observations::record(Observation sighting) {
-  const auto [at, is_new] = entries_.try_emplace(sighting.address);
+bool Observations::record(Observation observation) {
+  const auto [at, is_new] = entries_.try_emplace(observation.address);
   Entry& entry = at->second;
   if (!is_new) {
     unindex(entry);
-    if (!sighting.mac) sighting.mac = entry.mac;  // an ICMP echo does not tell
-    sighting.first_seen = entry.first_seen;
+    if (!observation.mac) observation.mac = entry.mac;  // an ICMP echo does not tell
+    observation.first_seen = entry.first_seen;
   }
   const bool is_news =
-      is_new || sighting.mac != entry.mac || sighting.conflict_with != entry.conflict_with;
-  static_cast<Observation&>(entry) = sighting;
+      is_new || observation.mac != entry.mac || observation.conflict_with != entry.conflict_with;
+  static_cast<Observation&>(entry) = observation;
   entry.checked = entry.last_seen;
   entry.is_news |= is_news;
   index(entry);

@@ -30,7 +30,7 @@ class Observations {
   std::optional<Address> least_credible(bool for_proven) const;
 
   // Adds or refreshes. Returns whether it is news: a new address, MAC or conflict.
-  bool record(Observation sighting);
+  bool record(Observation observation);
   void erase(Address address);
 
   // One that has been neither seen nor postponed since `time`.

@@ -19,7 +19,7 @@ Instant Probes::start_time(Purpose purpose, Instant now) const {
          Instant(std::max<int64_t>(count - at_once, 0) * tries * 1000 / for_clients_per_second);
 }
 
-void Probes::start(Address address, Purpose purpose, Instant now, Asker asker) {
+void Probes::start(Address address, Purpose purpose, Instant now, Requester asker) {
   if (!has_room(purpose)) return;
   if (const auto running = purpose_of(address)) {
     if (purpose > Purpose::explain || is_awaited(*running) || running == purpose) return;

@@ -38,7 +38,7 @@ class Probes {
     reclaim,
   };
   // For a holder's probe: who waits, and for the answer to what.
-  struct Asker {
+  struct Requester {
     Mac mac;
     uint64_t question;
   };
@@ -47,7 +47,7 @@ class Probes {
     Address address;
     Purpose purpose;
     bool is_silent;  // if not, some try could not be sent, and nothing is known
-    Asker asker{};
+    Requester asker{};
   };
   using Send = std::function<Sending(Address)>;
 
@@ -58,10 +58,10 @@ class Probes {
   bool has_room(Purpose purpose) const;
   // Does nothing if there is no room or the address is being probed, but a probe that a client
   // waits for takes the place of another.
-  void start(Address address, Purpose purpose, Instant now, Asker asker = {});
+  void start(Address address, Purpose purpose, Instant now, Requester asker = {});
   std::optional<Purpose> purpose_of(Address address) const;
   // Of a probe that is under way.
-  Asker asker_of(Address address) const { return probes_.at(address).asker; }
+  Requester asker_of(Address address) const { return probes_.at(address).asker; }
   void cancel(Address address);
 
   // Sends those that are due, and returns those whose last try has had its time.
@@ -72,7 +72,7 @@ class Probes {
   struct Probe {
     Purpose purpose;
     Instant due;
-    Asker asker;
+    Requester asker;
     unsigned tried = 0;
     unsigned sent = 0;
   };

@@ -31,7 +31,7 @@ class Relays {
   void write_some(WriteBatch& batch, TokenBucket& budget, Instant now);
 
  private:
-  std::map<Address, Seconds> last_seen_;  // to within refresh_interval
+  std::map<Address, Seconds> last_seen_;  // to within relay_refresh
   std::set<Address> unwritten_;
   Seconds next_sweep_ = 0;
 };

@@ -321,7 +321,7 @@ Configurator::Assessment Configurator::fence_and_assess(const Snapshot& next,
                                                         std::span<const Range> changed) {
   publisher_.fence(&next);
   try {
-    std::vector<Range> ranges = publisher_.survey(next, changed);
+    std::vector<Range> ranges = publisher_.affected_ranges(next, changed);
     Impact impact = assess(*published()->snapshot.topology, next, removal, store_, ranges);
     if (removal == config::Removal::refuse && impact.displaced != 0)
       throw ChangeRejected(reasons_to_refuse(impact));

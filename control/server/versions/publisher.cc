@@ -57,7 +57,8 @@ void Publisher::fence(const Snapshot* next) {
   worker_pool_.command([&](unsigned) { return Fence{next}; });
 }
 
-std::vector<Range> Publisher::survey(const Snapshot& next, std::span<const Range> changed) {
+std::vector<Range> Publisher::affected_ranges(const Snapshot& next,
+                                              std::span<const Range> changed) {
   constexpr size_t max_listed = 16'384;
   struct Finding {
     std::vector<Address> list = std::vector<Address>(max_listed);

@@ -26,7 +26,7 @@ class Publisher {
 
   // Sorted ranges with every lease that `next` would drain or restore, and all that decides it.
   // The workers tell, which is far quicker than reading the store. For `changed`, see ListAffected.
-  std::vector<Range> survey(const Snapshot& next, std::span<const Range> changed);
+  std::vector<Range> affected_ranges(const Snapshot& next, std::span<const Range> changed);
 
   // Returns once every owner has its links' leases, has checked them against the snapshot, and has
   // the outcome on disk.

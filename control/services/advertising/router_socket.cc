@@ -26,9 +26,9 @@ in6_addr native(Address address) {
 
 // A message with one piece of ancillary data.
 template <class Value>
-struct Parcel {
-  Parcel(void* bytes, size_t size) : data{bytes, size} {}
-  Parcel(const Parcel&) = delete;
+struct PacketInfoMessage {
+  PacketInfoMessage(void* bytes, size_t size) : data{bytes, size} {}
+  PacketInfoMessage(const PacketInfoMessage&) = delete;
 
   sockaddr_in6 peer{.sin6_family = AF_INET6};
   iovec data;
@@ -63,7 +63,7 @@ std::vector<Address> RouterSocket::read_solicitations() const {
   std::vector<Address> senders;
   std::array<uint8_t, 1500> message;
   for (size_t read = 0; read < most_at_once; ++read) {
-    Parcel<int> entry(message.data(), message.size());
+    PacketInfoMessage<int> entry(message.data(), message.size());
     const ssize_t size = recvmsg(socket_.get(), &entry.header, 0);
     if (size < 0) break;
     const cmsghdr* hops = CMSG_FIRSTHDR(&entry.header);
@@ -78,7 +78,7 @@ std::vector<Address> RouterSocket::read_solicitations() const {
 
 // A failure, as while the address is still tentative, is made good by the next advertisement.
 void RouterSocket::send(Bytes message, Address link_local, Address to) const {
-  Parcel<in6_pktinfo> entry(const_cast<uint8_t*>(message.data()), message.size());
+  PacketInfoMessage<in6_pktinfo> entry(const_cast<uint8_t*>(message.data()), message.size());
   entry.peer.sin6_addr = native(to ? to : all_nodes);
   entry.peer.sin6_scope_id = kernel_index_;
   cmsghdr* source = CMSG_FIRSTHDR(&entry.header);

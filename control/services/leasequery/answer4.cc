@@ -123,14 +123,14 @@ Verdict answer4(const Query& query) {
   store_be32(header + bootp::ciaddr, request.v4.ciaddr().as_v4());
   if (!found->empty()) name_holder(header, found->front()->row().head());
 
-  const Envelope envelope{
+  const PacketHeaders headers{
       {request.unicast ? request.datagram().to.address : request.attachment->address4,
        interface.mac, udp_port::server4},
       {request.v4.giaddr(), request.datagram().from.mac, udp_port::server4},
       interface.vlan,
       interface.checksum_offload};
   Verdict verdict;
-  verdict.frame_size = static_cast<uint16_t>(seal_datagram(query.out, envelope, size));
+  verdict.frame_size = static_cast<uint16_t>(finish_datagram(query.out, headers, size));
   verdict.reply_type = type;
   return verdict;
 }

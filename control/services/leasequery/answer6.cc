@@ -119,12 +119,12 @@ Verdict answer6(const Query& query) {
                                            Sources(request.v6.payload()));
   if (size == 0) return Drop::reply_too_large;
 
-  const Envelope envelope{{source_for(request), interface.mac, udp_port::server6},
-                          request.datagram().from,
-                          interface.vlan,
-                          interface.checksum_offload};
+  const PacketHeaders headers{{source_for(request), interface.mac, udp_port::server6},
+                              request.datagram().from,
+                              interface.vlan,
+                              interface.checksum_offload};
   Verdict verdict;
-  verdict.frame_size = static_cast<uint16_t>(seal_datagram(query.out, envelope, size));
+  verdict.frame_size = static_cast<uint16_t>(finish_datagram(query.out, headers, size));
   verdict.reply_type = static_cast<uint8_t>(Type6::leasequery_reply);
   return verdict;
 }

@@ -8,14 +8,14 @@
 #include <thread>
 
 #include "base/descriptor.h"
-#include "control/sys/network/survey.h"
+#include "control/sys/network/port_interfaces.h"
 #include "dataplane/kernel/failure.h"
 #include "dataplane/kernel/netlink.h"
 
 namespace leasehold::sys {
 
 Network read_network(std::span<const std::string> ports) {
-  return survey(ports, list_interfaces(), list_addresses());
+  return port_interfaces(ports, list_interfaces(), list_addresses());
 }
 
 // An announcement is only a cue to read everything again, so losing some does no harm.

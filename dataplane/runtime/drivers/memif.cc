@@ -50,13 +50,13 @@ class MemifPort : public Port {
     device_.set_up(queues, 0, max_borrowed, BufferPool::Use::lent);
     device_.start(/*promiscuous=*/false);
     facts_.lends_buffers = true;
-    relay_.emplace(address_of(spec.interface), address_of(driver_socket), gate_);
+    relay_.emplace(address_of(spec.interface), address_of(driver_socket), quiesce_guard_);
   }
 
-  QuiesceGuard* gate() const override { return &gate_; }
+  QuiesceGuard* quiesce_guard() const override { return &quiesce_guard_; }
 
  private:
-  mutable QuiesceGuard gate_;
+  mutable QuiesceGuard quiesce_guard_;
   std::optional<MemifRelay> relay_;
 };
 

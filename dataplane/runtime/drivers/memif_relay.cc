@@ -43,10 +43,11 @@ std::optional<uint16_t> forward(const Descriptor& from, const Descriptor& to) {
 
 }  // namespace
 
-MemifRelay::MemifRelay(const sockaddr_un& own, const sockaddr_un& driver, QuiesceGuard& gate)
+MemifRelay::MemifRelay(const sockaddr_un& own, const sockaddr_un& driver,
+                       QuiesceGuard& quiesce_guard)
     : own_(own),
       driver_(driver),
-      gate_(gate),
+      quiesce_guard_(quiesce_guard),
       listener_(control_socket()),
       stop_(eventfd(0, EFD_CLOEXEC)) {
   if (!stop_ || bind(listener_.get(), reinterpret_cast<const sockaddr*>(&own), sizeof own) != 0 ||
@@ -76,7 +77,7 @@ void MemifRelay::run() {
     if (connect(driver.get(), reinterpret_cast<const sockaddr*>(&driver_), sizeof driver_) == 0) {
       relay(peer, driver);
     }
-    gate_.close();
+    quiesce_guard_.close();
   }
 }
 
@@ -97,7 +98,7 @@ void MemifRelay::relay(const Descriptor& peer, const Descriptor& driver) {
       const std::optional<uint16_t> type = forward(driver, peer);
       if (!type) return;
       peer_must_be_silent = type == type_connected;
-      if (type == type_connected) gate_.open();
+      if (type == type_connected) quiesce_guard_.open();
     } else if (newcomer.revents != 0) {
       accept_peer();  // and hang up: a port has one peer
     }

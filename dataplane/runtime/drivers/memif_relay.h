@@ -15,7 +15,7 @@ namespace leasehold {
 class MemifRelay {
  public:
   // Listens at `own` for peers of the driver that listens at `driver`. Throws Error.
-  MemifRelay(const sockaddr_un& own, const sockaddr_un& driver, QuiesceGuard& gate);
+  MemifRelay(const sockaddr_un& own, const sockaddr_un& driver, QuiesceGuard& quiesce_guard);
   ~MemifRelay();
 
  private:
@@ -25,7 +25,7 @@ class MemifRelay {
 
   sockaddr_un own_;
   sockaddr_un driver_;
-  QuiesceGuard& gate_;
+  QuiesceGuard& quiesce_guard_;
   Descriptor listener_;
   Descriptor stop_;
   std::jthread thread_;

@@ -10,7 +10,7 @@ namespace {
 
 using testing::ElementsAre;
 
-class Parcels : public testing::Test {
+class LogEntries : public testing::Test {
  protected:
   // Text that does not compress.
   static std::string noise(size_t size) {
@@ -37,7 +37,7 @@ class Parcels : public testing::Test {
   std::vector<std::string> seen;
 };
 
-TEST_F(Parcels, BringTheirItemsInOrder) {
+TEST_F(LogEntries, BringTheirItemsInOrder) {
   writer.add_document("empty", "");
   writer.add_document("host", std::nullopt);
   writer.add_stamp({.lease_time = 7});
@@ -46,7 +46,7 @@ TEST_F(Parcels, BringTheirItemsInOrder) {
   EXPECT_THAT(seen, ElementsAre("empty=", "host=gone", "at 7", "41 10.0.0.1", "42 10.0.0.2"));
 }
 
-TEST_F(Parcels, LargeOneTravelsInSegmentsAndCountsOnlyWhole) {
+TEST_F(LogEntries, LargeOneTravelsInSegmentsAndCountsOnlyWhole) {
   const std::string text = noise(2 * max_segment_bytes);
   writer.add_document("config", text);
   const std::vector<std::string> segments = writer.take_segments();
@@ -58,7 +58,7 @@ TEST_F(Parcels, LargeOneTravelsInSegmentsAndCountsOnlyWhole) {
   EXPECT_TRUE(seen == std::vector{"config=" + text});
 }
 
-TEST_F(Parcels, OneThatADeadServerNeverFinishedIsSkipped) {
+TEST_F(LogEntries, OneThatADeadServerNeverFinishedIsSkipped) {
   writer.add_document("config", noise(max_segment_bytes));
   EXPECT_FALSE(take(writer.take_segments().at(0)));
   writer.add_document("next", "leader");
@@ -66,7 +66,7 @@ TEST_F(Parcels, OneThatADeadServerNeverFinishedIsSkipped) {
   EXPECT_THAT(seen, ElementsAre("next=leader"));
 }
 
-TEST_F(Parcels, DamageIsRefused) {
+TEST_F(LogEntries, DamageIsRefused) {
   writer.add_document("host", noise(100));
   std::string segment = writer.take_segments().at(0);
   EXPECT_THROW(take(segment.substr(0, segment.size() - 1)), BadLogEntry);

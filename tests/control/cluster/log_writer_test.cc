@@ -5,7 +5,7 @@ namespace leasehold::cluster {
 namespace {
 
 // Its session is never opened, so nothing is sent.
-class DeposedWriter : public StoreFixture {
+class DemotedWriter : public StoreFixture {
  protected:
   const KeySchema keys{"site-a"};
   const EtcdAccess access{config::ClusterConfig()};
@@ -14,7 +14,7 @@ class DeposedWriter : public StoreFixture {
   LogWriter writer{leader_lease, access, {}};
 };
 
-TEST_F(DeposedWriter, NeverPassesWhatItFailedToReplicate) {
+TEST_F(DemotedWriter, NeverPassesWhatItFailedToReplicate) {
   writer.add_document("cursor/ipam", "7");
   store->stage_document("cursor/ipam", "7");
   EXPECT_THROW(writer.replicate(*store, now), NotLeader);

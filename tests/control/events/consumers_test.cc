@@ -43,8 +43,8 @@ class Consumers : public testing::Test {
     const auto fake = [this](const config::NotifyConfig& config, const server::ServerView&) {
       return std::make_unique<FakeSink>(receivers[config.name]);
     };
-    notifier.emplace(server.core(), services::NotifierOptions{fake, false});
-    notifier->adopt(*server.core().config());
+    notifier.emplace(server.get(), services::NotifierOptions{fake, false});
+    notifier->adopt(*server.get().config());
   }
 
   void restart(TestServer::Stop stop, Seconds downtime = 0) {
@@ -108,7 +108,7 @@ TEST_F(Consumers, OneThatComesWithAStartGetsWhatThatStartHasDone) {
   acquire(1);
   restart(TestServer::Stop::clean);
   server.advance(601);
-  server.core().workers().set_serving(false);
+  server.get().workers().set_serving(false);
   server.apply(direct() + notify());
   run();
   EXPECT_THAT(heard(), ElementsAre("expired 10.0.0.100", "applied"));
@@ -239,7 +239,7 @@ TEST_F(Consumers, AnotherStreamIsAGapAndItsStatesSpanPages) {
   for (uint32_t number = 1; number <= 2000; ++number) acquire(number);
   server::WriteBatch batch;
   services::put_cursor(batch, "hook", {"another", 5});
-  server.core().write(std::move(batch));
+  server.get().write(std::move(batch));
   restart(TestServer::Stop::clean);
   hook.batch = 300;
   run();

@@ -147,7 +147,7 @@ TEST(Programs, ClientsTextIsOneArgumentAndIsNotExpandedAgain) {
   const std::array events{services::EventFactory().change(1, {}, writer.finish())};
   const auto delivers = [&](const std::string& expected) {
     const config::ExecSinkConfig exec{"test", {"{{hostname}}{mac}{x}", "=", expected}};
-    services::make_sink({.sink = exec}, server.core())->deliver(events, {});
+    services::make_sink({.sink = exec}, server.get())->deliver(events, {});
   };
   EXPECT_NO_THROW(delivers("{$(id) {{mac}seq}}{x}"));
   EXPECT_THROW(delivers("{$(id) 1}{x}"), Error);

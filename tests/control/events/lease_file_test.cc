@@ -25,7 +25,7 @@ class LeaseFiles : public testing::Test {
  protected:
   ~LeaseFiles() override { fs::remove_all(directory); }
 
-  void start() { file.emplace(server.core(), warnings, path).write_if_missing(); }
+  void start() { file.emplace(server.get(), warnings, path).write_if_missing(); }
   std::string current() {
     file->step();
     return content_of(path);

@@ -50,7 +50,7 @@ class RealSink : public testing::Test {
   const std::string target = directory + "/target";
   const std::string notify;
   TestServer server{direct()};
-  services::Notifier notifier{server.core(), {.threads = false}};
+  services::Notifier notifier{server.get(), {.threads = false}};
   Client4 a{server, 1};
   Client4 b{server, 2};
   const std::string of_a = ' ' + to_string(a.mac) + ' ';

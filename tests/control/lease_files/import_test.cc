@@ -20,7 +20,7 @@ class Importing : public Fixture4 {
  protected:
   server::ImportResult import(const Records& records, server::ImportRequest request = {}) {
     for (const formats::LeaseRecord& record : records) request.records.add(record);
-    return server.core().import_leases(std::move(request));
+    return server.get().import_leases(std::move(request));
   }
   formats::LeaseRecord lease(Machine4& holder, Address address, Seconds left = 300) {
     holder.address = address;
@@ -236,7 +236,7 @@ TEST_F(Importing, MoreThanAChunkReachesEachOfTwoWorkers) {
         {Address::v4(0x0a420000 - count / 2 + i), 0, State::active, infinite, machine(i)});
   }
   import({}, std::move(request));
-  const server::WorkerPool& worker_pool = server.core().workers();
+  const server::WorkerPool& worker_pool = server.get().workers();
   EXPECT_EQ(worker_pool.count(Use::active) + worker_pool.count(Use::draining), count);
 }
 

@@ -1,11 +1,11 @@
 // A lease on a host's address ends early only if its holder is silent, and has a reason to be gone.
 
-#include "tests/control/neighbours/watch_fixture.h"
+#include "tests/control/neighbours/neighbour_fixture.h"
 
 namespace leasehold::test {
 namespace {
 
-class Holders : public WatchFixture {
+class Holders : public NeighbourFixture {
  protected:
   Holders() {
     server.apply(site() + slot("a", 1, 10) + slot("b", 2, 11));
@@ -26,7 +26,7 @@ class Holders : public WatchFixture {
   }
   static bool is_stand_in(Address address) { return Range{nth(100), nth(102)}.contains(address); }
 };
-INSTANTIATE_TEST_SUITE_P(, Holders, WatchFixture::everywhere());
+INSTANTIATE_TEST_SUITE_P(, Holders, NeighbourFixture::everywhere());
 
 TEST_P(Holders, NewBoardTakesTheAddressOfASilentOne) {
   replace_board();

@@ -1,5 +1,5 @@
 #include "control/server/neighbours/observations.h"
-#include "tests/control/neighbours/watch_fixture.h"
+#include "tests/control/neighbours/neighbour_fixture.h"
 
 namespace leasehold::test {
 namespace {
@@ -7,7 +7,7 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-class Observing : public WatchFixture {
+class Observing : public NeighbourFixture {
  protected:
   std::vector<std::string> reserve(uint32_t number, Address address) {
     const std::string json = R"({"name": "n", "macs": [")" + to_string(machine(number)) +
@@ -15,9 +15,9 @@ class Observing : public WatchFixture {
     return server.change_hosts({.put = {json}}).warnings;
   }
 };
-INSTANTIATE_TEST_SUITE_P(, Observing, WatchFixture::everywhere());
+INSTANTIATE_TEST_SUITE_P(, Observing, NeighbourFixture::everywhere());
 
-TEST_P(Observing, SightingIsStoredAndPoolsSkipItAcrossARestart) {
+TEST_P(Observing, ObservationIsStoredAndPoolsSkipItAcrossARestart) {
   const Seconds first = server.now();
   see(nth(100), 7);
   see(nth(102), 8);
@@ -64,7 +64,7 @@ TEST_P(Observing, ConflictLastsAsLongAsTheOtherMachineAnswers) {
   EXPECT_EQ(server.leased(), Addresses{address});
 }
 
-TEST_P(Observing, ForgettingIsStoredAndTheNextSightingCountsAnew) {
+TEST_P(Observing, ForgettingIsStoredAndTheNextObservationCountsAnew) {
   see(nth(50), 7);
   watch().forget(std::array{nth(50), nth(51)});
   EXPECT_EQ(server.events_for(nth(50)), (Events{observed, forgotten}));
@@ -101,7 +101,7 @@ TEST_P(Observing, FloodFromOneMacIsCutShortAndWrittenAtAPace) {
   server.settle();
   see(nth(50), 8);
   EXPECT_EQ(watch().counts().observations, server::Observations::max_per_mac + 1);
-  EXPECT_EQ(server.core().count(Use::observed), server::Observations::max_per_mac + 1);
+  EXPECT_EQ(server.get().count(Use::observed), server::Observations::max_per_mac + 1);
   EXPECT_EQ(server.events().size(), 1000);
   server.pass(1s);
   EXPECT_EQ(server.events().size(), server::Observations::max_per_mac + 1);
@@ -122,7 +122,7 @@ TEST_P(Observing, FloodFromManyMacsIsBoundedAndHidesNoRealMachine) {
   EXPECT_TRUE(watch().find(nth(51)));
 }
 
-TEST(Inform, IsASightingUnlessALeaseExplainsIt) {
+TEST(Inform, IsObservedUnlessALeaseExplainsIt) {
   TestServer server(direct());
   Client4 client(server, 1);
   for (const Address own : {client.acquire(), at(50)}) {
@@ -130,7 +130,7 @@ TEST(Inform, IsASightingUnlessALeaseExplainsIt) {
     inform.ciaddr = own;
     ask(server, inform);
   }
-  const std::vector<server::Observation> seen = server.core().neighbours().observations();
+  const std::vector<server::Observation> seen = server.get().neighbours().observations();
   ASSERT_EQ(seen.size(), 1);
   EXPECT_EQ(seen[0].address, at(50));
   EXPECT_EQ(seen[0].source, server::Observation::Source::inform);

@@ -1,13 +1,13 @@
 #include "control/server/neighbours/probes.h"
-#include "tests/control/neighbours/watch_fixture.h"
+#include "tests/control/neighbours/neighbour_fixture.h"
 
 namespace leasehold::test {
 namespace {
 
-class Probing : public WatchFixture {};
-INSTANTIATE_TEST_SUITE_P(, Probing, WatchFixture::everywhere());
+class Probing : public NeighbourFixture {};
+INSTANTIATE_TEST_SUITE_P(, Probing, NeighbourFixture::everywhere());
 
-TEST_P(Probing, JanitorForgetsTheSilentAndKeepsThoseThatAnswer) {
+TEST_P(Probing, AgeingForgetsTheSilentAndKeepsThoseThatAnswer) {
   for (const uint32_t n : {100U, 101U, 102U}) see(nth(n), n);
   network.alive = {{nth(100), machine(100)}, {nth(102), Mac()}};
   server.restart();
@@ -21,7 +21,7 @@ TEST_P(Probing, JanitorForgetsTheSilentAndKeepsThoseThatAnswer) {
   EXPECT_EQ(acquire(1), nth(101));
 }
 
-TEST_P(Probing, JanitorGivesNoVerdictWhileItCannotSend) {
+TEST_P(Probing, AgeingGivesNoVerdictWhileItCannotSend) {
   see(nth(50), 7);
   network.is_broken = true;
   server.pass(70s);

@@ -2,16 +2,16 @@
 
 #include "control/server/neighbours/probes.h"
 #include "dataplane/leases/probed_addresses.h"
-#include "tests/control/neighbours/watch_fixture.h"
+#include "tests/control/neighbours/neighbour_fixture.h"
 
 namespace leasehold::test {
 namespace {
 
 using Cause = server::UnknownHolders::Cause;
 
-class NewStore : public WatchFixture {
+class NewStore : public NeighbourFixture {
  protected:
-  NewStore() : WatchFixture(0) {}
+  NewStore() : NeighbourFixture(0) {}
 
   static std::string wide_pool(uint32_t last = 999, const std::string& settings = "") {
     return subnet(to_string(nth(0)) + (is_v4() ? "/20" : "/64"), settings) +
@@ -19,14 +19,14 @@ class NewStore : public WatchFixture {
   }
   std::vector<Cause> causes() {
     std::vector<Cause> found;
-    for (const auto& period : server.core().probing()) found.push_back(period.cause);
+    for (const auto& period : server.get().probing()) found.push_back(period.cause);
     return found;
   }
   size_t addresses_probed() const {
     return std::set(network.sent.begin(), network.sent.end()).size();
   }
 };
-INSTANTIATE_TEST_SUITE_P(, NewStore, WatchFixture::everywhere());
+INSTANTIATE_TEST_SUITE_P(, NewStore, NeighbourFixture::everywhere());
 
 TEST_P(NewStore, AddressesThatAnswerGoToNobody) {
   network.alive = {{nth(100), machine(100)}, {nth(102), machine(102)}};
@@ -95,7 +95,7 @@ TEST_P(NewStore, CrowdIsProbedForBetweenItsTries) {
   EXPECT_GT(server.take_replies().size(), crowd * 9 / 10);
 }
 
-TEST_P(NewStore, StockIsKeptFreshOnlyWhileTheLinkIsInUse) {
+TEST_P(NewStore, ProbedAddressesAreKeptFreshOnlyWhileTheLinkIsInUse) {
   server.apply(wide_pool());
   solicit(1);
   offer_within(600ms);
@@ -109,16 +109,16 @@ TEST_P(NewStore, StockIsKeptFreshOnlyWhileTheLinkIsInUse) {
   EXPECT_FALSE(solicit(3));
 }
 
-TEST_P(NewStore, MachineThatShowsItselfSpoilsItsAddressInTheStock) {
+TEST_P(NewStore, MachineThatShowsItselfSpoilsItsProbedAddress) {
   server.apply(wide_pool());
   solicit(1);
   const Address first = offer_within(600ms);
-  const std::set stocked(network.sent.begin(), network.sent.end());
-  for (const Address address : stocked) {
+  const std::set probed(network.sent.begin(), network.sent.end());
+  for (const Address address : probed) {
     if (address != first) see(address, 7);
   }
   EXPECT_FALSE(solicit(2));
-  EXPECT_FALSE(stocked.contains(offer_within(600ms)));
+  EXPECT_FALSE(probed.contains(offer_within(600ms)));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "control/sys/network/guard_sockets.h"
-#include "control/sys/network/survey.h"
+#include "control/sys/network/port_interfaces.h"
 #include "control/sys/network/watcher.h"
 #include "dataplane/engine/worker_command.h"
 #include "tests/dataplane/runtime/private_network.h"
@@ -28,8 +28,8 @@ TEST(ListAffected, PortBringsItsOwnVlansOnly) {
   const Prefix served = *Prefix::parse("10.0.8.1/24");
   const Prefix other = *Prefix::parse("10.0.7.1/24");
   const Network network =
-      sys::survey(Names{"gone", "eth1"}, trunk_and_vlans,
-                  std::vector<KernelAddress>{{5, served}, {4, other}, {2, other}});
+      sys::port_interfaces(Names{"gone", "eth1"}, trunk_and_vlans,
+                           std::vector<KernelAddress>{{5, served}, {4, other}, {2, other}});
   const std::vector<Interface> expected = {
       {.name = "eth1", .kernel_index = 3, .port = 1},
       {.name = "eth1.8", .kernel_index = 5, .port = 1, .vlan = 8, .addresses = {served}}};
@@ -40,7 +40,8 @@ TEST(ListAffected, PortBringsItsOwnVlansOnly) {
 TEST(ListAffected, VlanThatIsAPortIsServedOnceAndUntagged) {
   const std::vector<Interface> expected = {{.name = "eth0", .kernel_index = 2},
                                            {.name = "eth0.7", .kernel_index = 4, .port = 1}};
-  EXPECT_EQ(sys::survey(Names{"eth0", "eth0.7"}, trunk_and_vlans, {}).interfaces, expected);
+  EXPECT_EQ(sys::port_interfaces(Names{"eth0", "eth0.7"}, trunk_and_vlans, {}).interfaces,
+            expected);
 }
 
 const std::vector<KernelInterface> bridged = {
@@ -60,11 +61,11 @@ TEST(ListAffected, BridgeSpeaksForItsMemberButForTheMembersOwnVlans) {
       {.name = "br0", .kernel_index = 3, .mac = bridged[1].mac, .addresses = {moved, left}},
       {.name = "eth0.7", .kernel_index = 4, .vlan = 7},
       {.name = "br0.8", .kernel_index = 6, .vlan = 8}};
-  EXPECT_EQ(sys::survey(Names{"eth0"}, bridged, addresses).interfaces, expected);
+  EXPECT_EQ(sys::port_interfaces(Names{"eth0"}, bridged, addresses).interfaces, expected);
 }
 
 TEST(ListAffected, BridgeThatIsAPortSpeaksOnlyForItself) {
-  const Network network = sys::survey(Names{"eth0", "br0"}, bridged, {});
+  const Network network = sys::port_interfaces(Names{"eth0", "br0"}, bridged, {});
   EXPECT_EQ(std::ranges::count(network.interfaces, "br0", &Interface::name), 1);
 }
 

@@ -80,11 +80,11 @@ class RunningWorkers : public testing::Test {
  protected:
   RunningWorkers() {
     runtime.start(std::array<PacketHandler*, workers>{&first, &second});
-    core.load({{{.mac = server_mac, .addresses = {{ip("10.0.0.1"), 24}, {ip("fd00::1"), 64}}}},
-               {ip("10.0.0.1"), ip("fd00::1")}},
-              server_duid());
-    core.apply(racks(200));
-    core.workers().set_serving(true);
+    server.load({{{.mac = server_mac, .addresses = {{ip("10.0.0.1"), 24}, {ip("fd00::1"), 64}}}},
+                 {ip("10.0.0.1"), ip("fd00::1")}},
+                server_duid());
+    server.apply(racks(200));
+    server.workers().set_serving(true);
   }
   ~RunningWorkers() override { runtime.stop(); }
 
@@ -132,10 +132,10 @@ class RunningWorkers : public testing::Test {
   }
 
   std::chrono::microseconds commit() {
-    return core.commit() == server::Committer::Outcome::idle ? 100ms : 0ms;
+    return server.commit() == server::Committer::Outcome::idle ? 100ms : 0ms;
   }
   std::chrono::microseconds tick() {
-    core.tick();
+    server.tick();
     return 10ms;
   }
 
@@ -144,22 +144,22 @@ class RunningWorkers : public testing::Test {
   Store store{directory.path};
   SharedClock clock;
   server::StoreIndex index{store};
-  server::Server core{store, index, clock, {.worker_pool = {workers}}};
-  Watched first{core.workers().handler(0)};
-  Watched second{core.workers().handler(1)};
+  server::Server server{store, index, clock, {.worker_pool = {workers}}};
+  Watched first{server.workers().handler(0)};
+  Watched second{server.workers().handler(1)};
   Runtime runtime{{{{.interface = "rings", .driver = Driver::rings, .queues = workers}}, workers}};
-  sys::PeriodicThread committer{"commit", [this] { return commit(); }, &core.wakeups().committer};
-  sys::PeriodicThread expiry{"expiry", [this] { return tick(); }, &core.wakeups().expiry};
-  sys::PeriodicThread watch{"watch", [this] { return core.neighbours().step(); },
-                            &core.wakeups().neighbours};
+  sys::PeriodicThread committer{"commit", [this] { return commit(); }, &server.wakeups().committer};
+  sys::PeriodicThread expiry{"expiry", [this] { return tick(); }, &server.wakeups().expiry};
+  sys::PeriodicThread watch{"watch", [this] { return server.neighbours().step(); },
+                            &server.wakeups().neighbours};
 };
 
 TEST_F(RunningWorkers, NeverCallTheAllocator) {
   constexpr uint32_t fleet_size = 70'000;
   for (const Family family : {Family::v4, Family::v6}) {
     // A DECLINE or RELEASE has no reply, and the next storm might overtake it on the other queue.
-    const auto all_are_given_up = [&, before = core.count(Use::active)] {
-      return core.count(Use::active) == before;
+    const auto all_are_given_up = [&, before = server.count(Use::active)] {
+      return server.count(Use::active) == before;
     };
     EXPECT_EQ(storm(family, Mode::decline, 100), 100U);
     EXPECT_TRUE(eventually(all_are_given_up));
@@ -168,19 +168,19 @@ TEST_F(RunningWorkers, NeverCallTheAllocator) {
     EXPECT_EQ(storm(family, Mode::renew, 1000, 2), 2000U);
     EXPECT_EQ(storm(family, Mode::lease, fleet_size), fleet_size);
   }
-  EXPECT_GT(core.count(Use::active), workers * Chunk::slot_count) << "no table had to grow";
+  EXPECT_GT(server.count(Use::active), workers * Chunk::slot_count) << "no table had to grow";
 
-  under_load([&] { core.apply(racks(20)); });
-  EXPECT_NE(core.count(Use::draining), 0U);
+  under_load([&] { server.apply(racks(20)); });
+  EXPECT_NE(server.count(Use::draining), 0U);
 
   under_load([&] {
     clock.seconds += 3600;
     EXPECT_TRUE(
-        eventually([&] { return core.count(Use::active) + core.count(Use::draining) == 0; }));
+        eventually([&] { return server.count(Use::active) + server.count(Use::draining) == 0; }));
   });
 
   for (unsigned worker = 0; worker < workers; ++worker)
-    EXPECT_NE(core.statistics(worker).handed_over.get(), 0U);
+    EXPECT_NE(server.statistics(worker).handed_over.get(), 0U);
   EXPECT_EQ(heap_watch::calls(), calls_before);
 }
 

@@ -80,7 +80,7 @@ TEST(Codec, DatagramIsReadAsItWasSealedAndNoChangedPayloadPasses) {
     const Packet read = Packet::read(frame);
     EXPECT_EQ(read.payload, sent.payload);
     EXPECT_EQ(read.vlan, vlan);
-    for (const auto end : {&Envelope::from, &Envelope::to}) {
+    for (const auto end : {&PacketHeaders::from, &PacketHeaders::to}) {
       EXPECT_EQ((read.*end).address, (sent.*end).address);
       EXPECT_EQ((read.*end).mac, (sent.*end).mac);
       EXPECT_EQ((read.*end).port, (sent.*end).port);
@@ -173,7 +173,7 @@ TEST(Codec, Dhcp4ReplyHoldsJustWhatTheWriterTookWithinItsLimit) {
     const size_t size = written.fill(out.data(), sources);
     copy_fixed_fields(out.data(), message);
 
-    const Reply4 reply(Packet{request.envelope, buffer(Bytes(out).first(size))}.frame());
+    const Reply4 reply(Packet{request.headers, buffer(Bytes(out).first(size))}.frame());
     Values4 read;
     for (const uint8_t code : reply.codes()) read[code] = reply.option(code);
     read.erase(option4::overload);

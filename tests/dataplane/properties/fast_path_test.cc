@@ -42,9 +42,9 @@ struct Side {
       : server(config, {.network = RandomFleet::network(),
                         .fast_path = fast_path,
                         .lends_buffers = fast_path}),
-        files(server.core(), nullptr, {.opts_dirs = {options.path}}) {}
+        files(server.get(), nullptr, {.opts_dirs = {options.path}}) {}
 
-  const Statistics& statistics() { return server.core().statistics(0); }
+  const Statistics& statistics() { return server.get().statistics(0); }
 
   TestServer server;
   services::HostFileService files;

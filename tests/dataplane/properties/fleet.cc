@@ -167,10 +167,10 @@ Packet RandomFleet::request4(uint32_t number) {
     request = request.with(option4::relay_information,
                            join({tlv(1, text(fmt::format("swp{}", number))), tlv(2, be32(link))}));
   }
-  if (dice_.one_in(16)) request.envelope.to.port = udp_port::boot_service;
+  if (dice_.one_in(16)) request.headers.to.port = udp_port::boot_service;
   if (dice_.one_in(4)) request = request.with_broadcast_flag();
   request.xid = dice_.below(1 << 16) << 8 | number;
-  return {request.envelope, request.payload()};
+  return {request.headers, request.payload()};
 }
 
 Packet RandomFleet::request6(uint32_t number) {
@@ -208,7 +208,7 @@ Packet RandomFleet::request6(uint32_t number) {
   if (kind == Kind::with_fqdn)
     request = request.with(option6::fqdn, join({{0}, labels_of(number)})).with(14, {});
   request.xid = dice_.below(1 << 16) << 8 | number;
-  return {request.envelope, request.payload()};
+  return {request.headers, request.payload()};
 }
 
 // Half of the damage is of a few kinds, so that it recurs and its shapes are learnt too.

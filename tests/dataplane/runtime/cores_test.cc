@@ -35,7 +35,7 @@ TEST(Cores, WorkerRunsOnTheCoreThatItIsGiven) {
   const unsigned core = usable_cores().back();
   std::atomic<bool> pinned = false;
   Echo echo(0);
-  echo.chore = [&](TxSink&) { return pinned = usable_cores() == Cores{core}, false; };
+  echo.on_poll = [&](TxSink&) { return pinned = usable_cores() == Cores{core}, false; };
   Runtime runtime(on_core(core));
   runtime.start(std::array<PacketHandler*, 1>{&echo});
   EXPECT_TRUE(eventually([&] { return pinned.load(); }));

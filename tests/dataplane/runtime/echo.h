@@ -53,12 +53,12 @@ class Echo : public PacketHandler {
     }
   }
 
-  bool poll(TxSink& tx) override { return chore && chore(tx); }
+  bool poll(TxSink& tx) override { return on_poll && on_poll(tx); }
   Wakeup& wakeup() override { return wakeup_; }
 
   Counter answered;
   Counter largest_burst;
-  std::function<bool(TxSink&)> chore;
+  std::function<bool(TxSink&)> on_poll;
 
  private:
   unsigned index_;

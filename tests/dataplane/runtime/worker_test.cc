@@ -101,7 +101,7 @@ TEST(Runtime, FramesThatTheDeviceRefusesAreCountedAndTheirBuffersReused) {
 TEST(Runtime, StalledWorkerCostsOnlyItsOwnFrames) {
   std::atomic<bool> stalled = true;
   EchoServer server({rings(1)}, 2);
-  server.echoes[1].chore = [&](TxSink&) { return !eventually([&] { return !stalled; }); };
+  server.echoes[1].on_poll = [&](TxSink&) { return !eventually([&] { return !stalled; }); };
   server.start();
   for (int count = 0; count < 4000; ++count) {
     inject(server.runtime.wire(0), {.owner = 1, .size = 1500});
@@ -115,7 +115,7 @@ TEST(Runtime, StalledWorkerCostsOnlyItsOwnFrames) {
 TEST(Runtime, FramesSentWhileTendingLeaveWithoutFurtherInput) {
   const Buffer frame = Probe{}.frame();
   EchoServer server({rings(1)}, 2);
-  server.echoes[1].chore = [&, left = 100](TxSink& tx) mutable {
+  server.echoes[1].on_poll = [&, left = 100](TxSink& tx) mutable {
     for (; left > 0; --left) tx.send({frame, 0});
     return false;
   };

@@ -1,4 +1,4 @@
-#include "control/sys/network/survey.h"
+#include "control/sys/network/port_interfaces.h"
 
 #include <algorithm>
 #include <set>
@@ -73,8 +73,9 @@ struct KernelView {
 
 }  // namespace
 
-Network survey(std::span<const std::string> ports, std::span<const KernelInterface> interfaces,
-               std::span<const KernelAddress> addresses) {
+Network port_interfaces(std::span<const std::string> ports,
+                        std::span<const KernelInterface> interfaces,
+                        std::span<const KernelAddress> addresses) {
   const KernelView host = {ports, interfaces, addresses};
   Network network = {.own_addresses = sorted_set(addresses)};
   for (size_t port = 0; port < ports.size(); ++port) {

@@ -11,12 +11,12 @@ using enum Event;
 
 // Each story runs on four subnets, named by their routers: v4 and v6, direct and relayed. Three
 // workers share them. Each has a pool of the addresses 100 to 102.
-class WatchFixture : public testing::TestWithParam<const char*> {
+class NeighbourFixture : public testing::TestWithParam<const char*> {
  protected:
   static constexpr std::array routers{"10.0.0.1", "fd00::1", "10.0.16.1", "fd00:1::1"};
 
   // By default it is as old as a lease, and so knows who holds its addresses.
-  explicit WatchFixture(Seconds age = 600) { server.advance(age); }
+  explicit NeighbourFixture(Seconds age = 600) { server.advance(age); }
 
   static Address nth(const char* router, uint32_t n) { return Address(ip(router).bits() - 1 + n); }
   static Address nth(uint32_t n) { return nth(GetParam(), n); }
@@ -29,7 +29,7 @@ class WatchFixture : public testing::TestWithParam<const char*> {
     return text;
   }
 
-  server::NeighbourMonitor& watch() { return server.core().neighbours(); }
+  server::NeighbourMonitor& watch() { return server.get().neighbours(); }
   void see(Address address, uint32_t number) {
     watch().seen(address, machine(number));
     server.settle();

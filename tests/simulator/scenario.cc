@@ -1,4 +1,4 @@
-#include "tests/simulator/story.h"
+#include "tests/simulator/scenario.h"
 
 #include <fmt/core.h>
 
@@ -15,9 +15,9 @@ constexpr unsigned steps_per_story = 2000;
 constexpr unsigned most_turns_of_a_wait = 100'000;
 constexpr unsigned turns_of_a_probe = 8;
 
-class Story {
+class Scenario {
  public:
-  Story(uint64_t seed, bool aloud, Tally& tally)
+  Scenario(uint64_t seed, bool aloud, Tally& tally)
       : dice_(seed), aloud_(aloud), tally_(tally), splits_links_(seed % 2 == 0) {
     for (unsigned machine = 1; machine <= Site::machine_count; ++machine) {
       for (const Kind kind : {Kind::address4, Kind::address6, Kind::prefix})
@@ -67,7 +67,7 @@ class Story {
     if (roll < 22) return edit_host();
     if (roll < 30) return rest_and_try_a_client();
     if (roll < 34) return rest_and_try_a_new_board();
-    if (roll < 39) return node_->core.collect_garbage();
+    if (roll < 39) return node_->server.collect_garbage();
     background_step();
   }
 
@@ -177,7 +177,7 @@ class Story {
   void open_node() {
     try {
       const auto users = [this](Address address) { return users_of(address); };
-      node_.emplace(Surroundings{dice_, disk_, time_, requests_, replies_, users},
+      node_.emplace(Environment{dice_, disk_, time_, requests_, replies_, users},
                     [this] { wait(); });
     } catch (const Error& refusal) {
       std::string cause = refusal.what();
@@ -222,7 +222,7 @@ class Story {
   void apply(const Site& next) {
     const server::CandidateConfig candidate{next.file(), "site.toml", "apply", propose(next)};
     say("apply\n" + candidate.text);
-    unless_refused([&] { node_->core.apply(candidate); });
+    unless_refused([&] { node_->server.apply(candidate); });
   }
 
   // With nothing else going on, `diff` tells exactly what `apply` does.
@@ -233,8 +233,8 @@ class Story {
     const size_t first_event = checker_.history().size();
     resting_ = true;
     unless_refused([&] {
-      const server::Impact foreseen = node_->core.preview(candidate).impact;
-      if (!node_->core.apply(candidate).changed) return;
+      const server::Impact foreseen = node_->server.preview(candidate).impact;
+      if (!node_->server.apply(candidate).changed) return;
       check();
       // Only a worker knows for how long a relay keeps a reserved address from its host.
       for (const Family family : {Family::v4, Family::v6}) {
@@ -257,7 +257,7 @@ class Story {
     server::HostChange edit = next.edit_stored_host(dice_);
     edit.removal = propose(next);
     say(edit.put.empty() ? "remove " + edit.remove[0] : "put " + edit.put[0]);
-    unless_refused([&] { node_->core.change_hosts(edit); });
+    unless_refused([&] { node_->server.change_hosts(edit); });
   }
 
   // Whether a split makes a client move is beyond the model.
@@ -408,7 +408,7 @@ class Story {
 }  // namespace
 
 void play_story(uint64_t seed, bool aloud, Tally& tally) {
-  Story story(seed, aloud, tally);
+  Scenario story(seed, aloud, tally);
   try {
     story.play();
   } catch (const std::exception& breach) {

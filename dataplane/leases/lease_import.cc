@@ -1,4 +1,4 @@
-#include "dataplane/leases/takeover.h"
+#include "dataplane/leases/lease_import.h"
 
 namespace leasehold {
 namespace {
@@ -29,7 +29,7 @@ void replace_slot(LeaseManager& lease_manager, Slot* former, const Slot& importe
 
 }  // namespace
 
-[[gnu::cold, gnu::noinline]] void take_over(LeaseManager& lease_manager, const Slot& imported) {
+[[gnu::cold, gnu::noinline]] void import_lease(LeaseManager& lease_manager, const Slot& imported) {
   Slot* former = lease_manager.table().find(imported.address);
   if (!imported.lengthens_lease) return replace_slot(lease_manager, former, imported);
   if (former != nullptr && former->use == Use::declined) return;
