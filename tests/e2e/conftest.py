@@ -9,6 +9,8 @@ from tests.e2e.network import Network
 from tools.lab.cluster import Site
 from tools.lab.net import Lab
 
+pytest.register_assert_rewrite("tests.e2e.helpers")
+
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):

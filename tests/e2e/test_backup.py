@@ -3,17 +3,11 @@
 import contextlib
 import json
 import socket
-import subprocess
 
 from tests.e2e.disks import Load, SmallDisk, fleet_server, holders
+from tests.e2e.helpers.backup import restore
 from tests.e2e.probe import mac
 from tools.lab.net import wait_until
-
-
-def restore(server, backup):
-    server.stop()
-    subprocess.run(["install", "-m", "640", backup, server.data_dir / "data.mdb"], check=True)
-    server.start()
 
 
 def stream_of(server):

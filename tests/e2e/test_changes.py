@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from tests.e2e.network import port
+from tests.e2e.helpers.changes import edit, refusal
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient, Udhcpc
 from tools.lab.net import wait_until
@@ -24,17 +24,6 @@ def subnets(first, last, lease_time="10m"):
         lease-time = "{lease_time}"
         pool = [{{ range = "fd00::{first}-fd00::{last}" }}]
     """
-
-
-def edit(server, config, workers=1):
-    server.configure(port("eth0") + config, workers)
-    return server.config_file
-
-
-def refusal(server, *words):
-    done = server.leasectl(*words)
-    assert done.returncode == 1, done.stdout
-    return done.stderr
 
 
 @pytest.mark.parametrize("way", ["apply", "crash"])

@@ -6,34 +6,14 @@ import shutil
 import signal
 
 from tests.e2e.api import Api
+from tests.e2e.helpers.cluster import LOG, await_compaction, complaint, history, holdings
+from tests.e2e.helpers.events import await_delivery, events_of, hook, lines_of
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import mac
-from tests.e2e.test_events import await_delivery, events_of, hook, lines_of
 from tools.lab.clients import Dhclient
 from tools.lab.net import wait_until
 
-LOG = "/leasehold/clusters/site-a/log/"
 CHECKPOINT = "/leasehold/clusters/site-a/state/checkpoint"
-
-
-def complaint(node, *words):
-    done = node.leasectl(*words)
-    assert done.returncode == 1, done.stdout
-    return done.stderr
-
-
-def await_compaction(etcd):
-    wait_until(lambda: "compacted" in etcd.etcdctl("get", "--rev=2", LOG, check=False).stderr,
-               "etcd to be compacted")
-
-
-def holdings(node):
-    """Each node works out the times from its own clock."""
-    return {address: (lease["mac"], lease["state"]) for address, lease in node.leases().items()}
-
-
-def history(node):
-    return [(each["stream"], each["seq"], each["type"]) for each in events_of(node)]
 
 
 def test_leases_and_events_outlast_a_handover_and_a_crash(site):

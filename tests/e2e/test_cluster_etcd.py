@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
+from tests.e2e.helpers.cluster import await_compaction, complaint
+from tests.e2e.helpers.lifecycle import refusal
+from tests.e2e.helpers.privileges import AS_NOBODY, start
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import ACK, DISCOVER, OFFER, REQUEST, mac
-from tests.e2e.test_cluster import await_compaction, complaint
-from tests.e2e.test_lifecycle import refusal
-from tests.e2e.test_privileges import AS_NOBODY, start
 from tools.lab.cluster import Site
 from tools.lab.net import wait_until
 

@@ -2,10 +2,10 @@
 
 import shutil
 
+from tests.e2e.helpers.cluster import complaint, history, holdings
+from tests.e2e.helpers.lifecycle import refusal
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import ACK, DISCOVER, OFFER, REQUEST, mac
-from tests.e2e.test_cluster import complaint, history, holdings
-from tests.e2e.test_lifecycle import refusal
 from tools.lab.net import wait_until
 
 

@@ -1,24 +1,14 @@
 """The built server on a disk that is full, stalled or damaged."""
 
-import json
 import signal
 
 import pytest
 
 from tests.e2e.disks import Load, SlowDisk, SmallDisk, fleet_server, holders
+from tests.e2e.helpers.disk_faults import await_state
 from tests.e2e.probe import ACK, NAK, REQUEST, mac
 from tools.lab.net import wait_until
 from tools.lab.server import program
-
-
-def await_state(server, state):
-    """Returns the warnings, once they agree with the state."""
-    def look():
-        status = json.loads(server.leasectl("--json", "status").stdout or "{}")
-        about_disk = [text for text in status.get("warnings", []) if "disk of" in text]
-        is_there = status.get("store", {}).get("state") == state
-        return is_there and bool(about_disk) == (state != "ok") and status
-    return wait_until(look, f"the store to be {state}")["warnings"]
 
 
 def fill_up(network, server, disk):

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
+from tests.e2e.helpers.events import lines_of
 from tests.e2e.network import SERVER_CIDRS, port, rack
 from tests.e2e.probe import mac
-from tests.e2e.test_events import lines_of
 from tools.lab.clients import Dhclient, Dhcpcd
 from tools.lab.net import wait_until, with_private
 

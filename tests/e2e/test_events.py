@@ -5,37 +5,12 @@ import signal
 import sys
 from pathlib import Path
 
+from tests.e2e.helpers.events import (await_delivery, await_error, events_of, hook, lines_of,
+                                      make_certificate)
 from tests.e2e.network import port, rack
 from tests.e2e.probe import mac
 from tools.lab.net import wait_until
 from tools.lab.server import program
-
-
-def hook(script, *arguments, name="hook", settings=""):
-    words = json.dumps(["sh", "-c", script, "sh", *map(str, arguments)])
-    return f'[[notify]]\nname = "{name}"\nexec = {words}\n{settings}\n'
-
-
-def lines_of(path):
-    return path.read_text().splitlines() if path.exists() else []
-
-
-def events_of(server, *words):
-    done = server.leasectl("--json", "events", *words)
-    assert done.returncode == 0, done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def consumer(server, name="hook"):
-    return next(each for each in server.ctl("status")["notify"] if each["name"] == name)
-
-
-def await_error(server, words, name="hook"):
-    wait_until(lambda: words in (consumer(server, name)["last-error"] or ""), f"the error {words}")
-
-
-def await_delivery(server, name="hook"):
-    wait_until(lambda: consumer(server, name)["lag"] == 0, f"{name} to catch up")
 
 
 def is_running(pid):
@@ -132,14 +107,6 @@ def test_consumers_come_and_go_with_the_file(network):
     server.configure(moved)
     server.process.send_signal(signal.SIGHUP)
     wait_until(lambda: server.ctl("status")["notify"] == [], "the consumer to go")
-
-
-def make_certificate(network, name):
-    certificate, key = network.directory / f"{name}.pem", network.directory / f"{name}.key"
-    network.host.run("openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj",
-                     f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key,
-                     "-out", certificate)
-    return certificate, key
 
 
 def test_webhook_reaches_the_live_address_of_its_name_and_logs_no_keys(network):

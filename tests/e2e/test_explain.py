@@ -1,12 +1,9 @@
 """Why did this machine not boot? One command names the cause, and the line behind it."""
 
-import json
-
-import jsonschema
 import pytest
 
-from tests.e2e.api import DESCRIPTION, strict
 from tests.e2e.disks import SlowDisk
+from tests.e2e.helpers.explain import records, tracing
 from tests.e2e.network import rack
 from tests.e2e.probe import DISCOVER, REQUEST, mac
 from tests.e2e.udhcpc import FIRMWARE, told
@@ -54,21 +51,6 @@ def explain(server, *words):
 def line_behind(server, step):
     assert step["file"] == str(server.config_file)
     return server.config_file.read_text().splitlines()[step["line"] - 1].strip()
-
-
-def tracing(server, *words):
-    trace = server.spawn_leasectl("trace", *words)
-    trace.wait_for("Tracing")
-    return trace
-
-
-def records(trace):
-    assert trace.wait() == 0
-    found = [json.loads(line) for line in trace.output().splitlines()[1:]]
-    for record in found:
-        jsonschema.Draft4Validator(
-            strict(DESCRIPTION["components"]["schemas"]["Traced"])).validate(record)
-    return found
 
 
 def test_each_refusal_is_named_with_its_key_and_line(server):

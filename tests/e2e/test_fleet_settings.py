@@ -2,13 +2,13 @@
 
 import pytest
 
+from tests.e2e.helpers.changes import edit, refusal
+from tests.e2e.helpers.explain import records, tracing
+from tests.e2e.helpers.neighbours import Rack, both_families, power_off
+from tests.e2e.helpers.no_waiting import trade_addresses
+from tests.e2e.helpers.one_holder import holder
 from tests.e2e.probe import mac
 from tests.e2e.scripted import PXE_BIOS, Relay, Wire, at, foretold, host, serve, subnet, unprobed
-from tests.e2e.test_changes import edit, refusal
-from tests.e2e.test_explain import records, tracing
-from tests.e2e.test_neighbours import Rack, both_families, power_off
-from tests.e2e.test_no_waiting import trade_addresses
-from tests.e2e.test_one_holder import holder
 from tests.e2e.udhcpc import told
 from tools.lab.frames import Ask
 from tools.lab.net import wait_until

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.helpers.interface_faults import await_health, await_warning, first_port
+from tests.e2e.helpers.ports import machine_on_own_cable
+from tests.e2e.helpers.privileges import AS_NOBODY, start
 from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack
 from tests.e2e.probe import mac
-from tests.e2e.test_ports import machine_on_own_cable
-from tests.e2e.test_privileges import AS_NOBODY, start
 from tools.lab.clients import Dhclient
 from tools.lab.net import veth, wait_until
 
@@ -21,22 +22,6 @@ def serve(network, user, driver):
     return start(network, user + port("eth0", driver) + rack(0))
 
 
-def warnings(server):
-    return "\n".join(server.ctl("status")["warnings"])
-
-
-def await_warning(server, words):
-    wait_until(lambda: words in warnings(server), f"the warning {words!r}")
-
-
-def await_health(server):
-    def is_healthy():
-        status = server.ctl("status")
-        return not status["warnings"] and all(each["up"] for each in status["ports"])
-
-    wait_until(is_healthy, "every port to be up")
-
-
 def await_closing(server):
     await_warning(server, "eth0: its interface has vanished")
 
@@ -44,10 +29,6 @@ def await_closing(server):
 def plug_in_again(network):
     network.plug(network.host)
     network.host.add_address("eth0", *SERVER_CIDRS)
-
-
-def first_port(server):
-    return server.ctl("status")["ports"][0]
 
 
 @every_user

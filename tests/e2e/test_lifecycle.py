@@ -6,19 +6,12 @@ from datetime import datetime, timezone
 import pytest
 
 from tests.e2e.capture import Capture
+from tests.e2e.helpers.lifecycle import refusal
 from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack, twin_port
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient, Udhcpc
 from tools.lab.net import wait_until, with_private
-from tools.lab.server import SANITIZER_REPORT, program
-
-
-def refusal(server, *prefix):
-    done = server.namespace.run(*prefix, program("leasehold"), "--config", server.config_file,
-                                check=False)
-    assert done.returncode == 1, done.stderr
-    assert not SANITIZER_REPORT.search(done.stderr)
-    return done.stderr
+from tools.lab.server import program
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=lambda number: number.name)

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from tests.e2e import mock_maas
+from tests.e2e.helpers.events import await_delivery, await_error
 from tests.e2e.network import port, rack
 from tests.e2e.probe import mac
-from tests.e2e.test_events import await_delivery, await_error
 from tools.lab.clients import Dhcpcd, Udhcpc
 from tools.lab.net import wait_until
 from tools.lab.server import ROOT

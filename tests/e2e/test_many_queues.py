@@ -8,10 +8,10 @@ import time
 
 import pytest
 
+from tests.e2e.helpers.interface_faults import first_port
+from tests.e2e.helpers.metrics import scrape
 from tests.e2e.network import SERVER_ADDRESS, in_rack, port, rack, twin_port
 from tests.e2e.probe import DISCOVER, OFFER, mac
-from tests.e2e.test_interface_faults import first_port
-from tests.e2e.test_metrics import scrape
 from tests.e2e.threads import thread_statuses
 from tools.lab.net import wait_until
 from tools.lab.server import program

@@ -2,13 +2,13 @@
 
 import json
 import re
-import subprocess
 import time
 from datetime import datetime
 from urllib.parse import urlencode
 
 from tests.e2e.api import Api
 from tests.e2e.disks import FLEET, Load, SlowDisk, SmallDisk
+from tests.e2e.helpers.metrics import scrape
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import DISCOVER, REQUEST, mac
 from tests.e2e.remote import ADDRESS, fetch, listening_server
@@ -21,17 +21,6 @@ RULES = ROOT / "packaging/prometheus/alerts.yml"
 SMALL_POOL = ('[[subnet]]\ncidr = "10.0.0.0/24"\nprobe = false\n'
               'pool = [{ range = "10.0.0.100-10.0.0.101" }]\n')
 CONSUMER = """[[notify]]\nname = 'a"b\\c'\nexec = ["false"]\n"""
-
-
-def scrape(server):
-    """Each sample by its name and labels, without the prefix. promtool must find no fault."""
-    text = Api(server)("GET", "/metrics")
-    lint = subprocess.run(["promtool", "check", "metrics"], input=text, capture_output=True,
-                          text=True)
-    assert (lint.returncode, lint.stdout + lint.stderr) == (0, "")
-    samples = re.findall(r"^leasehold_(.+) (\S+)$", text, re.MULTILINE)
-    assert len(samples) == len(dict(samples))
-    return {name: float(value) for name, value in samples}
 
 
 def readiness(network):

@@ -2,14 +2,14 @@
 
 import pytest
 
+from tests.e2e.helpers.neighbours import Rack, both_families, power_off
+from tests.e2e.helpers.no_waiting import A_DAY, trade_addresses
+from tests.e2e.helpers.one_holder import near_and_far
 from tests.e2e.probe import mac
 from tests.e2e.scripted import Relay, Wire, at, host, serve, subnet, unprobed
-from tests.e2e.test_neighbours import Rack, both_families, power_off
-from tests.e2e.test_one_holder import near_and_far, relay_of
 from tools.lab.frames import Ask
 from tools.lab.net import wait_until
 
-A_DAY = 'lease-time = "1d"'
 OLD_BOARD, NEW_BOARD = mac(1), mac(2)
 DUID = "00:02:00:00:ab:11:01:02:03:04:05:06:07:08"  # It has no MAC in it.
 
@@ -94,21 +94,6 @@ def test_old_board_keeps_its_lease_if_no_probe_can_be_sent(network, family):
 
     assert is_stand_in(wire.client(family, NEW_BOARD, relay).acquire(), at(family, 1, 100))
     assert server.leases()[reserved]["mac"] == OLD_BOARD
-
-
-def trade_addresses(rack, macs):
-    """Two hosts lease 10 and 11, which are then reserved the other way round."""
-    def config(*numbers):
-        return subnet(rack.family, int(rack.relayed), A_DAY, pool=None) + "".join(
-            host(name, f'mac = "{hardware}"\naddress = "{rack.address(number)}"')
-            for name, hardware, number in zip(("left", "right"), macs, numbers))
-
-    wire = Wire(rack.network, rack.serve(config(10, 11)))
-    clients = [wire.client(rack.family, hardware, relay_of(rack)) for hardware in macs]
-    for client in clients:
-        client.acquire()
-    rack.apply(config(11, 10))
-    return clients
 
 
 @near_and_far

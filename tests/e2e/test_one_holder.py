@@ -7,31 +7,18 @@ from datetime import datetime
 
 import pytest
 
+from tests.e2e.helpers.backup import restore
+from tests.e2e.helpers.changes import edit, refusal
+from tests.e2e.helpers.neighbours import Rack, both_families, power_off
+from tests.e2e.helpers.one_holder import PROFILES, holder, near_and_far, relay_of
 from tests.e2e.network import port
 from tests.e2e.probe import mac
 from tests.e2e.scripted import FIRMWARE, PXE_BIOS, Relay, Wire, at, host, serve, subnet
-from tests.e2e.test_backup import restore
-from tests.e2e.test_changes import edit, refusal
-from tests.e2e.test_neighbours import Rack, both_families, power_off
 from tools.lab.frames import Ask
 from tools.lab.net import wait_until, with_private
 
 BRIEF = 'lease-time = "1s"'
 A_MONTH_LATER = ["unshare", "--time", "--boottime", 30 * 86400]
-PROFILES = """
-    [boot.default]
-    bios = "discover.0"
-    uefi-x64 = "discover.0"
-    [boot.install]
-    bios = "install.0"
-    uefi-x64 = "install.0"
-"""
-
-near_and_far = pytest.mark.parametrize("family, relayed", [(4, False), (6, False), (4, True)])
-
-
-def relay_of(rack):
-    return Relay(rack.address(1)) if rack.relayed else None
 
 
 def reasons_to_probe(server):
@@ -48,15 +35,6 @@ def serve_settled(rack, last, settings=""):
     await_certainty(server)
     rack.apply(subnet(rack.family, int(rack.relayed), settings, (100, last)))
     return server, Wire(rack.network, server)
-
-
-def holder(rack, client, name="holder"):
-    """A running machine with a lease, for which `client` speaks."""
-    machine = rack.machine(name)
-    client.mac = machine.mac("eth0")
-    lease = client.acquire()
-    rack.configure(machine, lease.address)
-    return machine, lease
 
 
 @pytest.mark.parametrize("relayed", [False, True], ids=["direct", "relayed"])

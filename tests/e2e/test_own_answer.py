@@ -2,11 +2,11 @@
 
 import pytest
 
+from tests.e2e.helpers.changes import edit, refusal
+from tests.e2e.helpers.neighbours import both_families
+from tests.e2e.helpers.one_holder import PROFILES
 from tests.e2e.probe import mac
 from tests.e2e.scripted import FIRMWARE, PXE_BIOS, Relay, at, foretold, host, serve, unprobed
-from tests.e2e.test_changes import edit, refusal
-from tests.e2e.test_neighbours import both_families
-from tests.e2e.test_one_holder import PROFILES
 from tools.lab.frames import Ask
 from tools.lab.net import wait_until
 

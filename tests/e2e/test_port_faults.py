@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.e2e.api import Api
+from tests.e2e.helpers.interface_faults import await_health, await_warning, first_port
+from tests.e2e.helpers.ports import machine_on_own_cable
+from tests.e2e.helpers.privileges import AS_NOBODY, start
 from tests.e2e.network import SERVER_ADDRESS, SERVER_CIDRS, in_rack, port, rack, twin_port
 from tests.e2e.probe import DISCOVER, OFFER, mac
-from tests.e2e.test_interface_faults import await_health, await_warning, first_port
-from tests.e2e.test_ports import machine_on_own_cable
-from tests.e2e.test_privileges import AS_NOBODY, start
 from tools.lab.clients import Dhcpcd, Udhcpc
 from tools.lab.net import wait_until
 

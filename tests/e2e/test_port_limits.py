@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.helpers.metrics import scrape
+from tests.e2e.helpers.preflight import commands_in, preflight
 from tests.e2e.network import port
 from tests.e2e.probe import mac
-from tests.e2e.test_metrics import scrape
-from tests.e2e.test_preflight import commands_in, preflight
 from tools.lab.net import LabError
 
 # As a login shell has it. The server raises the first by itself.

@@ -6,19 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.e2e.helpers.ports import machine_on_own_cable
 from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack, twin_port
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhcpcd, Udhcpc
-from tools.lab.net import veth, wait_until
-
-
-def machine_on_own_cable(network, number):
-    """At the far end of the host's ethN, which is in rack N."""
-    machine = network.lab.namespace(f"rack{number}")
-    veth(network.host, f"eth{number}", machine, "eth0")
-    network.host.add_address(f"eth{number}", f"10.{number}.0.1/24", f"fd0{number}::1/64")
-    network.host.link_local(f"eth{number}")
-    return machine
+from tools.lab.net import wait_until
 
 
 @pytest.mark.parametrize("workers", [1, 2, 4])

@@ -4,19 +4,11 @@ import shutil
 
 import pytest
 
+from tests.e2e.helpers.preflight import commands_in, preflight
 from tests.e2e.network import DRIVERS, SERVER_CIDRS, port, rack, twin_port
 from tools.lab.server import program
 
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
-
-
-def preflight(network, *arguments, prefix=(), leasehold=None):
-    return network.host.run(*prefix, leasehold or program("leasehold"), "--preflight", *arguments,
-                            check=False)
-
-
-def commands_in(report):
-    return [line.strip() for line in report.splitlines() if line.startswith(" ")]
 
 
 def server_on(network, driver):

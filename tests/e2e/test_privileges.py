@@ -2,46 +2,28 @@
 
 import os
 import pwd
-import shutil
 import signal
 import sys
 
 import pytest
 
+from tests.e2e.helpers.events import await_delivery, hook
+from tests.e2e.helpers.lifecycle import refusal
+from tests.e2e.helpers.memif import await_offer
+from tests.e2e.helpers.privileges import (AS_NOBODY, BPF, DAC_OVERRIDE, IPC_LOCK,
+                                          NET_BIND_SERVICE_ADMIN_AND_RAW, credentials, start)
 from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack, twin_port
 from tests.e2e.probe import mac
-from tests.e2e.test_events import await_delivery, hook
-from tests.e2e.test_lifecycle import refusal
-from tests.e2e.test_memif import await_offer
 from tests.e2e.threads import thread_statuses
 from tools.lab.net import wait_until
-from tools.lab.server import ROOT, program
+from tools.lab.server import program
 
-AS_NOBODY = 'user = "nobody"\n'
 NOBODY = pwd.getpwnam("nobody")
-
-DAC_OVERRIDE, IPC_LOCK, BPF = 1 << 1, 1 << 14, 1 << 39
-NET_BIND_SERVICE_ADMIN_AND_RAW = 1 << 10 | 1 << 12 | 1 << 13
-
-
-def start(network, config="", workers=1, server=None, prefix=()):
-    """Starts a server that may become a user with no way into the source tree."""
-    network.directory.chmod(0o755)
-    leaks = shutil.copy(ROOT / "tests/known-leaks.txt", network.directory)
-    server = server or network.server(config, workers)
-    return server.start(prefix, {"LSAN_OPTIONS": f"suppressions='{leaks}':print_suppressions=0"})
 
 
 def on_eth0(network, driver="auto"):
     network.host.add_address("eth0", *SERVER_CIDRS)
     return port("eth0", driver) + rack(0)
-
-
-def credentials(status):
-    fields = dict(line.split(":", 1) for line in status.splitlines())
-    return {**{name: set(map(int, fields[name].split())) for name in ("Uid", "Gid", "Groups")},
-            **{name: int(fields[name], 16) for name in
-               ("CapInh", "CapPrm", "CapEff", "CapBnd", "CapAmb", "NoNewPrivs")}}
 
 
 def expected(user, capabilities):

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.e2e.api import Api
+from tests.e2e.helpers.events import await_error, make_certificate
 from tests.e2e.network import port, rack
-from tests.e2e.test_events import await_error, make_certificate
 
 ECHO_REQUESTS_AS_ERRORS = """
 from http.server import BaseHTTPRequestHandler, HTTPServer

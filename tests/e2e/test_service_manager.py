@@ -7,10 +7,10 @@ import threading
 import pytest
 
 from tests.e2e.disks import SlowDisk, fleet_server
+from tests.e2e.helpers.disk_faults import await_state
+from tests.e2e.helpers.events import await_delivery, hook
 from tests.e2e.network import in_rack, rack
 from tests.e2e.probe import REQUEST, mac
-from tests.e2e.test_disk_faults import await_state
-from tests.e2e.test_events import await_delivery, hook
 from tests.e2e.threads import frozen
 from tools.lab.net import wait_until
 

@@ -3,10 +3,10 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+from tests.e2e.helpers.durability import FLEET, Storm
+from tests.e2e.helpers.events import await_delivery, events_of, hook
 from tests.e2e.network import port, rack
 from tests.e2e.probe import mac
-from tests.e2e.test_durability import FLEET, Storm
-from tests.e2e.test_events import await_delivery, events_of, hook
 from tools.lab.net import wait_until
 from tools.lab.server import program
 

@@ -6,10 +6,10 @@ import socket
 
 import pytest
 
+from tests.e2e.helpers.events import hook
+from tests.e2e.helpers.privileges import BPF, IPC_LOCK, NET_BIND_SERVICE_ADMIN_AND_RAW, credentials
 from tests.e2e.installed.system import CONFIG
 from tests.e2e.network import SERVER_CIDRS, in_rack, port, rack, twin_port
-from tests.e2e.test_events import hook
-from tests.e2e.test_privileges import BPF, IPC_LOCK, NET_BIND_SERVICE_ADMIN_AND_RAW, credentials
 from tools.lab.clients import Dhclient
 from tools.lab.net import wait_until
 

@@ -1,0 +1,26 @@
+"""What a cluster and its nodes hold."""
+
+from tests.e2e.helpers.events import events_of
+from tools.lab.net import wait_until
+
+LOG = "/leasehold/clusters/site-a/log/"
+
+
+def complaint(node, *words):
+    done = node.leasectl(*words)
+    assert done.returncode == 1, done.stdout
+    return done.stderr
+
+
+def await_compaction(etcd):
+    wait_until(lambda: "compacted" in etcd.etcdctl("get", "--rev=2", LOG, check=False).stderr,
+               "etcd to be compacted")
+
+
+def holdings(node):
+    """Each node works out the times from its own clock."""
+    return {address: (lease["mac"], lease["state"]) for address, lease in node.leases().items()}
+
+
+def history(node):
+    return [(each["stream"], each["seq"], each["type"]) for each in events_of(node)]
