@@ -21,7 +21,7 @@ struct ConfigKey {
 
   constexpr ConfigKey only(Requirement requirement) const {
     ConfigKey key = *this;
-    key.requirements[requirements[0].holds != nullptr ? 1 : 0] = requirement;
+    key.requirements[requirements[0].problem.empty() ? 0 : 1] = requirement;
     return key;
   }
 

@@ -76,14 +76,12 @@ def run_googletests(word: str, chosen: list[str], reports: Path) -> list[Case]:
 
 
 def left_out() -> list[str]:
-    """Guests and bulk loads take minutes under a sanitizer, and a memory cap means nothing."""
+    """The tests of memory caps would measure a sanitizer's own memory."""
     options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
     sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
     if sanitizers == "none":
         return []
-    files = ("firmware", "dedicated_nic", "bonds", "vlans", "limits", "port_limits", "chaos")
-    return [*(f"--ignore=tests/e2e/test_{name}.py" for name in files),
-            "--deselect=tests/e2e/test_api.py::test_fleet_is_added_and_removed_in_one_request_each"]
+    return ["--ignore=tests/e2e/test_limits.py"]
 
 
 def run_pytest(word: str, chosen: list[str], report: Path) -> list[Case]:
