@@ -21,7 +21,8 @@ constexpr uint64_t empty_store_bytes = 128 << 10;
 
 [[noreturn]] void refuse_dump() {
   throw Error(
-      "what the server sent is not a store in a format that this leasectl knows; use the leasectl of the server's release");
+      "what the server sent is not a store in a format that this leasectl knows; use the leasectl "
+      "of the server's release");
 }
 
 template <class T>

@@ -81,7 +81,7 @@ class SlowDisk:
         self._gates = network.directory / "gates"
         self._gates.mkdir()
         self.prefix = ["env", f"LD_PRELOAD={BUILD}/tests/e2e/hold_sync.so",
-                       f"HOLD_SYNC={self._gates}", "ASAN_OPTIONS=verify_asan_link_order=0"]
+                       f"HOLD_SYNC={self._gates}"]
 
     def stall(self):
         for sync in self.SYNCS:

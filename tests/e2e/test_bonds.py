@@ -213,7 +213,7 @@ def test_auto_resets_no_nic_and_ports_follow_their_interface_into_a_bond(network
 
     guest.stop()
     guest.start(port("near0") + port("near1") + rack(0))
-    guest.await_warnings("port near1: port near0 serves the same wire")
+    guest.await_warnings("port near1: port near0 serves the same network")
     assert len(guest.status()["warnings"]) == 1 and guest.get("/readyz") == {"ok": True}
     acquire(4)
     guest.run("ip link set near0 nomaster")

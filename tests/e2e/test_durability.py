@@ -41,8 +41,7 @@ def gated_server(network):
     gates = network.directory / "gates"
     gates.mkdir()
     return gates, network.serve(rack(0).replace("10.0.0.100-", "10.0.0.10-"), prefix=[
-        "env", f"LD_PRELOAD={BUILD}/tests/e2e/hold_sync.so", f"HOLD_SYNC={gates}",
-        "ASAN_OPTIONS=verify_asan_link_order=0"])
+        "env", f"LD_PRELOAD={BUILD}/tests/e2e/hold_sync.so", f"HOLD_SYNC={gates}"])
 
 
 def test_no_ack_leaves_before_its_sync_returns(network):

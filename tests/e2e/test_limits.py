@@ -11,7 +11,7 @@ import pytest
 
 from tests.e2e.api import Api
 from tests.e2e.network import port, rack
-from tools.lab.server import program
+from tools.lab.server import has_address_sanitizer, program
 
 MIB = 1 << 20
 SITE = port("eth0") + '[[subnet]]\ncidr = "fd00::/64"\n'
@@ -21,7 +21,7 @@ LARGE_OPTIONS = "[options.v6]\n" + "".join(
 
 @pytest.fixture(autouse=True)
 def unsanitized():
-    if b"__asan_init" in program("leasectl").read_bytes():
+    if has_address_sanitizer():
         pytest.skip("AddressSanitizer's own memory is beyond every cap")
 
 

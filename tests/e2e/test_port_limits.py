@@ -10,6 +10,7 @@ from tests.e2e.helpers.preflight import commands_in, preflight
 from tests.e2e.network import port
 from tests.e2e.probe import mac
 from tools.lab.net import LabError
+from tools.lab.server import has_address_sanitizer
 
 # As a login shell has it. The server raises the first by itself.
 USUAL_LIMITS = ["prlimit", "--nofile=1024:8192"]
@@ -62,7 +63,8 @@ def test_corner_passes_preflight_and_serves_on_every_port(network, driver, ports
     assert [each["queues"] for each in status["ports"]] == [expected] * ports
     assert (f"cannot have the {queues}" in "".join(status["warnings"])) == (queues > expected)
     assert scrape(server)["ready"] == 1
-    assert resident_mib(server) <= int(re.search(r"take up to (\d+) MiB", report.stdout)[1])
+    if not has_address_sanitizer():  # It takes memory of its own.
+        assert resident_mib(server) <= int(re.search(r"take up to (\d+) MiB", report.stdout)[1])
 
 
 def test_memif_port_with_the_most_queues_starts(network):

@@ -1,6 +1,6 @@
 """Runs every GoogleTest program and then pytest, and counts their cases together.
 
-usage: run_tests WORD [PROGRAM | PYTHON_FILE]...
+usage: run_tests WORD [PROGRAM | PYTHON_FILE | --ignore=PYTHON_FILE]...
 """
 
 import json
@@ -67,21 +67,13 @@ def run_googletest(test: dict[str, Any], word: str, report: Path) -> list[Case]:
 
 
 def run_googletests(word: str, chosen: list[str], reports: Path) -> list[Case]:
+    programs = tuple(name for name in chosen if not name.endswith(".py"))
     tests = [test for test in json.loads((BUILD / "meson-info/intro-tests.json").read_text())
-             if not chosen or test["cmd"][0].endswith(tuple(chosen))]
+             if not programs or test["cmd"][0].endswith(programs)]
     with ThreadPoolExecutor(CORES) as pool:
         runs = [pool.submit(run_googletest, test, word, reports / f"{index}.xml")
                 for index, test in enumerate(tests)]
     return [case for run in runs for case in run.result()]
-
-
-def left_out() -> list[str]:
-    """The tests of memory caps would measure a sanitizer's own memory."""
-    options = json.loads((BUILD / "meson-info/intro-buildoptions.json").read_text())
-    sanitizers = next(option["value"] for option in options if option["name"] == "b_sanitize")
-    if sanitizers == "none":
-        return []
-    return ["--ignore=tests/e2e/test_limits.py"]
 
 
 def run_pytest(word: str, chosen: list[str], report: Path) -> list[Case]:
@@ -89,7 +81,7 @@ def run_pytest(word: str, chosen: list[str], report: Path) -> list[Case]:
     files = [name for name in chosen if name.endswith(".py")]
     status = subprocess.call(
         [sys.executable, "-m", "pytest", "-q", f"--numprocesses={PYTEST_PROCESSES}",
-         f"--junitxml={report}", "-k", word, *left_out(), *files], cwd=ROOT)
+         f"--junitxml={report}", "-k", word, *files], cwd=ROOT)
     return [] if status == none_selected else read_report("pytest", report, status)
 
 

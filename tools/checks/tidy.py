@@ -16,7 +16,7 @@ from tools.lab.server import BUILD, CACHE, ROOT
 
 CLEAN = CACHE / "clang-tidy"
 # .clang-tidy, not -Werror, says which of clang's own warnings count.
-TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-error"]
+TIDY = ["clang-tidy-19", "--quiet", "--extra-arg=-Wno-error", "--extra-arg=-Qunused-arguments"]
 
 
 def compiler_flags(command: str) -> list[str]:

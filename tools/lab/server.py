@@ -7,6 +7,7 @@
 The programs come from build/, or from the directory that LEASEHOLD_BUILD names.
 """
 
+import functools
 import json
 import os
 import re
@@ -23,6 +24,7 @@ BUILD = ROOT / os.environ.get("LEASEHOLD_BUILD", "build")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "leasehold"
 
 SANITIZER_OPTIONS = {
+    "ASAN_OPTIONS": "verify_asan_link_order=0",  # Some tests preload a library that makes faults.
     "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/known-leaks.txt':print_suppressions=0",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
 }
@@ -34,6 +36,11 @@ def program(name: str) -> Path:
     if not path.exists():
         raise LabError(f"{path} is missing; run tools/build")
     return path
+
+
+@functools.cache
+def has_address_sanitizer() -> bool:
+    return b"__asan_init" in program("leasehold").read_bytes()
 
 
 class Server:

@@ -15,8 +15,8 @@
 #include "base/descriptor.h"
 #include "dataplane/kernel/failure.h"
 #include "dataplane/kernel/own_sockets.h"
-#include "dataplane/ports/sizing.h"
 #include "dataplane/ports/dhcp_filter.h"
+#include "dataplane/ports/sizing.h"
 #include "dataplane/runtime/drivers/drivers.h"
 
 namespace leasehold {
