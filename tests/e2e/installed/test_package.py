@@ -77,7 +77,8 @@ def test_package_holds_what_meson_installs(system, from_clone):
         return {str(path.relative_to(root)).removesuffix(".gz")
                 for path in root.rglob("*") if path.is_file()}
     packaged = files(system.path("/srv/files/usr"))
-    assert packaged == files(from_clone) | {"share/doc/leasehold/changelog"}
+    assert packaged == files(from_clone) | {"share/doc/leasehold/changelog",
+                                            "share/doc/leasehold/copyright"}
     assert {"share/leasehold/prometheus/alerts.yml", "share/doc/leasehold/docs/api.md"} < packaged
     assert "--key-file" in system.sh("/srv/files/usr/share/leasehold/hooks/maas-release --help")
 
