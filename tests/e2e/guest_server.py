@@ -8,7 +8,8 @@ import pytest
 
 from tools.lab.guest import BOOT_TIMEOUT_S, Guest
 from tools.lab.net import wait_until
-from tools.lab.server import BUILD, SANITIZER_OPTIONS, SANITIZER_REPORT, program
+from tools.lab.server import (BUILD, SANITIZER_OPTIONS, SANITIZER_REPORT,
+                              has_address_sanitizer, program)
 
 VIRTIO = "virtio-net-pci,disable-legacy=on,iommu_platform=on"
 SERVER_TABLE = '[server]\ndata-dir = "/run/server"\nsocket = "/run/server/api.sock"\n'
@@ -24,6 +25,11 @@ until [ -e done ]; do
   sleep 0.1
 done
 """
+
+
+def iommu():
+    """ASan's shadow fills the addresses that the usual 39 bits can reach."""
+    return f"intel-iommu,intremap=on,aw-bits={48 if has_address_sanitizer() else 39}"
 
 
 class ServerGuest(Guest):

@@ -11,7 +11,7 @@ import time
 
 import pytest
 
-from tests.e2e.guest_server import VIRTIO, WITH_RESETS, ServerGuest, run_printed_commands
+from tests.e2e.guest_server import VIRTIO, WITH_RESETS, ServerGuest, iommu, run_printed_commands
 from tests.e2e.network import SERVER_ADDRESS, SERVER_CIDRS, in_rack, port, rack
 from tests.e2e.probe import DISCOVER, OFFER, mac
 from tools.lab.clients import Dhcpcd
@@ -26,7 +26,7 @@ NIC = f"{VIRTIO},speed=10000,duplex=full,romfile="
 
 
 def boot(network, near_nic=NIC):
-    qemu = ["-smp", "2", "-device", "intel-iommu,intremap=on", *virtio_nic("tap0")]
+    qemu = ["-smp", "2", "-device", iommu(), *virtio_nic("tap0")]
     for cable, (near, far) in enumerate(("ac", "bd")):
         for name, device, slot in ((f"near{cable}", near_nic, near), (f"far{cable}", NIC, far)):
             qemu += ["-netdev", f"hubport,id={name},hubid={cable}", "-device",

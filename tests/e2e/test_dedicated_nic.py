@@ -15,7 +15,7 @@ import struct
 import pytest
 
 from tests.e2e.capture import Capture
-from tests.e2e.guest_server import VIRTIO, WITH_RESETS, ServerGuest, run_printed_commands
+from tests.e2e.guest_server import VIRTIO, WITH_RESETS, ServerGuest, iommu, run_printed_commands
 from tests.e2e.network import SERVER_ADDRESS, in_rack, port, rack, twin_port
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhcpcd, Udhcpc
@@ -46,7 +46,7 @@ def boot(network, nic):
     return ServerGuest(
         network.switch, network.directory / "guest",
         ["vfio-pci", "vfio_iommu_type1", "tun", "8021q"],
-        ["-smp", "3", "-device", "intel-iommu,intremap=on",
+        ["-smp", "3", "-device", iommu(),
          "-netdev", f"tap,id=cable,ifname=tap0,script=no,downscript=no,{cable}",
          "-device", f"{device},id=nic,netdev=cable,addr=a,mac={NIC_MAC},romfile=",
          "-device", f"{VIRTIO},addr=b,romfile="], "intel_iommu=on")
