@@ -106,8 +106,9 @@ def check_nvidia_card(guest):
 
 
 def check_placement(guest):
-    assert guest.run("ls -l /proc/$server/fd").count("vfio-device") == 1
-    threads = guest.run("grep -hE '^(Name|Cpus_allowed_list)' /proc/$server/task/*/status")
+    # The last request's connection and thread may end while they are listed.
+    assert guest.run("ls -l /proc/$server/fd || true").count("vfio-device") == 1
+    threads = guest.run("grep -hE '^(Name|Cpus_allowed_list)' /proc/$server/task/*/status || true")
     assert dict(re.findall(r"(worker-\d)\s+\S+\s+(\S+)", threads)) == {"worker-0": "2",
                                                                        "worker-1": "1"}
 
