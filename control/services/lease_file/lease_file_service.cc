@@ -2,7 +2,8 @@
 
 #include <utility>
 
-#include "control/formats/dnsmasq/leases.h"
+#include "base/text_file.h"
+#include "control/formats/registry.h"
 #include "control/services/lease_file/foreign_leases.h"
 #include "control/sys/atomic_write.h"
 #include "control/sys/log.h"
@@ -25,14 +26,13 @@ std::chrono::microseconds thread_cpu_time() {
 // Rows come in address order, which has IPv4 first, as dnsmasq does.
 std::string lease_lines(const Store& store, int64_t skew_s, Bytes server_duid) {
   std::string text;
-  bool has_duid = false;
+  formats::LeaseFileWriter writer({.format = formats::FileFormat::dnsmasq,
+                                   .server_duid = {server_duid.begin(), server_duid.end()}});
   store.scan_rows(Range::everything(), [&](Seq, Change row) {
     if (!row.head().is_lease()) return true;
-    if (!row.head().address.is_v4() && !std::exchange(has_duid, true))
-      text += formats::dnsmasq_duid_line(server_duid);
     formats::LeaseRecord record = formats::LeaseRecord::from(row, skew_s);
     if (record.hostname.empty()) record.hostname = text_of(row.attribute(Attribute::host));
-    text += formats::dnsmasq_line(record);
+    text += writer.text_of(record);
     return true;
   });
   return text;
@@ -59,13 +59,13 @@ void LeaseFileService::start() {
 }
 
 void LeaseFileService::write_if_missing() {
-  if (is_missing()) step();
+  if (!file_exists(path_)) step();
 }
 
 std::chrono::microseconds LeaseFileService::step() {
   const std::chrono::microseconds start = thread_cpu_time();
   std::pair state(server_.store().head(), server_.published()->snapshot.server_duid);
-  if (state == written_ && !is_missing()) return shortest_rest;
+  if (state == written_ && file_exists(path_)) return shortest_rest;
   try {
     write(state.second);
     written_ = std::move(state);
@@ -78,8 +78,6 @@ std::chrono::microseconds LeaseFileService::step() {
   }
   return std::max(shortest_rest, (thread_cpu_time() - start) * rest_per_work);
 }
-
-bool LeaseFileService::is_missing() const { return access(path_.c_str(), F_OK) != 0; }
 
 void LeaseFileService::write(Bytes server_duid) {
   if (!written_) keep_leases_of_another(path_, server_.store(), server_.clock());

@@ -25,7 +25,6 @@ class LeaseFileService final : public Service {
   std::chrono::microseconds step();
 
  private:
-  bool is_missing() const;
   void write(Bytes server_duid);
 
   const server::ServerView& server_;
