@@ -179,17 +179,23 @@ class Trial:
             self.applies += 1
 
     def _await_delivery(self, seq: int) -> None:
-        """The consumer may hear an event again, but none before all that precede it."""
-        def has_come() -> bool:
-            for event in map(json.loads, self._unread.readlines()):
-                if event["type"] == "gap" or event["seq"] > self._delivered + 1:
-                    raise Broken(f"the consumer missed event {self._delivered + 1}")
-                self.witness.hear_events([comparable(event)], event["seq"] - 1)
-                self.repeated_deliveries += event["seq"] <= self._delivered
-                self._delivered = max(self._delivered, event["seq"])
-            return self._delivered >= seq
+        """The consumer starts a program for each event, which a busy machine does more slowly
+        than the crowd makes events. So the crowd waits too, and only a standstill is a failure."""
+        self._read_deliveries()
+        with self.crowd.paused():
+            while self._delivered < seq:
+                wait_until(self._read_deliveries, f"the delivery of event {self._delivered + 1}")
 
-        wait_until(has_come, f"the consumer to get event {seq}")
+    def _read_deliveries(self) -> bool:
+        """Whether any is new. An event may come again, but none before all that precede it."""
+        before = self._delivered
+        for event in map(json.loads, self._unread.readlines()):
+            if event["type"] == "gap" or event["seq"] > self._delivered + 1:
+                raise Broken(f"the consumer missed event {self._delivered + 1}")
+            self.witness.hear_events([comparable(event)], event["seq"] - 1)
+            self.repeated_deliveries += event["seq"] <= self._delivered
+            self._delivered = max(self._delivered, event["seq"])
+        return self._delivered > before
 
     def _hear_journal(self, node: Node, after: int) -> None:
         """A node that has loaded a checkpoint lacks the events before that."""

@@ -46,6 +46,7 @@ class Crowd:
         # Each frame has an id of its own, and every reply to it is judged, however late.
         self._sent: list[tuple[Machine, Ask, float]] = []
         self._outcome: Future[None] = Future()
+        self._is_paused = False
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
@@ -58,6 +59,14 @@ class Crowd:
                 stop.set()
         self.raise_complaint()
 
+    @contextlib.contextmanager
+    def paused(self) -> Iterator[None]:
+        """No machine begins an exchange, and so this time does not count as silence."""
+        self._is_paused = True
+        yield
+        self._last_ack_at = time.monotonic()
+        self._is_paused = False
+
     def raise_complaint(self) -> None:
         if self._outcome.done():
             self._outcome.result()
@@ -65,11 +74,11 @@ class Crowd:
     def _run(self, stop: threading.Event) -> None:
         while not stop.is_set():
             place, machine = min(enumerate(self._machines), key=lambda each: each[1].due_at)
-            rest_s = max(0, machine.due_at - time.monotonic())
+            rest_s = 0.05 if self._is_paused else max(0, machine.due_at - time.monotonic())
             if select.select([self._wire], [], [], rest_s)[0]:
                 if answer := answer_in(self._wire.recv(2048)):
                     self._hear(answer)
-            elif not self._stays(machine):
+            elif not self._is_paused and not self._stays(machine):
                 self._machines[place] = self._newcomer(machine.family)
 
     def _newcomer(self, family: int) -> Machine:
