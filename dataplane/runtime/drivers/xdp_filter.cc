@@ -5,6 +5,7 @@
 #include <linux/if_link.h>
 #include <sys/mman.h>
 
+#include <cstring>
 #include <mutex>
 #include <set>
 
@@ -38,7 +39,11 @@ uint32_t id_of_filter(int descriptor) {
 
 // Naming the program makes this a no-op if somebody has replaced it.
 bool detach(int interface, int program) {
-  const bpf_xdp_attach_opts options = {.sz = sizeof options, .old_prog_fd = program};
+  bpf_xdp_attach_opts options;
+  // libbpf refuses options whose padding is not zero, and an initialiser does not promise that.
+  std::memset(&options, 0, sizeof options);
+  options.sz = sizeof options;
+  options.old_prog_fd = program;
   return bpf_xdp_detach(interface, XDP_FLAGS_REPLACE, &options) == 0;
 }
 
