@@ -9,6 +9,20 @@ add_project_arguments(
   '-DLEASEHOLD_VERSION="@0@"'.format(meson.project_version()),
   language: 'cpp')
 
+is_gcc = cxx.get_id() == 'gcc'
+if not is_gcc
+  # The stable_sort of libstdc++ 12 calls a function that the same library deprecates.
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
+
+# GCC and Clang have no common way to tell the code which sanitizer is on.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-DLEASEHOLD_SANITIZER', language: 'cpp')
+endif
+if get_option('b_sanitize') == 'thread'
+  add_project_arguments('-DLEASEHOLD_THREAD_SANITIZER', language: 'cpp')
+endif
+
 if get_option('portable')
   add_project_arguments('-DLEASEHOLD_PORTABLE', language: 'cpp')
 endif

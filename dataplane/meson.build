@@ -61,7 +61,7 @@ dataplane = declare_dependency(
   link_with: static_library('dataplane', pure_sources,
     override_options: hot,
     # Both would take more instructions to pack values and to hold partial sums than they save.
-    cpp_args: ['-fno-tree-slp-vectorize', '--param=tree-reassoc-width=1'],
+    cpp_args: is_gcc ? ['-fno-tree-slp-vectorize', '--param=tree-reassoc-width=1'] : [],
     dependencies: pure_dependencies))
 subdir('ports')
 subdir('kernel')

@@ -16,15 +16,15 @@ void LeaseTable::set_bucket_count(size_t count) {
 }
 
 bool LeaseTable::spread() {
-  constexpr size_t slice = 64;
+  constexpr size_t new_buckets = 64;
   if (bucket_count_ == chunk_count_ * Chunk::bucket_count) return false;
   const size_t first = bucket_count_ - std::bit_floor(bucket_count_);
-  set_bucket_count(bucket_count_ + slice);
+  set_bucket_count(bucket_count_ + new_buckets);
   for (const Index index : {by_address, by_client}) {
-    for (size_t number = first; number < first + slice; ++number) {
+    for (size_t number = first; number < first + new_buckets; ++number) {
       for (const SlotId id : bucket(index, number).chains()) prefetch_line(&at(id));
     }
-    for (size_t number = first; number < first + slice; ++number) split(index, number);
+    for (size_t number = first; number < first + new_buckets; ++number) split(index, number);
   }
   return true;
 }

@@ -4,6 +4,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <algorithm>
+
 #include "dataplane/kernel/ethtool.h"
 #include "dataplane/kernel/failure.h"
 #include "dataplane/runtime/drivers/drivers.h"
@@ -21,7 +23,7 @@ constexpr std::chrono::seconds time_to_reload{5};
 Descriptor claim(const KernelInterface& interface) {
   Descriptor lock(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_un address = {.sun_family = AF_UNIX};
-  fmt::format_to(&address.sun_path[1], "leasehold/port/{}", interface.index);
+  std::ranges::copy(fmt::format("leasehold/port/{}", interface.index), &address.sun_path[1]);
   if (bind(lock.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) == 0) return lock;
   if (errno != EADDRINUSE) fail("cannot claim the interface", errno);
   throw Error(fmt::format(

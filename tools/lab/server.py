@@ -24,7 +24,6 @@ BUILD = ROOT / os.environ.get("LEASEHOLD_BUILD", "build")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "leasehold"
 
 SANITIZER_OPTIONS = {
-    "ASAN_OPTIONS": "verify_asan_link_order=0",  # Some tests preload a library that makes faults.
     "LSAN_OPTIONS": f"suppressions='{ROOT}/tests/known-leaks.txt':print_suppressions=0",
     "UBSAN_OPTIONS": "halt_on_error=1:print_stacktrace=1",
 }

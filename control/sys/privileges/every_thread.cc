@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 // ThreadSanitizer has a thread that takes no signal, and holds back those for the others.
-#ifdef __SANITIZE_THREAD__
+#ifdef LEASEHOLD_THREAD_SANITIZER
 constexpr bool signals_arrive = false;
 #else
 constexpr bool signals_arrive = true;

@@ -20,7 +20,7 @@ uint64_t leasehold::heap_watch::calls() { return call_count; }
 
 // NOLINTBEGIN: the names are those of the C library and the sanitizers.
 extern "C" {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef LEASEHOLD_SANITIZER
 
 // A sanitizer owns malloc, and reports each call to these.
 void __sanitizer_malloc_hook(const volatile void*, size_t) { note_call(); }

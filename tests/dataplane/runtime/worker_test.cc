@@ -45,7 +45,7 @@ TEST_P(Workers, AnswerEachFrameOnceFromItsOwnerPastACycleOfThePool) {
   constexpr uint32_t total = 40 * window;
   EchoServer server({rings(queues)}, workers);
   server.start();
-  const auto probe = [&, workers = workers](uint32_t serial) {
+  const auto probe = [&](uint32_t serial) {
     return Probe{
         .serial = serial, .owner = uint8_t(serial / 7 % workers), .size = 80 + serial % 900};
   };

@@ -175,7 +175,7 @@ class SubnetWriter {
   void note_stronger_classes(const Outcome& outcome) {
     if (!plan_.site.pools_beat_classes) return;
     for (const auto& [key, value] : outcome) {
-      const auto has_key = [&, &key = key](auto& each) { return each.outcome.contains(key); };
+      const auto has_key = [&](auto& each) { return each.outcome.contains(key); };
       if (std::ranges::none_of(plan_.classes, has_key)) continue;
       plan_.site.notes.add(value.rule->place,
                            "a class's value now takes precedence over this value of the pool",
