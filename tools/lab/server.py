@@ -12,6 +12,7 @@ import json
 import os
 import re
 import signal
+import socket
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -116,4 +117,9 @@ class Server:
         if not self.process.running():
             raise LabError(f"the server exited with {self.process.wait()} as it started:\n"
                            f"{self.process.output()}")
-        return self.leasectl("status").returncode == 0
+        return self._is_listening() and self.leasectl("status").returncode == 0
+
+    def _is_listening(self) -> bool:
+        """Far cheaper than a leasectl, which would take the CPU from the server that starts."""
+        with socket.socket(socket.AF_UNIX) as probe:
+            return probe.connect_ex(str(self.socket)) == 0
