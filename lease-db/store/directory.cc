@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/fault_point.h"
+#include "base/text_file.h"
 #include "lease-db/store/failure.h"
 #include "lease-db/store/page_check.h"
 #include "lease-db/store/schema.h"
@@ -33,7 +34,7 @@ void sync_directory(const fs::path& path) {
 }
 
 void make_directories(const fs::path& path) {
-  if (access(path.c_str(), F_OK) == 0) return;
+  if (file_exists(path)) return;
   make_directories(path.parent_path());
   check_call(mkdir(path.c_str(), 0750) == 0 || errno == EEXIST, "create", path);
   sync_directory(path.parent_path());

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "base/text_file.h"
 #include "lease-db/store/failure.h"
 
 namespace leasehold::db {
@@ -30,7 +31,7 @@ DraftFile::DraftFile(std::filesystem::path destination) : destination_(std::move
   // With no name, it goes even if the process is killed. NFS, for one, cannot do that.
   file_ = Descriptor(openat(directory_.get(), ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   path_ = fmt::format("/proc/self/fd/{}", file_.get());
-  if (file_ && access(path_.c_str(), F_OK) == 0) return;
+  if (file_ && file_exists(path_)) return;
   path_ = destination_.string() + ".partial-XXXXXX";
   file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
   check_draft_call(bool(file_), "create it");
