@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 from tests.e2e.network import SERVER_CIDRS, port, rack
-from tools.lab.net import wait_until
+from tools.lab.net import lines_of, wait_until
 from tools.lab.server import BUILD, program
 
 FLEET = """
@@ -35,8 +35,7 @@ class Load:
             "--ack-log", self._log)
 
     def holders(self):
-        whole_lines = self._log.read_text().split("\n")[:-1]
-        return {address: mac for mac, address, _ in map(str.split, whole_lines)}
+        return {address: mac for mac, address, _ in map(str.split, lines_of(self._log))}
 
     def finish(self):
         assert self.process.stop() == 0, self.process.output()

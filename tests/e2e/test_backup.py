@@ -7,7 +7,7 @@ import socket
 from tests.e2e.disks import Load, SmallDisk, fleet_server, holders
 from tests.e2e.helpers.backup import restore
 from tests.e2e.probe import mac
-from tools.lab.net import wait_until
+from tools.lab.net import lines_of, wait_until
 
 
 def stream_of(server):
@@ -52,7 +52,7 @@ def test_each_restore_begins_a_stream_and_tells_the_consumers(network):
     streams = [stream_of(server)]
 
     def told():
-        events = map(json.loads, heard.read_text().split("\n")[:-1])
+        events = map(json.loads, lines_of(heard))
         return [(each["type"], each["address"]) for each in events if each["stream"] == streams[-1]]
 
     for _ in range(2):

@@ -7,11 +7,11 @@ import signal
 
 from tests.e2e.api import Api
 from tests.e2e.helpers.cluster import LOG, await_compaction, complaint, history, holdings
-from tests.e2e.helpers.events import await_delivery, events_of, hook, lines_of
+from tests.e2e.helpers.events import await_delivery, events_of, hook
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient
-from tools.lab.net import wait_until
+from tools.lab.net import lines_of, wait_until
 
 CHECKPOINT = "/leasehold/clusters/site-a/state/checkpoint"
 

@@ -4,11 +4,10 @@ import time
 
 import pytest
 
-from tests.e2e.helpers.events import lines_of
 from tests.e2e.network import SERVER_CIDRS, port, rack
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient, Dhcpcd
-from tools.lab.net import wait_until, with_private
+from tools.lab.net import lines_of, wait_until, with_private
 
 ADDRESSES = {4: "10.0.0.100", 6: "fd00::100"}
 NOT_GIVEN = {"TAGS", "REQUESTED_OPTIONS", "DATA_MISSING", "VENDOR_CLASS_ID", "VENDOR_CLASS0"}

@@ -5,11 +5,10 @@ import signal
 import sys
 from pathlib import Path
 
-from tests.e2e.helpers.events import (await_delivery, await_error, events_of, hook, lines_of,
-                                      make_certificate)
+from tests.e2e.helpers.events import await_delivery, await_error, events_of, hook, make_certificate
 from tests.e2e.network import port, rack
 from tests.e2e.probe import mac
-from tools.lab.net import wait_until
+from tools.lab.net import lines_of, wait_until
 from tools.lab.server import program
 
 
@@ -27,9 +26,10 @@ def test_follow_prints_each_event_as_it_happens(network):
     follower = network.host.spawn(program("leasectl"), "--socket", server.socket, "--json",
                                   "events", "--after", "1", "--follow")
     follower.wait_for(first)
-    follower.wait_for(probe.acquire(mac(2)).address)
+    second = probe.acquire(mac(2)).address
+    wait_until(lambda: any(second in line for line in follower.lines()), "the second grant")
 
-    assert [json.loads(line) for line in follower.output().splitlines()] == events_of(server)[1:]
+    assert [json.loads(line) for line in follower.lines()] == events_of(server)[1:]
     assert server.leasectl("events").stdout.splitlines()[2].split()[2:5] == [
         "granted", first, mac(1)]
     assert server.leasectl("events", "--after", "99", "--follow").returncode == 1
@@ -165,7 +165,7 @@ def test_webhook_gets_batches_once_its_certificate_and_the_token_are_right(netwo
     token.write_text("fresh\r\n")
     await_delivery(server)
 
-    posts = [line.split(" ", 2) for line in receiver.output().splitlines()[1:]]
+    posts = [line.split(" ", 2) for line in receiver.lines()[1:]]
     assert {(path, kind) for path, kind, _ in posts} == {("/leases?site=a", "application/json")}
     batches = [json.loads(body)["events"] for _, _, body in posts]
     assert sum(batches, []) == events_of(server)

@@ -14,7 +14,7 @@ from tools.lab.clients import Dhclient
 from tools.lab.cluster import Site
 from tools.lab.faults import partition, paused
 from tools.lab.frames import answer_in
-from tools.lab.net import wait_until
+from tools.lab.net import lines_of, wait_until
 
 
 class RebindingDhclient(Dhclient):
@@ -99,7 +99,7 @@ def test_draining_lease_ends_with_one_event_on_the_new_server(site, probe):
     assert first.leases()[address]["state"] == "draining"
 
     first.kill()
-    wait_until(lambda: heard.exists() and heard.read_text(), "the consumer to hear of the end")
+    wait_until(lambda: lines_of(heard), "the consumer to hear of the end")
     assert story_of(second, address) == ["granted", "draining", "expired"]
     assert json.loads(heard.read_text())["seq"] == events_of(second, address)[-1]["seq"]
     assert events_of(second, address)[-1]["draining"]

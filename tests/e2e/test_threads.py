@@ -56,5 +56,5 @@ def test_load_changes_and_readers_together_lose_no_lease_and_no_event(network):
     assert acks - {(address, lease["mac"]) for address, lease in server.leases().items()} == set()
     await_delivery(server)
     events = events_of(server)
-    wait_until(lambda: follower.output().count("\n") >= len(events), "the follower to catch up")
-    assert [json.loads(line) for line in follower.output().splitlines()[:len(events)]] == events
+    wait_until(lambda: len(follower.lines()) >= len(events), "the follower to catch up")
+    assert [json.loads(line) for line in follower.lines()[:len(events)]] == events

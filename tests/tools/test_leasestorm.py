@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from tools.lab.net import Lab, veth, wait_until
+from tools.lab.net import Lab, lines_of, veth, wait_until
 from tools.lab.server import Server, program
 
 RELAYED_V4 = ["--server", "10.0.0.1", "--source", "10.0.0.2", "--subnet", "10.64.0.0/24"]
@@ -40,8 +40,7 @@ class Wire:
                                 *options)
 
     def acks(self):
-        lines = self.ack_log.read_text().splitlines() if self.ack_log.exists() else []
-        return [line.split() for line in lines]
+        return [line.split() for line in lines_of(self.ack_log)]
 
 
 @pytest.fixture

@@ -81,6 +81,7 @@ class Trial:
         self._random = random.Random(seed)
         self._faults = Faults(self.site, seed)
         self._unread = lab.enter_context(self.deliveries.open())
+        self._unfinished_line = ""
         self._delivered = 0
         self._variant = 0
 
@@ -189,7 +190,8 @@ class Trial:
     def _read_deliveries(self) -> bool:
         """Whether any is new. An event may come again, but none before all that precede it."""
         before = self._delivered
-        for event in map(json.loads, self._unread.readlines()):
+        *lines, self._unfinished_line = (self._unfinished_line + self._unread.read()).split("\n")
+        for event in map(json.loads, lines):
             if event["type"] == "gap" or event["seq"] > self._delivered + 1:
                 raise Broken(f"the consumer missed event {self._delivered + 1}")
             self.witness.hear_events([comparable(event)], event["seq"] - 1)

@@ -4,7 +4,7 @@ import abc
 import signal
 from pathlib import Path
 
-from tools.lab.net import Namespace, Process, Word, wait_until, with_private
+from tools.lab.net import Namespace, Process, Word, lines_of, wait_until, with_private
 
 HOOK = Path(__file__).with_name("client-hook")
 
@@ -63,7 +63,7 @@ class Client(abc.ABC):
         return self.machine.spawn(*with_private(self._mounts), *words, name=str(words[0]))
 
     def _events(self, kind: str) -> list[str]:
-        lines = (self._home / "run/events").read_text().splitlines()
+        lines = lines_of(self._home / "run/events")
         return [line.split()[1] for line in lines if line.startswith(kind)]
 
     def _next(self, kind: str, after: int) -> str:

@@ -143,8 +143,7 @@ class Trial:
         follower = self.server.spawn_leasectl("events", "--follow", "--after", after)
         yield
         follower.stop()
-        whole_lines = follower.output().split("\n")[:-1]
-        self.witness.hear_events((line for line in whole_lines if line.startswith("{")), after)
+        self.witness.hear_events((line for line in follower.lines() if line.startswith("{")), after)
 
     def _output(self, *words: Word) -> str:
         done = self.server.leasectl(*words)

@@ -44,6 +44,11 @@ def wait_until(condition: Callable[[], T | None], what: str, timeout_s: float = 
     return value
 
 
+def lines_of(log: Path) -> list[str]:
+    """Only the whole ones: even a single write shows in a file one page at a time."""
+    return log.read_text(errors="replace").split("\n")[:-1] if log.exists() else []
+
+
 class Process:
     """A background program in a process group of its own, with both outputs in one log."""
 
@@ -61,6 +66,9 @@ class Process:
 
     def output(self) -> str:
         return self.log.read_text(errors="replace")
+
+    def lines(self) -> list[str]:
+        return lines_of(self.log)
 
     def wait_for(self, text: str, timeout_s: float = TIMEOUT_S) -> None:
         """Waits for `text` in the log, and gives up at once if the program ends without it."""

@@ -1,6 +1,7 @@
 """A fleet that `leasestorm` plays."""
 
 from tests.e2e.network import SERVER_ADDRESS
+from tools.lab.net import lines_of
 from tools.lab.server import program
 
 LINKS = 4
@@ -35,7 +36,7 @@ class Storm:
             "--ack-log", self._log)
 
     def acks(self):
-        return [line.split()[:2] for line in self._log.read_text().splitlines()]
+        return [line.split()[:2] for line in lines_of(self._log)]
 
     def finish(self):
         assert self._process.stop() == 0, self._process.output()

@@ -10,10 +10,6 @@ def hook(script, *arguments, name="hook", settings=""):
     return f'[[notify]]\nname = "{name}"\nexec = {words}\n{settings}\n'
 
 
-def lines_of(path):
-    return path.read_text().splitlines() if path.exists() else []
-
-
 def events_of(server, *words):
     done = server.leasectl("--json", "events", *words)
     assert done.returncode == 0, done.stderr
