@@ -85,7 +85,8 @@ void finish_checksum(Family family, uint8_t* payload, size_t size, bool offload,
                       (family == Family::v4 ? sum_fixed<8>(addresses) : sum_fixed<32>(addresses))));
   }
   const auto checksum = static_cast<uint16_t>(~fold(sum(Bytes(frame, headers + size))));
-  store(field, checksum == 0 ? uint16_t{0xffff} : checksum);
+  // udhcpc takes RFC 768's all ones for a wrong checksum, so IPv4 keeps the 0, which means none.
+  store(field, checksum == 0 && family == Family::v6 ? uint16_t{0xffff} : checksum);
 }
 
 }  // namespace

@@ -91,6 +91,20 @@ TEST(Codec, DatagramIsReadAsItWasSealedAndNoChangedPayloadPasses) {
   });
 }
 
+// A checksum that is added to its payload makes the checksum 0.
+TEST(Codec, ChecksumOfZeroIsSentAsNoneInIpv4AndAsAllOnesInIpv6) {
+  for_each_seed(1, [](Dice& dice) {
+    for (const Family family : {Family::v4, Family::v6}) {
+      const Endpoint end{random_address(dice, family), machine(1), 68};
+      const auto checksum_with = [&](uint16_t word) {
+        const Buffer frame = Packet{{end, end}, be16(word)}.frame();
+        return load_be16(&frame[frame.size() - 4]);
+      };
+      EXPECT_EQ(checksum_with(checksum_with(0)), family == Family::v4 ? 0 : 0xffff);
+    }
+  });
+}
+
 TEST(Codec, Dhcp4OptionsAreReadWholeHoweverTheyAreSplitAndOverloaded) {
   ParsedMessage4 message;  // reused, as a worker's is
   for_each_seed(1000, [&](Dice& dice) {
