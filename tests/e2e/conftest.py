@@ -8,13 +8,14 @@ import pytest
 from tests.e2e.network import Network
 from tools.lab.cluster import Site
 from tools.lab.net import Lab
+from tools.lab.server import program
 
 pytest.register_assert_rewrite("tests.e2e.helpers")
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item):
-    """A failure comes with the end of each program's log."""
+    """A failure comes with the end of each program's log, and each running server's counters."""
     report = (yield).get_result()
     network = (item.funcargs or {}).get("network")
     if report.failed and network:
@@ -22,6 +23,10 @@ def pytest_runtest_makereport(item):
         for log in sorted(network.directory.glob("*.log")):
             lines = log.read_text(errors="replace").splitlines()
             report.sections.append((str(log), "\n".join(lines[-25:])))
+        for api in sorted(network.directory.glob("*/api.sock")):
+            status = network.host.run("timeout", 5, program("leasectl"), "--socket", api, "status",
+                                      check=False)
+            report.sections.append((str(api), status.stdout + status.stderr))
 
 
 @pytest.fixture
