@@ -112,7 +112,8 @@ def test_download_passes_a_stopped_server_whose_rings_are_full(network, kind):
 
 
 def test_replies_to_a_storm_leave_room_in_a_slow_links_queue(network):
-    """The link carries 350 replies a second, and its queue holds 1,000."""
+    """The link carries 350 replies a second, and its queue holds 1,000. At most 330 replies
+    wait there, with the bursts between two checks, and some 260 probes, which are short."""
     network.plug_nic(4)
     network.host.run("tc", "qdisc", "add", "dev", "nic0", "root", "tbf", "rate", "1mbit",
                      "burst", "2kb", "limit", 350_000)
@@ -125,4 +126,4 @@ def test_replies_to_a_storm_leave_room_in_a_slow_links_queue(network):
     flood.stop()
 
     assert "dropped 0," in queue
-    assert 0 < int(re.search(r"backlog \S+ (\d+)p", queue)[1]) < 500
+    assert 0 < int(re.search(r"backlog \S+ (\d+)p", queue)[1]) < 650
