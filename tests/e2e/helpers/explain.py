@@ -15,7 +15,7 @@ def tracing(server, *words):
 
 def records(trace):
     assert trace.wait() == 0
-    found = [json.loads(line) for line in trace.lines()[1:]]
+    found = [json.loads(line) for line in trace.output().splitlines()[1:]]
     for record in found:
         jsonschema.Draft4Validator(
             strict(DESCRIPTION["components"]["schemas"]["Traced"])).validate(record)
