@@ -111,13 +111,15 @@ def test_download_passes_a_stopped_server_whose_rings_are_full(network, kind):
     assert first_port(server)["device-drops"] > 0
 
 
-def test_replies_to_a_storm_leave_room_in_a_slow_links_queue(network):
+@pytest.mark.parametrize("probing, bound", [("probe = false", 500), ("", 650)],
+                         ids=["replies", "replies-and-probes"])
+def test_replies_to_a_storm_leave_room_in_a_slow_links_queue(network, probing, bound):
     """The link carries 350 replies a second, and its queue holds 1,000. At most 330 replies
     wait there, with the bursts between two checks, and some 260 probes, which are short."""
     network.plug_nic(4)
     network.host.run("tc", "qdisc", "add", "dev", "nic0", "root", "tbf", "rate", "1mbit",
                      "burst", "2kb", "limit", 350_000)
-    server = network.server(port("nic0") + WIDE_POOL).start()
+    server = network.server(port("nic0") + WIDE_POOL + probing).start()
 
     flood = storm(network.machine())
     wait_until(lambda: first_port(server)["device-drops"] > 5000, "the storm to overflow the ring")
@@ -126,4 +128,4 @@ def test_replies_to_a_storm_leave_room_in_a_slow_links_queue(network):
     flood.stop()
 
     assert "dropped 0," in queue
-    assert 0 < int(re.search(r"backlog \S+ (\d+)p", queue)[1]) < 650
+    assert 0 < int(re.search(r"backlog \S+ (\d+)p", queue)[1]) < bound
