@@ -116,7 +116,7 @@ def test_warning_of_a_service_goes_with_the_active_role(site):
     wait_until(lambda: warns(first), "the first node's warning")
     first.ctl("cluster", "handover")
     wait_until(lambda: warns(second), "the second node's warning")
-    assert first.role() == "standby"
+    wait_until(lambda: first.role() == "standby", "the first node to stand by")
     assert not warns(first)
 
 
