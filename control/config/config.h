@@ -71,6 +71,7 @@ struct ServerConfig {
   bool spin = false;            // poll without ever sleeping
   std::vector<unsigned> cores;  // one for each worker, or none
   std::string log_level = "info";
+  bool log_requests = false;
   Removal on_removal = Removal::drain;
   uint64_t journal_bytes = uint64_t{1} << 30;  // journal-size
   Seconds journal_age = 7 * 24 * 3600;

@@ -9,6 +9,10 @@ namespace leasehold::config {
 
 namespace {
 
+constexpr size_t max_labels = 64;
+constexpr size_t max_label_key_size = 63;
+constexpr size_t max_label_value_size = 253;
+
 bool is_unicast(Address address) {
   if (!address.is_v4()) return address && address.high() >> 56 != 0xff;
   return address.as_v4() != 0 && address.as_v4() >> 28 != 0xe && address.as_v4() != UINT32_MAX;
@@ -27,7 +31,7 @@ Range as_reserved_range(const Node& node) {
 // If a key that names a machine is wrong, that error says it all.
 void require_identity(const ConfigTable& table, const Host& host) {
   constexpr std::string_view others[] = {"name",   "addresses", "address",    "prefixes", "prefix",
-                                         "ignore", "boot",      "lease-time", "options"};
+                                         "ignore", "boot",      "lease-time", "options",  "labels"};
   const auto is_other = [&](std::string_view key) { return std::ranges::count(others, key) != 0; };
   if (!host.macs.empty() || host.has_other_selectors() ||
       !std::ranges::all_of(table.bad_keys(), is_other))
@@ -109,6 +113,28 @@ void read_reserved_addresses(ConfigTable& table, std::string_view key, Host& hos
     for (Uint128 offset = 0; offset <= last_offset; ++offset)
       host.addresses.emplace_back(range.first.bits() + offset);
   });
+}
+
+// A selector is written "key=value,key!=value", so neither part may hold what separates them.
+void read_labels(ConfigTable& table, std::string_view key, Host& host) {
+  const auto is_key_letter = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("-_./").find(letter) != std::string::npos;
+  };
+  table.for_each_member(key, R"(labels = { rack = "r7" })", [&](const Node& node) {
+    if (node.key.empty() || node.key.size() > max_label_key_size ||
+        !std::ranges::all_of(node.key, is_key_letter)) {
+      throw ConfigError(node.line, in_quotes(node.key) + " cannot name a label",
+                        "use up to 63 letters, digits, dashes, underscores, dots and slashes");
+    }
+    const bool is_plain = node.kind == Node::Kind::integer || node.kind == Node::Kind::boolean;
+    std::string value = is_plain ? node.text : as_line(node);
+    if (value.size() > max_label_value_size || value.find(',') != std::string::npos)
+      reject(node, "cannot be a label's value", "use up to 253 bytes, and no comma");
+    if (host.labels.size() == max_labels)
+      reject(node, "is one label too many", "give a host at most 64 labels");
+    host.labels.push_back({node.key, std::move(value)});
+  });
+  std::ranges::sort(host.labels);
 }
 
 Host read_host(ConfigTable& table) {

@@ -57,7 +57,7 @@ Family family_of_subnet(const ConfigTable& subnet);
 
 // read_host.cc
 KeyReader<Config> read_hosts;
-KeyReader<Host> read_circuit_ids, read_remote_id, read_reserved_addresses;
+KeyReader<Host> read_circuit_ids, read_remote_id, read_reserved_addresses, read_labels;
 Host read_host(ConfigTable& table);
 std::string as_host_name(const Node& node);
 Mac as_mac(const Node& node);

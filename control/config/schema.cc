@@ -21,6 +21,7 @@ constexpr ConfigKey<ServerConfig> server_rows[] = {
     at_restart<&ServerConfig::cores, as_cores>("cores"),
     at_restart<&ServerConfig::spin, as_bool>("spin"),
     value<&ServerConfig::log_level, as_log_level>("log-level"),
+    value<&ServerConfig::log_requests, as_bool>("log-requests"),
     value<&ServerConfig::on_removal, as_removal>("on-removal"),
     at_restart<&ServerConfig::journal_bytes, as_size>("journal-size"),
     at_restart<&ServerConfig::journal_age, as_duration>("journal-age"),
@@ -183,6 +184,7 @@ constexpr ConfigKey<Host> host_rows[] = {
     value<&Host::boot_name, as_line>("boot"),
     value<&Host::lease_time, as_duration>("lease-time"),
     special(read_options_of_both_families<Host>, "options"),
+    special(read_labels, "labels"),
 };
 
 // [boot.NAME]

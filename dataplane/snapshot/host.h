@@ -52,6 +52,14 @@ struct Listing {
   std::optional<MacPattern> pattern;  // it stands for each machine that fits and is no other host
 };
 
+// Only operators read it, to select hosts.
+struct Label {
+  std::string key;
+  std::string value;
+
+  auto operator<=>(const Label&) const = default;
+};
+
 // What a reply's template may know of a host's name.
 struct NameForm {
   enum class Dns : uint8_t { unfit, one_label, qualified };  // as its machine's name
@@ -81,6 +89,7 @@ struct Host {
   std::vector<Address> relays;  // that its ports are behind
   std::vector<Uuid> uuids;
 
+  std::vector<Label> labels;  // in the order of their keys
   std::string boot_name;
   unsigned line = 0;  // where it was read, or 0: HostIndex::line_of() tells where it is now
   std::shared_ptr<const Listing> listing;
