@@ -34,6 +34,7 @@ api_sources = files(
   'handlers/import.cc',
   'handlers/leases.cc',
   'handlers/pools.cc',
+  'handlers/release.cc',
   'handlers/search.cc',
   'handlers/status.cc',
   'handlers/store.cc',

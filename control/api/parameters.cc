@@ -3,6 +3,16 @@
 #include <fmt/core.h>
 
 namespace leasehold::api {
+namespace {
+
+Prefix leased_in(std::string_view text) {
+  if (const auto address = Address::parse(text); address && *address) return {*address, 0};
+  const auto prefix = Prefix::parse(text);
+  if (prefix && !prefix->address.is_v4() && prefix->length != 0) return *prefix;
+  throw invalid("address", text, "one address, or a delegated prefix such as fd00:1::/56");
+}
+
+}  // namespace
 
 HttpError invalid(std::string_view name, std::string_view text, std::string_view form) {
   return {400,
@@ -25,6 +35,17 @@ Mac mac_in(const HttpRequest& request) {
 
 std::optional<Prefix> subnet_in(const HttpRequest& request) {
   return parsed<Prefix>(request, "subnet", "a prefix such as 10.0.0.0/24");
+}
+
+// The empty name would select every lease that has none.
+server::LookupKey key_in(const HttpRequest& request) {
+  const http::Fields& query = request.query;
+  if (query.count("address") + query.count("mac") + query.count("host") != 1)
+    throw HttpError(400, "give exactly one of address, mac and host");
+  if (const auto text = request.parameter("address")) return leased_in(*text);
+  if (const Mac mac = mac_in(request)) return mac;
+  if (query.at("host").empty()) throw invalid("host", "", "a host's name");
+  return query.at("host");
 }
 
 bool is_set(const HttpRequest& request, std::string_view name) {

@@ -25,6 +25,8 @@ std::shared_ptr<const server::PublishedSnapshot> published_by(const ServerView& 
 // None if it is absent.
 Mac mac_in(const HttpRequest& request);
 std::optional<Prefix> subnet_in(const HttpRequest& request);
+// Exactly one of address, mac and host.
+server::LookupKey key_in(const HttpRequest& request);
 bool is_set(const HttpRequest& request, std::string_view name);
 
 }  // namespace leasehold::api

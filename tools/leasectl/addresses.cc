@@ -9,18 +9,6 @@
 namespace leasehold::leasectl {
 namespace {
 
-bool is_leasable(std::string_view text) {
-  const auto prefix = Prefix::parse(text);
-  return is_valid<Address>(text) || (prefix && !prefix->address.is_v4());
-}
-
-bool is_name(std::string_view text) { return !text.empty(); }
-
-int wrong_usage(std::string_view advice) {
-  complain(fmt::format("leasectl: {}; see leasectl --help", advice));
-  return exit_usage;
-}
-
 std::string end_text(const Json& lease) {
   return lease.at("ends").is_null() ? "never" : cell(lease, "ends");
 }
@@ -34,34 +22,6 @@ int list_observed(const Invocation& invocation) {
                             {"LAST SEEN", "last-seen"},
                             {"SOURCE", "source"},
                             {"CONFLICT WITH", "conflict-with"}}});
-  return exit_done;
-}
-
-void print_released(const Json& outcome) {
-  const Json& leases = outcome.at("leases");
-  const Json& observed = outcome.at("observed");
-  if (leases.empty() && observed.empty()) return fmt::print("Nothing to release.\n");
-  TextTable table({{"ADDRESS"}, {"MAC"}, {"STATE"}, {"HOST"}});
-  size_t quarantines = 0;
-  for (const Json& lease : leases) {
-    table.add({leased_text(lease), cell(lease, "mac"), cell(lease, "state"), cell(lease, "host")});
-    if (lease.at("state") == "declined") ++quarantines;
-  }
-  for (const Json& each : observed)
-    table.add({cell(each, "address"), cell(each, "mac"), "observed", "-"});
-  table.print();
-  fmt::print("{} {}, {} and {}.\n", outcome.at("dry-run") == true ? "Would release" : "Released",
-             counted(leases.size() - quarantines, "lease"), counted(quarantines, "quarantine"),
-             counted(observed.size(), "observation"));
-}
-
-int release(const Invocation& invocation) {
-  const http::Fields& arguments = invocation.arguments;
-  if (arguments.size() - arguments.count("dry-run") != 1)
-    return wrong_usage("release takes exactly one of ADDRESS, --mac and --host");
-  const Json outcome =
-      invocation.send({.method = "POST", .path = "/v1/release", .query = arguments});
-  invocation.json ? print_json(outcome) : print_released(outcome);
   return exit_done;
 }
 
@@ -148,13 +108,6 @@ std::vector<Command> address_commands() {
         {"--host", "NAME", "A host whose name looks like an address or a MAC", is_name}},
        show},
       {"observed", "List the addresses that are in use without a lease", {}, list_observed},
-      {"release",
-       "End leases, quarantines and observations",
-       {{"address", "ADDRESS", "This address or delegated prefix", is_leasable, optional},
-        {"--mac", "MAC", "All of this machine's", is_valid<Mac>},
-        {"--host", "NAME", "All of this host's, on each of its MACs", is_name},
-        {"--dry-run", "", "Only list what would end", nullptr, Parameter::Kind::flag}},
-       release},
   };
 }
 

@@ -7,6 +7,8 @@
 #include "control/http/access.h"
 #include "control/http/client.h"
 
+#include "tools/leasectl/output.h"
+
 namespace leasehold::leasectl {
 namespace {
 
@@ -35,6 +37,13 @@ http::HttpEndpoint endpoint_of(const Invocation& invocation) {
 bool is_number(std::string_view text) {
   return !text.empty() && text.size() < 20 &&
          text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+bool is_name(std::string_view text) { return !text.empty(); }
+
+int wrong_usage(std::string_view advice) {
+  complain(fmt::format("leasectl: {}; see leasectl --help", advice));
+  return exit_usage;
 }
 
 Json Invocation::get(std::string path, http::Fields query) const {

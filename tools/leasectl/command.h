@@ -30,6 +30,10 @@ bool is_valid(std::string_view text) {
 }
 
 bool is_number(std::string_view text);
+bool is_name(std::string_view text);
+
+// Prints the advice, and returns exit_usage.
+int wrong_usage(std::string_view advice);
 
 // What the user asked for.
 struct Invocation {

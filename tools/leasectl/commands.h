@@ -8,8 +8,8 @@ namespace leasehold::leasectl {
 Command status_command(), leases_command(), events_command(), pools_command(), explain_command(),
     trace_command(), check_command(), shadow_command(), import_config_command(),
     import_leases_command(), export_leases_command();
-std::vector<Command> address_commands(), config_commands(), cluster_commands(), host_commands(),
-    backup_commands();
+std::vector<Command> address_commands(), release_commands(), config_commands(), cluster_commands(),
+    host_commands(), backup_commands();
 
 // In the order of the help.
 inline std::vector<Command> all_commands() {
@@ -17,6 +17,7 @@ inline std::vector<Command> all_commands() {
                                 pools_command(),  explain_command(), trace_command(),
                                 check_command(),  shadow_command(),  import_config_command()};
   for (const auto& group : {address_commands(),
+                            release_commands(),
                             config_commands(),
                             cluster_commands(),
                             host_commands(),

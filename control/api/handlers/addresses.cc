@@ -8,49 +8,14 @@
 #include "control/api/parameters.h"
 #include "control/api/routes.h"
 #include "control/server/leases/history.h"
-#include "control/server/leases/release.h"
 #include "control/server/server_view.h"
 #include "control/services/events/lease_event.h"
-#include "control/services/events/lease_json.h"
 
 namespace leasehold::api {
 namespace {
 
 // A router that answers ARP for a whole subnet has thousands.
 constexpr size_t max_shown = 100;
-
-Prefix leased_in(std::string_view text) {
-  if (const auto address = Address::parse(text); address && *address) return {*address, 0};
-  const auto prefix = Prefix::parse(text);
-  if (prefix && !prefix->address.is_v4() && prefix->length != 0) return *prefix;
-  throw invalid("address", text, "one address, or a delegated prefix such as fd00:1::/56");
-}
-
-// The empty name would select every lease that has none.
-server::LookupKey key_in(const HttpRequest& request) {
-  const http::Fields& query = request.query;
-  if (query.count("address") + query.count("mac") + query.count("host") != 1)
-    throw HttpError(400, "give exactly one of address, mac and host");
-  if (const auto text = request.parameter("address")) return leased_in(*text);
-  if (const Mac mac = mac_in(request)) return mac;
-  if (query.at("host").empty()) throw invalid("host", "", "a host's name");
-  return query.at("host");
-}
-
-Json release_json(ServerControl& server, const HttpRequest& request) {
-  const server::LookupKey key = key_in(request);
-  const bool dry_run = is_set(request, "dry-run");
-  const int64_t skew_s = server.clock().skew();
-  Json leases = Json::array();
-  Json observations = Json::array();
-  for (const server::AddressRecord& record :
-       dry_run ? server::preview_release(server, key) : server.release(key)) {
-    if (const auto row = record.row()) leases.push_back(services::lease_json(*row, skew_s));
-    if (record.observation) observations.push_back(observation_json(*record.observation, skew_s));
-  }
-  return {
-      {"dry-run", dry_run}, {"leases", std::move(leases)}, {"observed", std::move(observations)}};
-}
 
 Json observed_json(const ServerView& server, const HttpRequest& request) {
   const size_t limit = request.number("limit", 1, 100'000).value_or(1000);
@@ -145,10 +110,6 @@ HttpResponse show(const ServerView& server, const HttpRequest& request) {
 
 HttpResponse get_observed(const ServerView& server, const HttpRequest& request) {
   return json_response(observed_json(server, request));
-}
-
-HttpResponse release(ServerControl& server, const HttpRequest& request) {
-  return json_response(release_json(server, request));
 }
 
 }  // namespace leasehold::api
