@@ -22,6 +22,8 @@ class HttpConnection {
 
   explicit HttpConnection(Descriptor socket);
 
+  const Descriptor& socket() const { return socket_; }
+
   // Shakes hands. Whatever is read or written afterwards goes through `session`.
   void secure(TlsSession session, Clock::time_point deadline);
 

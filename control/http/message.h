@@ -22,6 +22,8 @@ struct HttpRequest {
   Fields query;      // decoded; the router adds the path's {parameters}
   Fields headers;    // names in lower case
   std::string body;
+  // Who sent it, as the server found out: a token's name, or the user at the Unix socket.
+  std::string author;
 
   std::optional<std::string_view> parameter(std::string_view name) const;
   // These throw an HttpError that names the parameter and what is valid.

@@ -159,6 +159,7 @@ void HttpServer::HttpListener::serve(HttpConnection& connection) const {
   try {
     if (guard_.tls)
       connection.secure(guard_.tls->accept(), HttpConnection::Clock::now() + limits_.request_time);
+    const std::string author = guard_.token ? "token-file" : peer_name(connection.socket());
     for (bool more = true; more; responding = false) {
       std::optional<BodyBudget::Claim> claim(bodies_);
       RequestReader::Incoming incoming = reader.read_request(
@@ -166,6 +167,7 @@ void HttpServer::HttpListener::serve(HttpConnection& connection) const {
       responding = true;
       if (is_open_to_all(incoming.request))
         return answer_without_token(connection, incoming.request);
+      incoming.request.author = author;
       const HttpResponse response = handle(incoming.request, *claim);
       claim.reset();
       respond(connection, incoming, response, limits_.stall_time);
@@ -205,8 +207,8 @@ void HttpServer::HttpListener::answer_without_token(HttpConnection& connection,
 HttpResponse HttpServer::HttpListener::handle(HttpRequest& request,
                                               BodyBudget::Claim& claim) const {
   const auto turn = claim.take_turn();
-  return router_.handle(
-      {request.method, request.path, request.query, request.headers, std::move(request.body)});
+  return router_.handle({request.method, request.path, request.query, request.headers,
+                         std::move(request.body), request.author});
 }
 
 HttpServer::HttpServer(const std::string& socket_path, Router router, ServerLimits limits)

@@ -2,11 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <pwd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include <array>
 #include <filesystem>
+#include <fstream>
+#include <optional>
 
 #include "base/error.h"
 
@@ -66,7 +70,31 @@ void remove_if_stale(const std::string& path) {
   if (unlink(path.c_str()) != 0) fail_to_listen(path, errno);
 }
 
+std::string user_name(uid_t user) {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> strings;
+  getpwuid_r(user, &entry, strings.data(), strings.size(), &found);
+  return found != nullptr ? found->pw_name : fmt::format("uid {}", user);
+}
+
+// The kernel keeps it across sudo and su. A service has none.
+std::optional<uid_t> login_user_of(pid_t process) {
+  constexpr auto unset = static_cast<uid_t>(-1);
+  uid_t user = unset;
+  std::ifstream file(fmt::format("/proc/{}/loginuid", process));
+  if (!(file >> user) || user == unset) return std::nullopt;
+  return user;
+}
+
 }  // namespace
+
+std::string peer_name(const Descriptor& socket) {
+  const auto peer = socket_option<ucred>(socket.get(), SOL_SOCKET, SO_PEERCRED);
+  const uid_t login = login_user_of(peer.pid).value_or(peer.uid);
+  if (login == peer.uid) return user_name(peer.uid);
+  return fmt::format("{} as {}", user_name(login), user_name(peer.uid));
+}
 
 Descriptor connect_unix(const std::string& path) {
   Descriptor socket = new_socket();
