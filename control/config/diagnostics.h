@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/line_origins.h"
 
 namespace leasehold::config {
 
@@ -25,12 +26,23 @@ class ConfigError : public Error {
 class LimitExceeded : public Error {
  public:
   LimitExceeded(unsigned line, const std::string& cause, const std::string& remedy)
-      : Error(std::to_string(line) + ": " + cause + "; " + remedy) {}
+      : Error(cause + "; " + remedy), line_(line) {}
+
+  unsigned line() const { return line_; }
+
+ private:
+  unsigned line_;
 };
 
 // Everything that is wrong with one document.
 class Diagnostics {
  public:
+  Diagnostics() = default;
+  explicit Diagnostics(LineOrigins origins) : origins_(std::move(origins)) {}
+
+  // For a message that points to a second line: "line 12", or "line 12 of racks/7.toml".
+  std::string name_of_line(unsigned line) const { return origins_.name(line); }
+
   void error(unsigned line, const std::string& cause, const std::string& remedy);
   // An error that an earlier release let pass, and that a stored file may therefore have.
   void tolerable_error(unsigned line, const std::string& cause, const std::string& remedy) {
@@ -70,13 +82,14 @@ class Diagnostics {
    public:
     void add(unsigned line, std::string text);
     size_t count() const { return count_; }
-    std::vector<std::string> listed(std::string_view file_name) const;
+    std::vector<std::string> listed(std::string_view file_name, const LineOrigins& origins) const;
 
    private:
     std::multimap<unsigned, std::string> by_line_;
     size_t count_ = 0;
   };
 
+  LineOrigins origins_;
   Notes errors_;
   Notes warnings_;
   size_t tolerable_errors_ = 0;

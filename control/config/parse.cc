@@ -88,11 +88,13 @@ std::optional<ParsedConfig> read_around(const HostTables& known,
 
 }  // namespace
 
-std::string read_config_file(const std::string& path) {
+std::string read_config_text(const std::string& path) {
   std::string text = read_text_file(path, config_file);
   refuse_zero_bytes(text, path);
   return text;
 }
+
+std::string read_config_file(const std::string& path) { return read_config_text(path); }
 
 ParsedConfig parse_config(std::string_view text, std::string_view file_name,
                           const std::shared_ptr<const HostTables>& known) {
@@ -104,7 +106,8 @@ ParsedConfig parse_config(std::string_view text, std::string_view file_name,
     parsed->host_tables = known;
     return std::move(*parsed);
   } catch (const LimitExceeded& excess) {
-    return {.errors = {std::string(file_name) + ":" + excess.what()}};
+    return {.errors = {std::string(file_name) + ":" + std::to_string(excess.line()) + ": " +
+                       excess.what()}};
   }
 }
 

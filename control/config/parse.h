@@ -55,6 +55,10 @@ inline constexpr TextFileKind config_file{
     "larger than 128 MiB; check the path, or add hosts through the API"};
 
 // As read_text_file(), but a zero byte is an Error too.
+std::string read_config_text(const std::string& path);
+
+// That text with all that it includes. Nothing else follows an `include`, so a text that reaches
+// the server through the API cannot make it read files.
 std::string read_config_file(const std::string& path);
 
 // The configuration that `leasehold --interface NAME --pool A-B...` stands for. Each pool's subnet

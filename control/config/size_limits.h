@@ -7,7 +7,8 @@
 
 namespace leasehold::config::limits {
 
-inline constexpr size_t file_mib = 128;
+inline constexpr size_t file_mib = 128;  // with all that it includes
+inline constexpr unsigned include_depth = 8;
 inline constexpr size_t tables = 2'000'000;
 inline constexpr size_t values = 12'000'000;
 // toml++ takes quadratic time in the dotted keys and nested headers of what it is given.

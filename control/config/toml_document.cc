@@ -140,7 +140,7 @@ std::vector<Piece> group(std::span<const TomlSection> sections) {
 }
 
 // Gathers the pieces' tables, and joins the elements of an array of tables again.
-void gather(Node piece, std::map<std::string, Node>& tables) {
+void gather(Node piece, std::map<std::string, Node>& tables, const Diagnostics& diagnostics) {
   for (Node& node : piece.children) {
     const auto earlier = tables.find(node.key);
     if (earlier == tables.end()) {
@@ -149,10 +149,11 @@ void gather(Node piece, std::map<std::string, Node>& tables) {
     } else if (earlier->second.is_list() && node.is_list()) {
       std::ranges::move(node.children, std::back_inserter(earlier->second.children));
     } else {
-      throw ConfigError(node.line,
-                        fmt::format("{} was already defined in another form at line {}",
-                                    in_quotes(node.key), earlier->second.line),
-                        "write both in the same form, and put a [[table]] before its inner tables");
+      throw ConfigError(
+          node.line,
+          fmt::format("{} was already defined in another form at {}", in_quotes(node.key),
+                      diagnostics.name_of_line(earlier->second.line)),
+          "write both in the same form, and put a [[table]] before its inner tables");
     }
   }
 }
@@ -167,7 +168,8 @@ TomlDocument parse_toml(std::span<const TomlSection> sections, Diagnostics& diag
   TomlDocument document;
   std::map<std::string, Node> tables;
   for (Piece& piece : group(sections)) {
-    if (diagnostics.is_full() || !diagnostics.attempt([&] { gather(piece.parse(), tables); })) {
+    if (diagnostics.is_full() ||
+        !diagnostics.attempt([&] { gather(piece.parse(), tables, diagnostics); })) {
       document.broken.emplace_back(piece.root());
     }
   }

@@ -71,10 +71,11 @@ class Splitter {
     const std::string_view name = without_leading("\"'", keys);
     const std::string_view root = name.substr(0, name.find_first_of("]., \t\r\n\"'"));
     if (brackets_ > 0 && !is_bare_word(keys, root)) return;
-    const bool is_nested = without_leading("\"' \t", name.substr(root.size())).starts_with('.');
+    const bool is_inner = without_leading("\"' \t", name.substr(root.size())).starts_with('.');
     if (sections_.size() > limits::tables) refuse(limits::tables, "tables");
     sections_.back().text.remove_suffix(text_.size() - at_);
-    sections_.push_back({text_.substr(at_), line_, root, line.starts_with("[[") && !is_nested});
+    sections_.push_back(
+        {text_.substr(at_), line_, root, line.starts_with("[[") && !is_inner, is_inner});
     brackets_ = 0;
   }
 
@@ -84,6 +85,7 @@ class Splitter {
     const bool is_multiline = text_.substr(at_ - 1).starts_with(quotes);
     const size_t end =
         is_multiline ? end_of_string(at_ + 2, quotes) : end_of_string(at_, quotes.substr(2));
+    if (is_multiline && end == npos) sections_.back().unclosed_at = line_;
     skip_to(end != npos ? end : text_.find('\n', at_));
   }
 

@@ -11,6 +11,8 @@ struct TomlSection {
   unsigned line = 1;
   std::string_view root;        // "subnet" for [[subnet.pool]]; empty above the first header
   bool starts_element = false;  // [[subnet]] does, [[subnet.pool]] does not
+  bool is_inner = false;        // [[subnet.pool]] is, [[subnet]] is not
+  unsigned unclosed_at = 0;     // a line where a multi-line string begins that never ends
   unsigned too_deep_at = 0;     // a line that nests beyond Node::max_depth
   unsigned dots = 0;            // outside strings and comments
 };
