@@ -6,6 +6,7 @@
 
 #include "base/seconds.h"
 #include "control/config/notify_config.h"
+#include "control/http/role.h"
 #include "dataplane/ports/port_spec.h"
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/host.h"
@@ -42,12 +43,28 @@ struct ListenAddress {
   bool operator==(const ListenAddress&) const = default;
 };
 
-// [api]: the API over TCP.
+// [[api.token]]
+struct TokenConfig {
+  std::string name;
+  std::string file;
+  http::AccessRole role = http::AccessRole::read;
+
+  bool operator==(const TokenConfig&) const = default;
+};
+
+// The part of [api] that a running server takes up.
+struct ApiCredentialFiles {
+  std::vector<TokenConfig> tokens;  // with that of token-file
+  std::string certificate;          // with the key, or neither, which is only for loopback
+  std::string key;
+
+  bool operator==(const ApiCredentialFiles&) const = default;
+};
+
+// [api]: the API over TCP. It is each node's own.
 struct ApiConfig {
   ListenAddress listen;
-  std::string token_file;
-  std::string certificate_file;  // with the key, or neither, which is only for loopback
-  std::string key_file;
+  ApiCredentialFiles files;
 
   bool operator==(const ApiConfig&) const = default;
 };

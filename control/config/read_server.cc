@@ -12,6 +12,9 @@ namespace leasehold::config {
 
 namespace {
 
+constexpr size_t max_tokens = 256;
+constexpr size_t max_token_name_size = 64;
+
 bool is_loopback(Address address) {
   return address.is_v4() ? address.as_v4() >> 24 == 127 : address == Address::parse("::1");
 }
@@ -82,6 +85,45 @@ ListenAddress as_listen_address(const Node& node) {
   return {*address, static_cast<uint16_t>(port)};
 }
 
+std::string as_token_name(const Node& node) {
+  if (node.text.size() > max_token_name_size)
+    reject(node, "is too long", fmt::format("use at most {} bytes", max_token_name_size));
+  return as_line(node);
+}
+
+http::AccessRole as_role(const Node& node) {
+  return static_cast<http::AccessRole>(as_index(node, http::role_names));
+}
+
+// Its name is that of the key.
+void read_admin_token(ConfigTable& table, std::string_view key, ApiCredentialFiles& files) {
+  TokenConfig token{.name = std::string(key), .role = http::AccessRole::admin};
+  if (table.read(key, token.file, as_line)) files.tokens.push_back(std::move(token));
+}
+
+void read_tokens(ConfigTable& api, std::string_view key, ApiCredentialFiles& files) {
+  const Node* node = api.peek(key);
+  if (node != nullptr && !std::ranges::all_of(items_of(*node), &Node::is_table)) {
+    return api.forbid(key, "is a secret, and this file is stored and shown",
+                      "put it in a file of its own, and name that in an [[api.token]]");
+  }
+  api.for_each_table(key, "[[api.token]]", [&](ConfigTable& table) {
+    TokenConfig token;
+    read_keys(table, token_keys, token);
+    if (files.tokens.size() == max_tokens) {
+      throw LimitExceeded(table.line(), fmt::format("there are more than {} tokens", max_tokens),
+                          "give one to each program, and not to each machine");
+    }
+    if (table.is_good("name") &&
+        std::ranges::count(files.tokens, token.name, &TokenConfig::name) != 0)
+      table.forbid("name", "is that of another token", "give each its own, which events show");
+    if (table.is_good("file") &&
+        std::ranges::count(files.tokens, token.file, &TokenConfig::file) != 0)
+      table.forbid("file", "is that of another token", "give each a file of its own");
+    files.tokens.push_back(std::move(token));
+  });
+}
+
 void read_server(ConfigTable& file, std::string_view key, Config& config) {
   const Node* node = file.find(key);
   if (node == nullptr) return;
@@ -113,6 +155,9 @@ void read_api(ConfigTable& file, std::string_view key, Config& config) {
   ConfigTable table(*node, "[api]", file.diagnostics());
   ApiConfig& api = config.server.api.emplace();
   read_keys(table, api_keys, api);
+  read_keys(table, credential_keys, api.files);
+  if (api.files.tokens.empty() && table.bad_keys().empty() && table.unknown_keys().empty())
+    table.diagnostics().error(table.line(), "[api] has no token", "add an [[api.token]]");
   table.require_both_or_neither("certificate-file", "key-file");
   const bool has_tls = table.has("certificate-file") || table.has("key-file");
   if (!has_tls && table.is_good("listen") && !is_loopback(api.listen.address)) {

@@ -14,12 +14,15 @@ using KeyReader = void(ConfigTable& table, std::string_view key, Settings& setti
 inline constexpr int64_t max_workers = 64;
 KeyReader<Config> read_server, read_api, read_options_table;
 KeyReader<ServerConfig> leave_to_options_table;
+KeyReader<ApiCredentialFiles> read_admin_token, read_tokens;
 std::string as_socket_path(const Node& node);
 std::string as_log_level(const Node& node);
 Removal as_removal(const Node& node);
 Buffer as_duid(const Node& node);
 std::vector<unsigned> as_cores(const Node& node);
 ListenAddress as_listen_address(const Node& node);
+std::string as_token_name(const Node& node);
+http::AccessRole as_role(const Node& node);
 
 // read_cluster.cc
 KeyReader<Config> read_cluster;

@@ -32,11 +32,21 @@ constexpr ConfigKey<ServerConfig> server_rows[] = {
 // [api]
 constexpr ConfigKey<ApiConfig> api_rows[] = {
     required<&ApiConfig::listen, as_listen_address>("listen"),
-    required<&ApiConfig::token_file, as_line>("token-file"),
-    value<&ApiConfig::certificate_file, as_line>("certificate-file"),
-    value<&ApiConfig::key_file, as_line>("key-file"),
-    secret<ApiConfig>("token"),
-    secret<ApiConfig>("key"),
+};
+
+constexpr ConfigKey<ApiCredentialFiles> credential_rows[] = {
+    special(read_admin_token, "token-file"),
+    special(read_tokens, "token"),
+    value<&ApiCredentialFiles::certificate, as_line>("certificate-file"),
+    value<&ApiCredentialFiles::key, as_line>("key-file"),
+    secret<ApiCredentialFiles>("key"),
+};
+
+// [[api.token]]
+constexpr ConfigKey<TokenConfig> token_rows[] = {
+    required<&TokenConfig::name, as_token_name>("name"),
+    required<&TokenConfig::file, as_line>("file"),
+    required<&TokenConfig::role, as_role>("role"),
 };
 
 // [cluster]
@@ -298,9 +308,20 @@ constexpr ConfigKey<Config> whole_at_restart(ConfigKey<Config> row) {
   return row;
 }
 
+// Its tokens and its certificate may change, but not where it listens, or whether with TLS.
+constexpr ConfigKey<Config> listener_at_restart(ConfigKey<Config> row) {
+  row.differs = [](const Config& a, const Config& b) {
+    const ApiConfig one = a.server.api.value_or(ApiConfig());
+    const ApiConfig other = b.server.api.value_or(ApiConfig());
+    return one.listen != other.listen ||
+           one.files.certificate.empty() != other.files.certificate.empty();
+  };
+  return row;
+}
+
 constexpr ConfigKey<Config> file_rows[] = {
     special(read_server, "server"),
-    whole_at_restart<&Config::server, &ServerConfig::api>(special(read_api, "api")),
+    listener_at_restart(special(read_api, "api")),
     whole_at_restart<&Config::server, &ServerConfig::cluster>(special(read_cluster, "cluster")),
     whole_at_restart<&Config::server, &ServerConfig::dnsmasq>(
         plain_table<dnsmasq_rows, &Config::server, &ServerConfig::dnsmasq>("dnsmasq")),
@@ -321,6 +342,8 @@ constexpr ConfigKey<Config> file_rows[] = {
 constinit const Keys<Config> file_keys = file_rows;
 constinit const Keys<ServerConfig> server_keys = server_rows;
 constinit const Keys<ApiConfig> api_keys = api_rows;
+constinit const Keys<ApiCredentialFiles> credential_keys = credential_rows;
+constinit const Keys<TokenConfig> token_keys = token_rows;
 constinit const Keys<ClusterConfig> cluster_keys = cluster_rows;
 constinit const Keys<PortSpec> port_keys = port_rows;
 constinit const Keys<TapVlan> vlan_keys = vlan_rows;

@@ -11,6 +11,8 @@ namespace leasehold::config {
 extern const Keys<Config> file_keys;
 extern const Keys<ServerConfig> server_keys;
 extern const Keys<ApiConfig> api_keys;
+extern const Keys<ApiCredentialFiles> credential_keys;
+extern const Keys<TokenConfig> token_keys;
 extern const Keys<ClusterConfig> cluster_keys;
 extern const Keys<PortSpec> port_keys;
 extern const Keys<TapVlan> vlan_keys;

@@ -18,11 +18,14 @@ Store open_store(const config::ServerConfig& settings) {
 
 void listen(http::HttpServer& server, const config::ApiConfig& tcp) {
   const std::string address = to_string(tcp.listen.address);
-
-  server.listen({address, tcp.listen.port, tcp.token_file, tcp.certificate_file, tcp.key_file,
-                 api::paths_without_token()});
+  http::TcpCredentials credentials;
+  for (const config::TokenConfig& token : tcp.files.tokens)
+    credentials.tokens.push_back({token.name, http::read_token(token.file), token.role});
+  if (!tcp.files.certificate.empty())
+    credentials.tls = http::TlsContext::for_server(tcp.files.certificate, tcp.files.key);
+  server.listen({address, tcp.listen.port, std::move(credentials), api::paths_without_token()});
   log::info("the API listens on port {} of {}, {} TLS", tcp.listen.port, address,
-            tcp.certificate_file.empty() ? "without" : "with");
+            tcp.files.certificate.empty() ? "without" : "with");
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <system_error>
 
 #include "base/address.h"
+#include "base/bytes.h"
 #include "base/text.h"
 #include "base/text_file.h"
 #include "control/http/tls.h"
@@ -34,7 +35,7 @@ std::string read_token(const std::string& path) {
   return std::string(token);
 }
 
-void require_token(const Fields& headers, std::string_view token) {
+const ApiToken& require_token(const Fields& headers, std::span<const ApiToken> tokens) {
   constexpr std::string_view scheme = "bearer ";
   const auto found = headers.find("authorization");
   const std::string_view given = found != headers.end() ? found->second : std::string_view();
@@ -43,8 +44,27 @@ void require_token(const Fields& headers, std::string_view token) {
                     "a token is required; send \"Authorization: Bearer TOKEN\", or give leasectl "
                     "--token-file");
   }
-  if (!is_same_secret(trimmed(given.substr(scheme.size())), token))
-    throw HttpError(401, "the token is wrong; send the one in the server's token-file");
+  for (const ApiToken& token : tokens) {
+    if (is_same_secret(trimmed(given.substr(scheme.size())), token.secret)) return token;
+  }
+  throw HttpError(401, "the token is wrong or revoked; send one that the server's [api] names");
+}
+
+void require_role(const HttpRequest& head, const ApiToken& token, AccessRole least) {
+  // A body takes memory, and a turn, that changes need.
+  const bool is_reader_with_body = token.role == AccessRole::read && announces_body(head);
+  if (token.role >= least && !is_reader_with_body) return;
+  const std::string who =
+      fmt::format("the token {} has the role {}", in_quotes(token.name), name_of(token.role));
+  if (token.role >= least) throw HttpError(403, who + ", which may send no body; leave it out");
+  throw HttpError(403, fmt::format("{}, and {} {} needs {}; use a token with that role", who,
+                                   head.method, to_printable(bytes_of(head.path)), name_of(least)));
+}
+
+bool announces_body(const HttpRequest& head) {
+  const auto length = head.headers.find("content-length");
+  return head.headers.contains("transfer-encoding") ||
+         (length != head.headers.end() && length->second != "0");
 }
 
 void refuse_foreign_sites(const HttpRequest& request) {

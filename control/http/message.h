@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "control/http/role.h"
 
 // HTTP as handlers and callers see it.
 
@@ -24,6 +25,7 @@ struct HttpRequest {
   std::string body;
   // Who sent it, as the server found out: a token's name, or the user at the Unix socket.
   std::string author;
+  AccessRole role = AccessRole::admin;
 
   std::optional<std::string_view> parameter(std::string_view name) const;
   // These throw an HttpError that names the parameter and what is valid.

@@ -31,8 +31,15 @@ std::optional<Fields> match(std::string_view pattern, std::string_view path) {
 
 }  // namespace
 
-void Router::add(std::string method, std::string pattern, Handler handler) {
-  routes_.push_back({std::move(method), std::move(pattern), std::move(handler)});
+void Router::add(std::string method, std::string pattern, Handler handler, AccessRole least) {
+  routes_.push_back({std::move(method), std::move(pattern), std::move(handler), least});
+}
+
+AccessRole Router::role_for(const HttpRequest& head) const {
+  for (const Route& route : routes_) {
+    if (route.method == head.method && match(route.pattern, head.path)) return route.least;
+  }
+  return AccessRole::read;
 }
 
 HttpResponse Router::handle(HttpRequest request) const {

@@ -12,7 +12,11 @@ using Handler = std::function<HttpResponse(const HttpRequest&)>;
 class Router {
  public:
   // A segment such as {name} in "/v1/hosts/{name}" matches any one, and becomes a parameter.
-  void add(std::string method, std::string pattern, Handler handler);
+  void add(std::string method, std::string pattern, Handler handler,
+           AccessRole least = AccessRole::admin);
+
+  // The least role that may send this. Any role may hear that there is no such route.
+  AccessRole role_for(const HttpRequest& head) const;
 
   // A missing route and a handler's exception are both answered with a JSON error.
   HttpResponse handle(HttpRequest request) const;
@@ -22,6 +26,7 @@ class Router {
     std::string method;
     std::string pattern;
     Handler handler;
+    AccessRole least;
   };
 
   HttpResponse dispatch(HttpRequest& request) const;

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <mutex>
 #include <thread>
 
-#include "control/http/access.h"
 #include "control/http/framing.h"
 #include "control/http/json.h"
 #include "control/http/tcp_socket.h"
@@ -16,15 +16,19 @@ namespace {
 
 constexpr Duration accept_retry_time{20};
 constexpr size_t max_refused_kept = 16;
-constexpr size_t min_token_bytes = 16;
 
 class BodyStream final : public Stream {
  public:
-  BodyStream(HttpConnection& connection, bool chunked, Duration timeout)
-      : connection_(connection), chunked_(chunked), timeout_(timeout) {}
+  BodyStream(HttpConnection& connection, bool chunked, Duration timeout,
+             std::function<bool()> is_allowed)
+      : connection_(connection),
+        chunked_(chunked),
+        timeout_(timeout),
+        is_allowed_(std::move(is_allowed)) {}
 
   bool write(std::string_view bytes) override {
     if (bytes.empty()) return is_open();
+    if (!may_go_on()) return false;
     try {
       connection_.write(chunked_ ? chunk(bytes) : bytes, timeout_);
       return true;
@@ -34,21 +38,30 @@ class BodyStream final : public Stream {
     }
   }
 
-  bool is_open() const override { return connection_.is_open(); }
+  bool is_open() const override { return may_go_on() && connection_.is_open(); }
 
  private:
+  // It hangs up, so that the client cannot take what it has for the whole.
+  bool may_go_on() const {
+    if (!is_allowed_ || is_allowed_()) return true;
+    connection_.shut_down();
+    return false;
+  }
+
   HttpConnection& connection_;
   bool chunked_;
   Duration timeout_;
+  std::function<bool()> is_allowed_;
 };
 
 void respond(HttpConnection& connection, const RequestReader::Incoming& to,
-             const HttpResponse& response, Duration timeout) {
+             const HttpResponse& response, Duration timeout,
+             std::function<bool()> is_allowed = {}) {
   const bool chunked = response.produce && to.takes_chunks;
   connection.write(response_head(response, chunked, to.keep_alive), timeout);
   if (to.request.method == "HEAD") return;
   if (!response.produce) return connection.write(response.body, timeout);
-  BodyStream stream(connection, chunked, timeout);
+  BodyStream stream(connection, chunked, timeout, std::move(is_allowed));
   response.produce(stream);
   if (chunked) connection.write(chunk({}), timeout);
 }
@@ -69,18 +82,16 @@ void refuse_request(HttpConnection& connection, unsigned status, std::string_vie
 // One listening socket and its clients. Each counts its own, so that none can starve another.
 class HttpServer::HttpListener {
  public:
-  struct Guard {
-    std::optional<std::string> token;
-    std::optional<TlsContext> tls;
-    std::vector<std::string> open_paths;
-  };
-
-  HttpListener(HttpServer& server, const Descriptor& listener, Guard guard)
+  // With no credentials, the socket's mode decides who may connect.
+  HttpListener(HttpServer& server, const Descriptor& listener,
+               std::shared_ptr<const TcpCredentials> credentials = nullptr,
+               std::vector<std::string> open_paths = {})
       : router_(server.router_),
         limits_(server.limits_),
         bodies_(server.bodies_),
         listener_(listener),
-        guard_(std::move(guard)),
+        open_paths_(std::move(open_paths)),
+        credentials_(std::move(credentials)),
         acceptor_([this](const std::stop_token& stop) { accept_until(stop); }) {}
 
   ~HttpListener() {
@@ -88,6 +99,11 @@ class HttpServer::HttpListener {
     shutdown(listener_.get(), SHUT_RDWR);
     acceptor_.join();
     for (const Session& session : sessions_) session.connection.shut_down();
+  }
+
+  void renew(std::shared_ptr<const TcpCredentials> credentials) {
+    const std::scoped_lock lock(mutex_);
+    credentials_ = std::move(credentials);
   }
 
  private:
@@ -99,19 +115,28 @@ class HttpServer::HttpListener {
     std::jthread thread;
   };
 
+  std::shared_ptr<const TcpCredentials> credentials() const {
+    const std::scoped_lock lock(mutex_);
+    return credentials_;
+  }
+
   void accept_until(const std::stop_token& stop);
   void admit(Descriptor socket);
   void serve(HttpConnection& connection) const;
   bool is_open_to_all(const HttpRequest& head) const;
   void authorize(const HttpRequest& head) const;
-  void answer_without_token(HttpConnection& connection, const HttpRequest& request) const;
+  ApiToken token_for(const HttpRequest& head) const;
+  bool is_allowed(const HttpRequest& head) const;
+  void answer_without_token(HttpConnection& connection, HttpRequest request) const;
   HttpResponse handle(HttpRequest& request, BodyBudget::Claim& claim) const;
 
   const Router& router_;
   const ServerLimits& limits_;
   BodyBudget& bodies_;
   const Descriptor& listener_;
-  const Guard guard_;
+  const std::vector<std::string> open_paths_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const TcpCredentials> credentials_;
   std::list<Session> sessions_;  // belongs to the acceptor while that runs
   std::list<Session> refused_;   // the same
   std::jthread acceptor_;
@@ -143,7 +168,7 @@ void HttpServer::HttpListener::admit(Descriptor socket) {
     });
   } catch (const std::exception& error) {
     // A client that expects TLS could not read why.
-    if (!guard_.tls)
+    if (const auto tcp = credentials(); !tcp || !tcp->tls)
       refuse_request(session.connection, 503,
                      fmt::format("the API is busy: {}; try again", error.what()));
     // It stays open for a while, or its client would fail to send and never read the refusal.
@@ -157,20 +182,29 @@ void HttpServer::HttpListener::serve(HttpConnection& connection) const {
   RequestReader reader(connection, limits_.body_bytes);
   bool responding = false;
   try {
-    if (guard_.tls)
-      connection.secure(guard_.tls->accept(), HttpConnection::Clock::now() + limits_.request_time);
-    const std::string author = guard_.token ? "token-file" : peer_name(connection.socket());
+    const std::shared_ptr<const TcpCredentials> tcp = credentials();
+    if (tcp && tcp->tls)
+      connection.secure(tcp->tls->accept(), HttpConnection::Clock::now() + limits_.request_time);
+    const ApiToken local{.name = tcp ? "" : peer_name(connection.socket()),
+                         .role = AccessRole::admin};
     for (bool more = true; more; responding = false) {
       std::optional<BodyBudget::Claim> claim(bodies_);
       RequestReader::Incoming incoming = reader.read_request(
           limits_.request_time, std::bind_front(&HttpListener::authorize, this), *claim);
+      HttpRequest& request = incoming.request;
+      if (is_open_to_all(request)) {
+        responding = true;
+        return answer_without_token(connection, request);
+      }
+      // Once more, since the token may have been revoked while the body came.
+      const ApiToken sender = tcp ? token_for(request) : local;
+      request.author = sender.name;
+      request.role = sender.role;
       responding = true;
-      if (is_open_to_all(incoming.request))
-        return answer_without_token(connection, incoming.request);
-      incoming.request.author = author;
-      const HttpResponse response = handle(incoming.request, *claim);
+      const HttpResponse response = handle(request, *claim);
       claim.reset();
-      respond(connection, incoming, response, limits_.stall_time);
+      respond(connection, incoming, response, limits_.stall_time,
+              [&] { return !tcp || is_allowed(request); });
       more = incoming.keep_alive;
     }
   } catch (const HttpError& error) {
@@ -183,22 +217,38 @@ void HttpServer::HttpListener::serve(HttpConnection& connection) const {
 
 // Without a body, which would take memory that requests with the token need.
 bool HttpServer::HttpListener::is_open_to_all(const HttpRequest& head) const {
-  const auto length = head.headers.find("content-length");
-  const bool has_body = head.headers.contains("transfer-encoding") ||
-                        (length != head.headers.end() && length->second != "0");
-  return head.method == "GET" && !has_body && std::ranges::count(guard_.open_paths, head.path) != 0;
+  return head.method == "GET" && !announces_body(head) &&
+         std::ranges::count(open_paths_, head.path) != 0;
 }
 
 void HttpServer::HttpListener::authorize(const HttpRequest& head) const {
-  if (!guard_.token) return refuse_foreign_sites(head);
-  if (!is_open_to_all(head)) require_token(head.headers, *guard_.token);
+  if (!credentials()) return refuse_foreign_sites(head);
+  if (!is_open_to_all(head)) token_for(head);
+}
+
+// Throws an HttpError unless the request has a token that allows it.
+ApiToken HttpServer::HttpListener::token_for(const HttpRequest& head) const {
+  const std::shared_ptr<const TcpCredentials> now = credentials();
+  const ApiToken& token = require_token(head.headers, now->tokens);
+  require_role(head, token, router_.role_for(head));
+  return token;
+}
+
+bool HttpServer::HttpListener::is_allowed(const HttpRequest& head) const {
+  try {
+    token_for(head);
+    return true;
+  } catch (const HttpError&) {
+    return false;
+  }
 }
 
 // Once and briefly, so that a stranger cannot keep the connection. RFC 9110 §11.6.1: the header
 // tells the status page that the rest needs a token.
 void HttpServer::HttpListener::answer_without_token(HttpConnection& connection,
-                                                    const HttpRequest& request) const {
-  HttpResponse response = router_.handle(request);
+                                                    HttpRequest request) const {
+  request.role = AccessRole::read;
+  HttpResponse response = router_.handle(std::move(request));
   response.headers["www-authenticate"] = "Bearer";
   respond(connection, {}, response, limits_.request_time);
 }
@@ -208,7 +258,7 @@ HttpResponse HttpServer::HttpListener::handle(HttpRequest& request,
                                               BodyBudget::Claim& claim) const {
   const auto turn = claim.take_turn();
   return router_.handle({request.method, request.path, request.query, request.headers,
-                         std::move(request.body), request.author});
+                         std::move(request.body), request.author, request.role});
 }
 
 HttpServer::HttpServer(const std::string& socket_path, Router router, ServerLimits limits)
@@ -216,25 +266,21 @@ HttpServer::HttpServer(const std::string& socket_path, Router router, ServerLimi
       limits_(limits),
       bodies_(limits.all_bodies_bytes),
       socket_(socket_path) {
-  listeners_.emplace_back(*this, socket_.descriptor(), HttpListener::Guard{});
+  listeners_.emplace_back(*this, socket_.descriptor());
 }
 
 HttpServer::~HttpServer() = default;
 
-uint16_t HttpServer::listen(const TcpAccess& access) {
-  std::string token = read_token(access.token_file);
-  if (token.size() < min_token_bytes) {
-    throw Error(
-        fmt::format("{}: a token of fewer than {} characters can be guessed; make one with "
-                    "`openssl rand -hex 32`",
-                    access.token_file, min_token_bytes));
-  }
-  HttpListener::Guard guard{.token = std::move(token), .open_paths = access.open_paths};
-  if (!access.certificate_file.empty())
-    guard.tls = TlsContext::for_server(access.certificate_file, access.key_file);
+uint16_t HttpServer::listen(TcpAccess access) {
   tcp_socket_ = listen_tcp(access.address, access.port);
-  listeners_.emplace_back(*this, tcp_socket_, std::move(guard));
+  listeners_.emplace_back(*this, tcp_socket_,
+                          std::make_shared<const TcpCredentials>(std::move(access.credentials)),
+                          std::move(access.open_paths));
   return port_of(tcp_socket_);
+}
+
+void HttpServer::renew(TcpCredentials credentials) {
+  listeners_.back().renew(std::make_shared<const TcpCredentials>(std::move(credentials)));
 }
 
 }  // namespace leasehold::http

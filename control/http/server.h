@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "control/http/access.h"
 #include "control/http/body_budget.h"
 #include "control/http/connection.h"
 #include "control/http/router.h"
@@ -17,12 +18,15 @@ struct ServerLimits {
   Duration stall_time = std::chrono::minutes(5);     // to take no byte of a response
 };
 
+struct TcpCredentials {
+  std::vector<ApiToken> tokens;
+  std::optional<TlsContext> tls;
+};
+
 struct TcpAccess {
   std::string address;
   uint16_t port = 0;
-  std::string token_file;
-  std::string certificate_file;  // empty: no TLS
-  std::string key_file;
+  TcpCredentials credentials;
   std::vector<std::string> open_paths;  // which anybody may GET
 };
 
@@ -34,8 +38,11 @@ class HttpServer {
   // Hangs up on every client, and waits for the handlers that are running.
   ~HttpServer();
 
-  // Serves those who have the token over TCP too. Returns the port, which the kernel picks for 0.
-  uint16_t listen(const TcpAccess& access);
+  // Serves those who have a token over TCP too. Returns the port, which the kernel picks for 0.
+  uint16_t listen(TcpAccess access);
+  // From any thread, after listen(). It holds for each request from now on, and ends the streams
+  // that it would not allow.
+  void renew(TcpCredentials credentials);
 
  private:
   class HttpListener;

@@ -1,6 +1,6 @@
 #include "control/http/tls.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <openssl/err.h>
 #include <openssl/sha.h>
 #include <openssl/ssl.h>
@@ -150,6 +150,10 @@ bool TlsContext::configure(SSL_CTX* other, const std::string& host) const {
   X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
   return X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) == 1 ||
          X509_VERIFY_PARAM_set1_host(checks, host.c_str(), 0) == 1;
+}
+
+std::string sha256_hex(std::string_view text) {
+  return fmt::format("{:02x}", fmt::join(digest(text), ""));
 }
 
 bool is_same_secret(std::string_view a, std::string_view b) {

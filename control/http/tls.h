@@ -55,6 +55,8 @@ class TlsContext {
   std::shared_ptr<ssl_ctx_st> context_;
 };
 
+std::string sha256_hex(std::string_view text);
+
 // The time it takes tells nothing of where the two differ.
 bool is_same_secret(std::string_view a, std::string_view b);
 

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <netinet/in.h>
+#include <pwd.h>
 
-#include <fstream>
 #include <future>
 
 #include "control/http/tcp_socket.h"
@@ -12,6 +12,7 @@ namespace leasehold::api {
 namespace {
 
 using namespace std::chrono_literals;
+using http::AccessRole;
 using testing::HasSubstr, testing::ThrowsMessage;
 
 auto fails_with(const std::string& words) { return ThrowsMessage<Error>(HasSubstr(words)); }
@@ -19,20 +20,20 @@ auto fails_with(const std::string& words) { return ThrowsMessage<Error>(HasSubst
 class OverTcp : public ApiFixture {
  protected:
   OverTcp() {
-    std::ofstream(access.token_file) << token << '\n';
     router.add("POST", "/v1/echo",
                [](const HttpRequest& sent) { return HttpResponse{.body = sent.body}; });
   }
 
   void certify(const std::string& name, const std::string& common_name = "api") {
     endpoint.tls = true;
-    endpoint.ca_file = access.certificate_file = temporary.path() + "/crt";
-    access.key_file = temporary.path() + "/key";
+    endpoint.ca_file = temporary.path() + "/crt";
+    const std::string key_file = temporary.path() + "/key";
     const std::string command = fmt::format(
         "openssl req -x509 -newkey ed25519 -nodes -subj /CN={} -addext subjectAltName={} "
         "-keyout '{}' -out '{}' 2>/dev/null",
-        common_name, name, access.key_file, access.certificate_file);
+        common_name, name, key_file, endpoint.ca_file);
     ASSERT_EQ(std::system(command.c_str()), 0);  // NOLINT(cert-env33-c)
+    access.credentials.tls = http::TlsContext::for_server(endpoint.ca_file, key_file);
   }
 
   void listen(http::ServerLimits limits = {}) {
@@ -49,6 +50,19 @@ class OverTcp : public ApiFixture {
     return http::HttpConnection(std::move(client_end));
   }
 
+  http::HttpConnection begin_echo(std::string_view headers) const {
+    http::HttpConnection connection = connect();
+    connection.write(fmt::format("POST /v1/echo HTTP/1.1\r\nAuthorization: Bearer {}\r\n{}\r\n\r\n",
+                                 token, headers),
+                     60s);
+    return connection;
+  }
+
+  static std::string heard_on(http::HttpConnection& connection) {
+    std::array<char, 4096> answer{};
+    return {answer.data(), connection.read_some(answer, http::HttpConnection::Clock::now() + 60s)};
+  }
+
   HttpResponse echo(std::string body = {}) const {
     return http::HttpClient(endpoint).send({.method = "POST",
                                             .path = "/v1/echo",
@@ -57,7 +71,8 @@ class OverTcp : public ApiFixture {
   }
 
   std::string token = "0123456789abcdef";
-  http::TcpAccess access{.address = "127.0.0.1", .token_file = temporary.path() + "/token"};
+  http::TcpAccess access{.address = "127.0.0.1",
+                         .credentials = {.tokens = {{"ci", token, AccessRole::admin}}}};
   http::HttpEndpoint endpoint{.host = "127.0.0.1"};
 };
 
@@ -142,18 +157,77 @@ TEST_F(OverTcp, CrowdLeavesTheUnixSocketFree) {
   EXPECT_EQ(client.send({.path = "/v1/leases"}).status, 200U);
 }
 
-TEST_F(OverTcp, BadFilesAreNamedBeforeAnyoneIsServed) {
-  certify("IP:127.0.0.1");
+TEST_F(OverTcp, AuthorIsTheTokensNameOrTheSocketsUserWhateverTheClientSays) {
+  router.add("GET", "/v1/me",
+             [](const HttpRequest& sent) { return HttpResponse{.body = sent.author}; });
+  listen();
+  const HttpRequest request{.path = "/v1/me",
+                            .query = {{"author", "bob"}},
+                            .headers = {{"authorization", "Bearer " + token}, {"author", "bob"}},
+                            .author = "bob"};
+  EXPECT_EQ(http::HttpClient(endpoint).send(request).body, "ci");
+  EXPECT_THAT(client.send(request).body, testing::EndsWith(getpwuid(geteuid())->pw_name));
+}
+
+TEST_F(OverTcp, PatchWithIfMatchGetsItsStatusAndEtag) {
+  router.add("PATCH", "/v1/echo", [](const HttpRequest& sent) {
+    return HttpResponse{
+        .status = 412, .body = sent.body, .headers = {{"etag", sent.headers.at("if-match")}}};
+  });
   start();
-  const auto open = [&] { server->listen(access); };
-  access.key_file = access.certificate_file;
-  EXPECT_THAT(open, fails_with("private key"));
-  std::ofstream(access.token_file) << "short";
-  EXPECT_THAT(open, fails_with("can be guessed"));
-  std::ofstream(access.token_file) << "\n";
-  EXPECT_THAT(open, fails_with("not a token"));
-  access.token_file += "-missing";
-  EXPECT_THAT(open, fails_with("token-missing: No such file"));
+  const HttpResponse response = client.send(
+      {.method = "PATCH", .path = "/v1/echo", .headers = {{"if-match", "\"7\""}}, .body = "{}"});
+  EXPECT_EQ(response.status, 412U);
+  EXPECT_EQ(response.body, "{}");
+  EXPECT_EQ(response.headers.at("etag"), "\"7\"");
+}
+
+TEST_F(OverTcp, LesserRoleIsRefusedBeforeItsBody) {
+  access.credentials.tokens[0].role = AccessRole::hosts;
+  listen();
+  http::HttpConnection connection = begin_echo("Content-Length: 1000000");
+  EXPECT_THAT(heard_on(connection), testing::StartsWith("HTTP/1.1 403 "));
+  EXPECT_THAT(echo().body, HasSubstr("has the role hosts, and POST /v1/echo needs admin"));
+}
+
+TEST_F(OverTcp, ReaderMaySendNoBodyEvenWhereThereIsNoRoute) {
+  access.credentials.tokens[0].role = AccessRole::read;
+  listen();
+  HttpRequest request{
+      .method = "POST", .path = "/nowhere", .headers = {{"authorization", "Bearer " + token}}};
+  EXPECT_EQ(http::HttpClient(endpoint).send(request).status, 404U);
+  request.body = "b";
+  EXPECT_EQ(http::HttpClient(endpoint).send(request).status, 403U);
+}
+
+TEST_F(OverTcp, TokenThatIsRevokedWhileItsBodyComesIsRefused) {
+  listen();
+  http::HttpConnection connection = begin_echo("Content-Length: 1\r\nExpect: 100-continue");
+  ASSERT_THAT(heard_on(connection), testing::StartsWith("HTTP/1.1 100 "));
+  server->renew({});
+  connection.write("b", 60s);
+  EXPECT_THAT(heard_on(connection), testing::StartsWith("HTTP/1.1 401 "));
+}
+
+TEST_F(OverTcp, StreamIsCutShortOnceItsTokenWouldNotOpenIt) {
+  http::TcpCredentials next = access.credentials;
+  router.add("GET", "/v1/stream", [&](const HttpRequest&) {
+    return HttpResponse{.produce = [&](http::Stream& out) {
+      server->renew(next);
+      out.write("secret");
+    }};
+  });
+  listen();
+  const HttpRequest request{.path = "/v1/stream",
+                            .headers = {{"authorization", "Bearer " + token}}};
+  EXPECT_EQ(http::HttpClient(endpoint).send(request).body, "secret");
+
+  next.tokens[0].role = AccessRole::read;
+  std::string heard;
+  const auto hear = [&](std::string_view piece) { return !heard.append(piece).empty(); };
+  EXPECT_THAT([&] { http::HttpClient(endpoint).send(request, hear); },
+              fails_with("no whole answer"));
+  EXPECT_EQ(heard, "");
 }
 
 TEST_F(OverTcp, SilentServerIsGivenUpOnOrInterrupted) {
