@@ -157,7 +157,8 @@ void read_consumers(ConfigTable& file, std::string_view key, Config& config) {
     if (const auto [first, is_new] = lines.emplace(name, table.line()); !is_new && !name.empty()) {
       table.diagnostics().error(
           table.line(),
-          fmt::format("the name {} is already used at line {}", in_quotes(name), first->second),
+          fmt::format("the name {} is already used at {}", in_quotes(name),
+                      table.diagnostics().name_of_line(first->second)),
           "give each consumer its own, since its progress is stored under its name");
     }
     if (consumers.size() == max_consumers + 1) {
