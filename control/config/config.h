@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/line_origins.h"
 #include "base/seconds.h"
 #include "control/config/notify_config.h"
 #include "control/http/role.h"
@@ -148,6 +149,7 @@ struct Config {
   std::vector<BootProfile> boot_profiles;
   std::vector<ClientClass> classes;
   std::vector<NotifyConfig> notify;
+  LineOrigins origins;  // of each line above
 };
 
 }  // namespace leasehold::config
