@@ -7,6 +7,7 @@ fuzzers = {
   'frames': {'needs': [services], 'also': clients},
   'http': {'needs': [http]},
   'import_config': {'needs': [importer]},
+  'inventory': {'needs': [formats]},
   'lease_files': {'needs': [formats]},
   'messages': {'needs': [explain, services], 'also': clients},
   'store': {'needs': [cluster, dependency('libisal')]},

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/formats/csv/rows.h"
 
 namespace leasehold::formats {
 namespace {
@@ -17,9 +18,9 @@ std::string_view bare(std::string_view field) {
   return is_quoted ? field.substr(1, field.size() - 2) : field;
 }
 
-// A spreadsheet may have saved the file with semicolons or tabs.
+// A spreadsheet may have saved the file with another separator than commas.
 char separator_in(std::string_view header) {
-  for (const char separator : {',', ';', '\t'}) {
+  for (const char separator : csv_separators) {
     if (header.find(separator) != std::string_view::npos) return separator;
   }
   return ',';
