@@ -19,11 +19,6 @@ struct BootClient {
   explicit operator bool() const { return loader != Loader::none; }
   bool is_firmware() const { return loader > Loader::plain; }
   bool can_fetch(std::string_view url) const { return (lacks & scheme_of(url)) == 0; }
-  Stage stage() const {
-    static constexpr std::array stages{Stage::system, Stage::system, Stage::pxe, Stage::http,
-                                       Stage::ipxe};
-    return stages[static_cast<size_t>(loader)];
-  }
 };
 
 // Where a message tells of its sender, whichever its family.
@@ -36,6 +31,7 @@ struct ClientLayout {
   bool fqdn_has_labels;
   bool has_mac;     // in DHCPv4's chaddr, unless that is all zeros
   bool names_port;  // by a circuit-id or a remote-id
+  Stage stage;
   Extent identifier;
   ClientAttributes attributes;  // the identifier, the vendor class and the switch port
 };
@@ -71,6 +67,7 @@ struct Client {
     mac_bits = its_mac_bits;
   }
 
+  Stage stage() const { return layout->stage; }
   Bytes circuit_id() const { return layout->circuit_id.in(message); }
   Bytes remote_id() const { return layout->remote_id.in(message); }
   PortDigests port() const { return PortDigests::of(circuit_id(), remote_id()); }

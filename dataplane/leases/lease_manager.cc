@@ -90,7 +90,9 @@ void LeaseManager::bind(Family family, Grant& grant, const Client& client, Secon
   Slot& lease = *grant.slot;
   if (ends <= lease.ends) [[unlikely]] {
     if (fault_point("draining-tells-the-latest-end")) return;
-    if (ends != lease.ends || lease.has(change_flag::shortened)) bind_anew(grant, client, ends);
+    if (ends != lease.ends || lease.has(change_flag::shortened) ||
+        lease.iaids.stage() != client.stage())
+      bind_anew(grant, client, ends);
     return;
   }
   const uint8_t stored = lease.flags & row_contents;
@@ -113,7 +115,8 @@ void LeaseManager::bind(Family family, Grant& grant, const Client& client, Secon
   const bool same_ia = slot.address.is_v4() || slot.iaids.contains(grant.iaid);
   // An imported lease may have yet to learn its machine's MAC.
   const bool same_client = slot.id == client.id && slot.client_key() == client.key();
-  if (renewal && ends == table_.told_end(slot) && same_client && same_ia) return;
+  const bool same_stage = slot.iaids.stage() == client.stage();
+  if (renewal && ends == table_.told_end(slot) && same_client && same_ia && same_stage) return;
   const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : carried;
   hold(slot, grant, client);
   table_.set_use(slot, Use::active, held_until);
@@ -290,7 +293,8 @@ void LeaseManager::record_binding(Family family, Slot& lease, const Client& clie
       contents_of(!hostname.empty(), !client.relay.empty() || client.layout->names_port);
   lease.flags |= stored | brought;
   ChangeHead head = head_of(lease, event, State::active);
-  head.stage = client.boot.stage();
+  head.stage = client.stage();
+  lease.iaids.set_stage(head.stage);
   // A unicast renewal bypasses the relay, and the row should go on naming the switch port.
   // Filling in costs the store a lookup, so only a renewal that lacks something asks for it.
   head.flags =

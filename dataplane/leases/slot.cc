@@ -45,6 +45,7 @@ Slot Slot::from(Change row) {
   slot.flags |=
       contents_of(has(Attribute::hostname),
                   has(Attribute::relay) || has(Attribute::circuit_id) || has(Attribute::remote_id));
+  slot.iaids.set_stage(head.stage);
   const Bytes iaids = row.attribute(Attribute::iaids);
   for (size_t at = 0; at + 4 <= iaids.size(); at += 4) slot.iaids.add(load_be32(&iaids[at]));
   return slot;

@@ -49,7 +49,8 @@ class Iaids {
   // When full, forgets the oldest.
   void add(uint32_t iaid) {
     remove(count_ == capacity && !contains(iaid) ? at(0) : iaid);
-    store_be32(&wire_[size_t{4} * count_++], iaid);
+    store_be32(&wire_[size_t{4} * count_], iaid);
+    ++count_;
   }
   void remove(uint32_t iaid);
   Bytes wire() const { return {wire_.data(), size_t{4} * count_}; }
@@ -57,12 +58,16 @@ class Iaids {
   // An IPv4 lease has no IAIDs, and keeps this in their room.
   const RelaySummary& relay_summary() const { return wire_; }
   void set_relay_summary(const RelaySummary& summary) { wire_ = summary; }
+  // That of the lease's last change, in either family. A slot has no other bits to spare.
+  Stage stage() const { return stage_; }
+  void set_stage(Stage stage) { stage_ = stage; }
 
  private:
   uint32_t at(size_t index) const { return load_be32(&wire_[4 * index]); }
 
   std::array<uint8_t, 4 * capacity> wire_{};
-  uint8_t count_ = 0;
+  Stage stage_ : 6 = Stage::unknown;
+  uint8_t count_ : 2 = 0;
 };
 
 // All that a worker knows of one address, in one cache line. Text stays in the store.

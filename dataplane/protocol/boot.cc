@@ -38,6 +38,24 @@ BootClient boot_client(Bytes vendor_class, Bytes architectures, bool is_ipxe, bo
   return client;
 }
 
+Stage stage_of_loader(Loader loader) {
+  constexpr std::array stages{Stage::system, Stage::system, Stage::pxe, Stage::http, Stage::ipxe};
+  return stages[static_cast<size_t>(loader)];
+}
+
+// Before it boots from the network, UEFI's IP stack takes an address with no sign of PXE. EDK2's
+// client is known by its options: the client-id, the elapsed time, one IA and a request for the
+// name servers alone, in that order. Its infinite T1 and T2 are only in the Solicit.
+bool is_uefi_ip_stack(const Shape6& message) {
+  constexpr size_t head = 4;  // of the message, and of each option
+  const Layout6& layout = message.layout();
+  const Layout6::Known& known = layout.known;
+  return known.client_id.offset == layout.message.offset + 2 * head &&
+         known.elapsed_time.offset == known.client_id.end() + head && layout.ia_count == 1 &&
+         known.option_request.offset == layout.ias[0].options.end() + head &&
+         known.option_request.size == 2 && message.asks_for(option6::dns_servers);
+}
+
 // iPXE gets its script, or the loader if it cannot fetch that. With no script it gets what firmware
 // would, unless that is iPXE again.
 const BootName* name_for(const BootProfile& profile, BootClient client, uint16_t architecture) {
@@ -74,6 +92,14 @@ BootClient boot_client_of(const Shape6& message, Bytes vendor_class) {
       message.user_class().size() > 2 && text_of(message.user_class().subspan(2)) == "iPXE";
   return boot_client(vendor_class, message.architectures(), is_ipxe,
                      message.asks_for(option6::boot_url));
+}
+
+Stage stage_of(const Shape4& /*message*/, BootClient client) {
+  return stage_of_loader(client.loader);
+}
+
+Stage stage_of(const Shape6& message, BootClient client) {
+  return !client && is_uefi_ip_stack(message) ? Stage::pxe : stage_of_loader(client.loader);
 }
 
 const BootProfile* profile_for(const Request& request, const Subnet& subnet) {

@@ -7,6 +7,9 @@ namespace leasehold {
 // Tells whether a message comes from firmware or a boot loader, and of what kind.
 BootClient boot_client_of(const Shape4& message, Bytes vendor_class);
 BootClient boot_client_of(const Shape6& message, Bytes vendor_class);
+// What runs on the machine. It is only reported, and changes no answer.
+Stage stage_of(const Shape4& message, BootClient client);
+Stage stage_of(const Shape6& message, BootClient client);
 
 // The host's profile, else that of its first class with one, else the subnet's. May be null.
 const BootProfile* profile_for(const Request& request, const Subnet& subnet);

@@ -151,6 +151,7 @@ void describe_client(const Snapshot& snapshot, const Shape& message, RequestLayo
   find_client(message, layout.client);
   plan_attributes(layout.datagram.family, layout.client);
   layout.boot = boot_client_of(message, vendor_class_of(message));
+  layout.client.stage = stage_of(message, layout.boot);
   layout.classes.clear();
   topology.classes_by_shape.match([&](Field field) { return field_of(message, field); },
                                   layout.classes);

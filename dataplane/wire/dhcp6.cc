@@ -79,6 +79,7 @@ Drop take_option(Reader payload, uint16_t code, Extent value, Layout6& layout) {
     case option6::ia_na:
     case option6::ia_pd: return take_ia(payload, code, value, layout);
     case option6::option_request: known.option_request = shared(); break;
+    case option6::elapsed_time: known.elapsed_time = value; break;
     case option6::vendor_class: known.vendor_class = shared(); break;
     case option6::user_class: known.user_class = shared(); break;
     case option6::architectures: known.architectures = shared(); break;

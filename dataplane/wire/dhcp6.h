@@ -42,12 +42,12 @@ enum class Status6 : uint16_t {
 // The options that the server itself reads or writes.
 namespace option6 {
 inline constexpr uint16_t client_id = 1, server_id = 2, ia_na = 3, ia_ta = 4, ia_address = 5,
-                          option_request = 6, preference = 7, relay_message = 9, status = 13,
-                          rapid_commit = 14, user_class = 15, vendor_class = 16, interface_id = 18,
-                          ia_pd = 25, ia_prefix = 26, refresh_time = 32, remote_id = 37, fqdn = 39,
-                          query = 44, client_data = 45, last_transaction = 46, client_links = 48,
-                          boot_url = 59, architectures = 61, client_link_layer = 79,
-                          relay_source_port = 135;
+                          option_request = 6, preference = 7, elapsed_time = 8, relay_message = 9,
+                          status = 13, rapid_commit = 14, user_class = 15, vendor_class = 16,
+                          interface_id = 18, dns_servers = 23, ia_pd = 25, ia_prefix = 26,
+                          refresh_time = 32, remote_id = 37, fqdn = 39, query = 44,
+                          client_data = 45, last_transaction = 46, client_links = 48, boot_url = 59,
+                          architectures = 61, client_link_layer = 79, relay_source_port = 135;
 }  // namespace option6
 
 inline constexpr uint16_t hardware_ethernet = 1;
@@ -124,6 +124,7 @@ struct alignas(64) Layout6 {
 
   struct Known {
     Extent client_id, server_id, option_request, vendor_class, user_class, architectures, fqdn;
+    Extent elapsed_time;
     bool rapid_commit = false;
     uint8_t fqdn_flags = 0;  // RFC 4704 §4.1
   };

@@ -375,6 +375,36 @@ TEST_F(Captures, EachRequestIsAnsweredOrDroppedForTheRightReason) {
   });
 }
 
+// Each of these machines ends in iPXE or fails before it, unless dhclient follows.
+TEST_F(Captures, OnlyAnOperatingSystemHasTheStageSystem) {
+  using enum Stage;
+  const std::map<std::string, std::vector<Stage>> expected{
+      {"uefi-pxe4-ipxe", {pxe, ipxe}},
+      {"uefi-http4-ipxe", {http, ipxe}},
+      {"uefi-pxe6-ipxe", {pxe, pxe, ipxe}},
+      {"relay-uefi-pxe6-ipxe", {pxe, pxe, ipxe}},
+      {"uefi-pxe6-two-boots", {pxe, pxe, ipxe, pxe, pxe, ipxe}},
+      {"uefi-pxe6-no-uuid-pref255-scripted", {pxe, pxe, ipxe}},
+      {"uefi-http6-ipxe", {pxe, http, ipxe}},
+      {"uefi-pxe6-one-address-pool-dnsmasq", {pxe, pxe, ipxe, system}},
+      {"dhclient-v6-direct", {system}},
+      {"dhclient-v6-relay", {system}},
+      {"dhcpcd-v6-direct", {system}},
+      {"dhcpcd-v6-relay", {system}}};
+  for (const auto& [name, stages] : expected) {
+    const auto requests = read_requests(LEASEHOLD_CAPTURES "/firmware/" + name + ".pcap");
+    const Site site(requests);
+    TestServer server(site.config(), site.options());
+    for (const Captured& request : requests) server.send(request.bytes);
+    const bool is_v4 = name.find('4') != std::string::npos;
+    std::vector<Stage> seen;
+    for (const Record& event : server.events()) {
+      if (event.stage != unknown && event.address.is_v4() == is_v4) seen.push_back(event.stage);
+    }
+    EXPECT_EQ(seen, stages) << name;
+  }
+}
+
 // A shape is learnt from the second machine, and its templates from the third.
 TEST_F(Captures, EachRequestOfAFurtherMachineTakesTheFastPath) {
   for_each_capture([](const std::vector<Captured>& requests) {
