@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "control/config/includes.h"
 #include "control/config/parse.h"
 #include "control/daemon/arguments.h"
 #include "control/daemon/daemon.h"
@@ -49,6 +50,21 @@ server::CandidateConfig read_candidate(const Arguments& arguments, std::string c
   return {config::read_config_file(arguments.config_file), arguments.config_file, std::move(cause)};
 }
 
+// A fault in what the file includes counts as one of the file's errors.
+server::CandidateConfig read_at_start(const Arguments& arguments) {
+  using Parsed = std::optional<config::ParsedConfig>;
+  try {
+    server::CandidateConfig file = read_candidate(arguments, "start");
+    file.parsed = std::make_shared<Parsed>(config::parse_config(file.text, file.file_name));
+    return file;
+  } catch (const config::IncludeError& error) {
+    return {.text = error.main_text(),
+            .file_name = arguments.config_file,
+            .cause = "start",
+            .parsed = std::make_shared<Parsed>(config::ParsedConfig{.errors = {error.what()}})};
+  }
+}
+
 // A file that is wrong elsewhere is no reason to stay down, if there is a stored version to serve.
 config::Config settings_of(const server::CandidateConfig& file) {
   const config::ParsedConfig& parsed = file.parsed->value();
@@ -69,9 +85,7 @@ void run(const Arguments& arguments) {
   Signals signals;
   ServiceManager manager;
   manager.announce("Opening the store and the ports");
-  server::CandidateConfig file = read_candidate(arguments, "start");
-  file.parsed = std::make_shared<std::optional<config::ParsedConfig>>(
-      config::parse_config(file.text, file.file_name));
+  server::CandidateConfig file = read_at_start(arguments);
   config::Config settings = settings_of(file);
   log::set_level(settings.server.log_level);
   Daemon daemon(std::move(settings), file);
