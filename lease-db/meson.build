@@ -7,6 +7,7 @@ store_dependencies = [dependency('lmdb'), dependency('libisal'), dependency('abs
   dependency('absl_btree')]
 store_sources = files(
   'backup.cc',
+  'data_directory.cc',
   'store.cc',
   'verify.cc',
   'store/audit.cc',

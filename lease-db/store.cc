@@ -176,7 +176,7 @@ bool Store::is_log_gone() const {
 
 void Store::dump(const DumpSender& send) const {
   try {
-    explained(impl_->path, [&] { db::dump(impl_->contents, send); });
+    explained(impl_->path, [&] { db::dump(impl_->contents, db::Secrets::left_out, send); });
   } catch (const Error& error) {
     Buffer record;
     db::append_record(record, db::Record::failure, {{}, bytes_of(error.what())});

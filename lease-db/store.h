@@ -110,8 +110,8 @@ class Store {
   bool is_file_gone() const;
   bool is_log_gone() const;
 
-  // Sends all of the store, as of one commit, for a BackupWriter. The sender may take its time, and
-  // returns false to stop. A failure is not thrown, but sent.
+  // Sends the store, as of one commit and less the documents under "secret/", for a BackupWriter.
+  // The sender may take its time, and returns false to stop. A failure is not thrown, but sent.
   using DumpSender = std::function<bool(Bytes)>;
   void dump(const DumpSender& send) const;
   // Checks every page, checksum, row and event. Throws Error at the first damage.

@@ -8,8 +8,10 @@
 
 namespace leasehold::daemon {
 
+inline constexpr const char* default_config_file = "/etc/leasehold/leasehold.toml";
+
 struct Arguments {
-  std::string config_file = "/etc/leasehold/leasehold.toml";
+  std::string config_file = default_config_file;
   bool preflight = false;
   // To try it without a configuration file.
   std::string interface;

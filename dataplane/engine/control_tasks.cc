@@ -101,6 +101,17 @@ bool ControlTasks::execute(const EndLeases& end_leases) {
   return progress_ == end_leases.targets.size();
 }
 
+[[gnu::cold, gnu::noinline]] bool ControlTasks::execute(const EvictLeases& evict_leases) {
+  const size_t stop = std::min(progress_ + slice, evict_leases.targets.size());
+  for (; progress_ < stop; ++progress_) {
+    const EndLeases::Target& target = evict_leases.targets[progress_];
+    Slot* slot = lease_manager_.table().find(target.address);
+    if (slot != nullptr && slot->use == Use::draining && (!target.mac || slot->mac == target.mac))
+      lease_manager_.evict(*slot);
+  }
+  return progress_ == evict_leases.targets.size();
+}
+
 // In two rounds, since a lease can be judged only when its neighbours are in.
 bool ControlTasks::execute(const Import& imported) {
   LeaseTable& table = lease_manager_.table();

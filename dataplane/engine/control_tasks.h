@@ -35,6 +35,7 @@ class ControlTasks {
   bool execute(const ListAffected& command);
   bool execute(const Load& load);
   bool execute(const EndLeases& end_leases);
+  bool execute(const EvictLeases& evict_leases);
   bool execute(const Import& imported);
 
   bool empty_closed_pools(const PoolStates& pool_states);

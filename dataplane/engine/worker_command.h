@@ -56,12 +56,17 @@ struct EndLeases {
   Event event;
 };
 
+// Refuse the next renewal of those of these leases that drain. Every worker gets the whole list.
+struct EvictLeases {
+  std::span<const EndLeases::Target> targets;
+};
+
 // Take in another server's leases and quarantines, which the store has already.
 struct Import {
   std::span<const Slot> slots;
 };
 
-using Task = std::variant<Adopt, Fence, ListAffected, Load, EndLeases, Import>;
+using Task = std::variant<Adopt, Fence, ListAffected, Load, EndLeases, EvictLeases, Import>;
 
 struct WorkerCommand {
   static constexpr ChangeOffset pending = ~ChangeOffset{0};

@@ -236,6 +236,11 @@ void LeaseManager::review(Slot& lease, const Place& place, const Host* host) {
   record(lease, Event::draining, State::draining);
 }
 
+[[gnu::cold, gnu::noinline]] void LeaseManager::evict(Slot& lease) {
+  lease.flags |= change_flag::evicted;
+  record(lease, Event::draining, State::draining);
+}
+
 void LeaseManager::rehome(Slot& slot) {
   table_.set_pool(slot, pool_states_->of(snapshot_->place(slot.leased()).pool));
 }

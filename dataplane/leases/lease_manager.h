@@ -113,6 +113,8 @@ class LeaseManager {
   void review(Slot& lease, const Host* host) {
     review(lease, snapshot_->place(lease.leased()), host);
   }
+  // Has the next renewal of a draining lease refused.
+  void evict(Slot& lease);
   // Moves a slot in any use to the pool that now covers it.
   void rehome(Slot& slot);
   // Takes in an address from the store, unless the table has it.

@@ -186,7 +186,7 @@ StoreSummary audit(Contents& contents) {
   return Audit(contents).run();
 }
 
-StoreSummary audit_file(const std::string& path) {
+void read_file(const std::string& path, const std::function<void(Contents&)>& read) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   check(file ? 0 : errno, "open it");
   check_file(file.get());
@@ -200,7 +200,13 @@ StoreSummary audit_file(const std::string& path) {
   // LMDB widens the map to the size of the data.
   Contents contents(Environment(path, MDB_RDONLY | MDB_NOSUBDIR | MDB_NOLOCK | MDB_NOTLS, 1),
                     open_log, {});
-  return Audit(contents).run();
+  read(contents);
+}
+
+StoreSummary audit_file(const std::string& path) {
+  StoreSummary summary;
+  read_file(path, [&](Contents& contents) { summary = Audit(contents).run(); });
+  return summary;
 }
 
 }  // namespace leasehold::db

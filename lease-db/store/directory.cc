@@ -58,6 +58,24 @@ bool is_missing(const fs::path& path) {
   return lstat(path.c_str(), &status) != 0 && errno == ENOENT;
 }
 
+void leave_witness(const fs::path& directory) {
+  if (!is_missing(directory / witness_file)) return;
+  open_file(directory / witness_file, O_WRONLY | O_CREAT);
+  sync_directory(directory);
+}
+
+// Each has the first number that is free.
+fs::path make_folder_for_former_store(const fs::path& directory) {
+  for (unsigned number = 1;; ++number) {
+    fs::path folder = directory / fmt::format("{}{}", former_store_prefix, number);
+    const bool is_made = mkdir(folder.c_str(), 0750) == 0;
+    check_call(is_made || errno == EEXIST, "create", folder);
+    if (!is_made) continue;
+    sync_directory(directory);
+    return folder;
+  }
+}
+
 }  // namespace
 
 Directory::Directory(fs::path path) : path_(std::move(path)) {
@@ -73,10 +91,7 @@ Environment Directory::open(uint64_t map_bytes) const {
     create_database(map_bytes);
   }
   check_file(open_file(path_ / data_file, O_RDONLY | O_NONBLOCK).get());
-  if (is_missing(path_ / witness_file)) {
-    open_file(path_ / witness_file, O_WRONLY | O_CREAT);
-    sync_directory(path_);
-  }
+  leave_witness(path_);
   // LMDB writes its table of readers through a map, where a full disk would be a SIGBUS.
   check(posix_fallocate(open_file(path_ / readers_file, O_RDWR | O_CREAT).get(), 0,
                         reader_table_bytes),
@@ -112,11 +127,59 @@ bool Directory::has_lost(const char* name, int descriptor) const {
 
 // The file gets its name only when it is whole, so a short one is never mistaken for a new one.
 void Directory::create_database(uint64_t map_bytes) const {
-  const fs::path draft = path_ / "data.mdb.new";
+  Schema::create(Environment(clear_draft(), MDB_NOSUBDIR | MDB_NOLOCK, map_bytes));
+  adopt_draft();
+}
+
+fs::path Directory::clear_draft() const {
+  fs::path draft = path_ / draft_file;
   check_call(unlink(draft.c_str()) == 0 || errno == ENOENT, "remove", draft);
-  Schema::create(Environment(draft, MDB_NOSUBDIR | MDB_NOLOCK, map_bytes));
+  return draft;
+}
+
+void Directory::adopt_draft() const {
+  const fs::path draft = path_ / draft_file;
   check_call(rename(draft.c_str(), (path_ / data_file).c_str()) == 0, "rename", draft);
   sync_directory(path_);
+}
+
+// After a crash in between, the witness keeps a server from starting with no leases.
+fs::path Directory::replace_with_draft() const {
+  const fs::path draft = path_ / draft_file;
+  check_call(chmod(draft.c_str(), 0640) == 0, "change the mode of", draft);
+  leave_witness(path_);
+  fs::path former = move_store_aside();
+  adopt_draft();
+  return former;
+}
+
+// Into a folder within, since the directory may be a mount point, or its parent closed to the user.
+fs::path Directory::move_store_aside() const {
+  fs::path folder;
+  for (const char* name : {data_file, log_file, abandoned_log_file}) {
+    if (is_missing(path_ / name)) continue;
+    if (folder.empty()) folder = make_folder_for_former_store(path_);
+    check_call(rename((path_ / name).c_str(), (folder / name).c_str()) == 0, "move", path_ / name);
+    sync_directory(folder);
+  }
+  return folder;
+}
+
+fs::path database_at(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored) ? path / data_file : path;
+}
+
+Descriptor keep_servers_out(const fs::path& database) {
+  std::error_code ignored;
+  const fs::path file = fs::weakly_canonical(database, ignored);
+  if (file.filename() != data_file) return Descriptor();
+  Descriptor lock(::open((file.parent_path() / lock_file).c_str(), O_RDONLY | O_CLOEXEC));
+  if (lock && flock(lock.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Failure("a server is using this store; `leasectl verify` with no path checks it",
+                  EWOULDBLOCK);
+  }
+  return lock;
 }
 
 }  // namespace leasehold::db

@@ -24,11 +24,25 @@ class Directory {
   // Whether that name no longer leads to the file that is open.
   bool has_lost(const char* name, int descriptor) const;
 
+  // Where a database is written before it becomes the store's. What lies there is removed.
+  std::filesystem::path clear_draft() const;
+  // Returns the folder that the former store's files were moved to, if there were any.
+  std::filesystem::path replace_with_draft() const;
+
  private:
+  std::filesystem::path move_store_aside() const;
+  void adopt_draft() const;
   void create_database(uint64_t map_bytes) const;
 
   std::filesystem::path path_;
   Descriptor lock_;
 };
+
+// The database of a data directory, or else the path itself.
+std::filesystem::path database_at(const std::filesystem::path& path);
+
+// No server starts on that database while the result is open, and it throws Failure if one runs. A
+// file that changed under a reader that LMDB does not know of would look damaged.
+Descriptor keep_servers_out(const std::filesystem::path& database);
 
 }  // namespace leasehold::db

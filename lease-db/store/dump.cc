@@ -14,8 +14,11 @@ constexpr int max_attempts = 3;
 // first slice, and whoever opens it replays the rest, as after a crash.
 class Dump {
  public:
-  Dump(const Contents& contents, const Store::DumpSender& send)
-      : contents_(contents), send_(send), compacted_(schema_.progress().compacted) {}
+  Dump(const Contents& contents, Secrets secrets, const Store::DumpSender& send)
+      : contents_(contents),
+        secrets_(secrets),
+        send_(send),
+        compacted_(schema_.progress().compacted) {}
 
   // False if batches that the copy needs were trimmed before their turn.
   bool run() {
@@ -63,7 +66,10 @@ class Dump {
     for (std::optional<std::string> from = ""; from;) {
       DocumentSlice slice = read_documents(schema_, now.transaction, "", *from);
       for (const auto& commit : now.later) commit->documents.apply("", *from, slice);
-      for (const auto& [key, value] : slice.documents) add_document(bytes_of(key), bytes_of(value));
+      for (const auto& [key, value] : slice.documents) {
+        if (secrets_ == Secrets::kept || !key.starts_with("secret/"))
+          add_document(bytes_of(key), bytes_of(value));
+      }
       from = std::move(slice.next);
     }
     logged_ = now.later;
@@ -112,6 +118,7 @@ class Dump {
 
   const Contents& contents_;
   const Schema& schema_ = contents_.schema;
+  const Secrets secrets_;
   const Store::DumpSender& send_;
   const Seq compacted_;
   Seq reached_ = compacted_;  // every change up to this one is in what has been taken
@@ -130,9 +137,9 @@ void append_record(Buffer& out, Record kind, Entry entry) {
     out.insert(out.end(), part.begin(), part.end());
 }
 
-void dump(const Contents& contents, const Store::DumpSender& send) {
+void dump(const Contents& contents, Secrets secrets, const Store::DumpSender& send) {
   for (int attempt = 0; attempt < max_attempts; ++attempt) {
-    if (Dump(contents, send).run()) return;
+    if (Dump(contents, secrets, send).run()) return;
   }
   throw Error(
       "the journal dropped changes before the backup had taken them; take it over a faster link, "

@@ -29,7 +29,10 @@ struct DumpEnd {
 
 void append_record(Buffer& out, Record kind, Entry entry);
 
+// The documents under "secret/".
+enum class Secrets : uint8_t { left_out, kept };
+
 // Calls `send` outside any transaction, and returns early if that says false.
-void dump(const Contents& contents, const Store::DumpSender& send);
+void dump(const Contents& contents, Secrets secrets, const Store::DumpSender& send);
 
 }  // namespace leasehold::db

@@ -21,6 +21,8 @@ struct ImportResult {
   formats::Skips skips;
   Buffer server_duid;
   std::vector<std::string> warnings;
+
+  size_t imported() const { return active + draining + declined; }
 };
 
 }  // namespace leasehold::server
