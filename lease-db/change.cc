@@ -7,7 +7,7 @@ namespace {
 
 constexpr auto event_names = std::to_array<std::string_view>(
     {"granted", "renewed", "draining", "restored", "declined", "released", "expired", "revoked",
-     "replaced", "observed", "forgotten", "applied"});
+     "replaced", "observed", "forgotten", "applied", "changed"});
 constexpr auto state_names =
     std::to_array<std::string_view>({"none", "active", "draining", "declined", "ended"});
 
@@ -17,7 +17,7 @@ std::optional<Change> Change::checked(Bytes bytes) {
   if (bytes.size() < sizeof(ChangeHead)) return std::nullopt;
   const auto head = load<ChangeHead>(bytes.data());
   if (head.size > bytes.size() || head.size > max_change_size) return std::nullopt;
-  if (static_cast<size_t>(head.event) >= event_names.size()) return std::nullopt;
+  if (head.event > Event::applied) return std::nullopt;
   if (static_cast<size_t>(head.state) >= state_names.size()) return std::nullopt;
   size_t at = sizeof(ChangeHead);
   while (at + 2 <= head.size) at += 2 + size_t{bytes[at + 1]};
@@ -31,6 +31,12 @@ Bytes Change::attribute(Attribute wanted) const {
     if (all[at] == static_cast<uint8_t>(wanted)) return all.subspan(at + 2, all[at + 1]);
   }
   return {};
+}
+
+Event Change::type() const {
+  const Event stored = head().event;
+  return stored == Event::applied && !attribute(Attribute::action).empty() ? Event::changed
+                                                                           : stored;
 }
 
 std::string_view to_string(Event event) { return event_names.at(static_cast<size_t>(event)); }

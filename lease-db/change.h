@@ -30,6 +30,7 @@ enum class Event : uint8_t {
   observed,
   forgotten,
   applied,
+  changed,  // stored as `applied` with an action, which a node of any release can take
 };
 
 // The address's state after the change. `none` marks an event that leaves every row alone.
@@ -49,7 +50,12 @@ enum class Attribute : uint8_t {
   remote_id,     //
   vendor_class,  //
   told_end,      // of a `shortened` lease, in network order
-  count_,
+  count_,        // of those that a row may have
+  // Of an operator's change. One to a host has `host` in the place of `object`.
+  author = 32,
+  action,
+  object,
+  detail,
 };
 
 namespace change_flag {
@@ -99,6 +105,8 @@ class Change {
   Bytes bytes() const { return {data_, load<uint16_t>(data_ + offsetof(ChangeHead, size))}; }
   // Empty if absent.
   Bytes attribute(Attribute wanted) const;
+  // As consumers know it.
+  Event type() const;
 
  private:
   const uint8_t* data_;

@@ -5,7 +5,10 @@ page_files = custom_target(
   input: [
     'page/activity.js',
     'page/api.js',
+    'page/changes.js',
+    'page/decision.js',
     'page/dom.js',
+    'page/fill.js',
     'page/format.js',
     'page/icon.svg',
     'page/index.html',
@@ -13,6 +16,7 @@ page_files = custom_target(
     'page/page.css',
     'page/pools.js',
     'page/rates.js',
+    'page/refused.js',
     'page/search.js',
     'page/state.js',
     'page/subject.js',
@@ -21,15 +25,19 @@ page_files = custom_target(
   output: 'page_files.inc', capture: true, command: [find_program('page/bundle'), '@INPUT@'])
 
 api_sources = files(
+  'entity_tags.cc',
   'parameters.cc',
   'routes.cc',
+  'search_text.cc',
   'handlers/addresses.cc',
+  'handlers/changes.cc',
   'handlers/cluster.cc',
   'handlers/config.cc',
   'handlers/events.cc',
   'handlers/explain.cc',
   'handlers/explain_request.cc',
   'handlers/export.cc',
+  'handlers/host_changes.cc',
   'handlers/hosts.cc',
   'handlers/import.cc',
   'handlers/leases.cc',
@@ -38,6 +46,7 @@ api_sources = files(
   'handlers/search.cc',
   'handlers/status.cc',
   'handlers/store.cc',
+  'handlers/subnets.cc',
   'handlers/trace.cc',
   'json/address.cc',
   'json/change.cc',
@@ -48,10 +57,11 @@ api_sources = files(
   'monitoring/pool_map.cc',
   'monitoring/pool_use.cc',
   'monitoring/prometheus_writer.cc',
+  'monitoring/reservation_use.cc',
   'page/page.cc',
 )
 api = declare_dependency(
   dependencies: [cluster, explain, runtime, services],
   link_with: static_library('api', api_sources, openapi, page_files,
-    dependencies: [cluster, explain, runtime, services],
+    dependencies: [cluster, explain, runtime, services, dependency('libutf8proc')],
     override_options: cold))

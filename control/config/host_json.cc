@@ -6,11 +6,11 @@
 namespace leasehold::config {
 namespace {
 
-using Json = nlohmann::json;
+using SortedJson = nlohmann::json;  // by key, as TOML is read
 
 constexpr size_t max_host_bytes = 64 << 10;
 
-Node::Kind kind_of(const Json& value) {
+Node::Kind kind_of(const SortedJson& value) {
   using enum Node::Kind;
   if (value.is_object()) return table;
   if (value.is_array()) return list;
@@ -19,7 +19,7 @@ Node::Kind kind_of(const Json& value) {
   return value.is_number_integer() ? integer : other;
 }
 
-Node to_node(const Json& value, const std::string& key, unsigned depth) {
+Node to_node(const SortedJson& value, const std::string& key, unsigned depth) {
   if (depth > Node::max_depth) {
     throw ConfigError(0, "values nest more than " + std::to_string(Node::max_depth) + " deep",
                       "no setting nests so deep, so check the brackets");
@@ -42,7 +42,7 @@ Node parse_object(std::string_view json) {
   if (json.size() > max_host_bytes) {
     throw ConfigError(0, "the host is larger than 64 KiB", "move its options to the subnet");
   }
-  const Json value = Json::parse(json, nullptr, /*allow_exceptions=*/false);
+  const SortedJson value = SortedJson::parse(json, nullptr, /*allow_exceptions=*/false);
   if (!value.is_object()) {
     throw ConfigError(0, "the host is not a valid JSON object",
                       R"(write it like {"name": "node-1", "macs": ["52:54:00:13:2c:8d"]})");

@@ -3,9 +3,14 @@ config_sources = files(
   'compile.cc',
   'diagnostics.cc',
   'difference.cc',
+  'hidden_urls.cc',
   'host_json.cc',
   'host_tables.cc',
+  'includes.cc',
+  'label_selector.cc',
   'links.cc',
+  'merge.cc',
+  'named_tables.cc',
   'option_decoder.cc',
   'option_encoder.cc',
   'options.cc',
@@ -26,6 +31,8 @@ config_sources = files(
   'trial.cc',
   'values.cc',
   'option_table.cc',
+  'origin_marks.cc',
+  'table_json.cc',
 )
 config = declare_dependency(
   dependencies: [dataplane, http],

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "control/config/label_selector.h"
 #include "control/config/readers.h"
 #include "control/config/schema.h"
 #include "control/config/size_limits.h"
@@ -10,7 +11,6 @@ namespace leasehold::config {
 namespace {
 
 constexpr size_t max_labels = 64;
-constexpr size_t max_label_key_size = 63;
 constexpr size_t max_label_value_size = 253;
 
 bool is_unicast(Address address) {
@@ -117,12 +117,8 @@ void read_reserved_addresses(ConfigTable& table, std::string_view key, Host& hos
 
 // A selector is written "key=value,key!=value", so neither part may hold what separates them.
 void read_labels(ConfigTable& table, std::string_view key, Host& host) {
-  const auto is_key_letter = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view("-_./").find(letter) != std::string::npos;
-  };
   table.for_each_member(key, R"(labels = { rack = "r7" })", [&](const Node& node) {
-    if (node.key.empty() || node.key.size() > max_label_key_size ||
-        !std::ranges::all_of(node.key, is_key_letter)) {
+    if (!is_label_key(node.key)) {
       throw ConfigError(node.line, in_quotes(node.key) + " cannot name a label",
                         "use up to 63 letters, digits, dashes, underscores, dots and slashes");
     }

@@ -68,6 +68,11 @@ void ConfigTable::finish() {
   }
   for (const Node* unknown : unknown_keys()) {
     if (diagnostics_.is_full()) return;
+    if (unknown->key == "include") {
+      diagnostics_.error(unknown->line, fmt::format("include is a key of {} here", title_),
+                         "move it to the top of the file, above the first table");
+      continue;
+    }
     const std::string_view meant = nearest(unknown->key, known_);
     const bool is_slip = resembles(unknown->key, meant);
     // A misspelt key is one error, not also a missing key.

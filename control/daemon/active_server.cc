@@ -7,6 +7,7 @@
 #include "control/server/versions/host_checks.h"
 #include "control/server/versions/server_duid.h"
 #include "control/services/advertising/advertiser.h"
+#include "control/services/boot_once/boot_once_service.h"
 #include "control/services/host_files/host_file_service.h"
 #include "control/services/lease_file/lease_file_service.h"
 #include "control/services/leasequery/leasequery_service.h"
@@ -56,6 +57,7 @@ void ActiveServer::add_services() {
   add_service<services::NeighbourService>(warnings, first_network_);
   add_service<services::Advertiser>(warnings);
   add_service<services::LeasequeryService>();
+  add_service<services::BootOnceService>();
   if (!dnsmasq.lease_file.empty())
     add_service<services::LeaseFileService>(warnings, dnsmasq.lease_file, leadership_ == nullptr);
   if (services::has_host_files(dnsmasq)) add_service<services::HostFileService>(&warnings, dnsmasq);
@@ -93,7 +95,7 @@ void ActiveServer::take_up_configuration(const server::CandidateConfig& file) {
   if (leadership_->is_bootstrap || server_.file_version() == 0) {
     loader_->start(file);
   } else {
-    loader_->warn_if_differs(file);
+    loader_->compare(file);
   }
   try {
     claimer_->claim();

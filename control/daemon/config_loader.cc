@@ -1,41 +1,16 @@
 #include "control/daemon/config_loader.h"
 
 #include <fmt/format.h>
-#include <xxhash.h>
 
-#include <filesystem>
-
-#include "control/config/toml_sections.h"
+#include "control/config/hidden_urls.h"
 #include "control/server/versions/config_store.h"
+#include "control/server/versions/own_file.h"
 #include "control/sys/log.h"
 #include "control/sys/periodic_thread.h"
 
 namespace leasehold::daemon {
 
-namespace {
-
-constexpr std::string_view loaded_key = "node/loaded-file";
-
-std::string fingerprint(const server::CandidateConfig& file) {
-  return std::to_string(XXH3_64bits(file.text.data(), file.text.size()));
-}
-
-bool is_same_file(const std::string& a, const std::string& b) {
-  std::error_code unreadable;
-  return a == b || std::filesystem::equivalent(a, b, unreadable);
-}
-
-std::string shared_part(std::string_view text) {
-  constexpr std::array<std::string_view, 5> own_tables{"server", "port", "api", "cluster",
-                                                       "dnsmasq"};
-  std::string part;
-  for (const config::TomlSection& section : config::split_toml(text)) {
-    if (std::ranges::count(own_tables, section.root) == 0) part += section.text;
-  }
-  return part;
-}
-
-}  // namespace
+namespace own_file = server::own_file;
 
 ConfigLoader::ConfigLoader(server::ServerControl& server, sys::Warnings& warnings,
                            std::string file_name)
@@ -49,32 +24,47 @@ ConfigLoader::ConfigLoader(server::ServerControl& server, sys::Warnings& warning
 ConfigLoader::~ConfigLoader() { server_.remove_observer(*this); }
 
 void ConfigLoader::start(const server::CandidateConfig& file) {
-  const uint32_t version = server_.file_version();
-  if (version == 0) {
-    server_.apply(file);
-  } else if (server_.store().document(loaded_key) != fingerprint(file)) {
-    reload([&] { return file; });
-  } else if (server::config_store::text(server_.store(), version) != file.text) {
-    not_applied_.raise(
-        fmt::format("version {} is in force; it was applied with `leasectl` after {} was last "
-                    "loaded, and SIGHUP applies the file again",
-                    version, file.file_name));
-  }
+  if (server_.file_version() == 0) return load(file);
+  reload([&] { return file; });
 }
 
-void ConfigLoader::warn_if_differs(const server::CandidateConfig& file) const {
-  const uint32_t version = server_.file_version();
-  if (shared_part(server::config_store::text(server_.store(), version).value_or("")) ==
-      shared_part(file.text))
-    return;
-  log::warning(
-      "{} differs from the cluster's version {}, which stays in force; SIGHUP applies the file",
-      file.file_name, version);
+// What a node's file says when the node first serves is no edit of the cluster's version.
+void ConfigLoader::compare(const server::CandidateConfig& file) {
+  follow({config::with_urls_hidden(file.text), file.file_name},
+         !own_file::was_ever_loaded(server_.store()));
+  log_drift();
+}
+
+void ConfigLoader::load(server::CandidateConfig file) {
+  file.text = config::with_urls_hidden(std::move(file.text));
+  file.terms.author = file.cause == "reload" ? "SIGHUP" : "leasehold";
+  if (server_.file_version() == 0 || !own_file::is_as_loaded(server_.store(), file.text))
+    own_file::load(file, server_);
+  not_applied_.clear();
+  follow(file, true);
+  log_drift();
+}
+
+void ConfigLoader::follow(const server::CandidateConfig& file, bool is_loaded) {
+  const std::scoped_lock lock(following_);
+  const Store& store = server_.store();
+  server::WriteBatch batch = own_file::follow(
+      store, server::config_store::text(store, server_.file_version()).value_or(""), file,
+      is_loaded);
+  if (!batch.documents.empty() && !server_.is_disk_full()) server_.write(std::move(batch));
+}
+
+void ConfigLoader::log_drift() const {
+  const own_file::Drift drift = own_file::drift(server_.store());
+  if (drift.count == 0) return;
+  log::info(
+      "version {} stays in force, and differs from {} in {} of its tables; see `leasectl status`",
+      server_.file_version(), drift.file, drift.count);
 }
 
 void ConfigLoader::reload(const std::function<server::CandidateConfig()>& read) {
   try {
-    server_.apply(read());
+    load(read());
   } catch (const sys::Stopping&) {
     throw;  // no refusal: the next start applies the file
   } catch (const Error& refusal) {
@@ -84,14 +74,15 @@ void ConfigLoader::reload(const std::function<server::CandidateConfig()>& read) 
   }
 }
 
-void ConfigLoader::applied(const server::CandidateConfig& candidate,
-                           const server::ApplyResult& result) {
-  if (is_same_file(candidate.file_name, own_file_) && !candidate.cause.starts_with("rollback")) {
-    server::WriteBatch batch;
-    batch.put(std::string(loaded_key), fingerprint(candidate));
-    server_.write(std::move(batch));
+void ConfigLoader::applied(const server::CandidateConfig& candidate, server::ApplyResult& result) {
+  if (candidate.cause != "start" && candidate.cause != "reload") {
+    try {
+      follow({config::with_urls_hidden(config::read_config_file(own_file_)), own_file_}, false);
+    } catch (const Error& failure) {
+      log::debug("the new version is not compared with the server's own file: {}", failure.what());
+    }
   }
-  not_applied_.clear();
+  if (candidate.cause != "edit") not_applied_.clear();
   if (!result.changed) return;
 
   log::set_level(result.config->server.log_level);

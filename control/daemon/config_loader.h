@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <string>
 
 #include "control/server/server_control.h"
@@ -8,27 +9,30 @@
 
 namespace leasehold::daemon {
 
-// Loads the process's own file, at the start and at SIGHUP. It also logs every change of the
-// configuration file, whoever makes it, and warns while that file is not what serves.
+// Loads the process's own file, at the start and at SIGHUP, and warns if it is refused. It also
+// follows every other new version, to tell how the file differs from it.
 class ConfigLoader final : private server::ConfigObserver {
  public:
   ConfigLoader(server::ServerControl& server, sys::Warnings& warnings, std::string file_name);
   ~ConfigLoader() override;
 
-  // Applies the file if it has changed since it was last loaded, so that an `apply` of another
-  // file, or a rollback, outlasts a restart. Throws only if there is no stored version to serve.
+  // As reload(), but throws if there is no stored version to serve instead.
   void start(const server::CandidateConfig& file);
   // For a cluster, whose version outranks a node's file.
-  void warn_if_differs(const server::CandidateConfig& file) const;
-  // A failure is logged, and shown by `status`.
+  void compare(const server::CandidateConfig& file);
+  // Applies the edits since the file was last loaded. A failure is logged, and shown by `status`.
   void reload(const std::function<server::CandidateConfig()>& read);
 
  private:
-  void applied(const server::CandidateConfig& candidate,
-               const server::ApplyResult& result) override;
+  void applied(const server::CandidateConfig& candidate, server::ApplyResult& result) override;
+
+  void load(server::CandidateConfig file);
+  void follow(const server::CandidateConfig& file, bool is_loaded);
+  void log_drift() const;
 
   server::ServerControl& server_;
   const std::string own_file_;
+  std::mutex following_;
   sys::Warning not_applied_;
   sys::Warning needs_restart_;
 };

@@ -23,6 +23,7 @@ daemon_arguments = declare_dependency(
 
 daemon_sources = files(
   'active_server.cc',
+  'api_credentials.cc',
   'config_loader.cc',
   'daemon.cc',
   'disk_watch.cc',

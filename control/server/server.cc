@@ -50,23 +50,20 @@ std::shared_lock<std::shared_mutex> Server::admit_change() {
 ApplyResult Server::apply(const CandidateConfig& candidate) {
   const auto admitted = admit_change();
   ApplyResult result = configurator_.apply(candidate);
-  log_impact(result);
+  if (!candidate.terms.is_dry_run) log_impact(result);
   return result;
 }
 
 ApplyResult Server::change_hosts(const HostChange& change) {
   const auto admitted = admit_change();
   ApplyResult result = configurator_.change_hosts(change);
-  log::debug("version {} stores {} hosts and removes {}", result.version, change.put.size(),
-             change.remove.size());
-  log_impact(result);
+  if (!change.terms.is_dry_run) log_impact(result);
   return result;
 }
 
-ApplyResult Server::switch_boot(const std::string& host_name,
-                                const std::optional<std::string>& profile) {
+ApplyResult Server::switch_boot(const BootChange& change) {
   const auto admitted = admit_change();
-  return configurator_.switch_boot(host_name, profile);
+  return configurator_.switch_boot(change);
 }
 
 void Server::answer_leasequeries(const LeasequeryHandler& answer) {

@@ -67,6 +67,7 @@ class Server final : public ServerControl {
   }
   std::shared_ptr<const config::Config> config() const override { return configurator_.config(); }
   uint32_t file_version() const override { return configurator_.file_version(); }
+  const WebhookUrls& webhook_urls() const override { return configurator_.webhook_urls(); }
   ApplyResult preview(const CandidateConfig& candidate) const override {
     return configurator_.preview(candidate);
   }
@@ -86,8 +87,11 @@ class Server final : public ServerControl {
   // ServerControl
   ApplyResult apply(const CandidateConfig& candidate) override;
   ApplyResult change_hosts(const HostChange& change) override;
-  ApplyResult switch_boot(const std::string& host_name,
-                          const std::optional<std::string>& profile) override;
+  ApplyResult switch_boot(const BootChange& change) override;
+  void record(std::string_view author, std::string action, std::string object,
+              std::string detail) override {
+    configurator_.record(author, {std::move(action), std::move(object), std::move(detail)});
+  }
   std::vector<AddressRecord> release(const LookupKey& key) override;
   ImportResult import_leases(ImportRequest request) override;
   TraceHub& traces() override { return traces_; }

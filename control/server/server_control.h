@@ -20,13 +20,15 @@ class ServerControl : public ServerView {
   // and has changed nothing. It throws Stopping if the server stops, or ceases to be active.
   virtual ApplyResult apply(const CandidateConfig& candidate) = 0;
   virtual ApplyResult change_hosts(const HostChange& change) = 0;
-  // With no profile, the host has its own again.
-  virtual ApplyResult switch_boot(const std::string& host_name,
-                                  const std::optional<std::string>& profile) = 0;
+  virtual ApplyResult switch_boot(const BootChange& change) = 0;
   // Ends leases, quarantines and observations, and returns them as they were.
   virtual std::vector<AddressRecord> release(const LookupKey& key) = 0;
   // Takes in another server's leases, in one commit. New clients wait meanwhile.
   virtual ImportResult import_leases(ImportRequest request) = 0;
+
+  // Stores the event and logs the line of a change that is no version, such as a release.
+  virtual void record(std::string_view author, std::string action, std::string object,
+                      std::string detail) = 0;
 
   virtual TraceHub& traces() = 0;
 

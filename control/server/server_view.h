@@ -13,6 +13,7 @@
 #include "control/server/versions/config_change.h"
 #include "control/server/versions/published_snapshot.h"
 #include "control/server/versions/unknown_holders.h"
+#include "control/server/versions/webhook_urls.h"
 #include "dataplane/engine/clock.h"
 #include "dataplane/engine/statistics.h"
 #include "dataplane/leases/slot.h"
@@ -43,6 +44,7 @@ class ServerView {
   // The file in force, less its hosts, and its version: 0 before the first.
   virtual std::shared_ptr<const config::Config> config() const = 0;
   virtual uint32_t file_version() const = 0;
+  virtual const WebhookUrls& webhook_urls() const = 0;
   // What applying the text would do right now, and what it would bring into force.
   virtual ApplyResult preview(const CandidateConfig& candidate) const = 0;
   virtual Snapshot snapshot_of(const CandidateConfig& candidate) const = 0;

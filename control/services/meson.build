@@ -2,6 +2,7 @@ services_sources = files(
   'advertising/advertisement.cc',
   'advertising/advertiser.cc',
   'advertising/router_socket.cc',
+  'boot_once/boot_once_service.cc',
   'events/consumer.cc',
   'events/cursor.cc',
   'events/event_reader.cc',

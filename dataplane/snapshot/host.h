@@ -60,6 +60,14 @@ struct Label {
   auto operator<=>(const Label&) const = default;
 };
 
+// The profiles that an operator has put in the place of a host's own. 0 is none.
+struct BootSwitch {
+  ProfileId lasting = 0;
+  ProfileId once = 0;  // for one boot
+
+  bool operator==(const BootSwitch&) const = default;
+};
+
 // What a reply's template may know of a host's name.
 struct NameForm {
   enum class Dns : uint8_t { unfit, one_label, qualified };  // as its machine's name
@@ -73,7 +81,7 @@ struct Host {
   std::string name;
   HostId id = 0;           // set by the HostIndex
   Seconds lease_time = 0;  // 0: as the pool or subnet says
-  ProfileId boot = 0;
+  ProfileId boot = 0;      // in effect
   bool ignored = false;
   NameForm name_form;              // set by the HostIndex
   std::vector<Address> addresses;  // reserved; each applies on the link that covers it
@@ -90,10 +98,18 @@ struct Host {
   std::vector<Uuid> uuids;
 
   std::vector<Label> labels;  // in the order of their keys
-  std::string boot_name;
+  std::string boot_name;      // of its own profile
+  BootSwitch switched;
   unsigned line = 0;  // where it was read, or 0: HostIndex::line_of() tells where it is now
   std::shared_ptr<const Listing> listing;
 
+  ProfileId lasting_boot() const {
+    return switched.lasting != 0 ? switched.lasting : profile_id(boot_name);
+  }
+  void switch_boot(BootSwitch to) {
+    switched = to;
+    boot = to.once != 0 ? to.once : lasting_boot();
+  }
   const OptionSet& options(Family family) const {
     return family == Family::v4 ? options4 : options6;
   }

@@ -12,7 +12,7 @@ test('lease_clock', executable('lease_clock_test', 'lease_clock_test.cc',
   dependencies: [server, gtest], override_options: test_options))
 
 test('draining',
-  executable('draining_test', 'draining_test.cc', 'apply_test.cc',
+  executable('draining_test', 'draining_test.cc', 'apply_test.cc', 'hidden_urls_test.cc',
     dependencies: [test_support, api, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 600)
 

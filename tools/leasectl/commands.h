@@ -7,9 +7,9 @@ namespace leasehold::leasectl {
 // Each is in the file of its name.
 Command status_command(), leases_command(), events_command(), pools_command(), explain_command(),
     trace_command(), check_command(), shadow_command(), import_config_command(),
-    import_leases_command(), export_leases_command();
+    import_leases_command(), export_leases_command(), changes_command();
 std::vector<Command> address_commands(), release_commands(), config_commands(), cluster_commands(),
-    host_commands(), backup_commands();
+    host_commands(), subnet_commands(), backup_commands();
 
 // In the order of the help.
 inline std::vector<Command> all_commands() {
@@ -17,9 +17,11 @@ inline std::vector<Command> all_commands() {
                                 pools_command(),  explain_command(), trace_command(),
                                 check_command(),  shadow_command(),  import_config_command()};
   for (const auto& group : {address_commands(),
+                            {changes_command()},
                             release_commands(),
                             config_commands(),
                             cluster_commands(),
+                            subnet_commands(),
                             host_commands(),
                             backup_commands(),
                             {import_leases_command(), export_leases_command()}})

@@ -11,13 +11,20 @@
 namespace leasehold::leasectl {
 namespace {
 
+http::Fields condition_of(const Invocation& invocation) {
+  const auto version = invocation.arguments.find("if-version");
+  if (version == invocation.arguments.end()) return {};
+  return {{"if-match", '"' + version->second + '"'}};
+}
+
 Json send_file(const Invocation& invocation, std::string method, std::string path) {
   const std::string& file = invocation.arguments.at("file");
-  http::Fields query = on_removal_of(invocation);
+  http::Fields query = change_query(invocation);
   query["file"] = std::filesystem::absolute(file).lexically_normal();
   return invocation.send({.method = std::move(method),
                           .path = std::move(path),
                           .query = query,
+                          .headers = condition_of(invocation),
                           .body = config::read_config_file(file)});
 }
 
@@ -47,16 +54,24 @@ int apply(const Invocation& invocation) {
   return report_change(invocation, send_file(invocation, "PUT", "/v1/config"), "Applied");
 }
 
+int print_config(const Invocation& invocation) {
+  const auto version = invocation.arguments.find("version");
+  const bool is_past = version != invocation.arguments.end();
+  print_text(invocation.get_text(is_past ? "/v1/versions/" + version->second : "/v1/config", {}));
+  return exit_done;
+}
+
 int versions(const Invocation& invocation) {
   const Json list = invocation.get("/v1/versions").at("versions");
   if (invocation.json) {
     print_json(list);
     return exit_done;
   }
-  TextTable table({{"VERSION", TextTable::Align::right}, {"TIME"}, {"CAUSE"}, {"FILE"}, {}});
+  TextTable table(
+      {{"VERSION", TextTable::Align::right}, {"TIME"}, {"CAUSE"}, {"FILE"}, {"AUTHOR"}, {}});
   for (const Json& each : list) {
     table.add({each.at("version").dump(), cell(each, "time"), cell(each, "cause"),
-               cell(each, "file"), each.at("current") ? "in force" : ""});
+               cell(each, "file"), cell(each, "author"), each.at("current") ? "in force" : ""});
   }
   table.print();
   return exit_done;
@@ -66,7 +81,7 @@ int rollback(const Invocation& invocation) {
   const std::string& version = invocation.arguments.at("version");
   const Json outcome = invocation.send({.method = "POST",
                                         .path = "/v1/versions/" + version + "/rollback",
-                                        .query = on_removal_of(invocation)});
+                                        .query = change_query(invocation)});
   return report_change(invocation, outcome, "Rolled back to version " + version);
 }
 
@@ -79,11 +94,20 @@ std::vector<Command> config_commands() {
        "Show what a file would change, and which leases it touches",
        {file, on_removal_parameter()},
        diff},
-      {"apply", "Apply a configuration file", {file, on_removal_parameter()}, apply},
+      {"apply", "Apply a configuration file",
+       with_change_parameters(
+           {file,
+            {"--if-version", "VERSION",
+             "Only if this is still the file in force, as `versions` lists it", is_number}}),
+       apply},
+      {"config",
+       "Print the configuration that is in force",
+       {{"version", "VERSION", "An earlier one instead", is_number,
+         Parameter::Kind::optional_value}},
+       print_config},
       {"versions", "List the files that were applied", {}, versions},
-      {"rollback",
-       "Apply an earlier version again",
-       {{"version", "VERSION", "As `versions` lists it", is_number}, on_removal_parameter()},
+      {"rollback", "Apply an earlier version again",
+       with_change_parameters({{"version", "VERSION", "As `versions` lists it", is_number}}),
        rollback},
   };
 }

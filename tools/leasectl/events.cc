@@ -27,6 +27,9 @@ class EventPrinter {
  private:
   static std::string note_on(const Json& event) {
     if (event.at("type") == "applied") return "version " + cell(event, "config-version");
+    if (event.at("type") == "changed")
+      return fmt::format("{} {} {}", cell(event, "author"), cell(event, "action"),
+                         cell(event, "object"));
     if (event.at("state") == "none") return event.value("conflict", false) ? "conflict" : "";
     if (event.at("state") == "ended") return event.value("draining", false) ? "was draining" : "";
     return event.at("ends").is_null() ? "for ever" : "until " + cell(event, "ends");

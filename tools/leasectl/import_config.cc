@@ -65,7 +65,7 @@ int run_import_config(const Invocation& invocation) {
   importer::Job job{.format = *format,
                     .paths = invocation.lists.at("files"),
                     .own_addresses = own_addresses(),
-                    .files = {config::read_config_file, files_in}};
+                    .files = {config::read_config_text, files_in}};
   if (invocation.lists.contains("interface")) job.interfaces = invocation.lists.at("interface");
   const importer::ImportedConfig imported = importer::import_config(job);
   if (invocation.json) {

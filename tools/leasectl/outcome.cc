@@ -45,6 +45,29 @@ void print_displaced(const Json& outcome, bool is_preview) {
   }
 }
 
+// "2 added, 38 unchanged". A change to one host says it all by itself.
+void print_host_counts(const Json& outcome) {
+  size_t hosts = 0;
+  std::string counts;
+  for (const char* kind : {"added", "updated", "removed", "unchanged"}) {
+    if (outcome.value(kind, size_t{0}) == 0) continue;
+    hosts += outcome.at(kind).get<size_t>();
+    counts += fmt::format("{}{} {}", counts.empty() ? "" : ", ", cell(outcome, kind), kind);
+  }
+  if (hosts > 1) fmt::print("Hosts: {}.\n", counts);
+}
+
+void print_objects(const Json& outcome) {
+  TextTable table({{}, {}, {}});
+  const Json& objects = outcome.at("objects");
+  for (const Json& each : objects)
+    table.add({cell(each, "action"), cell(each, "object"),
+               each.at("detail").is_null() ? "" : cell(each, "detail")});
+  table.print();
+  if (const size_t more = outcome.at("object-count").get<size_t>() - objects.size())
+    fmt::print("and {} more\n", more);
+}
+
 }  // namespace
 
 Parameter on_removal_parameter() {
@@ -56,9 +79,30 @@ Parameter on_removal_parameter() {
           }};
 }
 
-http::Fields on_removal_of(const Invocation& invocation) {
-  const auto given = invocation.arguments.find("on-removal");
-  return given != invocation.arguments.end() ? http::Fields{*given} : http::Fields();
+Parameter dry_run_parameter() {
+  return {"--dry-run", "", "Only tell what would change", nullptr, Parameter::Kind::flag};
+}
+
+Parameter confirm_parameter() {
+  return {"--confirm", "", "Go ahead even if it hits most of a large fleet", nullptr,
+          Parameter::Kind::flag};
+}
+
+std::vector<Parameter> change_parameters() {
+  return {on_removal_parameter(), dry_run_parameter(), confirm_parameter()};
+}
+
+std::vector<Parameter> with_change_parameters(std::vector<Parameter> own) {
+  std::ranges::copy(change_parameters(), std::back_inserter(own));
+  return own;
+}
+
+http::Fields change_query(const Invocation& invocation) {
+  http::Fields query;
+  for (const char* name : {"on-removal", "dry-run", "confirm"}) {
+    if (invocation.arguments.contains(name)) query[name] = invocation.arguments.at(name);
+  }
+  return query;
 }
 
 void print_consequences(const Json& outcome, bool is_preview) {
@@ -77,13 +121,19 @@ void print_consequences(const Json& outcome, bool is_preview) {
 int report_change(const Invocation& invocation, const Json& outcome, std::string_view what) {
   if (invocation.json) {
     print_json(outcome);
-  } else if (outcome.at("changed")) {
-    fmt::print("{}; version {} is in force.\n", what, outcome.at("config-version").get<uint32_t>());
-    print_consequences(outcome, false);
+    return exit_done;
+  }
+  const bool is_preview = outcome.value("dry-run", false) && outcome.at("changed");
+  if (is_preview) {
+    fmt::print("This is a dry run. It would make these changes:\n");
+    print_objects(outcome);
   } else {
-    fmt::print("Nothing has changed; version {} is in force.\n",
+    fmt::print("{}; version {} is in force.\n",
+               outcome.at("changed") ? what : "Nothing has changed",
                outcome.at("config-version").get<uint32_t>());
   }
+  print_host_counts(outcome);
+  print_consequences(outcome, is_preview);
   return exit_done;
 }
 

@@ -77,6 +77,11 @@ std::string cell(const Json& value) {
   if (value.is_string()) return without_controls(value.get<std::string>());
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (value.is_number_unsigned()) return with_commas(value.get<uint64_t>());
+  if (value.is_object() && std::ranges::all_of(value, &Json::is_string)) {
+    Json pairs = Json::array();
+    for (const auto& item : value.items()) pairs.push_back(item.key() + "=" + cell(item.value()));
+    return cell(pairs);
+  }
   if (!value.is_array() || !std::ranges::all_of(value, &Json::is_string)) return to_text(value);
   std::string items;
   for (const Json& item : value)

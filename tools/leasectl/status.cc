@@ -46,6 +46,15 @@ bool is_ready(const Json& status) {
   return role == "standby" || (role == "active" && status.value("serving", false));
 }
 
+void add_drift(TextTable& table, const Json& drift) {
+  if (drift.is_null()) return;
+  const Json& tables = drift.at("tables");
+  table.add({"Drift", fmt::format("it differs from {} in {}", cell(drift, "file"),
+                                  counted(drift.at("count"), "table"))});
+  for (const Json& each : tables) table.add({"", cell(each)});
+  if (drift.at("count") != tables.size()) table.add({"", "and more; see `leasectl diff`"});
+}
+
 void print_summary(const Json& status) {
   TextTable table({{}, {}});
   table.add({"State", status.value("serving", false) ? "serving" : "not serving"});
@@ -54,6 +63,7 @@ void print_summary(const Json& status) {
   table.add({"Uptime", duration_text(status.value("uptime", uint64_t{0}))});
   table.add({"Workers", cell(status, "workers")});
   table.add({"Configuration", "version " + cell(status, "config-version")});
+  add_drift(table, status.value("drift", Json()));
   const Json stored = status.value("store", Json::object());
   table.add({"Store", fmt::format("{}, last event {}, backlog {}", cell(stored, "state"),
                                   cell(stored, "head"), cell(stored, "backlog"))});

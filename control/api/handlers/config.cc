@@ -1,6 +1,7 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
+#include "control/api/entity_tags.h"
 #include "control/api/json/change.h"
 #include "control/api/routes.h"
 #include "control/config/difference.h"
@@ -15,14 +16,28 @@ uint32_t version_of(const HttpRequest& request) {
   return static_cast<uint32_t>(request.number("version", 1, UINT32_MAX).value());
 }
 
-Json outcome_json(const server::ApplyResult& applied, const ServerView& server) {
-  Json json = to_json(applied, server.clock());
+Json file_outcome_json(const server::ApplyResult& applied, const ServerView& server,
+                       const HttpRequest& request) {
+  Json json = outcome_json(applied, server.clock(), request);
   json["needs-restart"] = applied.needs_restart;
   return json;
 }
 
-Json diff_json(const server::CandidateConfig& candidate, const ServerView& server) {
-  Json json = outcome_json(server.preview(candidate), server);
+HttpResponse apply_file(server::CandidateConfig candidate, ServerControl& server,
+                        const HttpRequest& request) {
+  candidate.terms.precondition = [&] {
+    check_conditions(request, version_tag(server.file_version()));
+  };
+  const server::ApplyResult result = server.apply(candidate);
+  HttpResponse response = json_response(file_outcome_json(result, server, request));
+  if (!result.changed || candidate.terms.is_dry_run) return response;
+  return with_tag(std::move(response), version_tag(result.version));
+}
+
+Json diff_json(const ServerView& server, const HttpRequest& request) {
+  const server::CandidateConfig candidate = candidate_in(request);
+  Json json = file_outcome_json(server.preview(candidate), server, request);
+  json["dry-run"] = true;
   const auto in_force = server::config_store::text(server.store(), server.file_version());
   const std::vector<config::Difference> found =
       config::differences(in_force.value_or(""), candidate.text);
@@ -44,6 +59,7 @@ Json versions_json(const ServerView& server) {
                         {"time", to_rfc3339(each.unix_time_s)},
                         {"file", each.file_name},
                         {"cause", each.cause},
+                        {"author", text_or_null(each.author)},
                         {"current", each.version == server.file_version()}});
   }
   return {{"versions", std::move(versions)}};
@@ -58,7 +74,8 @@ std::string stored_text(const ServerView& server, uint32_t version) {
 }
 
 HttpResponse text_response(const ServerView& server, uint32_t version) {
-  return {.content_type = "application/toml", .body = stored_text(server, version)};
+  return with_tag({.content_type = "application/toml", .body = stored_text(server, version)},
+                  version_tag(version));
 }
 
 }  // namespace
@@ -68,14 +85,14 @@ HttpResponse get_config(const ServerView& server, const HttpRequest& /*request*/
 }
 
 HttpResponse put_config(ServerControl& server, const HttpRequest& request) {
-  return json_response(outcome_json(server.apply(candidate_in(request)), server));
+  return apply_file(candidate_in(request), server, request);
 }
 
 // One at a time: however small the candidate, a diff parses the whole file that is in force.
 HttpResponse diff_config(const ServerView& server, const HttpRequest& request) {
   static std::mutex one_at_a_time;
   const std::scoped_lock lock(one_at_a_time);
-  return json_response(diff_json(candidate_in(request), server));
+  return json_response(diff_json(server, request));
 }
 
 HttpResponse get_versions(const ServerView& server, const HttpRequest& /*request*/) {
@@ -88,10 +105,12 @@ HttpResponse get_version(const ServerView& server, const HttpRequest& request) {
 
 HttpResponse roll_back(ServerControl& server, const HttpRequest& request) {
   const uint32_t version = version_of(request);
-  const server::CandidateConfig former{
-      stored_text(server, version), server::config_store::file_name(server.store(), version),
-      "rollback to " + std::to_string(version), removal_of(request)};
-  return json_response(outcome_json(server.apply(former), server));
+  return apply_file({.text = stored_text(server, version),
+                     .file_name = server::config_store::file_name(server.store(), version),
+                     .cause = "rollback to " + std::to_string(version),
+                     .removal = removal_of(request),
+                     .terms = terms_of(request)},
+                    server, request);
 }
 
 }  // namespace leasehold::api

@@ -110,7 +110,7 @@ class EventsRoute {
     size_t count = 0;
     const bool is_whole = store_.scan_events(after, [&](Seq seq, Stamp stamp, Change change) {
       page.last = seq;
-      if (config::passes(query.types, change.head().event)) {
+      if (config::passes(query.types, change.type())) {
         if (count++ > 0 && !query.follow) page.events += ',';
         page.events += to_text(to_json(factory.change(seq, stamp, change)));
         if (query.follow) page.events += '\n';

@@ -6,6 +6,7 @@
 #include "control/http/json.h"
 #include "control/server/server_view.h"
 #include "control/server/versions/host_checks.h"
+#include "control/server/versions/own_file.h"
 
 namespace leasehold::api {
 namespace {
@@ -88,6 +89,13 @@ Json status_json(const ServerView& server, const Process& process) {
           {"warnings", warnings}};
 }
 
+// Only the active server compares its file with each version.
+Json drift_json(const Process& process) {
+  const server::own_file::Drift drift = server::own_file::drift(process.store());
+  if (drift.count == 0 || !process.active()) return {};
+  return {{"file", drift.file}, {"count", drift.count}, {"tables", drift.tables}};
+}
+
 Json meanings_json() {
   Json meanings;
   for (const DropText& text : std::span(drop_texts).subspan(1))
@@ -97,11 +105,16 @@ Json meanings_json() {
 
 }  // namespace
 
-HttpResponse get_status(Process& process, const HttpRequest& /*request*/) {
+HttpResponse get_status(Process& process, const HttpRequest& request) {
   Json status = status_json(*process.view(), process);
   Json& consumers = status["notify"] = Json::array();
-  for (const services::ConsumerStatus& each : process.consumers())
+  for (services::ConsumerStatus& each : process.consumers()) {
+    // It quotes what a hook or a webhook said, which may repeat a secret.
+    if (request.role != AccessRole::admin && !each.last_error.empty())
+      each.last_error = "the cause is in the server's log, and is shown to an admin";
     consumers.push_back(to_json(each));
+  }
+  status["drift"] = drift_json(process);
   status["uptime"] = (std::chrono::steady_clock::now() - process.started) / std::chrono::seconds(1);
   status["workers"] = process.settings().workers;
   if (const cluster::Member* member = process.cluster()) status["cluster"] = cluster_json(*member);

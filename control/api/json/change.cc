@@ -2,12 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include "control/api/parameters.h"
 #include "control/config/parse.h"
 
 namespace leasehold::api {
 namespace {
 
 constexpr size_t max_file_name_bytes = 4096;
+constexpr size_t max_objects_listed = 1000;
 constexpr auto removal_names =
     std::to_array<std::string_view>({"drain", "move", "refuse", "revoke"});
 
@@ -56,16 +58,29 @@ std::optional<config::Removal> removal_of(const HttpRequest& request) {
 }
 
 server::CandidateConfig candidate_in(const HttpRequest& request) {
-  return {config_text_in(request), file_name_of(request), "apply", removal_of(request)};
+  return {config_text_in(request), file_name_of(request), "apply", removal_of(request), nullptr,
+          terms_of(request)};
 }
 
-Json to_json(const server::ApplyResult& applied, const Clock& clock) {
+server::ChangeTerms terms_of(const HttpRequest& request) {
+  return {request.author, is_set(request, "dry-run"), is_set(request, "confirm")};
+}
+
+Json outcome_json(const server::ApplyResult& applied, const Clock& clock,
+                  const HttpRequest& request) {
   const server::Impact& impact = applied.impact;
   Json leases = Json::array();
   for (const server::Impact::Lease& lease : impact.named)
     leases.push_back(to_json(lease, clock.skew()));
+  Json objects = Json::array();
+  for (const auto& [action, object, detail] :
+       std::span(applied.records).first(std::min(applied.records.size(), max_objects_listed)))
+    objects.push_back({{"action", action}, {"object", object}, {"detail", text_or_null(detail)}});
   return {{"config-version", applied.version},
           {"changed", applied.changed},
+          {"dry-run", is_set(request, "dry-run")},
+          {"objects", std::move(objects)},
+          {"object-count", applied.records.size()},
           {"on-removal", removal_names.at(static_cast<size_t>(applied.removal))},
           {"displaced", impact.displaced},
           {"stranded", impact.stranded},

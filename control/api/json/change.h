@@ -15,6 +15,10 @@ std::optional<config::Removal> removal_of(const HttpRequest& request);
 // The file in its body.
 server::CandidateConfig candidate_in(const HttpRequest& request);
 
-Json to_json(const server::ApplyResult& applied, const Clock& clock);
+// Its author, and its parameters dry-run and confirm.
+server::ChangeTerms terms_of(const HttpRequest& request);
+
+Json outcome_json(const server::ApplyResult& applied, const Clock& clock,
+                  const HttpRequest& request);
 
 }  // namespace leasehold::api

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "control/config/parse.h"
+#include "control/server/change_record.h"
 #include "control/server/commit/write_batch.h"
 #include "control/server/versions/impact.h"
 
@@ -19,6 +20,14 @@ struct CandidateConfig {
   std::optional<config::Removal> removal;  // by default, as the text's [server] says
   // Set if the text is parsed already, as at the start. The first to need it takes it.
   std::shared_ptr<std::optional<config::ParsedConfig>> parsed;
+  ChangeTerms terms;
+};
+
+struct HostCounts {
+  size_t added = 0;
+  size_t updated = 0;
+  size_t removed = 0;
+  size_t unchanged = 0;
 };
 
 // What a change did, or would do.
@@ -30,6 +39,8 @@ struct ApplyResult {
   std::vector<std::string> warnings;
   std::shared_ptr<const config::Config> config;
   std::vector<std::string> needs_restart;  // the file's keys that the running process ignores
+  HostCounts hosts;                        // of a change to hosts
+  std::vector<ChangeRecord> records;
 };
 
 // Takes part in each change of the configuration file. The calls come one at a time, in this order.
@@ -45,8 +56,8 @@ class ConfigObserver {
   virtual void prepare(const config::Config& /*next*/, WriteBatch& /*batch*/) {}
   // Also for the stored version, at the start.
   virtual void adopt(const config::Config& /*config*/) {}
-  // Also for a text that was in force already.
-  virtual void applied(const CandidateConfig& /*candidate*/, const ApplyResult& /*result*/) {}
+  // Also for a text that was in force already. It may add warnings.
+  virtual void applied(const CandidateConfig& /*candidate*/, ApplyResult& /*result*/) {}
 };
 
 }  // namespace leasehold::server

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"
+#include "control/config/hidden_urls.h"
 #include "control/config/parse.h"
 #include "control/config/schema.h"
 
@@ -107,13 +108,24 @@ std::vector<FileVersion> versions(const Store& store) {
   std::vector<FileVersion> found;
   store.scan_documents(version_prefix, [&](std::string_view, std::string_view value) {
     const Json json = Json::parse(value);
-    found.push_back({json.at("version"), json.at("time"), json.at("file"), json.at("cause")});
+    found.push_back({json.at("version"), json.at("time"), json.at("file"), json.at("cause"),
+                     json.value("author", "")});
   });
   return found;
 }
 
 std::optional<std::string> text(const Store& store, uint32_t version) {
+  std::optional<std::string> stored = text_as_stored(store, version);
+  if (!stored) return std::nullopt;
+  return config::with_urls_hidden(std::move(*stored));
+}
+
+std::optional<std::string> text_as_stored(const Store& store, uint32_t version) {
   return store.document(text_key(version));
+}
+
+void put_text(WriteBatch& batch, uint32_t version, std::string text) {
+  batch.put(text_key(version), std::move(text));
 }
 
 std::string file_name(const Store& store, uint32_t version) {
@@ -131,8 +143,9 @@ void put_version(WriteBatch& batch, const Store& store, const FileVersion& versi
   batch.put(version_key(version.version), to_text({{"version", version.version},
                                                    {"time", version.unix_time_s},
                                                    {"file", version.file_name},
-                                                   {"cause", version.cause}}));
-  batch.put(text_key(version.version), std::move(text));
+                                                   {"cause", version.cause},
+                                                   {"author", version.author}}));
+  put_text(batch, version.version, std::move(text));
 }
 
 void append_hosts(const Store& store, std::vector<Host>& hosts) {
@@ -142,6 +155,10 @@ void append_hosts(const Store& store, std::vector<Host>& hosts) {
       throw Error(fmt::format("the stored {} cannot be read: {}", key, parsed.errors.front()));
     hosts.push_back(std::move(parsed.host));
   });
+}
+
+std::optional<std::string> host(const Store& store, std::string_view name) {
+  return store.document(fmt::format("{}{}", host_prefix, name));
 }
 
 void put_host(WriteBatch& batch, std::string_view name, std::string json) {

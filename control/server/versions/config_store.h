@@ -22,7 +22,8 @@ struct FileVersion {
   uint32_t version = 0;
   int64_t unix_time_s = 0;
   std::string file_name;
-  std::string cause;  // "start", "apply", "reload" or "rollback to N"
+  std::string cause;  // "start", "apply", "reload", "edit" or "rollback to N"
+  std::string author;
 };
 
 }  // namespace leasehold::server
@@ -37,6 +38,9 @@ void put_active_config(WriteBatch& batch, const ActiveConfigRecord& active_confi
 // The oldest first.
 std::vector<FileVersion> versions(const Store& store);
 std::optional<std::string> text(const Store& store, uint32_t version);
+// As an earlier release may have left it, with its webhooks' URLs.
+std::optional<std::string> text_as_stored(const Store& store, uint32_t version);
+void put_text(WriteBatch& batch, uint32_t version, std::string text);
 // Empty if the version is not stored.
 std::string file_name(const Store& store, uint32_t version);
 // Also drops the versions beyond those kept.
@@ -45,6 +49,7 @@ void put_version(WriteBatch& batch, const Store& store, const FileVersion& versi
 
 // The hosts that came through the API, as JSON with the keys of [[host]].
 void append_hosts(const Store& store, std::vector<Host>& hosts);
+std::optional<std::string> host(const Store& store, std::string_view name);
 void put_host(WriteBatch& batch, std::string_view name, std::string json);
 void erase_host(WriteBatch& batch, std::string_view name);
 

@@ -6,10 +6,14 @@
 
 #include "base/ranges.h"
 #include "control/config/compile.h"
+#include "control/config/hidden_urls.h"
+#include "control/config/named_tables.h"
 #include "control/config/parse.h"
 #include "control/config/schema.h"
 #include "control/server/versions/boot_switches.h"
+#include "control/server/versions/file_hosts.h"
 #include "control/server/versions/host_checks.h"
+#include "control/server/versions/mass_change.h"
 #include "control/server/versions/topology_change.h"
 
 namespace leasehold::server {
@@ -34,8 +38,9 @@ config::ParsedConfig parse_text(const CandidateConfig& candidate,
 config::ParsedConfig parse_stored(std::string text, uint32_t version, const CandidateConfig& file) {
   if (version == 0) return {};
   config::ParsedConfig parsed =
-      text == file.text ? parse_text(file)
-                        : parse_text({std::move(text), fmt::format("stored version {}", version)});
+      text == config::with_urls_hidden(file.text)
+          ? parse_text(file)
+          : parse_text({std::move(text), fmt::format("stored version {}", version)});
   if (!parsed.is_whole) throw ChangeRejected(parsed.errors);
   return parsed;
 }
@@ -66,6 +71,7 @@ void Configurator::load(Network network, Buffer server_duid, const CandidateConf
   network_ = std::move(network);
   active_ = config_store::active_config(store_);
   const uint32_t version = active_.file_version;
+  webhook_urls_.load(file.text, version);
   std::string text = version != 0 ? config_store::text(store_, version).value() : "";
   file_hash_ = hash_of(text);
   config::ParsedConfig stored = parse_stored(std::move(text), version, file);
@@ -93,16 +99,22 @@ void Configurator::load(Network network, Buffer server_duid, const CandidateConf
 }
 
 ApplyResult Configurator::apply(const CandidateConfig& candidate) {
-  if (const std::scoped_lock lock(changing_); is_in_force(candidate.text)) {
+  if (candidate.terms.is_dry_run) return preview(candidate);
+  const std::optional<std::string> hidden = webhook_urls_.hide(candidate.text);
+  const std::string& text = hidden ? *hidden : candidate.text;
+  // Before the precondition, so that a retry succeeds (RFC 9110 §13.1.1).
+  if (const std::scoped_lock lock(changing_); is_in_force(text)) {
     return report(candidate, {.version = active_.version, .config = config()});
   }
   config::ParsedConfig parsed = parse(candidate);
   const config::Removal removal = candidate.removal.value_or(parsed.config.server.on_removal);
 
   const std::scoped_lock lock(changing_);
-  check_disk();
+  begin(candidate.terms);
   Draft next = draft(std::move(parsed), candidate);
   check_conflicts(next);
+  check_shares(next, candidate.terms);
+  std::vector<ChangeRecord> records = records_of(candidate, text);
   for (ConfigObserver* observer : observers_) observer->check(*next.config);
   const Snapshot fenced = next.snapshot;
   auto [impact, assessed] = fence_and_assess(fenced, removal, changed_by(next));
@@ -112,18 +124,41 @@ ApplyResult Configurator::apply(const CandidateConfig& candidate) {
   const uint32_t version = next.snapshot.version;
   WriteBatch batch;
   boot_switches::drop_orphans(batch, store_, *next.snapshot.hosts);
-  config_store::put_version(
-      batch, store_, {version, clock_.wall_ms() / 1000, candidate.file_name, candidate.cause},
-      candidate.text);
+  config_store::put_version(batch, store_,
+                            {version, clock_.wall_ms() / 1000, candidate.file_name, candidate.cause,
+                             candidate.terms.author},
+                            text);
+  webhook_urls_.put(batch, *next.config, version);
   for (ConfigObserver* observer : observers_) observer->prepare(*next.config, batch);
   if (next.unknown_holders != unknown_holders_) next.unknown_holders.put(batch);
   set_unknown_holders(std::move(next.unknown_holders));
-  file_hash_ = hash_of(candidate.text);
+  file_hash_ = hash_of(text);
   enact({version, version, std::move(next.retained), eviction_for(removal)},
-        std::move(next.snapshot), std::move(batch), scope);
+        std::move(next.snapshot), std::move(batch), scope, candidate.terms.author, records);
   set_config(next.config, next.host_tables);
-  return report(candidate,
-                {version, true, removal, std::move(impact), std::move(next.warnings), next.config});
+  return report(candidate, {version,
+                            true,
+                            removal,
+                            std::move(impact),
+                            std::move(next.warnings),
+                            next.config,
+                            {},
+                            {},
+                            std::move(records)});
+}
+
+// The first file is one change, however many tables it has.
+std::vector<ChangeRecord> Configurator::records_of(const CandidateConfig& candidate,
+                                                   std::string_view text) const {
+  std::vector<ChangeRecord> records{{"applied", fmt::format("version {}", active_.version + 1),
+                                     fmt::format("{} ({})", candidate.file_name, candidate.cause)}};
+  const std::optional<std::string> before = config_store::text(store_, active_.file_version);
+  if (!before) return records;
+  for (config::TableChange& change : config::table_changes(*before, text)) {
+    const char* action = change.before ? (change.after ? "updated" : "removed") : "added";
+    records.push_back({action, std::move(change.name)});
+  }
+  return records;
 }
 
 ApplyResult Configurator::report(const CandidateConfig& candidate, ApplyResult result) const {
@@ -133,18 +168,23 @@ ApplyResult Configurator::report(const CandidateConfig& candidate, ApplyResult r
 }
 
 ApplyResult Configurator::preview(const CandidateConfig& candidate) const {
+  const std::optional<std::string> hidden = webhook_urls_.hide(candidate.text);
+  const std::string& text = hidden ? *hidden : candidate.text;
   config::ParsedConfig parsed = parse(candidate);
   const config::Removal removal = candidate.removal.value_or(parsed.config.server.on_removal);
   std::unique_lock lock(changing_);
+  if (candidate.terms.precondition) candidate.terms.precondition();
   Draft next = draft(std::move(parsed), candidate);
   check_conflicts(next);
+  check_shares(next, {.is_dry_run = true, .is_confirmed = candidate.terms.is_confirmed});
   ApplyResult would{active_.version,
-                    !is_in_force(candidate.text),
+                    !is_in_force(text),
                     removal,
                     {},
                     std::move(next.warnings),
                     next.config,
                     config::needs_restart(started_with_, *next.config)};
+  if (would.changed) would.records = records_of(candidate, text);
   const auto before = published()->snapshot.topology;
   lock.unlock();
   would.impact = assess(*before, next.snapshot, removal, store_, std::array{Range::everything()});
@@ -157,45 +197,51 @@ Snapshot Configurator::snapshot_of(const CandidateConfig& candidate) const {
   return draft(std::move(parsed), candidate).snapshot;
 }
 
-// Its cost must not grow with the fleet, so only `refuse` looks at every lease beforehand.
 ApplyResult Configurator::change_hosts(const HostChange& change) {
   const std::scoped_lock lock(changing_);
-  check_disk();
-  const config::Removal removal = change.removal.value_or(config()->server.on_removal);
-  Snapshot next = published()->snapshot;
-  HostPlan plan = plan_hosts(change, next);
+  begin(change.terms);
+  HostPlan plan = plan_hosts(change, published()->snapshot, store_);
   check_conflicts(plan);
-  next.hosts = plan.hosts;
-  next.version = active_.version + 1;
-  if (removal == config::Removal::refuse)
-    fence_and_assess(next, removal, std::array{Range::everything()});
-  const Seq before = store_.head();
-
-  WriteBatch batch;
-  for (const auto* names : {&change.remove, &std::as_const(plan.names)}) {
-    for (const std::string& name : *names) boot_switches::put(batch, name, std::nullopt);
-  }
-  for (const std::string& name : change.remove) config_store::erase_host(batch, name);
-  for (size_t i = 0; i < plan.names.size(); ++i)
-    config_store::put_host(batch, plan.names[i], change.put[i]);
-  enact({next.version, active_.file_version, active_.retained, eviction_for(removal)}, next,
-        std::move(batch), plan.scope);
-  Impact impact = impact_since(before, next.version, removal, store_);
-  return {next.version, true, removal, std::move(impact), std::move(plan.warnings), config()};
+  return carry_out(std::move(plan), change.removal.value_or(config()->server.on_removal),
+                   change.terms);
 }
 
-ApplyResult Configurator::switch_boot(const std::string& host_name,
-                                      const std::optional<std::string>& profile) {
+ApplyResult Configurator::switch_boot(const BootChange& change) {
   const std::scoped_lock lock(changing_);
-  check_disk();
-  Snapshot next = published()->snapshot;
-  next.hosts = with_boot_profile(next, host_name, profile);
-  next.version = active_.version + 1;
+  begin(change.terms);
+  return carry_out(plan_boot(change, published()->snapshot), config::Removal::drain, change.terms);
+}
+
+// Its cost must not grow with the fleet, so only `refuse` and a dry run look at every lease.
+ApplyResult Configurator::carry_out(HostPlan plan, config::Removal removal,
+                                    const ChangeTerms& terms) {
+  ApplyResult result{.version = active_.version,
+                     .changed = !plan.records.empty(),
+                     .removal = removal,
+                     .warnings = std::move(plan.warnings),
+                     .config = config(),
+                     .hosts = plan.counts,
+                     .records = std::move(plan.records)};
+  if (!result.changed) return result;
+  const std::array everything{Range::everything()};
+  if (terms.is_dry_run) {
+    result.impact = assess(*plan.next.topology, plan.next, removal, store_, everything);
+    return result;
+  }
+  if (removal == config::Removal::refuse) fence_and_assess(plan.next, removal, everything);
+  const Seq before = store_.head();
+  result.version = plan.next.version;
+  enact({result.version, active_.file_version, active_.retained, eviction_for(removal)}, plan.next,
+        std::move(plan.batch), plan.scope, terms.author, result.records);
+  result.impact = impact_since(before, result.version, removal, store_);
+  return result;
+}
+
+void Configurator::record(std::string_view author, const ChangeRecord& record) {
   WriteBatch batch;
-  boot_switches::put(batch, host_name, profile);
-  enact({next.version, active_.file_version, active_.retained}, next, std::move(batch),
-        {.everything = false});
-  return {.version = next.version, .changed = true, .config = config()};
+  add_events(batch, author, {&record, 1}, published()->snapshot.version);
+  log_changes(author, {&record, 1});
+  if (!committer_.is_disk_full()) committer_.store(std::move(batch));
 }
 
 bool Configurator::is_in_force(const std::string& text) const {
@@ -222,6 +268,7 @@ Configurator::Draft Configurator::draft(config::ParsedConfig parsed,
   // Another file may have come into force while this one was read.
   if (parsed.host_shifts && parsed.host_tables != host_tables_) parsed = parse(candidate);
   config::Config& config = parsed.config;
+  webhook_urls_.check(config, *this->config());
   const auto current = published();
   Draft next{.retained = retire(
                  {.retired = active_.retained.retired, .stranded = active_.retained.stranded},
@@ -239,7 +286,7 @@ Configurator::Draft Configurator::draft(config::ParsedConfig parsed,
   } else {
     boot_switches::apply(store_, config.hosts);
     next.snapshot.hosts = with_file_hosts(*current->snapshot.hosts, std::exchange(config.hosts, {}),
-                                          candidate.file_name);
+                                          candidate.file_name, config.origins);
   }
   next.unknown_holders.note_pools(
       active_.file_version != 0 ? current->snapshot.topology.get() : nullptr, config,
@@ -303,11 +350,23 @@ void Configurator::check_conflicts(HostPlan& plan) const {
   const auto before = published()->snapshot.hosts;
   ReservationConflicts conflicts(observation_of, *before, *published()->snapshot.topology, clock_,
                                  config()->observe.forget_after);
-  for (const std::string& name : plan.names) {
-    const Host& host = *plan.hosts->by_name(name);
+  for (const std::string& name : plan.with_new_settings) {
+    const Host& host = *plan.next.hosts->by_name(name);
     for (const Address address : host.addresses) conflicts.check(host, address);
   }
   conflicts.finish(plan.warnings);
+}
+
+void Configurator::check_shares(Draft& next, const ChangeTerms& terms) const {
+  std::vector<Share> shares = removed_ranges(*config(), *next.config);
+  if (!next.has_same_hosts)
+    shares.push_back(removed_file_hosts(*published()->snapshot.hosts, *next.snapshot.hosts));
+  require_confirmation(shares, terms, next.warnings);
+}
+
+void Configurator::begin(const ChangeTerms& terms) const {
+  if (terms.precondition) terms.precondition();
+  if (!terms.is_dry_run) check_disk();
 }
 
 void Configurator::check_disk() const {
@@ -334,13 +393,17 @@ Configurator::Assessment Configurator::fence_and_assess(const Snapshot& next,
 
 // Stored first, then published: after a crash between the two, resume() does the rest.
 void Configurator::enact(ActiveConfigRecord next, Snapshot snapshot, WriteBatch batch,
-                         const ChangeScope& scope) {
+                         const ChangeScope& scope, std::string_view author,
+                         std::span<const ChangeRecord> records) {
   active_ = std::move(next);
   config_store::put_active_config(batch, active_);
-  std::array<uint8_t, max_change_size> event;
-  batch.add(ChangeWriter(event.data(), {.config_version = active_.version, .event = Event::applied})
-                .finish());
+  std::array<uint8_t, max_change_size> room;
+  ChangeWriter event(room.data(), {.config_version = active_.version, .event = Event::applied});
+  event.add(Attribute::author, bytes_of(author));
+  batch.add(event.finish());
+  add_events(batch, author, records, active_.version);
   committer_.store(std::move(batch));
+  log_changes(author, records);
   publisher_.publish(std::move(snapshot), active_.eviction, scope);
   finish_eviction();
 }
@@ -370,7 +433,9 @@ void Configurator::follow(Network network) {
 
 void Configurator::collect_garbage() {
   const std::scoped_lock lock(changing_);
-  if (active_.retained.empty() || committer_.is_disk_full()) return;
+  if (committer_.is_disk_full()) return;
+  webhook_urls_.tidy(committer_, *config(), active_.file_version);
+  if (active_.retained.empty()) return;
   config::RetainedRanges needed =
       still_needed(active_.retained, *published()->snapshot.topology, store_, false);
   if (needed == active_.retained) return;

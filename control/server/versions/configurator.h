@@ -10,6 +10,7 @@
 #include "control/server/versions/impact.h"
 #include "control/server/versions/publisher.h"
 #include "control/server/versions/unknown_holders.h"
+#include "control/server/versions/webhook_urls.h"
 
 namespace leasehold::server {
 
@@ -43,8 +44,8 @@ class Configurator {
   ApplyResult preview(const CandidateConfig& candidate) const;
   Snapshot snapshot_of(const CandidateConfig& candidate) const;
   ApplyResult change_hosts(const HostChange& change);
-  // With no profile, the host has its own again.
-  ApplyResult switch_boot(const std::string& host_name, const std::optional<std::string>& profile);
+  ApplyResult switch_boot(const BootChange& change);
+  void record(std::string_view author, const ChangeRecord& record);
 
   // Brings into force what is no part of a version. The edit tells which leases it can touch.
   void amend(const std::function<ChangeScope(Snapshot&)>& edit);
@@ -66,6 +67,7 @@ class Configurator {
   // Why pools probe now, unasked.
   std::vector<UnknownHolders::Period> probing() const;
   uint32_t file_version() const { return file_version_; }
+  const WebhookUrls& webhook_urls() const { return webhook_urls_; }
 
  private:
   // A change that is compiled and not yet in force.
@@ -95,11 +97,16 @@ class Configurator {
                                           const UnknownHolders& unknown_holders) const;
   void check_conflicts(Draft& next) const;
   void check_conflicts(HostPlan& plan) const;
+  void check_shares(Draft& next, const ChangeTerms& terms) const;
   void check_disk() const;
+  void begin(const ChangeTerms& terms) const;
+  std::vector<ChangeRecord> records_of(const CandidateConfig& candidate,
+                                       std::string_view text) const;
+  ApplyResult carry_out(HostPlan plan, config::Removal removal, const ChangeTerms& terms);
   Assessment fence_and_assess(const Snapshot& next, config::Removal removal,
                               std::span<const Range> changed);
-  void enact(ActiveConfigRecord next, Snapshot snapshot, WriteBatch batch,
-             const ChangeScope& scope);
+  void enact(ActiveConfigRecord next, Snapshot snapshot, WriteBatch batch, const ChangeScope& scope,
+             std::string_view author, std::span<const ChangeRecord> records);
   void set_config(std::shared_ptr<const config::Config> config,
                   std::shared_ptr<const config::HostTables> tables);
   void set_unknown_holders(UnknownHolders unknown_holders);
@@ -113,6 +120,7 @@ class Configurator {
   const Clock& clock_;
   const unsigned workers_;
   const config::Config started_with_;
+  WebhookUrls webhook_urls_{store_};
 
   mutable std::mutex changing_;
   std::vector<ConfigObserver*> observers_;

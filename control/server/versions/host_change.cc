@@ -1,116 +1,234 @@
 #include "control/server/versions/host_change.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/text.h"
 #include "control/config/parse.h"
+#include "control/http/message.h"
 #include "control/server/change_rejected.h"
+#include "control/server/versions/boot_switches.h"
+#include "control/server/versions/config_store.h"
 #include "control/server/versions/host_checks.h"
+#include "control/server/versions/host_errors.h"
+#include "control/server/versions/host_json.h"
+#include "control/server/versions/mass_change.h"
 
 namespace leasehold::server {
 namespace {
 
-constexpr size_t max_reasons = 100;
+constexpr size_t max_errors_sought = 2000;
 
-bool is_from_file(const Host& host) { return host.line != 0; }
-
-std::string quoted_name(std::string_view name) { return '"' + to_printable(bytes_of(name)) + '"'; }
-
-std::string no_such_host(std::string_view name) {
-  return fmt::format("there is no host {}; `leasectl hosts` lists them", quoted_name(name));
+std::string name_in(const Json& host) {
+  const auto name = host.find("name");
+  return name != host.end() && name->is_string()
+             ? std::string(trimmed(name->get_ref<const std::string&>()))
+             : "";
 }
 
-std::string no_such_profile(std::string_view name) {
-  return fmt::format("there is no boot profile {}; name a [boot.NAME] of the file, or \"disk\"",
-                     quoted_name(name));
-}
-
-std::string change_it_where_listed(const Host& host, const Listing& listing) {
-  return fmt::format("host {} is at line {} of {}; change it there", quoted_name(host.name),
-                     listing.line, to_printable(bytes_of(listing.file)));
-}
-
-// The file's hosts win over those of [dnsmasq], whose lines are then reported.
-std::vector<const Host*> listed_rivals(std::span<const Host> hosts, const HostIndex& index) {
-  std::set<const Host*> rivals;
-  const auto note = [&](const std::string&, const Host& other) {
-    if (other.listing) rivals.insert(&other);
-  };
-  for (const Host& host : hosts) {
-    if (const Host* namesake = index.by_name(host.name)) note({}, *namesake);
-    for_each_clash(host, index, note);
+// "macs 52:54:00:13:2c:8d, addresses 10.0.0.7"
+std::string values_text(const Json& host, std::span<const std::string_view> keys) {
+  std::vector<std::string> parts;
+  for (const std::string_view key : keys) {
+    const Json& value = host.at(key);
+    std::string text = key == "options" ? "anew" : (value.empty() ? "none" : to_text(value));
+    std::erase_if(text, [](char letter) {
+      return std::string_view(R"("[]{})").find(letter) != std::string_view::npos;
+    });
+    parts.push_back(fmt::format("{} {}", key, text));
   }
-  return {rivals.begin(), rivals.end()};
-}
-
-void throw_if_any(std::vector<std::string> reasons) {
-  if (reasons.size() > max_reasons) {
-    const size_t more = reasons.size() - max_reasons;
-    reasons.resize(max_reasons);
-    reasons.push_back(fmt::format("and {} more", more));
-  }
-  if (!reasons.empty()) throw ChangeRejected(std::move(reasons));
+  return fmt::to_string(fmt::join(parts, ", "));
 }
 
 class Planner {
  public:
-  explicit Planner(const Snapshot& current) : current_(current) {}
-
-  void remove(const std::string& name) {
-    if (current_.hosts->by_name(name) == nullptr) {
-      errors_.push_back(no_such_host(name));
-    }
-    vacate(name);
+  Planner(const HostChange& change, const Snapshot& current, const Store& store)
+      : change_(change), current_(current), store_(store), plan_{current} {
+    ++plan_.next.version;
   }
 
-  void put(const std::string& json, size_t position, bool alone) {
-    config::ParsedHost parsed = config::parse_host_json(json);
-    for (const std::string& error : parsed.errors) {
-      errors_.push_back(alone ? error
-                              : fmt::format("host {} of the request: {}", position + 1, error));
-    }
-    if (!parsed.ok()) return;
-    vacate(parsed.host.name);
-    check_addresses(parsed.host);
-    check_prefixes(parsed.host);
-    if (parsed.host.boot != 0 && current_.topology->profile(parsed.host.boot) == nullptr) {
-      errors_.push_back(no_such_profile(parsed.host.boot_name));
-    }
-    widen(plan_.scope, parsed.host);
-    plan_.names.push_back(parsed.host.name);
-    added_.push_back(std::move(parsed.host));
-  }
-
-  HostPlan finish() {
-    if (current_.hosts->size() - removed_.size() + added_.size() > max_hosts) {
+  HostPlan run() && {
+    for (const std::string& name : change_.remove) remove(name);
+    for (const std::string& json : change_.put) put(Json::parse(json, nullptr, false));
+    for (const std::string& json : change_.update) update(Json::parse(json, nullptr, false));
+    if (change_.removes_others || !change_.update_selected.empty()) change_selected();
+    if (current_.hosts->size() - replaced_.size() + added_.size() > max_hosts) {
       errors_.push_back(
           fmt::format("there would be more than {} hosts; remove some first", max_hosts));
     }
     throw_if_any(std::move(errors_));
-    const HostIndex others = current_.hosts->changed(removed_, {});
-    plan_.hosts = std::make_shared<const HostIndex>(others.changed({}, added_));
+    check_share_removed();
+    warn_of_kept_switches();
+    const HostIndex others = current_.hosts->changed(replaced_, {});
+    plan_.next.hosts = std::make_shared<const HostIndex>(others.changed({}, added_));
     check_clashes(others);
     widen(plan_.scope, *current_.topology);
     return std::move(plan_);
   }
 
  private:
-  void vacate(const std::string& name) {
-    if (!named_.insert(name).second) {
-      return errors_.push_back(
-          fmt::format("host {} is named twice; name it once", quoted_name(name)));
-    }
+  // A retry finds it gone.
+  void remove(const std::string& name) {
     const Host* host = current_.hosts->by_name(name);
-    if (host == nullptr) return;
-    if (is_from_file(*host)) {
-      errors_.push_back(
-          fmt::format("host {} is at line {} of the configuration file; change it there",
-                      quoted_name(name), current_.hosts->line_of(*host)));
+    if (!is_first_mention(name)) return;
+    if (host == nullptr) {
+      ++plan_.counts.unchanged;
+      return plan_.warnings.push_back(no_such_host(name));
     }
-    if (host->listing) errors_.push_back(change_it_where_listed(*host, *host->listing));
-    removed_.push_back(host);
-    widen(plan_.scope, *host);
+    if (!vacate(*host)) return;
+    config_store::erase_host(plan_.batch, name);
+    boot_switches::erase(plan_.batch, *host);
+    ++plan_.counts.removed;
+    plan_.records.push_back({"removed", "host " + name, summary(*host, {})});
+  }
+
+  void update(const Json& patch) {
+    const Host* old = current_.hosts->by_name(name_in(patch));
+    if (!patch.is_object()) return put(patch);
+    if (old == nullptr) return put(patched_host(Json::object(), patch));
+    const std::optional<std::string> stored = config_store::host(store_, old->name);
+    Json host =
+        stored ? Json::parse(*stored) : settings_in(host_json(*old, *current_.topology, store_));
+    host["boot"] = text_or_null(old->boot_name);
+    put(patched_host(std::move(host), patch), change_.insists_on_boot && patch.contains("boot"));
+  }
+
+  void change_selected() {
+    std::set<std::string> names;
+    current_.hosts->for_each([&](const Host& host) {
+      if (change_.selector && !change_.selector->selects(host)) return;
+      const bool stays = change_.removes_others && host_source(host) != "api";
+      if (!stays && !named_.contains(host.name)) names.insert(host.name);
+    });
+    Json patch = Json::parse(change_.update_selected, nullptr, false);
+    for (const std::string& name : names) {
+      if (change_.removes_others) {
+        remove(name);
+      } else {
+        patch["name"] = name;
+        update(patch);
+      }
+    }
+  }
+
+  void put(const Json& given, bool insists_on_boot = false) {
+    ++position_;
+    Json settings = settings_in(given);
+    config::ParsedHost parsed = config::parse_host_json(to_text(settings));
+    check_expansion(parsed.host);
+    for (const std::string& error : parsed.errors) fail(name_in(given), error);
+    if (!parsed.ok() || !is_first_mention(parsed.host.name)) return;
+    Host& host = parsed.host;
+    const Host* old = current_.hosts->by_name(host.name);
+    check_switch_ports(given, host, old);
+    if (old != nullptr) {
+      settle_boot(host, *old, given, insists_on_boot);
+      if (differing_keys(*old, host).empty()) {
+        ++plan_.counts.unchanged;
+        return;
+      }
+      if (!vacate(*old)) return;
+      settings["boot"] = text_or_null(host.boot_name);
+    }
+    add(std::move(host), old, to_text(settings));
+  }
+
+  // What `host boot` set stays, unless the request gives the host another profile than it had.
+  void settle_boot(Host& host, const Host& old, const Json& given, bool insists) {
+    const bool is_as_read = given.value("boot-switch", Json()) == host.boot_name;
+    if (is_as_read) {
+      host.boot_name = old.boot_name;
+    } else if (insists || (host.boot != 0 && host.boot_name != old.boot_name)) {
+      return;
+    } else if (host.boot != 0 && host.boot != old.lasting_boot()) {
+      still_switched_.push_back(&old);
+    }
+    host.switch_boot(old.switched);
+  }
+
+  void add(Host host, const Host* old, std::string settings) {
+    check_addresses(host);
+    check_prefixes(host);
+    if (const ProfileId own = profile_id(host.boot_name);
+        own != 0 && current_.topology->profile(own) == nullptr)
+      return fail(host.name, no_such_profile(host.boot_name));
+    config_store::put_host(plan_.batch, host.name, std::move(settings));
+    if (old != nullptr) boot_switches::put(plan_.batch, host, old->switched, plan_.next);
+    ++(old != nullptr ? plan_.counts.updated : plan_.counts.added);
+    plan_.records.push_back({old != nullptr ? "updated" : "added", "host " + host.name,
+                             summary(host, old != nullptr ? *old : Host())});
+    widen(plan_.scope, host);
+    plan_.with_new_settings.push_back(host.name);
+    added_.push_back(std::move(host));
+  }
+
+  // What the host has that `other` has not.
+  std::string summary(const Host& host, const Host& other) const {
+    return values_text(host_json(host, *current_.topology, store_), differing_keys(host, other));
+  }
+
+  bool is_first_mention(const std::string& name) {
+    if (named_.insert(name).second) return true;
+    std::string error = fmt::format("host {} is named twice; name it once", quoted_name(name));
+    if (std::ranges::count(errors_, error) == 0) fail(name, error);
+    return false;
+  }
+
+  bool vacate(const Host& host) {
+    if (host_source(host) != "api") {
+      fail(host.name, change_it_where_it_is(host, *current_.hosts));
+      return false;
+    }
+    replaced_.push_back(&host);
+    widen(plan_.scope, host);
+    return true;
+  }
+
+  void fail(const std::string& name, const std::string& error) {
+    const std::string subject =
+        name.empty() ? fmt::format("host {} of the request", position_) : "host " + in_quotes(name);
+    const bool names_it = error.starts_with("host \"");
+    const bool is_alone = change_.put.size() + change_.update.size() == 1;
+    errors_.push_back(names_it || is_alone ? error : subject + ": " + error);
+    if (errors_.size() <= max_errors_sought) return;
+    errors_.resize(100);
+    errors_.push_back(fmt::format("and over {} more", max_errors_sought - 100));
+    throw ChangeRejected(std::move(errors_));
+  }
+
+  // A few bytes can stand for many addresses.
+  void check_expansion(const Host& host) {
+    if ((addresses_ += host.addresses.size()) <= config::limits::reserved_addresses) return;
+    throw http::HttpError(
+        413, fmt::format("the hosts reserve more than {} addresses; give them longer prefixes",
+                         config::limits::reserved_addresses));
+  }
+
+  void check_switch_ports(const Json& given, const Host& host, const Host* old) {
+    const Json ports = given.value("switch-ports", Json::array());
+    if (ports.empty() || ports == switch_ports_json(host)) return;
+    if (old != nullptr && !host.ports.empty() && ports == switch_ports_json(*old)) return;
+    fail(host.name, "switch-ports only informs; give circuit-ids and remote-id instead");
+  }
+
+  void check_share_removed() {
+    if (plan_.counts.removed < many_hosts) return;
+    Share share{"remove", "hosts that came through the API", plan_.counts.removed, 0, many_hosts};
+    current_.hosts->for_each(
+        [&](const Host& host) { share.all += host_source(host) == "api" ? 1 : 0; });
+    require_confirmation({&share, 1}, change_.terms, plan_.warnings);
+  }
+
+  void warn_of_kept_switches() {
+    if (still_switched_.empty()) return;
+    const Host& first = *still_switched_.front();
+    const size_t more = still_switched_.size() - 1;
+    plan_.warnings.push_back(
+        fmt::format("what `leasectl host boot` set still holds for host {}{}; run it without a "
+                    "profile to end that",
+                    quoted_name(first.name), more != 0 ? fmt::format(" and {} more", more) : ""));
   }
 
   void check_addresses(const Host& host) {
@@ -153,87 +271,29 @@ class Planner {
                                      what, quoted_name(host.name), quoted_name(other.name)));
       };
       for_each_clash(host, others, report);
-      if (errors.size() == before) for_each_clash(host, *plan_.hosts, report);
-      for_each_clash_on_links(host, *plan_.hosts, *current_.topology, report);
+      if (errors.size() == before) for_each_clash(host, *plan_.next.hosts, report);
+      for_each_clash_on_links(host, *plan_.next.hosts, *current_.topology, report);
     }
     throw_if_any(std::move(errors));
   }
 
+  const HostChange& change_;
   const Snapshot& current_;
-  HostPlan plan_{.scope = {.everything = false}};
+  const Store& store_;
+  HostPlan plan_;
+  size_t position_ = 0;
+  size_t addresses_ = 0;
   std::set<std::string> named_;
-  std::vector<const Host*> removed_;
+  std::vector<const Host*> replaced_;
+  std::vector<const Host*> still_switched_;
   std::vector<Host> added_;
   std::vector<std::string> errors_;
 };
 
 }  // namespace
 
-HostPlan plan_hosts(const HostChange& change, const Snapshot& current) {
-  Planner planner(current);
-  for (const std::string& name : change.remove) planner.remove(name);
-  for (size_t i = 0; i < change.put.size(); ++i)
-    planner.put(change.put[i], i, change.put.size() == 1);
-  return planner.finish();
-}
-
-std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
-                                                   const std::string& host_name,
-                                                   const std::optional<std::string>& profile) {
-  const Host* host = current.hosts->by_name(host_name);
-  if (host == nullptr) throw ChangeRejected({no_such_host(host_name)});
-  if (host->listing) throw ChangeRejected({change_it_where_listed(*host, *host->listing)});
-  Host switched = *host;
-  const std::string& name = profile ? *profile : host->boot_name;
-  switched.boot = profile_id(name);
-  if ((profile || !name.empty()) && current.topology->profile(switched.boot) == nullptr)
-    throw ChangeRejected({no_such_profile(name)});
-  return std::make_shared<const HostIndex>(
-      current.hosts->changed({&host, 1}, {std::move(switched)}));
-}
-
-void check_ports_on_links(const Snapshot& next, std::string_view file_name) {
-  if (!next.hosts->has_other_selectors()) return;
-  std::vector<std::string> errors;
-  next.hosts->for_each([&](const Host& host) {
-    const auto report = [&](const std::string& what, const Host& other) {
-      if (host.name < other.name) return;
-      errors.push_back(fmt::format(
-          "{}: hosts {} and {} would both have {} on one link; give each its remote-id or relay",
-          file_name, quoted_name(other.name), quoted_name(host.name), what));
-    };
-    for_each_clash_on_links(host, *next.hosts, *next.topology, report);
-  });
-  throw_if_any(std::move(errors));
-}
-
-std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,
-                                                 std::string_view file_name) {
-  std::vector<const Host*> replaced = listed_rivals(hosts, current);
-  current.for_each([&](const Host& host) {
-    if (is_from_file(host)) replaced.push_back(&host);
-  });
-  HostIndex stored = current.changed(replaced, {});
-  stored.move_lines({});
-  if (stored.size() + hosts.size() > max_hosts) {
-    throw ChangeRejected(
-        {fmt::format("{}: with the {} that were added through the API, there would be "
-                     "more than {} hosts; remove some first",
-                     file_name, stored.size(), max_hosts)});
-  }
-  std::vector<std::string> errors;
-  for (const Host& host : hosts) {
-    const auto report = [&](const std::string& what, const Host& other) {
-      errors.push_back(fmt::format(
-          "{}:{}: {} belongs to host {}, which was added through the API; remove that with "
-          "`leasectl host remove`",
-          file_name, host.line, what, quoted_name(other.name)));
-    };
-    if (const Host* namesake = stored.by_name(host.name)) report("the name", *namesake);
-    for_each_clash(host, stored, report);
-  }
-  throw_if_any(std::move(errors));
-  return std::make_shared<const HostIndex>(stored.changed({}, std::move(hosts)));
+HostPlan plan_hosts(const HostChange& change, const Snapshot& current, const Store& store) {
+  return Planner(change, current, store).run();
 }
 
 }  // namespace leasehold::server

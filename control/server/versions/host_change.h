@@ -1,36 +1,57 @@
 #pragma once
 
 #include "control/config/config.h"
+#include "control/config/label_selector.h"
+#include "control/server/versions/config_change.h"
 #include "control/server/versions/published_snapshot.h"
 
 namespace leasehold::server {
 
 // Hosts to store and to delete, all or none. They are rows beside the file's versions.
 struct HostChange {
-  std::vector<std::string> put;  // JSON with the keys of [[host]]; replaces a stored namesake
+  std::vector<std::string> put;  // JSON as in host_json.h; replaces a stored namesake
   std::vector<std::string> remove;
   std::optional<config::Removal> removal;
+  std::vector<std::string> update;  // merge patches, each with the name of a host, new or not
+  // The next two act on the stored hosts that this selects, or else on all.
+  std::optional<config::LabelSelector> selector;
+  std::string update_selected;  // a merge patch
+  bool removes_others = false;
+  // A `boot` ends what BootChange set even if it is the stored one, which an inventory repeats.
+  bool insists_on_boot = false;
+  ChangeTerms terms;
 };
 
-// What a HostChange comes to.
+// Puts a boot profile in the place of hosts' own.
+struct BootChange {
+  struct Target {
+    std::string host;
+    std::optional<std::string> lasting;  // empty for the host's own; nullopt leaves it as it is
+    std::string once;                    // empty for none
+    std::string reason;                  // for the event
+  };
+
+  std::vector<Target> targets;
+  std::optional<config::LabelSelector> selector;  // its hosts are each switched as `selected` is
+  Target selected;
+  ChangeTerms terms;
+};
+
+// What either comes to.
 struct HostPlan {
-  std::shared_ptr<const HostIndex> hosts;
-  ChangeScope scope;
-  std::vector<std::string> names;  // of those put, in their order
+  Snapshot next;
+  ChangeScope scope{.everything = false};
+  WriteBatch batch;
+  std::vector<std::string> with_new_settings;  // the names
+  std::vector<ChangeRecord> records;           // none if nothing changes
+  HostCounts counts;
   std::vector<std::string> warnings;
 };
 
 inline constexpr size_t max_hosts = 2'000'000;
 
 // These throw ChangeRejected.
-HostPlan plan_hosts(const HostChange& change, const Snapshot& current);
-std::shared_ptr<const HostIndex> with_boot_profile(const Snapshot& current,
-                                                   const std::string& host_name,
-                                                   const std::optional<std::string>& profile);
-// Only a topology tells which subnets share a link.
-void check_ports_on_links(const Snapshot& next, std::string_view file_name);
-// The stored hosts of `current`, with these in the place of its file's.
-std::shared_ptr<const HostIndex> with_file_hosts(const HostIndex& current, std::vector<Host> hosts,
-                                                 std::string_view file_name);
+HostPlan plan_hosts(const HostChange& change, const Snapshot& current, const Store& store);
+HostPlan plan_boot(const BootChange& change, const Snapshot& current);
 
 }  // namespace leasehold::server

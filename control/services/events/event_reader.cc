@@ -49,8 +49,7 @@ void EventReader::read_page() {
 bool EventReader::read_events(const EventFactory& factory) {
   return store_.scan_events(cursor_.seq, [&](Seq seq, Stamp stamp, Change change) {
     page_end_.seq = seq;
-    if (config::passes(filter_, change.head().event))
-      add(factory.change(seq, stamp, change), page_end_);
+    if (config::passes(filter_, change.type())) add(factory.change(seq, stamp, change), page_end_);
     return page_.size() < page_size && seq - cursor_.seq < max_examined;
   });
 }

@@ -29,11 +29,25 @@ void add_lease_fields(Json& json, const LeaseEvent& event) {
     json["conflict"] = (change.head().flags & change_flag::conflict) != 0;
 }
 
+void add_change_fields(Json& json, Change change) {
+  const auto text = [&](Attribute wanted) {
+    return std::string(text_of(change.attribute(wanted)));
+  };
+  const std::string host = text(Attribute::host);
+  json["host"] = text_or_null(host);
+  json["action"] = text(Attribute::action);
+  json["object"] = host.empty() ? text(Attribute::object) : "host " + host;
+  json["detail"] = text_or_null(text(Attribute::detail));
+}
+
 Json change_json(const LeaseEvent& event) {
-  const ChangeHead head = event.change().head();
-  Json json = event_envelope(event, to_string(head.event));
+  const Change change = event.change();
+  const ChangeHead head = change.head();
+  Json json = event_envelope(event, to_string(change.type()));
   if (head.event == Event::applied) {
     json["config-version"] = head.config_version;
+    json["author"] = text_or_null(std::string(text_of(change.attribute(Attribute::author))));
+    if (change.type() == Event::changed) add_change_fields(json, change);
   } else {
     add_lease_fields(json, event);
   }

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/address.h"
+#include "tools/leasectl/commands.h"
+#include "tools/leasectl/outcome.h"
+#include "tools/leasectl/output.h"
+
+namespace leasehold::leasectl {
+namespace {
+
+std::string subnet_path(const Invocation& invocation) {
+  return "/v1/subnets/" + to_string(Prefix::parse(invocation.arguments.at("cidr")).value());
+}
+
+std::string pools_text(const Json& subnet) {
+  const Json pools = subnet.value("pool", Json::array());
+  std::vector<std::string> ranges;
+  for (const Json& pool : pools.is_array() ? pools : Json::array({pools}))
+    ranges.push_back(cell(pool, pool.contains("range") ? "range" : "prefix"));
+  return ranges.empty() ? "-" : fmt::to_string(fmt::join(ranges, " "));
+}
+
+int list_subnets(const Invocation& invocation) {
+  const Json subnets = invocation.get("/v1/subnets").at("subnets");
+  if (invocation.json) {
+    print_json(subnets);
+    return exit_done;
+  }
+  TextTable table({{"SUBNET"}, {"LINK"}, {"BOOT"}, {"POOLS"}});
+  for (const Json& each : subnets)
+    table.add({cell(each, "cidr"), cell(each, "link"), cell(each, "boot"), pools_text(each)});
+  table.print();
+  return exit_done;
+}
+
+Json subnet_settings(const Invocation& invocation) {
+  Json subnet = Json::object();
+  for (const char* key : {"link", "boot", "lease-time"}) {
+    if (invocation.arguments.contains(key)) subnet[key] = invocation.arguments.at(key);
+  }
+  if (invocation.lists.contains("router"))
+    subnet["options"]["routers"] = invocation.lists.at("router");
+  if (invocation.lists.contains("pool")) {
+    for (const std::string& range : invocation.lists.at("pool"))
+      subnet["pool"].push_back({{"range", range}});
+  }
+  return subnet;
+}
+
+// It may be run again, but takes no setting from a subnet that is there.
+int add_subnet(const Invocation& invocation) {
+  const Json outcome = invocation.send({.method = "PUT",
+                                        .path = subnet_path(invocation),
+                                        .query = change_query(invocation),
+                                        .headers = {{"if-none-match", "*"}},
+                                        .body = to_text(subnet_settings(invocation))});
+  return report_change(invocation, outcome, "Added the subnet");
+}
+
+int set_subnet(const Invocation& invocation) {
+  const Json outcome = invocation.send({.method = "PATCH",
+                                        .path = subnet_path(invocation),
+                                        .query = change_query(invocation),
+                                        .body = to_text(subnet_settings(invocation))});
+  return report_change(invocation, outcome, "Changed the subnet");
+}
+
+int remove_subnet(const Invocation& invocation) {
+  const Json outcome = invocation.send(
+      {.method = "DELETE", .path = subnet_path(invocation), .query = change_query(invocation)});
+  return report_change(invocation, outcome, "Removed the subnet");
+}
+
+}  // namespace
+
+std::vector<Command> subnet_commands() {
+  constexpr auto list_of = Parameter::Kind::list;
+  const Parameter cidr{"cidr", "CIDR", "The subnet, such as 10.0.7.0/24", is_valid<Prefix>};
+  const std::vector<Parameter> settings = with_change_parameters(
+      {cidr,
+       {"--pool", "RANGE", "All of its pools, each as FIRST-LAST", nullptr, list_of},
+       {"--router", "ADDRESS", "Its routers", is_valid<Address>, list_of},
+       {"--link", "NAME", "Its link"},
+       {"--boot", "PROFILE", "Its boot profile"},
+       {"--lease-time", "DURATION", "How long its leases last"}});
+  return {
+      {"subnets", "List the subnets", {}, list_subnets},
+      {"subnet add", "Add a subnet to the configuration in force", settings, add_subnet},
+      {"subnet set", "Change some settings of a subnet", settings, set_subnet},
+      {"subnet remove", "Remove a subnet", with_change_parameters({cidr}), remove_subnet},
+  };
+}
+
+}  // namespace leasehold::leasectl
