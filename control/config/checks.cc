@@ -31,10 +31,10 @@ struct ConfiguredRange {
 
 void report_overlap(const ConfiguredRange& extent, const ConfiguredRange& other,
                     Diagnostics& diagnostics) {
-  diagnostics.error(
-      extent.line(),
-      fmt::format("{} overlaps {} at line {}", extent.name(), other.name(), other.line()),
-      "shrink or remove one of them");
+  diagnostics.error(extent.line(),
+                    fmt::format("{} overlaps {} at {}", extent.name(), other.name(),
+                                diagnostics.name_of_line(other.line())),
+                    "shrink or remove one of them");
 }
 
 // Extents in the order of their addresses, each overlap among them reported and left out.
@@ -72,11 +72,11 @@ void check_identities(const std::vector<SubnetConfig>& subnets, Diagnostics& dia
     const std::pair<std::string_view, Family> key{subnet.link, subnet.cidr.address.family()};
     const SubnetConfig& first = *first_of_link.emplace(key, &subnet).first->second;
     if (first.policy.identify_by_id == subnet.policy.identify_by_id) continue;
-    diagnostics.error(
-        subnet.line,
-        fmt::format("identify-by differs from that of subnet {} at line {}, on link {}",
-                    to_string(first.cidr), first.line, in_quotes(subnet.link)),
-        fmt::format("give the link's {} subnets one value", name_of(key.second)));
+    diagnostics.error(subnet.line,
+                      fmt::format("identify-by differs from that of subnet {} at {}, on link {}",
+                                  to_string(first.cidr), diagnostics.name_of_line(first.line),
+                                  in_quotes(subnet.link)),
+                      fmt::format("give the link's {} subnets one value", name_of(key.second)));
   }
 }
 
@@ -93,8 +93,8 @@ class Claims {
     const Host& owner = *owners_.emplace(text_of(value), &host).first->second;
     if (&owner == &host || value.empty()) return;
     diagnostics_.error(host.line,
-                       fmt::format("{} {} already belongs to host {} at line {}", what_,
-                                   write_(value), in_quotes(owner.name), owner.line),
+                       fmt::format("{} {} already belongs to host {} at {}", what_, write_(value),
+                                   in_quotes(owner.name), diagnostics_.name_of_line(owner.line)),
                        fmt::format("give each host its own {}", what_));
   }
 
@@ -114,7 +114,8 @@ struct ReservationProblem {
 
 class AddressPlan {
  public:
-  AddressPlan(const Config& config, Diagnostics& diagnostics) : routers_(routers_of(config)) {
+  AddressPlan(const Config& config, Diagnostics& diagnostics)
+      : routers_(routers_of(config)), origins_(config.origins) {
     for (const SubnetConfig& subnet : config.subnets)
       subnets_.add({subnet.cidr.range(), &subnet}, diagnostics);
     for (const SubnetConfig& subnet : config.subnets) {
@@ -129,7 +130,7 @@ class AddressPlan {
   std::optional<ReservationProblem> objection_to(Address address) const {
     const ConfiguredRange* pool = pools_.overlapping({address, address});
     if (pool != nullptr && pool->is_delegated()) {
-      return ReservationProblem{fmt::format("lies in the prefixes of line {}", pool->line()),
+      return ReservationProblem{"lies in the prefixes of " + origins_.name(pool->line()),
                                 "reserve an address that is not delegated"};
     }
     const ConfiguredRange* subnet = subnets_.overlapping({address, address});
@@ -154,9 +155,9 @@ class AddressPlan {
                                 &Diagnostics::warning};
     }
     if (pool->pool->delegated_length == prefix.length) return std::nullopt;
-    return ReservationProblem{
-        fmt::format("overlaps the pool of line {}, which leases another size", pool->line()),
-        "reserve one of that pool's delegated-length"};
+    return ReservationProblem{fmt::format("overlaps the pool of {}, which leases another size",
+                                          origins_.name(pool->line())),
+                              "reserve one of that pool's delegated-length"};
   }
 
   bool has_subnet(Prefix cidr) const {
@@ -185,6 +186,7 @@ class AddressPlan {
   DisjointRanges subnets_;
   DisjointRanges pools_;
   std::vector<Address> routers_;
+  const LineOrigins& origins_;
 };
 
 void check_distinct(const std::vector<Host>& hosts, const AddressPlan& plan,
@@ -224,8 +226,8 @@ void check_interface_ids(const std::vector<SubnetConfig>& subnets, Diagnostics& 
       if (&first == &subnet) continue;
       diagnostics.error(
           subnet.line,
-          fmt::format("interface-id {} already belongs to subnet {} at line {}",
-                      in_quotes(text_of(id)), to_string(first.cidr), first.line),
+          fmt::format("interface-id {} already belongs to subnet {} at {}", in_quotes(text_of(id)),
+                      to_string(first.cidr), diagnostics.name_of_line(first.line)),
           "keep it in one subnet, and set the same `link` in every subnet of that network segment");
     }
   }

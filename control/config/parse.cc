@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "control/config/checks.h"
 #include "control/config/host_tables.h"
+#include "control/config/includes.h"
+#include "control/config/origin_marks.h"
 #include "control/config/schema.h"
 #include "control/config/toml_document.h"
 #include "control/config/toml_sections.h"
@@ -14,12 +16,17 @@ namespace {
 
 class FileReader {
  public:
-  explicit FileReader(std::span<const TomlSection> sections)
-      : document_(parse_toml(sections, diagnostics_)),
-        file_(document_.root, "the file", diagnostics_) {}
+  FileReader(std::span<const TomlSection> sections, const LineOrigins& origins)
+      : diagnostics_(origins),
+        document_(parse_toml(sections, diagnostics_)),
+        file_(document_.root, "the file", diagnostics_) {
+    config_.origins = origins;
+  }
 
   ParsedConfig read(std::string_view file_name) {
     read_keys(file_, file_keys, config_);
+    file_.forbid("include", "is not followed in a text that is sent to the server",
+                 "use `leasectl apply FILE`, which sends the included files too");
     file_.finish();
     require_table("port", "add one with the interface to serve on");
     require_table("subnet", "add one with the cidr to serve");
@@ -64,8 +71,9 @@ class FileReader {
   Config config_;
 };
 
-ParsedConfig read_whole(std::span<const TomlSection> sections, std::string_view file_name) {
-  FileReader reader(sections);
+ParsedConfig read_whole(std::span<const TomlSection> sections, const LineOrigins& origins,
+                        std::string_view file_name) {
+  FileReader reader(sections, origins);
   ParsedConfig parsed = reader.read(file_name);
   if (parsed.ok() && !reader.has_warned_of_hosts())
     parsed.host_tables = HostTables::of(sections, parsed.config.hosts);
@@ -75,11 +83,11 @@ ParsedConfig read_whole(std::span<const TomlSection> sections, std::string_view 
 // Reads only those of the hosts that deserve a warning. Errors are left to read_whole().
 std::optional<ParsedConfig> read_around(const HostTables& known,
                                         std::span<const TomlSection> sections,
-                                        std::string_view file_name) {
-  ParsedConfig parsed = FileReader(HostTables::reduced(sections, {})).read(file_name);
+                                        const LineOrigins& origins, std::string_view file_name) {
+  ParsedConfig parsed = FileReader(HostTables::reduced(sections, {}), origins).read(file_name);
   if (!parsed.ok() || !parsed.config.hosts.empty()) return std::nullopt;
   if (const std::vector<uint32_t> in_doubt = known.in_doubt(parsed.config); !in_doubt.empty())
-    parsed = FileReader(HostTables::reduced(sections, in_doubt)).read(file_name);
+    parsed = FileReader(HostTables::reduced(sections, in_doubt), origins).read(file_name);
   if (!parsed.ok()) return std::nullopt;
   parsed.config.hosts.clear();
   parsed.host_shifts = known.shifts_in(sections);
@@ -94,20 +102,24 @@ std::string read_config_text(const std::string& path) {
   return text;
 }
 
-std::string read_config_file(const std::string& path) { return read_config_text(path); }
+std::string read_config_file(const std::string& path) {
+  return with_includes(read_config_text(path), path);
+}
 
 ParsedConfig parse_config(std::string_view text, std::string_view file_name,
                           const std::shared_ptr<const HostTables>& known) {
+  LineOrigins origins;
   try {
     const std::vector<TomlSection> sections = split_toml(without_byte_order_mark(text));
+    origins = origins_in(sections);
     std::optional<ParsedConfig> parsed;
-    if (known && known->are_in(sections)) parsed = read_around(*known, sections, file_name);
-    if (!parsed) return read_whole(sections, file_name);
+    if (known && known->are_in(sections))
+      parsed = read_around(*known, sections, origins, file_name);
+    if (!parsed) return read_whole(sections, origins, file_name);
     parsed->host_tables = known;
     return std::move(*parsed);
   } catch (const LimitExceeded& excess) {
-    return {.errors = {std::string(file_name) + ":" + std::to_string(excess.line()) + ": " +
-                       excess.what()}};
+    return {.errors = {origins.place(file_name, excess.line()) + ": " + excess.what()}};
   }
 }
 

@@ -139,9 +139,8 @@ Command import_hosts_command() {
        Parameter::Kind::flag},
       {"--selector", "SELECTOR", "With --exactly, remove only hosts with such labels: rack=r7",
        [](std::string_view selector) { return !trimmed(selector).empty(); }}};
-  std::ranges::move(change_parameters(), std::back_inserter(parameters));
-  return {"host import", "Add and update hosts from an inventory", std::move(parameters),
-          import_hosts};
+  return {"host import", "Add and update hosts from an inventory",
+          with_change_parameters(std::move(parameters)), import_hosts};
 }
 
 }  // namespace leasehold::leasectl
