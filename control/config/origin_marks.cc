@@ -49,11 +49,6 @@ void append_marked(std::string& text, const TomlSection& section, std::string_vi
   if (!text.ends_with('\n')) text += '\n';
 }
 
-std::string without_origin_mark(std::string_view section) {
-  const MarkedSection parts = cut_at_mark(section);
-  return std::string(parts.header).append(parts.body);
-}
-
 LineOrigins origins_in(std::span<const TomlSection> sections) {
   LineOrigins origins;
   for (const TomlSection& section : sections) {

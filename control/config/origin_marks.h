@@ -18,9 +18,6 @@ namespace leasehold::config {
 // Appends the section with its mark, and ends its last line.
 void append_marked(std::string& text, const TomlSection& section, std::string_view file);
 
-// For comparing tables: a mark changes whenever lines are added above the table in its file.
-std::string without_origin_mark(std::string_view section);
-
 LineOrigins origins_in(std::span<const TomlSection> sections);
 
 }  // namespace leasehold::config

@@ -9,8 +9,8 @@ bool InventoryHost::is_identified() const {
   const auto is_set = [&](const char* key) {
     return settings.contains(key) && !settings[key].empty();
   };
-  constexpr const char* identities[] = {"client-ids", "uuids", "circuit-id", "remote-id",
-                                        "switch-ports"};
+  constexpr const char* identities[] = {"client-ids",  "uuids",     "circuit-id",
+                                        "circuit-ids", "remote-id", "switch-ports"};
   return (macs && !macs->empty()) || std::ranges::any_of(identities, is_set);
 }
 

@@ -8,9 +8,9 @@
 namespace leasehold::formats::inventory {
 namespace {
 
-// Keys of a host whose values may be more than a cell's text.
-constexpr std::string_view structured_keys[] = {"labels", "options", "circuit-id", "remote-id",
-                                                "switch-ports"};
+// Keys of the API's hosts that no cell could hold, or that only the server can judge.
+constexpr std::string_view structured_keys[] = {
+    "labels", "options", "circuit-id", "circuit-ids", "remote-id", "switch-ports", "boot-switch"};
 
 const Json& member(const Json& object, const char* key) {
   static const Json absent;
