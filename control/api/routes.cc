@@ -57,10 +57,12 @@ void Route::check_parameters(const HttpRequest& request) const {
 http::Router make_router(Process& process) {
   http::Router router;
   for (const Route& route : routes) {
-    router.add(std::string(route.method), std::string(route.path),
-               [&route, &process](const HttpRequest& request) {
-                 return dispatch(route, process, request);
-               });
+    router.add(
+        std::string(route.method), std::string(route.path),
+        [&route, &process](const HttpRequest& request) {
+          return dispatch(route, process, request);
+        },
+        route.role);
   }
   return router;
 }

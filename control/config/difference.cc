@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/text.h"
+#include "control/config/hidden_urls.h"
 #include "control/config/toml_document.h"
 #include "control/config/values.h"
 
@@ -82,13 +83,18 @@ void compare(const Node& before, const Node& after, const std::string& path,
   for (const auto& [label, old] : old_members) found.push_back({path + label, written(*old), {}});
 }
 
+// So that a URL and its placeholder are no difference.
+Node document_as_stored(std::string_view text) {
+  const std::optional<HiddenUrls> hidden = hide_urls(text);
+  Diagnostics unused;
+  return parse_toml(without_byte_order_mark(hidden ? hidden->text : text), unused).root;
+}
+
 }  // namespace
 
 std::vector<Difference> differences(std::string_view before, std::string_view after) {
-  Diagnostics unused;
   std::vector<Difference> found;
-  compare(parse_toml(without_byte_order_mark(before), unused).root,
-          parse_toml(without_byte_order_mark(after), unused).root, "", found);
+  compare(document_as_stored(before), document_as_stored(after), "", found);
   return found;
 }
 

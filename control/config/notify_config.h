@@ -25,7 +25,7 @@ struct ExecSinkConfig {
 };
 
 struct WebhookSinkConfig {
-  std::string url;
+  std::string url;       // or its placeholder: see hidden_urls.h
   std::string url_file;  // in its place
   std::string token_file;
   std::string ca_file;

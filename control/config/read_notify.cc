@@ -27,12 +27,6 @@ std::string as_argument(const Node& node) {
   return node.text;
 }
 
-bool seems_to_hold_secret(const http::HttpEndpoint& endpoint) {
-  constexpr std::string_view signs[] = {"token=", "key=", "secret=", "password=", "sig=", "auth="};
-  const std::string path = lower_case(endpoint.path);
-  return std::ranges::any_of(signs, [&](auto sign) { return path.find(sign) != path.npos; });
-}
-
 std::string as_absolute_path(const Node& node, const std::string& example) {
   std::string path = as_line(node);
   if (!path.starts_with('/'))
@@ -95,7 +89,7 @@ void read_command(ConfigTable& table, std::string_view key, ExecSinkConfig& exec
   for (const Node& word : words.subspan(1)) exec.arguments.push_back(as_argument(word));
 }
 
-// The text is stored and shown, so a password is refused.
+// Only what follows the host is hidden in the stored text, so a password is refused.
 void read_webhook_url(ConfigTable& table, std::string_view key, WebhookSinkConfig& webhook) {
   const Node* node = table.find(key);
   if (node == nullptr) return;
@@ -108,11 +102,6 @@ void read_webhook_url(ConfigTable& table, std::string_view key, WebhookSinkConfi
   if (!endpoint)
     throw ConfigError(node->line, "webhook is not a URL",
                       "give one such as https://ipam.example/leases");
-  if (seems_to_hold_secret(*endpoint)) {
-    table.diagnostics().warning(
-        node->line, "webhook seems to have a secret in its URL, and this file is stored",
-        "put the URL in a file of its own, and name that with webhook-file");
-  }
   webhook.url = node->text;
 }
 

@@ -16,18 +16,6 @@ Store open_store(const config::ServerConfig& settings) {
   return Store(settings.data_dir, {settings.journal_bytes, settings.journal_age});
 }
 
-void listen(http::HttpServer& server, const config::ApiConfig& tcp) {
-  const std::string address = to_string(tcp.listen.address);
-  http::TcpCredentials credentials;
-  for (const config::TokenConfig& token : tcp.files.tokens)
-    credentials.tokens.push_back({token.name, http::read_token(token.file), token.role});
-  if (!tcp.files.certificate.empty())
-    credentials.tls = http::TlsContext::for_server(tcp.files.certificate, tcp.files.key);
-  server.listen({address, tcp.listen.port, std::move(credentials), api::paths_without_token()});
-  log::info("the API listens on port {} of {}, {} TLS", tcp.listen.port, address,
-            tcp.files.certificate.empty() ? "without" : "with");
-}
-
 }  // namespace
 
 Daemon::Daemon(config::Config running, const server::CandidateConfig& file)
@@ -50,7 +38,8 @@ Daemon::Daemon(config::Config running, const server::CandidateConfig& file)
     is_active_open_ = true;
   }
   api_.emplace(settings_.socket, api::make_router(*this));
-  if (settings_.api) listen(*api_, *settings_.api);
+  if (settings_.api) credentials_.emplace(*api_, *settings_.api, file.file_name, warnings_);
+  if (credentials_ && active_) active_->server().add_observer(*credentials_);
   log_ports(runtime_);
   drop_privileges();
   warn_of_crowded_cores();
@@ -93,8 +82,19 @@ void Daemon::serve(const server::CandidateConfig& file) {
 }
 
 void Daemon::reload(const std::function<server::CandidateConfig()>& read) {
-  if (const auto owner = active_server()) return owner->reload(read);
-  log::warning("a standby does not apply its file at SIGHUP; send it to the active server");
+  if (credentials_) credentials_->reload();
+  const auto owner = active_server();
+  if (!owner) {
+    return log::warning("a standby {}; send it to the active server",
+                        credentials_ ? "takes only [api] from its file at SIGHUP"
+                                     : "does not apply its file at SIGHUP");
+  }
+  owner->reload([&] {
+    server::CandidateConfig file = read();
+    if (auto hidden = owner->server().webhook_urls().hide(file.text))
+      file.text = std::move(*hidden);
+    return file;
+  });
 }
 
 Health Daemon::health() const {
@@ -118,6 +118,7 @@ Health Daemon::health() const {
 
 void Daemon::on_elected(cluster::Leadership& leadership) {
   const auto next = std::make_shared<ActiveServer>(process_, &leadership);
+  if (credentials_) next->server().add_observer(*credentials_);
   {
     const std::scoped_lock lock(mutex_);
     if (is_interrupted_) throw sys::Stopping();

@@ -5,6 +5,7 @@
 #include "control/api/process.h"
 #include "control/cluster/member.h"
 #include "control/daemon/active_server.h"
+#include "control/daemon/api_credentials.h"
 #include "control/daemon/port_watch.h"
 #include "control/daemon/service_manager.h"
 #include "control/daemon/standby_view.h"
@@ -24,7 +25,8 @@ class Daemon final : private api::Process, private cluster::LeadershipListener {
 
   // Alone, it returns once it answers. In a cluster it returns at once, and answers when elected.
   void serve(const server::CandidateConfig& file);
-  // Applies the file that `read` returns. A failure is logged, and shown by `status`.
+  // Takes up the API's tokens, and unless it stands by, applies the file that `read` returns. A
+  // failure is logged, and shown by `status`.
   void reload(const std::function<server::CandidateConfig()>& read);
   // From any thread: stops answering, and makes whatever waits for a worker or the disk give up.
   void interrupt();
@@ -91,7 +93,8 @@ class Daemon final : private api::Process, private cluster::LeadershipListener {
   PortWatch port_watch_{runtime_, warnings_};
   InterfaceWarnings interface_warnings_{runtime_, warnings_};
   sys::GuardSockets guards_;
-  server::CandidateConfig file_;  // for a cluster that has no configuration yet
+  server::CandidateConfig file_;               // for a cluster that has no configuration yet
+  std::optional<ApiCredentials> credentials_;  // it outlives each server that it observes
 
   mutable std::mutex mutex_;
   std::shared_ptr<ActiveServer> active_;

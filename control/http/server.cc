@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <mutex>
 #include <thread>
 
 #include "control/http/framing.h"
@@ -82,16 +81,14 @@ void refuse_request(HttpConnection& connection, unsigned status, std::string_vie
 // One listening socket and its clients. Each counts its own, so that none can starve another.
 class HttpServer::HttpListener {
  public:
-  // With no credentials, the socket's mode decides who may connect.
   HttpListener(HttpServer& server, const Descriptor& listener,
-               std::shared_ptr<const TcpCredentials> credentials = nullptr,
                std::vector<std::string> open_paths = {})
-      : router_(server.router_),
+      : server_(server),
+        router_(server.router_),
         limits_(server.limits_),
         bodies_(server.bodies_),
         listener_(listener),
         open_paths_(std::move(open_paths)),
-        credentials_(std::move(credentials)),
         acceptor_([this](const std::stop_token& stop) { accept_until(stop); }) {}
 
   ~HttpListener() {
@@ -99,11 +96,6 @@ class HttpServer::HttpListener {
     shutdown(listener_.get(), SHUT_RDWR);
     acceptor_.join();
     for (const Session& session : sessions_) session.connection.shut_down();
-  }
-
-  void renew(std::shared_ptr<const TcpCredentials> credentials) {
-    const std::scoped_lock lock(mutex_);
-    credentials_ = std::move(credentials);
   }
 
  private:
@@ -115,9 +107,9 @@ class HttpServer::HttpListener {
     std::jthread thread;
   };
 
+  // Null for the Unix socket, whose mode decides who may connect.
   std::shared_ptr<const TcpCredentials> credentials() const {
-    const std::scoped_lock lock(mutex_);
-    return credentials_;
+    return &listener_ == &server_.tcp_socket_ ? server_.credentials() : nullptr;
   }
 
   void accept_until(const std::stop_token& stop);
@@ -130,13 +122,12 @@ class HttpServer::HttpListener {
   void answer_without_token(HttpConnection& connection, HttpRequest request) const;
   HttpResponse handle(HttpRequest& request, BodyBudget::Claim& claim) const;
 
+  const HttpServer& server_;
   const Router& router_;
   const ServerLimits& limits_;
   BodyBudget& bodies_;
   const Descriptor& listener_;
   const std::vector<std::string> open_paths_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const TcpCredentials> credentials_;
   std::list<Session> sessions_;  // belongs to the acceptor while that runs
   std::list<Session> refused_;   // the same
   std::jthread acceptor_;
@@ -273,14 +264,19 @@ HttpServer::~HttpServer() = default;
 
 uint16_t HttpServer::listen(TcpAccess access) {
   tcp_socket_ = listen_tcp(access.address, access.port);
-  listeners_.emplace_back(*this, tcp_socket_,
-                          std::make_shared<const TcpCredentials>(std::move(access.credentials)),
-                          std::move(access.open_paths));
+  renew(std::move(access.credentials));
+  listeners_.emplace_back(*this, tcp_socket_, std::move(access.open_paths));
   return port_of(tcp_socket_);
 }
 
 void HttpServer::renew(TcpCredentials credentials) {
-  listeners_.back().renew(std::make_shared<const TcpCredentials>(std::move(credentials)));
+  const std::scoped_lock lock(mutex_);
+  credentials_ = std::make_shared<const TcpCredentials>(std::move(credentials));
+}
+
+std::shared_ptr<const TcpCredentials> HttpServer::credentials() const {
+  const std::scoped_lock lock(mutex_);
+  return credentials_;
 }
 
 }  // namespace leasehold::http

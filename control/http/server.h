@@ -1,6 +1,8 @@
 #pragma once
 
 #include <list>
+#include <memory>
+#include <mutex>
 
 #include "control/http/access.h"
 #include "control/http/body_budget.h"
@@ -40,16 +42,20 @@ class HttpServer {
 
   // Serves those who have a token over TCP too. Returns the port, which the kernel picks for 0.
   uint16_t listen(TcpAccess access);
-  // From any thread, after listen(). It holds for each request from now on, and ends the streams
+  // From any thread. It holds for each request from now on, and ends the streams
   // that it would not allow.
   void renew(TcpCredentials credentials);
 
  private:
   class HttpListener;
 
+  std::shared_ptr<const TcpCredentials> credentials() const;
+
   const Router router_;
   const ServerLimits limits_;
   BodyBudget bodies_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const TcpCredentials> credentials_;
   UnixListener socket_;
   Descriptor tcp_socket_;
   std::list<HttpListener> listeners_;

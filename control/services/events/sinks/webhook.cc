@@ -14,8 +14,10 @@ constexpr size_t shown_body_bytes = 200;
 constexpr size_t searched_body_bytes = 64 << 10;
 constexpr size_t shortest_secret = 8;
 
-http::HttpEndpoint endpoint_of(const config::WebhookSinkConfig& settings) {
-  if (settings.url_file.empty()) return http::HttpEndpoint::parse(settings.url).value();
+http::HttpEndpoint endpoint_of(const config::WebhookSinkConfig& settings,
+                               const server::WebhookUrls& urls) {
+  if (settings.url_file.empty())
+    return http::HttpEndpoint::parse(urls.reveal(settings.url)).value();
   if (auto endpoint = http::HttpEndpoint::parse(http::read_token(settings.url_file)))
     return *endpoint;
   throw Error(settings.url_file +
@@ -58,7 +60,7 @@ class WebhookSink final : public Sink {
 
  private:
   void open() {
-    endpoint_ = endpoint_of(settings_);
+    endpoint_ = endpoint_of(settings_, context_.server.webhook_urls());
     endpoint_.ca_file = settings_.ca_file;
     client_.emplace(endpoint_, context_.timeout);
   }

@@ -1,0 +1,223 @@
+"""Tokens, their roles, and changing them while the server runs."""
+
+import contextlib
+import http.client
+import json
+import re
+import signal
+import ssl
+
+import pytest
+
+from tests.e2e.api import OPERATIONS
+from tests.e2e.helpers.events import await_error, hook, make_certificate
+from tests.e2e.network import port, rack
+from tests.e2e.remote import ADDRESS
+from tools.lab.net import wait_until
+from tools.lab.server import Server, program
+
+ROLES = ["read", "hosts", "admin"]
+
+# Every other route is for admins alone, so a new one fails the test until it is placed.
+FOR_READ = {f"GET {path}" for path in """
+    / /page/{name} /healthz /readyz /metrics /v1 /v1/openapi.json /v1/status /v1/reasons /v1/pools
+    /v1/pools/maps /v1/search /v1/versions /v1/hosts /v1/hosts/{name} /v1/show /v1/observed
+    /v1/explain /v1/leases /v1/leases/export /v1/events /v1/cluster /v1/changes /v1/refused
+    /v1/subnets /v1/subnets/{address}/{length}""".split()}
+FOR_HOSTS = {"POST /v1/hosts", "PUT /v1/hosts", "PUT /v1/hosts/{name}", "PATCH /v1/hosts/{name}",
+             "DELETE /v1/hosts/{name}", "PUT /v1/hosts/{name}/boot", "PUT /v1/boot",
+             "POST /v1/release", "POST /v1/move", "GET /v1/trace"}
+
+
+def secret_of(name):
+    return f"the-secret-of-{name}"
+
+
+def api_table(network, settings="", **roles):
+    """It makes the files that are not there yet."""
+    text = f'[api]\nlisten = "{ADDRESS}"\n{settings}\n'
+    for name, role in roles.items():
+        file = network.directory / f"{name}.token"
+        if not file.exists():
+            file.write_text(secret_of(name) + "\n")
+        text += f'[[api.token]]\nname = "{name}"\nfile = "{file}"\nrole = "{role}"\n'
+    return text
+
+
+@contextlib.contextmanager
+def connected(namespace):
+    with contextlib.closing(http.client.HTTPConnection(ADDRESS, timeout=60)) as connection:
+        with namespace.entered():
+            connection.connect()
+        connection.auto_open = False
+        yield connection
+
+
+def send(connection, name, target="/v1/status", method="GET"):
+    connection.request(method, target, headers={"Authorization": f"Bearer {secret_of(name)}"})
+    return connection.getresponse()
+
+
+def role_of(server, name):
+    """As the server acts on it: None for a token that it does not take."""
+    statuses = []
+    for method, target in ("GET", "/v1/status"), ("POST", "/v1/release"), ("GET", "/v1/config"):
+        with connected(server.namespace) as connection:
+            statuses.append(send(connection, name, target, method).status)
+    return None if 401 in statuses else ROLES[2 - statuses.count(403)]
+
+
+def hang_up(server, until, what):
+    server.process.send_signal(signal.SIGHUP)
+    wait_until(until, what)
+
+
+def warnings_of(server):
+    return "\n".join(server.ctl("status")["warnings"])
+
+
+def test_each_route_takes_its_role_and_those_above(network):
+    server = network.serve(api_table(network, **{role: role for role in ROLES}) + rack(0))
+    with connected(network.host) as connection:
+        routes = json.load(send(connection, "read", "/v1"))["routes"]
+    assert set(routes) == set(OPERATIONS)
+
+    for route in routes:
+        least = "read" if route in FOR_READ else "hosts" if route in FOR_HOSTS else "admin"
+        method, path = re.sub(r"\{\w+\}", "x", route).split()
+        for role in ROLES:
+            with connected(network.host) as connection:
+                response = send(connection, role, path, method)
+                if ROLES.index(role) >= ROLES.index(least):
+                    assert response.status not in (401, 403), (route, role)
+                    continue
+                assert response.status == 403, (route, role)
+                assert f"has the role {role}, and {method} {path} needs {least}" in json.load(
+                    response)["error"]
+    assert len(server.ctl("versions")["versions"]) == 1
+
+
+def test_only_an_admin_sees_what_a_failing_hook_said(network):
+    server = network.serve(api_table(network, page="read", operator="admin") + rack(0)
+                           + hook('echo "$1" >&2; exit 1', "s3cret"))
+    await_error(server, "s3cret")
+    with connected(network.host) as connection:
+        assert b"s3cret" in send(connection, "operator").read()
+        seen = json.load(send(connection, "page"))
+    assert seen["notify"][0]["state"] == "failing" and "s3cret" not in json.dumps(seen)
+
+
+def test_tokens_change_at_sighup_even_if_the_rest_of_the_file_is_refused(network):
+    server = network.serve(api_table(network, gone="admin", lowered="admin", rotated="hosts")
+                           + rack(0))
+    server.configure(port("eth0") + api_table(network, lowered="read", rotated="hosts", new="admin")
+                     + '[[subnet]]\ncidr = "a mistake"\n')
+    (network.directory / "rotated.token").write_bytes(f"\ufeff{secret_of('next')}\r\n".encode())
+
+    hang_up(server, lambda: role_of(server, "new"), "the new token")
+
+    assert {name: role_of(server, name) for name in ["gone", "lowered", "rotated", "next", "new"]
+            } == {"gone": None, "lowered": "read", "rotated": None, "next": "hosts", "new": "admin"}
+    assert "lowered (read), rotated (hosts), new (admin)" in server.process.output()
+    assert "the-secret" not in server.process.output()
+
+
+def test_revoked_token_loses_its_connection_and_its_stream_and_others_keep_theirs(network):
+    server = network.serve(api_table(network, gone="read", kept="read") + rack(0))
+    with contextlib.ExitStack() as stack:
+        idle, gone, kept = (stack.enter_context(connected(network.host)) for _ in range(3))
+        assert json.load(send(idle, "gone"))["serving"]
+        head = server.ctl("status")["store"]["head"]
+        streams = [send(connection, name, f"/v1/events?follow=true&after={head}")
+                   for connection, name in [(gone, "gone"), (kept, "kept")]]
+
+        (network.directory / "gone.token").unlink()
+        hang_up(server, lambda: 'the token "gone" is refused' in warnings_of(server), "a warning")
+
+        assert send(idle, "gone").status == 401
+        with pytest.raises(http.client.IncompleteRead):
+            streams[0].read()
+        server.ctl("host", "add", "n1", "--mac", "02:00:00:00:00:01")
+        assert json.loads(streams[1].readline())["seq"] == head + 1
+
+
+def test_only_the_servers_own_file_sets_its_tokens(network):
+    server = network.serve(api_table(network, old="admin") + rack(0))
+    first = server.config_file.read_text()
+    server.configure(port("eth0") + api_table(network, new="hosts") + rack(0))
+
+    applied = server.ctl("apply", server.config_file)
+    assert (applied["warnings"], applied["needs-restart"]) == ([], [])
+    assert (role_of(server, "old"), role_of(server, "new")) == (None, "hosts")
+
+    server.ctl("rollback", 1)
+    (other := network.directory / "other.toml").write_text(first + "\n")
+    assert "own file" in server.ctl("apply", other)["warnings"][0]
+    assert (role_of(server, "old"), role_of(server, "new")) == (None, "hosts")
+    server.stop()
+    server.start()
+    assert (role_of(server, "old"), role_of(server, "new")) == (None, "hosts")
+
+
+def test_file_that_only_root_can_read_holds_until_it_changes(network):
+    network.directory.chmod(0o755)
+    table = api_table(network, same="admin", rotated="admin")
+    for file in network.directory.glob("*.token"):
+        file.chmod(0o600)
+    server = network.server('user = "nobody"\n' + port("eth0") + table + rack(0)).start()
+    server.config_file.write_text(server.config_file.read_text().replace('"admin"', '"read"'))
+    (network.directory / "rotated.token").write_text(secret_of("the-next-one"))
+
+    hang_up(server, lambda: "may not read it" in warnings_of(server), "a warning")
+
+    assert "same" not in warnings_of(server)
+    assert (role_of(server, "same"), role_of(server, "rotated")) == ("read", None)
+    (network.directory / "rotated.token").chmod(0o644)
+    hang_up(server, lambda: not warnings_of(server), "the warning to end")
+    assert role_of(server, "the-next-one") == "read"
+
+
+@pytest.mark.parametrize("text, cause", [
+    ("short", "can be guessed"), ("\n", "not a token"), (secret_of("first"), "they are the same"),
+], ids=["short", "empty", "shared"])
+def test_bad_token_keeps_the_server_from_starting(network, text, cause):
+    (network.directory / "second.token").write_text(text)
+    server = Server(network.host, network.directory / "server",
+                    port("eth0") + api_table(network, first="read", second="admin") + rack(0))
+    server.launch()
+    assert server.process.wait() == 1 and cause in server.process.output()
+
+
+def test_certificate_is_renewed_at_sighup_and_a_bad_one_is_not(network):
+    certificate, key = make_certificate(network, "api")
+    server = network.serve(rack(0) + api_table(
+        network, f'certificate-file = "{certificate}"\nkey-file = "{key}"', page="read"))
+
+    def presented():
+        with network.host.entered():
+            return ssl.get_server_certificate(ADDRESS.split(":"))
+
+    make_certificate(network, "api")
+    assert presented() != certificate.read_text()
+    hang_up(server, lambda: presented() == certificate.read_text(), "the new certificate")
+
+    key.write_text("cut short")
+    hang_up(server, lambda: "keeps its former certificate" in warnings_of(server), "a warning")
+    refused = network.host.run(
+        program("leasectl"), "--socket", f"https://{ADDRESS}", "--ca-file", certificate,
+        "--token-file", network.directory / "page.token", "rollback", 1, check=False)
+    assert refused.returncode == 1 and "needs admin" in refused.stderr
+
+
+def test_standby_takes_up_its_own_tokens_and_keeps_them_when_it_takes_over(network, site):
+    active, standby = site.start(rack(0) + api_table(network, first="admin"),
+                                 rack(0) + api_table(network, second="admin"))
+    standby.configure_member(rack(0) + api_table(network, third="hosts"))
+
+    hang_up(standby, lambda: role_of(standby, "third"), "the new token")
+    assert role_of(standby, "second") is None
+    active.ctl("cluster", "handover")
+    site.active(standby)
+
+    assert [role_of(standby, name) for name in ("first", "second", "third")] == [None, None, "hosts"]
+    assert [role_of(active, name) for name in ("first", "third")] == ["admin", None]
