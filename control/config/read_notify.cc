@@ -72,7 +72,7 @@ Seconds as_sink_timeout(const Node& node) {
 
 std::vector<std::string_view> event_names() {
   std::vector<std::string_view> names;
-  for (uint8_t number = 0; Event{number} <= Event::applied; ++number)
+  for (uint8_t number = 0; Event{number} <= Event::changed; ++number)
     names.push_back(to_string(Event{number}));
   return names;
 }
