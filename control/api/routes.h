@@ -25,7 +25,7 @@ NeedsView get_leases, export_leases, get_pools, get_pool_maps, search, show, get
     explain_candidate, get_subnets, get_subnet, get_changes;
 NeedsControl put_config, roll_back, put_subnet, patch_subnet, delete_subnet, post_hosts, put_hosts,
     patch_hosts, delete_hosts, put_host, patch_host, put_host_boot, put_boot, delete_host, release,
-    import_leases;
+    move_leases, import_leases;
 
 struct Route {
   static constexpr std::string_view unchecked = "*";
@@ -78,7 +78,9 @@ inline constexpr Route routes[] = {
     {"PUT", "/v1/boot", AccessRole::hosts, "label dry-run confirm", put_boot},
     {"GET", "/v1/show", AccessRole::read, "address mac host events", show},
     {"GET", "/v1/observed", AccessRole::read, "after limit", get_observed},
-    {"POST", "/v1/release", AccessRole::hosts, "address mac host dry-run", release},
+    {"POST", "/v1/release", AccessRole::hosts, "address mac host subnet range dry-run confirm",
+     release},
+    {"POST", "/v1/move", AccessRole::hosts, "address mac host subnet range dry-run", move_leases},
     {"GET", "/v1/explain", AccessRole::read,
      "mac subnet relay arch ipxe vendor-class circuit-id remote-id frame file", explain_in_force},
     {"POST", "/v1/explain", AccessRole::admin,

@@ -21,10 +21,16 @@ daemon_arguments = declare_dependency(
   link_with: static_library('daemon-arguments', 'arguments.cc', dependencies: [base, cli11],
     override_options: ['optimization=0']))
 
+# The start of a server without its ports, which leasectl does too.
+daemon_start = declare_dependency(
+  dependencies: services,
+  link_with: static_library('daemon-start', 'config_loader.cc', 'offline_server.cc',
+    dependencies: services,
+    override_options: seldom))
+
 daemon_sources = files(
   'active_server.cc',
   'api_credentials.cc',
-  'config_loader.cc',
   'daemon.cc',
   'disk_watch.cc',
   'heap.cc',
@@ -36,7 +42,7 @@ daemon_sources = files(
   'watchdog.cc',
 )
 daemon = declare_dependency(
-  dependencies: api,
+  dependencies: [api, daemon_start],
   link_with: static_library('daemon', daemon_sources,
     dependencies: api,
     override_options: seldom))

@@ -14,6 +14,7 @@ server_sources = files(
   'leases/history.cc',
   'leases/import.cc',
   'leases/release.cc',
+  'leases/selection.cc',
   'neighbours/conflict_resolver.cc',
   'neighbours/neighbour_monitor.cc',
   'neighbours/observations.cc',

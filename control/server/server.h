@@ -92,7 +92,8 @@ class Server final : public ServerControl {
               std::string detail) override {
     configurator_.record(author, {std::move(action), std::move(object), std::move(detail)});
   }
-  std::vector<AddressRecord> release(const LookupKey& key) override;
+  Selected release(const ReleaseRequest& request) override;
+  MoveResult move(const MoveRequest& request) override;
   ImportResult import_leases(ImportRequest request) override;
   TraceHub& traces() override { return traces_; }
   void add_observer(ConfigObserver& observer) override { configurator_.add_observer(observer); }

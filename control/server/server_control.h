@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "control/server/leases/address_records.h"
 #include "control/server/leases/import.h"
+#include "control/server/leases/release.h"
 #include "control/server/server_view.h"
 #include "control/server/trace_hub.h"
 #include "control/server/versions/host_change.h"
@@ -22,7 +22,9 @@ class ServerControl : public ServerView {
   virtual ApplyResult change_hosts(const HostChange& change) = 0;
   virtual ApplyResult switch_boot(const BootChange& change) = 0;
   // Ends leases, quarantines and observations, and returns them as they were.
-  virtual std::vector<AddressRecord> release(const LookupKey& key) = 0;
+  virtual Selected release(const ReleaseRequest& request) = 0;
+  // Has the next renewal of draining leases refused.
+  virtual MoveResult move(const MoveRequest& request) = 0;
   // Takes in another server's leases, in one commit. New clients wait meanwhile.
   virtual ImportResult import_leases(ImportRequest request) = 0;
 

@@ -21,11 +21,18 @@ spdlog::logger& logger() {
   return instance;
 }
 
+Diversion::Receiver diverted_to;
+
 }  // namespace
+
+Diversion::Diversion(Receiver receiver) { diverted_to = std::move(receiver); }
+
+Diversion::~Diversion() { diverted_to = nullptr; }
 
 void set_level(const std::string& name) { logger().set_level(spdlog::level::from_str(name)); }
 
 void write(Level level, std::string_view text) {
+  if (diverted_to) return diverted_to(level, text);
   constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                               spdlog::level::err};
   while (!text.empty()) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <functional>
+
 // Lines on standard error, for control threads only.
 
 namespace leasehold::log {
@@ -11,6 +13,16 @@ enum class Level : uint8_t { debug, info, warning, error };
 void set_level(const std::string& name);
 // Each line of the text is logged by itself.
 void write(Level level, std::string_view text);
+
+// While this lives, the function gets all that is logged. For a program with one thread.
+class Diversion {
+ public:
+  using Receiver = std::function<void(Level, std::string_view text)>;
+
+  explicit Diversion(Receiver receiver);
+  Diversion(const Diversion&) = delete;
+  ~Diversion();
+};
 
 template <class... Args>
 void debug(fmt::format_string<Args...> format, Args&&... args) {

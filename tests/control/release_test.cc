@@ -1,4 +1,5 @@
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "control/api/routes.h"
 #include "control/http/json.h"
@@ -44,6 +45,9 @@ class Release : public Fixture4 {
   Json release(http::Fields query, unsigned status = 200) {
     return call("POST", "/v1/release", std::move(query), status);
   }
+  Json move(http::Fields query, unsigned status = 200) {
+    return call("POST", "/v1/move", std::move(query), status);
+  }
   Json show(http::Fields query, unsigned status = 200) {
     return call("GET", "/v1/show", std::move(query), status);
   }
@@ -67,6 +71,7 @@ class Release : public Fixture4 {
   }
 };
 using Show = Release;
+using Move = Release;
 
 TEST_F(Release, IsDurableWhenItReturnsAndRepeatsHarmlessly) {
   a.acquire();
@@ -191,12 +196,142 @@ TEST_F(Release, BadSelectorEndsNothing) {
                                  {{"host", ""}},
                                  {{"mac", "00:00:00:00:00:00"}},
                                  {{"address", "10.0.0.100/24"}},
+                                 {{"subnet", "10.0.0.0"}},
+                                 {{"range", ""}},
+                                 {{"range", "10.0.0.0/2"}},
+                                 {{"range", "10.0.0.199-10.0.0.100"}},
+                                 {{"range", "10.0.0.100-fd00::1"}},
+                                 {{"range", "10.0.0.0/24"}, {"subnet", "10.0.0.0/24"}},
                                  {{"address", "10.0.0.100"}, {"host", "x"}},
                                  {{"address", "10.0.0.100"}, {"dry-run", "yes"}},
                                  {{"address", "10.0.0.100"}, {"dryrun", "true"}}}) {
     release(query, 400);
+    move(query, 400);
   }
   EXPECT_THAT(server.leased(), ElementsAre(a.address));
+}
+
+TEST_F(Release, OfASubnetWithActiveLeasesEndsNothingUntilItIsConfirmed) {
+  a.acquire();
+  b.relay = relay;
+  b.acquire();
+  observe(at(150), machine(3));
+  EXPECT_THAT(release({{"subnet", "10.0.0.0/24"}}, 409)["error"], HasSubstr("1 active lease,"));
+  release({{"range", "10.0.0.100"}}, 409);
+  Json would = release({{"subnet", "10.0.0.0/24"}, {"dry-run", "true"}});
+  EXPECT_EQ(would["needs-confirmation"], true);
+  EXPECT_THAT(server.leased(), ElementsAre(a.address, b.address));
+  EXPECT_EQ(observed()["observed"].size(), 1);
+
+  would["dry-run"] = false;
+  EXPECT_EQ(release({{"subnet", "10.0.0.0/24"}, {"confirm", "true"}}), would);
+  server.restart(TestServer::Stop::crash);
+  EXPECT_THAT(server.leased(), ElementsAre(b.address));
+  EXPECT_THAT(observed()["observed"], IsEmpty());
+}
+
+TEST_F(Release, OfASubnetNeedsItsExactPrefix) {
+  a.acquire();
+  for (const char* slip : {"10.0.0.0/8", "10.0.0.0/25", "10.0.0.1/24", "10.0.2.0/24", "::/0"}) {
+    EXPECT_THAT(release({{"subnet", slip}, {"confirm", "true"}}, 409)["error"],
+                HasSubstr("there is no subnet"));
+  }
+  EXPECT_THAT(server.leased(), ElementsAre(a.address));
+}
+
+TEST_F(Release, OfARemovedSubnetNeedsNoConfirmation) {
+  a.relay = relay;
+  a.acquire();
+  server.apply(direct());
+  EXPECT_EQ(release({{"subnet", "10.0.1.0/24"}})["counts"]["draining"], 1);
+  EXPECT_THAT(server.leased(), IsEmpty());
+}
+
+TEST_F(Release, OfIpv6TakesWholePrefixesAndNoIpv4Address) {
+  a.acquire();
+  delegate_a_prefix();
+  const auto listed = [&](const char* kind, const char* text) {
+    return each(release({{kind, text}, {"dry-run", "true"}})["leases"]);
+  };
+  EXPECT_THAT(listed("subnet", "fd00::/64"), ElementsAre("fd00:1::"));
+  EXPECT_THAT(listed("range", "::/0"), ElementsAre("fd00:1::"));
+  EXPECT_THAT(listed("range", "fd00:1::/64"), IsEmpty());
+  EXPECT_THAT(listed("range", "0.0.0.0/0"), ElementsAre("10.0.0.100"));
+}
+
+TEST_F(Release, OfARangeEndsJustItsLeasesHoweverMany) {
+  constexpr uint32_t first = 0x0a400000;
+  constexpr uint32_t count = 20'000;
+  server.options().workers = 2;
+  server.restart();
+  server.apply(subnet("10.64.0.0/18") + pool("10.64.0.1-10.64.63.254") + subnet("10.64.64.0/18"));
+  server::ImportRequest leases;
+  for (uint32_t n = 1; n <= count; ++n) {
+    leases.records.add({.address = Address::v4(first + n),
+                        .state = State::active,
+                        .ends = infinite,
+                        .mac = machine(n)});
+  }
+  server.get().import_leases(std::move(leases));
+  Addresses left = server.leased();
+  ASSERT_EQ(left.size(), count);
+
+  std::mt19937 random(1);
+  for (const uint32_t size : {1, 100, 101, 4096, 9000, 20'000}) {
+    const uint32_t from = first + random() % (count - size + 1);
+    const Range range{Address::v4(from), Address::v4(from + size - 1)};
+    const size_t ended = std::erase_if(left, [&](Address one) { return range.contains(one); });
+    const Json done = release({{"range", to_string(range)}, {"confirm", "true"}});
+    EXPECT_EQ(done["leases"].size(), std::min<size_t>(ended, 100));
+    EXPECT_EQ(done["leases"].size() + done["omitted"].get<size_t>(), ended);
+    EXPECT_EQ(server.leased(), left);
+  }
+}
+
+TEST_F(Move, HasTheNextRenewalRefusedAlsoAfterACrash) {
+  a.acquire();
+  b.acquire();
+  server.apply(subnet("10.0.0.0/24") + pool("10.0.0.150-10.0.0.199"));
+  EXPECT_THAT(each(move({{"mac", to_string(a.mac)}})["leases"]), ElementsAre("10.0.0.100"));
+  server.restart(TestServer::Stop::crash);
+  EXPECT_THAT(server.leased(), ElementsAre(a.address, b.address));
+  EXPECT_EQ(ask(b.renewing()).type(), Type4::ack);
+  EXPECT_EQ(ask(a.renewing()).type(), Type4::nak);
+  EXPECT_EQ(a.acquire(), at(150));
+}
+
+TEST_F(Move, ReachesARemovedSubnet) {
+  a.relay = relay;
+  a.acquire();
+  server.apply(direct());
+  move({{"subnet", "10.0.1.0/24"}});
+  EXPECT_EQ(ask(a.renewing()).type(), Type4::nak);
+}
+
+TEST_F(Move, LeavesActiveLeasesAloneAndRepeatsHarmlessly) {
+  a.acquire();
+  b.acquire();
+  server.apply(direct("", 100));
+  Json would = move({{"subnet", "10.0.0.0/24"}, {"dry-run", "true"}});
+  EXPECT_EQ(would["counts"], Json({{"moved", 1}, {"moved-before", 0}, {"active", 1}}));
+  EXPECT_EQ(ask(b.renewing()).type(), Type4::ack);
+  would["dry-run"] = false;
+  EXPECT_EQ(move({{"subnet", "10.0.0.0/24"}}), would);
+
+  const Seq head = server.store().head();
+  EXPECT_EQ(move({{"range", "10.0.0.0/24"}})["counts"],
+            Json({{"moved", 0}, {"moved-before", 1}, {"active", 1}}));
+  EXPECT_EQ(server.store().head(), head);
+  EXPECT_EQ(ask(a.renewing()).type(), Type4::ack);
+}
+
+TEST_F(Move, IsUndoneWhenThePoolComesBack) {
+  a.acquire();
+  server.apply(subnet("10.0.0.0/24"));
+  move({{"address", "10.0.0.100"}});
+  server.apply(direct());
+  server.apply(subnet("10.0.0.0/24"));
+  EXPECT_EQ(ask(a.renewing()).type(), Type4::ack);
 }
 
 TEST_F(Show, ObservationsComeInPagesWithTheirConflicts) {

@@ -15,7 +15,7 @@ from tests.e2e.old_servers import Dhcpd, Dnsmasq, Kea
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient, Dhcpcd, Udhcpc
 from tools.lab.net import wait_until
-from tools.lab.server import ROOT, program
+from tools.lab.server import program
 
 OPTIONS = {
     4: {"subnet_mask": "255.255.255.0", "routers": "10.0.0.1", "domain_name": "lab.example",
@@ -81,11 +81,10 @@ def test_clients_keep_addresses_and_options_there_and_back(network, kind):
 
     with paused(clients):
         old.stop()
-        server = network.server(re.sub(r"(?m)^\[server\]\n", "", config)).start()
-        report = server.ctl("import-leases", "--from", old.name, "--keep-duid",
-                            *map(old.path, old.lease_files))
+        server = network.server(re.sub(r"(?m)^\[server\]\n", "", config))
+        report = server.ctl("import-leases", "--config", server.config_file, "--from", old.name,
+                            "--keep-duid", *map(old.path, old.lease_files))
         assert (report["active"], report["skipped"]) == (len(clients), [])
-        server.stop()
         server.start()
     assert_all_renew(addresses)
 
@@ -172,21 +171,22 @@ def test_import_and_duid_outlast_a_takeover(site, network):
     assert (report["unchanged"], report["server-duid"]) == (99, "00:04:01")
 
 
-def test_lease_file_that_the_server_has_taken_over_is_imported_without_a_gap(network):
-    """As the manual has it: first without the pools."""
-    leases, whole = dnsmasq_file(network.directory, 100), network.directory / "whole.toml"
+@pytest.mark.parametrize("before_the_start", [True, False])
+def test_lease_file_that_the_server_takes_over_is_imported(network, before_the_start):
+    leases = dnsmasq_file(network.directory, 100)
     (network.directory / "dnsmasq.conf").write_text(
         f"dhcp-range=10.0.0.100,10.0.0.101,255.255.255.0\ndhcp-leasefile={leases}\n")
     network.host.add_address("eth0", *SERVER_CIDRS)
     config = network.host.run(program("leasectl"), "import-config", "--from", "dnsmasq",
                               network.directory / "dnsmasq.conf", "--interface", "eth0").stdout
     server = network.server(config)
-    whole.write_text(server.config_file.read_text())
-    without_pools = re.search(r"sed '(.*)'", (ROOT / "docs/migration.md").read_text())[1]
-    server.config_file.write_text(network.host.run("sed", without_pools, whole).stdout)
-    server.start()
-    wait_until(lambda: not leases.read_text(), "the server to take the file over")
-    assert server.ctl("import-leases", "--from", "dnsmasq", leases)["draining"] == 1
-    server.ctl("apply", whole)
-    assert server.leases()["10.0.0.100"]["state"] == "active"
+    command = ["import-leases", "--from", "dnsmasq", leases]
+    if before_the_start:
+        assert server.ctl(*command, "--config", server.config_file)["active"] == 1
+        server.start()
+    else:
+        server.start()
+        wait_until(lambda: not leases.read_text(), "the server to take the file over")
+        assert server.ctl(*command)["active"] == 1
     assert network.probe().acquire("02:00:00:00:02:01").address == "10.0.0.101"
+    wait_until(lambda: len(leases.read_text().splitlines()) == 2, "both leases in the file")

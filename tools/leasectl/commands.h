@@ -7,7 +7,8 @@ namespace leasehold::leasectl {
 // Each is in the file of its name.
 Command status_command(), leases_command(), events_command(), pools_command(), explain_command(),
     trace_command(), check_command(), shadow_command(), import_config_command(),
-    import_leases_command(), export_leases_command(), changes_command();
+    import_leases_command(), export_leases_command(), changes_command(), import_hosts_command(),
+    restore_command();
 std::vector<Command> address_commands(), release_commands(), config_commands(), cluster_commands(),
     host_commands(), subnet_commands(), backup_commands();
 
@@ -23,8 +24,9 @@ inline std::vector<Command> all_commands() {
                             cluster_commands(),
                             subnet_commands(),
                             host_commands(),
+                            {import_hosts_command()},
                             backup_commands(),
-                            {import_leases_command(), export_leases_command()}})
+                            {restore_command(), import_leases_command(), export_leases_command()}})
     commands.insert(commands.end(), group.begin(), group.end());
   return commands;
 }

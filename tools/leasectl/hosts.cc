@@ -35,7 +35,7 @@ Json text_or_hex(const std::string& printed) {
   return bytes == printed ? Json(printed) : Json{{"hex", to_hex(bytes_of(bytes))}};
 }
 
-bool is_label(std::string_view text) {
+bool is_label_edit(std::string_view text) {
   return text.find('=') != std::string_view::npos &&
          config::is_label_key(text.substr(0, text.find('=')));
 }
@@ -147,7 +147,7 @@ std::vector<Command> host_commands() {
             {"--boot", "PROFILE", "Its boot profile"},
             {"--ignore", "", "Never answer it", nullptr, flag},
             {"--lease-time", "DURATION", "The lease time, in place of its subnet's"},
-            {"--label", "KEY=VALUE", "Its labels; KEY= removes one", is_label, list_of},
+            {"--label", "KEY=VALUE", "Its labels; KEY= removes one", is_label_edit, list_of},
             {"--replace", "", "Drop the settings that are not given", nullptr, flag}}),
        add},
       {"host boot",

@@ -1,11 +1,14 @@
 #include <fmt/core.h>
 
+#include "base/text_file.h"
 #include "control/api/json/reports.h"
+#include "control/daemon/arguments.h"
 #include "control/formats/csv/leases.h"
 #include "control/formats/dnsmasq/leases.h"
 #include "control/formats/kea/leases.h"
 #include "control/formats/registry.h"
 #include "tools/leasectl/commands.h"
+#include "tools/leasectl/offline_import.h"
 #include "tools/leasectl/output.h"
 #include "tools/leasectl/progress_bar.h"
 
@@ -41,15 +44,12 @@ class LeaseImport {
   Json run() {
     for (size_t number = 0; number < paths_.size(); ++number) read(number);
     findings_.records.keep_latest();
-    http::HttpRequest request{.method = "POST",
-                              .path = "/v1/leases/import",
-                              .headers = {{"content-type", "text/csv"}},
-                              .body = packed()};
-    if (has("dry-run")) request.query["dry-run"] = "true";
-    if (const Buffer duid = duid_to_keep(); !duid.empty())
-      request.query["server-duid"] = to_hex(duid);
-    bar_.show("the server is importing them", when_packed);
-    Json report = invocation_.send(request);
+    std::string csv = packed();
+    Buffer duid = duid_to_keep();
+    bar_.show("importing", when_packed);
+    Json report = has("config") ? import_offline(invocation_.arguments.at("config"), std::move(csv),
+                                                 std::move(duid), has("dry-run"))
+                                : ask_server(std::move(csv), duid);
     api::add_skips(report.at("skipped"), findings_.skips);
     report["files"] = files_read_;
     if (misses_duid(report)) {
@@ -63,6 +63,23 @@ class LeaseImport {
 
  private:
   bool has(std::string_view argument) const { return invocation_.arguments.contains(argument); }
+
+  Json ask_server(std::string csv, const Buffer& duid) const {
+    http::HttpRequest request{.method = "POST",
+                              .path = "/v1/leases/import",
+                              .headers = {{"content-type", "text/csv"}},
+                              .body = std::move(csv)};
+    if (has("dry-run")) request.query["dry-run"] = "true";
+    if (!duid.empty()) request.query["server-duid"] = to_hex(duid);
+    try {
+      return invocation_.send(request);
+    } catch (const Error& failure) {
+      const std::string& socket = invocation_.socket;
+      if (socket.find("://") != std::string::npos || file_exists(socket)) throw;
+      throw Error(fmt::format("{}\nto import before the server starts, add --config {}",
+                              failure.what(), daemon::default_config_file));
+    }
+  }
 
   void read(size_t number) {
     const std::string& path = paths_[number];
@@ -192,6 +209,7 @@ Command import_leases_command() {
           "Import another server's leases, all of them or none",
           {{"--from", "FORMAT", "dhcpd, dnsmasq, kea, or the csv of export-leases", is_format},
            {"file", "FILE", "Lease files, the oldest first", nullptr, list},
+           {"--config", "FILE", "Import before the server of this configuration starts"},
            {"--dry-run", "", "Only report what would happen", nullptr, flag},
            {"--keep-duid", "", "Take over the old server's DUID, so that IPv6 renewals go on",
             nullptr, flag},

@@ -1,6 +1,7 @@
 subdir('import')
 
-leasectl_dependencies = [explain, importer, services, dependency('libpcap'), dependency('simdjson')]
+leasectl_dependencies = [daemon_start, explain, importer, services, dependency('libpcap'),
+  dependency('simdjson')]
 leasectl_commands = static_library('leasectl-commands',
   'addresses.cc',
   'backup.cc',
@@ -15,8 +16,10 @@ leasectl_commands = static_library('leasectl-commands',
   'export_leases.cc',
   'hosts.cc',
   'import_config.cc',
+  'import_hosts.cc',
   'import_leases.cc',
   'leases.cc',
+  'offline_import.cc',
   'outcome.cc',
   'output.cc',
   'pages.cc',
@@ -24,6 +27,7 @@ leasectl_commands = static_library('leasectl-commands',
   'pools.cc',
   'progress_bar.cc',
   'release.cc',
+  'restore.cc',
   'shadow.cc',
   'status.cc',
   'subnets.cc',

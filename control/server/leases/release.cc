@@ -2,85 +2,109 @@
 
 #include <fmt/core.h>
 
-#include <set>
-
+#include "base/ranges.h"
 #include "control/server/server.h"
 
 namespace leasehold::server {
 namespace {
 
-void end_leases(WorkerPool& worker_pool, std::span<const EndLeases::Target> targets) {
-  worker_pool.command([&](unsigned) { return EndLeases{targets, Event::released}; });
+using Target = EndLeases::Target;
+
+// A client's ACK waits for every earlier change of its worker, so a command makes few.
+constexpr size_t targets_per_command = 4096;
+
+// After this the store has every lease that was granted before.
+void await_grants(WorkerPool& workers) {
+  workers.command([](unsigned) { return EndLeases{{}, Event::released}; });
 }
 
 // The workers go on serving meanwhile, so a target says whose lease it means: perhaps nobody's.
-EndLeases::Target target_of(const AddressRecord& record) {
-  if (const auto row = record.row(); row && row->head().is_lease())
-    return {record.address, row->head().mac};
-  return {record.address, broadcast_mac};
-}
-
-void drop_what_is_over(std::vector<AddressRecord>& records) {
-  for (AddressRecord& record : records) {
-    if (!record.is_held()) record.stored_row.clear();
+std::vector<Target> targets_of(const Selected& found) {
+  std::vector<Target> targets;
+  targets.reserve(found.held.size() + found.observed.size());
+  for (const Held& each : found.held)
+    targets.push_back({each.address, each.state == State::declined ? broadcast_mac : each.mac});
+  for (const Address address : found.observed) {
+    if (!std::ranges::binary_search(found.held, address, {}, &Held::address))
+      targets.push_back({address, broadcast_mac});
   }
-  std::erase_if(records,
-                [](const AddressRecord& each) { return !each.row() && !each.observation; });
+  return targets;
 }
 
-// Leaves out the leases that ended some other way while the command was under way.
-void keep_released(std::vector<AddressRecord>& records, const Store& store, Seq after) {
-  std::set<Address> released;
-  const bool is_whole = store.scan_events(after, [&](Seq, Stamp, Change change) {
-    if (is_operators_release(change.head())) released.insert(change.head().address);
-    return true;
+// Leaves in `found` the leases that the task changed, and not those that ended some other way.
+void carry_out(Selected& found, WorkerPool& workers, const Store& store,
+               const std::function<Task(std::span<const Target>)>& task_for,
+               bool (*is_its_change)(const ChangeHead&)) {
+  const std::vector<Target> targets = targets_of(found);
+  std::vector<Address> changed;
+  for (std::span rest(targets); !rest.empty();) {
+    const auto some = rest.first(std::min(rest.size(), targets_per_command));
+    rest = rest.subspan(some.size());
+    const Seq before = store.head();
+    workers.command([&](unsigned) { return task_for(some); });
+    const bool is_whole = store.scan_events(before, [&](Seq, Stamp, Change change) {
+      if (is_its_change(change.head())) changed.push_back(change.head().address);
+      return true;
+    });
+    if (!is_whole) std::ranges::transform(some, std::back_inserter(changed), &Target::address);
+  }
+  sort_distinct(changed);
+  found.keep_held(changed);
+}
+
+bool is_eviction(const ChangeHead& head) {
+  return head.event == Event::draining && (head.flags & change_flag::evicted) != 0;
+}
+
+MoveResult plan_move(const ServerView& server, const Selection& selection) {
+  MoveResult plan;
+  plan.moved = select_held(server, selection, [&](const Held& each) {
+    if (each.state == State::active) ++plan.active;
+    if (each.state == State::draining && each.is_evicted) ++plan.moved_before;
+    return each.state == State::draining && !each.is_evicted;
   });
-  for (AddressRecord& record : records) {
-    if (is_whole && !released.contains(record.address)) record.stored_row.clear();
-  }
-  drop_what_is_over(records);
+  return plan;
 }
 
-// Observations go first: one that is made again in between then lacks only its mark, whereas a
-// mark without its observation would never be forgotten.
-void end_all(std::vector<AddressRecord>& records, ServerControl& server, WorkerPool& workers) {
-  std::vector<Address> observed;
-  std::vector<EndLeases::Target> targets;
-  for (const AddressRecord& record : records) {
-    if (record.observation) observed.push_back(record.address);
-    targets.push_back(target_of(record));
-  }
-  if (!observed.empty()) server.neighbours().forget(observed);
-  const Seq before = server.store().head();
-  end_leases(workers, targets);
-  keep_released(records, server.store(), before);
+[[noreturn]] void ask_to_confirm(const Selection& selection, size_t active) {
+  throw ChangeRejected(
+      {fmt::format("{} has {} active {}, whose machines may be running; see what would end with "
+                   "--dry-run, and then "
+                   "add --confirm (confirm=true in the API)",
+                   object_of(selection), active, active == 1 ? "lease" : "leases")});
 }
 
 }  // namespace
 
-std::vector<AddressRecord> preview_release(const ServerView& server, const LookupKey& key) {
-  const auto published = server.in_force();
-  const Selector selector(key, published->snapshot);
-  std::vector<AddressRecord> records = records_of(server, selector);
-  drop_what_is_over(records);
-  const auto* name = std::get_if<std::string>(&key);
-  if (name != nullptr && selector.host() == nullptr && records.empty()) {
-    throw ChangeRejected({fmt::format(
-        "there is no host \"{}\", and no lease under that name; `leasectl hosts` lists the hosts",
-        to_printable(bytes_of(*name)))});
-  }
-  return records;
+// Observations go first: one that is made again in between then lacks only its mark, whereas a
+// mark without its observation would never be forgotten.
+Selected Server::release(const ReleaseRequest& request) {
+  if (request.dry_run) return select_all(*this, request.selection);
+  const auto admitted = admit_change();
+  Selected found;
+  between_changes([&] {
+    await_grants(workers_);
+    found = select_all(*this, request.selection);
+    if (needs_confirmation(request.selection, found) && !request.is_confirmed)
+      ask_to_confirm(request.selection, found.count(State::active));
+    if (!found.observed.empty()) neighbours_.forget(found.observed);
+    const auto end = [](auto targets) { return EndLeases{targets, Event::released}; };
+    carry_out(found, workers_, store_, end, is_operators_release);
+  });
+  return found;
 }
 
-std::vector<AddressRecord> Server::release(const LookupKey& key) {
+MoveResult Server::move(const MoveRequest& request) {
+  if (request.dry_run) return plan_move(*this, request.selection);
   const auto admitted = admit_change();
-  std::vector<AddressRecord> records;
+  MoveResult result;
   between_changes([&] {
-    end_leases(workers_, {});  // now the store has every lease that was granted before the call
-    records = preview_release(*this, key);
-    if (!records.empty()) end_all(records, *this, workers_);
+    await_grants(workers_);
+    result = plan_move(*this, request.selection);
+    const auto evict = [](auto targets) { return EvictLeases{targets}; };
+    carry_out(result.moved, workers_, store_, evict, is_eviction);
   });
-  return records;
+  return result;
 }
 
 }  // namespace leasehold::server

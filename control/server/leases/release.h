@@ -1,6 +1,6 @@
 #pragma once
 
-#include "control/server/leases/address_records.h"
+#include "control/server/leases/selection.h"
 #include "control/server/server_view.h"
 
 namespace leasehold::server {
@@ -10,8 +10,26 @@ inline bool is_operators_release(const ChangeHead& head) {
   return head.event == Event::released && (head.flags & change_flag::unverified) != 0;
 }
 
-// What ServerControl::release() would end right now. Throws ChangeRejected for a name that no host
-// and no lease has.
-std::vector<AddressRecord> preview_release(const ServerView& server, const LookupKey& key);
+struct ReleaseRequest {
+  Selection selection;
+  bool dry_run = false;
+  bool is_confirmed = false;
+};
+
+// A slip of the hand can select a whole rack whose machines are running.
+inline bool needs_confirmation(const Selection& selection, const Selected& found) {
+  return !std::holds_alternative<LookupKey>(selection) && found.count(State::active) != 0;
+}
+
+struct MoveRequest {
+  Selection selection;
+  bool dry_run = false;
+};
+
+struct MoveResult {
+  Selected moved;
+  size_t moved_before = 0;
+  size_t active = 0;  // these have a place, and stay
+};
 
 }  // namespace leasehold::server

@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view store_files[] = {db::data_file,          "data.mdb.new",   db::log_file,
+constexpr std::string_view store_files[] = {db::data_file,          db::draft_file,   db::log_file,
                                             db::abandoned_log_file, db::readers_file, db::lock_file,
                                             db::witness_file};
 
@@ -98,7 +98,8 @@ void give_data_directory(const fs::path& path, uid_t owner) {
   for (const fs::directory_entry& entry : directory.entries()) {
     const std::string name = entry.path().filename();
     if (std::ranges::count(store_files, name) == 0) {
-      is_shared |= name != "lost+found" && !fs::is_socket(entry.symlink_status());
+      is_shared |= name != "lost+found" && !name.starts_with(db::former_store_prefix) &&
+                   !fs::is_socket(entry.symlink_status());
     } else if (const OwnedFile file = directory.entry(name); file.is_only(S_IFREG)) {
       file.give(owner);
     }

@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <system_error>
@@ -70,6 +71,15 @@ Privileges::Privileges(const std::string& user) {
   setenv("HOME", entry->pw_dir, 1);
   for (const char* variable : {"USER", "LOGNAME"}) setenv(variable, user.c_str(), 1);
   if (initgroups(user.c_str(), account_->group) != 0) cannot_become(user);
+}
+
+Privileges Privileges::for_command(const std::string& data_dir, const std::string& user) {
+  const bool is_root = geteuid() == 0;
+  Privileges privileges(is_root ? user : "");
+  struct stat status{};
+  if (is_root && user.empty() && stat(data_dir.c_str(), &status) == 0 && status.st_uid != 0)
+    privileges.account_ = {std::to_string(status.st_uid), status.st_uid, status.st_gid};
+  return privileges;
 }
 
 // It may still pass through directories that are closed to the user.

@@ -15,6 +15,9 @@ class Privileges {
  public:
   // `user` is the account to become; empty for none. The process joins its groups at once.
   explicit Privileges(const std::string& user);
+  // For a command that writes a stopped server's store. Root does so as the configured user, or
+  // else as the directory's owner, who is the user that a service manager runs the server as.
+  static Privileges for_command(const std::string& data_dir, const std::string& user);
 
   // Gives the directory to the user, and calls `open` with that user's right to write. Root would
   // write through any link that the user had left there.
