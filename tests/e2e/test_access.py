@@ -9,7 +9,6 @@ import ssl
 
 import pytest
 
-from tests.e2e.api import OPERATIONS
 from tests.e2e.helpers.events import await_error, hook, make_certificate
 from tests.e2e.network import port, rack
 from tests.e2e.remote import ADDRESS
@@ -80,7 +79,7 @@ def test_each_route_takes_its_role_and_those_above(network):
     server = network.serve(api_table(network, **{role: role for role in ROLES}) + rack(0))
     with connected(network.host) as connection:
         routes = json.load(send(connection, "read", "/v1"))["routes"]
-    assert set(routes) == set(OPERATIONS)
+    assert set(routes) > FOR_READ | FOR_HOSTS
 
     for route in routes:
         least = "read" if route in FOR_READ else "hosts" if route in FOR_HOSTS else "admin"

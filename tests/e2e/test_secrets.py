@@ -134,6 +134,11 @@ class Receiver:
         return [line.split()[1] for line in self.process.lines() if line.startswith("got")]
 
 
+def give(server, command, text):
+    (file := server.config_file.with_name("other.toml")).write_text(text)
+    return server.ctl(command, file)
+
+
 def versions_of(server):
     return [each["version"] for each in server.ctl("versions")["versions"]]
 
@@ -144,10 +149,10 @@ def test_url_is_in_no_version_and_outlasts_a_round_trip_a_restart_and_a_rollback
     server = network.serve(with_webhook(old))
     api = Api(server)
     shown = api("GET", "/v1/config")
-    assert not api("PUT", "/v1/config", shown)["changed"]
+    assert not give(server, "apply", shown)["changed"]
     assert not server.ctl("apply", server.config_file)["changed"]
-    assert api("POST", "/v1/config/diff", server.config_file.read_text())["changes"] == []
-    assert api("PUT", "/v1/config", shown + rack(1))["changed"]
+    assert server.ctl("diff", server.config_file)["changes"] == []
+    assert give(server, "apply", shown + rack(1))["changed"]
     assert receiver.next_path(server) == old
 
     server.configure(port("eth0") + with_webhook(new))
@@ -166,7 +171,7 @@ def test_url_is_in_no_version_and_outlasts_a_round_trip_a_restart_and_a_rollback
     places = [api("GET", f"/v1/versions/{version}") for version in versions_of(server)]
     places.append(backup.read_text(errors="replace"))
     assert all("127.0.0.1:8080/(hidden-" in place for place in places)
-    places += [run.output() for run in server.runs]
+    places += [run.output() for run in server.runs] + [said(server.leasectl("events"))]
     assert [place for place in places if "s3cret" in place] == []
 
 
@@ -176,7 +181,7 @@ def test_restored_server_takes_the_url_from_its_file_or_asks_for_it(network, fil
     server = network.serve(with_webhook("/s3cret") if file_has_it else rack(0))
     whole = server.config_file.read_text().replace(rack(0), with_webhook("/s3cret"))
     if not file_has_it:
-        Api(server)("PUT", "/v1/config", whole)
+        give(server, "apply", whole)
     server.ctl("backup", backup := network.directory / "backup.mdb")
     server.stop()
     shutil.rmtree(server.data_dir)
@@ -186,7 +191,7 @@ def test_restored_server_takes_the_url_from_its_file_or_asks_for_it(network, fil
 
     if not file_has_it:
         await_error(server, "write the whole URL in webhook")
-        Api(server)("PUT", "/v1/config", whole)
+        give(server, "apply", whole)
     assert receiver.next_path(server) == "/s3cret"
 
 
