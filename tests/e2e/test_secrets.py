@@ -140,7 +140,7 @@ def give(server, command, text):
 
 
 def versions_of(server):
-    return [each["version"] for each in server.ctl("versions")["versions"]]
+    return [each["version"] for each in server.ctl("versions")]
 
 
 def test_url_is_in_no_version_and_outlasts_a_round_trip_a_restart_and_a_rollback(network):
