@@ -13,16 +13,19 @@ std::string range_text(const Json& pool) {
   return fmt::format("{} in /{}", cell(pool, "range"), cell(pool, "delegated-length"));
 }
 
+// Rounded down, so that 100% means all.
+std::string percent_text(double part, double whole) {
+  return fmt::format("{}%", static_cast<int>(100 * part / whole));
+}
+
 std::string use_text(const Json& pool) {
   const Json size = pool.value("size", Json());
   const Json free = pool.value("free", Json());
   if (!size.is_number() || !free.is_number() || size == 0) return "-";
-  // Rounded down, so that 100% means full.
-  const double used = size.get<double>() - free.get<double>();
-  return fmt::format("{}%", static_cast<int>(100 * used / size.get<double>()));
+  return percent_text(size.get<double>() - free.get<double>(), size);
 }
 
-void print_table(const Json& pools) {
+void print_pools(const Json& pools) {
   constexpr auto right = TextTable::Align::right;
   TextTable table({{"SUBNET"},
                    {"LINK"},
@@ -38,6 +41,17 @@ void print_table(const Json& pools) {
     table.add({cell(pool, "subnet"), cell(pool, "link"), range_text(pool), cell(pool, "size"),
                cell(pool, "leased"), cell(pool, "offered"), cell(pool, "declined"),
                cell(pool, "observed"), cell(pool, "free"), use_text(pool)});
+  }
+  table.print();
+}
+
+void print_reservations(const Json& reservations) {
+  constexpr auto right = TextTable::Align::right;
+  TextTable table(
+      {{"RESERVED IN"}, {"LINK"}, {"RESERVED", right}, {"LEASED", right}, {"USED", right}});
+  for (const Json& each : reservations) {
+    table.add({cell(each, "subnet"), cell(each, "link"), cell(each, "reserved"),
+               cell(each, "leased"), percent_text(each.at("leased"), each.at("reserved"))});
   }
   table.print();
 }
@@ -62,7 +76,11 @@ int run_pools(const Invocation& invocation) {
   if (invocation.json) {
     print_json(answer);
   } else {
-    print_table(answer.at("pools"));
+    const Json reservations = answer.value("reservations", Json::array());
+    const bool has_only_reservations = answer.at("pools").empty() && !reservations.empty();
+    if (!has_only_reservations) print_pools(answer.at("pools"));
+    if (!has_only_reservations && !reservations.empty()) fmt::print("\n");
+    if (!reservations.empty()) print_reservations(reservations);
     print_draining(answer.value("draining", Json::array()));
   }
   return exit_done;
@@ -71,7 +89,7 @@ int run_pools(const Invocation& invocation) {
 }  // namespace
 
 Command pools_command() {
-  return {"pools", "Show how full each pool is, and what is draining", {}, run_pools};
+  return {"pools", "Show the use of pools and reservations, and what is draining", {}, run_pools};
 }
 
 }  // namespace leasehold::leasectl

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "control/api/json/change.h"
 #include "control/api/routes.h"
+#include "control/api/search_text.h"
+#include "control/formats/csv/columns.h"
 #include "control/server/server_view.h"
 #include "control/services/events/lease_json.h"
 
@@ -18,86 +20,126 @@ constexpr size_t default_matches = 50;
 constexpr size_t max_matches = 1000;
 constexpr std::chrono::seconds max_time{2};
 
-constexpr char lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
 // Whole bytes of a MAC, such as 2c:8d, 2C-8D or 2c8d.
 Buffer mac_piece_in(std::string_view text) {
   const std::optional<Buffer> bytes = parse_hex(text);
   return bytes && bytes->size() >= 2 ? *bytes : Buffer();
 }
 
-// What was typed, in each way that it can be read.
+// A whole name comes before a piece of one, or node-100 to node-199 could hide a second node-1.
+enum class Fit : uint8_t { whole, piece, none };
+
+// What was typed, in each way that it can be read. A name may be written as the API gives it, with
+// \xNN.
 class SearchText {
  public:
   explicit SearchText(std::string_view text)
-      : text_(text), range_(Range::parse(text)), mac_piece_(mac_piece_in(text)) {}
+      : range_(Range::parse(text)),
+        partial_address_(parse_partial_address(text)),
+        name_(formats::unescaped(text, "\\x")) {
+    // 10.0.1 is no MAC's 10:00:01, but 52:54 may well be one's.
+    if (!partial_address_ || !partial_address_->first.is_v4()) mac_piece_ = mac_piece_in(text);
+  }
 
   Range range() const { return range_.value_or(Range::everything()); }
 
   // A machine that is looked for by name may well be one that has lost its lease.
-  bool fits(Change row) const {
-    if (range_) return row.head().state != State::ended;
-    return fits(row.head().mac) || is_in(text_of(row.attribute(Attribute::hostname))) ||
-           is_in(text_of(row.attribute(Attribute::host)));
+  Fit fit_of(Change row) const {
+    const ChangeHead head = row.head();
+    const bool is_held = head.state != State::ended;
+    if (range_) return is_held ? Fit::whole : Fit::none;
+    const bool has_piece = has_piece_of(head.mac) || (is_held && has_piece_of(head.address));
+    return std::min({fit_of(text_of(row.attribute(Attribute::hostname))),
+                     fit_of(text_of(row.attribute(Attribute::host))),
+                     has_piece ? Fit::piece : Fit::none});
   }
 
-  bool fits(const Host& host) const {
-    if (range_)
-      return std::ranges::any_of(host.addresses, [&](Address it) { return range_->contains(it); });
-    return is_in(host.name) || std::ranges::any_of(host.macs, [&](Mac mac) { return fits(mac); });
+  Fit fit_of(const Host& host) const {
+    bool has_piece = false;
+    host.for_each_reservation([&](Prefix reserved) {
+      has_piece |= range_ ? range_->contains(reserved.address) : has_piece_of(reserved.address);
+    });
+    if (range_) return has_piece ? Fit::whole : Fit::none;
+    for (const Mac mac : host.macs) has_piece |= has_piece_of(mac);
+    return std::min(fit_of(host.name), has_piece ? Fit::piece : Fit::none);
   }
 
  private:
-  bool fits(Mac mac) const { return mac && !std::ranges::search(mac.octets, mac_piece_).empty(); }
-  bool is_in(std::string_view name) const {
-    return !std::ranges::search(name, text_, {}, lower, lower).empty();
+  Fit fit_of(std::string_view name) const {
+    if (!name_.is_in(name)) return Fit::none;
+    return name_.is_all_of(name) ? Fit::whole : Fit::piece;
+  }
+  bool has_piece_of(Mac mac) const {
+    return mac && !std::ranges::search(mac.octets, mac_piece_).empty();
+  }
+  bool has_piece_of(Address address) const {
+    return partial_address_ && partial_address_->contains(address);
   }
 
-  std::string_view text_;
   std::optional<Range> range_;
+  std::optional<Range> partial_address_;
+  NamePiece name_;
   Buffer mac_piece_;
 };
-
-// The parameter for /v1/show, if the text names just one thing.
-Json subject_json(std::string_view text, const HostIndex& hosts) {
-  if (const auto address = Address::parse(text); address && *address)
-    return {{"address", to_string(*address)}};
-  if (hosts.by_name(text) != nullptr) return {{"host", text}};
-  if (const auto mac = Mac::parse(text); mac && *mac) return {{"mac", to_string(*mac)}};
-  return nullptr;
-}
 
 struct SearchMatches {
   Json list = Json::array();
   bool has_more = false;
+  bool has_namesake = false;  // another machine goes by the name of the host that the text names
 };
 
-SearchMatches find_leases(const ServerView& server, const SearchText& wanted, size_t limit) {
+bool is_of(const Host& host, Change row) {
+  return text_of(row.attribute(Attribute::host)) == host.name ||
+         std::ranges::count(host.macs, row.head().mac) != 0;
+}
+
+SearchMatches find_leases(const ServerView& server, const SearchText& wanted, const Host* named,
+                          size_t limit) {
   const Steady::time_point deadline = Steady::now() + max_time;
   SearchMatches matches;
+  Json pieces = Json::array();
   size_t rows = 0;
+  size_t count = 0;
   server.store().scan_rows(wanted.range(), [&](Seq, Change row) {
-    const bool fits = wanted.fits(row);
-    matches.has_more =
-        (fits && matches.list.size() == limit) || (++rows % 4096 == 0 && Steady::now() > deadline);
-    if (fits && !matches.has_more)
-      matches.list.push_back(services::lease_json(row, server.clock().skew()));
-    return !matches.has_more;
+    if (const Fit fit = wanted.fit_of(row); fit != Fit::none) {
+      Json& list = fit == Fit::whole ? matches.list : pieces;
+      if (list.size() < limit) list.push_back(services::lease_json(row, server.clock().skew()));
+      matches.has_namesake |= fit == Fit::whole && named != nullptr && !is_of(*named, row);
+      matches.has_more = ++count > limit;
+    }
+    const bool is_late = ++rows % 4096 == 0 && Steady::now() > deadline;
+    matches.has_more |= is_late;
+    return !is_late && !(matches.has_more && matches.list.size() == limit);
   });
+  for (Json& lease : pieces) {
+    if (matches.list.size() < limit) matches.list.push_back(std::move(lease));
+  }
   return matches;
 }
 
-SearchMatches find_hosts(const HostIndex& hosts, const SearchText& wanted, size_t limit) {
-  std::set<std::string_view> first;
-  size_t count = 0;
+SearchMatches find_hosts(const HostIndex& hosts, const SearchText& wanted, const Host* named,
+                         size_t limit) {
+  std::set<std::pair<Fit, std::string_view>> first;
+  SearchMatches matches;
   hosts.for_each([&](const Host& host) {
-    if (!wanted.fits(host)) return;
-    if (++count <= limit || host.name < *first.rbegin()) first.insert(host.name);
+    const std::pair<Fit, std::string_view> match(wanted.fit_of(host), host.name);
+    if (match.first == Fit::none) return;
+    matches.has_namesake |= match.first == Fit::whole && &host != named;
+    matches.has_more |= first.size() == limit;
+    if (first.size() < limit || match < *first.rbegin()) first.insert(match);
     if (first.size() > limit) first.erase(std::prev(first.end()));
   });
-  return {Json(first), count > limit};
+  for (const auto& [fit, name] : first) matches.list.push_back(name);
+  return matches;
+}
+
+// The parameter for /v1/show, if the text names just one thing.
+Json subject_json(std::string_view text, bool names_one_host) {
+  if (const auto address = Address::parse(text); address && *address)
+    return {{"address", to_string(*address)}};
+  if (names_one_host) return {{"host", text}};
+  if (const auto mac = Mac::parse(text); mac && *mac) return {{"mac", to_string(*mac)}};
+  return nullptr;
 }
 
 std::string_view search_text_in(const HttpRequest& request) {
@@ -114,9 +156,11 @@ Json search_json(const ServerView& server, const HttpRequest& request) {
   const auto published = server.in_force();
   const HostIndex& index = *published->snapshot.hosts;
   const SearchText wanted(text);
-  const SearchMatches leases = find_leases(server, wanted, limit);
-  const SearchMatches hosts = find_hosts(index, wanted, limit);
-  return {{"subject", subject_json(text, index)},
+  const Host* named = index.by_name(text);
+  const SearchMatches leases = find_leases(server, wanted, named, limit);
+  const SearchMatches hosts = find_hosts(index, wanted, named, limit);
+  const bool names_one_host = named != nullptr && !leases.has_namesake && !hosts.has_namesake;
+  return {{"subject", subject_json(text, names_one_host)},
           {"leases", leases.list},
           {"hosts", hosts.list},
           {"complete", !leases.has_more && !hosts.has_more}};
@@ -124,8 +168,8 @@ Json search_json(const ServerView& server, const HttpRequest& request) {
 
 }  // namespace
 
-// The first leases and hosts that fit what somebody has typed: addresses, a MAC, or a piece of one
-// or of a name.
+// The first leases and hosts that fit what somebody has typed: addresses, a MAC, a name, or a piece
+// of one of these.
 HttpResponse search(const ServerView& server, const HttpRequest& request) {
   return json_response(search_json(server, request));
 }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <mutex>
+#include <vector>
 
 #include "base/address.h"
 #include "base/seconds.h"
@@ -19,11 +21,19 @@ class WorkerPool;
 // for as long as the snapshot and their number stay the same.
 class DrainStats {
  public:
+  // Draining leases with no address between them that the server still gives out.
+  struct Run {
+    Range range;
+    size_t leases = 0;
+    Seconds until = 0;
+  };
   struct Tally {
     size_t leases = 0;
     Range extent;
     Seconds until = 0;
     bool retired = false;
+    // Shared, since there can be as many as leases, and every status takes a copy.
+    std::shared_ptr<const std::vector<Run>> runs;
   };
   using BySubnet = std::map<Prefix, Tally>;  // those in no subnet are under the default Prefix
 
@@ -39,6 +49,7 @@ class DrainStats {
   std::mutex mutex_;
   uint64_t serial_ = 0;
   uint64_t count_ = 0;
+  std::vector<Range> managed_;  // of that snapshot
   BySubnet found_;
 };
 
