@@ -19,6 +19,7 @@ LEASES = """address,mac,state,ends,duid,iaid
 10.0.0.103,,active,never,,
 fd00::100,,active,never,00:04:22:5c:0a,1
 """
+WEBHOOK = '[[notify]]\nname = "web"\nwebhook = "http://127.0.0.1:8099/hooks/s3cret"\n'
 
 
 def import_command(network, text=LEASES):
@@ -46,9 +47,15 @@ def test_report_is_that_of_a_running_server_and_a_dry_run_leaves_nothing(network
     def untimed(leases):
         return [{**lease, "ends": None} for lease in leases.values()]
 
-    expected = untimed(running.leases())
+    def imports(server):
+        return [(event["author"], event["detail"]) for event in events_of(server)
+                if event.get("action") == "imported"]
+
+    expected, [recorded] = untimed(running.leases()), imports(running)
+    assert recorded[1] == "2 active, 1 draining, 1 declined, 0 extended; the DUID is 00:04:01"
     running.stop()
     assert untimed(server.start().leases()) == expected and len(expected) == 4
+    assert imports(server) == [recorded]
 
 
 def test_first_client_gets_no_imported_address_and_hooks_hear_of_each_after_the_start(network):
@@ -70,6 +77,14 @@ def test_first_client_gets_no_imported_address_and_hooks_hear_of_each_after_the_
     assert server.ctl("status")["warnings"] == []
 
 
+def test_webhook_with_a_secret_url_gets_the_events_of_the_import(network):
+    receiver = network.host.spawn("python3", "-m", "http.server", "--bind", "127.0.0.1", 8099)
+    server = new_server(network, tables=WEBHOOK)
+    server.ctl(*import_command(network), "--config", server.config_file)
+    server.start()
+    receiver.wait_for("POST /hooks/s3cret")
+
+
 def test_stopped_server_takes_up_its_changed_file_first_but_not_in_a_dry_run(network):
     server = new_server(network).start()
     command = [*import_command(network), "--config", server.config_file]
@@ -87,7 +102,10 @@ def test_stopped_server_takes_up_its_changed_file_first_but_not_in_a_dry_run(net
 def test_faulty_input_makes_no_store(network):
     server = new_server(network)
     own = ["--config", server.config_file]
-    assert "leases.csv:8: " in server.leasectl(*import_command(network, LEASES + "x\n"), *own).stderr
+    faulty = import_command(network, LEASES + "x\n")
+    assert "leases.csv:8: " in server.leasectl(*faulty, *own).stderr
+    server.configure('duid = "00:04:09"\n' + port("eth0") + rack(0))
+    assert "would undo" in server.leasectl(*import_command(network), *own).stderr
     server.config_file.write_text(server.config_file.read_text() + "rnage = 1\n")
     assert "leasehold.toml:" in server.leasectl(*import_command(network), *own).stderr
     assert not server.data_dir.exists()

@@ -3,7 +3,6 @@
 #include "control/api/json/import_report.h"
 #include "control/api/parameters.h"
 #include "control/api/routes.h"
-#include "control/sys/log.h"
 
 namespace leasehold::api {
 namespace {
@@ -33,10 +32,7 @@ HttpResponse import_leases(ServerControl& server, const HttpRequest& request) {
   Buffer server_duid = server_duid_in(request);
   const server::ImportResult done =
       server.import_leases({records_in(request), std::move(server_duid), dry_run});
-  if (!dry_run) {
-    log::info("imported {} leases and extended {}; the DUID is {}", done.imported(), done.extended,
-              to_hex(done.server_duid));
-  }
+  if (!dry_run) server::record_import(server, request.author, done);
   return json_response(import_report(done, dry_run));
 }
 

@@ -45,6 +45,16 @@ Json selected_json(const server::Selected& selected, bool dry_run, int64_t skew_
           {"omitted", omitted}};
 }
 
+// "3 active, 1 observed"
+std::string detail_of(const Json& counts) {
+  std::string text;
+  for (const auto& [kind, count] : counts.items()) {
+    if (count != 0)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count.get<size_t>(), kind);
+  }
+  return text;
+}
+
 }  // namespace
 
 HttpResponse release(ServerControl& server, const HttpRequest& request) {
@@ -56,6 +66,9 @@ HttpResponse release(ServerControl& server, const HttpRequest& request) {
                     {"draining", ended.count(State::draining)},
                     {"declined", ended.count(State::declined)},
                     {"observed", ended.observed.size()}};
+  if (!wanted.dry_run && !(ended.held.empty() && ended.observed.empty()))
+    server.record(request.author, "released", object_of(wanted.selection),
+                  detail_of(json["counts"]));
   json["needs-confirmation"] = server::needs_confirmation(wanted.selection, ended);
   return json_response(json);
 }
@@ -63,6 +76,10 @@ HttpResponse release(ServerControl& server, const HttpRequest& request) {
 HttpResponse move_leases(ServerControl& server, const HttpRequest& request) {
   const server::MoveRequest wanted{selection_in(request), is_set(request, "dry-run")};
   const server::MoveResult done = server.move(wanted);
+  if (!wanted.dry_run && !done.moved.held.empty()) {
+    server.record(request.author, "moved", object_of(wanted.selection),
+                  fmt::format("{} draining", done.moved.held.size()));
+  }
   Json json = selected_json(done.moved, wanted.dry_run, server.clock().skew());
   json.erase("observed");
   json["counts"] = {{"moved", done.moved.held.size()},

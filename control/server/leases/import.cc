@@ -227,11 +227,8 @@ void plan_server_duid(const ServerView& server, const Buffer& wanted, ImportPlan
   const Buffer present = server.in_force()->snapshot.server_duid;
   plan.outcome.server_duid = wanted.empty() ? present : wanted;
   if (plan.outcome.server_duid == present) return;
-  if (const Buffer set = server.config()->server.duid; !set.empty() && set != wanted) {
-    throw ChangeRejected({fmt::format(
-        "duid in [server] would undo the old server's DUID; set it to \"{}\" or remove it",
-        to_hex(wanted))});
-  }
+  check_duid_can_change(server.config()->server.duid, wanted);
+  plan.outcome.is_duid_new = true;
   put_server_duid(plan.batch, wanted);
   if (plan.other_ipv6_leases == 0) return;
   plan.outcome.warnings.push_back(fmt::format(
@@ -258,6 +255,21 @@ ImportResult enact(ImportPlan plan, Configurator& configurator, WorkerPool& work
 }
 
 }  // namespace
+
+void check_duid_can_change(const Buffer& configured, const Buffer& imported) {
+  if (configured.empty() || imported.empty() || configured == imported) return;
+  throw ChangeRejected({fmt::format(
+      "duid in [server] would undo the old server's DUID; set it to \"{}\" or remove it",
+      to_hex(imported))});
+}
+
+void record_import(ServerControl& server, std::string_view author, const ImportResult& done) {
+  if (done.imported() + done.extended == 0 && !done.is_duid_new) return;
+  server.record(author, "imported", "leases",
+                fmt::format("{} active, {} draining, {} declined, {} extended{}", done.active,
+                            done.draining, done.declined, done.extended,
+                            done.is_duid_new ? "; the DUID is " + to_hex(done.server_duid) : ""));
+}
 
 ImportResult Server::import_leases(ImportRequest request) {
   const auto admitted = admit_change();
