@@ -45,13 +45,15 @@ class Api:
     def __init__(self, server):
         self.server = server
         self.succeeded = set()
+        self.etag = None  # of the last answer
 
-    def __call__(self, method, target, body=None, status=200):
+    def __call__(self, method, target, body=None, status=200, headers=None):
         """Bytes and text are sent as they are, and any other body as JSON."""
         name, operation = operation_at(method, target.partition("?")[0])
         if not isinstance(body, (bytes, str, type(None))):
             body = json.dumps(body)
-        response, text = self._exchange(method, target, body)
+        response, text = self.exchange(method, target, body, headers or {})
+        self.etag = response.getheader("etag")
         assert response.status == status, text
         responses = operation["responses"]
         content = resolved(responses.get(str(status), responses["default"]))["content"]
@@ -64,11 +66,11 @@ class Api:
             self.succeeded.add(name)
         return answer
 
-    def _exchange(self, method, target, body):
+    def exchange(self, method, target, body, headers):
         connection = http.client.HTTPConnection("localhost")
         with socket.socket(socket.AF_UNIX) as connection.sock:
             connection.sock.settimeout(300)
             connection.sock.connect(str(self.server.socket))
-            connection.request(method, target, body)
+            connection.request(method, target, body, headers)
             response = connection.getresponse()
             return response, response.read().decode(errors="replace")

@@ -46,7 +46,7 @@ def test_every_route_answers_as_described(network, api):
     assert api("GET", "/v1/status")["notify"]
     assert api("GET", "/v1/pools")["draining"]
     assert api("GET", "/v1/leases?state=draining&subnet=10.0.0.0/24&limit=1")["leases"]
-    assert api("GET", "/v1/events?after=0&type=applied,granted&limit=2")["next"] == 2
+    assert api("GET", "/v1/events?after=0&type=applied,granted&limit=2")["next"] == 3
     assert api("GET", "/v1/events?stream=another", status=410)["oldest"] == 1
 
     first = min(each["version"] for each in api("GET", "/v1/versions")["versions"])
@@ -60,7 +60,19 @@ def test_every_route_answers_as_described(network, api):
     assert api("GET", "/v1/show?host=a")["addresses"][0]["reserved-for"] == "a"
     api("PUT", "/v1/hosts/a/boot", {"profile": "disk"})
     assert api("GET", "/v1/hosts/a")["boot"] == "disk"
+    api("PATCH", "/v1/hosts/a", {"labels": {"rack": "r1"}})
+    api("PATCH", "/v1/hosts?label=rack=r1", {"lease-time": "1h"})
+    api("PUT", "/v1/boot?label=rack=r1", {"profile": None})
+    assert api("PUT", "/v1/hosts", api("GET", "/v1/hosts"))["unchanged"] == 2
+    api("DELETE", "/v1/hosts?label=!rack")
     api("DELETE", "/v1/hosts/a")
+    assert api("GET", "/v1/changes?host=a&limit=1")["changes"][0]["action"] == "removed"
+
+    api("PUT", "/v1/subnets/10.7.0.0/24", {})
+    api("PATCH", "/v1/subnets/10.7.0.0/24", {"link": "far"})
+    assert api("GET", "/v1/subnets/10.7.0.0/24") == api("GET", "/v1/subnets")["subnets"][-1]
+    assert api("GET", "/v1/status")["drift"]["count"] == 1
+    api("DELETE", "/v1/subnets/10.7.0.0/24")
 
     leased = api("GET", "/v1/leases")["leases"][0]["address"]
     assert api("GET", "/v1/leases/export?to=json&family=4")[0]["address"] == leased
@@ -87,7 +99,8 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
     site.await_copies(active.server)
 
     for target in ["", "/openapi.json", "/pools", "/leases", f"/show?address={leased}", "/observed",
-                   "/events", "/config", "/versions", "/versions/1", "/hosts", "/hosts/a"]:
+                   "/events", "/config", "/versions", "/versions/1", "/hosts", "/hosts/a",
+                   "/subnets", "/subnets/10.0.0.0/24", "/changes"]:
         assert standby("GET", "/v1" + target) == active("GET", "/v1" + target)
     assert standby("POST", "/v1/config/diff", active("GET", "/v1/versions/1"))["restored"] == 1
     assert standby("GET", "/v1/leases/export") == active("GET", "/v1/leases/export")
@@ -103,8 +116,9 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
     assert status["cluster"]["active"] == standby("GET", "/v1/cluster")["active"] == "pxe-1"
 
     changes = map(str.split, sorted(set(OPERATIONS) - standby.succeeded - ENDLESS_OPERATIONS))
-    changes = [(method, path.format(name="a", version=1)) for method, path in changes]
-    assert len(changes) == 9 and "GET" not in dict(changes)
+    changes = [(method, path.format(name="a", version=1, address="10.0.0.0", length=24))
+               for method, path in changes]
+    assert len(changes) > 15 and "GET" not in dict(changes)
     for method, path in changes:
         assert standby(method, path, status=409)["active"] == "pxe-1"
     assert active("POST", "/v1/cluster/handover?to=pxe-2") == {"active": "pxe-2"}
@@ -193,7 +207,7 @@ def test_fleet_is_added_and_removed_in_one_request_each(api):
     api("POST", "/v1/hosts", {"add": hosts})
     page = api("GET", "/v1/hosts?after=node-099997")
     assert [host["name"] for host in page["hosts"]] == ["node-099998", "node-099999"]
-    api("POST", "/v1/hosts", {"remove": [host["name"] for host in hosts]})
+    api("POST", "/v1/hosts?confirm=true", {"remove": [host["name"] for host in hosts]})
     assert not api("GET", "/v1/hosts")["hosts"]
 
 

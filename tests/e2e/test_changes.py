@@ -100,18 +100,18 @@ def test_status_and_pools_show_what_drains_until_a_rollback_restores_it(network)
     assert "leasectl versions" in refusal(server, "rollback", 9)
 
 
-def test_rollback_outlasts_a_restart_and_sighup_applies_the_file_again(network):
+def test_rollback_outlasts_a_restart_until_the_file_is_applied_again(network):
     server = network.serve(subnets(150, 150))
     server.ctl("apply", edit(server, subnets(100, 120)))
     server.ctl("rollback", 1)
     server.stop()
     server.start()
     assert network.probe().acquire(mac(1)).address == "10.0.0.150"
-    assert "SIGHUP" in server.ctl("status")["warnings"][0]
+    assert server.ctl("status")["drift"]["tables"] == [
+        "subnet 10.0.0.0/24 differs", "subnet fd00::/64 differs"]
 
-    server.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: server.leases("--state", "draining"), "the reload")
-    wait_until(lambda: not server.ctl("status")["warnings"], "the warning to go")
+    assert server.ctl("apply", server.config_file)["displaced"] == 1
+    assert server.ctl("status")["drift"] is None
 
 
 def test_refuse_names_the_addresses(network):

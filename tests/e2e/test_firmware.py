@@ -1,6 +1,7 @@
 """Real firmware boots from the manual's PXE host."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -8,7 +9,7 @@ from tests.e2e.network import SERVER_ADDRESS, SERVER_CIDRS, in_rack, port, rack
 from tools.lab.clients import start_relay
 from tools.lab.firmware import (BIOS, BootFailure, Machine, advertise_router, serve_boot_files,
                                 uefi)
-from tools.lab.net import veth
+from tools.lab.net import veth, wait_until
 from tools.lab.server import ROOT
 
 MAC = "52:54:00:12:34:56"
@@ -50,7 +51,7 @@ def at_every_stage(address):
 
 def holders_in_events(server):
     lines = server.leasectl("--json", "events", "--after", 0).stdout.splitlines()
-    events = (event for event in map(json.loads, lines) if event["type"] != "applied")
+    events = (event for event in map(json.loads, lines) if event["address"])
     return {(event["address"], event["mac"]) for event in events}
 
 
@@ -136,3 +137,32 @@ def test_a_known_machine_boots_on_one_pool_lease_and_then_on_its_static_address(
 
     server.ctl("host", "add", "node-1", "--mac", MAC, "--address", "fd00::10")
     assert node.boot(uefi("PXE", 6)) == at_every_stage("fd00::10")
+
+
+def test_a_labelled_rack_is_installed_once_through_a_resync_and_then_boots_its_disks(network):
+    config = PXE_HOST.replace("default", "installer")
+    server = pxe_host(network, config, linux=True)
+    firmware = {"52:54:00:00:01:01": BIOS, "52:54:00:00:01:02": uefi("PXE", 6),
+                "52:54:00:00:02:01": BIOS}
+    inventory = network.directory / "machines.csv"
+    inventory.write_text("Name,MAC address,Primary IPv6,Rack\n" + "".join(
+        f"node-{number},{mac},fd00::1{number}/64,r{mac[13]}\n"
+        for number, mac in enumerate(firmware)))
+    machines = {mac: Machine(network.switch, network.directory, mac, has_disk=True)
+                for mac in firmware}
+    server.ctl("host", "import", inventory)
+    server.ctl("host", "boot", "--label", "rack", "disk")
+    assert server.ctl("host", "boot", "--label", "rack=r1", "installer", "--once")["updated"] == 2
+
+    def power_on(pool, macs):
+        return pool.map(lambda mac: machines[mac].boot(firmware[mac]), macs)
+
+    with ThreadPoolExecutor(len(machines)) as pool:
+        boots = power_on(pool, machines)
+        wait_until(server.leases, "the first firmware to get its address", timeout_s=3600)
+        assert not server.ctl("host", "import", inventory, "--exactly")["changed"]
+        assert [stages.get("linux", "disk") for stages in boots] == ["fd00::10", "fd00::11", "disk"]
+
+        wait_until(lambda: not server.ctl("hosts", "--boot", "installer"), "the boots to end")
+        assert not server.ctl("host", "import", inventory, "--exactly")["changed"]
+        assert list(power_on(pool, list(machines)[:2])) == [{"disk": ""}] * 2

@@ -15,7 +15,7 @@ from tools.lab.server import ROOT, program
 from tools.manual.usage import read_usage
 
 PROGRAMS = ("leasehold", "leasectl", "leasestorm")
-METHODS = "GET|PUT|POST|DELETE"
+METHODS = "GET|PUT|POST|PATCH|DELETE"
 ROUTES = json.loads((ROOT / "docs/openapi.json").read_text())
 
 

@@ -16,6 +16,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Literal
 
+from tools.lab.disk import GREETING, bios_disk, uefi_disk
 from tools.lab.guest import BOOT_TIMEOUT_S, build_initrd, unpacked_kernel
 from tools.lab.net import LabError, Namespace, Process, wait_until
 from tools.lab.server import CACHE
@@ -29,7 +30,8 @@ OVMF = Path("/usr/share/OVMF")
 BIOS: Sequence[str] = ()
 
 ESCAPE = re.compile(r"\x1b\[[0-9;=?]*[A-Za-z]")
-GAVE_UP = re.compile(r"PXE-E\d+|Shell>|ipxe\.org/[0-9a-f]{8}|No bootable device|Kernel panic")
+NO_NETWORK_BOOT = re.compile(r"PXE-E\d+|ipxe\.org/[0-9a-f]{8}")
+GAVE_UP = re.compile(r"Shell>|No bootable device|Kernel panic")
 REPORTS = {
     "uefi": r"Station IP(?:v6)? address is (\S+)\s",
     "ipxe4": r"ipxe4=<(\S+)>",
@@ -134,23 +136,29 @@ def turn_to_run() -> Iterator[None]:
         yield
 
 
-def outcome(qemu: Process) -> str | None:
+def outcome(qemu: Process, has_disk: bool) -> str | None:
     """The console's text, once the boot has come to its end."""
     console = ESCAPE.sub("", qemu.output())
     if "end of boot" in console:
         return console
-    if GAVE_UP.search(console) or not qemu.running():
+    if GAVE_UP.search(console) or not qemu.running() or (
+            NO_NETWORK_BOOT.search(console) and not has_disk):
         raise BootFailure(console)
     return None
 
 
 class Machine:
-    """It is cabled to the bridge br0 of `switch`, and keeps its UEFI variables between boots."""
+    """It is cabled to the bridge br0 of `switch`, and keeps its UEFI variables between boots.
 
-    def __init__(self, switch: Namespace, directory: Path, mac: str) -> None:
+    Its disk, if it has one, comes after the network in the boot order.
+    """
+
+    def __init__(self, switch: Namespace, directory: Path, mac: str,
+                 has_disk: bool = False) -> None:
         digits = mac.replace(":", "")
         self._switch = switch
         self._mac = mac
+        self._disk = directory / f"{digits}-disk" if has_disk else None
         self._uuid = f"00112233-4455-6677-8899-{digits}"
         self._tap = f"tap{digits}"
         self._variables = shutil.copy(OVMF / "OVMF_VARS_4M.fd", directory / f"{digits}.fd")
@@ -158,14 +166,19 @@ class Machine:
         switch.ip(f"link set {self._tap} master br0 up")
 
     def boot(self, firmware: Sequence[str]) -> dict[str, str]:
-        """Boots with BIOS or uefi(...), cuts the power, and returns each stage's address."""
+        """Boots with BIOS or uefi(...), cuts the power, and returns each stage's address.
+
+        A boot from the disk has the one stage "disk".
+        """
         with turn_to_run():
             qemu = self._power_on(firmware)
             try:
-                console = wait_until(lambda: outcome(qemu), f"the boot; see {qemu.log}",
-                                     BOOT_TIMEOUT_S)
+                console = wait_until(lambda: outcome(qemu, bool(self._disk)),
+                                     f"the boot; see {qemu.log}", BOOT_TIMEOUT_S)
             finally:
                 qemu.kill()
+        if GREETING.strip() in console:
+            return {"disk": ""}
         return {stage: str(ipaddress.ip_address(found[1])) for stage, report in REPORTS.items()
                 if (found := re.search(report, console))}
 
@@ -173,6 +186,11 @@ class Machine:
         nic = f"virtio-net-pci,netdev=cable,mac={self._mac},bootindex=1"
         # The NIC's ROM is iPXE, which would take the place of OVMF's own network stack.
         devices = [f"{nic},romfile=", *self._ovmf(), *firmware] if firmware else [nic]
+        if self._disk:
+            self._disk.mkdir(exist_ok=True)
+            image = uefi_disk(self._disk) if firmware else bios_disk(self._disk)
+            devices += ["-drive", f"if=none,id=disk,format=raw,readonly=on,file={image}",
+                        "-device", "virtio-blk-pci,drive=disk,bootindex=2"]
         return self._switch.spawn(
             "qemu-system-x86_64", "-accel", "tcg", "-machine", "q35,graphics=off", "-m", 512,
             "-nodefaults", "-display", "none", "-serial", "stdio", "-no-reboot",
