@@ -18,6 +18,10 @@ constexpr std::string_view url_key = "webhook";
 constexpr std::string_view placeholder_start = "/(hidden-";
 constexpr size_t placeholder_digits = 16;
 
+std::string_view without_blanks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(" \t\r"), text.size()));
+}
+
 // With its quotes. One that is never closed ends with its line, or if it has several with the text.
 size_t size_of_literal(std::string_view text) {
   const char quote = text.front();
@@ -35,7 +39,7 @@ size_t size_of_literal(std::string_view text) {
 
 // Takes a string, a comment, a bare word or one other character off the front of TOML.
 std::string_view take_lexeme(std::string_view& text) {
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r"), text.size()));
+  text = without_blanks(text);
   if (text.empty()) return text;
   size_t size = std::max<size_t>(text.find_first_of(" \t\r\n#\"'=,.[]{}"), 1);
   if (text.front() == '#') size = text.find('\n');
@@ -68,12 +72,24 @@ std::string_view after_next_url_key(std::string_view text) {
   return text.substr(static_cast<const char*>(found) - text.data() + url_key.size());
 }
 
-// Whatever table the key is in. Most texts end here.
-bool may_show_url(std::string_view text) {
+// The string of the next `webhook = "..."`, wherever that stands; empty if there is none. `text`
+// then begins with that string, since what seems to be one may be none.
+std::string_view take_next_url(std::string_view& text) {
   while (!text.empty() && !(text = after_next_url_key(text)).empty()) {
-    std::string_view rest = text.substr(is_literal(text) ? 1 : 0);
-    if (take_lexeme(rest) == "=" && placeholder_for(value_of_literal(take_lexeme(rest))))
-      return true;
+    std::string_view rest = without_blanks(text.substr(is_literal(text) ? 1 : 0));
+    if (!rest.starts_with('=')) continue;
+    rest = without_blanks(rest.substr(1));
+    if (!is_literal(rest)) continue;
+    text = rest;
+    return take_lexeme(rest);
+  }
+  return {};
+}
+
+// Most texts end here.
+bool may_show_url(std::string_view text) {
+  while (!text.empty()) {
+    if (placeholder_for(value_of_literal(take_next_url(text)))) return true;
   }
   return false;
 }
@@ -116,9 +132,9 @@ class UrlHider {
 
   // A line that is commented out still has its secret.
   void search_comment(std::string_view comment) {
-    while (!comment.empty() && !(comment = after_next_url_key(comment)).empty()) {
-      std::string_view rest = comment.substr(is_literal(comment) ? 1 : 0);
-      if (take_lexeme(rest) == "=" && hide(take_lexeme(rest))) comment = rest;
+    while (!comment.empty()) {
+      const std::string_view literal = take_next_url(comment);
+      if (hide(literal)) comment.remove_prefix(literal.size());
     }
   }
 

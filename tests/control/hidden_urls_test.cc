@@ -76,6 +76,15 @@ TEST(HiddenUrls, WhatOnlyLooksLikeAWebhookStays) {
   }
 }
 
+// Were each place searched to the line's end, this would not finish.
+TEST(HiddenUrls, LongLineOfKeysIsSearchedOnce) {
+  for (const char* word : {"webhook", "webhook#", "webhook=#"}) {
+    std::string comment = "#";
+    while (comment.size() < 4'000'000) comment += word;
+    EXPECT_TRUE(with_urls_hidden(comment + "\n" + consumer_of(secret_url)).starts_with(comment));
+  }
+}
+
 TEST(HiddenUrls, DamagedFileIsStillValidOrNotAndShowsNoUrlIfItIs) {
   std::mt19937 random(1);
   constexpr std::string_view letters = "\"'\\#=[]{}\n\r. ";

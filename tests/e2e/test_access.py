@@ -3,13 +3,14 @@
 import contextlib
 import http.client
 import json
+import pwd
 import re
 import signal
 import ssl
 
 import pytest
 
-from tests.e2e.helpers.events import await_error, hook, make_certificate
+from tests.e2e.helpers.events import await_error, events_of, hook, make_certificate
 from tests.e2e.network import port, rack
 from tests.e2e.remote import ADDRESS
 from tools.lab.net import wait_until
@@ -94,6 +95,22 @@ def test_each_route_takes_its_role_and_those_above(network):
                 assert f"has the role {role}, and {method} {path} needs {least}" in json.load(
                     response)["error"]
     assert len(server.ctl("versions")) == 1
+
+
+def test_author_is_the_token_or_the_user_and_who_logged_in(network):
+    server = network.serve(api_table(network, inventory="hosts") + rack(0))
+
+    def author(name, *way):
+        network.host.run(*way, "host", "add", name, "--mac", f"02:00:00:00:00:{name}")
+        return events_of(server, "--type", "changed")[-1]["author"]
+
+    assert author("a1", program("leasectl"), "--socket", f"http://{ADDRESS}", "--token-file",
+                  network.directory / "inventory.token") == "inventory"
+    log_in = f"echo {pwd.getpwnam('nobody').pw_uid} > /proc/self/loginuid"
+    if network.host.run("sh", "-c", log_in, check=False).returncode != 0:
+        pytest.skip("this kernel or container lets no process log in")
+    assert author("a2", "sh", "-c", log_in + '; exec "$@"', "sh", program("leasectl"), "--socket",
+                  server.socket) == "nobody as root"
 
 
 def test_only_an_admin_sees_what_a_failing_hook_said(network):
