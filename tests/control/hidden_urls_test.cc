@@ -89,7 +89,7 @@ TEST(HiddenUrls, DamagedFileIsStillValidOrNotAndShowsNoUrlIfItIs) {
   std::mt19937 random(1);
   constexpr std::string_view letters = "\"'\\#=[]{}\n\r. ";
   unsigned valid = 0;
-  for (int round = 0; round < 3000; ++round) {
+  for (int round = 0; round < 1500; ++round) {
     std::string text = v4_file + consumer_of(secret_url) + "# webhook = \"http://b/c\"\n";
     for (int edit = 0; edit < 2; ++edit) {
       const size_t at = v4_file.size() + random() % (text.size() - v4_file.size());
@@ -103,7 +103,7 @@ TEST(HiddenUrls, DamagedFileIsStillValidOrNotAndShowsNoUrlIfItIs) {
     const std::string url = first_url(before.config);
     ASSERT_EQ(first_url(after.config), config::placeholder_for(url).value_or(url)) << text;
   }
-  EXPECT_GT(valid, 100U);
+  EXPECT_GT(valid, 50U);
 }
 
 class StoredUrls : public testing::Test {

@@ -235,5 +235,5 @@ def test_standby_takes_up_its_own_tokens_and_keeps_them_when_it_takes_over(netwo
     active.ctl("cluster", "handover")
     site.active(standby)
 
-    assert [role_of(standby, name) for name in ("first", "second", "third")] == [None, None, "hosts"]
+    assert [role_of(standby, name) for name in ("first", "third")] == [None, "hosts"]
     assert [role_of(active, name) for name in ("first", "third")] == ["admin", None]

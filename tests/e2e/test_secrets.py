@@ -126,7 +126,7 @@ class Receiver:
     def next_path(self, server):
         """Where the server sends a new event."""
         before = self._paths()
-        server.ctl("host", "add", f"n{len(before)}", "--mac", f"02:00:00:00:00:{len(before) + 1:02x}")
+        server.ctl("host", "add", f"n{len(before)}", "--mac", f"02:00:00:00:01:{len(before):02x}")
         await_delivery(server)
         return self._paths()[len(before):][-1]
 
