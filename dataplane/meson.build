@@ -2,6 +2,7 @@ pure_dependencies = [values, boost, dependency('libxxhash')]
 pure_sources = files(
   'engine/admission_control.cc',
   'engine/control_tasks.cc',
+  'engine/decision_recorder.cc',
   'engine/engine.cc',
   'engine/shape_cache.cc',
   'engine/stages.cc',
@@ -21,6 +22,7 @@ pure_sources = files(
   'protocol/boot.cc',
   'protocol/client_texts.cc',
   'protocol/exchange.cc',
+  'protocol/misplacement.cc',
   'protocol/proxy4.cc',
   'protocol/recognise.cc',
   'protocol/reply4.cc',

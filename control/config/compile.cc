@@ -128,6 +128,7 @@ std::shared_ptr<const Topology> compile_topology(const CompileInput& input) {
   exclude_infrastructure(*topology, input.config);
   for (const RetiredSubnet& subnet : input.retained.retired) add_retired(*topology, subnet);
   topology->limits = input.config.limits;
+  topology->origins = input.config.origins;
   topology->may_query = input.config.may_query;
   topology->blocked = input.retained.blocked;
   topology->stranded = input.retained.stranded;

@@ -14,9 +14,11 @@ struct Layer {
   const OptionSet* options;
   Setting setting;
   std::span<const unsigned> lines;  // of each entry, where they differ
+  unsigned pool_line = 0;
 
-  Setting setting_of(uint16_t code) const {
-    if (lines.empty()) return setting;
+  Setting setting_of(Family family, uint16_t code) const {
+    if (lines.empty())
+      return {setting.key, setting.line, setting.file, {{family, code, pool_line}}};
     return {setting.key, lines[options->find(code) - options->entries().data()], setting.file};
   }
 };
@@ -39,24 +41,16 @@ std::vector<Layer> layers_above_place(const HostIndex& hosts, const Request& req
 
 std::vector<Layer> layers_of(const HostIndex& hosts, const Request& request, const Place& place) {
   std::vector<Layer> layers = layers_above_place(hosts, request, *place.subnet);
-  if (place.pool != nullptr && place.pool->options != place.subnet->options)
-    layers.push_back({&place.pool->options, {"subnet.pool.options", place.pool->line}});
-  layers.push_back({&place.subnet->options, {"subnet.options", place.subnet->line}});
+  layers.push_back({.options = &place.options(),
+                    .setting = {"subnet.options", place.subnet->line},
+                    .pool_line = place.pool != nullptr ? place.pool->line : 0});
   return layers;
 }
 
-// A pool's options hold its subnet's, which are told as the subnet's.
 const Layer* source_of(uint16_t code, std::span<const Layer> layers) {
-  const OptionSet& of_subnet = *layers.back().options;
-  for (const Layer& layer : layers) {
-    const OptionSet::Entry* entry = layer.options->find(code);
-    if (entry == nullptr) continue;
-    const OptionSet::Entry* outer =
-        layer.setting.key == "subnet.pool.options" ? of_subnet.find(code) : nullptr;
-    if (outer == nullptr || !equal(of_subnet.value(*outer), layer.options->value(*entry)))
-      return &layer;
-  }
-  return nullptr;
+  const auto found = std::ranges::find_if(
+      layers, [code](const Layer& layer) { return layer.options->find(code) != nullptr; });
+  return found != layers.end() ? &*found : nullptr;
 }
 
 Setting lease_time_setting(const HostIndex& hosts, const Request& request, const Place& place,
@@ -98,7 +92,7 @@ void explain_boot(Explanation& told, const Request& request, const Place& place,
   const Layer* option = source_of(code, layers);
   if (!file.empty() && option != nullptr && is_option_sent(request, place, code))
     return told.add("boot", fmt::format("the boot file {} is set as an option", file),
-                    option->setting_of(code));
+                    option->setting_of(request.family(), code));
   if (boot.architecture == architecture::none)
     return told.add("boot",
                     "it is not boot firmware, so no profile has a file for it; set bootfile-name "
@@ -149,10 +143,10 @@ void explain_reply(Explanation& explanation, const HostIndex& hosts, const Reque
                         setting_of(hosts, *request.client.host, "name"));
       continue;
     }
-    const bool is_implied = field.name == "subnet-mask" && layer == &layers.back();
-    explanation.add(
-        "option", field.name + " = " + field.value,
-        is_implied ? Setting{"subnet.cidr", place.subnet->line} : layer->setting_of(field.code));
+    Setting setting = layer->setting_of(request.family(), field.code);
+    // Unless some table turns out to set it.
+    if (field.name == "subnet-mask" && layer == &layers.back()) setting.key = "subnet.cidr";
+    explanation.add("option", field.name + " = " + field.value, std::move(setting));
   }
 }
 

@@ -10,9 +10,16 @@ namespace leasehold::explain {
 
 // What a step rests on.
 struct Setting {
+  struct OptionKey {
+    Family family;
+    uint16_t code;
+    unsigned pool_line = 0;  // of a subnet's setting: the pool that may set it instead
+  };
+
   std::string key;    // "subnet.pool.known-only"; empty for none
   unsigned line = 0;  // of its table; 0 if it is in no file
   std::string file;   // empty for the configuration file
+  std::optional<OptionKey> option;
 };
 
 // The engine's decision on one request, in words.

@@ -3,6 +3,7 @@ explain_sources = files(
   'dry_run.cc',
   'explain_reply.cc',
   'explanation.cc',
+  'setting_lines.cc',
   'shadow.cc',
   'synthetic_client.cc',
 )

@@ -19,10 +19,11 @@ Buffer be16(size_t number) {
   return {static_cast<uint8_t>(number >> 8), static_cast<uint8_t>(number)};
 }
 
-// An option with no value is left out.
+// An option with no value is left out, and a long one is split (RFC 3396).
 Buffer tlv4(uint8_t code, Bytes value) {
-  return value.empty() ? Buffer()
-                       : joined({Buffer{code, static_cast<uint8_t>(value.size())}, value});
+  if (value.empty()) return {};
+  const auto size = static_cast<uint8_t>(std::min<size_t>(value.size(), UINT8_MAX));
+  return joined({Buffer{code, size}, value.first(size), tlv4(code, value.subspan(size))});
 }
 
 Buffer tlv6(uint16_t code, Bytes value) {
@@ -44,6 +45,25 @@ std::string vendor_class_of(const SyntheticClient& client) {
   return fmt::format("{}:Arch:{:05}:UNDI:003000", is_http ? "HTTPClient" : "PXEClient", number);
 }
 
+std::string_view user_class_of(const SyntheticClient& client) {
+  if (!client.user_class.empty()) return client.user_class;
+  return client.is_ipxe ? "iPXE" : "";
+}
+
+// RFC 3046 §2, RFC 3527 §3.
+Buffer relay_information_of(const SyntheticClient& client) {
+  Buffer selection(client.link_selection ? 4 : 0);
+  if (client.link_selection) store_be32(selection.data(), client.link_selection.as_v4());
+  return joined({tlv4(1, bytes_of(client.circuit_id)), tlv4(2, bytes_of(client.remote_id)),
+                 tlv4(5, selection)});
+}
+
+Buffer duid_of(const SyntheticClient& client) {
+  constexpr uint16_t duid_ll = 3;
+  if (!client.identifier.empty()) return client.identifier;
+  return joined({be16(duid_ll), be16(ethernet), client.mac.octets});
+}
+
 Buffer architecture_of(const SyntheticClient& client) {
   return client.architecture ? be16(*client.architecture) : Buffer();
 }
@@ -59,31 +79,30 @@ Buffer discover(const SyntheticClient& client) {
   for (uint8_t code = 1; code != option4::end; ++code) {
     if (code != option4::boot_file || client.architecture || client.is_ipxe) asked.push_back(code);
   }
-  const Buffer relay_information =
-      joined({tlv4(1, bytes_of(client.circuit_id)), tlv4(2, bytes_of(client.remote_id))});
-  return joined({header, tlv4(option4::message_type, Buffer{uint8_t(Type4::discover)}),
-                 tlv4(option4::parameter_list, asked), tlv4(option4::max_size, be16(1500)),
-                 tlv4(option4::vendor_class, bytes_of(vendor_class_of(client))),
-                 tlv4(option4::architecture, architecture_of(client)),
-                 tlv4(option4::user_class, bytes_of(client.is_ipxe ? "iPXE" : "")),
-                 tlv4(option4::ipxe, client.is_ipxe ? Buffer{177, 1, 1} : Buffer()),
-                 tlv4(option4::relay_information, relay_information), Buffer{option4::end}});
+  return joined(
+      {header, tlv4(option4::message_type, Buffer{uint8_t(Type4::discover)}),
+       tlv4(option4::parameter_list, asked), tlv4(option4::max_size, be16(1500)),
+       tlv4(option4::vendor_class, bytes_of(vendor_class_of(client))),
+       tlv4(option4::architecture, architecture_of(client)),
+       tlv4(option4::user_class, bytes_of(user_class_of(client))),
+       tlv4(option4::client_id, client.identifier), tlv4(option4::machine_id, client.machine_id),
+       tlv4(option4::ipxe, client.is_ipxe ? Buffer{177, 1, 1} : Buffer()),
+       tlv4(option4::relay_information, relay_information_of(client)), Buffer{option4::end}});
 }
 
 Buffer solicit(const SyntheticClient& client) {
-  constexpr uint16_t duid_ll = 3, last_standard_option = 150;
+  constexpr uint16_t last_standard_option = 150;
   Buffer asked;
   for (uint16_t code = 1; code <= last_standard_option; ++code) {
     if (code != option6::boot_url || client.architecture || client.is_ipxe)
       asked = joined({asked, be16(code)});
   }
-  return joined(
-      {Buffer{uint8_t(Type6::solicit), 0, 0, 0},
-       tlv6(option6::client_id, joined({be16(duid_ll), be16(ethernet), client.mac.octets})),
-       tlv6(option6::ia_na, Buffer(12)), tlv6(option6::option_request, asked),
-       tlv6(option6::vendor_class, of_enterprise(counted6(vendor_class_of(client)))),
-       tlv6(option6::architectures, architecture_of(client)),
-       tlv6(option6::user_class, counted6(client.is_ipxe ? "iPXE" : ""))});
+  return joined({Buffer{uint8_t(Type6::solicit), 0, 0, 0},
+                 tlv6(option6::client_id, duid_of(client)), tlv6(option6::ia_na, Buffer(12)),
+                 tlv6(option6::option_request, asked),
+                 tlv6(option6::vendor_class, of_enterprise(counted6(vendor_class_of(client)))),
+                 tlv6(option6::architectures, architecture_of(client)),
+                 tlv6(option6::user_class, counted6(user_class_of(client)))});
 }
 
 Buffer relayed(Bytes message, const SyntheticClient& client) {

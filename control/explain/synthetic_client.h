@@ -15,6 +15,11 @@ struct SyntheticClient {
   std::string vendor_class;  // empty: as its firmware would have it
   std::string circuit_id;
   std::string remote_id;
+  // These are known only of a machine that has been heard.
+  Address link_selection;
+  std::string user_class;
+  Buffer identifier;  // option 61 or the DUID
+  Buffer machine_id;  // option 97
 };
 
 // Its DISCOVER or Solicit, as it would arrive on that interface.

@@ -4,6 +4,7 @@
 
 #include "dataplane/engine/trace.h"
 #include "dataplane/leases/change_queue.h"
+#include "dataplane/leases/counter.h"
 #include "dataplane/leases/neighbour_messages.h"
 
 namespace leasehold {
@@ -22,10 +23,14 @@ struct Channel {
   template <class T, size_t capacity>
   using Queue = boost::lockfree::spsc_queue<T, boost::lockfree::capacity<capacity>>;
 
+  static constexpr size_t decision_bytes = size_t{1} << 20;
+
   Channel(size_t change_bytes, ControlWakeups& wakeups) : changes(change_bytes), control(wakeups) {}
 
-  // From the worker. A push is always of whole changes.
+  // From the worker. A push is always of whole changes, or of a whole decision.
   boost::lockfree::spsc_queue<uint8_t> changes;
+  boost::lockfree::spsc_queue<uint8_t> decisions{decision_bytes};
+  Counter missed_decisions;
   Queue<NeighbourReport, 8192> reports;
   Queue<FrameCopy, 256> leasequeries;
   Queue<TraceRecord, 512> traces;

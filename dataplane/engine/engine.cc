@@ -32,20 +32,22 @@ bool Engine::may_answer() const {
          lease_manager_.now() < channel_.answers_until.load(std::memory_order_relaxed);
 }
 
-bool Engine::passes(Drop drop, const Pending& pending, Tracer::Known known) {
+bool Engine::passes(Drop drop, const Pending& pending, Known known) {
   if (!failed(drop)) return true;
   turn_away(drop, pending, known);
   return false;
 }
 
 [[gnu::cold, gnu::noinline]] void Engine::turn_away(Drop drop, const Pending& pending,
-                                                    Tracer::Known known) {
+                                                    Known known) {
   if (drop == Drop::leasequery && may_query(pending.request)) {
     if (pass_leasequery(pending)) return;
     drop = Drop::overloaded;
   }
   count(drop);
   if (tracer_.is_on()) tracer_.note(*pending.frame, pending.request, known, drop, {});
+  if (known != Known::nothing)
+    recorder_.note_unanswered(pending.request, known, drop, lease_manager_.now());
 }
 
 bool Engine::pass_leasequery(const Pending& pending) {
@@ -168,7 +170,7 @@ bool Engine::retry_held(TxSink& tx) {
     if (waiting_.empty()) continue;
     const Pending& pending = *waiting_.front();
     if (lease_manager_.now() > since + timeout) {
-      turn_away(pending.drop, pending, Tracer::Known::link);
+      turn_away(pending.drop, pending, Known::link);
     } else {
       hold(frame, pending.drop, since);
     }

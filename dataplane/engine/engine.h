@@ -3,6 +3,7 @@
 #include "dataplane/engine/admission_control.h"
 #include "dataplane/engine/clock.h"
 #include "dataplane/engine/control_tasks.h"
+#include "dataplane/engine/decision_recorder.h"
 #include "dataplane/engine/frame_queue.h"
 #include "dataplane/engine/rate_meter.h"
 #include "dataplane/engine/shape_cache.h"
@@ -85,6 +86,8 @@ class Engine final : public PacketHandler {
   Burst admit(Burst burst, Attempt attempt);
   template <Family>
   Burst decide(Burst burst, TxSink& tx);
+  template <Family>
+  Burst write_and_record(Burst burst, bool borrows);
   template <Family, bool borrows>
   Burst write(Burst burst);
   template <Family>
@@ -94,6 +97,7 @@ class Engine final : public PacketHandler {
 
   void follow_snapshot();
   const RequestLayout* parse(const Pending& pending);
+  bool refuse_unread(Drop drop, Pending& pending);
   Drop check_rate(const Request& request, RateLimits limits);
   Drop check_switch_port_rate(const Request& request, uint16_t limit);
   bool is_hindered(Pending& pending, bool can_park, TxSink& tx);
@@ -102,8 +106,8 @@ class Engine final : public PacketHandler {
   bool note_shortcomings(Pending& pending, bool omits_relay_information);
 
   bool may_answer() const;
-  bool passes(Drop drop, const Pending& pending, Tracer::Known known);
-  void turn_away(Drop drop, const Pending& pending, Tracer::Known known);
+  bool passes(Drop drop, const Pending& pending, Known known);
+  void turn_away(Drop drop, const Pending& pending, Known known);
   bool pass_leasequery(const Pending& pending);
   void hold(Frame frame, Drop reason, Seconds since);
   void count(Drop drop) { ++statistics_.drops[static_cast<size_t>(drop)]; }
@@ -143,6 +147,7 @@ class Engine final : public PacketHandler {
   std::array<std::array<Pending*, max_burst>, 2> by_family_;
   boost::container::static_vector<const Pending*, max_burst> waiting_;
   std::array<BorrowedFrame, 2 * max_burst> outgoing_;
+  DecisionRecorder recorder_{channel_, clock_};
 };
 
 }  // namespace leasehold

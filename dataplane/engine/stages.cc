@@ -10,8 +10,6 @@
 namespace leasehold {
 namespace {
 
-using Known = Tracer::Known;
-
 // Keeps those of a burst for which `step` is true.
 template <class Pending, class Step>
 std::span<Pending*> keep_if(std::span<Pending*> burst, Step step) {
@@ -76,8 +74,8 @@ void Engine::serve(Burst burst, Attempt attempt, TxSink& tx) {
   // A trace needs the requests too.
   const bool borrows = burst.front()->frame->buffer != nullptr && !tracer_.is_on() &&
                        borrowed_ + burst.size() <= max_borrowed;
-  if (borrows) return send_borrowed<family>(write<family, true>(burst), tx);
-  send_copies<family>(write<family, false>(burst), tx);
+  burst = write_and_record<family>(burst, borrows);
+  borrows ? send_borrowed<family>(burst, tx) : send_copies<family>(burst, tx);
 }
 
 std::pair<Engine::Burst, Engine::Burst> Engine::classify(std::span<const Frame> frames) {
@@ -111,6 +109,14 @@ std::pair<Engine::Burst, Engine::Burst> Engine::classify(std::span<const Frame> 
   return &layout;
 }
 
+// DHCPv6 finds these two reasons while it reads, but knows the client by then. Always false.
+[[gnu::cold, gnu::noinline]] bool Engine::refuse_unread(Drop drop, Pending& pending) {
+  if (drop != Drop::other_server && drop != Drop::client_unicast)
+    return passes(drop, pending, Known::nothing);
+  recognise_by_mac(lease_manager_.snapshot(), pending.request);
+  return passes(drop, pending, Known::client);
+}
+
 template <Family family>
 Engine::Burst Engine::read(Burst burst) {
   return keep_if(burst, [this, &hosts = *lease_manager_.snapshot().hosts](Pending& pending) {
@@ -121,7 +127,7 @@ Engine::Burst Engine::read(Burst burst) {
     }
     Request& request = pending.request;
     const Drop drop = read_request<family>(frame, pending.frame->port, *layout, request);
-    if (!passes(drop, pending, Known::nothing)) return false;
+    if (failed(drop)) return refuse_unread(drop, pending);
     pending.likely_subnet_cell = subnets_.look_ahead(request.location(family), family);
     hosts.prefetch_filter(request.client.mac_bits);
     return true;
@@ -265,6 +271,31 @@ Drop Engine::hindrance(const Request& request, bool can_park) {
   ++statistics_.received[Statistics::index(request.family(), request.type())];
   if (request.layout->shape != 0) ++statistics_.fast_path[static_cast<size_t>(request.family())];
   if (pending.drop != Drop::none) count(pending.drop);
+  recorder_.note_unanswered(request, Known::link, pending.drop, lease_manager_.now());
+}
+
+template <Family family>
+Engine::Burst Engine::write_and_record(Burst burst, bool borrows) {
+  const auto number_of = [this](const Pending* pending) { return pending - burst_.data(); };
+  std::bitset<max_burst> drafted;
+  if (recorder_.begin_burst()) {
+    for (Pending* pending : burst) {
+      if (recorder_.draft(number_of(pending), pending->request, pending->answer<family>(),
+                          pending->drop, lease_manager_.now()))
+        drafted[number_of(pending)] = true;
+    }
+  }
+  burst = borrows ? write<family, true>(burst) : write<family, false>(burst);
+  size_t missed = burst.size();
+  if (drafted.any()) {
+    for (const Pending* pending : burst) {
+      if (!drafted[number_of(pending)]) continue;
+      recorder_.finish(number_of(pending), {pending->payload, pending->payload_size});
+      --missed;
+    }
+  }
+  recorder_.miss(missed);
+  return burst;
 }
 
 // A borrowed reply goes over the request before its own, which is done with and still in the cache.

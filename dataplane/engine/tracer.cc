@@ -20,10 +20,8 @@ void Tracer::poll(Seconds now) {
 
 [[gnu::noinline]] void Tracer::note(Frame frame, const Request& request, Known known, Drop reason,
                                     Bytes reply) {
-  // DHCPv6 finds these two while it parses.
-  const bool is_identified =
-      known != Known::nothing || reason == Drop::other_server || reason == Drop::client_unicast;
-  Subject subject{is_identified ? request.client.mac : sender_of(frame), 0, nullptr, reason};
+  Subject subject{known != Known::nothing ? request.client.mac : sender_of(frame), 0, nullptr,
+                  reason};
   if (known == Known::link) {
     subject.host = request.client.host != nullptr ? request.client.host->id : 0;
     subject.subnet = request.subnet;

@@ -12,9 +12,6 @@ class Tracer {
  public:
   static constexpr unsigned records_per_second = 2000;
 
-  // How far the request got before it was dropped or answered.
-  enum class Known : uint8_t { nothing, client, link };
-
   Tracer(Channel& channel, const Clock& clock) : channel_(channel), clock_(clock) {}
 
   bool is_on() const { return is_on_; }

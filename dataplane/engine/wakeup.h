@@ -34,6 +34,7 @@ struct ControlWakeups {
   Wakeup commander;
   Wakeup neighbours;
   Wakeup leasequery;
+  Wakeup decisions;
 };
 
 }  // namespace leasehold

@@ -40,6 +40,9 @@ struct Request {
   }
 };
 
+// How far a request got before it was dropped or answered.
+enum class Known : uint8_t { nothing, client, link };
+
 // Each family's part of the steps below.
 Drop read_request4(Request& request);
 Drop read_request6(Request& request);

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 
+#include "base/line_origins.h"
 #include "base/seconds.h"
 #include "dataplane/snapshot/client_class.h"
 #include "dataplane/snapshot/hash.h"
@@ -153,6 +154,7 @@ class Topology {
   std::vector<Range> blocked;
   // Ranges with leases that a split has left on another link than their clients. Sorted.
   std::vector<Range> stranded;
+  LineOrigins origins;  // of the line of each subnet, pool, host, class and profile
 
   // Makes the lookups below work, once the classes and subnets are in place.
   void index();

@@ -13,6 +13,7 @@ programs_of_dataplane = {
     'arguments': '-DLEASEHOLD_CAPTURES="@0@/../shared/captures"'.format(meson.project_source_root()),
     'needs': dependency('libpcap')},
   'boot': {'sources': ['boot_test.cc', 'own_values_test.cc', 'recognition_test.cc', 'stage_test.cc']},
+  'decisions': {'sources': ['decisions_test.cc', 'properties/fair_table_test.cc'], 'needs': services},
   'properties': {
     'sources': ['properties/allocator_test.cc', 'properties/codec_test.cc',
       'properties/fast_path_test.cc', 'properties/fleet.cc'],

@@ -162,3 +162,52 @@ def test_a_fifth_trace_is_refused_and_a_running_one_does_not_hold_up_a_stop(serv
     assert "such as pool-full" in server.leasectl("trace", "--reason", "poolfull").stderr
     server.stop()
     assert [trace.wait() for trace in traces[1:]] == [1, 1, 1]
+
+
+def test_an_option_is_credited_to_the_line_that_sets_it(network):
+    server = network.serve(rack(0) + f"""
+        [options]
+        domain-name = "outer.example"
+        ntp-servers = ["10.0.0.4"]
+        log-servers = ["10.0.0.5"]
+        dns-servers = ["10.0.0.2", "fd00::2"]
+        [options.v6]
+        domain-search = ["six.example"]
+
+        [[subnet]]
+        cidr = "10.1.0.0/24"
+        [subnet.options]
+        interface-mtu = 9000
+        42 = ["10.0.0.4"]
+        [[subnet.pool]]
+        range = "10.1.0.100-10.1.0.199"
+        options.root-path = "/srv"
+        options.interface-mtu = 9000
+
+        [[subnet]]
+        cidr = "fd01::/64"
+        pool = [{{ range = "fd01::100-fd01::1ff" }}]
+
+        [[host]]
+        name = "n1"
+        mac = "{mac(1)}"
+        [host.options]
+        domain-name = "inner.example"
+    """)
+
+    def sources(subnet):
+        steps = explain(server, "--mac", mac(1), "--subnet", subnet)["steps"]
+        return {step["text"].split()[0]: (step["key"], line_behind(server, step))
+                for step in steps if step["topic"] == "option" and step["key"] != "host.name"}
+
+    servers = ("options", 'dns-servers = ["10.0.0.2", "fd00::2"]')
+    assert sources("10.1.0.0/24") == {
+        "subnet-mask": ("subnet.cidr", 'cidr = "10.1.0.0/24"'),
+        "dns-servers": servers,
+        "log-servers": ("options", 'log-servers = ["10.0.0.5"]'),
+        "ntp-servers": ("subnet.options", '42 = ["10.0.0.4"]'),
+        "root-path": ("subnet.pool.options", 'options.root-path = "/srv"'),
+        "interface-mtu": ("subnet.pool.options", "options.interface-mtu = 9000"),
+        "domain-name": ("host.options", 'domain-name = "inner.example"')}
+    assert sources("fd01::/64") == {
+        "dns-servers": servers, "domain-search": ("options", 'domain-search = ["six.example"]')}

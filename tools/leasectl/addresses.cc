@@ -4,6 +4,7 @@
 
 #include "base/address.h"
 #include "tools/leasectl/commands.h"
+#include "tools/leasectl/decisions.h"
 #include "tools/leasectl/pages.h"
 
 namespace leasehold::leasectl {
@@ -62,12 +63,20 @@ void print_standing(const Json& standing) {
   fmt::print("\n");
 }
 
+// "released by operator", "host n1: boot (installer, once) by ci"
+std::string event_text(const Json& event) {
+  if (event.at("type") != "changed")
+    return cell(event, "type") + (event.contains("by") ? " by " + cell(event, "by") : "");
+  const std::string detail = event.at("detail").is_null() ? "" : " (" + cell(event, "detail") + ")";
+  return fmt::format("{}: {}{} by {}", cell(event, "object"), cell(event, "action"), detail,
+                     cell(event, "author"));
+}
+
 void print_history(const Json& history, const Json& searched) {
-  TextTable table({{"TIME"}, {"EVENT"}, {"ADDRESS"}, {"MAC"}});
+  TextTable table({{"TIME"}, {"EVENT"}, {"ADDRESS"}, {"MAC"}, {"STAGE"}});
   for (const Json& event : history) {
-    const std::string by = event.contains("by") ? " by " + cell(event, "by") : "";
-    table.add(
-        {cell(event, "time"), cell(event, "type") + by, leased_text(event), cell(event, "mac")});
+    table.add({cell(event, "time"), event_text(event), leased_text(event), cell(event, "mac"),
+               cell(event, "stage")});
   }
   if (!history.empty()) table.print();
   fmt::print("{} {} {}, back to {}.\n", history.empty() ? "No history in" : "Searched",
@@ -75,11 +84,20 @@ void print_history(const Json& history, const Json& searched) {
              counted(searched.at("events"), "event"), cell(searched, "since"));
 }
 
+void print_host_line(const Json& shown) {
+  std::string line = "Host " + cell(shown, "host");
+  if (cell(shown, "boot") != "-") line += ", boots " + cell(shown, "boot");
+  if (cell(shown, "boot-once") != "-")
+    line += ", next boot " + cell(shown, "boot-once") + " (once)";
+  fmt::print("{}\n\n", line);
+}
+
 void print_shown(const Json& shown) {
-  if (!shown.at("host").is_null()) fmt::print("Host {}\n\n", cell(shown, "host"));
+  if (!shown.at("host").is_null()) print_host_line(shown);
   if (shown.at("addresses").empty()) fmt::print("It has no address.\n\n");
   for (const Json& standing : shown.at("addresses")) print_standing(standing);
   if (shown.at("omitted") != 0) fmt::print("And {} more.\n\n", cell(shown, "omitted"));
+  print_last_decisions(shown);
   print_history(shown.at("history"), shown.at("searched"));
 }
 
@@ -103,7 +121,7 @@ std::vector<Command> address_commands() {
   constexpr auto optional = Parameter::Kind::optional_value;
   return {
       {"show",
-       "Tell who holds an address, why and until when, and its history",
+       "Tell who holds an address, or what a machine last asked and got, and the history",
        {{"subject", "ADDRESS|MAC|HOST", "What to show", is_name, optional},
         {"--host", "NAME", "A host whose name looks like an address or a MAC", is_name}},
        show},

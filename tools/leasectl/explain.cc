@@ -91,7 +91,7 @@ Command explain_command() {
       "explain",
       "Tell step by step what a machine would get, and why; changes nothing",
       {{"--mac", "MAC", "The machine", is_valid<Mac>},
-       {"--subnet", "CIDR", "The machine's subnet; by default the one in which it last had a lease",
+       {"--subnet", "CIDR", "The machine's subnet; by default it asks as it last did",
         is_valid<Prefix>},
        {"--relay", "ADDRESS", "The address of the relay that forwards its request",
         is_valid<Address>},

@@ -5,9 +5,10 @@
 
 #include "control/api/json/address.h"
 #include "control/api/json/change.h"
+#include "control/api/json/decision.h"
 #include "control/api/parameters.h"
 #include "control/api/routes.h"
-#include "control/server/leases/history.h"
+#include "control/server/decisions/last_decisions.h"
 #include "control/server/server_view.h"
 #include "control/services/events/lease_event.h"
 
@@ -58,11 +59,40 @@ std::vector<Address> addresses_of(const ServerView& server, const server::Select
   return {addresses.begin(), addresses.end()};
 }
 
-void add_history(Json& json, const ServerView& server, const server::Selector& selector,
-                 size_t entries) {
-  const server::History history = server::recent_history(
-      server.store(), [&](Change change) { return selector.covers(change); }, {.entries = entries},
-      server.events_without(selector.event_keys()));
+Json profile_name(ProfileId id, const Snapshot& snapshot) {
+  const BootProfile* profile = snapshot.topology->profile(id);
+  return profile != nullptr ? Json(profile->name) : Json();
+}
+
+uint64_t machine_of(Change change) {
+  const Slot slot = Slot::from(change);
+  return slot.mac ? slot.mac_bits() : slot.id;
+}
+
+// Of an address, they are those of its last holder.
+server::LastDecisions decisions_of(const ServerView& server, const server::LookupKey& key,
+                                   const Host* host, std::span<const server::AddressRecord> records,
+                                   server::History history) {
+  server::LastDecisions remembered;
+  if (const auto* mac = std::get_if<Mac>(&key)) {
+    remembered = server.decisions().of_machine(mac->bits());
+    std::erase_if(history.entries, [&](const auto& event) {
+      return Change(event.change.data()).head().mac != *mac;
+    });
+  } else if (std::holds_alternative<Prefix>(key)) {
+    const auto row = records.front().row();
+    const uint64_t holder = row ? machine_of(*row) : 0;
+    remembered = server.decisions().of_machine(holder);
+    std::erase_if(history.entries, [&](const auto& event) {
+      return machine_of(Change(event.change.data())) != holder;
+    });
+  } else if (host != nullptr) {
+    remembered = server.decisions().of_host(*host);
+  }
+  return server::completed(std::move(remembered), history, server);
+}
+
+void add_history(Json& json, const ServerView& server, const server::History& history) {
   const services::EventFactory factory{server.store().stream(), server.clock().skew()};
   Json& list = json["history"] = Json::array();
   for (const auto& [seq, stamp, change] : history.entries)
@@ -86,12 +116,21 @@ Json show_json(const ServerView& server, const HttpRequest& request) {
   const auto* leased = std::get_if<Prefix>(&key);
   const uint8_t length = leased != nullptr ? leased->length : 0;
   Json list = Json::array();
-  for (const server::AddressRecord& record : server::records_at(server, shown))
+  const std::vector<server::AddressRecord> records = server::records_at(server, shown);
+  for (const server::AddressRecord& record : records)
     list.push_back(address_json(record, length, snapshot, server.clock().skew()));
   Json json{{"host", host != nullptr ? Json(host->name) : Json()},
+            {"boot", profile_name(host != nullptr ? host->lasting_boot() : 0, snapshot)},
+            {"boot-once", profile_name(host != nullptr ? host->switched.once : 0, snapshot)},
             {"addresses", std::move(list)},
             {"omitted", addresses.size() - shown.size()}};
-  add_history(json, server, selector, events);
+  const server::History history = server::recent_history(
+      server.store(), [&](Change change) { return selector.covers(change); }, {.entries = events},
+      server.events_without(selector.event_keys()));
+  const server::LastDecisions last = decisions_of(server, key, host, records, history);
+  json["last-request"] = decision_json(last.request);
+  json["last-boot"] = decision_json(last.boot);
+  add_history(json, server, history);
 
   const auto* name = std::get_if<std::string>(&key);
   if (name != nullptr && host == nullptr && addresses.empty() && json["history"].empty()) {

@@ -6,8 +6,7 @@
 #include "control/api/json/change.h"
 #include "control/api/json/decoded.h"
 #include "control/api/routes.h"
-#include "control/config/toml_sections.h"
-#include "control/explain/explanation.h"
+#include "control/explain/setting_lines.h"
 #include "control/server/neighbours/stored_ports.h"
 #include "control/server/server_view.h"
 #include "control/server/versions/config_store.h"
@@ -90,16 +89,24 @@ server::CandidateConfig file_in_force(const ServerView& server) {
           server::config_store::file_name(server.store(), version)};
 }
 
-Json step_json(const explain::Explanation::Step& step, const server::CandidateConfig& config) {
-  const auto& [key, table_line, file] = step.setting;
-  const unsigned line =
-      file.empty() && table_line != 0
-          ? config::line_of_key(config.text, table_line, key.substr(key.rfind('.') + 1))
-          : table_line;
+void locate_settings(explain::Explanation& explanation, const server::CandidateConfig& config,
+                     const LineOrigins& origins) {
+  explain::SettingLines lines(config.text);
+  for (explain::Explanation::Step& step : explanation.steps) {
+    explain::Setting& setting = step.setting = lines.locate(step.setting);
+    if (!setting.file.empty()) continue;
+    const LineOrigins::Origin origin = origins.of(setting.line);
+    setting.file = origin.file.empty() ? config.file_name : origin.file;
+    setting.line = origin.line;
+  }
+}
+
+Json step_json(const explain::Explanation::Step& step) {
+  const auto& [key, line, file, option] = step.setting;
   return {{"topic", step.topic},
           {"text", step.text},
           {"key", key.empty() ? Json() : Json(key)},
-          {"file", line == 0 ? Json() : Json(file.empty() ? config.file_name : file)},
+          {"file", line == 0 ? Json() : Json(file)},
           {"line", line == 0 ? Json() : Json(line)}};
 }
 
@@ -117,18 +124,17 @@ Json explanation_json(const HttpRequest& request, const ServerView& server, Snap
       explain::explain(*dry_run, {asked.frame, asked.port},
                        [&](const Link& link) { load_link(*dry_run, link, server); });
   add_server_state(explanation, server);
+  locate_settings(explanation, config, dry_run->snapshot().topology->origins);
   Json steps = Json::array();
-  if (!asked.assumption.empty()) steps.push_back(step_json({"request", asked.assumption}, config));
-  for (const explain::Explanation::Step& step : explanation.steps)
-    steps.push_back(step_json(step, config));
+  if (!asked.assumption.empty()) steps.push_back(step_json({"request", asked.assumption}));
+  for (const explain::Explanation::Step& step : explanation.steps) steps.push_back(step_json(step));
   const bool has_cause = explanation.reason != Drop::none;
-  return {
-      {"outcome", explanation.outcome()},
-      {"reason", has_cause ? Json(to_string(explanation.reason)) : Json()},
-      {"cause", has_cause ? step_json(explanation.steps.at(explanation.cause), config) : Json()},
-      {"steps", std::move(steps)},
-      {"request", to_json(explanation.request)},
-      {"reply", to_json(explanation.reply)}};
+  return {{"outcome", explanation.outcome()},
+          {"reason", has_cause ? Json(to_string(explanation.reason)) : Json()},
+          {"cause", has_cause ? step_json(explanation.steps.at(explanation.cause)) : Json()},
+          {"steps", std::move(steps)},
+          {"request", to_json(explanation.request)},
+          {"reply", to_json(explanation.reply)}};
 }
 
 }  // namespace

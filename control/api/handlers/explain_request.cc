@@ -6,6 +6,8 @@
 #include "control/explain/dry_run.h"
 #include "control/explain/synthetic_client.h"
 #include "control/formats/csv/columns.h"
+#include "control/server/decisions/last_decisions.h"
+#include "control/server/leases/address_records.h"
 #include "control/server/server_view.h"
 
 namespace leasehold::api {
@@ -64,11 +66,60 @@ std::pair<const Subnet*, std::string> guess_subnet(Mac mac, const Snapshot& snap
   return {&topology.subnets.front(), "the first"};
 }
 
+server::LastDecisions last_decisions_of(Mac mac, const Snapshot& snapshot,
+                                        const ServerView& server) {
+  const server::LookupKey key(mac);
+  const server::Selector selector(key, snapshot);
+  const server::History history = server::recent_history(
+      server.store(), [&](Change change) { return selector.covers(change); }, {},
+      server.events_without(selector.event_keys()));
+  return server::completed(server.decisions().of_machine(mac.bits()), history, server);
+}
+
+std::string text_in(const server::Decision& decision, DecisionText which) {
+  return std::string(text_of(decision.text(which)));
+}
+
+void take_software(explain::SyntheticClient& client, const server::Decision& sent) {
+  client.is_ipxe = sent.stage == Stage::ipxe;
+  if (sent.boot && sent.boot.architecture != architecture::none)
+    client.architecture = sent.boot.architecture;
+  client.vendor_class = text_in(sent, DecisionText::vendor_class);
+  client.user_class = text_in(sent, DecisionText::user_class);
+}
+
+// Fills in what the operator has left open. Returns the subnet, unless it is behind a relay.
+std::optional<Prefix> take_last_request(explain::SyntheticClient& client,
+                                        const server::LastDecisions& last) {
+  const server::Decision& sent = *last.request;
+  if (!client.architecture && !client.is_ipxe && client.vendor_class.empty()) {
+    take_software(client, sent);
+  } else if (client.is_ipxe && !client.architecture && last.boot && last.boot->boot) {
+    client.architecture = last.boot->boot.architecture;
+  }
+  const Bytes identifier = sent.text(DecisionText::identifier);
+  const Bytes machine_id = sent.text(DecisionText::machine_id);
+  client.identifier.assign(identifier.begin(), identifier.end());
+  client.machine_id.assign(machine_id.begin(), machine_id.end());
+  if (client.circuit_id.empty()) client.circuit_id = text_in(sent, DecisionText::circuit_id);
+  if (client.remote_id.empty()) client.remote_id = text_in(sent, DecisionText::remote_id);
+  client.family = sent.family;
+  client.relay = sent.relay;
+  if (sent.link_address != sent.relay) client.link_selection = sent.link_address;
+  return !sent.relay && sent.subnet.address ? std::optional(sent.subnet) : std::nullopt;
+}
+
 // Null if the subnet is behind a relay.
 const Attachment* attachment_on(Prefix cidr, const Topology& topology) {
   const Subnet* subnet = topology.subnet_at(cidr.address);
   if (subnet == nullptr) return nullptr;
   const auto found = std::ranges::find(topology.attachments, subnet->link, &Attachment::link);
+  return found != topology.attachments.end() ? &*found : nullptr;
+}
+
+const Attachment* attachment_named(const std::string& name, const Topology& topology) {
+  const auto found = std::ranges::find(topology.attachments, name,
+                                       [](const Attachment& each) { return each.interface.name; });
   return found != topology.attachments.end() ? &*found : nullptr;
 }
 
@@ -125,16 +176,26 @@ ExplainRequest explain_request_in(const HttpRequest& request, const Snapshot& sn
   if (const Subnet* named = topology.subnet_named(bytes_of(client.circuit_id));
       !cidr && !client.relay && named != nullptr)
     cidr = named->cidr;
-  if (!cidr && !client.relay) {
+  const Attachment* attachment = nullptr;
+  const server::LastDecisions last = !cidr && !client.relay
+                                         ? last_decisions_of(client.mac, snapshot, server)
+                                         : server::LastDecisions();
+  if (last.request) {
+    cidr = take_last_request(client, last);
+    attachment = attachment_named(text_in(*last.request, DecisionText::interface), topology);
+    asked.assumption = "what is not given is taken from its last request, at " +
+                       to_rfc3339(last.request->wall_ms / 1000);
+  } else if (!cidr && !client.relay) {
     const auto [subnet, why] = guess_subnet(client.mac, snapshot, server.store());
     cidr = subnet->cidr;
     asked.assumption =
         "no subnet or relay is given, so it is taken to be in " + to_string(*cidr) + ", " + why;
   }
-  const Attachment* attachment = cidr && !client.relay ? attachment_on(*cidr, topology) : nullptr;
-  if (cidr && !client.relay && attachment == nullptr)
-    client.relay = likely_relay(*cidr, snapshot, server);
-  client.family = (client.relay ? client.relay : cidr.value_or(Prefix()).address).family();
+  if (cidr && !client.relay) {
+    attachment = attachment_on(*cidr, topology);
+    if (attachment == nullptr) client.relay = likely_relay(*cidr, snapshot, server);
+  }
+  if (cidr || client.relay) client.family = (client.relay ? client.relay : cidr->address).family();
   if (attachment == nullptr) attachment = &attachment_for_relays(client.family, topology);
   asked.frame = explain::first_request(client, *attachment);
   asked.port = attachment->interface.port;

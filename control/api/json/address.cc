@@ -14,7 +14,9 @@ namespace {
 
 Json mac_json(Mac mac) { return mac ? Json(to_string(mac)) : Json(); }
 
-std::string at_line(unsigned line) { return line != 0 ? fmt::format(" (line {})", line) : ""; }
+std::string at_line(unsigned line, const Snapshot& snapshot) {
+  return line != 0 ? fmt::format(" ({})", snapshot.topology->origins.name(line)) : "";
+}
 
 // A pool of prefixes holds none of length 0, yet an address in it is not outside every pool.
 Place place_of(const Snapshot& snapshot, Prefix leased) {
@@ -27,20 +29,22 @@ Place place_of(const Snapshot& snapshot, Prefix leased) {
   return place;
 }
 
-std::string origin_of(const Host& host, const HostIndex& hosts) {
+std::string origin_of(const Host& host, const Snapshot& snapshot) {
   if (host.listing)
     return fmt::format(" ({}:{})", to_printable(bytes_of(host.listing->file)), host.listing->line);
-  return host.line != 0 ? at_line(hosts.line_of(host)) : " (added through the API)";
+  return host.line != 0 ? at_line(snapshot.hosts->line_of(host), snapshot)
+                        : " (added through the API)";
 }
 
 std::string where(const Place& place, Address address, const Snapshot& snapshot) {
   if (const Host* host = place.reserved_for) {
-    return fmt::format("reserved for host {}{}", host->name, origin_of(*host, *snapshot.hosts));
+    return fmt::format("reserved for host {}{}", host->name, origin_of(*host, snapshot));
   }
   if (place.pool != nullptr)
-    return fmt::format("in pool {}{}", to_string(place.pool->range), at_line(place.pool->line));
+    return fmt::format("in pool {}{}", to_string(place.pool->range),
+                       at_line(place.pool->line, snapshot));
   if (snapshot.topology->subnet_at(address) == nullptr) return "in no subnet";
-  const std::string subnet = to_string(place.subnet->cidr) + at_line(place.subnet->line);
+  const std::string subnet = to_string(place.subnet->cidr) + at_line(place.subnet->line, snapshot);
   if (place.subnet->retired) return "in the removed subnet " + to_string(place.subnet->cidr);
   if (snapshot.is_infrastructure(*place.subnet, address) ||
       (snapshot.tagged && snapshot.tagged->routers().contains(address)))

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "tools/leasectl/command.h"
+
+namespace leasehold::leasectl {
+
+// "last-request" and "last-boot" of an answer of /v1/show.
+void print_last_decisions(const Json& shown);
+
+}  // namespace leasehold::leasectl
