@@ -21,8 +21,8 @@ using NeedsControl = HttpResponse(ServerControl&,
 NeedsProcess get_status, get_reasons, get_metrics, get_health, get_readiness, get_events, get_trace,
     get_backup, verify_store, get_cluster, hand_over, get_page, get_route_names, get_openapi;
 NeedsView get_leases, export_leases, get_pools, get_pool_maps, search, show, get_observed,
-    get_config, diff_config, get_versions, get_version, get_hosts, get_host, explain_in_force,
-    explain_candidate, get_subnets, get_subnet, get_changes;
+    get_refused, get_config, diff_config, get_versions, get_version, get_hosts, get_host,
+    explain_in_force, explain_candidate, get_subnets, get_subnet, get_changes;
 NeedsControl put_config, roll_back, put_subnet, patch_subnet, delete_subnet, post_hosts, put_hosts,
     patch_hosts, delete_hosts, put_host, patch_host, put_host_boot, put_boot, delete_host, release,
     move_leases, import_leases;
@@ -78,6 +78,7 @@ inline constexpr Route routes[] = {
     {"PUT", "/v1/boot", AccessRole::hosts, "label dry-run confirm", put_boot},
     {"GET", "/v1/show", AccessRole::read, "address mac host events", show},
     {"GET", "/v1/observed", AccessRole::read, "after limit", get_observed},
+    {"GET", "/v1/refused", AccessRole::read, "limit", get_refused},
     {"POST", "/v1/release", AccessRole::hosts, "address mac host subnet range dry-run confirm",
      release},
     {"POST", "/v1/move", AccessRole::hosts, "address mac host subnet range dry-run", move_leases},

@@ -8,6 +8,7 @@
 #include "control/server/versions/server_duid.h"
 #include "control/services/advertising/advertiser.h"
 #include "control/services/boot_once/boot_once_service.h"
+#include "control/services/decisions/decision_service.h"
 #include "control/services/host_files/host_file_service.h"
 #include "control/services/lease_file/lease_file_service.h"
 #include "control/services/leasequery/leasequery_service.h"
@@ -57,6 +58,7 @@ void ActiveServer::add_services() {
   add_service<services::NeighbourService>(warnings, first_network_);
   add_service<services::Advertiser>(warnings);
   add_service<services::LeasequeryService>();
+  add_service<services::DecisionService>();
   add_service<services::BootOnceService>();
   if (!dnsmasq.lease_file.empty())
     add_service<services::LeaseFileService>(warnings, dnsmasq.lease_file, leadership_ == nullptr);

@@ -26,6 +26,7 @@ Server::Server(Store& store, StoreIndex& index, const Clock& clock,
       publisher_(workers_, store, parameters.worker_pool.seed),
       configurator_(store, committer_, publisher_, clock, parameters.worker_pool.workers,
                     parameters.started_with),
+      decisions_(workers_, parameters.worker_pool.seed),
       neighbours_(*this, workers_, reclaimer_, parameters.neighbours) {
   publisher_.observations = [this] { return neighbours_.marks(); };
   configurator_.observation_of = [this](Address address) { return neighbours_.find(address); };

@@ -2,6 +2,7 @@
 
 #include <shared_mutex>
 
+#include "control/server/decisions/decision_memory.h"
 #include "control/server/index/store_index.h"
 #include "control/server/neighbours/reclaimer.h"
 #include "control/server/server_control.h"
@@ -81,6 +82,7 @@ class Server final : public ServerControl {
   }
   uint64_t count(Use use) const override { return workers_.count(use); }
   DrainStats::BySubnet draining() const override { return draining_.take(); }
+  DecisionMemory& decisions() const override { return decisions_; }
   const NeighbourMonitor& neighbours() const override { return neighbours_; }
   std::vector<UnknownHolders::Period> probing() const override { return configurator_.probing(); }
 
@@ -124,6 +126,7 @@ class Server final : public ServerControl {
   mutable DrainStats draining_{store_, workers_, publisher_};
   Reclaimer reclaimer_{store_, workers_, publisher_, clock_};
   TraceHub traces_{workers_};
+  mutable DecisionMemory decisions_;
   NeighbourMonitor neighbours_;
 
   std::shared_mutex changes_;

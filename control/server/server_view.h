@@ -20,6 +20,8 @@
 
 namespace leasehold::server {
 
+class DecisionMemory;
+
 // All that can be read of a server, active or standby. Any thread may use it.
 class ServerView {
  public:
@@ -55,6 +57,8 @@ class ServerView {
   virtual const Statistics& statistics(unsigned worker) const = 0;
   virtual uint64_t count(Use use) const = 0;
   virtual DrainStats::BySubnet draining() const = 0;
+  // What they have been asked and have answered. A standby remembers nothing.
+  virtual DecisionMemory& decisions() const = 0;
 
   // The addresses that are in use without a lease, and why pools probe unasked.
   virtual const NeighbourMonitor& neighbours() const = 0;

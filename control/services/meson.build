@@ -3,6 +3,8 @@ services_sources = files(
   'advertising/advertiser.cc',
   'advertising/router_socket.cc',
   'boot_once/boot_once_service.cc',
+  'decisions/decision_service.cc',
+  'decisions/request_lines.cc',
   'events/consumer.cc',
   'events/cursor.cc',
   'events/event_reader.cc',

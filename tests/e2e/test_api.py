@@ -79,6 +79,7 @@ def test_every_route_answers_as_described(network, api):
     exported = api("GET", "/v1/leases/export") + "10.0.0.9,,active,never,,,,,,,\n"
     assert api("POST", "/v1/leases/import?dry-run=true", exported)["skipped"]
     assert api("GET", "/v1/observed?limit=1000")["next"] is None
+    assert api("GET", "/v1/refused?limit=1000")["omitted"] == 0
     assert api("POST", "/v1/move?subnet=10.0.0.0/24")["counts"]["active"] == 1
     assert api("POST", f"/v1/release?address={leased}")["leases"]
     assert api("GET", f"/v1/show?address={leased}")["history"][-1]["by"] == "operator"

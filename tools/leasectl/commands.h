@@ -8,7 +8,7 @@ namespace leasehold::leasectl {
 Command status_command(), leases_command(), events_command(), pools_command(), explain_command(),
     trace_command(), check_command(), shadow_command(), import_config_command(),
     import_leases_command(), export_leases_command(), changes_command(), import_hosts_command(),
-    restore_command();
+    restore_command(), refused_command();
 std::vector<Command> address_commands(), release_commands(), config_commands(), cluster_commands(),
     host_commands(), subnet_commands(), backup_commands();
 
@@ -18,7 +18,7 @@ inline std::vector<Command> all_commands() {
                                 pools_command(),  explain_command(), trace_command(),
                                 check_command(),  shadow_command(),  import_config_command()};
   for (const auto& group : {address_commands(),
-                            {changes_command()},
+                            {refused_command(), changes_command()},
                             release_commands(),
                             config_commands(),
                             cluster_commands(),
