@@ -31,14 +31,18 @@ void ConfigLoader::start(const server::CandidateConfig& file) {
 // What a node's file says when the node first serves is no edit of the cluster's version.
 void ConfigLoader::compare(const server::CandidateConfig& file) {
   follow({config::with_urls_hidden(file.text), file.file_name},
-         !own_file::was_ever_loaded(server_.store()));
+         !own_file::was_ever_loaded(server_.store()) ||
+             own_file::is_as_loaded(server_.store(), file.text));
   log_drift();
 }
 
 void ConfigLoader::load(server::CandidateConfig file) {
+  // An earlier release noted the file with its URLs.
+  const bool is_as_noted = own_file::is_as_loaded(server_.store(), file.text);
   file.text = config::with_urls_hidden(std::move(file.text));
   file.terms.author = file.cause == "reload" ? "SIGHUP" : "leasehold";
-  if (server_.file_version() == 0 || !own_file::is_as_loaded(server_.store(), file.text))
+  if (server_.file_version() == 0 ||
+      !(is_as_noted || own_file::is_as_loaded(server_.store(), file.text)))
     own_file::load(file, server_);
   not_applied_.clear();
   follow(file, true);

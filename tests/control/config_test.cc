@@ -84,6 +84,7 @@ TEST(Config, ReadsServerAndPorts) {
                                          true,
                                          {},
                                          "debug",
+                                         false,
                                          Removal::refuse,
                                          512 << 20,
                                          172800,

@@ -24,7 +24,7 @@ test('release',
 test('advertising', executable('advertising_test', 'advertising_test.cc',
   dependencies: [services, gtest], override_options: test_options))
 
-foreach name : ['dnsmasq', 'leasequery']
+foreach name : ['boot_once', 'dnsmasq', 'leasequery']
   test(name,
     executable(name + '_test', name + '_test.cc',
       dependencies: [test_support, services, gtest], override_options: test_options),

@@ -23,10 +23,10 @@ std::vector<BootChange::Target> targets_of(const BootChange& change, const HostI
   return targets;
 }
 
-const Host& host_to_switch(const std::string& name, const HostIndex& hosts) {
-  const Host* host = hosts.by_name(name);
+const Host& host_to_switch(const std::string& name, const Snapshot& snapshot) {
+  const Host* host = snapshot.hosts->by_name(name);
   if (host == nullptr) throw ChangeRejected({no_such_host(name)});
-  if (host->listing) throw ChangeRejected({change_it_where_it_is(*host, hosts)});
+  if (host->listing) throw ChangeRejected({change_it_where_it_is(*host, snapshot)});
   return *host;
 }
 
@@ -55,7 +55,7 @@ std::string switch_text(const BootChange::Target& target, const Host& host,
 
 }  // namespace
 
-HostPlan plan_boot(const BootChange& change, const Snapshot& current) {
+HostPlan plan_boot(const BootChange& change, const Snapshot& current, int64_t wall_ms) {
   const Topology& topology = *current.topology;
   HostPlan plan{current};
   ++plan.next.version;
@@ -63,14 +63,14 @@ HostPlan plan_boot(const BootChange& change, const Snapshot& current) {
   std::vector<Host> switched;
   Share share{"network-boot", "hosts", 0, current.hosts->size(), many_hosts};
   for (const BootChange::Target& target : targets_of(change, *current.hosts)) {
-    const Host& old = host_to_switch(target.host, *current.hosts);
+    const Host& old = host_to_switch(target.host, current);
     Host host = switched_as(target, old, topology);
     if (host.switched == old.switched) {
       ++plan.counts.unchanged;
       continue;
     }
     if (host.boot != old.boot && host.boot != profile_id(disk_profile)) ++share.hit;
-    boot_switches::put(plan.batch, host, old.switched, plan.next);
+    boot_switches::put(plan.batch, host, old.switched, plan.next, wall_ms);
     plan.records.push_back({"switched", "host " + host.name, switch_text(target, host, topology)});
     replaced.push_back(&old);
     switched.push_back(std::move(host));

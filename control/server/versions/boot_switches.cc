@@ -19,7 +19,8 @@ std::string key_for(std::string_view prefix, const Host& host) {
 
 }  // namespace
 
-void put(WriteBatch& batch, const Host& host, BootSwitch before, const Snapshot& next) {
+void put(WriteBatch& batch, const Host& host, BootSwitch before, const Snapshot& next,
+         int64_t wall_ms) {
   const auto [lasting, once] = host.switched;
   const auto name_of = [&](ProfileId id) { return next.topology->profile(id)->name; };
   if (lasting != before.lasting) {
@@ -29,7 +30,7 @@ void put(WriteBatch& batch, const Host& host, BootSwitch before, const Snapshot&
   if (once == before.once) return;
   if (once == 0) return batch.erase(key_for(once_prefix, host));
   batch.put(key_for(once_prefix, host),
-            to_text({{"profile", name_of(once)}, {"version", next.version}}));
+            to_text({{"profile", name_of(once)}, {"version", next.version}, {"wall-ms", wall_ms}}));
 }
 
 void erase(WriteBatch& batch, const Host& host) {
@@ -62,7 +63,8 @@ std::map<std::string, Once, std::less<>> for_one_boot(const Store& store) {
   std::map<std::string, Once, std::less<>> found;
   store.scan_documents(once_prefix, [&](std::string_view key, std::string_view value) {
     const Json json = Json::parse(value);
-    found.emplace(key.substr(once_prefix.size()), Once{json.at("profile"), json.at("version")});
+    found.emplace(key.substr(once_prefix.size()),
+                  Once{json.at("profile"), json.at("version"), json.at("wall-ms")});
   });
   return found;
 }

@@ -13,10 +13,12 @@ namespace leasehold::server::boot_switches {
 struct Once {
   std::string profile;
   uint32_t version = 0;  // that set it
+  int64_t wall_ms = 0;
 };
 
 // Stores what the host has now, in a version that changes it from `before`.
-void put(WriteBatch& batch, const Host& host, BootSwitch before, const Snapshot& next);
+void put(WriteBatch& batch, const Host& host, BootSwitch before, const Snapshot& next,
+         int64_t wall_ms);
 void erase(WriteBatch& batch, const Host& host);
 // Gives each of these hosts the profiles that it is switched to.
 void apply(const Store& store, std::vector<Host>& hosts);

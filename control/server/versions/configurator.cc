@@ -209,7 +209,8 @@ ApplyResult Configurator::change_hosts(const HostChange& change) {
 ApplyResult Configurator::switch_boot(const BootChange& change) {
   const std::scoped_lock lock(changing_);
   begin(change.terms);
-  return carry_out(plan_boot(change, published()->snapshot), config::Removal::drain, change.terms);
+  return carry_out(plan_boot(change, published()->snapshot, clock_.wall_ms()),
+                   config::Removal::drain, change.terms);
 }
 
 // Its cost must not grow with the fleet, so only `refuse` and a dry run look at every lease.

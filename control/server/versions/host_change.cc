@@ -155,7 +155,7 @@ class Planner {
         own != 0 && current_.topology->profile(own) == nullptr)
       return fail(host.name, no_such_profile(host.boot_name));
     config_store::put_host(plan_.batch, host.name, std::move(settings));
-    if (old != nullptr) boot_switches::put(plan_.batch, host, old->switched, plan_.next);
+    if (old != nullptr && host.switched != old->switched) boot_switches::erase(plan_.batch, *old);
     ++(old != nullptr ? plan_.counts.updated : plan_.counts.added);
     plan_.records.push_back({old != nullptr ? "updated" : "added", "host " + host.name,
                              summary(host, old != nullptr ? *old : Host())});
@@ -178,7 +178,7 @@ class Planner {
 
   bool vacate(const Host& host) {
     if (host_source(host) != "api") {
-      fail(host.name, change_it_where_it_is(host, *current_.hosts));
+      fail(host.name, change_it_where_it_is(host, current_));
       return false;
     }
     replaced_.push_back(&host);

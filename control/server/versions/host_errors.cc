@@ -17,11 +17,13 @@ std::string no_such_profile(std::string_view name) {
                      quoted_name(name));
 }
 
-std::string change_it_where_it_is(const Host& host, const HostIndex& hosts) {
-  return fmt::format(
-      "host {} is at line {} of {}; change it there", quoted_name(host.name),
-      host.listing ? host.listing->line : hosts.line_of(host),
-      host.listing ? to_printable(bytes_of(host.listing->file)) : "the configuration file");
+std::string change_it_where_it_is(const Host& host, const Snapshot& snapshot) {
+  const std::string place = host.listing
+                                ? fmt::format("line {} of {}", host.listing->line,
+                                              to_printable(bytes_of(host.listing->file)))
+                                : snapshot.topology->origins.name(snapshot.hosts->line_of(host),
+                                                                  "the configuration file");
+  return fmt::format("host {} is at {}; change it there", quoted_name(host.name), place);
 }
 
 void throw_if_any(std::vector<std::string> reasons) {

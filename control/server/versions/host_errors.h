@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "dataplane/snapshot/host_index.h"
+#include "dataplane/snapshot/snapshot.h"
 
 // The reasons for which more than one kind of change is refused.
 
@@ -13,7 +13,7 @@ std::string quoted_name(std::string_view name);
 std::string no_such_host(std::string_view name);
 std::string no_such_profile(std::string_view name);
 // For a host of the configuration file or of [dnsmasq].
-std::string change_it_where_it_is(const Host& host, const HostIndex& hosts);
+std::string change_it_where_it_is(const Host& host, const Snapshot& snapshot);
 
 // Throws ChangeRejected with the first hundred.
 void throw_if_any(std::vector<std::string> reasons);

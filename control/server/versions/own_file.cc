@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"
+#include "control/config/hidden_urls.h"
 #include "control/config/merge.h"
 #include "control/server/versions/config_store.h"
 #include "control/server/versions/host_errors.h"
@@ -45,8 +46,8 @@ std::string loaded_text(const Store& store) {
   const std::vector<FileVersion> versions = config_store::versions(store);
   for (auto each = versions.rbegin(); each != versions.rend(); ++each) {
     if (!wanted && each->cause != "start" && each->cause != "reload") continue;
-    std::string text = config_store::text(store, each->version).value_or("");
-    if (!wanted || fingerprint(text) == *wanted) return text;
+    std::string text = config_store::text_as_stored(store, each->version).value_or("");
+    if (!wanted || fingerprint(text) == *wanted) return config::with_urls_hidden(std::move(text));
   }
   return {};
 }

@@ -6,12 +6,14 @@
 #include <utility>
 
 #include "base/json.h"
+#include "control/server/decisions/decision_memory.h"
 #include "control/sys/log.h"
 
 namespace leasehold::services {
 namespace {
 
 constexpr std::string_view begun_prefix = "host-boot-begun/";
+constexpr std::string_view system_has_asked = "a system has asked for its address after the boot";
 // More than can have been stored, and not yet read, when the last active server stopped.
 constexpr Seq events_read_again = 1'000'000;
 
@@ -32,6 +34,7 @@ std::chrono::microseconds BootOnceService::step() {
     read_ = head;
   } else {
     read_events(batch);
+    read_proxy_decisions(batch);
   }
   if (!batch.documents.empty()) server_.submit(std::move(batch));
   end_boots();
@@ -82,20 +85,48 @@ void BootOnceService::note(Seq seq, Seconds time, Change change, server::WriteBa
   if (head.event != Event::granted && head.event != Event::renewed) return;
   const auto once = pending_.find(text_of(change.attribute(Attribute::host)));
   if (once == pending_.end() || head.stage == Stage::unknown) return;
-  const auto& [host, version] = std::pair(once->first, once->second.version);
+  const std::string& host = once->first;
+  const uint32_t version = once->second.version;
   const auto begun = begun_.find(host);
   if (head.config_version < version || (begun != begun_.end() && seq <= begun->second.seq)) return;
-  if (head.stage != Stage::system) {
-    begun_[host] = {version, seq, time, head.mac, head.address};
-    return batch.put(begun_key(host), to_text({{"version", version},
-                                               {"seq", seq},
-                                               {"time", time},
-                                               {"mac", to_string(head.mac)},
-                                               {"address", to_string(head.address)}}));
-  }
+  if (head.stage != Stage::system)
+    return begin(host, {version, seq, time, head.mac, head.address}, batch);
   // A renewal on another of the host's MACs may be its BMC's.
   if (begun != begun_.end() && (head.mac == begun->second.mac || head.event == Event::granted))
-    over_.emplace(host, "a system has asked for its address after the boot");
+    over_.emplace(host, system_has_asked);
+}
+
+// A proxy grants no lease, and so makes no event.
+void BootOnceService::read_proxy_decisions(server::WriteBatch& batch) {
+  const auto config = server_.config();
+  if (std::ranges::none_of(config->subnets, [](const auto& each) { return each.policy.proxy; }))
+    return;
+  const auto published = server_.published();
+  for (const auto& [name, once] : pending_) {
+    const Host* host = published->snapshot.hosts->by_name(name);
+    if (host == nullptr) continue;
+    const auto [request, boot] = server_.decisions().of_host(*host);
+    const auto begun = begun_.find(name);
+    if (boot && boot->is_proxy && boot->wall_ms >= once.wall_ms &&
+        text_of(boot->text(DecisionText::profile)) == once.profile) {
+      const auto time = static_cast<Seconds>(boot->wall_ms / 1000 + server_.clock().skew());
+      if (begun == begun_.end() || begun->second.time < time)
+        begin(name, {once.version, 0, time, boot->mac, boot->subnet.address}, batch);
+    }
+    const bool is_of_proxy = begun != begun_.end() && begun->second.seq == 0;
+    if (is_of_proxy && request && request->stage == Stage::system &&
+        request->mac == begun->second.mac)
+      over_.emplace(name, system_has_asked);
+  }
+}
+
+void BootOnceService::begin(const std::string& host, const Boot& boot, server::WriteBatch& batch) {
+  begun_[host] = boot;
+  batch.put(begun_key(host), to_text({{"version", boot.version},
+                                      {"seq", boot.seq},
+                                      {"time", boot.time},
+                                      {"mac", to_string(boot.mac)},
+                                      {"address", to_string(boot.address)}}));
 }
 
 void BootOnceService::end_boots() {

@@ -27,7 +27,7 @@ class BootOnceService final : public Service {
   // The last request of firmware or iPXE. It is stored, so that a boot outlasts a restart.
   struct Boot {
     uint32_t version = 0;  // of the --once that it belongs to
-    Seq seq = 0;
+    Seq seq = 0;           // 0 on a proxy subnet
     Seconds time = 0;
     Mac mac;
     Address address;
@@ -38,6 +38,8 @@ class BootOnceService final : public Service {
   void follow_version(server::WriteBatch& batch);
   void read_events(server::WriteBatch& batch);
   void note(Seq seq, Seconds time, Change change, server::WriteBatch& batch);
+  void read_proxy_decisions(server::WriteBatch& batch);
+  void begin(const std::string& host, const Boot& boot, server::WriteBatch& batch);
   void end_boots();
   bool would_boot_it_again(const Host& host, const Snapshot& snapshot) const;
 
