@@ -127,8 +127,8 @@ TEST_F(Leasectl, ListShowsListsAndPrefixesAndRefusesAStrangersAnswer) {
       "boot": "", "source": "api"}], "next": null})");
   EXPECT_EQ(run("hosts"), 0);
   EXPECT_EQ(out,
-            "NAME  MACS     ADDRESSES  BOOT  SOURCE\n"
-            "\u00e9     a,b\\x09  -          -     api\n");
+            "NAME  MACS     ADDRESSES  BOOT  SOURCE  ONCE  LABELS\n"
+            "\u00e9     a,b\\x09  -          -     api     -     -\n");
   stage({.address = *Address::parse("fd77::"), .state = State::active, .prefix_length = 56});
   commit();
   EXPECT_EQ(run("leases"), 0);

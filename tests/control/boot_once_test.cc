@@ -45,7 +45,7 @@ class BootOnce : public testing::Test {
       return user_class.empty() ? pxe : pxe.with(option4::user_class, text(user_class));
     };
     const Reply4 offer = ask(server, marked(node.discover()));
-    if (offer.yiaddr() != ip("0.0.0.0")) ask(server, marked(node.selecting(offer)));
+    if (offer.has(option4::lease_time)) ask(server, marked(node.selecting(offer)));
     const Buffer file = offer.field(bootp::file, 128);
     return {file.begin(), std::ranges::find(file, 0)};
   }

@@ -20,9 +20,8 @@ std::string laid_out(const LeaseTimes& racks, std::mt19937& dice) {
     text += fmt::format("\n# Rack {}\n[[subnet]]\n{}", rack,
                         dice() % 2 == 0 ? cidr + lease : lease + cidr);
     text += fmt::format("[[host]]\nname = \"h{}\"\n", rack);
-    text += fmt::format(dice() % 2 == 0 ? "[[subnet.pool]]\nrange = '10.{}.0.9'\n"
-                                        : "  [[subnet.pool]]  # one\n  range = \"10.{}.0.9\"\n",
-                        rack);
+    text += dice() % 2 == 0 ? "[[subnet.pool]]\n" : "  [[subnet.pool]]  # one\n  ";
+    text += fmt::format("range = '10.{}.0.9'\n", rack);
   }
   if (dice() % 2 == 0 && !text.empty()) text.pop_back();
   return text;

@@ -99,10 +99,14 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
     wait_until(lambda: active("GET", "/v1/pools")["draining"], "the lease to drain")
     site.await_copies(active.server)
 
-    for target in ["", "/openapi.json", "/pools", "/leases", f"/show?address={leased}", "/observed",
+    for target in ["", "/openapi.json", "/pools", "/leases", "/observed",
                    "/events", "/config", "/versions", "/versions/1", "/hosts", "/hosts/a",
                    "/subnets", "/subnets/10.0.0.0/24", "/changes"]:
         assert standby("GET", "/v1" + target) == active("GET", "/v1" + target)
+    # A standby knows of the last request only what its event says.
+    shown = [node("GET", f"/v1/show?address={leased}") for node in (standby, active)]
+    assert [each.pop("last-request")["answer"] for each in shown] == ["ack", "ack"]
+    assert shown[0] == shown[1]
     assert standby("POST", "/v1/config/diff", active("GET", "/v1/versions/1"))["restored"] == 1
     assert standby("GET", "/v1/leases/export") == active("GET", "/v1/leases/export")
     for method, body in [("GET", None), ("POST", moved)]:

@@ -190,7 +190,7 @@ class Planner {
     const std::string subject =
         name.empty() ? fmt::format("host {} of the request", position_) : "host " + in_quotes(name);
     const bool names_it = error.starts_with("host \"");
-    const bool is_alone = change_.put.size() + change_.update.size() == 1;
+    const bool is_alone = change_.put.size() == 1 && change_.update.empty();
     errors_.push_back(names_it || is_alone ? error : subject + ": " + error);
     if (errors_.size() <= max_errors_sought) return;
     errors_.resize(100);

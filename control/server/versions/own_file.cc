@@ -55,6 +55,9 @@ std::string loaded_text(const Store& store) {
 CandidateConfig over_changes_of_others(const CandidateConfig& file, std::string_view base,
                                        std::string_view in_force) {
   if (base == in_force) return file;
+  // A start has found its errors already, such as a file that it could not include.
+  if (file.parsed && *file.parsed && !(*file.parsed)->ok())
+    throw ChangeRejected((*file.parsed)->errors);
   // Its errors are to have the file's own line numbers.
   if (auto alone = config::parse_config(file.text, file.file_name); !alone.ok())
     throw ChangeRejected(std::move(alone.errors));
