@@ -26,12 +26,6 @@ constexpr const char* leftovers[] = {
     ".*",     "*~",       "#*#",   "*.swp",    "*.bak",   "*.old",    "*.orig",    "*.rej",
     "*.save", "*.save.?", "*.tmp", "*.dpkg-*", "*.ucf-*", "*.rpmnew", "*.rpmsave", "*.disabled"};
 
-std::string_view take_line(std::string_view& text) {
-  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-  text.remove_prefix(line.size());
-  return line;
-}
-
 // It looks no further than the first header.
 bool has_include(std::string_view text) {
   while (!text.empty()) {

@@ -29,15 +29,16 @@ MarkedSection cut_at_mark(std::string_view section) {
   return {line.substr(0, start), mark.substr(0, place_size), mark.substr(place_size), body};
 }
 
-// The blank lines and comments at a table's end depend on what follows it, so they do not count.
+// Of each line that sets something, and its number. The URL of a webhook is left out, since a text
+// is stored with its secret hidden.
 std::string checksum_of(std::string_view body) {
-  while (!body.empty()) {
-    const size_t last = body.rfind('\n');
-    const std::string_view line = trimmed(body.substr(last));
-    if (!line.empty() && !line.starts_with('#')) break;
-    body = body.substr(0, last);
+  uint64_t checksum = 0;
+  for (uint64_t number = 0; !body.empty(); ++number) {
+    const std::string_view line = trimmed(take_line(body));
+    if (line.empty() || line.starts_with('#') || line.starts_with("webhook")) continue;
+    checksum = XXH3_64bits_withSeed(line.data(), line.size(), checksum + number);
   }
-  return fmt::format(" ({:08x})", static_cast<uint32_t>(XXH3_64bits(body.data(), body.size())));
+  return fmt::format(" ({:08x})", static_cast<uint32_t>(checksum));
 }
 
 }  // namespace

@@ -135,6 +135,12 @@ class Splitter {
 
 std::vector<TomlSection> split_toml(std::string_view text) { return Splitter(text).run(); }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
 unsigned line_of_key(std::string_view text, unsigned table_line, std::string_view key) {
   for (unsigned line = 1; !text.empty(); ++line) {
     const std::string_view words = without_leading(" \t", text.substr(0, text.find('\n')));

@@ -21,6 +21,9 @@ struct TomlSection {
 // Throws a LimitExceeded if there are more tables or values than a file may have.
 std::vector<TomlSection> split_toml(std::string_view text);
 
+// Takes the first line off a text that is not empty, with its line end.
+std::string_view take_line(std::string_view& text);
+
 // The line that sets a key of the table which begins at `table_line`, or else that very line.
 unsigned line_of_key(std::string_view text, unsigned table_line, std::string_view key);
 

@@ -69,15 +69,19 @@ Json updates_for(const Inventory& inventory, const Invocation& invocation) {
   return updates;
 }
 
-// Each of the server's errors that is about one host begins with its name.
+// The first host that an error of the server names is the one that it is about.
 std::string with_places(std::string_view errors, const Inventory& inventory) {
+  constexpr std::string_view start = "host \"";
   std::unordered_map<std::string, std::string_view> places;
   for (const InventoryHost& host : inventory.hosts)
-    places.emplace("host \"" + to_printable(bytes_of(host.name)), host.place);
+    places.emplace(to_printable(bytes_of(host.name)), host.place);
   std::string placed;
   for (const std::string_view error : split(errors, "\n")) {
-    const auto place = places.find(std::string(error.substr(0, error.find("\": "))));
-    if (place != places.end()) placed += fmt::format("{}: ", place->second);
+    if (const size_t at = error.find(start); at != std::string_view::npos) {
+      const std::string_view rest = error.substr(at + start.size());
+      const auto place = places.find(std::string(rest.substr(0, rest.find('"'))));
+      if (place != places.end()) placed += fmt::format("{}: ", place->second);
+    }
     placed += fmt::format("{}\n", error);
   }
   return placed;
