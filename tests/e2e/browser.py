@@ -4,8 +4,10 @@ import contextlib
 import json
 
 from selenium import webdriver
+from selenium.webdriver.chromium.remote_connection import ChromiumRemoteConnection
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.select import Select
 
 from tools.lab.net import wait_until
 
@@ -35,6 +37,36 @@ class Browser:
         field.clear()
         field.send_keys(text, Keys.ENTER)
 
+    def choose(self, selector, option):
+        Select(self.driver.find_element(By.CSS_SELECTOR, selector)).select_by_visible_text(option)
+
+    def focus(self, selector):
+        self.driver.execute_script("document.querySelector(arguments[0]).focus()", selector)
+
+    def focused(self):
+        return self.driver.switch_to.active_element
+
+    def block(self, *patterns):
+        """Requests for these URLs fail from now on, and no others."""
+        self._devtools("Network.setBlockedURLs", urls=patterns)
+
+    def resize(self, width, height=800):
+        self._devtools("Emulation.setDeviceMetricsOverride", width=width, height=height,
+                       deviceScaleFactor=1, mobile=False)
+
+    def overflowing(self):
+        """The elements that reach beyond the window or their card, or would scroll sideways."""
+        return self.driver.execute_script("""
+            return [...document.querySelectorAll("body *")].filter((each) => {
+              const frame = each.parentElement.closest(".card, html").getBoundingClientRect();
+              const scrolls = getComputedStyle(each).overflowX === "auto";
+              return each.getBoundingClientRect().right > frame.right + 1 ||
+                (scrolls && each.scrollWidth > each.clientWidth);
+            }).map((each) => each.outerHTML.slice(0, 100))""")
+
+    def _devtools(self, command, **parameters):
+        self.driver.execute("executeCdpCommand", {"cmd": command, "params": parameters})
+
     def complaints(self):
         """The console's errors and warnings since the last call."""
         return [entry["message"] for entry in self.driver.get_log("browser")]
@@ -57,7 +89,9 @@ def browser_in(namespace, directory):
     for flag in ["headless", "no-sandbox", "no-proxy-server", "disable-gpu",
                  "disable-dev-shm-usage", "window-size=1280,1000"]:
         options.add_argument("--" + flag)
-    options.ignore_local_proxy_environment_variables()
+    options.accept_insecure_certs = True  # The tests sign their own.
     options.set_capability("goog:loggingPrefs", {"browser": "WARNING", "performance": "ALL"})
-    with namespace.entered(), webdriver.Remote("http://127.0.0.1:9515", options=options) as driver:
+    connection = ChromiumRemoteConnection("http://127.0.0.1:9515", "goog", "chrome",
+                                          ignore_proxy=True)
+    with namespace.entered(), webdriver.Remote(connection, options=options) as driver:
         yield Browser(driver)

@@ -1,51 +1,25 @@
-"""The status page in Chromium, and the routes that it reads."""
+"""The status page in Chromium."""
 
-from urllib.parse import quote
+import json
+import signal
 
 import pytest
 
 from tests.e2e.api import Api
 from tests.e2e.browser import browser_in
 from tests.e2e.disks import SlowDisk
+from tests.e2e.helpers.page import RACKS, SITE, boot, import_leases, move_pool
+from tests.e2e.network import SERVER_CIDRS, port
 from tests.e2e.probe import DISCOVER, REQUEST, mac
 from tests.e2e.remote import ADDRESS, TOKEN, listening_server
-from tests.e2e.udhcpc import FIRMWARE, IPXE, told
+from tests.e2e.scripted import PXE_BIOS, Relay, Wire
+from tests.e2e.udhcpc import FIRMWARE, told
+from tools.lab.frames import Ask
 from tools.lab.net import wait_until
 
 PAGE = f"http://{ADDRESS}/"
+SECURE_PAGE = f"https://{ADDRESS}/"
 MARKUP = "<img src=//a.test/x onerror=alert(1)><b>"
-SITE = """
-    [[subnet]]
-    cidr = "10.0.0.0/24"
-    boot = "default"
-    pool = [{ range = "10.0.0.100-10.0.0.102" }]
-    [[subnet]]
-    cidr = "fd00::/64"
-    link = "Rack-6"
-    pool = [{ range = "fd00::/64" }]
-    [boot.default]
-    uefi-x64 = "ipxe.efi"
-    ipxe = "http://{server}/boot.ipxe"
-    [[host]]
-    name = "Node-1"
-    macs = ["52:54:00:13:2c:8d"]
-    addresses = ["10.0.0.102"]
-"""
-RACKS = "".join(f'[[subnet]]\ncidr = "10.{n}.0.0/16"\npool = [{{ range = "10.{n}.4.0/22" }}]\n'
-                for n in range(1, 21))
-
-
-def boot(network, machine, hostname):
-    """Each stage has an identity of its own, as real ones do."""
-    told(network, machine, *FIRMWARE, "-C")
-    told(network, machine, *IPXE)
-    return told(network, machine, "-C", "-x", "61:ff0102", "-x", "12:" + hostname.encode().hex())
-
-
-def move_pool(server, to):
-    api = Api(server)
-    moved = api("GET", "/v1/config").replace("10.0.0.100-10.0.0.102", to)
-    api("PUT", "/v1/config?file=fleet.toml", moved)
 
 
 @pytest.fixture
@@ -55,11 +29,12 @@ def browser(network):
         yield browser
         assert browser.complaints() == []
         asked = [url for url in browser.requests() if url != "data:,"]
-        assert asked and [url for url in asked if not url.startswith(PAGE)] == []
+        assert asked
+        assert [url for url in asked if not url.startswith((PAGE, SECURE_PAGE))] == []
 
 
-def log_in(browser):
-    browser.driver.get(PAGE)
+def log_in(browser, page=PAGE):
+    browser.driver.get(page)
     browser.submit("#login input", TOKEN)
     browser.await_text("#state", "Serving")
 
@@ -79,7 +54,7 @@ def test_page_tells_of_a_boot_a_full_pool_and_a_drain_and_keeps_markup_as_text(n
     wait_until(lambda: probe.send(DISCOVER, mac(2)) and browser.texts("#drops strong"), "a rate")
     browser.await_text("#drops", "pool-full", "Every address of the pools is taken")
     browser.click("#pools-next")
-    browser.await_text("#pool-count", "13–22")
+    browser.await_text("#pool-count", "13–23")
     browser.submit("#pool-filter", "rack-6")
     browser.await_text("#pool-count", "2 of 22 pools")
 
@@ -92,17 +67,18 @@ def test_page_tells_of_a_boot_a_full_pool_and_a_drain_and_keeps_markup_as_text(n
     browser.await_text("h1", machine.mac("eth0"))
     assert browser.texts(".boot .reached h3") == ["Firmware PXE", "iPXE", "Operating system"]
     browser.await_text(".standing", MARKUP, "no pool or reservation covers it")
-    browser.click(".explain button")
     browser.await_text(".outcome", "OFFER of 10.0.0.2")
     browser.await_text(".explain dl", "fleet.toml:")
-    browser.click(".explain option:nth-child(2)")
-    browser.click(".explain button")
+    browser.choose("#asker", "BIOS")
     browser.await_text(".outcome", "no-boot-file")
     assert browser.texts("main img, main b") == []
 
     told(network, machine, *FIRMWARE, "-C")
     browser.submit("#search input", machine.mac("eth0").upper().replace(":", "-"))
     browser.await_text(".boot li", "iPXE", "no lease yet")
+    browser.await_text("#explanation", "ipxe.efi")
+    browser.choose("#asker", "Operating system")
+    assert "ipxe.efi" not in browser.await_text("#explanation", "OFFER")
     browser.submit("#search input", "node-1")
     browser.await_text(".standing", "10.0.0.102", "reserved for host Node-1")
     browser.submit("#search input", MARKUP + "?")
@@ -148,50 +124,184 @@ def test_page_needs_no_token_through_a_forwarded_socket(network, browser):
     browser.await_text(".standing", "10.0.0.101", "free")
 
 
-def test_search_reads_what_is_typed_in_each_way(network):
-    api = Api(network.serve(SITE, "af-packet"))
-    named = boot(network, network.machine(), "Db-7")["ip"]
-    plain = network.probe().acquire(mac(0x2c8d)).address
+def test_machines_page_follows_the_machine_and_keeps_the_readers_place(network, browser):
+    server = listening_server(network, SITE).start()
+    api, machine = Api(server), network.machine()
+    api("PUT", "/v1/hosts/n2", {"macs": [machine.mac("eth0"), mac(7)], "addresses": ["10.0.0.7"]})
+    log_in(browser, PAGE + "#q=10.0.0.7")
+    browser.await_text(".outcome", "OFFER of 10.0.0.7")
+    browser.click("h1 a")
+    browser.await_text("h1", "Host n2")
+    browser.await_text(".outcome", "OFFER of 10.0.0.7")
+    browser.choose("#asker", "UEFI x64")
+    browser.await_text("#explanation", "ipxe.efi")
+    menu = browser.focused()
 
-    def search(text, more=""):
-        found = api("GET", f"/v1/search?text={quote(text)}{more}")
-        return (found["subject"], [lease["address"] for lease in found["leases"]], found["hosts"],
-                found["complete"])
+    boot(network, machine, "n2")
+    told(network, machine, "-C", "-x", "61:ff0102")
+    wait_until(lambda: len(browser.texts(".boot .reached")) == 3, "the boot")
+    api("PUT", "/v1/config", api("GET", "/v1/config").replace("ipxe.efi", "snp.efi"))
+    browser.await_text("#explanation", "snp.efi")
+    assert browser.focused() == menu and menu.get_attribute("id") == "asker"
 
-    assert search(" dB-") == (None, [named], [], True)
-    assert search("2C-8D") == (None, [plain], ["Node-1"], True)
-    assert search("02aa.0000.2c8d") == ({"mac": mac(0x2c8d)}, [plain], [], True)
-    assert search("Node-1") == ({"host": "Node-1"}, [], ["Node-1"], True)
-    assert search(plain) == ({"address": plain}, [plain], [], True)
-    assert search("10.0.0.0/24") == (None, [named, plain], ["Node-1"], True)
-    assert search("10.0.0.0/24", "&limit=1") == (None, [named], ["Node-1"], False)
-    api("POST", f"/v1/release?address={named}")
-    assert (search("db-7")[1], search("10.0.0.0/24")[1]) == ([named], [plain])
-    for bad in ["", "%20", "a" * 256]:
-        assert "1 to 255 bytes" in api("GET", "/v1/search?text=" + bad, status=400)["error"]
-
-
-def test_maps_put_each_lease_in_its_cell(network):
-    api = Api(network.serve(SITE + RACKS, "af-packet"))
-    rows = "".join(f"active,{address},{mac(n)},2099-01-01T00:00:00Z\n" for n, address in enumerate(
-        ["10.7.4.0", "10.7.4.3", "10.7.4.4", "10.7.7.255"], 1))
-    api("POST", "/v1/leases/import", "state,address,mac,ends\n" + rows)
-
-    page = api("GET", "/v1/pools/maps?limit=3&skip=1")
-    assert (page["total"], page["matching"], page["full"]) == (22, 22, 0)
-    drawn = page["pools"][0]["map"]
-    assert (drawn["cell-size"], drawn["active"]) == (4, [2, 1] + [0] * 253 + [1])
-    assert api("GET", "/v1/pools/maps?filter=10.7.200.1")["pools"] == page["pools"][:1]
-    assert api("GET", "/v1/pools/maps?filter=fd00")["pools"][0]["map"]["cell-size"] == 1 << 54
-    assert api("GET", "/v1/pools/maps?filter=ACK-6")["matching"] == 2
-    assert api("GET", "/v1/pools/maps?skip=99")["pools"] == []
+    api("POST", "/v1/release?host=n2")
+    told(network, machine, "-C", "-x", "61:ff0102")
+    browser.await_text("#found", "no network boot")
+    assert browser.texts(".boot .reached h3") == ["Operating system"]
 
 
-def test_store_keeps_each_events_boot_stage(network):
-    server = network.serve(SITE, "af-packet")
-    address = boot(network, network.machine(), "a")["ip"]
-    server.stop()
-    api = Api(server.start())
-    history = api("GET", f"/v1/show?address={address}")["history"]
-    assert list(dict.fromkeys(each["stage"] for each in history)) == ["pxe", "ipxe", "system"]
-    assert api("GET", f"/v1/show?address={address}&events=1")["history"] == history[-1:]
+def test_last_boot_begins_where_the_machine_started_over(network, browser):
+    listening_server(network, SITE).start()
+    browser.driver.get(PAGE)
+
+    def last_boot(*events):
+        """Each is a minute, a type, a stage and perhaps an IAID. Returns each step's minute."""
+        history = [dict(zip(("type", "stage", "iaid"), rest), mac=mac(1), address="10.0.0.9",
+                        time=f"2031-04-05T06:{minute:02}:00Z") for minute, *rest in events]
+        return browser.driver.execute_script("""
+            const card = (await import("./page/timeline.js")).bootCard(arguments[0], false);
+            return card && [...card.querySelectorAll("li")].map(
+              (step) => step.querySelector("time")?.dateTime.slice(14, 16) ?? "--").join(" ");
+            """, history)
+
+    booted = [(1, "granted", "pxe"), (2, "renewed", "ipxe"), (3, "renewed", "system")]
+    assert last_boot(*booted, (50, "renewed", "system")) == "01 02 03"
+    assert last_boot(*booted, (4, "granted", "system", 1)) == "01 02 03"
+    assert last_boot(*booted, (5, "granted", "system")) == "-- -- 05"
+    assert last_boot(*booted, (5, "renewed", "pxe"), (6, "renewed", "system")) == "05 -- 06"
+    assert last_boot(*booted[:2], (50, "granted", "system")) == "-- -- 50"
+    assert last_boot(*booted[:2], (50, "renewed", "ipxe")) == "-- 50 --"
+    assert last_boot((9, "renewed", "system")) is False
+
+
+def test_page_recovers_from_whatever_failed_in_its_first_load(network, browser):
+    listening_server(network, SITE).start()
+    browser.block("*/page/dom.js", "*/v1/*", "*/page/icon.svg")
+    browser.driver.get(PAGE + "#q=10.0.0.101")
+    browser.block("*/v1/*", "*/page/icon.svg")
+    browser.await_text("#alarm", "The server does not answer")
+    browser.block("*/v1/search*")
+    browser.await_text("#login", "asks for")
+    assert browser.texts("#alarm p, #login-error") == []
+    browser.submit("#login input", TOKEN)
+    browser.await_text("#alarm", "The server does not answer")
+    browser.block()
+    browser.await_text(".standing", "10.0.0.101", "free")
+    assert all("Failed to load" in each for each in browser.complaints())
+
+
+def test_no_refresh_takes_the_keyboards_focus(network, browser):
+    api = Api(listening_server(network, SITE + RACKS).start())
+    import_leases(api, [("10.1.4.1", mac(1), "")])
+    log_in(browser)
+    browser.await_text("#events", "10.1.4.1")
+    browser.focus("#events a[href$='10.1.4.1']")
+    link = browser.focused()
+    import_leases(api, [(f"10.2.4.{n}", mac(n), "") for n in range(2, 30)])
+    browser.await_text("#events", "10.2.4.29")
+    assert (browser.focused(), link.text) == (link, "10.1.4.1")
+
+    browser.focus("#pools .heading a[href*='10.1.4.0']")
+    link = browser.focused()
+    import_leases(api, [(f"10.1.5.{n}", mac(100 + n), "") for n in range(99)])
+    wait_until(lambda: "100 leased" in browser.texts(".pool")[1], "the pool to move up")
+    assert browser.focused() == link
+
+    browser.click("#pools-next")
+    browser.await_text("#pool-count", "13–23")
+    assert browser.focused().get_attribute("id") == "pools-next"
+
+
+def test_page_fits_a_phone_and_finds_both_machines_of_a_name(network, browser):
+    name = "Büro-" + "x" * 70
+    config = SITE + RACKS + '[[subnet]]\ncidr = "10.99.0.0/24"\n'
+    server = listening_server(network, config).start()
+    api, wire = Api(server), Wire(network, server)
+    api("POST", "/v1/hosts", {"add": [
+        {"name": name, "macs": [mac(1)], "addresses": ["10.99.0.5"], "labels": {"k": "v" * 60}}]})
+    wire.client(4, mac(3), Relay("10.99.0.1", b"Ethernet1/8" * 9)).ask_once(Ask.DISCOVER)
+    wire.client(4, mac(1), Relay("10.99.0.1", b"Ethernet1/7" * 5)).acquire()
+    wire.client(4, mac(2), options={12: name.encode()}).acquire()
+    address = wire.client(6, mac(2)).acquire().address
+    api("PUT", "/v1/config", api("GET", "/v1/config").replace('[{ range = "fd00::/64" }]', "[]"))
+    log_in(browser)
+
+    def assert_fits():
+        for width in (320, 390, 700, 1280):
+            browser.resize(width)
+            assert browser.overflowing() == [], width
+
+    browser.await_text("#draining", address)
+    browser.await_text("#refused", mac(3))
+    browser.submit("#pool-filter", "10.99.")
+    browser.await_text(".reservations", "10.99.0.0/24", "100%", "1 leased of 1 reserved")
+    assert_fits()
+    browser.submit("#search input", name)
+    browser.await_text("#found tr", mac(2), name)
+    assert_fits()
+    browser.click("#found .names a")
+    browser.await_text(".outcome", "10.99.0.5")
+    assert_fits()
+    browser.submit("#search input", address)
+    browser.await_text("#explanation", "its last request")
+    assert_fits()
+
+
+def test_reader_logs_in_over_tls_and_sees_who_changed_what_and_who_was_refused(network, browser):
+    directory = network.directory
+    # Not Ed25519, which no browser takes.
+    network.host.run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "group:P-256",
+                     "-nodes", "-subj", "/CN=api", "-keyout", directory / "key",
+                     "-out", directory / "crt")
+    tokens = {"read": "r" * 32, "hosts": "h" * 32}
+    table = (f'[api]\nlisten = "{ADDRESS}"\n'
+             f'certificate-file = "{directory}/crt"\nkey-file = "{directory}/key"\n')
+    for name, role in [("wall", "read"), ("netbox", "hosts")]:
+        (directory / name).write_text(tokens[role])
+        table += f'[[api.token]]\nname = "{name}"\nfile = "{directory}/{name}"\nrole = "{role}"\n'
+    network.host.add_address("eth0", *SERVER_CIDRS)
+    server = network.server(table + port("eth0", "af-packet") + SITE).start()
+    wire = Wire(network, server)
+
+    def as_netbox(path, body):
+        network.host.run("curl", "-fsk", "-X", "PUT", "--oauth2-bearer", tokens["hosts"],
+                         "--json", json.dumps(body), SECURE_PAGE + path)
+
+    browser.driver.get(SECURE_PAGE)
+    browser.await_text("#login", "asks for a token")
+    assert browser.texts("main") == browser.complaints() == []
+    browser.submit("#login input", "wrong")
+    browser.await_text("#login-error", "did not accept")
+    assert ["401" in each for each in browser.complaints()] == [True]
+    browser.submit("#login input", tokens["read"])
+    browser.await_text("#state", "Serving")
+
+    as_netbox("v1/hosts/n%2F2", {"macs": [mac(2)], "labels": {"rack": MARKUP}})
+    as_netbox("v1/hosts/n%2F2/boot", {"profile": "default", "once": True})
+    wire.client(4, mac(3), Relay("10.77.0.1", MARKUP.encode())).ask_once(Ask.DISCOVER)
+    wire.client(4, mac(4), options=PXE_BIOS).discover()
+    browser.await_text("#refused tr", mac(3), MARKUP, "through 10.77.0.1", "unknown-link")
+    browser.await_text("#refused tr", mac(4), "no-boot-file")
+    browser.await_text("#changes tr", "netbox", "added host n/2")
+    browser.await_text("#events tr", "changed", "host n/2", "netbox")
+    Api(server)("POST", "/v1/hosts", {"add": [{"name": f"r{n}", "macs": [mac(100 + n)]}
+                                              for n in range(40)]})
+    browser.await_text("#changes tr", "root", "added host r", "and 39 more")
+
+    browser.click("#changes a[href='#host=n%2F2']")
+    browser.await_text("#records .card", "Next boot", "default", "once", f"rack={MARKUP}")
+    browser.await_text("#history tr", "netbox", "added host n/2")
+    browser.await_text(".outcome", "OFFER")
+    assert browser.texts(".history li") == []
+    browser.submit("#search input", mac(3))
+    browser.await_text("#records .card", "Last request", "DISCOVER", MARKUP, "unknown-link")
+    browser.await_text(".outcome", "unknown-link")
+    assert browser.texts("main img, main b, main p.bad") == browser.complaints() == []
+
+    (directory / "wall").write_text("n" * 32)
+    server.process.send_signal(signal.SIGHUP)
+    browser.await_text("#login-error", "did not accept")
+    assert browser.texts("main") == []
+    browser.submit("#login input", "n" * 32)
+    browser.await_text("h1", mac(3))
+    assert all("401" in each for each in browser.complaints())

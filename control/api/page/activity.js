@@ -1,6 +1,8 @@
 import { get } from "./api.js";
-import { byId, empty, fill, linkTo, make, quiet, searchLink, table } from "./dom.js";
-import { stageNames, time, wordBadge } from "./format.js";
+import { summaryOf } from "./changes.js";
+import { byId, empty, hostLink, linkTo, make, quiet, searchLink, table } from "./dom.js";
+import { fill } from "./fill.js";
+import { clientText, stageNames, time, wordBadge } from "./format.js";
 
 const shown = 12;
 
@@ -14,14 +16,17 @@ async function latest(head) {
   }
 }
 
+function machineOf({ host, hostname, mac, address }) {
+  if (host) return hostLink(host, "a.name");
+  return hostname ? linkTo(mac ?? address, make("a.name", clientText(hostname))) : searchLink(mac);
+}
+
 function rowOf(event) {
   const type = [wordBadge(event.type), " ", quiet(stageNames[event.stage])];
-  if (event.address === null)
-    return [time(event.time), type, quiet(`version ${event["config-version"]}`), null];
-  const name = event.host ?? event.hostname;
-  const machine =
-    name ? linkTo(event.mac ?? event.address, make("a.name", name)) : searchLink(event.mac);
-  return [time(event.time), type, searchLink(event.address), machine];
+  const start = [event.seq, time(event.time), type];
+  if (event.type === "changed") return [...start, summaryOf(event), event.author];
+  if (event.address === null) return [...start, quiet(`version ${event["config-version"]}`), null];
+  return [...start, searchLink(event.address), machineOf(event)];
 }
 
 let shownHead = null;
@@ -31,7 +36,7 @@ export async function refreshEvents(head) {
   const rows = (await latest(head)).events.reverse().map(rowOf);
   fill(
     byId("events"),
-    rows.length > 0 ? table(["Time", "Event", "Address", "Machine"], rows) : empty("None yet.")
+    rows.length > 0 ? table(["Time", "Event", "What", "Who"], rows) : empty("None yet.")
   );
   shownHead = head;
 }

@@ -8,15 +8,20 @@ export class ApiError extends Error {
     super(cause);
     this.status = status;
   }
+
+  // If not, only the part of the page that asked need tell of it.
+  get concernsWholePage() { return this.status === 0 || this.status === 401; }
 }
 
 export const keepToken = (token) => sessionStorage.setItem(tokenKey, token);
 export const forgetToken = () => sessionStorage.removeItem(tokenKey);
+export const hasToken = () => sessionStorage.getItem(tokenKey) !== null;
 
 // Over TCP, even the files that need no token say that the rest does.
 export async function lacksToken() {
-  if (sessionStorage.getItem(tokenKey)) return false;
-  const response = await fetch("page/icon.svg").catch(() => null);
+  if (hasToken()) return false;
+  const response =
+    await fetch("page/icon.svg", { signal: AbortSignal.timeout(timeoutMs) }).catch(() => null);
   return response?.headers.has("www-authenticate") ?? false;
 }
 

@@ -6,12 +6,13 @@ import { fill, refusalOf } from "./fill.js";
 import { time, withCode } from "./format.js";
 
 const askers = {
-  "Operating system": {},
+  "As it last asked": {},
   "BIOS": { arch: "bios" },
   "UEFI x64": { arch: "uefi-x64" },
   "UEFI ARM64": { arch: "uefi-arm64" },
   "HTTP boot x64": { arch: "http-x64" },
   "iPXE": { ipxe: true },
+  "Operating system": { "vendor-class": "Linux" },
 };
 
 const noMac = "This host has no MAC, and no machine has matched it yet. Try `leasectl explain`.";
@@ -42,7 +43,7 @@ async function explain() {
     if (request === latestRequest) fill(byId("explanation"), explanationOf(answer));
   } catch (error) {
     if (request !== latestRequest) return;
-    if (error.status === 0 || error.status >= 500 || error.status === 401) basis = null;
+    if (error.concernsWholePage || error.status >= 500) basis = null;  // so it is tried again
     fill(byId("explanation"), refusalOf(error));
   }
 }

@@ -39,6 +39,25 @@ export function addressOf(lease) {
   return lease["prefix-length"] ? `${lease.address}/${lease["prefix-length"]}` : lease.address;
 }
 
+// The API writes a client's text with \xNN. This is what it spells, if that is printable UTF-8.
+export function clientText(escaped) {
+  if (!escaped) return null;
+  try {
+    const text = decodeURIComponent(encodeURIComponent(escaped).replaceAll("%5Cx", "%"));
+    return /[\p{C}\p{Zl}\p{Zp}]/u.test(text) ? escaped : text;
+  } catch {
+    return escaped;
+  }
+}
+
+// The server's sentences put names between backticks.
+export function withCode(text) {
+  return text.split("`").map((part, index) => (index % 2 === 1 ? make("code", part) : part));
+}
+
+// A range of one address is written as that address.
+export const rangeText = (range) => [...new Set(range.split("-"))].join("-");
+
 export const stageNames = {
   pxe: "PXE",
   http: "HTTP boot",
@@ -48,7 +67,7 @@ export const stageNames = {
 
 const tones = {
   good: ["active", "granted", "restored"],
-  info: ["renewed", "applied"],
+  info: ["renewed", "applied", "changed"],
   warn: ["draining"],
   bad: ["declined", "revoked"],
   odd: ["observed"],

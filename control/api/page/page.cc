@@ -14,9 +14,11 @@ constexpr PageFile page_files[] = {
 #include "page_files.inc"
 };
 
-// Trusted Types make the browser refuse every way of turning a string into markup.
+// Trusted Types make the browser refuse every way of turning a string into markup. The hash is
+// that of the script in index.html; Chromium's console gives the new one when that changes.
 constexpr std::string_view security_policy =
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "script-src 'self' 'sha256-FeLban2XUWZbrr474j6pXDDbt8msZ/mOk5PpdFGwajU='; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'";
 

@@ -1,8 +1,9 @@
-// The pools as maps, a few at a time and the fullest first, and what drains outside them.
+// The pools and then the reservations as maps, a few at a time, and what is draining.
 
 import { get } from "./api.js";
-import { badge, byId, empty, fill, make, quiet, searchHash, searchLink, table } from "./dom.js";
-import { counted, end, number, sum } from "./format.js";
+import { badge, byId, empty, keyed, make, quiet, searchHash, searchLink, table } from "./dom.js";
+import { fill, refusalOf } from "./fill.js";
+import { counted, end, number, rangeText, sum } from "./format.js";
 
 const pageSize = 12;
 const nearlyFullPercent = 90;
@@ -38,22 +39,30 @@ function placeOf(pool, index) {
     .join("-");
 }
 
-function cellOf(pool, index) {
-  const counts = layers.map((layer) => pool.map[layer][index]);
-  const taken = sum(counts);
-  const cell = make(taken > 0 ? `a.cell.${layers[counts.indexOf(Math.max(...counts))]}` : "a.cell");
-  const place = placeOf(pool, index);
-  const contents =
-    layers.flatMap((layer, at) => (counts[at] > 0 ? `${number(counts[at])} ${layer}` : []));
-  if (taken > 0)
-    cell.style.opacity = (0.4 + 0.6 * Math.min(1, taken / pool.map["cell-size"])).toFixed(1);
+// It is as pale as it is empty.
+function cellOf(place, layer, share, contents) {
+  const cell = make(share > 0 ? `a.cell.${layer}` : "a.cell");
+  if (share > 0) cell.style.opacity = (0.4 + 0.6 * Math.min(1, share)).toFixed(1);
   return Object.assign(
     cell, { href: searchHash(place), title: [place, ...contents].join("\n"), tabIndex: -1 }
   );
 }
 
-function mapOf(pool) {
-  const cells = pool.map.active.map((_, index) => cellOf(pool, index));
+function poolCell(pool, index) {
+  const counts = layers.map((layer) => pool.map[layer][index]);
+  const contents =
+    layers.flatMap((layer, at) => (counts[at] > 0 ? `${number(counts[at])} ${layer}` : []));
+  const commonest = layers[counts.indexOf(Math.max(...counts))];
+  return cellOf(placeOf(pool, index), commonest, sum(counts) / pool.map["cell-size"], contents);
+}
+
+function reservationCell({ range, reserved, leased }) {
+  const contents = [`${number(reserved)} reserved`, `${number(leased)} leased`];
+  return leased > 0 ? cellOf(rangeText(range), "active", leased / reserved, contents)
+                    : cellOf(rangeText(range), "reserved", 1, contents);
+}
+
+function mapOf(cells) {
   const map = make("div.map", cells);
   map.classList.toggle("coarse", cells.length <= 32);
   map.classList.toggle("fine", cells.length > 128);
@@ -72,38 +81,51 @@ function poolOf(pool) {
   const delegates = pool["delegated-length"] && ` · /${pool["delegated-length"]} prefixes`;
   const offered = pool.offered > 0 && ` · ${number(pool.offered)} offered`;
   const free = ` · ${number(pool.free)} free of ${number(pool.size)}`;
-  return make(
+  return keyed(pool.range, make(
     pool.free === 0 ? "article.pool.full" : "article.pool",
     make("div.heading", searchLink(pool.range), useOf(pool)),
     make("p.quiet", pool.link && `${pool.link} · `, pool.subnet, delegates),
-    mapOf(pool),
+    mapOf(pool.map.active.map((_, index) => poolCell(pool, index))),
     make("p", `${number(pool.leased)} leased`, quiet(offered, free)),
-  );
+  ));
 }
 
-function showPools({ pools, matching, total, full }) {
-  const part = matching > pageSize &&
-    ` · ${number(skip + 1)}–${number(skip + pools.length)}, the fullest first`;
+// That all are leased is no cause for alarm here.
+function reservationsOf({ subnet, link, reserved, leased, cells }) {
+  const use = make("strong", `${Math.floor((100 * leased) / reserved)}%`);
+  return keyed(`reserved in ${subnet}`, make(
+    "article.pool.reservations",
+    make("div.heading", searchLink(subnet), use),
+    make("p.quiet", link && `${link} · `, "reservations"),
+    mapOf(cells.map(reservationCell)),
+    make("p", `${number(leased)} leased`, quiet(` of ${number(reserved)} reserved`)),
+  ));
+}
+
+function showPools({ pools, reservations, matching, total, full, "reservation-subnets": subnets }) {
+  const maps = [...pools.map(poolOf), ...reservations.map(reservationsOf)];
+  const hasPages = matching + subnets > pageSize;
   fill(
     byId("pool-count"),
-    make(
-      "span", matching < total && `${number(matching)} of `, counted(total, "pool"),
-      full > 0 && [" · ", make("strong.bad", `${number(full)} full`)], part
-    )
+    matching < total && `${number(matching)} of `, counted(total, "pool"),
+    full > 0 && [" · ", make("strong.bad", `${number(full)} full`)],
+    subnets > 0 && ` · reservations in ${counted(subnets, "subnet")}`,
+    hasPages && ` · ${number(skip + 1)}–${number(skip + maps.length)}, the fullest pools first`,
   );
-  byId("pool-controls").hidden = total <= pageSize && !byId("pool-filter").value;
-  byId("pools-back").disabled = skip === 0;
-  byId("pools-next").disabled = skip + pageSize >= matching;
-  fill(byId("pools"), pools.length > 0 ? pools.map(poolOf) : empty("No pool."));
+  const controls = byId("pool-controls");
+  controls.hidden = !hasPages && !byId("pool-filter").value && !controls.matches(":focus-within");
+  // A button that is really disabled would lose the focus.
+  byId("pools-back").ariaDisabled = skip === 0;
+  byId("pools-next").ariaDisabled = skip + pageSize >= matching + subnets;
+  fill(byId("pools"), maps.length > 0 ? maps : empty("No pool or reservation."));
 }
 
-function showDraining({ draining, "draining-subnets": subnets }) {
+function showDraining({ draining, "draining-ranges": ranges }) {
   const rows = draining.map((each) => {
-    const [first, last] = each.range.split("-");
     const where = each.subnet === null ? "in no subnet"
                                        : `in ${each.retired ? "the removed " : ""}${each.subnet}`;
     return [
-      [searchLink(first === last ? first : each.range), empty(where)], number(each.leases),
+      each.range, [searchLink(rangeText(each.range)), empty(where)], number(each.leases),
       end(each.until)
     ];
   });
@@ -111,16 +133,17 @@ function showDraining({ draining, "draining-subnets": subnets }) {
     byId("draining"),
     rows.length > 0 ? table(["Addresses", "#Leases", "Last one ends"], rows)
                     : empty("Every lease has its place."),
-    subnets > rows.length && empty(`And in ${counted(subnets - rows.length, "more subnet")}.`),
+    ranges > rows.length && empty(`And ${counted(ranges - rows.length, "more range")}.`),
   );
 }
 
 export async function refreshPools() {
   const request = ++latestRequest;
-  const answer =
-    await get("pools/maps", { filter: byId("pool-filter").value.trim(), skip, limit: pageSize });
+  const filter = byId("pool-filter").value.trim();
+  const answer = await get("pools/maps", { filter, skip, limit: pageSize }).catch(refusalOf);
   if (request !== latestRequest) return;
-  if (skip > 0 && answer.pools.length === 0) return turnTo(0);
+  if (answer instanceof Node) return fill(byId("pools"), answer);
+  if (skip > 0 && answer.pools.length + answer.reservations.length === 0) return turnTo(0);
   showPools(answer);
   showDraining(answer);
 }
@@ -132,6 +155,9 @@ function turnTo(first) {
 
 export function wirePoolControls(onFailure) {
   byId("pool-filter").addEventListener("input", () => turnTo(0).catch(onFailure));
-  byId("pools-back").addEventListener("click", () => turnTo(skip - pageSize).catch(onFailure));
-  byId("pools-next").addEventListener("click", () => turnTo(skip + pageSize).catch(onFailure));
+  for (const [id, step] of [["pools-back", -pageSize], ["pools-next", pageSize]]) {
+    byId(id).addEventListener("click", () => {
+      if (byId(id).ariaDisabled !== "true") turnTo(skip + step).catch(onFailure);
+    });
+  }
 }

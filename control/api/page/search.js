@@ -1,10 +1,16 @@
+// The page of one subject, or of what a search has found.
+
 import { get } from "./api.js";
-import { byId, card, empty, make, quiet, searchLink, table } from "./dom.js";
-import { end, wordBadge } from "./format.js";
-import { subjectCards } from "./subject.js";
+import { forgetDecision, refreshDecision } from "./decision.js";
+import { byId, card, empty, hostLink, make, quiet, searchLink, table } from "./dom.js";
+import { fill, refusalOf } from "./fill.js";
+import { clientText, end, wordBadge } from "./format.js";
+import { subjectView } from "./subject.js";
 
-const hint = "Try an address, a range, a prefix, some bytes of a MAC, or a piece of a name.";
+const hint = "Try an address or its start, a range, some bytes of a MAC, or a piece of a name.";
 
+// The `text` that is searched for, and its `subject` once that is known.
+let wanted = null;
 let latestRequest = 0;
 
 // A search that finds just one machine leads straight to it.
@@ -18,11 +24,12 @@ function onlyMachineIn({ leases, hosts, complete }) {
 
 function listCards(text, { leases, hosts, complete }) {
   const rows = leases.map((lease) => [
+    lease.address,
     searchLink(lease.address),
     wordBadge(lease.state),
     searchLink(lease.mac),
-    searchLink(lease.host, "a.name"),
-    make("span.name", lease.hostname),
+    hostLink(lease.host, "a.name"),
+    lease.hostname && make("span.name", clientText(lease.hostname)),
     end(lease.ends),
   ]);
   const nothing = rows.length + hosts.length === 0;
@@ -30,24 +37,40 @@ function listCards(text, { leases, hosts, complete }) {
     make("h1", quiet("Search for "), make("span.mono", text)),
     rows.length > 0 &&
       card("Leases", table(["Address", "State", "MAC", "Host", "Calls itself", "Ends"], rows)),
-    hosts.length > 0 && card("Hosts", make("p.names", hosts.map((name) => searchLink(name, "a")))),
+    hosts.length > 0 && card("Hosts", make("p.names", hosts.map((name) => hostLink(name)))),
     nothing && card("Nothing found", empty(hint)),
     !complete && empty("The search stopped early. Narrow it, or use leasectl leases."),
   ];
 }
 
-async function cardsFor(text) {
-  const found = await get("search", { text });
-  const subject = found.subject ?? onlyMachineIn(found);
-  return subject ? subjectCards(subject) : listCards(text, found);
+async function viewOf(search) {
+  if (!search.subject) {
+    const found = await get("search", { text: search.text });
+    search.subject = found.subject ?? onlyMachineIn(found);
+    if (!search.subject) return { top: listCards(search.text, found) };
+  }
+  return subjectView(search.subject);
 }
 
-export async function showSearch(text) {
+function show({ top, records, history }) {
+  fill(byId("found"), top);
+  fill(byId("records"), records);
+  fill(byId("history"), history);
+}
+
+export function beginSearch(text, subject) {
+  wanted = { text, subject };
+  ++latestRequest;
+  forgetDecision();
+  show({ top: empty("Searching…") });
+}
+
+export async function refreshSearch(configVersion) {
   const request = ++latestRequest;
-  const back = Object.assign(make("a", "‹ Overview"), { href: "#" });
-  const show = (cards) => byId("result").replaceChildren(make("p", back), ...cards.filter(Boolean));
-  show([empty("Searching…")]);
-  const cards = await cardsFor(text
-  ).catch((error) => [card("The search failed", make("p.bad", error.message))]);
-  if (request === latestRequest) show(cards);
+  const view =
+    await viewOf(wanted).catch((error) => ({ top: card("The search failed", refusalOf(error)) }));
+  if (request !== latestRequest) return;
+  show(view);
+  if (view.machine) await refreshDecision(view.machine, configVersion);
+  else forgetDecision();
 }

@@ -1,7 +1,8 @@
 // What /v1/status tells: the state, the warnings, the figures and the drops.
 
-import { badge, byId, empty, facts, fill, make, quiet, table } from "./dom.js";
-import { counted, duration, number, rate, time } from "./format.js";
+import { badge, byId, empty, facts, make, quiet, table } from "./dom.js";
+import { fill } from "./fill.js";
+import { counted, duration, number, rate, time, withCode } from "./format.js";
 import { dropped, ratesOf, received, sent, sparkline } from "./rates.js";
 
 const noLeases = "No lease is granted or renewed.";
@@ -28,6 +29,11 @@ function showAlarm(title, advice) {
   document.title = `⚠ ${title} · Leasehold`;
 }
 
+function clearAlarm() {
+  fill(byId("alarm"));
+  document.title = "Leasehold";
+}
+
 let lastHeard = null;
 
 export function showLostContact(error) {
@@ -37,16 +43,18 @@ export function showLostContact(error) {
   document.body.classList.add("stale");
 }
 
+export function clearState() {
+  document.body.classList.remove("stale");
+  clearAlarm();
+  fill(byId("state"));
+}
+
 export function showState(status) {
   lastHeard = new Date().toISOString();
   document.body.classList.remove("stale");
   const alarm = alarmOf(status);
-  if (alarm) {
-    showAlarm(...alarm);
-  } else {
-    fill(byId("alarm"));
-    document.title = "Leasehold";
-  }
+  if (alarm) showAlarm(...alarm);
+  else clearAlarm();
   const { cluster } = status;
   fill(
     byId("state"),
@@ -99,7 +107,8 @@ export function showDrops(status, meanings) {
   });
   reasons.sort((a, b) => b.now - a.now || b.total - a.total);
   const rows = reasons.map(({ name, total, now }) => [
-    [make("code", name), make("p.quiet.wraps", withCode(meanings[name] ?? ""))],
+    name,
+    [make("code", name), make("p.quiet", withCode(meanings[name] ?? ""))],
     now > 0 ? make("strong.bad", rate(now)) : quiet("0"),
     number(total),
   ]);
@@ -108,11 +117,6 @@ export function showDrops(status, meanings) {
     rows.length > 0 ? table(["Reason", "#Now /s", "#Total"], rows)
                     : empty("Nothing since the start.")
   );
-}
-
-// The server's sentences put names between backticks.
-export function withCode(text) {
-  return text.split("`").map((part, index) => (index % 2 === 1 ? make("code", part) : part));
 }
 
 function portFact(port) {

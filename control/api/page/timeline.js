@@ -1,20 +1,39 @@
 // A machine's events as its last boot, and as a history.
 
-import { card, empty, make, quiet, searchLink } from "./dom.js";
-import { counted, duration, stageNames, time, wordBadge } from "./format.js";
+import { card, empty, keyed, make, quiet, searchLink } from "./dom.js";
+import { clientText, counted, duration, stageNames, time, wordBadge } from "./format.js";
 
 const steps = ["Firmware", "iPXE", "Operating system"];
 const stepOf = (event) => ({ pxe: 0, http: 0, ipxe: 1, system: 2 })[event.stage];
 
-// An event for each step, since the machine last went back to an earlier one: a loader's last try,
-// and the system's first lease.
+// No boot waits longer than this between two of its steps.
+const maxPauseMs = 30 * 60_000;
+
+// A running system is granted one lease for each of these: a NIC's IPv4 address, and each IA.
+const bindingOf = (event) => [event.mac, event.iaid, "prefix-length" in event].join();
+
+// An event for each step of the last boot: a loader's last try, and the system's first lease.
 function lastBoot(history) {
   let boot = [];
+  const bindings = new Set();
   for (const event of history) {
     const step = stepOf(event);
     if (step === undefined) continue;
-    if (step < boot.length - 1) boot = [];
-    if (event.stage !== "system" || !boot[step]) boot[step] = event;
+    const isSystem = event.stage === "system";
+    const isLate = new Date(event.time) - new Date(boot.at(-1)?.time) > maxPauseMs;
+    // A renewal tells nothing of a boot, unless it is the system's first word after a loader's.
+    const followsLoader = boot.length > 0 && !boot[2];
+    if (isSystem && event.type !== "granted" && !followsLoader) {
+      bindings.add(bindingOf(event));
+      continue;
+    }
+    const startsOver = isSystem ? bindings.has(bindingOf(event)) : step < boot.length - 1;
+    if (boot.length === 0 || isLate || startsOver) {
+      boot = [];
+      bindings.clear();
+    }
+    if (isSystem) bindings.add(bindingOf(event));
+    if (!isSystem || !boot[step]) boot[step] = event;
   }
   return boot;
 }
@@ -31,7 +50,7 @@ function bootStep(boot, title, step) {
     make("h3", title, step === 0 && quiet(` ${stageNames[event.stage]}`)),
     make("p", time(event.time), later),
     make("p", searchLink(event.address)),
-    make("p.quiet", event["vendor-class"]),
+    make("p.quiet", clientText(event["vendor-class"])),
   );
 }
 
@@ -39,8 +58,10 @@ function bootStep(boot, title, step) {
 export function bootCard(history, isOfAddress) {
   const holder = history.findLast((event) => event.stage)?.mac;
   const boot = lastBoot(history.filter((event) => !isOfAddress || event.mac === holder));
-  return boot.length > 0 &&
-    card("Last boot", make("ol.boot", steps.map((title, step) => bootStep(boot, title, step))));
+  return boot.length > 0 && card(
+    "Last boot", make("ol.boot", steps.map((title, step) => bootStep(boot, title, step))),
+    !boot[0] && !boot[1] && empty("No firmware asked for a lease, so this was no network boot."),
+  );
 }
 
 // The latest first. An address's run of plain renewals is one entry.
@@ -52,23 +73,23 @@ function withoutRepeats(history) {
     const repeats = event.type === "renewed" && last?.event.type === "renewed" &&
       last.event.stage === event.stage;
     if (repeats) {
-      Object.assign(last, { count: last.count + 1, since: event.time });
+      Object.assign(last, { count: last.count + 1, since: event.time, first: event.seq });
     } else {
-      lastOf.set(event.address, { event, count: 1 });
+      lastOf.set(event.address, { event, count: 1, first: event.seq });
       entries.push(lastOf.get(event.address));
     }
   }
   return entries;
 }
 
-function entryOf({ event, count, since }, isOfMac) {
+function entryOf({ event, count, since, first }, isOfMac) {
   const details = [
     stageNames[event.stage],
     event.by && `by the ${event.by}`,
-    event.hostname && `“${event.hostname}”`,
+    event.hostname && `“${clientText(event.hostname)}”`,
     event.relay && `through ${event.relay}`,
   ].filter(Boolean);
-  return make(
+  return keyed(first, make(
     "li",
     time(event.time),
     make("span", wordBadge(event.type)),
@@ -76,7 +97,7 @@ function entryOf({ event, count, since }, isOfMac) {
       "span", searchLink(event.address), " ", !isOfMac && searchLink(event.mac), " ",
       quiet(details.join(" · "), count > 1 && [` · ${count} times since `, time(since)])
     ),
-  );
+  ));
 }
 
 export function historyCard({history, searched}, isOfMac) {
@@ -85,7 +106,9 @@ export function historyCard({history, searched}, isOfMac) {
       "p.quiet", `From the last ${counted(searched.events, "event")}, since `, time(searched.since),
       "."
     );
-  const entries = withoutRepeats(history).map((entry) => entryOf(entry, isOfMac));
+  // A host's changes have a card of their own.
+  const ofAddresses = history.filter((event) => event.address);
+  const entries = withoutRepeats(ofAddresses).map((entry) => entryOf(entry, isOfMac));
   return card(
     "History", entries.length > 0 ? make("ol.history", entries) : empty("No event is on record."),
     bound
