@@ -173,23 +173,24 @@ Engine::Burst Engine::admit(Burst burst, Attempt attempt) {
   boost::container::static_vector<prefetch::NewClient, max_burst> new_clients;
   RateLimits limits = lease_manager_.snapshot().topology->limits;
   if (attempt == Attempt::retry) limits = {0, 0};
-  const bool has_one_owner = lease_manager_.snapshot().topology->has_one_owner;
-  burst = keep_if(burst, [this, limits, has_one_owner, &new_clients](Pending& pending) {
+  burst = keep_if(burst, [this, limits, &new_clients](Pending& pending) {
     Request& request = pending.request;
     if (const Drop drop = find_link<family>(request, *pending.likely_subnet); failed(drop))
       return passes(drop, pending, drop == Drop::unknown_link ? Known::client : Known::link);
-    if (request.subnet != pending.likely_subnet && has_fast_path_) [[unlikely]]
-      subnets_.remember(request.location(family), family, *request.subnet);
-    if (!has_one_owner) prefetch_line(request.link);
     const Slot& own = *request.client.index_key.known_first;
     if (request.subnet->policy.identify_by_id) [[unlikely]]
       lease_manager_.table().set_key(request.client.index_key, request.client.key());
+    if (request.subnet != pending.likely_subnet && has_fast_path_) [[unlikely]]
+      subnets_.remember(request.location(family), family, *request.subnet);
     if (!passes(check_rate(request, limits), pending, Known::link)) return false;
     if (request.client.host != nullptr) prefetch_line(request.client.host->addresses.data());
     if (own.use != Use::active || own.next_by_client != 0) [[unlikely]]
       new_clients.emplace_back(request, own);
     return true;
   });
+  if (!lease_manager_.snapshot().topology->has_one_owner) {
+    for (const Pending* pending : burst) prefetch_line(pending->request.link);
+  }
   for (prefetch::NewClient& each : new_clients) each.host_and_chain(lease_manager_);
   for (prefetch::NewClient& each : new_clients) each.pool(lease_manager_, worker_);
   for (prefetch::NewClient& each : new_clients) each.next_address(lease_manager_);

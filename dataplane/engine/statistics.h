@@ -10,9 +10,9 @@ namespace leasehold {
 struct Statistics {
   static constexpr size_t types_per_family = 16;
 
+  // Of a type that is served or sent. The others are only counted as drops.
   static constexpr uint8_t index(Family family, uint8_t message_type) {
-    return static_cast<uint8_t>(static_cast<size_t>(family) * types_per_family +
-                                message_type % types_per_family);
+    return static_cast<uint8_t>(static_cast<size_t>(family) * types_per_family + message_type);
   }
 
   std::array<Counter, 2 * types_per_family> received;
