@@ -26,7 +26,7 @@ struct DecisionHead {
   static constexpr size_t max_text_size = UINT8_MAX;  // a longer one is cut
 
   Address relay;
-  Address link_address;  // the relay's link selection, or else the relay
+  Address link_address;  // that tells its link, mostly the relay's; none if the interface does
   Address subject;       // that the request names
   Prefix given;          // of length 0 for an address
   Prefix subnet;

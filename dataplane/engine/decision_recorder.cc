@@ -10,6 +10,18 @@ bool tells_stage(const Request& request) {
   return request.v6.type() != Type6::release && request.v6.type() != Type6::decline;
 }
 
+// As find_subnet4() and find_subnet6() have it. None if the interface tells the link.
+Address link_address_of(const Request& request) {
+  if (request.family() == Family::v6) {
+    const Address sender = request.headers.from6();
+    const bool is_remote = !request.v6.relays().empty() && !sender.is_link_local();
+    return !request.origin && is_remote ? sender : request.origin;
+  }
+  if (const Address selected = request.v4.link_selection()) return selected;
+  const bool is_routed = !request.origin && request.unicast && request.v4.type() != Type4::discover;
+  return is_routed ? request.v4.usable_ciaddr() : request.origin;
+}
+
 // Of a reply to a client that boots, which has neither overloaded fields nor split options.
 Bytes boot_file_in4(Bytes payload) {
   const Bytes field = payload.subspan(bootp::file, bootp::file_size);
@@ -70,9 +82,8 @@ void DecisionRecorder::note_unanswered(const Request& request, Known known, Drop
                                                   Drop reason) const {
   const Client& client = request.client;
   const bool v4 = request.family() == Family::v4;
-  const Address selected = v4 ? request.v4.link_selection() : Address();
   draft.head = {.relay = request.origin,
-                .link_address = selected ? selected : request.origin,
+                .link_address = link_address_of(request),
                 .subject = request.subject,
                 .wall_ms = clock_.wall_ms(),
                 .machine = client.mac_bits != 0 ? client.mac_bits : client.id,

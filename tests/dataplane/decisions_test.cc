@@ -132,6 +132,17 @@ TEST_F(Decisions, ARelayWithNoSubnetIsOneEntryUntilItHasOne) {
   EXPECT_THAT(kinds(), IsEmpty());
 }
 
+TEST_F(Decisions, TheAddressThatNoSubnetCoversIsNamedWhoeverHasIt) {
+  Request4 inform = Machine4(1).message(Type4::inform).unicast(ip("10.0.7.9"));
+  inform.ciaddr = ip("10.0.7.9");
+  silence(server, inform);
+  EXPECT_EQ(last_of(1).request->explanation(), "No subnet covers the client's address 10.0.7.9.");
+  Dhcp6 solicit = Client6(server, 2).message(Type6::solicit).via({});
+  solicit.headers.from.address = ip("fd00:7::1");
+  silence(server, solicit);
+  EXPECT_EQ(last_of(2).request->explanation(), "No subnet covers the relay's address fd00:7::1.");
+}
+
 TEST_F(Decisions, OnlyAFileOrTheProfileDiskSettlesTheLackOfOne) {
   for (const std::string remedy : {"boot = 'default'", "boot = 'disk'"}) {
     server.apply(site + host(1, "boot = 'rescue'"));

@@ -105,7 +105,8 @@ std::optional<Prefix> take_last_request(explain::SyntheticClient& client,
   if (client.remote_id.empty()) client.remote_id = text_in(sent, DecisionText::remote_id);
   client.family = sent.family;
   client.relay = sent.relay;
-  if (sent.link_address != sent.relay) client.link_selection = sent.link_address;
+  if (!sent.relay && !sent.subnet.address) client.relay = sent.link_address;
+  if (sent.relay && sent.link_address != sent.relay) client.link_selection = sent.link_address;
   return !sent.relay && sent.subnet.address ? std::optional(sent.subnet) : std::nullopt;
 }
 

@@ -22,7 +22,8 @@ std::string_view message_name(Family family, std::optional<uint8_t> type) {
 
 std::string why_no_link(const Decision& decision) {
   if (decision.link_address)
-    return fmt::format("No subnet covers the relay's address {}.",
+    return fmt::format("No subnet covers the {}'s address {}.",
+                       decision.link_address == decision.subject ? "client" : "relay",
                        to_string(decision.link_address));
   return fmt::format("The interface {} has no {} address in any subnet.",
                      to_printable(decision.text(DecisionText::interface)),

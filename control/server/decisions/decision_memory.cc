@@ -28,7 +28,7 @@ bool asks_what_to_boot(const Decision& decision) {
 // A machine that is served in one family mostly tries the other too, on a wire that lacks it.
 bool is_aside(const Decision& decision, const SharedDecision& earlier) {
   return earlier && earlier->family != decision.family && earlier->subnet.address &&
-         decision.reason == Drop::unknown_link && !decision.relay;
+         decision.reason == Drop::unknown_link && !decision.link_address;
 }
 
 }  // namespace

@@ -64,8 +64,11 @@ SharedDecision with_port_of(const Decision& grant, const Decision& renewal) {
 }
 
 // A worker tells of an ACK when it has built it, but sends it only once the lease is stored.
-void note_unsent(SharedDecision& decision, const SharedDecision& grant) {
-  if (!decision || !decision->grants() || (grant && grant->wall_ms >= decision->wall_ms)) return;
+// A repeat within a second of the grant has nothing to store.
+void note_unsent(SharedDecision& decision, const SharedDecision& grant, int64_t last_commit_ms) {
+  if (!decision || !decision->grants() || decision->wall_ms <= last_commit_ms ||
+      (grant && decision->wall_ms <= grant->wall_ms + 1000))
+    return;
   auto unsent = std::make_shared<Decision>(*decision);
   unsent->answer.reset();
   unsent->given = {};
@@ -85,8 +88,11 @@ LastDecisions completed(LastDecisions remembered, const History& history,
       remembered.request->subject == grants.request->given.address)
     remembered.request = with_port_of(*grants.request, *remembered.request);
   if (server.is_stalled() || server.is_disk_full()) {
-    note_unsent(remembered.request, grants.request);
-    note_unsent(remembered.boot, grants.boot);
+    const History last =
+        recent_history(server.store(), [](Change) { return true; }, {.entries = 1});
+    const int64_t last_commit_ms = last.entries.empty() ? 0 : last.entries.back().stamp.wall_ms;
+    note_unsent(remembered.request, grants.request, last_commit_ms);
+    note_unsent(remembered.boot, grants.boot, last_commit_ms);
   }
   return remembered;
 }

@@ -9,7 +9,7 @@ uint64_t key_of_machine(const Decision& decision, Family family) {
   return mix(decision.machine) + static_cast<uint64_t>(family);
 }
 
-// Of the relay, or else of the interface, that tells the request's link.
+// Of the address, or else of the interface, that tells the request's link.
 uint64_t key_of_link(const Decision& decision) {
   const uint64_t place = decision.link_address ? condense(decision.link_address)
                                                : digest(decision.text(DecisionText::interface));
@@ -82,9 +82,7 @@ void RefusedList::add(uint64_t key, const SharedDecision& decision, Refused::Kin
 }
 
 void RefusedList::remove_settled(const Decision& decision) {
-  // A unicast renewal finds its subnet by its own address, whichever interface it arrives on.
-  const bool is_routed = decision.family == Family::v4 && !decision.relay && decision.subject;
-  if (decision.subnet.address && !is_routed) table_.erase(key_of_link(decision));
+  if (decision.subnet.address) table_.erase(key_of_link(decision));
   for (const Family family : {Family::v4, Family::v6}) {
     const uint64_t key = key_of_machine(decision, family);
     const Refused* entry = table_.find(key);
