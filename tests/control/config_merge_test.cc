@@ -14,7 +14,7 @@ using LeaseTimes = std::map<unsigned, unsigned>;
 
 std::string laid_out(const LeaseTimes& racks, std::mt19937& dice) {
   std::string text = dice() % 2 == 0 ? "# The fleet\n" : "";
-  for (const auto [rack, time] : racks) {
+  for (const auto& [rack, time] : racks) {
     const std::string cidr = fmt::format("cidr = \"10.{}.0.0/24\"\n", rack);
     const std::string lease = fmt::format("lease-time={}\n", time);
     text += fmt::format("\n# Rack {}\n[[subnet]]\n{}", rack,
