@@ -27,7 +27,10 @@ std::optional<LabelSelector> LabelSelector::parse(std::string_view text) {
     const std::string_view value = has_value ? trimmed(condition.substr(equals + 1)) : "";
     const bool is_negated = has_value ? key.ends_with('!') : key.starts_with('!');
     if (is_negated) key = trimmed(has_value ? key.substr(0, key.size() - 1) : key.substr(1));
-    if (!is_label_key(key) || (has_value && value.empty()) || value.starts_with('='))
+    // "rack!=r1 role=db" lacks its comma, and would select every host.
+    const bool has_second_condition =
+        value.starts_with('=') || value.find('=', value.find(' ')) != std::string_view::npos;
+    if (!is_label_key(key) || (has_value && value.empty()) || has_second_condition)
       return std::nullopt;
     selector.requirements_.push_back({std::string(key), std::string(value), is_negated});
   }

@@ -11,7 +11,7 @@ namespace {
 // An absent table is as good as an empty one.
 Node shared_value(const std::optional<NamedTable>& table) {
   if (!table) return {};
-  const std::string_view root = table->root();
+  const std::string_view root = table->root;
   if (root == "port" || root == "api" || root == "cluster" || root == "dnsmasq") return {};
   Node value = table->value;
   if (root != "server") return value;

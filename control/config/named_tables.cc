@@ -55,13 +55,15 @@ std::string name_of_element(const Node& element) {
 }
 
 NamedTable TableExtent::read() const {
-  NamedTable table{std::string(root.empty() ? above_first_table : root), text()};
+  NamedTable table{
+      std::string(root.empty() ? above_first_table : root), text(), {}, std::string(root)};
   Diagnostics unused;
   table.value = parse_toml(table.text, unused).root;
   if (root.empty() || table.value.children.empty()) return table;
   table.value = Node(std::move(table.value.children.front()));
-  if (table.value.is_list()) table.value = Node(std::move(table.value.children.front()));
-  if (root == "subnet" || root == "host" || root == "class" || root == "notify" || root == "port")
+  if (table.value.is_list() && root != "class")
+    table.value = Node(std::move(table.value.children.front()));
+  if (root == "subnet" || root == "host" || root == "notify" || root == "port")
     table.name += " " + name_of_element(table.value);
   return table;
 }
@@ -72,7 +74,7 @@ std::vector<TableExtent> extents_in(std::string_view text) {
   std::map<std::string_view, size_t> latest;
   for (const TomlSection& section : split_toml(without_byte_order_mark(text))) {
     const auto [entry, is_new] = latest.try_emplace(section.root);
-    if (is_new || section.starts_element) {
+    if (is_new || (section.starts_element && section.root != "class")) {
       entry->second = tables.size();
       tables.push_back({section.root});
     }
@@ -94,10 +96,6 @@ std::vector<NamedTable> read_unmatched(std::span<const TableExtent> tables,
 }
 
 }  // namespace
-
-std::string_view NamedTable::root() const {
-  return name == above_first_table ? "" : std::string_view(name).substr(0, name.find(' '));
-}
 
 bool has_same_value(const Node& a, const Node& b) {
   if (a.kind != b.kind || a.text != b.text || a.children.size() != b.children.size()) return false;
@@ -148,7 +146,7 @@ std::string with_changes(std::string_view text, std::span<const TableChange> cha
   std::set<std::string_view> roots;
   for (const TableChange& change : changes) {
     unplaced.emplace(change.name, &change);
-    roots.insert((change.after ? change.after : change.before)->root());
+    roots.insert((change.after ? change.after : change.before)->root);
   }
   std::map<const char*, std::pair<size_t, std::string_view>> edits;  // size, and replacement
   for (const TableExtent& table : extents_in(text)) {

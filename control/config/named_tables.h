@@ -12,14 +12,12 @@
 
 namespace leasehold::config {
 
-// A top-level table with its inner tables.
+// A top-level table with its inner tables. All classes are one, since their order counts.
 struct NamedTable {
   std::string name;  // "subnet 10.0.0.0/24", "host node-1", "limits"
   std::string text;
   Node value;
-
-  // "subnet"
-  std::string_view root() const;
+  std::string root;  // "subnet"
 };
 
 // A table that two texts do not agree on. Layout, comments and the order of keys do not count.

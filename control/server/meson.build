@@ -27,6 +27,7 @@ server_sources = files(
   'neighbours/relays.cc',
   'neighbours/reservation_conflicts.cc',
   'neighbours/stored_ports.cc',
+  'versions/absent_hosts.cc',
   'versions/boot_change.cc',
   'versions/boot_switches.cc',
   'versions/config_store.cc',

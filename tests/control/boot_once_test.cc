@@ -135,6 +135,20 @@ TEST_F(BootOnce, ProfileThatTheHostHasAnywayGivesWayToTheDisk) {
   EXPECT_EQ(firmware(), "");
 }
 
+class BootOnceOnASharedLink : public BootOnce {
+ protected:
+  BootOnceOnASharedLink()
+      : BootOnce("link = 'a'\n[[subnet]]\ncidr = 'fd00::/64'\nlink = 'a'\nboot = 'installer'") {}
+};
+
+TEST_F(BootOnceOnASharedLink, ProfileOfTheOtherFamilyGivesWayToTheDisk) {
+  switch_to({.once = "installer"});
+  firmware();
+  node.acquire();
+  step();
+  EXPECT_EQ(server.get().published()->snapshot.hosts->by_name("node")->boot, profile_id("disk"));
+}
+
 class BootOnceByProxy : public BootOnce {
  protected:
   BootOnceByProxy() : BootOnce("proxy = true\nboot = 'local'", "") {}

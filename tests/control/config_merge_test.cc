@@ -74,6 +74,12 @@ TEST(Merge, KeepsTheCommentsOfTheFile) {
   EXPECT_EQ(merge(a + b, "# New\n" + a + b, b).text, "# New\n" + b);
 }
 
+TEST(Merge, KeepsAnOrderOfClassesThatOthersHaveChanged) {
+  const std::string a = "[[class]]\nname = \"a\"\n";
+  const std::string b = "[[class]]\nname = \"b\"\n";
+  EXPECT_EQ(merge(a + b, a + b + "[limits]\n", b + a).text, b + a + "[limits]\n");
+}
+
 TEST(Merge, TakesFromAnotherNodeOnlyWhatIsShared) {
   const std::string own = "[server]\nworkers = 2\n[[port]]\ninterface = \"eth1\"\n";
   const std::string other = "[server]\nworkers = 4\n[[port]]\ninterface = \"eth2\"\n";

@@ -112,6 +112,7 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
     for method, body in [("GET", None), ("POST", moved)]:
         assert standby(method, f"/v1/explain?mac={mac(1)}", body)["steps"][-1]["topic"] == "server"
     standby("GET", "/v1/trace", status=409)
+    assert not standby("GET", "/v1/refused")["serving"]
     for target in MONITORING_TARGETS:
         assert standby("GET", target) == active("GET", target) or target == "/metrics"
     assert standby("POST", "/v1/verify")["leases"] == 1

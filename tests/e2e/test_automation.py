@@ -63,6 +63,33 @@ def test_inventory_that_is_sent_again_leaves_a_switched_host_on_its_disk(api, wa
     assert boot_of(api) == "rescue"
 
 
+@pytest.mark.parametrize("settings, between", [
+    ({}, ("PATCH", {"boot": "disk"})), ({"boot": "installer"}, ("PUT", node(1)))])
+def test_request_that_asks_for_no_installer_never_leads_to_one(api, settings, between):
+    api("PUT", "/v1/hosts/n1", node(1, **settings))
+    api.server.ctl("host", "boot", "n1", "disk")
+    api(between[0], "/v1/hosts/n1", between[1])
+    api("PUT", "/v1/hosts/n1", node(1, **settings))
+    assert boot_of(api) == "disk"
+
+
+def test_host_that_drops_out_or_is_renamed_comes_back_on_its_disk(api):
+    text = api("GET", "/v1/config")
+    api("PUT", "/v1/hosts", {"hosts": [node(1), node(2), node(3)]})
+    for name in ["n1", "n2", "n3", "filed"]:
+        api.server.ctl("host", "boot", name, "disk")
+    api.server.ctl("host", "remove", "n3")
+    api("PUT", "/v1/hosts", {"hosts": [node(1) | {"name": "db1"}]})
+    api("PUT", "/v1/config", text.replace(FILE_HOST, ""))
+
+    api.server.ctl("rollback", 1)
+    api("POST", "/v1/hosts", {"add": [node(2), node(3)]})
+    assert names(api, "boot=disk") == ["db1", "filed", "n2"]
+    api.server.kill()
+    api.server.start()
+    assert names(api, "boot=disk") == ["db1", "filed", "n2"]
+
+
 def test_copy_that_was_read_earlier_does_not_undo_a_switch(api):
     api("PUT", "/v1/hosts/n1", node(1))
     api.server.ctl("host", "boot", "n1", "installer")
@@ -126,8 +153,10 @@ def test_filters_select_hosts(api):
         "source=file": ["filed"],
     }.items():
         assert names(api, query) == expected, query
-    for selector in ["", ",", "rack=", "rack=r1,", "rack==r1", "=r1"]:
+    for selector in ["", ",", "rack=", "rack=r1,", "rack==r1", "=r1", "rack!=r1%20role=db"]:
         api("DELETE", f"/v1/hosts?label={selector}", status=400)
+    api("GET", "/v1/hosts?boot=instaler", status=400)
+    assert "no host has the labels" in api("DELETE", "/v1/hosts?label=x")["warnings"][0]
     assert "no host has the labels" in refusal(api.server, "host", "boot", "--label", "x", "disk")
 
 
@@ -151,7 +180,7 @@ def test_second_writer_of_a_stale_configuration_is_refused(api):
     new_tag = api.etag
     api("PUT", "/v1/config", text + rack(2), 412, tag)
     api("POST", "/v1/versions/1/rollback", None, 412, tag)
-    assert not api("PUT", "/v1/config", text + rack(1), headers=tag)["changed"]
+    api("PUT", "/v1/config", text + rack(1), 412, tag)
     assert (api("GET", "/v1/config"), api.etag) == (text + rack(1), new_tag)
     assert "has changed" in refusal(api.server, "apply", api.server.config_file, "--if-version", 1)
 
@@ -191,11 +220,16 @@ def test_subnet_is_changed_alone(api):
     add = ["subnet", "add", "10.7.0.0/24", "--router", "10.7.0.1", "--pool", "10.7.0.9-10.7.0.19"]
     assert [server.ctl(*add)["changed"] for _ in range(2)] == [True, False]
     assert "exists already" in refusal(server, "subnet", "add", "10.7.0.0/24")
-    assert "outside its subnet" in refusal(server, "subnet", "set", "10.7.0.0/24", "--pool", "1.1.1.1")
+    message = refusal(server, "subnet", "set", "10.7.0.0/24", "--pool", "1.1.1.1")
+    assert "subnet 10.7.0.0/24: pool" in message and "outside its subnet" in message
     server.ctl("subnet", "set", "10.7.0.0/24", "--link", 'a "b"\\')
     assert server.ctl("subnets")[-1] == {
         "cidr": "10.7.0.0/24", "link": 'a "b"\\', "options": {"routers": ["10.7.0.1"]},
         "pool": [{"range": "10.7.0.9-10.7.0.19"}]}
+    closed = {"range": "10.7.0.9", "known-only": True}
+    api("PATCH", "/v1/subnets/10.7.0.0/24", {"pool": [closed]})
+    server.ctl("subnet", "set", "10.7.0.0/24", "--pool", "10.7.0.9", "10.7.0.20")
+    assert server.ctl("subnets")[-1]["pool"] == [closed, {"range": "10.7.0.20"}]
     server.ctl("subnet", "remove", "10.7.0.0/24")
     assert server.leasectl("config").stdout.strip() == text.strip()
 
@@ -219,6 +253,7 @@ def test_change_that_hits_most_of_a_fleet_needs_confirming(api):
     assert "150 of the 151" in refusal(server, *reinstall)
     assert server.ctl(*reinstall, "--confirm")["updated"] == 150
     assert server.ctl("host", "boot", "--label", "site=a", "disk")["updated"] == 150
+    assert "150 of the 151" in api("PATCH", "/v1/hosts?label=site", {"boot": None}, 409)["error"]
     assert server.ctl("host", "remove", "--label", "site=a", "--confirm")["removed"] == 150
 
     hosts = "".join(f'[[host]]\nname = "{each["name"]}"\nmacs = {each["macs"]}\n' for each in fleet)

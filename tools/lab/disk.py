@@ -8,7 +8,8 @@ GREETING = "started from disk; end of boot\n"
 
 def assembled(directory: Path, prologue: str, epilogue: str = "") -> Path:
     output = "".join(f"mov ${ord(letter)}, %al; out %al, %dx\n" for letter in GREETING)
-    source = f"{prologue}\n.globl start\nstart: mov $0x3f8, %dx\n{output}1: hlt; jmp 1b\n{epilogue}\n"
+    code = f".globl start\nstart: mov $0x3f8, %dx\n{output}1: hlt; jmp 1b"
+    source = f"{prologue}\n{code}\n{epilogue}\n"
     subprocess.run(["as", "-o", directory / "system.o"], input=source, text=True, check=True)
     return directory / "system.o"
 

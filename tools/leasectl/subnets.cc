@@ -14,10 +14,14 @@ std::string subnet_path(const Invocation& invocation) {
   return "/v1/subnets/" + to_string(Prefix::parse(invocation.arguments.at("cidr")).value());
 }
 
-std::string pools_text(const Json& subnet) {
+Json pools_of(const Json& subnet) {
   const Json pools = subnet.value("pool", Json::array());
+  return pools.is_array() ? pools : Json::array({pools});
+}
+
+std::string pools_text(const Json& subnet) {
   std::vector<std::string> ranges;
-  for (const Json& pool : pools.is_array() ? pools : Json::array({pools}))
+  for (const Json& pool : pools_of(subnet))
     ranges.push_back(cell(pool, pool.contains("range") ? "range" : "prefix"));
   return ranges.empty() ? "-" : fmt::to_string(fmt::join(ranges, " "));
 }
@@ -51,19 +55,30 @@ Json subnet_settings(const Invocation& invocation) {
 
 // It may be run again, but takes no setting from a subnet that is there.
 int add_subnet(const Invocation& invocation) {
-  const Json outcome = invocation.send({.method = "PUT",
-                                        .path = subnet_path(invocation),
-                                        .query = change_query(invocation),
-                                        .headers = {{"if-none-match", "*"}},
-                                        .body = to_text(subnet_settings(invocation))});
-  return report_change(invocation, outcome, "Added the subnet");
+  http::HttpRequest request{.method = "PUT",
+                            .path = subnet_path(invocation),
+                            .query = {{"dry-run", "true"}},
+                            .body = to_text(subnet_settings(invocation))};
+  if (invocation.send(request).at("changed")) request.headers["if-none-match"] = "*";
+  request.query = change_query(invocation);
+  return report_change(invocation, invocation.send(request), "Added the subnet");
 }
 
+// A pool whose range stays keeps its other settings.
 int set_subnet(const Invocation& invocation) {
+  Json settings = subnet_settings(invocation);
+  if (settings.contains("pool")) {
+    const Json before = pools_of(invocation.get(subnet_path(invocation)));
+    for (Json& pool : settings["pool"]) {
+      const auto same = std::ranges::find_if(
+          before, [&](const Json& each) { return each.value("range", Json()) == pool["range"]; });
+      if (same != before.end()) pool = *same;
+    }
+  }
   const Json outcome = invocation.send({.method = "PATCH",
                                         .path = subnet_path(invocation),
                                         .query = change_query(invocation),
-                                        .body = to_text(subnet_settings(invocation))});
+                                        .body = to_text(settings)});
   return report_change(invocation, outcome, "Changed the subnet");
 }
 

@@ -45,6 +45,8 @@ Json page_json(const Snapshot& snapshot, const Store& store, const HttpRequest& 
   const std::string_view after = request.parameter("after").value_or("");
   const size_t limit = request.number("limit", 1, 100'000).value_or(1000);
   const HostFilter filter(request);
+  if (filter.boot != 0 && snapshot.topology->profile(filter.boot) == nullptr)
+    throw invalid("boot", request.query.at("boot"), "the name of a boot profile, or disk");
   std::vector<const Host*> hosts;
   snapshot.hosts->for_each([&](const Host& host) {
     if (host.name > after && filter.passes(host)) hosts.push_back(&host);

@@ -17,6 +17,8 @@
 namespace leasehold::api {
 namespace {
 
+constexpr std::string_view edited_file = "the configuration";
+
 struct SubnetTables {
   explicit SubnetTables(const ServerView& server)
       : version(server.file_version()),
@@ -72,14 +74,25 @@ std::string edited_text(const SubnetTables& now, const HttpRequest& request,
                         const SubnetEdit& edit) {
   config::TableChange change{table_name_in(request)};
   change.before = now.find(change.name);
+  check_conditions(request, change.before
+                                ? std::optional(content_tag(config::json_of(change.before->value)))
+                                : std::nullopt);
   if (const std::optional<Json> settings = edit(change.before))
     change.after = subnet_table(*settings, request);
   if (change.before && change.after && has_same_value(change.before->value, change.after->value))
     return now.text;
-  check_conditions(request, change.before
-                                ? std::optional(content_tag(config::json_of(change.before->value)))
-                                : std::nullopt);
   return config::with_changes(now.text, {&change, 1});
+}
+
+// The client has never seen the text, so a line of it says nothing.
+server::ChangeRejected about_subnet(const server::ChangeRejected& refusal,
+                                    const HttpRequest& request) {
+  std::vector<std::string> reasons = refusal.reasons();
+  for (std::string& reason : reasons) {
+    if (reason.starts_with(edited_file))
+      reason.replace(0, reason.find(": "), table_name_in(request));
+  }
+  return server::ChangeRejected(std::move(reasons));
 }
 
 // Edits take turns, so that only a whole new file makes one start again.
@@ -90,12 +103,16 @@ HttpResponse edit_subnet(ServerControl& server, const HttpRequest& request,
   while (true) {
     const SubnetTables now(server);
     server::CandidateConfig candidate{.text = edited_text(now, request, edit),
-                                      .file_name = "the configuration",
+                                      .file_name = std::string(edited_file),
                                       .cause = "edit",
                                       .removal = removal_of(request),
                                       .terms = terms_of(request)};
-    if (const auto result = server::apply_over(now.version, std::move(candidate), server))
-      return json_response(outcome_json(*result, server.clock(), request));
+    try {
+      if (const auto result = server::apply_over(now.version, std::move(candidate), server))
+        return json_response(outcome_json(*result, server.clock(), request));
+    } catch (const server::ChangeRejected& refusal) {
+      throw about_subnet(refusal, request);
+    }
   }
 }
 

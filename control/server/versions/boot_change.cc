@@ -15,10 +15,7 @@ std::vector<BootChange::Target> targets_of(const BootChange& change, const HostI
   hosts.for_each([&](const Host& host) {
     if (change.selector->selects(host)) targets.emplace_back(change.selected).host = host.name;
   });
-  if (targets.empty()) {
-    throw ChangeRejected({fmt::format("no host has the labels {}; `leasectl hosts` lists them",
-                                      quoted_name(change.selector->text()))});
-  }
+  if (targets.empty()) throw ChangeRejected({no_host_with(*change.selector)});
   std::ranges::sort(targets, {}, &BootChange::Target::host);
   return targets;
 }

@@ -10,6 +10,7 @@
 #include "control/config/named_tables.h"
 #include "control/config/parse.h"
 #include "control/config/schema.h"
+#include "control/server/versions/absent_hosts.h"
 #include "control/server/versions/boot_switches.h"
 #include "control/server/versions/file_hosts.h"
 #include "control/server/versions/host_checks.h"
@@ -102,8 +103,8 @@ ApplyResult Configurator::apply(const CandidateConfig& candidate) {
   if (candidate.terms.is_dry_run) return preview(candidate);
   const std::optional<std::string> hidden = webhook_urls_.hide(candidate.text);
   const std::string& text = hidden ? *hidden : candidate.text;
-  // Before the precondition, so that a retry succeeds (RFC 9110 §13.1.1).
   if (const std::scoped_lock lock(changing_); is_in_force(text)) {
+    if (candidate.terms.precondition) candidate.terms.precondition();
     return report(candidate, {.version = active_.version, .config = config()});
   }
   config::ParsedConfig parsed = parse(candidate);
@@ -122,7 +123,7 @@ ApplyResult Configurator::apply(const CandidateConfig& candidate) {
   const ChangeScope scope = scope_of(changed_by(next), assessed);
 
   const uint32_t version = next.snapshot.version;
-  WriteBatch batch;
+  WriteBatch batch = std::move(next.batch);
   boot_switches::drop_orphans(batch, store_, *next.snapshot.hosts);
   config_store::put_version(batch, store_,
                             {version, clock_.wall_ms() / 1000, candidate.file_name, candidate.cause,
@@ -200,7 +201,7 @@ Snapshot Configurator::snapshot_of(const CandidateConfig& candidate) const {
 ApplyResult Configurator::change_hosts(const HostChange& change) {
   const std::scoped_lock lock(changing_);
   begin(change.terms);
-  HostPlan plan = plan_hosts(change, published()->snapshot, store_);
+  HostPlan plan = plan_hosts(change, published()->snapshot, store_, clock_.wall_ms());
   check_conflicts(plan);
   return carry_out(std::move(plan), change.removal.value_or(config()->server.on_removal),
                    change.terms);
@@ -293,6 +294,9 @@ Configurator::Draft Configurator::draft(config::ParsedConfig parsed,
       active_.file_version != 0 ? current->snapshot.topology.get() : nullptr, config,
       *next.snapshot.hosts, clock_.now());
   next.snapshot.topology = compile(config, next.retained, next.unknown_holders);
+  if (!next.has_same_hosts)
+    follow_absent_hosts(*current->snapshot.hosts, next.snapshot,
+                        {store_, clock_.wall_ms(), next.batch});
   boot_switches::check(next.snapshot);
   check_ports_on_links(next.snapshot, candidate.file_name);
   std::ranges::copy(idle_reservations(next.snapshot), std::back_inserter(next.warnings));

@@ -79,6 +79,7 @@ class Configurator {
     std::shared_ptr<const config::HostTables> host_tables;
     bool has_same_hosts = false;
     std::vector<std::string> warnings;
+    WriteBatch batch;
   };
   // What a snapshot would do to the leases, and where those lie.
   struct Assessment {

@@ -9,6 +9,7 @@
 #include "control/config/parse.h"
 #include "control/http/message.h"
 #include "control/server/change_rejected.h"
+#include "control/server/versions/absent_hosts.h"
 #include "control/server/versions/boot_switches.h"
 #include "control/server/versions/config_store.h"
 #include "control/server/versions/host_checks.h"
@@ -44,8 +45,8 @@ std::string values_text(const Json& host, std::span<const std::string_view> keys
 
 class Planner {
  public:
-  Planner(const HostChange& change, const Snapshot& current, const Store& store)
-      : change_(change), current_(current), store_(store), plan_{current} {
+  Planner(const HostChange& change, const Snapshot& current, const Store& store, int64_t wall_ms)
+      : change_(change), current_(current), store_(store), wall_ms_(wall_ms), plan_{current} {
     ++plan_.next.version;
   }
 
@@ -59,7 +60,8 @@ class Planner {
           fmt::format("there would be more than {} hosts; remove some first", max_hosts));
     }
     throw_if_any(std::move(errors_));
-    check_share_removed();
+    follow_absent_hosts();
+    check_shares();
     warn_of_kept_switches();
     const HostIndex others = current_.hosts->changed(replaced_, {});
     plan_.next.hosts = std::make_shared<const HostIndex>(others.changed({}, added_));
@@ -81,6 +83,7 @@ class Planner {
     config_store::erase_host(plan_.batch, name);
     boot_switches::erase(plan_.batch, *host);
     ++plan_.counts.removed;
+    removed_.push_back(host);
     plan_.records.push_back({"removed", "host " + name, summary(*host, {})});
   }
 
@@ -102,6 +105,8 @@ class Planner {
       const bool stays = change_.removes_others && host_source(host) != "api";
       if (!stays && !named_.contains(host.name)) names.insert(host.name);
     });
+    if (names.empty() && change_.selector && named_.empty())
+      plan_.warnings.push_back(no_host_with(*change_.selector));
     Json patch = Json::parse(change_.update_selected, nullptr, false);
     for (const std::string& name : names) {
       if (change_.removes_others) {
@@ -135,14 +140,16 @@ class Planner {
     add(std::move(host), old, to_text(settings));
   }
 
-  // What `host boot` set stays, unless the request gives the host another profile than it had.
+  // What `host boot` set stays, unless the request gives the host another profile than it had. One
+  // that names none leaves the host's own too, so that naming that again later is no change.
   void settle_boot(Host& host, const Host& old, const Json& given, bool insists) {
+    const ProfileId named = host.boot;
     const bool is_as_read = given.value("boot-switch", Json()) == host.boot_name;
-    if (is_as_read) {
+    if (is_as_read || (named == 0 && old.switched.lasting != 0 && !insists)) {
       host.boot_name = old.boot_name;
-    } else if (insists || (host.boot != 0 && host.boot_name != old.boot_name)) {
-      return;
-    } else if (host.boot != 0 && host.boot != old.lasting_boot()) {
+    } else if (insists || (named != 0 && host.boot_name != old.boot_name)) {
+      return host.switch_boot({.lasting = named == old.switched.lasting ? named : 0});
+    } else if (named != 0 && named != old.boot) {
       still_switched_.push_back(&old);
     }
     host.switch_boot(old.switched);
@@ -155,7 +162,7 @@ class Planner {
         own != 0 && current_.topology->profile(own) == nullptr)
       return fail(host.name, no_such_profile(host.boot_name));
     config_store::put_host(plan_.batch, host.name, std::move(settings));
-    if (old != nullptr && host.switched != old->switched) boot_switches::erase(plan_.batch, *old);
+    if (old != nullptr) boot_switches::put(plan_.batch, host, old->switched, plan_.next, wall_ms_);
     ++(old != nullptr ? plan_.counts.updated : plan_.counts.added);
     plan_.records.push_back({old != nullptr ? "updated" : "added", "host " + host.name,
                              summary(host, old != nullptr ? *old : Host())});
@@ -213,12 +220,31 @@ class Planner {
     fail(host.name, "switch-ports only informs; give circuit-ids and remote-id instead");
   }
 
-  void check_share_removed() {
-    if (plan_.counts.removed < many_hosts) return;
-    Share share{"remove", "hosts that came through the API", plan_.counts.removed, 0, many_hosts};
+  // A request that only removes means it. In any other, a host may be missing or renamed.
+  void follow_absent_hosts() {
+    const bool only_removes = position_ == 0;
+    if (only_removes || plan_.counts.added + plan_.counts.removed == 0) return;
+    AbsentHosts absent(store_, wall_ms_, plan_.batch);
+    for (const Host* host : removed_) absent.note(*host);
+    for (Host& host : added_) {
+      if (current_.hosts->by_name(host.name) == nullptr) absent.take_back(host, plan_.next);
+    }
+  }
+
+  void check_shares() {
+    const auto leaves_its_disk = [&, disk = profile_id(disk_profile)](const Host& host) {
+      const Host* old = current_.hosts->by_name(host.name);
+      return old != nullptr && old->boot == disk && host.boot != disk;
+    };
+    const Share booted{"network-boot", "hosts",
+                       static_cast<size_t>(std::ranges::count_if(added_, leaves_its_disk)),
+                       current_.hosts->size(), many_hosts};
+    require_confirmation({&booted, 1}, change_.terms, plan_.warnings);
+    if (removed_.size() < many_hosts) return;
+    Share gone{"remove", "hosts that came through the API", removed_.size(), 0, many_hosts};
     current_.hosts->for_each(
-        [&](const Host& host) { share.all += host_source(host) == "api" ? 1 : 0; });
-    require_confirmation({&share, 1}, change_.terms, plan_.warnings);
+        [&](const Host& host) { gone.all += host_source(host) == "api" ? 1 : 0; });
+    require_confirmation({&gone, 1}, change_.terms, plan_.warnings);
   }
 
   void warn_of_kept_switches() {
@@ -280,11 +306,13 @@ class Planner {
   const HostChange& change_;
   const Snapshot& current_;
   const Store& store_;
+  const int64_t wall_ms_;
   HostPlan plan_;
   size_t position_ = 0;
   size_t addresses_ = 0;
   std::set<std::string> named_;
-  std::vector<const Host*> replaced_;
+  std::vector<const Host*> removed_;
+  std::vector<const Host*> replaced_;  // those too
   std::vector<const Host*> still_switched_;
   std::vector<Host> added_;
   std::vector<std::string> errors_;
@@ -292,8 +320,9 @@ class Planner {
 
 }  // namespace
 
-HostPlan plan_hosts(const HostChange& change, const Snapshot& current, const Store& store) {
-  return Planner(change, current, store).run();
+HostPlan plan_hosts(const HostChange& change, const Snapshot& current, const Store& store,
+                    int64_t wall_ms) {
+  return Planner(change, current, store, wall_ms).run();
 }
 
 }  // namespace leasehold::server

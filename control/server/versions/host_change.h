@@ -51,7 +51,8 @@ struct HostPlan {
 inline constexpr size_t max_hosts = 2'000'000;
 
 // These throw ChangeRejected.
-HostPlan plan_hosts(const HostChange& change, const Snapshot& current, const Store& store);
+HostPlan plan_hosts(const HostChange& change, const Snapshot& current, const Store& store,
+                    int64_t wall_ms);
 HostPlan plan_boot(const BootChange& change, const Snapshot& current, int64_t wall_ms);
 
 }  // namespace leasehold::server

@@ -12,6 +12,11 @@ std::string no_such_host(std::string_view name) {
   return fmt::format("there is no host {}; `leasectl hosts` lists them", quoted_name(name));
 }
 
+std::string no_host_with(const config::LabelSelector& labels) {
+  return fmt::format("no host has the labels {}; `leasectl hosts` lists them",
+                     quoted_name(labels.text()));
+}
+
 std::string no_such_profile(std::string_view name) {
   return fmt::format("there is no boot profile {}; name a [boot.NAME] of the file, or \"disk\"",
                      quoted_name(name));

@@ -154,18 +154,22 @@ void BootOnceService::end_boots() {
   }
 }
 
-// Once means once, also if the profile is the one that the host has anyway.
+// Once means once, also if the profile is one that the machine may get anyway: in either family,
+// or as a member of a class.
 bool BootOnceService::would_boot_it_again(const Host& host, const Snapshot& snapshot) const {
-  if (const ProfileId lasting = host.lasting_boot()) return lasting == host.switched.once;
-  const auto is_it = [&](const BootProfile* profile) {
-    return profile != nullptr && profile->id == host.switched.once;
+  const ProfileId once = host.switched.once;
+  if (const ProfileId lasting = host.lasting_boot()) return lasting == once;
+  const Subnet* own = snapshot.topology->subnet_at(begun_.at(host.name).address);
+  const auto is_on_link = [&](const Subnet& subnet) {
+    return own != nullptr && subnet.link == own->link && subnet.boot != nullptr &&
+           subnet.boot->id == once;
   };
-  const Subnet* subnet = snapshot.topology->subnet_at(begun_.at(host.name).address);
+  const auto is_of_class = [&](const ClientClass& each) {
+    return profile_id(each.boot_name) == once;
+  };
   const auto config = server_.config();
-  return (subnet != nullptr && is_it(subnet->boot)) ||
-         std::ranges::any_of(config->classes, [&](const ClientClass& each) {
-           return profile_id(each.boot_name) == host.switched.once;
-         });
+  return std::ranges::any_of(snapshot.topology->subnets, is_on_link) ||
+         std::ranges::any_of(config->classes, is_of_class);
 }
 
 }  // namespace leasehold::services

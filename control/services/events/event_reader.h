@@ -3,6 +3,7 @@
 #include "control/config/notify_config.h"
 #include "control/services/events/cursor.h"
 #include "control/services/events/lease_event.h"
+#include "dataplane/engine/clock.h"
 
 namespace leasehold::services {
 
