@@ -214,4 +214,12 @@ std::string with_includes(std::string text, const std::string& path) {
   }
 }
 
+std::string read_settings_text(const std::string& path) {
+  try {
+    return read_config_file(path);
+  } catch (const IncludeError& error) {
+    return error.main_text();
+  }
+}
+
 }  // namespace leasehold::config

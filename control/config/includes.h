@@ -24,4 +24,7 @@ class IncludeError : public Error {
 // as it is. Throws IncludeError.
 std::string with_includes(std::string text, const std::string& path);
 
+// The text for parse_settings(), which a fault in an included file does not keep from being read.
+std::string read_settings_text(const std::string& path);
+
 }  // namespace leasehold::config

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "control/api/routes.h"
+#include "control/config/includes.h"
 #include "control/config/parse.h"
 #include "control/sys/log.h"
 
@@ -47,12 +48,32 @@ std::string listed(const std::vector<http::ApiToken>& tokens) {
   return each.empty() ? "none" : fmt::to_string(fmt::join(each, ", "));
 }
 
+std::vector<server::ChangeRecord> changes_between(const std::vector<http::ApiToken>& before,
+                                                  const std::vector<http::ApiToken>& after) {
+  std::vector<server::ChangeRecord> records;
+  for (const http::ApiToken& old : before) {
+    if (std::ranges::count(after, old.name, &http::ApiToken::name) == 0)
+      records.push_back({"removed", "token " + old.name});
+  }
+  for (const http::ApiToken& token : after) {
+    const auto old = std::ranges::find(before, token.name, &http::ApiToken::name);
+    const bool is_new = old == before.end();
+    if (!is_new && *old == token) continue;
+    const bool is_replaced = !is_new && old->secret != token.secret;
+    records.push_back(
+        {is_new ? "added" : "updated", "token " + token.name,
+         fmt::format("role {}{}", name_of(token.role), is_replaced ? ", with a new secret" : "")});
+  }
+  return records;
+}
+
 }  // namespace
 
 ApiCredentials::ApiCredentials(http::HttpServer& server, config::ApiConfig settings,
-                               std::string own_file, sys::Warnings& warnings)
+                               std::string own_file, sys::Warnings& warnings, Recorder record)
     : server_(server),
       own_file_(std::move(own_file)),
+      record_(std::move(record)),
       unread_table_(warnings, "api"),
       unread_files_(warnings, "api"),
       files_(std::move(settings.files)) {
@@ -75,7 +96,7 @@ void ApiCredentials::reload() {
     unread_table_.raise(
         fmt::format("[api] was not read again, so it names the same tokens: {}", failure.what()));
   }
-  renew();
+  renew("SIGHUP");
 }
 
 // `leasectl apply` of the server's own file does what SIGHUP does.
@@ -92,12 +113,12 @@ void ApiCredentials::applied(const server::CandidateConfig& candidate,
                     own_file_));
   }
   if (std::exchange(files_, wanted) != wanted) unread_table_.clear();
-  std::ranges::move(renew(), std::back_inserter(result.warnings));
+  std::ranges::move(renew(candidate.terms.author), std::back_inserter(result.warnings));
 }
 
-// A mistake in another table must not keep a token from being revoked.
+// A mistake in another table or file must not keep a token from being revoked.
 config::ApiCredentialFiles ApiCredentials::named_by_own_file() const {
-  const auto settings = config::parse_settings(config::read_config_file(own_file_));
+  const auto settings = config::parse_settings(config::read_settings_text(own_file_));
   if (!settings) throw Error(fmt::format("{0} has a mistake; see `leasectl check {0}`", own_file_));
   return settings->server.api.value_or(config::ApiConfig()).files;
 }
@@ -110,7 +131,7 @@ bool ApiCredentials::is_named_by_own_file(const config::ApiCredentialFiles& file
   }
 }
 
-ApiCredentials::Problems ApiCredentials::renew() {
+ApiCredentials::Problems ApiCredentials::renew(std::string_view author) {
   Problems problems;
   std::vector<http::ApiToken> tokens = read_tokens(problems);
   try {
@@ -120,8 +141,10 @@ ApiCredentials::Problems ApiCredentials::renew() {
   }
   server_.renew({tokens, tls_});
   if (tokens != tokens_) log::info("the API's tokens have changed, and are {}", listed(tokens));
+  const std::vector<server::ChangeRecord> changes = changes_between(tokens_, tokens);
   tokens_ = std::move(tokens);
   unread_files_.set(fmt::to_string(fmt::join(problems, "\n")));
+  for (const server::ChangeRecord& change : changes) record_(author, change);
   return problems;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -18,9 +19,12 @@ namespace leasehold::daemon {
 // stored version counts, so neither a rollback nor another node can bring a revoked token back.
 class ApiCredentials final : public server::ConfigObserver {
  public:
+  // It is told of each change of a token, once that holds.
+  using Recorder = std::function<void(std::string_view author, const server::ChangeRecord&)>;
+
   // Reads the files, and has `server` listen. Throws Error if any of them is bad.
   ApiCredentials(http::HttpServer& server, config::ApiConfig settings, std::string own_file,
-                 sys::Warnings& warnings);
+                 sys::Warnings& warnings, Recorder record);
 
   // From any thread: reads [api] and its files again. A token that is in doubt is refused, and
   // `status` tells why.
@@ -47,13 +51,14 @@ class ApiCredentials final : public server::ConfigObserver {
   void applied(const server::CandidateConfig& candidate, server::ApplyResult& result) override;
   config::ApiCredentialFiles named_by_own_file() const;
   bool is_named_by_own_file(const config::ApiCredentialFiles& files) const;
-  Problems renew();
+  Problems renew(std::string_view author);
   std::vector<http::ApiToken> read_tokens(Problems& problems);
   TokenFile read_token_file(const std::string& path, Problems& problems) const;
   void read_certificate();
 
   http::HttpServer& server_;
   const std::string own_file_;
+  const Recorder record_;
   sys::Warning unread_table_;
   sys::Warning unread_files_;
 

@@ -38,7 +38,10 @@ Daemon::Daemon(config::Config running, const server::CandidateConfig& file)
     is_active_open_ = true;
   }
   api_.emplace(settings_.socket, api::make_router(*this));
-  if (settings_.api) credentials_.emplace(*api_, *settings_.api, file.file_name, warnings_);
+  if (settings_.api) {
+    credentials_.emplace(*api_, *settings_.api, file.file_name, warnings_,
+                         std::bind_front(&Daemon::record, this));
+  }
   if (credentials_ && active_) active_->server().add_observer(*credentials_);
   log_ports(runtime_);
   drop_privileges();
@@ -166,6 +169,17 @@ bool Daemon::is_stalled() const {
   const std::shared_ptr<ActiveServer> last = last_active_.lock();
   lock.unlock();
   return last && last->server().is_stalled();
+}
+
+// A standby can store no event.
+void Daemon::record(std::string_view author, const server::ChangeRecord& change) const {
+  const auto owner = active();
+  if (!owner) return server::log_changes(author, {&change, 1});
+  try {
+    owner->record(author, change.action, change.object, change.detail);
+  } catch (const sys::Stopping& stopping) {
+    log::warning("the change of {} makes no event: {}", change.object, stopping.what());
+  }
 }
 
 void Daemon::start_dropping() {

@@ -67,6 +67,7 @@ class Daemon final : private api::Process, private cluster::LeadershipListener {
   const Runtime& runtime() const override { return runtime_; }
   bool has_usable_port() const override;
 
+  void record(std::string_view author, const server::ChangeRecord& change) const;
   void start_dropping();
   void leave_former_cluster(const server::CandidateConfig& file);
   void drop_privileges();

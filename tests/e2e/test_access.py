@@ -76,6 +76,12 @@ def warnings_of(server):
     return "\n".join(server.ctl("status")["warnings"])
 
 
+def token_changes(server):
+    return [(each["author"], each["action"], each["object"], each["detail"])
+            for each in events_of(server, "--type", "changed")
+            if each["object"].startswith("token ")]
+
+
 def test_each_route_takes_its_role_and_those_above(network):
     server = network.serve(api_table(network, **{role: role for role in ROLES}) + rack(0))
     with connected(network.host) as connection:
@@ -135,7 +141,29 @@ def test_tokens_change_at_sighup_even_if_the_rest_of_the_file_is_refused(network
     assert {name: role_of(server, name) for name in ["gone", "lowered", "rotated", "next", "new"]
             } == {"gone": None, "lowered": "read", "rotated": None, "next": "hosts", "new": "admin"}
     assert "lowered (read), rotated (hosts), new (admin)" in server.process.output()
+    wait_until(lambda: len(token_changes(server)) == 4, "the events")
+    assert token_changes(server) == [
+        ("SIGHUP", "removed", "token gone", None),
+        ("SIGHUP", "updated", "token lowered", "role read"),
+        ("SIGHUP", "updated", "token rotated", "role hosts, with a new secret"),
+        ("SIGHUP", "added", "token new", "role admin")]
     assert "the-secret" not in server.process.output()
+
+
+def test_token_is_revoked_in_spite_of_a_fault_in_an_included_file(network):
+    faults = {"prose": "One file for each rack.\n", "value": "[[subnet]]\ncidr = 10.9.0.0/24\n",
+              "inner": '[[subnet.pool]]\nrange = "10.0.0.5"\n', "open": '[options]\na = """\n',
+              "api": "[api]\n", "missing": None}
+    roles = dict.fromkeys(["kept", *faults], "admin")
+    server = network.serve(api_table(network, **roles) + rack(0))
+    included = server.config_file.with_name("more.toml")
+    for name, text in faults.items():
+        included.write_text(text) if text else included.unlink()
+        del roles[name]
+        server.configure(port("eth0") + api_table(network, **roles) + rack(0))
+        server.config_file.write_text('include = ["more.toml"]\n' + server.config_file.read_text())
+        hang_up(server, lambda name=name: role_of(server, name) is None, f"the end of {name}")
+    assert role_of(server, "kept") == "admin"
 
 
 def test_revoked_token_loses_its_connection_and_its_stream_and_others_keep_theirs(network):
@@ -153,8 +181,9 @@ def test_revoked_token_loses_its_connection_and_its_stream_and_others_keep_their
         assert send(idle, "gone").status == 401
         with pytest.raises(http.client.IncompleteRead):
             streams[0].read()
-        server.ctl("host", "add", "n1", "--mac", "02:00:00:00:00:01")
-        assert json.loads(streams[1].readline())["seq"] == head + 1
+        event = json.loads(streams[1].readline())
+        assert (event["seq"], event["action"], event["object"]) == (
+            head + 1, "removed", "token gone")
 
 
 def test_only_the_servers_own_file_sets_its_tokens(network):
@@ -165,6 +194,10 @@ def test_only_the_servers_own_file_sets_its_tokens(network):
     applied = server.ctl("apply", server.config_file)
     assert (applied["warnings"], applied["needs-restart"]) == ([], [])
     assert (role_of(server, "old"), role_of(server, "new")) == (None, "hosts")
+
+    author = server.ctl("versions")[-1]["author"]
+    assert token_changes(server) == [(author, "removed", "token old", None),
+                                     (author, "added", "token new", "role hosts")]
 
     server.ctl("rollback", 1)
     (other := network.directory / "other.toml").write_text(first + "\n")
@@ -232,6 +265,7 @@ def test_standby_takes_up_its_own_tokens_and_keeps_them_when_it_takes_over(netwo
 
     hang_up(standby, lambda: role_of(standby, "third"), "the new token")
     assert role_of(standby, "second") is None
+    standby.process.wait_for("SIGHUP removed token second")
     active.ctl("cluster", "handover")
     site.active(standby)
 

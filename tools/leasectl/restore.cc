@@ -15,16 +15,9 @@ namespace {
 bool is_path(std::string_view text) { return !text.empty() && text != "-"; }
 
 // A new machine may not yet have the files that it includes.
-std::string main_text_of(const std::string& path) {
-  try {
-    return config::read_config_file(path);
-  } catch (const config::IncludeError& error) {
-    return error.main_text();
-  }
-}
-
 config::ServerConfig server_settings_in(const std::string& path) {
-  if (const auto settings = config::parse_settings(main_text_of(path))) return settings->server;
+  if (const auto settings = config::parse_settings(config::read_settings_text(path)))
+    return settings->server;
   throw Error(fmt::format(
       "{0}: cannot tell its data-dir; see `leasectl check {0}`, or give --data-dir", path));
 }
