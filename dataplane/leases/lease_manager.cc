@@ -24,6 +24,11 @@ bool is_continued_by(const Slot& slot, const Client& client) {
   return slot.is_lease() || (slot.is_unused() && slot.has_expired && client.is_stage_of(slot));
 }
 
+// Control follows such a boot by its events, so each ACK makes one, though it changes nothing.
+bool boots_once(const Client& client) {
+  return client.host != nullptr && client.host->switched.once != 0;
+}
+
 }  // namespace
 
 void LeaseManager::adopt(const Snapshot& snapshot, const PoolStates& pool_states) {
@@ -91,7 +96,7 @@ void LeaseManager::bind(Family family, Grant& grant, const Client& client, Secon
   if (ends <= lease.ends) [[unlikely]] {
     if (fault_point("draining-tells-the-latest-end")) return;
     if (ends != lease.ends || lease.has(change_flag::shortened) ||
-        lease.iaids.stage() != client.stage())
+        lease.iaids.stage() != client.stage() || boots_once(client))
       bind_anew(grant, client, ends);
     return;
   }
@@ -116,7 +121,9 @@ void LeaseManager::bind(Family family, Grant& grant, const Client& client, Secon
   // An imported lease may have yet to learn its machine's MAC.
   const bool same_client = slot.id == client.id && slot.client_key() == client.key();
   const bool same_stage = slot.iaids.stage() == client.stage();
-  if (renewal && ends == table_.told_end(slot) && same_client && same_ia && same_stage) return;
+  if (renewal && ends == table_.told_end(slot) && same_client && same_ia && same_stage &&
+      !boots_once(client))
+    return;
   const uint8_t stored = renewal && slot.id == client.id ? slot.flags & row_contents : carried;
   hold(slot, grant, client);
   table_.set_use(slot, Use::active, held_until);

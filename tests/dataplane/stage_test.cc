@@ -72,5 +72,29 @@ TEST(Stages, SoItIsUnderOneDuidAndIaid) {
   EXPECT_THAT(stages_in(server), ElementsAre(Stage::ipxe, Stage::system));
 }
 
+// Else nothing would tell that the one boot has begun.
+TEST(Stages, EachAckIsAnEventWhileAHostBootsOnce) {
+  for (const std::string lease_time : {"1h", "infinite"}) {
+    TestServer server(both_families(lease_time) + "[boot.installer]\nbios = 'install.0'\n" +
+                      "[[host]]\nname = 'node'\nmac = '" + to_string(machine(1)) + "'\n");
+    Client4 firmware(server, 1);
+    firmware.options = firmware4(0);
+    const Dhcp6 ipxe_request = Client6(server, 1)
+                                   .message(Type6::request)
+                                   .with(option6::user_class, join({be16(4), text("iPXE")}));
+    const auto boot = [&] {
+      firmware.acquire();
+      ask(server, ipxe_request);
+    };
+    boot();
+    boot();
+    EXPECT_THAT(stages_in(server), ElementsAre(Stage::pxe, Stage::ipxe)) << lease_time;
+    server.get().switch_boot({.targets = {{.host = "node", .once = "installer"}}});
+    boot();
+    EXPECT_THAT(stages_in(server), ElementsAre(Stage::pxe, Stage::ipxe, Stage::pxe, Stage::ipxe))
+        << lease_time;
+  }
+}
+
 }  // namespace
 }  // namespace leasehold::test
