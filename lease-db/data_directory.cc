@@ -47,8 +47,14 @@ bool is_store_in_use(const std::string& directory) {
 Restored restore_store(const std::string& backup, const std::string& directory) {
   const fs::path file = db::database_at(backup);
   std::error_code missing;
-  if (fs::canonical(file, missing) == fs::canonical(directory, missing) / db::data_file)
+  const fs::path source = fs::canonical(file, missing);
+  const fs::path target = fs::canonical(directory, missing);
+  if (source == target / db::data_file)
     throw Error(fmt::format("{}: it is the store of {} itself; name a backup", backup, directory));
+  if (source == target / db::draft_file) {
+    throw Error(fmt::format("{}: a restore writes to {} itself; give the backup another name",
+                            backup, db::draft_file));
+  }
   try {
     const db::Directory locked(directory);
     const StoreSummary summary = write_backup_of(file, locked.clear_draft());

@@ -103,6 +103,10 @@ def test_refused_restore_changes_nothing(network, backup):
         assert f"{bad}: the store is damaged" in refusal(bad, *own)
     assert "No such file" in refusal(network.directory / "absent", *own)
     assert "itself" in refusal(server.data_dir, *own)
+    (draft := server.data_dir / "data.mdb.new").write_bytes(whole)
+    assert "give the backup another name" in refusal(draft, *own)
+    assert draft.read_bytes() == whole
+    draft.unlink()
     assert "cannot tell its data-dir" in refusal(backup, "--config", "/dev/null")
     assert (contents(server.data_dir), set(server.data_dir.iterdir())) == (before, names)
 
