@@ -53,16 +53,28 @@ bool is_literal(std::string_view lexeme) {
   return lexeme.starts_with('"') || lexeme.starts_with('\'');
 }
 
-bool is_key(std::string_view lexeme, std::string_view key) {
-  return (is_literal(lexeme) ? lexeme.substr(1, lexeme.size() - 2) : lexeme) == key;
-}
-
 // Empty unless it is a valid string.
 std::string value_of_literal(std::string_view lexeme) {
   if (!is_literal(lexeme)) return {};
   Diagnostics unused;
   const Node document = parse_toml("value = " + std::string(lexeme), unused).root;
   return document.children.empty() ? "" : document.children.front().text;
+}
+
+// A key in quotes may spell its letters with escapes.
+bool has_escape(std::string_view text) { return text.find('\\') != std::string_view::npos; }
+
+bool is_key(std::string_view lexeme, std::string_view key) {
+  if (!is_literal(lexeme)) return lexeme == key;
+  return has_escape(lexeme) ? value_of_literal(lexeme) == key
+                            : lexeme.substr(1, lexeme.size() - 2) == key;
+}
+
+// No parser checks a comment, so its URL may have a password, or lack its quotes. Nothing then
+// tells where the host is.
+bool is_malformed_url(std::string_view value) {
+  return value.find_first_of("/?@") != std::string_view::npos &&
+         !http::HttpEndpoint::parse(value_of_literal(value));
 }
 
 // memmem() is several times as fast as find() where the first letter is common.
@@ -72,24 +84,27 @@ std::string_view after_next_url_key(std::string_view text) {
   return text.substr(static_cast<const char*>(found) - text.data() + url_key.size());
 }
 
-// The string of the next `webhook = "..."`, wherever that stands; empty if there is none. `text`
-// then begins with that string, since what seems to be one may be none.
+// The string or bare URL of the next `webhook = ...`, wherever that stands; empty if there is none.
+// `text` then begins with that value, since what seems to be one may be none.
 std::string_view take_next_url(std::string_view& text) {
   while (!text.empty() && !(text = after_next_url_key(text)).empty()) {
     std::string_view rest = without_blanks(text.substr(is_literal(text) ? 1 : 0));
     if (!rest.starts_with('=')) continue;
     rest = without_blanks(rest.substr(1));
-    if (!is_literal(rest)) continue;
+    const bool is_bare_url = rest.starts_with("http://") || rest.starts_with("https://");
+    if (!is_bare_url && !is_literal(rest)) continue;
     text = rest;
-    return take_lexeme(rest);
+    return is_bare_url ? rest.substr(0, rest.find_first_of(" \t\r\n")) : take_lexeme(rest);
   }
   return {};
 }
 
 // Most texts end here.
 bool may_show_url(std::string_view text) {
+  if (has_escape(text)) return true;
   while (!text.empty()) {
-    if (placeholder_for(value_of_literal(take_next_url(text)))) return true;
+    const std::string_view value = take_next_url(text);
+    if (placeholder_for(value_of_literal(value)) || is_malformed_url(value)) return true;
   }
   return false;
 }
@@ -101,7 +116,8 @@ class UrlHider {
 
   std::optional<HiddenUrls> run() && {
     for (const TomlSection& section : split_toml(without_byte_order_mark(uncopied_))) {
-      if (!after_next_url_key(section.text).empty()) search_section(section);
+      if (!after_next_url_key(section.text).empty() || has_escape(section.text))
+        search_section(section);
     }
     if (hidden_.text.empty()) return std::nullopt;
     hidden_.text += uncopied_;
@@ -111,7 +127,7 @@ class UrlHider {
  private:
   // Above the first header, each key is a table of its own: notify = [{ ... }].
   void search_section(const TomlSection& section) {
-    bool is_consumer = section.root == "notify";
+    bool is_consumer = is_key(fmt::format("\"{}\"", section.root), "notify");
     std::string_view key;
     std::string_view last = "\n";
     int depth = 0;
@@ -132,22 +148,31 @@ class UrlHider {
 
   // A line that is commented out still has its secret.
   void search_comment(std::string_view comment) {
+    if (comment.ends_with('\r')) comment.remove_suffix(1);
     while (!comment.empty()) {
-      const std::string_view literal = take_next_url(comment);
-      if (hide(literal)) comment.remove_prefix(literal.size());
+      const std::string_view value = take_next_url(comment);
+      if (is_malformed_url(value)) {
+        replace(value, R"x("(hidden)")x");
+      } else if (!hide(value)) {
+        continue;
+      }
+      comment.remove_prefix(value.size());
     }
+  }
+
+  void replace(std::string_view part, std::string_view with) {
+    hidden_.text.append(uncopied_.data(), part.data()).append(with);
+    uncopied_.remove_prefix(part.data() + part.size() - uncopied_.data());
   }
 
   // Returns the placeholder, if the string needed one.
   std::optional<std::string> hide(std::string_view literal) {
     std::optional<std::string> placeholder = placeholder_for(value_of_literal(literal));
     if (!placeholder) return std::nullopt;
-    hidden_.text.append(uncopied_.data(), literal.data());
-    uncopied_.remove_prefix(literal.data() + literal.size() - uncopied_.data());
     std::string line_breaks;  // which a backslash keeps out of the value
     for (auto left = std::ranges::count(literal, '\n'); left > 0; --left) line_breaks += "\\\n";
     const std::string_view quotes = line_breaks.empty() ? literal.substr(0, 1) : R"(""")";
-    hidden_.text += fmt::format("{0}{1}{2}{0}", quotes, *placeholder, line_breaks);
+    replace(literal, fmt::format("{0}{1}{2}{0}", quotes, *placeholder, line_breaks));
     return placeholder;
   }
 

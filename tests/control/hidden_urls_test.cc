@@ -35,7 +35,9 @@ TEST(HiddenUrls, PlaceholderKeepsTheOriginAndNeverChanges) {
 }
 
 TEST(HiddenUrls, EverySpellingIsHiddenAndKeepsItsLines) {
-  const std::string keys[] = {"webhook = ", "webhook=", "\"webhook\"\t= ", "'webhook' = "};
+  const std::string keys[] = {"webhook = ",           "webhook=",
+                              "\"webhook\"\t= ",      "'webhook' = ",
+                              R"("web\u0068ook" = )", R"("\U00000077ebhook" = )"};
   const std::string values[] = {
       '"' + secret_url + '"', '\'' + secret_url + '\'', "'''\n" + secret_url + "'''",
       R"("https://hooks.example/T0/s3cret?key=s3cret\u0026a=b")",
@@ -43,7 +45,10 @@ TEST(HiddenUrls, EverySpellingIsHiddenAndKeepsItsLines) {
   const std::string files[] = {
       v4_file + "[[notify]]\nname = 'a'\n{}",
       "\xEF\xBB\xBF[[ notify ]] # it's\r\n  {} # \"\r\nname = \"#'\\\"\"\r\n" + v4_file,
-      "[notify]\nname = 'a'\n{}\n" + v4_file, "notify = [\n{{name = 'a', {}}},\n]\n" + v4_file,
+      "[notify]\nname = 'a'\n{}\n" + v4_file,
+      "notify = [\n{{name = 'a', {}}},\n]\n" + v4_file,
+      v4_file + "[[\"not\\u0069fy\"]]\nname = 'a'\n{}",
+      "\"not\\u0069fy\" = [{{name = 'a', {}}}]\n" + v4_file,
       "notify.name = 'a'\nnotify.{}\n" + v4_file};
   for (const std::string& file : files) {
     for (const std::string& key : keys) {
@@ -66,6 +71,19 @@ TEST(HiddenUrls, LineThatIsCommentedOutIsHiddenAndNotKept) {
   EXPECT_THAT(hidden->urls, testing::IsEmpty());
 }
 
+TEST(HiddenUrls, MalformedUrlInACommentIsHiddenWhole) {
+  for (const char* value :
+       {R"("https://bob:s3cret@host/s3cret")", "'https://bob:s3/cret@host'",
+        "\"https://host/s3cret", "'https://host/a@s3cret", "\"\"\"https://host?s3cret",
+        "https://host/s3cret", "'host/s3cret'", R"("https://host/\s3cret")"}) {
+    for (const std::string& rest : {std::string(), "\n" + v4_file, "\r\n" + v4_file}) {
+      const std::string hidden = with_urls_hidden(fmt::format("# webhook = {}{}", value, rest));
+      EXPECT_EQ(hidden, "# webhook = \"(hidden)\"" + rest) << value;
+      EXPECT_FALSE(config::hide_urls(hidden));
+    }
+  }
+}
+
 TEST(HiddenUrls, WhatOnlyLooksLikeAWebhookStays) {
   for (const std::string& text :
        {v4_file + "[[host]]\nname = 'a'\nlabels = { webhook = 'http://a/b' }\n",
@@ -78,7 +96,7 @@ TEST(HiddenUrls, WhatOnlyLooksLikeAWebhookStays) {
 
 // Were each place searched to the line's end, this would not finish.
 TEST(HiddenUrls, LongLineOfKeysIsSearchedOnce) {
-  for (const char* word : {"webhook", "webhook#", "webhook=#"}) {
+  for (const char* word : {"webhook", "webhook#", "webhook=#", "webhook=http"}) {
     std::string comment = "#";
     while (comment.size() < 4'000'000) comment += word;
     EXPECT_TRUE(with_urls_hidden(comment + "\n" + consumer_of(secret_url)).starts_with(comment));
