@@ -79,9 +79,11 @@ Buffer discover(const SyntheticClient& client) {
   for (uint8_t code = 1; code != option4::end; ++code) {
     if (code != option4::boot_file || client.architecture || client.is_ipxe) asked.push_back(code);
   }
+  const Buffer type = client.is_bootp ? Buffer() : Buffer{uint8_t(Type4::discover)};
   return joined(
-      {header, tlv4(option4::message_type, Buffer{uint8_t(Type4::discover)}),
-       tlv4(option4::parameter_list, asked), tlv4(option4::max_size, be16(1500)),
+      {header, tlv4(option4::message_type, type),
+       tlv4(option4::hostname, bytes_of(client.hostname)), tlv4(option4::parameter_list, asked),
+       tlv4(option4::max_size, be16(1500)),
        tlv4(option4::vendor_class, bytes_of(vendor_class_of(client))),
        tlv4(option4::architecture, architecture_of(client)),
        tlv4(option4::user_class, bytes_of(user_class_of(client))),
@@ -98,7 +100,8 @@ Buffer solicit(const SyntheticClient& client) {
       asked = joined({asked, be16(code)});
   }
   return joined({Buffer{uint8_t(Type6::solicit), 0, 0, 0},
-                 tlv6(option6::client_id, duid_of(client)), tlv6(option6::ia_na, Buffer(12)),
+                 tlv6(option6::client_id, duid_of(client)),
+                 tlv6(client.asks_for_prefix ? option6::ia_pd : option6::ia_na, Buffer(12)),
                  tlv6(option6::option_request, asked),
                  tlv6(option6::vendor_class, of_enterprise(counted6(vendor_class_of(client)))),
                  tlv6(option6::architectures, architecture_of(client)),

@@ -20,9 +20,12 @@ struct SyntheticClient {
   std::string user_class;
   Buffer identifier;  // option 61 or the DUID
   Buffer machine_id;  // option 97
+  std::string hostname;
+  bool is_bootp = false;
+  bool asks_for_prefix = false;  // in place of an address
 };
 
-// Its DISCOVER or Solicit, as it would arrive on that interface.
+// Its DISCOVER, BOOTP request or Solicit, as it would arrive on that interface.
 Buffer first_request(const SyntheticClient& client, const Attachment& attachment);
 
 }  // namespace leasehold::explain

@@ -42,6 +42,7 @@ struct DecisionHead {
   Misplacement misplacement = Misplacement::none;
   bool is_proxy = false;  // the answer tells what to boot, and is not meant to give an address
   bool boots_from_disk = false;
+  bool asks_only_for_prefixes = false;
   std::array<uint8_t, text_count> text_sizes{};
 
   size_t size_of_texts() const {

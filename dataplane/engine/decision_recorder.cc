@@ -134,6 +134,8 @@ void DecisionRecorder::note_unanswered(const Request& request, Known known, Drop
     if (answer.form.outcome.ias.is_leased(ia) && (!given.address || given.length != 0))
       given = answer.bindings[ia].grant.leased;
   }
+  draft.head.asks_only_for_prefixes =
+      !request.v6.ias().empty() && std::ranges::all_of(request.v6.ias(), &Ia::is_prefix);
   draft.head.subnet = answer.place.subnet->cidr;
   add_profile(draft, request, *answer.place.subnet);
 }

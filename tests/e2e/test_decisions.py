@@ -91,6 +91,54 @@ def test_each_kind_of_trouble_is_listed_until_it_is_mended(network, family):
     assert server.leasectl("refused").stdout == "No machine or relay is being turned away.\n"
 
 
+def test_a_lease_in_one_family_does_not_hide_a_refusal_in_the_other(network):
+    server, wire = serve(network, racks(4) + unprobed(6, 2))
+    api = Api(server)
+    client = wire.client(4, mac(1), Relay("10.2.0.1"))
+    client.ask_once(Ask.DISCOVER)
+    assert server.leasectl("show", mac(1)).stdout.count("not-known") == 1
+    lease = wire.client(6, mac(1), Relay("fd02::1")).acquire()
+    listed = api("GET", "/v1/refused")["refused"]
+    assert [facts(entry, "family", "reason") for entry in listed] == [(4, "not-known")]
+    wire.client(4, mac(2), Relay("10.2.0.1")).ask_once(Ask.DISCOVER)
+    server.ctl("host", "add", "n1", "--mac", mac(1))
+
+    for query in f"mac={mac(1)}", "host=n1", f"address={lease.address}":
+        shown = api("GET", f"/v1/show?{query}")
+        assert (shown["last-request"]["family"], shown["refused"]) == (6, listed)
+    text = server.leasectl("show", mac(1)).stdout
+    assert "Still listed as refused in IPv4" in text and "not-known" in text
+    client.acquire()
+    assert server.ctl("show", mac(1))["refused"] == []
+
+
+def test_explain_agrees_with_the_last_request_or_says_what_that_got(network):
+    classes = "".join(
+        f'[[class]]\nname = "c{code}"\nmatch = {{option = {{{code} = "bmc-*"}}}}\nignore = true\n'
+        for code in (12, 40))
+    server, wire = serve(network, racks(4) + unprobed(6, 1) + classes)
+    relay, relay6 = Relay("10.1.0.1"), Relay("fd01::1")
+
+    def explained(client):
+        client.ask_once(Ask.DISCOVER)
+        real = server.ctl("show", client.mac)["last-request"]["reason"]
+        answer = server.ctl("explain", "--mac", client.mac)
+        return real, answer["reason"], [step["text"] for step in answer["steps"]
+                                        if "its real request" in step["text"]]
+
+    for client in (wire.client(4, mac(1), relay, options={12: b"bmc-1"}),
+                   wire.client(4, mac(2), relay, bootp=True),
+                   wire.client(6, mac(3), relay6, wants_prefix=True)):
+        real, reason, notes = explained(client)
+        assert real and (reason, notes) == (real, []), client.mac
+    for client in (wire.client(4, mac(4), relay), firmware(wire, 4, 5, relay),
+                   wire.client(6, mac(6), relay6)):
+        assert explained(client) == (None, None, []), client.mac
+
+    real, reason, [note] = explained(wire.client(4, mac(7), relay, options={40: b"bmc-1"}))
+    assert reason is None and f"which got no reply ({real})" in note
+
+
 def test_the_lease_tells_the_port_of_a_renewal_and_what_a_restart_forgets(network):
     by_port = host("n1", 'circuit-id = "swp1"\naddress = "10.1.0.9"')
     server, wire = serve(network, racks(4) + by_port)

@@ -85,12 +85,18 @@ int list_refused(const Invocation& invocation) {
 
 }  // namespace
 
-// A server of an earlier release tells of neither.
+// A server of an earlier release tells of none of them.
 void print_last_decisions(const Json& shown) {
   const Json request = shown.value("last-request", Json());
   const Json boot = shown.value("last-boot", Json());
   if (!request.is_null()) print_decision("Last request", request);
   if (!boot.is_null() && boot != request) print_decision("Last network boot", boot);
+  for (Json entry : shown.value("refused", Json::array())) {
+    const std::string title = fmt::format("Still listed as {} in IPv{}, last", cell(entry, "kind"),
+                                          cell(entry, "family"));
+    for (const char* key : {"kind", "count", "first-seen"}) entry.erase(key);
+    if (entry != request && entry != boot) print_decision(title, entry);
+  }
 }
 
 Command refused_command() {

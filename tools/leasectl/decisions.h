@@ -4,7 +4,7 @@
 
 namespace leasehold::leasectl {
 
-// "last-request" and "last-boot" of an answer of /v1/show.
+// "last-request", "last-boot" and "refused" of an answer of /v1/show.
 void print_last_decisions(const Json& shown);
 
 }  // namespace leasehold::leasectl

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "control/api/handlers/refused.h"
 #include "control/api/json/address.h"
 #include "control/api/json/change.h"
 #include "control/api/json/decision.h"
@@ -92,6 +93,20 @@ server::LastDecisions decisions_of(const ServerView& server, const server::Looku
   return server::completed(std::move(remembered), history, server);
 }
 
+// A machine's last request may be one that was served in the other family.
+Json refused_of(const ServerView& server, const server::LookupKey& key, const Host* host,
+                std::span<const server::AddressRecord> records) {
+  return refused_among(server, [&](const server::Decision& decision) {
+    if (const auto* mac = std::get_if<Mac>(&key)) return decision.mac == *mac;
+    if (std::holds_alternative<Prefix>(key)) {
+      const auto row = records.front().row();
+      return row && decision.machine == machine_of(*row);
+    }
+    return host != nullptr && (text_of(decision.text(DecisionText::host)) == host->name ||
+                               std::ranges::count(host->macs, decision.mac) != 0);
+  });
+}
+
 void add_history(Json& json, const ServerView& server, const server::History& history) {
   const services::EventFactory factory{server.store().stream(), server.clock().skew()};
   Json& list = json["history"] = Json::array();
@@ -130,6 +145,7 @@ Json show_json(const ServerView& server, const HttpRequest& request) {
   const server::LastDecisions last = decisions_of(server, key, host, records, history);
   json["last-request"] = decision_json(last.request);
   json["last-boot"] = decision_json(last.boot);
+  json["refused"] = refused_of(server, key, host, records);
   add_history(json, server, history);
 
   const auto* name = std::get_if<std::string>(&key);

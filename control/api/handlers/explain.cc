@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <mutex>
 #include <nlohmann/json.hpp>
 
@@ -83,6 +85,30 @@ void add_server_state(explain::Explanation& explanation, const ServerView& serve
   }
 }
 
+// An event tells only the address, and a RELEASE or DECLINE asks for nothing.
+bool differs(const explain::Explanation& explanation, const server::Decision& real) {
+  if (real.stage == Stage::unknown) return false;
+  const auto& reply = explanation.reply;
+  const Prefix given = reply && !reply->leases.empty() ? reply->leases.front().leased : Prefix();
+  if (given != real.given) return true;
+  if (real.is_from_event) return false;
+  const std::string_view file = reply && real.boot ? reply->field("boot-file") : "";
+  return explanation.reason != real.reason ||
+         file != to_printable(real.text(DecisionText::boot_file));
+}
+
+// Not all of a request is remembered, and the configuration or the leases may have changed since.
+std::string what_it_got(const server::Decision& real) {
+  std::string text = "this result differs from that of its real request, which got ";
+  text += real.answer ? fmt::format("the answer {}", real.answer_name()) : "no reply";
+  if (const Prefix given = real.given; given.address)
+    text += " of " + (given.length != 0 ? to_string(given) : to_string(given.address));
+  if (const Bytes file = real.text(DecisionText::boot_file); !file.empty())
+    text += ", with the boot file " + to_printable(file);
+  if (real.reason != Drop::none) text += fmt::format(" ({})", to_string(real.reason));
+  return text + "; see `leasectl show`";
+}
+
 server::CandidateConfig file_in_force(const ServerView& server) {
   const uint32_t version = server.file_version();
   return {server::config_store::text(server.store(), version).value_or(""),
@@ -127,6 +153,8 @@ Json explanation_json(const HttpRequest& request, const ServerView& server, Snap
   locate_settings(explanation, config, dry_run->snapshot().topology->origins);
   Json steps = Json::array();
   if (!asked.assumption.empty()) steps.push_back(step_json({"request", asked.assumption}));
+  if (asked.last && differs(explanation, *asked.last))
+    steps.push_back(step_json({"request", what_it_got(*asked.last)}));
   for (const explain::Explanation::Step& step : explanation.steps) steps.push_back(step_json(step));
   const bool has_cause = explanation.reason != Drop::none;
   return {{"outcome", explanation.outcome()},

@@ -103,6 +103,9 @@ std::optional<Prefix> take_last_request(explain::SyntheticClient& client,
   client.machine_id.assign(machine_id.begin(), machine_id.end());
   if (client.circuit_id.empty()) client.circuit_id = text_in(sent, DecisionText::circuit_id);
   if (client.remote_id.empty()) client.remote_id = text_in(sent, DecisionText::remote_id);
+  client.hostname = text_in(sent, DecisionText::hostname);
+  client.is_bootp = sent.family == Family::v4 && sent.request == static_cast<uint8_t>(Type4::bootp);
+  client.asks_for_prefix = sent.asks_only_for_prefixes;
   client.family = sent.family;
   client.relay = sent.relay;
   if (!sent.relay && !sent.subnet.address) client.relay = sent.link_address;
@@ -182,6 +185,7 @@ ExplainRequest explain_request_in(const HttpRequest& request, const Snapshot& sn
                                          ? last_decisions_of(client.mac, snapshot, server)
                                          : server::LastDecisions();
   if (last.request) {
+    asked.last = last.request;
     cidr = take_last_request(client, last);
     attachment = attachment_named(text_in(*last.request, DecisionText::interface), topology);
     asked.assumption = "what is not given is taken from its last request, at " +

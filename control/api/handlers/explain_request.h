@@ -2,6 +2,7 @@
 
 #include "control/api/process.h"
 #include "control/http/message.h"
+#include "control/server/decisions/decision.h"
 #include "dataplane/snapshot/snapshot.h"
 
 namespace leasehold::api {
@@ -10,7 +11,8 @@ namespace leasehold::api {
 struct ExplainRequest {
   Buffer frame;
   uint16_t port = 0;
-  std::string assumption;  // what had to be guessed of the machine's place, if anything
+  std::string assumption;       // what had to be guessed of the machine's place, if anything
+  server::SharedDecision last;  // the real request that the frame follows, if any
 };
 
 // Throws HttpError.

@@ -1,3 +1,5 @@
+#include "control/api/handlers/refused.h"
+
 #include <nlohmann/json.hpp>
 
 #include "control/api/json/decision.h"
@@ -25,13 +27,27 @@ Json refused_json(const server::Refused& entry) {
   return json;
 }
 
-}  // namespace
-
-HttpResponse get_refused(const ServerView& server, const HttpRequest& request) {
-  const size_t limit = request.number("limit", 1, 100'000).value_or(100);
+std::vector<server::Refused> open_entries(const ServerView& server) {
   const auto published = server.in_force();
   std::vector<server::Refused> all = server.decisions().refused(server.clock().wall_ms());
   std::erase_if(all, [&](const auto& entry) { return needs_no_file(entry, published->snapshot); });
+  return all;
+}
+
+}  // namespace
+
+Json refused_among(const ServerView& server,
+                   const std::function<bool(const server::Decision&)>& is_wanted) {
+  Json list = Json::array();
+  for (const server::Refused& entry : open_entries(server)) {
+    if (is_wanted(*entry.latest)) list.push_back(refused_json(entry));
+  }
+  return list;
+}
+
+HttpResponse get_refused(const ServerView& server, const HttpRequest& request) {
+  const size_t limit = request.number("limit", 1, 100'000).value_or(100);
+  const std::vector<server::Refused> all = open_entries(server);
   const std::span shown(all.data(), std::min(limit, all.size()));
   Json list = Json::array();
   for (const server::Refused& entry : shown) list.push_back(refused_json(entry));

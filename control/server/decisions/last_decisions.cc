@@ -16,6 +16,7 @@ SharedDecision decision_behind(const History::Entry& event, const Topology& topo
   decision->is_from_event = true;
   decision->relay = decision->link_address = relay_address(change.attribute(Attribute::relay));
   decision->given = {head.address, head.prefix_length};
+  decision->asks_only_for_prefixes = head.prefix_length != 0;
   decision->subnet = topology.subnet_or_stray(head.address).cidr;
   // A relay on another link must have selected this one (RFC 3527).
   if (v4 && decision->relay &&
@@ -28,6 +29,7 @@ SharedDecision decision_behind(const History::Entry& event, const Topology& topo
   decision->answer = v4 ? static_cast<uint8_t>(Type4::ack) : static_cast<uint8_t>(Type6::reply);
   for (const auto& [text, attribute] :
        {std::pair{DecisionText::host, Attribute::host},
+        {DecisionText::hostname, Attribute::hostname},
         {DecisionText::identifier, v4 ? Attribute::client_id : Attribute::duid},
         {DecisionText::circuit_id, Attribute::circuit_id},
         {DecisionText::remote_id, Attribute::remote_id},
