@@ -85,12 +85,13 @@ void add_server_state(explain::Explanation& explanation, const ServerView& serve
   }
 }
 
-// An event tells only the address, and a RELEASE or DECLINE asks for nothing.
+// An event tells only the address, and a RELEASE or DECLINE asks for nothing. Which address it is
+// does not count, since a dry run knows nothing of open offers.
 bool differs(const explain::Explanation& explanation, const server::Decision& real) {
   if (real.stage == Stage::unknown) return false;
   const auto& reply = explanation.reply;
-  const Prefix given = reply && !reply->leases.empty() ? reply->leases.front().leased : Prefix();
-  if (given != real.given) return true;
+  const bool gives_address = reply && !reply->leases.empty();
+  if (gives_address != bool(real.given.address)) return true;
   if (real.is_from_event) return false;
   const std::string_view file = reply && real.boot ? reply->field("boot-file") : "";
   return explanation.reason != real.reason ||

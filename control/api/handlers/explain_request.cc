@@ -88,11 +88,15 @@ void take_software(explain::SyntheticClient& client, const server::Decision& sen
   client.user_class = text_in(sent, DecisionText::user_class);
 }
 
+bool names_software(const explain::SyntheticClient& client) {
+  return client.architecture || client.is_ipxe || !client.vendor_class.empty();
+}
+
 // Fills in what the operator has left open. Returns the subnet, unless it is behind a relay.
 std::optional<Prefix> take_last_request(explain::SyntheticClient& client,
                                         const server::LastDecisions& last) {
   const server::Decision& sent = *last.request;
-  if (!client.architecture && !client.is_ipxe && client.vendor_class.empty()) {
+  if (!names_software(client)) {
     take_software(client, sent);
   } else if (client.is_ipxe && !client.architecture && last.boot && last.boot->boot) {
     client.architecture = last.boot->boot.architecture;
@@ -185,7 +189,8 @@ ExplainRequest explain_request_in(const HttpRequest& request, const Snapshot& sn
                                          ? last_decisions_of(client.mac, snapshot, server)
                                          : server::LastDecisions();
   if (last.request) {
-    asked.last = last.request;
+    if (!names_software(client) && client.circuit_id.empty() && client.remote_id.empty())
+      asked.last = last.request;
     cidr = take_last_request(client, last);
     attachment = attachment_named(text_in(*last.request, DecisionText::interface), topology);
     asked.assumption = "what is not given is taken from its last request, at " +

@@ -12,7 +12,7 @@ struct ExplainRequest {
   Buffer frame;
   uint16_t port = 0;
   std::string assumption;       // what had to be guessed of the machine's place, if anything
-  server::SharedDecision last;  // the real request that the frame follows, if any
+  server::SharedDecision last;  // the real request that the frame repeats, if any
 };
 
 // Throws HttpError.
