@@ -55,6 +55,8 @@ class Planner {
     for (const std::string& json : change_.put) put(Json::parse(json, nullptr, false));
     for (const std::string& json : change_.update) update(Json::parse(json, nullptr, false));
     if (change_.removes_others || !change_.update_selected.empty()) change_selected();
+    // Only now, so that a request that reserves too much is refused before it takes more memory.
+    for (const Host& host : added_) assess(host);
     if (current_.hosts->size() - replaced_.size() + added_.size() > max_hosts) {
       errors_.push_back(
           fmt::format("there would be more than {} hosts; remove some first", max_hosts));
@@ -156,19 +158,23 @@ class Planner {
   }
 
   void add(Host host, const Host* old, std::string settings) {
-    check_addresses(host);
-    check_prefixes(host);
     if (const ProfileId own = profile_id(host.boot_name);
         own != 0 && current_.topology->profile(own) == nullptr)
       return fail(host.name, no_such_profile(host.boot_name));
     config_store::put_host(plan_.batch, host.name, std::move(settings));
     if (old != nullptr) boot_switches::put(plan_.batch, host, old->switched, plan_.next, wall_ms_);
     ++(old != nullptr ? plan_.counts.updated : plan_.counts.added);
+    plan_.with_new_settings.push_back(host.name);
+    added_.push_back(std::move(host));
+  }
+
+  void assess(const Host& host) {
+    check_addresses(host);
+    check_prefixes(host);
+    const Host* old = current_.hosts->by_name(host.name);
     plan_.records.push_back({old != nullptr ? "updated" : "added", "host " + host.name,
                              summary(host, old != nullptr ? *old : Host())});
     widen(plan_.scope, host);
-    plan_.with_new_settings.push_back(host.name);
-    added_.push_back(std::move(host));
   }
 
   // What the host has that `other` has not.
