@@ -148,7 +148,7 @@ class UrlHider {
 
   // A line that is commented out still has its secret.
   void search_comment(std::string_view comment) {
-    if (comment.ends_with('\r')) comment.remove_suffix(1);
+    comment = comment.substr(0, comment.find('\r'));
     while (!comment.empty()) {
       const std::string_view value = take_next_url(comment);
       if (is_malformed_url(value)) {
