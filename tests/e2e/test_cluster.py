@@ -62,7 +62,7 @@ def test_node_with_a_stale_file_joins_and_takes_over_all_that_is_shared(site):
 
     assert [holdings(second), history(second), second.ctl("versions"),
             second.ctl("hosts")] == shared
-    assert "differs from the cluster's version 2" in second.process.output()
+    assert "version 2 stays in force, and differs from" in second.process.output()
     assert second.ctl("status")["workers"] == 2
     assert [each["address"] for each in second.ctl("observed")] == ["10.0.0.150"]
     assert probe.acquire(mac(2)).address == "10.0.0.151"
@@ -87,9 +87,9 @@ def test_status_and_handover_say_who_is_active_and_what_stands_in_the_way(site):
     wait_until(lambda: second.leasectl("cluster", "status").stdout == (
         "Cluster site-a, as pxe-2 sees it:\n\n"
         "NODE   ROLE     LAST EVENT\n"
-        "pxe-1  active            1\n"
-        "pxe-2  standby           1\n"
-        "pxe-3  standby           1\n"), "the table of the manual")
+        "pxe-1  active            2\n"
+        "pxe-2  standby           2\n"
+        "pxe-3  standby           2\n"), "the table of the manual")
     assert second.leasectl("cluster", "status").returncode == 0
     assert "site-a, as pxe-2: standby; pxe-1 is active" in second.leasectl("status").stdout
     assert "active server, pxe-1" in complaint(second, "cluster", "handover")

@@ -30,7 +30,7 @@ def test_follow_prints_each_event_as_it_happens(network):
     wait_until(lambda: any(second in line for line in follower.lines()), "the second grant")
 
     assert [json.loads(line) for line in follower.lines()] == events_of(server)[1:]
-    assert server.leasectl("events").stdout.splitlines()[2].split()[2:5] == [
+    assert server.leasectl("events").stdout.splitlines()[-2].split()[2:5] == [
         "granted", first, mac(1)]
     assert server.leasectl("events", "--after", "99", "--follow").returncode == 1
     server.stop()
@@ -65,7 +65,7 @@ def test_consumer_that_hangs_is_killed_with_its_children_and_delays_nobody(netwo
     await_delivery(server)
     await_error(server, "timed out after 1 s: stuck", "brief")
     await_error(server, "cannot run /no/such/hook: No such file", "absent")
-    assert "brief: failing, 2 events behind; last error" in server.leasectl("status").stdout
+    assert "brief: failing, 3 events behind; last error" in server.leasectl("status").stdout
     server.stop()
     assert len(lines_of(pids)) >= 2
     wait_until(lambda: not any(map(is_running, lines_of(pids))), "the hooks' children to end")
@@ -102,7 +102,7 @@ def test_consumers_come_and_go_with_the_file(network):
     server.configure(moved + hook(f'echo "$@" >> {out}', "{type}", "{address}"))
     server.start()
     await_delivery(server)
-    assert lines_of(out) == ["applied ", f"draining {address}"]
+    assert lines_of(out) == ["applied ", *["changed "] * 3, f"draining {address}"]
 
     server.configure(moved)
     server.process.send_signal(signal.SIGHUP)

@@ -62,10 +62,11 @@ class Consumers : public testing::Test {
     return rest;
   }
 
-  // "granted 10.0.0.100", since the last time.
+  // "granted 10.0.0.100", since the last time. The `changed` events of an apply are left out.
   Texts heard(const std::string& name = "hook") {
     Texts texts;
     for (const Json& event : std::exchange(receivers[name].events, {})) {
+      if (event["type"] == "changed") continue;
       texts.push_back(event["type"]);
       if (!event["address"].is_null()) texts.back() += ' ' + event["address"].get<std::string>();
     }
@@ -115,6 +116,7 @@ TEST_F(Consumers, OneThatComesWithAStartGetsWhatThatStartHasDone) {
 }
 
 TEST_F(Consumers, DownForAMinuteAcrossARestartGetsEveryEventInOrder) {
+  const uint64_t before = server.store().head();
   server.apply(direct("lease-time = 20") + notify());
   run();
   hook.room = 0;
@@ -128,9 +130,9 @@ TEST_F(Consumers, DownForAMinuteAcrossARestartGetsEveryEventInOrder) {
   run();
 
   ASSERT_GT(server.store().head(), 90U);
-  ASSERT_EQ(hook.events.size(), server.store().head() - 1);
+  ASSERT_EQ(hook.events.size(), server.store().head() - before);
   for (size_t index = 0; index < hook.events.size(); ++index)
-    EXPECT_EQ(hook.events[index]["seq"], index + 2);
+    EXPECT_EQ(hook.events[index]["seq"], before + 1 + index);
 }
 
 TEST_F(Consumers, RestsDoubleUpToALimitAndStatusTellsWhy) {
@@ -141,12 +143,12 @@ TEST_F(Consumers, RestsDoubleUpToALimitAndStatusTellsWhy) {
     EXPECT_EQ(run(), rest);
   Json status = to_json(notifier->status()[0]);
   EXPECT_EQ(status["state"], "failing");
-  EXPECT_EQ(status["lag"], 2);
+  EXPECT_EQ(status["lag"], 4);
   EXPECT_EQ(status["last-error"], "it is down");
 
   hook.room = 1;
   EXPECT_EQ(run(), 250ms);
-  hook.room = 1;
+  hook.room = 3;
   run();
   status = to_json(notifier->status()[0]);
   EXPECT_EQ(status["state"], "ok");
@@ -155,10 +157,11 @@ TEST_F(Consumers, RestsDoubleUpToALimitAndStatusTellsWhy) {
 
 TEST_F(Consumers, CursorIsStoredOnceASecondAndACrashRepeatsTheRest) {
   server.apply(direct() + notify());
+  const uint64_t first = cursors()["hook"].seq + 1;
   run();
   acquire(1);
   run();
-  EXPECT_EQ(cursors()["hook"].seq, 2U);
+  EXPECT_EQ(cursors()["hook"].seq, first);
   restart(TestServer::Stop::crash);
   run();
   EXPECT_THAT(heard(), ElementsAre("applied", "granted 10.0.0.100", "granted 10.0.0.100"));

@@ -50,7 +50,7 @@ TEST_F(EventsRoute, EndOfADrainingLeaseTellsWhoHeldItAndWhere) {
   Json event = last();
   EXPECT_EQ(event["stream"], server.store().stream());
   event.erase("stream");
-  EXPECT_EQ(event, Json::parse(R"({"seq": 5, "time": "2027-01-15T08:10:01Z", "type": "expired",
+  EXPECT_EQ(event, Json::parse(R"({"seq": 8, "time": "2027-01-15T08:10:01Z", "type": "expired",
       "address": "10.0.1.100", "mac": ")" +
                                to_string(a.mac) + R"(", "state": "ended",
       "ends": "2027-01-15T08:10:00Z", "host": null, "hostname": "n\\x1b\\x0a", "client-id": "01:02",
@@ -73,11 +73,11 @@ TEST_F(EventsRoute, PagesFollowOneAnotherThroughAFilter) {
   a.release();
   b.acquire();
   const Json first = get({{"type", "granted,expired"}, {"limit", "1"}});
-  EXPECT_EQ(first["events"][0]["seq"], 2);
-  EXPECT_EQ(first["next"], 2);
-  const Json second = get({{"type", "granted"}, {"after", "2"}, {"stream", first["stream"]}});
+  EXPECT_EQ(first["events"][0]["seq"], 3);
+  EXPECT_EQ(first["next"], 3);
+  const Json second = get({{"type", "granted"}, {"after", "3"}, {"stream", first["stream"]}});
   EXPECT_EQ(second["events"].size(), 1U);
-  EXPECT_EQ(second["last"], 4);
+  EXPECT_EQ(second["last"], 5);
   EXPECT_EQ(second["next"], nullptr);
 }
 
@@ -85,14 +85,14 @@ TEST_F(EventsRoute, TrimmedEventIsGoneAndZeroStartsAtTheOldest) {
   a.acquire();
   outlive_the_journal();
   b.acquire();
-  EXPECT_EQ(get({{"after", "2"}}, 410)["oldest"], 4);
-  EXPECT_EQ(get({{"after", "2"}, {"follow", "true"}}, 410)["oldest"], 4);
-  EXPECT_EQ(get({{"after", "3"}})["events"][0]["seq"], 4);
-  EXPECT_EQ(get({{"after", "0"}})["events"][0]["seq"], 4);
+  EXPECT_EQ(get({{"after", "3"}}, 410)["oldest"], 5);
+  EXPECT_EQ(get({{"after", "3"}, {"follow", "true"}}, 410)["oldest"], 5);
+  EXPECT_EQ(get({{"after", "4"}})["events"][0]["seq"], 5);
+  EXPECT_EQ(get({{"after", "0"}})["events"][0]["seq"], 5);
 }
 
 TEST_F(EventsRoute, BadQueryIsToldWhy) {
-  EXPECT_THAT(get({{"after", "2"}}, 400)["error"], HasSubstr("the last one is 1"));
+  EXPECT_THAT(get({{"after", "3"}}, 400)["error"], HasSubstr("the last one is 2"));
   EXPECT_THAT(get({{"type", "ended"}}, 400)["error"], HasSubstr("expired"));
   EXPECT_THAT(get({{"follow", "1"}}, 400)["error"], HasSubstr("true or false"));
   EXPECT_EQ(get({{"stream", "old"}}, 410)["stream"], server.store().stream());
@@ -111,7 +111,7 @@ TEST_F(EventsRoute, FollowerThatFallsOffIsToldSoInItsLastLine) {
   a.acquire();
   outlive_the_journal();
   response.produce(out);
-  EXPECT_THAT(out.chunks, ElementsAre(HasSubstr("applied"), HasSubstr(R"("oldest":4)")));
+  EXPECT_THAT(out.chunks, ElementsAre(HasSubstr("applied"), HasSubstr(R"("oldest":5)")));
 }
 
 std::string failure_of(const std::string& script, std::chrono::seconds timeout = 60s,
