@@ -339,8 +339,30 @@ class Scenario {
     }
   }
 
+  // Random edits seldom meet a board that holds its host's address.
+  void replace_a_board_in_use() {
+    SimulatedClient& old = clients_[dice_.below(clients_.size())];
+    if (old.kind() == Kind::prefix) return;
+    old.boot_next_stage();
+    settle();
+    Site next = checker_.site();
+    const auto [mac, leased] = old.claim();
+    const unsigned machine = mac.octets[5];
+    if (!old.is_bound() || !next.gives(mac, leased) || next.hosts.contains(machine)) return;
+    next.hosts[machine] = {false, {leased.address}, fmt::format("slot-{}", ++next.hosts_named)};
+    apply(next);
+    checker_.in_force(node_->version());
+    old.boot_next_stage();
+    settle();
+    next.replace_board(machine);
+    apply(next);
+    checker_.in_force(node_->version());
+    if (old.is_bound()) old.make(SimulatedClient::Move::reboot);
+  }
+
   // A host's new board gets its address as soon as the old one is gone.
   void rest_and_try_a_new_board() {
+    if (!splits_links_) replace_a_board_in_use();
     settle();
     pass_time(6);  // for which the verdict of a probe that was under way holds
     settle();

@@ -37,6 +37,7 @@ struct Site {
   Address relay(Family family, unsigned rack) const;
 
   void edit_file(Dice& dice);
+  void replace_board(unsigned machine);
   server::HostChange edit_stored_host(Dice& dice);
   std::string file() const;
 
@@ -51,7 +52,6 @@ struct Site {
   unsigned hosts_named = 0;
 
  private:
-  void replace_board(unsigned machine);
   void trade_addresses(unsigned machine);
 };
 
