@@ -21,7 +21,9 @@ FILE_HOST = f"""
     [[host]]
     name = "filed"
     mac = "{mac(99)}"
-    options = {{ dns-servers = ["10.0.0.2", "fd00::2"], bootfile-name = "{{mac}}", host-name = false }}
+    options.dns-servers = ["10.0.0.2", "fd00::2"]
+    options.bootfile-name = "{{mac}}"
+    options.host-name = false
 """
 
 
