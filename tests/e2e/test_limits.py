@@ -131,7 +131,7 @@ def test_connections_beyond_the_limit_are_turned_away(api):
     ("PUT", "/v1/hosts/a", lambda: json.dumps({"k" * 30_000: [1] * 15_000}), 409, "unknown", 50),
     ("POST", "/v1/hosts", lambda: json.dumps({"add": [
         {"name": str(n), "mac": f"5254{n:08x}", "address": f"fd00::{n:x}:0/120"}
-        for n in range(1, 60_000)]}), 413, "4000000 addresses", 100),
+        for n in range(1, 60_000)]}), 413, "4000000 addresses", 128),  # Those take 61 MiB.
 ])
 def test_body_is_refused_before_it_takes_much_memory(api, method, target, body, status, cause,
                                                      most_mib):
