@@ -137,7 +137,7 @@ def test_set_is_made_exact_within_its_labels(api):
 
     would = api("PUT", "/v1/hosts?label=rack=r1&dry-run=true", wanted)
     assert [(each["action"], each["object"]) for each in would["objects"]] == [
-        ("added", "host n5"), ("removed", "host n3")]
+        ("removed", "host n3"), ("added", "host n5")]
     assert names(api) == ["n0", "n1", "n2", "n3"]
     assert api("PUT", "/v1/hosts?label=rack=r1", wanted)["objects"] == would["objects"]
     assert names(api, "") == ["filed", "n0", "n1", "n2", "n5"]

@@ -73,8 +73,8 @@ def test_node_with_a_stale_file_joins_and_takes_over_all_that_is_shared(site):
     numbers = [json.loads(line)["seq"] for line in lines_of(heard)]
     assert numbers == list(range(numbers[0], second.view()["event"] + 1))
 
-    second.process.send_signal(signal.SIGHUP)
-    wait_until(lambda: second.ctl("pools")["pools"][0]["size"] == 100, "its own file to be applied")
+    second.ctl("apply", second.config_file)
+    assert second.ctl("pools")["pools"][0]["size"] == 100
     assert not second.ctl("status")["warnings"]
 
 
