@@ -24,10 +24,10 @@ FAILURES = (LabError, OSError, subprocess.SubprocessError)
 
 
 def parse_arguments() -> argparse.Namespace:
-    listing = "".join(f"  {name:10}{module.__doc__}\n" for name, module in SCENARIOS.items())
+    listing = "".join(f"  {name:12}{module.__doc__}\n" for name, module in SCENARIOS.items())
     parser = argparse.ArgumentParser(
         prog="bench/run", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter,
-        epilog=f"scenarios:\n  {'speed':10}The speed table: {', '.join(SPEED)}.\n{listing}\n"
+        epilog=f"scenarios:\n  {'speed':12}The speed table: {', '.join(SPEED)}.\n{listing}\n"
                "exit status: 0 targets met, 1 one missed, 2 could not run")
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="default: all but soak")
     parser.add_argument("--quick", action="store_true",
