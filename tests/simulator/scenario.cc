@@ -339,21 +339,26 @@ class Scenario {
     }
   }
 
+  // A request of the last stage that was still under way would take the lease back.
+  void boot_at_rest(SimulatedClient& client) {
+    settle();
+    client.boot_next_stage();
+    settle();
+  }
+
   // Random edits seldom meet a board that holds its host's address.
   void replace_a_board_in_use() {
-    SimulatedClient& old = clients_[dice_.below(clients_.size())];
-    if (old.kind() == Kind::prefix) return;
-    old.boot_next_stage();
-    settle();
+    // Of each machine's three clients, the last is for a prefix.
+    const unsigned machine = 1 + dice_.below(Site::machine_count);
+    SimulatedClient& old = clients_[3 * size_t{machine - 1} + dice_.below(2)];
+    boot_at_rest(old);
     Site next = checker_.site();
     const auto [mac, leased] = old.claim();
-    const unsigned machine = mac.octets[5];
-    if (!old.is_bound() || !next.gives(mac, leased) || next.hosts.contains(machine)) return;
-    next.hosts[machine] = {false, {leased.address}, fmt::format("slot-{}", ++next.hosts_named)};
+    if (!old.is_bound() || !next.gives(mac, leased) || !next.reserve(machine, leased.address))
+      return;
     apply(next);
     checker_.in_force(node_->version());
-    old.boot_next_stage();
-    settle();
+    boot_at_rest(old);
     next.replace_board(machine);
     apply(next);
     checker_.in_force(node_->version());

@@ -96,6 +96,15 @@ void Site::edit_file(Dice& dice) {
   }
 }
 
+bool Site::reserve(unsigned machine, Address address) {
+  for (const unsigned each : {machine, next_in_rack(machine)}) {
+    if (hosts.contains(each) && hosts[each].stored) return false;
+  }
+  hosts.erase(next_in_rack(machine));
+  hosts[machine] = {false, {address}, fmt::format("slot-{}", ++hosts_named)};
+  return true;
+}
+
 void Site::replace_board(unsigned machine) {
   if (hosts[machine].stored || hosts.contains(next_in_rack(machine))) return;
   hosts[next_in_rack(machine)] = hosts.extract(machine).mapped();

@@ -37,6 +37,8 @@ struct Site {
   Address relay(Family family, unsigned rack) const;
 
   void edit_file(Dice& dice);
+  // So that replace_board() can follow. False if a stored host is in the way.
+  bool reserve(unsigned machine, Address address);
   void replace_board(unsigned machine);
   server::HostChange edit_stored_host(Dice& dice);
   std::string file() const;
