@@ -8,8 +8,9 @@
 
 namespace leasehold {
 
-// What a worker has lately asked control about addresses, and the answers. A collision costs one
-// more question.
+// What a worker has lately asked control about addresses, and the answers. An eviction costs one
+// more question. Each key has two places, or else a request that needs two colliding keys would
+// evict its own answer at every retry.
 class ProbeCache {
  public:
   enum class Topic : uint8_t { probe, holder, relay, relay_data };
@@ -25,7 +26,7 @@ class ProbeCache {
     return std::exchange(claim(key).asked_at, now) != now;
   }
   bool is_asked_since(uint64_t key, Seconds time) const {
-    const Entry& entry = entries_[key % size];
+    const Entry& entry = entries_[place_of(key)];
     return entry.key == key && entry.asked_at >= time;
   }
   void answer(uint64_t key, Answer answer, Seconds now) {
@@ -35,11 +36,11 @@ class ProbeCache {
   }
   // None unless it came at that time or later.
   Answer answer_since(uint64_t key, Seconds time) const {
-    const Entry& entry = entries_[key % size];
+    const Entry& entry = entries_[place_of(key)];
     return entry.key == key && entry.answered_at >= time ? entry.answer : Answer::none;
   }
   void forget(uint64_t key) {
-    if (Entry& entry = entries_[key % size]; entry.key == key) entry = {};
+    if (Entry& entry = entries_[place_of(key)]; entry.key == key) entry = {};
   }
 
  private:
@@ -52,10 +53,20 @@ class ProbeCache {
     Answer answer = Answer::none;
   };
 
+  // Where it is, if it is anywhere.
+  size_t place_of(uint64_t key) const {
+    if (entries_[key % size].key == key) [[likely]]
+      return key % size;
+    return (key % size) ^ 1;
+  }
+
   Entry& claim(uint64_t key) {
-    Entry& entry = entries_[key % size];
-    if (entry.key != key) entry = {key};
-    return entry;
+    Entry& entry = entries_[place_of(key)];
+    if (entry.key == key) return entry;
+    Entry& first = entries_[key % size];
+    // An entry moves only once, so that it cannot keep evicting others.
+    if (first.key != 0 && first.key % size == key % size) entry = first;
+    return first = {key};
   }
 
   std::vector<Entry> entries_ = std::vector<Entry>(size);

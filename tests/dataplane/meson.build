@@ -16,7 +16,7 @@ programs_of_dataplane = {
   'decisions': {'sources': ['decisions_test.cc', 'properties/fair_table_test.cc'], 'needs': services},
   'properties': {
     'sources': ['properties/allocator_test.cc', 'properties/codec_test.cc',
-      'properties/fast_path_test.cc', 'properties/fleet.cc'],
+      'properties/fast_path_test.cc', 'properties/fleet.cc', 'properties/probe_cache_test.cc'],
     'needs': services},
 }
 
