@@ -55,6 +55,9 @@ class Rack:
             machine = self.network.lab.namespace(name)
             veth(self._router, f"to-{name}", machine, "eth0")
             self._router.ip(f"link set to-{name} master rack")
+            # The kernel notes each end's carrier by itself, up to a second late.
+            wait_until(lambda: "state forwarding" in self._router.ip(f"-d link show to-{name}"),
+                       "the rack's bridge")
         else:
             machine = self.network.machine(name)
         machine.link_local("eth0")
@@ -64,6 +67,7 @@ class Rack:
 
     def configure(self, machine, address):
         machine.ip(f"address replace {address}/{self._length} dev eth0")
+        wait_until(lambda: not machine.ip("-6 address show tentative"), "an address that answers")
         if self.relayed:
             machine.ip(f"route add default via {self.address(1)}")
 
@@ -96,6 +100,8 @@ class Rack:
         router.add_address("rack", self.cidr(1))
         router.sysctl("net.ipv4.ip_forward=1", "net.ipv6.conf.all.forwarding=1")
         self.machine("idle")  # A bridge with no port has no carrier.
+        for interface in "rack", "eth0":
+            router.link_local(interface)  # The source of its Neighbor Solicitations.
         gateway = "10.0.0.2" if self.family == 4 else "fd00::2"
         self.network.host.ip(f"route add {self.cidr(0)} via {gateway}")
         start_relay(router, "rack", "eth0", SERVER_ADDRESS[self.family])
