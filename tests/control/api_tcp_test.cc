@@ -210,19 +210,19 @@ TEST_F(OverTcp, TokenThatIsRevokedWhileItsBodyComesIsRefused) {
 }
 
 TEST_F(OverTcp, StreamIsCutShortOnceItsTokenWouldNotOpenIt) {
-  http::TcpCredentials next = access.credentials;
-  router.add("GET", "/v1/stream", [&](const HttpRequest&) {
-    return HttpResponse{.produce = [&](http::Stream& out) {
+  router.add("GET", "/v1/stream", [this, first = access.credentials](const HttpRequest& request) {
+    http::TcpCredentials next = first;
+    if (request.parameter("lower")) next.tokens[0].role = AccessRole::read;
+    return HttpResponse{.produce = [this, next](http::Stream& out) {
       server->renew(next);
       out.write("secret");
     }};
   });
   listen();
-  const HttpRequest request{.path = "/v1/stream",
-                            .headers = {{"authorization", "Bearer " + token}}};
+  HttpRequest request{.path = "/v1/stream", .headers = {{"authorization", "Bearer " + token}}};
   EXPECT_EQ(http::HttpClient(endpoint).send(request).body, "secret");
 
-  next.tokens[0].role = AccessRole::read;
+  request.query = {{"lower", "true"}};
   std::string heard;
   const auto hear = [&](std::string_view piece) { return !heard.append(piece).empty(); };
   EXPECT_THAT([&] { http::HttpClient(endpoint).send(request, hear); },
