@@ -69,7 +69,7 @@ http::Router make_router(Process& process) {
 
 std::vector<std::string> paths_without_token() {
   std::vector<std::string> paths = page_paths();
-  paths.insert(paths.end(), {"/healthz", "/readyz"});
+  paths.insert(paths.end(), {"/healthz", "/readyz", "/activez"});
   return paths;
 }
 

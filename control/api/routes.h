@@ -18,8 +18,9 @@ using NeedsControl = HttpResponse(ServerControl&,
                                   const HttpRequest&);  // a standby names the active node
 
 // Each is in a file of handlers/, or in monitoring/ or page/.
-NeedsProcess get_status, get_reasons, get_metrics, get_health, get_readiness, get_events, get_trace,
-    get_backup, verify_store, get_cluster, hand_over, get_page, get_route_names, get_openapi;
+NeedsProcess get_status, get_reasons, get_metrics, get_health, get_readiness, get_activity,
+    get_events, get_trace, get_backup, verify_store, get_cluster, hand_over, get_page,
+    get_route_names, get_openapi;
 NeedsView get_leases, export_leases, get_pools, get_pool_maps, search, show, get_observed,
     get_refused, get_config, diff_config, get_versions, get_version, get_hosts, get_host,
     explain_in_force, explain_candidate, get_subnets, get_subnet, get_changes;
@@ -98,6 +99,7 @@ inline constexpr Route routes[] = {
     {"GET", "/metrics", AccessRole::read, Route::unchecked, get_metrics},
     {"GET", "/healthz", AccessRole::read, Route::unchecked, get_health},
     {"GET", "/readyz", AccessRole::read, Route::unchecked, get_readiness},
+    {"GET", "/activez", AccessRole::read, Route::unchecked, get_activity},
     {"GET", "/", AccessRole::read, Route::unchecked, get_page},
     {"GET", "/page/{name}", AccessRole::read, Route::unchecked, get_page},
     {"GET", "/v1/openapi.json", AccessRole::read, Route::unchecked, get_openapi},

@@ -25,7 +25,7 @@ Role role_named(const std::string& name) {
 NodeInfo node_info_in(const KeyValue& record) {
   const Json json = Json::parse(record.value);
   return {json.at("node"), role_named(json.at("role")), json.at("event"), json.at("clock"),
-          record.lease};
+          record.lease,    json.value("api-url", "")};
 }
 
 Checkpoint checkpoint_in(const KeyValue& record) {
@@ -67,8 +67,11 @@ std::string Checkpoint::text() const {
 std::string_view to_string(Role role) { return role_names.at(static_cast<size_t>(role)); }
 
 std::string NodeInfo::text() const {
-  return Json{
-      {"node", node}, {"role", to_string(role)}, {"event", event}, {"clock", lease_clock_ms}}
+  return Json{{"node", node},
+              {"role", to_string(role)},
+              {"event", event},
+              {"clock", lease_clock_ms},
+              {"api-url", api_url}}
       .dump();
 }
 

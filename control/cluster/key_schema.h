@@ -44,6 +44,7 @@ struct NodeInfo {
   Seq event = 0;
   int64_t lease_clock_ms = 0;  // the active node's
   EtcdLeaseId session = 0;
+  std::string api_url;  // empty if it has no API over TCP
 
   std::string text() const;
   bool operator==(const NodeInfo&) const = default;

@@ -192,8 +192,9 @@ void Member::on_demoted() {
 
 void Member::publish_info(EtcdLeaseId session) {
   const Role role = view().role;
-  const NodeInfo info{config_.node, role, store_.head(), role == Role::active ? clock_.now_ms() : 0,
-                      session};
+  const NodeInfo info{config_.node,  role,
+                      store_.head(), role == Role::active ? clock_.now_ms() : 0,
+                      session,       config_.api_url};
   const bool is_urgent = info.role != published_.role || session != published_.session;
   if (session == 0 || info == published_ ||
       (!is_urgent && Steady::now() < published_at_ + info_interval))

@@ -28,7 +28,10 @@ struct ClusterConfig {
   std::string key_file;
   std::string user;  // with the password, or neither
   std::string password_file;
+  std::string api_url;  // at which others reach this node's [api]
   Seconds takeover_time = 3;
+  Seconds grace = 3600;  // 0 for none
+  Seconds founding_wait = 10;
   uint64_t log_bytes = uint64_t{128} << 20;  // log-size
 
   bool operator==(const ClusterConfig&) const = default;

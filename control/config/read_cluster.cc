@@ -11,6 +11,7 @@ constexpr size_t max_members = 16;
 // Workers count in whole seconds, and a session must outlast one slow keep-alive.
 constexpr Seconds least_takeover_time = 3;
 constexpr Seconds most_takeover_time = 600;
+constexpr Seconds longest_wait = 7 * 24 * 3600;
 constexpr uint64_t least_log_bytes = 64 << 10;
 // Half of etcd's default quota.
 constexpr uint64_t most_log_bytes = uint64_t{1} << 30;
@@ -59,6 +60,21 @@ Seconds as_takeover_time(const Node& node) {
   if (time < least_takeover_time || time > most_takeover_time)
     reject(node, "is out of range", "give 3s to 10m");
   return time;
+}
+
+Seconds as_cluster_wait(const Node& node) {
+  if (node.text == "off") return 0;
+  if (node.text == "0" || node.text == "0s") reject(node, "is no time at all", R"(write "off")");
+  const Seconds time = as_duration(node);
+  if (time > longest_wait) reject(node, "is out of range", R"(give 1s to 7d, or "off")");
+  return time;
+}
+
+std::string as_api_url(const Node& node) {
+  const auto endpoint = http::HttpEndpoint::parse(as_line(node));
+  if (!endpoint || endpoint->path != "/")
+    reject(node, "is not the URL of this node's API", R"(write it like "https://pxe-1:8067")");
+  return endpoint->origin();
 }
 
 uint64_t as_log_size(const Node& node) {

@@ -64,6 +64,9 @@ constexpr ConfigKey<ClusterConfig> cluster_rows[] = {
     value<&ClusterConfig::password_file, as_line>("password-file"),
     secret<ClusterConfig>("password"),
     value<&ClusterConfig::takeover_time, as_takeover_time>("takeover-time"),
+    value<&ClusterConfig::grace, as_cluster_wait>("grace"),
+    value<&ClusterConfig::founding_wait, as_cluster_wait>("founding-wait"),
+    value<&ClusterConfig::api_url, as_api_url>("api-url"),
     value<&ClusterConfig::log_bytes, as_log_size>("log-size"),
 };
 

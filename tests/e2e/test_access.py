@@ -20,7 +20,8 @@ ROLES = ["read", "hosts", "admin"]
 
 # Every other route is for admins alone, so a new one fails the test until it is placed.
 FOR_READ = {f"GET {path}" for path in """
-    / /page/{name} /healthz /readyz /metrics /v1 /v1/openapi.json /v1/status /v1/reasons /v1/pools
+    / /page/{name} /healthz /readyz /activez /metrics /v1 /v1/openapi.json /v1/status /v1/reasons
+    /v1/pools
     /v1/pools/maps /v1/search /v1/versions /v1/hosts /v1/hosts/{name} /v1/show /v1/observed
     /v1/explain /v1/leases /v1/leases/export /v1/events /v1/cluster /v1/changes /v1/refused
     /v1/subnets /v1/subnets/{address}/{length}""".split()}

@@ -15,7 +15,8 @@ from tools.lab.server import program
 NODE = {"macs": ["52:54:00:00:00:01"]}
 ENDLESS_OPERATIONS = {"GET /v1/trace"}  # See test_explain.py.
 CLUSTER_OPERATIONS = {"GET /v1/cluster", "POST /v1/cluster/handover"}
-MONITORING_TARGETS = ["/", "/page/main.js", "/metrics", "/healthz", "/readyz", "/v1/reasons",
+MONITORING_TARGETS = ["/", "/page/main.js", "/metrics", "/healthz", "/readyz", "/activez",
+                      "/v1/reasons",
                       "/v1/pools/maps", "/v1/search?text=10.0.0.0/24"]
 
 

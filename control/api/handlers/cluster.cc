@@ -64,7 +64,9 @@ HttpResponse not_active(const cluster::Member& member) {
   }
   const std::string advice = fmt::format("{} is a standby; send this to the active server, {}",
                                          config.node, view.state.leader->node);
-  return json_response({{"error", advice}, {"active", active}}, 409);
+  const cluster::NodeInfo* info = view.state.node_of(view.state.leader->session);
+  const Json url = info != nullptr && !info->api_url.empty() ? Json(info->api_url) : Json();
+  return json_response({{"error", advice}, {"active", active}, {"active-url", url}}, 409);
 }
 
 HttpResponse get_cluster(Process& process, const HttpRequest& /*request*/) {

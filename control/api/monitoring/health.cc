@@ -80,4 +80,9 @@ HttpResponse get_readiness(Process& process, const HttpRequest& /*request*/) {
   return health_response(why_unready(process));
 }
 
+HttpResponse get_activity(Process& process, const HttpRequest& /*request*/) {
+  const Cause cause = why_unready(process);
+  return health_response(cause || process.active() ? cause : "this node is a standby");
+}
+
 }  // namespace leasehold::api
