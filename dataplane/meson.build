@@ -1,6 +1,7 @@
 pure_dependencies = [values, boost, dependency('libxxhash')]
 pure_sources = files(
   'engine/admission_control.cc',
+  'engine/cluster_tasks.cc',
   'engine/control_tasks.cc',
   'engine/decision_recorder.cc',
   'engine/engine.cc',
@@ -15,6 +16,7 @@ pure_sources = files(
   'leases/holder_check.cc',
   'leases/lease_import.cc',
   'leases/lease_manager.cc',
+  'leases/lease_replay.cc',
   'leases/lease_table.cc',
   'leases/pool_state.cc',
   'leases/probed_addresses.cc',
@@ -22,6 +24,7 @@ pure_sources = files(
   'protocol/boot.cc',
   'protocol/client_texts.cc',
   'protocol/exchange.cc',
+  'protocol/grace.cc',
   'protocol/misplacement.cc',
   'protocol/proxy4.cc',
   'protocol/recognise.cc',

@@ -12,7 +12,8 @@ namespace leasehold::server {
 // the simulator, waiting means running them: `step_threads` does that.
 class Blocker {
  public:
-  explicit Blocker(std::function<void()> step_threads) : step_threads_(std::move(step_threads)) {}
+  // While nobody waits.
+  void set_stepping(std::function<void()> step_threads) { step_threads_ = std::move(step_threads); }
 
   // Calls `sleep` between checks. Throws Stopping if the server stops first.
   void until(const std::function<bool()>& done, const std::function<void()>& sleep) const {

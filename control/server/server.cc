@@ -20,21 +20,24 @@ Server::Server(Store& store, StoreIndex& index, const Clock& clock,
     : store_(store),
       index_(index),
       clock_(clock),
-      blocker_(parameters.step_threads),
-      workers_(parameters.worker_pool, clock, blocker_),
+      tables_(parameters.tables
+                  ? parameters.tables
+                  : std::make_shared<LeaseTables>(parameters.worker_pool, store, clock)),
       committer_(store, workers_, clock, blocker_, parameters.commit),
-      publisher_(workers_, store, parameters.worker_pool.seed),
-      configurator_(store, committer_, publisher_, clock, parameters.worker_pool.workers,
-                    parameters.started_with),
+      withholding_(store, workers_, committer_),
+      configurator_(store, committer_, publisher_, withholding_, clock,
+                    parameters.worker_pool.workers, parameters.started_with),
       decisions_(workers_, parameters.worker_pool.seed),
       neighbours_(*this, workers_, reclaimer_, parameters.neighbours) {
+  blocker_.set_stepping(parameters.step_threads);
+  publisher_.withheld = [this] { return withholding_.terms(); };
   publisher_.observations = [this] { return neighbours_.marks(); };
   configurator_.observation_of = [this](Address address) { return neighbours_.find(address); };
 }
 
 void Server::tick() {
   workers_.supply_memory();
-  if (workers_.is_serving()) workers_.expire(clock_.now());
+  if (workers_.is_serving() && expires_) workers_.expire(clock_.now());
 }
 
 void Server::stop_changes() {

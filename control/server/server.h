@@ -4,6 +4,8 @@
 
 #include "control/server/decisions/decision_memory.h"
 #include "control/server/index/store_index.h"
+#include "control/server/lease_tables.h"
+#include "control/server/leases/replay.h"
 #include "control/server/neighbours/reclaimer.h"
 #include "control/server/server_control.h"
 #include "control/server/versions/configurator.h"
@@ -15,7 +17,8 @@ struct ServerParameters {
   std::function<void()> step_threads;  // see Blocker
   NeighbourOptions neighbours;
   CommitOptions commit;
-  config::Config started_with;  // the tables that only a restart changes
+  config::Config started_with;          // the tables that only a restart changes
+  std::shared_ptr<LeaseTables> tables;  // null for empty ones
 };
 
 // The whole server but for its ports, threads and sockets. Its owner runs its steps: the daemon
@@ -44,6 +47,18 @@ class Server final : public ServerControl {
   void collect_garbage() { configurator_.collect_garbage(); }
   void reclaim() { reclaimer_.step(); }
   void between_changes(const std::function<void()>& work) { configurator_.between_changes(work); }
+
+  // For a cluster. The first comes before load(), and the next two throw ChangeRejected while the
+  // disk is full.
+  void begin_withholding(const OtherNodes& others, bool is_in_grace) {
+    withholding_.begin(others, is_in_grace);
+  }
+  void follow(const OtherNodes& others) {
+    between_changes([&] { withholding_.follow(others); });
+  }
+  // Returns the number of leases whose addresses have other holders here.
+  size_t replay(std::vector<SpooledChange> changes);
+  void set_expiring(bool expires) { expires_ = expires; }
 
   // ServerView
   const Clock& clock() const override { return clock_; }
@@ -118,10 +133,12 @@ class Server final : public ServerControl {
   const Store& store_;
   StoreIndex& index_;
   const Clock& clock_;
-  Blocker blocker_;
-  WorkerPool workers_;
+  const std::shared_ptr<LeaseTables> tables_;
+  Blocker& blocker_ = tables_->blocker;
+  WorkerPool& workers_ = tables_->workers;
+  Publisher& publisher_ = tables_->publisher;
   Committer committer_;
-  Publisher publisher_;
+  Withholding withholding_;
   Configurator configurator_;
   mutable DrainStats draining_{store_, workers_, publisher_};
   Reclaimer reclaimer_{store_, workers_, publisher_, clock_};
@@ -131,6 +148,7 @@ class Server final : public ServerControl {
 
   std::shared_mutex changes_;
   bool takes_changes_ = true;
+  std::atomic<bool> expires_{true};
 };
 
 }  // namespace leasehold::server

@@ -15,7 +15,8 @@ struct WorkerPool::Member {
         engine({.worker = worker,
                 .seed = mix(options.seed + worker),
                 .parking_bytes = options.queue_bytes,
-                .fast_path = options.fast_path},
+                .fast_path = options.fast_path,
+                .withholds = options.withholds},
                channel, clock) {}
 
   std::vector<std::unique_ptr<Chunk>> chunks;

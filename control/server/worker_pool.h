@@ -20,6 +20,7 @@ struct WorkerPoolOptions {
   uint64_t seed = 0;
   size_t queue_bytes = size_t{8} << 20;  // of each worker's changes, and of its parked replies
   bool fast_path = true;
+  bool withholds = false;  // as a cluster's nodes do
 };
 
 // The workers as the control side sees them: it gives them commands and memory, and reads counters.
@@ -36,6 +37,10 @@ class WorkerPool {
 
   // Gives each worker its task, and returns once all are done and their changes are durable.
   void command(const std::function<Task(unsigned worker)>& task_for);
+  // Returns once all that the workers have changed so far is durable.
+  void await_changes() {
+    command([](unsigned) { return EndLeases{{}, Event::released}; });
+  }
 
   // Hands over the chunks that workers have asked for.
   void supply_memory();

@@ -8,7 +8,6 @@
 namespace leasehold {
 namespace {
 
-constexpr size_t slice = 128;
 constexpr size_t lookahead = 8;  // slots, for prefetching
 
 }  // namespace
@@ -19,7 +18,9 @@ bool ControlTasks::do_slice() {
   busy |= run_command();
   busy |= take_updates();
   if (allocator_.probed().is_due() && !awaits_load_) busy |= allocator_.probed().refresh(worker_);
-  if (lease_manager_.change_queue().has_room()) busy |= expire();
+  // A lease would expire between two of its replayed renewals.
+  const bool is_replaying = command_ != nullptr && std::holds_alternative<Replay>(command_->task);
+  if (lease_manager_.change_queue().has_room() && !is_replaying) busy |= expire();
   return busy;
 }
 
@@ -275,7 +276,7 @@ bool ControlTasks::mark(const Load& load) {
       lease_manager_.load_told_end(address, told_end);
     }
   }
-  return progress_ == total;
+  return progress_ >= total && take_in(load.withhold, total);
 }
 
 bool ControlTasks::take_in(std::span<const Slot> slots) {

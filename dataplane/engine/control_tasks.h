@@ -11,6 +11,8 @@ namespace leasehold {
 // slices of a few microseconds, between bursts.
 class ControlTasks {
  public:
+  static constexpr size_t slice = 128;
+
   ControlTasks(unsigned worker, Channel& channel, LeaseManager& lease_manager, Allocator& allocator)
       : worker_(worker), channel_(channel), lease_manager_(lease_manager), allocator_(allocator) {}
 
@@ -37,10 +39,16 @@ class ControlTasks {
   bool execute(const EndLeases& end_leases);
   bool execute(const EvictLeases& evict_leases);
   bool execute(const Import& imported);
+  bool execute(const Withhold& withhold);
+  bool execute(const Pin& pin);
+  bool execute(const EndRound& end_round);
+  bool execute(const Replay& replay);
+  bool execute(const Mirror& mirror);
 
   bool empty_closed_pools(const PoolStates& pool_states);
   bool take_in(std::span<const Slot> slots);
   bool mark(const Load& load);
+  bool take_in(const Withhold& withhold, size_t first);
   template <class Visitor>
   bool sweep(const HostIndex& hosts, std::span<const Range> changed, Visitor visit);
   bool review_all();

@@ -12,7 +12,7 @@ Engine::Engine(const Options& options, Channel& channel, const Clock& clock)
       clock_(clock),
       parked_(options.parking_bytes),
       held_(options.holding_bytes),
-      lease_manager_(options.seed, options.fast_path) {}
+      lease_manager_(options.seed, options.fast_path, options.withholds) {}
 
 void Engine::receive(std::span<const Frame> frames, TxSink& tx) {
   lease_manager_.set_time(clock_.now());

@@ -28,7 +28,8 @@ class Engine final : public PacketHandler {
     uint64_t seed = 0;
     size_t parking_bytes = size_t{8} << 20;
     size_t holding_bytes = size_t{2} << 20;
-    bool fast_path = true;  // without it nothing is remembered, and every answer is the same
+    bool fast_path = true;   // without it nothing is remembered, and every answer is the same
+    bool withholds = false;  // see LeaseManager::may_be_served_elsewhere()
   };
 
   Engine(const Options& options, Channel& channel, const Clock& clock);
@@ -86,6 +87,8 @@ class Engine final : public PacketHandler {
   Burst admit(Burst burst, Attempt attempt);
   template <Family>
   Burst decide(Burst burst, TxSink& tx);
+  template <Family>
+  Burst drop_refusals(Burst burst);
   template <Family>
   Burst write_and_record(Burst burst, bool borrows);
   template <Family, bool borrows>

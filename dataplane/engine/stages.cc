@@ -5,6 +5,7 @@
 #include "dataplane/engine/engine.h"
 #include "dataplane/engine/prefetch.h"
 #include "dataplane/protocol/exchange.h"
+#include "dataplane/protocol/grace.h"
 #include "dataplane/protocol/recognise.h"
 
 namespace leasehold {
@@ -70,6 +71,8 @@ void Engine::serve(Burst burst, Attempt attempt, TxSink& tx) {
   burst = read<family>(burst);
   look_up<family>(burst);
   burst = decide<family>(admit<family>(burst, attempt), tx);
+  if (lease_manager_.snapshot().is_in_grace()) [[unlikely]]
+    burst = drop_refusals<family>(burst);
   if (burst.empty()) return;
   // A trace needs the requests too.
   const bool borrows = burst.front()->frame->buffer != nullptr && !tracer_.is_on() &&
@@ -243,6 +246,17 @@ Engine::Burst Engine::decide(Burst burst, TxSink& tx) {
     note_unanswered(pending);
     return false;
   });
+}
+
+template <Family family>
+[[gnu::cold, gnu::noinline]] Engine::Burst Engine::drop_refusals(Burst burst) {
+  const auto refused = std::ranges::remove_if(burst, [this](Pending* pending) {
+    if (!is_refusal(pending->request, pending->answer<family>())) return false;
+    pending->drop = Drop::no_quorum;
+    note_unanswered(*pending);
+    return true;
+  });
+  return {burst.begin(), refused.begin()};
 }
 
 // If so, the request is dealt with.

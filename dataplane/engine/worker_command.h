@@ -36,12 +36,19 @@ struct ListAffected {
   size_t* count;  // from 0; beyond the size of the list if that is too short
 };
 
+// Keep these addresses, whose hosts have changed, from everybody. Every worker gets the whole list.
+struct Withhold {
+  std::span<const Prefix> reserved;
+  bool is_pinned = false;
+};
+
 // Take in the stored addresses of the arriving links, then answer on them.
 struct Load {
   std::span<const Slot> slots;  // the ended ones in the order of reuse
   Eviction eviction = Eviction::at_end;
   std::span<const NeighbourUpdate> observed;               // and the relays
   std::span<const std::pair<Address, Seconds>> told_ends;  // of the shortened leases
+  Withhold withhold;
 };
 
 // End these leases, quarantines and observations. Every worker gets the whole list.
@@ -66,7 +73,30 @@ struct Import {
   std::span<const Slot> slots;
 };
 
-using Task = std::variant<Adopt, Fence, ListAffected, Load, EndLeases, EvictLeases, Import>;
+// Which addresses are to stay with their holders, because of a node that is out of reach.
+enum class Pinning : uint8_t { none, leases, all_that_were_leased };
+
+struct Pin {
+  Pinning pinning;
+};
+
+// Every node has heard of the ends in this round, so free their addresses and begin the next.
+struct EndRound {};
+
+// Take in what other nodes have done without the cluster. Every worker gets the whole list.
+struct Replay {
+  std::span<const Change> changes;
+  std::atomic<size_t>* conflicts;  // counts the leases whose addresses have other holders here
+};
+
+// On a standby: put these in the place of what the table has, and judge nothing.
+struct Mirror {
+  std::span<const Slot> slots;
+  std::span<const Seconds> told_ends;  // one for each
+};
+
+using Task = std::variant<Adopt, Fence, ListAffected, Load, EndLeases, EvictLeases, Import,
+                          Withhold, Pin, EndRound, Replay, Mirror>;
 
 struct WorkerCommand {
   static constexpr ChangeOffset pending = ~ChangeOffset{0};

@@ -304,8 +304,9 @@ Drop Allocator::choose_own(const AddressRequest& request, Grant& grant) const {
       choose_oldest(request, {Use::observed, Use::declined}, grant)) {
     return Drop::none;
   }
-  if (!asked_before(request.client)) note_newcomer_refused(*first);
-  return Drop::pool_full;
+  if (lease_manager_.withholds()) drop = why_pools_are_full(request);
+  if (!is_passing(drop) && !asked_before(request.client)) note_newcomer_refused(*first);
+  return drop;
 }
 
 bool Allocator::choose_hinted(const AddressRequest& request, Grant& grant) const {
@@ -316,7 +317,7 @@ bool Allocator::choose_hinted(const AddressRequest& request, Grant& grant) const
   Slot* slot = lease_manager_.table().find(request.hint.address);
   grant = {request.hint, place, slot};
   if (slot == nullptr) return may_add_slot(*place.subnet);
-  return slot->is_unused() && !is_suspect(request, slot);
+  return slot->is_unused() && slot->use != Use::withheld && !is_suspect(request, slot);
 }
 
 // An address that was never leased: one whose offer lapsed, or the next of the cursor.
@@ -383,9 +384,50 @@ Drop Allocator::check(const AddressRequest& request, Grant& grant) const {
   grant.secondary = request.taken_count() != 0;
   if (grant.slot == nullptr && lease_manager_.table().room() <= request.taken_count()) [[unlikely]]
     return Drop::out_of_memory;
-  if (fence_ == nullptr || (grant.slot != nullptr && grant.slot->is_lease())) [[likely]]
+  if (!is_restricted_ || (grant.slot != nullptr && grant.slot->is_lease())) [[likely]]
     return Drop::none;
-  return passes_fence(request, grant.leased) ? Drop::none : Drop::reconfiguring;
+  return check_restrictions(request, grant);
+}
+
+[[gnu::noinline]] Drop Allocator::check_restrictions(const AddressRequest& request,
+                                                     const Grant& grant) const {
+  if (fence_ != nullptr && !passes_fence(request, grant.leased)) return Drop::reconfiguring;
+  return check_other_nodes(request, grant);
+}
+
+// For an address that has no lease. In a grace, the pinned ones are those that the other nodes keep
+// for their holders. Which of the machines at a switch port is its host needs agreement.
+Drop Allocator::check_other_nodes(const AddressRequest& request, const Grant& grant) const {
+  const Snapshot& snapshot = lease_manager_.snapshot();
+  const Host* host = grant.place.reserved_for;
+  Slot* slot = grant.slot;
+  if (slot != nullptr && lease_manager_.may_be_served_elsewhere(*slot)) {
+    const bool is_last_holder =
+        slot->client_key() != 0 &&
+        (request.client.is_machine_of(*slot) ||
+         (host != nullptr && is_hosts_own(snapshot, *slot, *host, request.client.identity())));
+    if (!is_last_holder) {
+      lease_manager_.lapse(*slot);  // an offer or a quarantine that a full pool would end
+      if (snapshot.is_in_grace()) return Drop::no_quorum;
+      return slot->is_pinned ? Drop::address_withheld : Drop::awaiting_standbys;
+    }
+    if (slot->is_pinned) return Drop::none;
+  }
+  if (!snapshot.is_in_grace() || (host != nullptr && host->ports.empty())) return Drop::none;
+  return Drop::no_quorum;
+}
+
+[[gnu::cold, gnu::noinline]] Drop Allocator::why_pools_are_full(
+    const AddressRequest& request) const {
+  uint64_t withheld = 0;
+  for_each_source(request, [&](const Source& source) {
+    withheld += source.state.counts[Use::withheld].get();
+    return false;
+  });
+  if (withheld == 0) return Drop::pool_full;
+  if (lease_manager_.snapshot().is_in_grace()) return Drop::no_quorum;
+  return lease_manager_.table().has_any_in_rounds() ? Drop::awaiting_standbys
+                                                    : Drop::address_withheld;
 }
 
 [[gnu::cold, gnu::noinline]] bool Allocator::passes_fence(const AddressRequest& request,

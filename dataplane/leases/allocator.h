@@ -58,7 +58,10 @@ class Allocator {
   ProbedAddresses& probed() { return probed_; }
 
   // No new lease starts that this snapshot would drain. Null lifts the fence.
-  void set_fence(const Snapshot* next) { fence_ = next; }
+  void set_fence(const Snapshot* next) {
+    fence_ = next;
+    is_restricted_ = next != nullptr || lease_manager_.withholds();
+  }
 
  private:
   struct Source {
@@ -89,6 +92,9 @@ class Allocator {
   bool has_later_lease(const AddressRequest& request) const;
   bool may_add_slot(const Subnet& subnet) const;
   Drop check(const AddressRequest& request, Grant& grant) const;
+  Drop check_restrictions(const AddressRequest& request, const Grant& grant) const;
+  Drop check_other_nodes(const AddressRequest& request, const Grant& grant) const;
+  Drop why_pools_are_full(const AddressRequest& request) const;
   bool passes_fence(const AddressRequest& request, const Prefix& leased) const;
   bool asked_before(const Client& client);
   void note_newcomer_refused(PoolState& state) const;
@@ -96,7 +102,8 @@ class Allocator {
   LeaseManager& lease_manager_;
   ProbedAddresses probed_{lease_manager_};
   const Snapshot* fence_ = nullptr;
-  std::vector<uint32_t> turned_away_;  // fingerprints of clients, by hash
+  bool is_restricted_ = lease_manager_.withholds();  // or fenced
+  std::vector<uint32_t> turned_away_;                // fingerprints of clients, by hash
 };
 
 }  // namespace leasehold

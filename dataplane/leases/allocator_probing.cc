@@ -62,7 +62,11 @@ bool Allocator::needs_probe(const AddressRequest& request, const Grant& grant) {
   Slot* slot = lease_manager_.table().find(request.hint.address);
   grant.set(request.hint, lease_manager_.snapshot().place(request.hint), slot);
   if (grant.place.subnet->link != &request.link || !keeps(grant.place, client)) return false;
-  const bool has_expired = slot != nullptr && slot->is_unused() && slot->has_expired &&
+  // A dead node may have leased a pinned address again, whatever ended it here.
+  const auto may_go_on = [](const Slot& ended) {
+    return ended.has_expired || (ended.is_pinned && !ended.has(change_flag::unverified));
+  };
+  const bool has_expired = slot != nullptr && slot->is_unused() && may_go_on(*slot) &&
                            client.is_stage_of(*slot) && slot->leased() == request.hint &&
                            (request.kind == Kind::address4 || slot->iaids.contains(request.iaid));
   const bool is_seen_there =

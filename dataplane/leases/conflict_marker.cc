@@ -122,8 +122,8 @@ bool ConflictMarker::mark_relay(Address address, Slot* slot, Seconds seen) {
   return true;
 }
 
-// Null if there is no room. A slot in a pool outlives its mark, and an IPv6 pool has no end of
-// addresses to forge.
+// Null if there is no room, or if the slot must go on naming its last holder. A slot in a pool
+// outlives its mark, and an IPv6 pool has no end of addresses to forge.
 Slot* ConflictMarker::slot_to_mark(Address address, const Place& place, Slot* slot) {
   if (slot == nullptr) {
     const bool is_at_limit =
@@ -131,6 +131,10 @@ Slot* ConflictMarker::slot_to_mark(Address address, const Place& place, Slot* sl
         lease_manager_.pool_states()[*place.pool].slot_count >= place.subnet->policy.max_leases;
     if (is_at_limit || table_.room() == 0) return nullptr;
     slot = &table_.insert({address, 0});
+  } else if (lease_manager_.may_be_served_elsewhere(*slot)) {
+    lease_manager_.lapse(*slot);
+    slot->flags |= change_flag::unverified;
+    return nullptr;
   }
   slot->prefix_length = 0;
   table_.set_pool(*slot, lease_manager_.pool_states().of(place.pool));

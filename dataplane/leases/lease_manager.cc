@@ -161,7 +161,21 @@ void LeaseManager::note_new_holder(const Slot& lease, const Host& host) {
 
 // Outside a pool the slot stays until the end that its holder was promised.
 void LeaseManager::set_free(Slot& slot) {
-  table_.set_use(slot, Use::free, table_.pool_of(slot) != nullptr ? now_ : slot.ends);
+  table_.set_use(slot, may_be_served_elsewhere(slot) ? Use::withheld : Use::free,
+                 table_.pool_of(slot) != nullptr ? now_ : slot.ends);
+}
+
+// Its last holder is forgotten too, since another node may have given it to the former host.
+[[gnu::cold, gnu::noinline]] void LeaseManager::withhold(Prefix reserved, bool is_pinned) {
+  Slot* slot = table_.find(reserved.address);
+  if (slot == nullptr) slot = &table_.insert(reserved);
+  if (!slot->is_lease() && slot->use != Use::declined) {
+    const bool is_in_use = !slot->is_unused() || slot->has(change_flag::unverified);
+    table_.set_holder(*slot, {}, 0, is_in_use ? change_flag::unverified : 0);
+    table_.set_use(*slot, Use::withheld, now_);
+    rehome(*slot);
+  }
+  if (is_pinned) table_.set_pinned(*slot, true);
 }
 
 void LeaseManager::decline(Slot& lease) {
@@ -198,7 +212,8 @@ void LeaseManager::decline(Slot& lease) {
     case Use::offered:
       if (slot.may_be_in_use) slot.flags |= change_flag::unverified;
       slot.has_expired = false;
-      table_.set_use(slot, Use::free, slot.was_leased() || slot.may_be_in_use ? now_ : 0);
+      table_.set_use(slot, may_be_served_elsewhere(slot) ? Use::withheld : Use::free,
+                     slot.was_leased() || slot.may_be_in_use ? now_ : 0);
       break;
     case Use::active:
     case Use::draining:
@@ -255,11 +270,12 @@ void LeaseManager::rehome(Slot& slot) {
 void LeaseManager::load(const Slot& stored) {
   if (table_.find(stored.address) != nullptr) return;
   const Pool* pool = snapshot_->place(stored.leased()).pool;
-  if (pool == nullptr && stored.is_unused()) return;
+  if (pool == nullptr && stored.is_unused() && stored.use != Use::withheld) return;
   Slot& slot = table_.insert(stored.leased());
   slot.host = stored.host;
   slot.iaids = stored.iaids;
   slot.has_expired = stored.has_expired;
+  slot.is_pinned = stored.is_pinned;
   table_.set_holder(slot, stored.mac, stored.id, stored.flags & ~change_flag::shortened);
   if (stored.is_lease() && stored.prefix_length == 0 && pool != nullptr &&
       now_ < pool->restored_until)

@@ -36,8 +36,8 @@ class LeaseManager {
   static constexpr Seconds max_reserved_quarantine = 60;
 
   // With `trusts_slots`, what a slot says of its pool spares a look into the snapshot.
-  explicit LeaseManager(uint64_t seed, bool trusts_slots = false)
-      : trusts_slots_(trusts_slots), table_(seed) {}
+  explicit LeaseManager(uint64_t seed, bool trusts_slots = false, bool withholds = false)
+      : trusts_slots_(trusts_slots), withholds_(withholds), table_(seed) {}
 
   // The former snapshot must still be there.
   void adopt(const Snapshot& snapshot, const PoolStates& pool_states);
@@ -108,6 +108,17 @@ class LeaseManager {
   // Ends an offer, a lease or a quarantine as if its time were up.
   void lapse(Slot& slot);
 
+  // In a cluster, a node that is cut off goes on serving the leases that it knows. So an address
+  // whose lease ends is withheld from other machines until every node has heard of that.
+  bool withholds() const { return withholds_; }
+  bool may_be_served_elsewhere(const Slot& slot) const {
+    return withholds_ &&
+           (slot.is_lease() || slot.use == Use::withheld || slot.use == Use::declined ||
+            (slot.use == Use::offered && slot.has(offered_back)));
+  }
+  // For an address whose host has changed. The table needs room for it.
+  void withhold(Prefix reserved, bool is_pinned);
+
   // Holds a lease against the snapshot, and drains, evicts or restores it.
   void review(Slot& lease, const Place& place, const Host* host);
   void review(Slot& lease, const Host* host) {
@@ -153,6 +164,7 @@ class LeaseManager {
   Seconds now_ = 0;
   Eviction eviction_ = Eviction::at_end;
   const bool trusts_slots_;
+  const bool withholds_;
   bool is_settled_ = true;
   bool slots_know_pools_ = false;
   uint64_t topology_serial_ = 0;

@@ -70,6 +70,7 @@ Slot& LeaseTable::insert(Prefix leased) {
 void LeaseTable::erase(Slot& slot) {
   set_holder(slot, {}, 0, 0);
   set_pool(slot, nullptr);
+  if (slot.use == Use::withheld) leave_withheld(slot);
   unlink(by_address, slot);
   --counts_[slot.use];
   --size_;
@@ -116,34 +117,60 @@ void LeaseTable::set_pool(Slot& slot, PoolState* pool) {
   enter_use(slot, true);
 }
 
+[[gnu::cold, gnu::noinline]] void LeaseTable::set_pinned(Slot& slot, bool is_pinned) {
+  if (slot.is_pinned == is_pinned) return;
+  const bool is_withheld = slot.use == Use::withheld;
+  if (is_withheld) leave_withheld(slot);
+  slot.is_pinned = is_pinned;
+  if (is_withheld && !is_pinned) enter_queue(withheld_, id_of(slot), false);
+}
+
 void LeaseTable::leave_use(Slot& slot) {
   --counts_[slot.use];
+  if (slot.use == Use::withheld) [[unlikely]]
+    leave_withheld(slot);
   const Chunk::Membership& member = membership(id_of(slot));
   if (member.pool == nullptr) return;
   --member.pool->counts[slot.use];
-  SlotQueue* queue = member.pool->queue(slot.use);
-  if (queue == nullptr) return;
-  (member.previous != 0 ? membership(member.previous).next : queue->front) = member.next;
-  (member.next != 0 ? membership(member.next).previous : queue->back) = member.previous;
+  if (SlotQueue* queue = member.pool->queue(slot.use)) leave_queue(*queue, member);
 }
 
 void LeaseTable::enter_use(Slot& slot, bool at_front) {
   const SlotId id = id_of(slot);
-  Chunk::Membership& member = membership(id);
+  const Chunk::Membership& member = membership(id);
   if (slot.is_unused()) {
     const Use pooled = slot.has(change_flag::unverified) ? Use::doubtful : Use::free;
-    slot.use = member.pool != nullptr ? pooled : Use::gone;
+    if (slot.use != Use::withheld) {
+      slot.use = member.pool != nullptr ? pooled : Use::gone;
+    } else if (!slot.is_pinned) {
+      enter_queue(withheld_, id, false);
+    }
   }
   ++counts_[slot.use];
   if (slot.has_timer()) earliest_end(id) = std::min(earliest_end(id), slot.ends);
   if (member.pool == nullptr) return;
   ++member.pool->counts[slot.use];
-  SlotQueue* queue = member.pool->queue(slot.use);
-  if (queue == nullptr) return;
-  member.previous = at_front ? 0 : queue->back;
-  member.next = at_front ? queue->front : 0;
-  (member.previous != 0 ? membership(member.previous).next : queue->front) = id;
-  (member.next != 0 ? membership(member.next).previous : queue->back) = id;
+  if (SlotQueue* queue = member.pool->queue(slot.use)) enter_queue(*queue, id, at_front);
+}
+
+void LeaseTable::leave_queue(SlotQueue& queue, const Chunk::Membership& member) {
+  (member.previous != 0 ? membership(member.previous).next : queue.front) = member.next;
+  (member.next != 0 ? membership(member.next).previous : queue.back) = member.previous;
+}
+
+void LeaseTable::enter_queue(SlotQueue& queue, SlotId id, bool at_front) {
+  Chunk::Membership& member = membership(id);
+  member.previous = at_front ? 0 : queue.back;
+  member.next = at_front ? queue.front : 0;
+  (member.previous != 0 ? membership(member.previous).next : queue.front) = id;
+  (member.next != 0 ? membership(member.next).previous : queue.back) = id;
+}
+
+[[gnu::cold, gnu::noinline]] void LeaseTable::leave_withheld(const Slot& slot) {
+  if (slot.is_pinned) return;
+  const Chunk::Membership& member = membership(id_of(slot));
+  if (id_of(slot) == last_of_round_) last_of_round_ = member.previous;
+  leave_queue(withheld_, member);
 }
 
 }  // namespace leasehold

@@ -96,6 +96,13 @@ class LeaseTable {
   PoolState* pool_of(const Slot& slot) const { return membership(id_of(slot)).pool; }
   SlotId next_in_queue(SlotId id) const { return membership(id).next; }
 
+  void set_pinned(Slot& slot, bool is_pinned);
+  // The withheld slots that are not pinned wait in one queue, whatever their pools. A round is
+  // those that were in it at begin_round(). The front of the round is null once they have all left.
+  void begin_round() { last_of_round_ = withheld_.back; }
+  Slot* front_of_round() const { return last_of_round_ != 0 ? &at(withheld_.front) : nullptr; }
+  bool has_any_in_rounds() const { return withheld_.front != 0; }
+
   // A lease is held to the latest end that was ever promised. This is the last that was.
   Seconds told_end(const Slot& lease) const {
     return lease.has(change_flag::shortened) ? membership(id_of(lease)).previous : lease.ends;
@@ -152,6 +159,9 @@ class LeaseTable {
   void change_use(Slot& slot, Use use);
   void leave_use(Slot& slot);
   void enter_use(Slot& slot, bool at_front);
+  void leave_queue(SlotQueue& queue, const Chunk::Membership& member);
+  void enter_queue(SlotQueue& queue, SlotId id, bool at_front);
+  void leave_withheld(const Slot& slot);
 
   uint64_t seed_;
   size_t bucket_count_ = 0;
@@ -162,6 +172,8 @@ class LeaseTable {
   SlotId end_id_ = 1;
   SlotId vacant_ = 0;  // a list, through next_by_address
   bool has_any_keyed_by_id_ = false;
+  SlotQueue withheld_;
+  SlotId last_of_round_ = 0;
   UseCounts counts_;
   std::array<Chunk*, max_chunks> chunks_{};
 };

@@ -58,17 +58,22 @@ Seconds told_end_of(Change row) {
   return told.size() == sizeof(Seconds) ? load_be32(told.data()) : row.head().ends;
 }
 
+bool is_hosts_own(const Snapshot& snapshot, const Slot& slot, const Host& host, Identity client) {
+  // A lease that was imported without a MAC may have no host yet.
+  if (slot.has(change_flag::keyed_by_id) && slot.id == client.id) return true;
+  return snapshot.host_of(slot.mac, slot.host) == &host &&
+         snapshot.is_one_holder(host, slot.identity(), client);
+}
+
 [[gnu::flatten, gnu::noinline]] bool is_within_reach(const Snapshot& snapshot, const Slot* slot,
                                                      const Host& host, Identity client) {
-  if (slot == nullptr || slot->is_unused() || slot->use == Use::offered ||
-      slot->use == Use::observed)
-    return true;
+  if (slot == nullptr) return true;
+  if (slot->is_unused() || slot->use == Use::offered || slot->use == Use::observed)
+    return !slot->is_pinned ||
+           (slot->client_key() != 0 && is_hosts_own(snapshot, *slot, host, client));
   if (!slot->is_lease()) return false;
   if (fault_point("draining-address-granted-again") && slot->use == Use::draining) return true;
-  // A lease that was imported without a MAC may have no host yet.
-  if (slot->has(change_flag::keyed_by_id) && slot->id == client.id) return true;
-  return snapshot.host_of(slot->mac, slot->host) == &host &&
-         snapshot.is_one_holder(host, slot->identity(), client);
+  return is_hosts_own(snapshot, *slot, host, client);
 }
 
 }  // namespace leasehold

@@ -12,6 +12,7 @@ enum class Use : uint8_t {
   vacant,    // the slot stands for no address
   free,      // in a pool, waiting for its turn
   doubtful,  // the same, but unverified, so that its turn comes last
+  withheld,  // its lease is over, but another node of the cluster may not know that yet
   gone,      // in no pool; remembered for a while, so that its last holder can be refused
   offered,
   active,
@@ -75,7 +76,8 @@ struct alignas(64) Slot {
   Address address;
   uint64_t id = 0;  // the digest of the latest client-id or DUID
   Mac mac;
-  uint16_t chunk : 11 = 0;
+  uint16_t chunk : 10 = 0;
+  uint16_t is_pinned : 1 = 0;  // a dead node may be serving it, so it stays with its last holder
   uint16_t is_pooled : 1 = 0;  // as its Membership says, which lies in another line
   // Each of these counts in one use only.
   uint16_t may_be_in_use : 1 = 0;     // offered: though no REQUEST has come
@@ -97,7 +99,7 @@ struct alignas(64) Slot {
   Identity identity() const { return {mac, id}; }
   Prefix leased() const { return {address, prefix_length}; }
   bool is_lease() const { return use == Use::active || use == Use::draining; }
-  bool is_unused() const { return use == Use::free || use == Use::doubtful || use == Use::gone; }
+  bool is_unused() const { return use >= Use::free && use <= Use::gone; }
   bool has_timer() const { return use >= Use::gone && use <= Use::declined; }
   bool has(uint16_t flag) const { return (flags & flag) != 0; }
   // Whether the machine that it names holds it or once did, rather than just had it offered.
@@ -114,6 +116,8 @@ static_assert(sizeof(Slot) == 64);
 // The end that a stored lease's client was last told.
 Seconds told_end_of(Change row);
 
+// Whether the slot names the machine of a client that is `host`.
+bool is_hosts_own(const Snapshot& snapshot, const Slot& slot, const Host& host, Identity client);
 // Whether a client that is `host` may take its reserved address from whatever the slot says now.
 bool is_within_reach(const Snapshot& snapshot, const Slot* slot, const Host& host, Identity client);
 

@@ -72,6 +72,12 @@ Seconds Exchange::lease_time(const Grant& grant) const {
     time = std::min(time, stand_in_time);
   if (!request.layout->may_get_short_lease) [[likely]]
     return time;
+  return std::min(time, Exchange(*this).longest_lease_time(grant));
+}
+
+[[gnu::noinline]] Seconds Exchange::longest_lease_time(const Grant& grant) const {
+  const Seconds time = remaining(lease_manager.now(), lease_manager.snapshot().latest_end);
+  if (!request.layout->boot.is_firmware()) return time;
   const BootProfile* profile = profile_for(request, *grant.place.subnet);
   return profile != nullptr && profile->firmware_lease_time != 0
              ? std::min(time, profile->firmware_lease_time)

@@ -37,6 +37,7 @@ struct Exchange {
   bool has_say_over(const Place& place, const Slot* slot) const;
 
   Seconds lease_time(const Grant& grant) const;
+  Seconds longest_lease_time(const Grant& grant) const;
   bool is_stand_in(const Grant& grant) const;
   // What the renewal of that lease must wait for, or why it gets no answer.
   Drop check_renewal(const Grant& grant) const {

@@ -2,6 +2,7 @@
 
 #include "dataplane/leases/holder_check.h"
 #include "dataplane/protocol/boot.h"
+#include "dataplane/protocol/grace.h"
 
 namespace leasehold {
 namespace {
@@ -163,6 +164,7 @@ bool is_ignored(const Host* host) { return host != nullptr && host->ignored; }
       return drop;
   }
   if (is_ignored(request.client.host)) return Drop::ignored;
+  if (lease_manager.snapshot().is_in_grace() && needs_agreement(request)) return Drop::no_quorum;
   if (!request.layout->has_all_classes) {
     if (const Drop drop = add_own_classes(lease_manager, request); failed(drop)) return drop;
   }

@@ -158,9 +158,11 @@ void describe_client(const Snapshot& snapshot, const Shape& message, RequestLayo
   layout.has_all_classes = topology.classes_by_client.empty();
   layout.is_recognised = layout.has_all_classes && !layout.classes.is_ignored() &&
                          !layout.classes.has_overflowed() && architectures_of(message).size() < 4 &&
-                         !snapshot.tagged && !snapshot.hosts->has_other_selectors();
+                         !snapshot.tagged && !snapshot.hosts->has_other_selectors() &&
+                         !snapshot.is_in_grace();
   layout.may_select_link = selects_link(topology, message) || !topology.stranded.empty();
-  layout.may_get_short_lease = layout.boot.is_firmware() && topology.shortens_firmware_leases;
+  layout.may_get_short_lease =
+      (layout.boot.is_firmware() && topology.shortens_firmware_leases) || snapshot.is_in_grace();
 }
 
 bool is_to_a_server(const DatagramLayout& datagram) {

@@ -19,7 +19,7 @@ struct alignas(64) RequestLayout {
   bool has_all_classes;      // no class looks at a client's own values
   bool is_recognised;        // that, and only its MAC is left to tell who it is and what it gets
   bool may_select_link;      // by an option, an Interface-Id, or a lease that a split has stranded
-  bool may_get_short_lease;  // as firmware
+  bool may_get_short_lease;  // as firmware, or in a grace
   Memberships classes;       // of those that look at shared fields alone
   ClientLayout client;
   Layout4 v4;  // the one that the family tells

@@ -42,6 +42,10 @@ struct Snapshot {
   std::shared_ptr<const HostIndex> hosts;
   Buffer server_duid;
   std::shared_ptr<const TaggedOptions> tagged;  // null unless [dnsmasq] gives options
+  // Set on a node that serves without its cluster: no lease that it gives may end later.
+  Seconds latest_end = infinite;
+
+  bool is_in_grace() const { return latest_end != infinite; }
 
   Place place(Prefix leased) const;
   Place place_in(const Subnet& subnet, Prefix leased) const;

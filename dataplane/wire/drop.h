@@ -52,6 +52,8 @@ enum class Drop : uint8_t {
   not_known,
   pool_full,
   reserved_address_busy,
+  address_withheld,
+  no_quorum,
   too_many_leases,
   address_unavailable,
   lease_time_over,
@@ -67,6 +69,7 @@ enum class Drop : uint8_t {
   probing,
   fetching_relay_data,
   reconfiguring,
+  awaiting_standbys,
   out_of_memory,
   count_,
 };
@@ -125,6 +128,8 @@ inline constexpr std::array<DropText, drop_count> drop_texts{{
     {Drop::not_known, "not-known", "The pools are `known-only`, and no `[[host]]` matches."},
     {Drop::pool_full, "pool-full", "Every address of the pools is taken, or `max-leases` is reached."},
     {Drop::reserved_address_busy, "reserved-address-busy", "The host's address is still leased to another machine, quarantined, or a relay's."},
+    {Drop::address_withheld, "address-withheld", "A dead node of the cluster may be serving the address to another machine."},
+    {Drop::no_quorum, "no-quorum", "Without etcd, a node serves only reserved hosts and the leases that it knows."},
     {Drop::too_many_leases, "too-many-leases", "The client already holds 8 leases of this kind on the link."},
     {Drop::address_unavailable, "address-unavailable", "The client may not have the address that it asks for."},
     {Drop::lease_time_over, "lease-time-over", "It renews a draining lease after the end that it was last told."},
@@ -140,6 +145,7 @@ inline constexpr std::array<DropText, drop_count> drop_texts{{
     {Drop::probing, "probing", "Probing found no unused address in time."},
     {Drop::fetching_relay_data, "fetching-relay-data", "A unicast renewal waited too long for its switch port to be read from the store."},
     {Drop::reconfiguring, "reconfiguring", "It waited too long for a configuration change to finish."},
+    {Drop::awaiting_standbys, "awaiting-standbys", "A standby did not confirm in time that the address's last lease has ended."},
     {Drop::out_of_memory, "out-of-memory", "The lease table could not grow in time."},
 }};
 // clang-format on

@@ -48,7 +48,7 @@ void Committer::gather() {
     if (size == 0) continue;
     if (buffer_.size() < size) buffer_.resize(size);
     queue.pop(buffer_.data(), size);
-    if (!options_.discards) store_.stage_all(Bytes(buffer_).first(size));
+    if (!options_.discards) stage(Bytes(buffer_).first(size));
     gathered_[worker] += size;
   }
   std::vector<WriteBatch> batches;
@@ -58,12 +58,20 @@ void Committer::gather() {
     batches_gathered_ = batches_made_;
   }
   if (options_.discards) return;
-  for (WriteBatch& batch : batches) {
-    store_.stage_all(batch.changes);
-    for (auto& [key, value] : batch.documents) {
-      if (options_.replicator != nullptr) options_.replicator->add_document(key, value);
-      store_.stage_document(std::move(key), std::move(value));
-    }
+  for (WriteBatch& batch : batches) stage(std::move(batch));
+}
+
+void Committer::stage(Bytes changes) {
+  if (options_.spool == nullptr) return store_.stage_all(changes);
+  options_.spool->stage(store_, {clock_.wall_ms(), clock_.now()}, changes);
+}
+
+void Committer::stage(WriteBatch batch) {
+  stage(batch.changes);
+  for (auto& [key, value] : batch.documents) {
+    if (options_.spool != nullptr && !options_.spool->may_store(key)) continue;
+    if (options_.replicator != nullptr) options_.replicator->add_document(key, value);
+    store_.stage_document(std::move(key), std::move(value));
   }
 }
 

@@ -14,6 +14,7 @@ namespace leasehold::server {
 struct CommitOptions {
   Replicator* replicator = nullptr;
   bool discards = false;  // for a Server that only reads, beside the store's real writer
+  Spool* spool = nullptr;
 };
 
 // Group commit. A batch is whatever gathered during the last commit: there is no timer.
@@ -45,6 +46,8 @@ class Committer {
 
  private:
   void gather();
+  void stage(Bytes changes);
+  void stage(WriteBatch batch);
   void release_replies();
   void announce();
 

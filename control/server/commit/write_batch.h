@@ -22,6 +22,16 @@ struct WriteBatch {
   }
 };
 
+// Keeps the changes of a node that serves without its cluster, since only the cluster numbers
+// events.
+class Spool {
+ public:
+  virtual ~Spool() = default;
+  // Stages, in the place of the changes, what is to be stored of them.
+  virtual void stage(Store& store, Stamp now, Bytes changes) = 0;
+  virtual bool may_store(std::string_view document_key) const = 0;
+};
+
 // A place that must have each commit before the store does.
 class Replicator {
  public:

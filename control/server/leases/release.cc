@@ -13,11 +13,6 @@ using Target = EndLeases::Target;
 // A client's ACK waits for every earlier change of its worker, so a command makes few.
 constexpr size_t targets_per_command = 4096;
 
-// After this the store has every lease that was granted before.
-void await_grants(WorkerPool& workers) {
-  workers.command([](unsigned) { return EndLeases{{}, Event::released}; });
-}
-
 // The workers go on serving meanwhile, so a target says whose lease it means: perhaps nobody's.
 std::vector<Target> targets_of(const Selected& found) {
   std::vector<Target> targets;
@@ -83,7 +78,7 @@ Selected Server::release(const ReleaseRequest& request) {
   const auto admitted = admit_change();
   Selected found;
   between_changes([&] {
-    await_grants(workers_);
+    workers_.await_changes();
     found = select_all(*this, request.selection);
     if (needs_confirmation(request.selection, found) && !request.is_confirmed)
       ask_to_confirm(request.selection, found.count(State::active));
@@ -99,7 +94,7 @@ MoveResult Server::move(const MoveRequest& request) {
   const auto admitted = admit_change();
   MoveResult result;
   between_changes([&] {
-    await_grants(workers_);
+    workers_.await_changes();
     result = plan_move(*this, request.selection);
     const auto evict = [](auto targets) { return EvictLeases{targets}; };
     carry_out(result.moved, workers_, store_, evict, is_eviction);

@@ -96,6 +96,7 @@ void Configurator::load(Network network, Buffer server_duid, const CandidateConf
   first.topology = compile(*config(), active_.retained, unknown_holders_);
   for (ConfigObserver* observer : observers_) observer->complete(first);
   publisher_.publish(std::move(first), active_.eviction);
+  withholding_.pin();
   finish_eviction();
 }
 
@@ -407,8 +408,10 @@ void Configurator::enact(ActiveConfigRecord next, Snapshot snapshot, WriteBatch 
   event.add(Attribute::author, bytes_of(author));
   batch.add(event.finish());
   add_events(batch, author, records, active_.version);
+  std::vector<Prefix> taken = withholding_.stage(published()->snapshot, snapshot, scope, batch);
   committer_.store(std::move(batch));
   log_changes(author, records);
+  withholding_.withhold(snapshot.version, std::move(taken));
   publisher_.publish(std::move(snapshot), active_.eviction, scope);
   finish_eviction();
 }

@@ -3,6 +3,7 @@
 #include "control/config/host_tables.h"
 #include "control/server/change_rejected.h"
 #include "control/server/commit/committer.h"
+#include "control/server/leases/withholding.h"
 #include "control/server/neighbours/reservation_conflicts.h"
 #include "control/server/versions/config_change.h"
 #include "control/server/versions/config_store.h"
@@ -19,11 +20,13 @@ namespace leasehold::server {
 // nothing.
 class Configurator {
  public:
-  Configurator(const Store& store, Committer& committer, Publisher& publisher, const Clock& clock,
-               unsigned workers, config::Config started_with)
+  Configurator(const Store& store, Committer& committer, Publisher& publisher,
+               Withholding& withholding, const Clock& clock, unsigned workers,
+               config::Config started_with)
       : store_(store),
         committer_(committer),
         publisher_(publisher),
+        withholding_(withholding),
         clock_(clock),
         workers_(workers),
         started_with_(std::move(started_with)) {}
@@ -118,6 +121,7 @@ class Configurator {
   const Store& store_;
   Committer& committer_;
   Publisher& publisher_;
+  Withholding& withholding_;
   const Clock& clock_;
   const unsigned workers_;
   const config::Config started_with_;

@@ -1,5 +1,7 @@
 #include "control/server/versions/publisher.h"
 
+#include <utility>
+
 #include "base/ranges.h"
 #include "control/config/compile.h"
 #include "lease-db/store.h"
@@ -30,8 +32,10 @@ struct Delivery {
   std::vector<NeighbourUpdate> observed;
   std::vector<std::pair<Address, Seconds>> told_ends;
 
-  void add(Seq seq, Change row) {
-    const Slot slot = Slot::from(row);
+  void add(Seq seq, Change row, const Publisher::Withheld& withheld) {
+    Slot slot = Slot::from(row);
+    if (slot.is_unused() && seq > withheld.ended_after) slot.use = Use::withheld;
+    slot.is_pinned = withheld.is_pinned && slot.use != Use::gone;
     if (slot.has(change_flag::shortened)) told_ends.emplace_back(slot.address, told_end_of(row));
     if (slot.is_lease()) return slots.push_back(slot);
     queued.emplace_back(seq, slot);
@@ -77,6 +81,16 @@ std::vector<Range> Publisher::affected_ranges(const Snapshot& next,
 }
 
 void Publisher::publish(Snapshot snapshot, Eviction eviction, const ChangeScope& scope) {
+  const std::shared_ptr<const Topology> topology = snapshot.topology;
+  const auto before = adopt(std::move(snapshot), eviction, scope);
+  if (before && before->snapshot.topology == topology) return;
+  load_arriving(before ? before->snapshot.topology.get() : nullptr, *topology, eviction);
+}
+
+void Publisher::prepare(Snapshot snapshot) { adopt(std::move(snapshot), Eviction::at_end, {}); }
+
+std::shared_ptr<const PublishedSnapshot> Publisher::adopt(Snapshot snapshot, Eviction eviction,
+                                                          const ChangeScope& scope) {
   // The workers read the old published snapshot until they have adopted the new one.
   const std::shared_ptr<const PublishedSnapshot> before = current();
   const bool same_topology = before && before->snapshot.topology == snapshot.topology;
@@ -97,9 +111,7 @@ void Publisher::publish(Snapshot snapshot, Eviction eviction, const ChangeScope&
                  scope.everything, scope.addresses,          scope.macs,
                  scope.ranges};
   });
-  if (same_topology) return;
-  load_arriving(before ? before->snapshot.topology.get() : nullptr, *after->snapshot.topology,
-                eviction);
+  return before;
 }
 
 // The former owners have let go, and all that they wrote is in the store.
@@ -107,26 +119,31 @@ void Publisher::load_arriving(const Topology* before, const Topology& after, Evi
   std::vector<Delivery> deliveries(worker_pool_.size());
   const std::vector<Range> ranges =
       before != nullptr ? arriving_ranges(after) : std::vector{Range::everything()};
+  const Withheld kept = withheld();
+  const bool is_first = !std::exchange(has_loaded_, true);
   if (!ranges.empty()) {
     store_.scan_rows(ranges, [&](Seq seq, Change row) {
       const ChangeHead head = row.head();
       const unsigned owner = after.subnet_or_stray(head.address).link->owner;
-      if (is_new_to(owner, head, before)) deliveries[owner].add(seq, row);
+      if (is_new_to(owner, head, before)) deliveries[owner].add(seq, row, kept);
       return true;
     });
   }
-  if (!ranges.empty() && observations) {
+  if ((is_first || !ranges.empty()) && observations) {
     for (const NeighbourUpdate& update : observations()) {
       const Link& link = *after.subnet_or_stray(update.address).link;
-      if (link.arriving) deliveries[link.owner].observed.push_back(update);
+      if (is_first || link.arriving) deliveries[link.owner].observed.push_back(update);
     }
   }
   worker_pool_.command([&](unsigned worker) {
     deliveries[worker].finish();
     worker_pool_.reserve(worker,
                          deliveries[worker].slots.size() + deliveries[worker].observed.size());
-    return Load{deliveries[worker].slots, eviction, deliveries[worker].observed,
-                deliveries[worker].told_ends};
+    return Load{deliveries[worker].slots,
+                eviction,
+                deliveries[worker].observed,
+                deliveries[worker].told_ends,
+                {kept.reserved, kept.is_pinned}};
   });
 }
 

@@ -18,6 +18,14 @@ class Publisher {
   // Tells what is observed, so that a link's new owner can mark it. Set it before publishing.
   std::function<std::vector<NeighbourUpdate>()> observations;
 
+  // What such an owner must withhold.
+  struct Withheld {
+    Seq ended_after = ~Seq{0};
+    bool is_pinned = false;
+    std::vector<Prefix> reserved;
+  };
+  std::function<Withheld()> withheld = [] { return Withheld(); };
+
   // Null before the first publication.
   std::shared_ptr<const PublishedSnapshot> current() const;
 
@@ -31,13 +39,19 @@ class Publisher {
   // Returns once every owner has its links' leases, has checked them against the snapshot, and has
   // the outcome on disk.
   void publish(Snapshot snapshot, Eviction eviction, const ChangeScope& scope = {});
+  // For a standby, which fills the tables itself. The next publication finds the leases there.
+  void prepare(Snapshot snapshot);
 
  private:
+  // Returns the one before.
+  std::shared_ptr<const PublishedSnapshot> adopt(Snapshot snapshot, Eviction eviction,
+                                                 const ChangeScope& scope);
   void load_arriving(const Topology* before, const Topology& after, Eviction eviction);
 
   WorkerPool& worker_pool_;
   const Store& store_;
   const uint64_t seed_;
+  bool has_loaded_ = false;
   mutable std::mutex mutex_;
   std::shared_ptr<const PublishedSnapshot> current_;
 };
