@@ -1,12 +1,20 @@
-"""A real etcd, whose members are in namespaces."""
+"""A real etcd, whose members are in namespaces.
+
+It is the one on the PATH, or the program that LEASEHOLD_ETCD names.
+"""
 
 import json
+import os
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from tools.lab.net import Namespace, Process, Word, wait_until
+from tools.lab.server import ROOT
+
+# tools/install puts it there, if it finds micromamba.
+CONDA_FORGE_ETCD = ROOT / "build-etcd/bin/etcd"
 
 
 class Member:
@@ -24,11 +32,12 @@ class Member:
 
 
 class Etcd:
-    """`flags` go to each etcd, and `client_flags` to etcdctl. Both may change between starts."""
+    """`flags` go to each `program`, and `client_flags` to etcdctl. All may change at a start."""
 
     def __init__(self, places: Mapping[str, Namespace], directory: Path) -> None:
         self.members = [Member(namespace, address, directory)
                         for address, namespace in places.items()]
+        self.program: Word = os.environ.get("LEASEHOLD_ETCD") or "etcd"
         self.scheme = "http"
         self.flags: Sequence[Word] = ()
         self.client_flags: Sequence[Word] = ()
@@ -43,7 +52,7 @@ class Etcd:
         """Returns at once."""
         peers = ",".join(f"{each.name}={each.peer_url}" for each in self.members)
         member.runs.append(member.namespace.spawn(
-            "etcd", "--name", member.name, "--data-dir", member.data_dir, "--logger", "zap",
+            self.program, "--name", member.name, "--data-dir", member.data_dir, "--logger", "zap",
             "--listen-client-urls", self.url(member), "--advertise-client-urls", self.url(member),
             "--listen-peer-urls", member.peer_url, "--initial-advertise-peer-urls", member.peer_url,
             "--initial-cluster", peers, *self.flags))
