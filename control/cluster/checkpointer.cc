@@ -1,7 +1,6 @@
 #include "control/cluster/checkpointer.h"
 
 #include "control/cluster/log_entry.h"
-#include "control/sys/log.h"
 
 namespace leasehold::cluster {
 namespace {
@@ -15,15 +14,18 @@ constexpr size_t entry_bytes = 1 << 20;
 constexpr uint64_t deletions_at_once = 1000;
 // The nodes' cards make revisions even when nothing else happens.
 constexpr auto tidying_interval = 5min;
+// A warning should end soon after its cause.
+constexpr auto tidying_interval_in_trouble = 3s;
 
 }  // namespace
 
 Checkpointer::Checkpointer(LeaderLease& leader_lease, const EtcdAccess& access, const Store& store,
-                           uint64_t log_bytes)
+                           uint64_t log_bytes, sys::Warnings& warnings)
     : leader_lease_(leader_lease),
       client_(access, 2s),
       store_(store),
       log_bytes_(log_bytes),
+      compactor_(client_, warnings, log_bytes),
       next_tidying_(std::chrono::steady_clock::now() + 10s) {}
 
 void Checkpointer::found() {
@@ -51,8 +53,9 @@ void Checkpointer::step() {
     return;
   }
   delete_overtaken();
-  compact();
-  next_tidying_ = std::chrono::steady_clock::now() + tidying_interval;
+  compactor_.compact({leader_lease_.run(client_, {}).revision, position.log.bytes + part_bytes_});
+  next_tidying_ = std::chrono::steady_clock::now() +
+                  (compactor_.is_warning() ? tidying_interval_in_trouble : tidying_interval);
 }
 
 bool Checkpointer::is_due(LogPosition now) const {
@@ -73,6 +76,7 @@ Checkpoint Checkpointer::write_parts(const AppliedPosition& position) {
     for (const std::string& segment : entry.take_segments()) {
       const std::string key = keys_.part(checkpoint.name, checkpoint.parts++);
       leader_lease_.run(client_, {.then = {Put{key, segment}}});
+      part_bytes_ += segment.size();
     }
     return true;
   };
@@ -104,15 +108,6 @@ void Checkpointer::delete_overtaken() {
        next < end;) {
     next = std::min(next + deletions_at_once, end);
     leader_lease_.run(client_, {.then = {Erase{{overtaken.first, keys_.segment(next)}}}});
-  }
-}
-
-// What was deleted or overwritten takes room until then.
-void Checkpointer::compact() {
-  try {
-    client_.compact(leader_lease_.run(client_, {}).revision);
-  } catch (const EtcdError& failure) {
-    log::warning("etcd did not compact its history, which therefore grows: {}", failure.what());
   }
 }
 

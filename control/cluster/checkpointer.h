@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/cluster/compactor.h"
 #include "control/cluster/leader_lease.h"
 
 namespace leasehold::cluster {
@@ -9,7 +10,7 @@ namespace leasehold::cluster {
 class Checkpointer {
  public:
   Checkpointer(LeaderLease& leader_lease, const EtcdAccess& access, const Store& store,
-               uint64_t log_bytes);
+               uint64_t log_bytes, sys::Warnings& warnings);
 
   // Starts the cluster from the store, which nobody writes meanwhile.
   void found();
@@ -21,13 +22,14 @@ class Checkpointer {
   bool is_due(LogPosition now) const;
   Checkpoint write_parts(const AppliedPosition& position);
   void delete_overtaken();
-  void compact();
 
   LeaderLease& leader_lease_;
   const KeySchema& keys_ = leader_lease_.keys;
   EtcdClient client_;
   const Store& store_;
   const uint64_t log_bytes_;
+  Compactor compactor_;
+  uint64_t part_bytes_ = 0;  // of all checkpoints that it has written
   Checkpoint latest_;
   std::chrono::steady_clock::time_point next_tidying_;
 };

@@ -22,7 +22,8 @@ constexpr auto rest_after_refusal = 2s;
 
 // By the words of etcd's refusal.
 constexpr auto remedies = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"database space exceeded", "etcd is over its quota: compact, defragment and disarm it"},
+    {"database space exceeded",
+     "etcd is over its quota: compact, defragment and disarm it, as docs/etcd.md says"},
     {"user name is empty", "give user and password-file in [cluster]"},
     {"authentication failed", "check user and password-file"},
     {"permission denied", "give a user that may read and write the prefix /leasehold/"},
@@ -81,7 +82,8 @@ std::string json_of(const UnchangedSince& test) {
 }
 
 std::string json_of(const Get& get) {
-  return fmt::format(R"({{"request_range":{{{},"limit":{}}}}})", fields_of(get.keys), get.limit);
+  return fmt::format(R"({{"request_range":{{{},"limit":{},"keys_only":{}}}}})", fields_of(get.keys),
+                     get.limit, get.keys_only);
 }
 
 std::string json_of(const Put& put) {
@@ -149,6 +151,7 @@ class EtcdClient::Reply {
     unknown = 2,
     invalid_argument = 3,
     not_found = 5,
+    permission_denied = 7,
     out_of_range = 11
   };
 
@@ -242,7 +245,7 @@ EtcdClient::Reply EtcdClient::call_member(const char* path, const std::string& b
   return post(path, body, replace_token(token));
 }
 
-EtcdClient::Reply EtcdClient::call(const char* path, const std::string& body) {
+EtcdClient::Reply EtcdClient::call(const char* path, const std::string& body, bool may_be_denied) {
   std::vector<std::string> causes;
   const size_t first = access_.answering;
   if (std::exchange(member_, first) != first) connection_.reset();
@@ -251,7 +254,7 @@ EtcdClient::Reply EtcdClient::call(const char* path, const std::string& body) {
   for (size_t tries = count + (connection_ ? 1 : 0); tries != 0; --tries) {
     try {
       Reply reply = call_member(path, body);
-      if (reply.is_final()) {
+      if (reply.is_final() || (may_be_denied && reply.code == Reply::Code::permission_denied)) {
         if (member_ != first) access_.answering = member_;
         return reply;
       }
@@ -309,8 +312,16 @@ void EtcdClient::revoke(EtcdLeaseId lease) {
 }
 
 // It is no failure if somebody has compacted further already.
-void EtcdClient::compact(Revision revision) {
-  call("/v3/kv/compaction", fmt::format(R"({{"revision":{}}})", revision));
+bool EtcdClient::compact(Revision revision) {
+  const std::string body = fmt::format(R"({{"revision":{}}})", revision);
+  return call("/v3/kv/compaction", body, true).code != Reply::Code::permission_denied;
+}
+
+// Any key will do that the user may read.
+bool EtcdClient::keeps(Revision revision) {
+  const std::string body =
+      fmt::format(R"({{{},"revision":{}}})", fields_of({"/leasehold/"}), revision);
+  return !call("/v3/kv/range", body).says("has been compacted");
 }
 
 }  // namespace leasehold::cluster

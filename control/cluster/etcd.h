@@ -54,6 +54,7 @@ using Compare = std::variant<CreatedAt, HasValue, UnchangedSince>;
 struct Get {
   KeyRange keys;
   size_t limit = 0;
+  bool keys_only = false;
 };
 struct Put {
   std::string key;
@@ -125,12 +126,15 @@ class EtcdClient {
   // False if the lease has ended.
   bool keep_alive(EtcdLeaseId lease);
   void revoke(EtcdLeaseId lease);
-  void compact(Revision revision);
+  // False if this user may not.
+  bool compact(Revision revision);
+  // Whether no compaction has dropped this revision yet.
+  bool keeps(Revision revision);
 
  private:
   class Reply;
 
-  Reply call(const char* path, const std::string& body);
+  Reply call(const char* path, const std::string& body, bool may_be_denied = false);
   Reply call_member(const char* path, const std::string& body);
   Reply post(const char* path, const std::string& body, const std::string& token);
   http::HttpResponse send(const http::HttpRequest& request, http::Duration timeout);

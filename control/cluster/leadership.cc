@@ -8,14 +8,14 @@ using namespace std::chrono_literals;
 
 Leadership::Leadership(const config::ClusterConfig& config, const KeySchema& keys,
                        const EtcdAccess& access, const Session& session, const Store& store,
-                       LogFollower& follower, const ClusterState& state)
+                       LogFollower& follower, const ClusterState& state, sys::Warnings& warnings)
     : is_bootstrap(!state.checkpoint),
       leader_lease(keys, session, state.leader.value()),
       claim(leader_lease, access),
       writer(leader_lease, access,
              is_bootstrap ? follower.begin_founding()
                           : AppliedPosition{state.checkpoint->founding, state.head}),
-      checkpointer_(leader_lease, access, store, config.log_bytes) {
+      checkpointer_(leader_lease, access, store, config.log_bytes, warnings) {
   if (state.checkpoint) {
     checkpointer_.resume(*state.checkpoint);
   } else {

@@ -14,7 +14,7 @@ class Leadership {
   // cluster yet, this founds it from the store. Throws NotLeader.
   Leadership(const config::ClusterConfig& config, const KeySchema& keys, const EtcdAccess& access,
              const Session& session, const Store& store, LogFollower& follower,
-             const ClusterState& state);
+             const ClusterState& state, sys::Warnings& warnings);
   ~Leadership();
 
   const bool is_bootstrap;

@@ -39,6 +39,7 @@ Member::Member(config::ClusterConfig config, Store& store, server::LeaseClock& c
     : config_(std::move(config)),
       store_(store),
       clock_(clock),
+      warnings_(warnings),
       disk_warning_(warnings, "disk"),
       etcd_warning_(warnings, "etcd"),
       listener_(listener),
@@ -147,7 +148,7 @@ void Member::campaign(const ClusterState& before, EtcdLeaseId session) {
   follower_.check_same_cluster(state);
   while (!follower_.advance(state)) {
   }
-  leadership_.emplace(config_, keys_, access_, session_, store_, follower_, state);
+  leadership_.emplace(config_, keys_, access_, session_, store_, follower_, state, warnings_);
   log::info("this node takes over cluster {}", config_.name);
   listener_.on_elected(*leadership_);
   fit_at_ = Steady::now();

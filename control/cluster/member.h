@@ -66,6 +66,7 @@ class Member {
   const EtcdAccess access_{config_};
   Store& store_;
   server::LeaseClock& clock_;
+  sys::Warnings& warnings_;
   sys::Warning disk_warning_;
   sys::Warning etcd_warning_;
   LeadershipListener& listener_;

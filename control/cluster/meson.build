@@ -1,5 +1,6 @@
 cluster_sources = files(
   'checkpointer.cc',
+  'compactor.cc',
   'etcd.cc',
   'key_schema.cc',
   'leader_lease.cc',

@@ -6,14 +6,13 @@ import shutil
 import signal
 
 from tests.e2e.api import Api
-from tests.e2e.helpers.cluster import LOG, await_compaction, complaint, history, holdings
+from tests.e2e.helpers.cluster import (CHECKPOINT, LOG, await_compaction, complaint, history,
+                                       holdings)
 from tests.e2e.helpers.events import await_delivery, events_of, hook
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient
 from tools.lab.net import lines_of, wait_until
-
-CHECKPOINT = "/leasehold/clusters/site-a/state/checkpoint"
 
 
 def test_leases_and_events_outlast_a_handover_and_a_crash(site):

@@ -1,18 +1,20 @@
 """A cluster and its etcd: endpoints, TLS, login, quota and outages."""
 
 import json
+import os
 import random
 import signal
 import sys
 
 import pytest
 
-from tests.e2e.helpers.cluster import await_compaction, complaint
+from tests.e2e.helpers.cluster import CHECKPOINT, await_compaction, complaint
 from tests.e2e.helpers.lifecycle import refusal
 from tests.e2e.helpers.privileges import AS_NOBODY, start
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import ACK, DISCOVER, OFFER, REQUEST, mac
 from tools.lab.cluster import Site
+from tools.lab.etcd import CONDA_FORGE_ETCD
 from tools.lab.net import wait_until
 
 # An offer that waited for a probe would pass for a refusal to offer.
@@ -90,6 +92,66 @@ def test_etcd_over_its_quota_is_named_and_mended_as_the_manual_says(network):
     etcd.etcdctl("alarm", "disarm")
     granted = probe.acquire(mac(2)).address
     assert list(site.active().leases()) == [kept, granted]
+
+
+def refuse_compaction(etcd):
+    """The URL of a proxy that refuses it as etcd 3.6.14 does, which no package here has yet."""
+    member = etcd.members[0]
+    member.namespace.spawn(sys.executable, "-uc", f"""if True:
+        import http.client, http.server
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                asked = self.rfile.read(int(self.headers["content-length"]))
+                status, body = 403, b'{{"code":7, "message":"etcdserver: permission denied"}}'
+                if self.path != "/v3/kv/compaction":
+                    etcd = http.client.HTTPConnection("{member.address}", 2379)
+                    etcd.request("POST", self.path, asked)
+                    answer = etcd.getresponse()
+                    status, body = answer.status, answer.read()
+                self.send_response(status)
+                self.send_header("content-length", len(body))
+                self.end_headers()
+                self.wfile.write(body)
+        server = http.server.ThreadingHTTPServer(("{member.address}", 8000), Handler)
+        print("ready")
+        server.serve_forever()""").wait_for("ready")
+    return f"http://{member.address}:8000"
+
+
+def outgrow_the_log(site, node, times):
+    """Each time makes a checkpoint, if `log-size` is 64KiB."""
+    for _ in range(times):
+        before = site.etcd.etcdctl("get", CHECKPOINT).stdout
+        with node.config_file.open("a") as file:
+            file.write(f"# {random.Random(before).randbytes(40_000).hex()}\n")
+        node.ctl("apply", node.config_file)
+        wait_until(lambda: site.etcd.etcdctl("get", CHECKPOINT).stdout != before, "a checkpoint")
+
+
+@pytest.mark.skipif(not CONDA_FORGE_ETCD.exists(), reason="tools/install found no micromamba")
+def test_history_that_only_root_may_compact_is_warned_of_until_etcd_compacts_it(network):
+    site = Site(network.lab)
+    site.etcd.program = CONDA_FORGE_ETCD
+    site.etcd.start()
+    node = site.node(UNPROBED, settings='log-size = "64KiB"')
+    use_members(node, [refuse_compaction(site.etcd)])
+    node.start()
+    outgrow_the_log(site, node, 1)
+    node.process.wait_for("etcd lets only root compact")
+    assert not node.ctl("status")["warnings"]
+    outgrow_the_log(site, node, 1)
+    warning, = wait_until(lambda: node.ctl("status")["warnings"], "a warning")
+    assert "--auto-compaction-retention=1m" in warning
+
+    node.stop()
+    site.etcd.kill()
+    site.etcd.flags = ["--auto-compaction-retention=1s"]
+    site.etcd.start()
+    await_compaction(site.etcd)
+    node.start()
+    outgrow_the_log(site, node, 3)
+    assert site_probe(site).acquire(mac(1))
+    assert "history grows" not in node.process.output()
 
 
 def test_server_that_is_no_etcd_is_named_and_harms_nothing(site):
@@ -187,6 +249,8 @@ def secure(network):
 def test_unprivileged_nodes_log_in_again_as_tokens_expire_and_may_compact(network, secure):
     _, signing_key = secure.authority.issue("tokens", "/CN=tokens")
     secure.etcd.flags += ["--auth-token", f"jwt,priv-key={signing_key},sign-method=ES256,ttl=2s"]
+    if "LEASEHOLD_ETCD" in os.environ:  # It may be one that lets only root compact.
+        secure.etcd.flags += ["--auto-compaction-retention=1s"]
     secure.start_etcd()
     settings = secure.settings({"log-size": "64KiB"})
     first, second = (secure.node(rack(0), settings=settings) for _ in range(2))

@@ -3,6 +3,7 @@
 from tests.e2e.helpers.events import events_of
 from tools.lab.net import wait_until
 
+CHECKPOINT = "/leasehold/clusters/site-a/state/checkpoint"
 LOG = "/leasehold/clusters/site-a/log/"
 
 
