@@ -72,8 +72,8 @@ class Store {
   StagedChanges staged_changes();
   void discard_staged();
 
-  // Makes this a copy of another store, in one commit and with an empty journal. If `fill` throws,
-  // or the disk is full and the result false, only what was staged is lost.
+  // Makes this a copy of another store, in one commit. If `fill` throws, or the disk is full and
+  // the result false, only what was staged is lost.
   struct Origin {
     std::string stream;
     Seq head = 0;
@@ -82,6 +82,8 @@ class Store {
   struct Filling {
     std::function<bool(Seq, Change)> put_row;
     std::function<void(std::string_view key, std::string_view value)> put_document;
+    // For the journal: no events, or an unbroken run that ends at the origin's head.
+    std::function<bool(Seq, Stamp, Change)> put_event;
   };
   [[nodiscard]] bool replace(const Origin& origin, const std::function<void(const Filling&)>& fill);
 

@@ -101,7 +101,8 @@ bool StoreWriter::replace(const Store::Origin& origin,
   const std::scoped_lock lock(mutex_);
   LogState log = salt_ != 0 ? log_ : LogState();
   log.checkpoint = contents_.queue.tip().commit;
-  if (!unless_disk_full([&] { db::replace(schema_, contents_.rows, origin, log, fill); }))
+  if (!unless_disk_full(
+          [&] { db::replace(schema_, contents_.rows, contents_.journal, origin, log, fill); }))
     return false;
   log_ = log;
   progress_ = schema_.progress();

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "control/cluster/log_entry.h"
+#include "lease-db/verify.h"
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold::cluster {
@@ -117,6 +118,30 @@ TEST_F(Replica, ReplacementIsAllOrNothing) {
   EXPECT_EQ(store->oldest(), 41U);
   EXPECT_EQ(store->document("old"), std::nullopt);
   EXPECT_EQ(store->document("new"), "text");
+}
+
+TEST_F(Replica, ReplacementTakesOnlyEventsThatLeadUpToItsHead) {
+  const std::string row = encoded({.address = nth_address(2), .state = State::active});
+  const auto replace_with = [&](const std::vector<Seq>& events) {
+    return store->replace({"theirs", 40, now}, [&](const Store::Filling& filling) {
+      filling.put_row(40, view(row));
+      for (const Seq seq : events)
+        filling.put_event(seq, {static_cast<int64_t>(seq / 2), now.lease_time}, view(row));
+    });
+  };
+  EXPECT_THROW(static_cast<void>(replace_with({38, 40})), Error);
+  EXPECT_THROW(static_cast<void>(replace_with({38, 39})), Error);
+
+  ASSERT_TRUE(replace_with({38, 39, 40}));
+  reopen();
+  std::vector<int64_t> times;
+  EXPECT_TRUE(store->scan_events(37, [&](Seq, Stamp stamp, Change) {
+    times.push_back(stamp.wall_ms);
+    return true;
+  }));
+  EXPECT_THAT(times, ElementsAre(19, 19, 20));
+  EXPECT_EQ(store->oldest(), 38U);
+  EXPECT_EQ(store->verify().events, 3U);
 }
 
 }  // namespace
