@@ -25,6 +25,7 @@ Checkpointer::Checkpointer(LeaderLease& leader_lease, const EtcdAccess& access, 
       client_(access, 2s),
       store_(store),
       log_bytes_(log_bytes),
+      archive_(leader_lease, client_, store, log_bytes),
       compactor_(client_, warnings, log_bytes),
       next_tidying_(std::chrono::steady_clock::now() + 10s) {}
 
@@ -32,6 +33,10 @@ void Checkpointer::found() {
   const AppliedPosition position = AppliedPosition::of(store_).value();
   latest_ = write_parts(position);
   latest_.replay_from = position.log;
+  // All of it now, since the other nodes load the checkpoint as soon as it is there.
+  archive_.open(latest_.founding);
+  while (archive_.extend(position.log.event)) {
+  }
   const std::string checkpoint = latest_.text();
   const std::string head = position.log.text();
   // A try that timed out may land at any later time, so no write here may undo a later one.
@@ -40,7 +45,14 @@ void Checkpointer::found() {
                      .then = {Put{keys_.checkpoint(), checkpoint}, Put{keys_.head(), head}}});
 }
 
+void Checkpointer::resume(Checkpoint latest) {
+  latest_ = std::move(latest);
+  archive_.open(latest_.founding);
+}
+
 void Checkpointer::step() {
+  // One chunk a step bounds what commits lose to it. It has until the next checkpoint to get there.
+  archive_.extend(latest_.taken.event);
   const AppliedPosition position = AppliedPosition::of(store_).value();
   if (is_due(position.log)) {
     Checkpoint next = write_parts(position);
@@ -53,7 +65,9 @@ void Checkpointer::step() {
     return;
   }
   delete_overtaken();
-  compactor_.compact({leader_lease_.run(client_, {}).revision, position.log.bytes + part_bytes_});
+  archive_.trim();
+  const uint64_t written = position.log.bytes + part_bytes_ + archive_.written_bytes();
+  compactor_.compact({leader_lease_.run(client_, {}).revision, written});
   next_tidying_ = std::chrono::steady_clock::now() +
                   (compactor_.is_warning() ? tidying_interval_in_trouble : tidying_interval);
 }

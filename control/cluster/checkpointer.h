@@ -1,12 +1,13 @@
 #pragma once
 
 #include "control/cluster/compactor.h"
-#include "control/cluster/leader_lease.h"
+#include "control/cluster/event_archive.h"
 
 namespace leasehold::cluster {
 
-// Keeps the cluster's share of etcd bounded: it writes the store's state as a checkpoint, deletes
-// the log that two checkpoints have overtaken, and compacts. All calls throw NotLeader.
+// Keeps the cluster's share of etcd bounded: it writes the store's state as a checkpoint,
+// archives the events, deletes the log that two checkpoints have overtaken, and compacts. All calls
+// throw NotLeader.
 class Checkpointer {
  public:
   Checkpointer(LeaderLease& leader_lease, const EtcdAccess& access, const Store& store,
@@ -14,7 +15,7 @@ class Checkpointer {
 
   // Starts the cluster from the store, which nobody writes meanwhile.
   void found();
-  void resume(Checkpoint latest) { latest_ = std::move(latest); }
+  void resume(Checkpoint latest);
   // Does whatever is due.
   void step();
 
@@ -28,6 +29,7 @@ class Checkpointer {
   EtcdClient client_;
   const Store& store_;
   const uint64_t log_bytes_;
+  ArchiveWriter archive_;
   Compactor compactor_;
   uint64_t part_bytes_ = 0;  // of all checkpoints that it has written
   Checkpoint latest_;

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "control/cluster/event_archive.h"
 #include "control/sys/log.h"
 
 namespace leasehold::cluster {
@@ -134,6 +135,7 @@ void LogFollower::follow_clock(Stamp entry) {
 void LogFollower::load(const Checkpoint& checkpoint) {
   log::info("loading the cluster's checkpoint");
   const AppliedPosition position{checkpoint.founding, checkpoint.replay_from};
+  bool with_archive = true;
   const auto fill = [&](const Store::Filling& filling) {
     const LogEntryVisitor visit{[](Stamp) {}, filling.put_row,
                                 [&](std::string_view key, std::optional<std::string_view> value) {
@@ -146,9 +148,11 @@ void LogFollower::load(const Checkpoint& checkpoint) {
       reading(parts[0], [&] { return reader.take(parts[0].value, visit); });
     }
     filling.put_document(AppliedPosition::key, position.text(checkpoint.stream));
+    if (with_archive) read_archive(client_, keys_, checkpoint, filling.put_event);
   };
-  if (!store_.replace({checkpoint.stream, position.log.event, checkpoint.stamp}, fill))
-    throw DiskFull();
+  while (!store_.replace({checkpoint.stream, position.log.event, checkpoint.stamp}, fill)) {
+    if (!std::exchange(with_archive, false)) throw DiskFull();
+  }
   position_ = position;
   read_ = position.log;
   reader_ = {};

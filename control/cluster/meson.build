@@ -2,6 +2,7 @@ cluster_sources = files(
   'checkpointer.cc',
   'compactor.cc',
   'etcd.cc',
+  'event_archive.cc',
   'key_schema.cc',
   'leader_lease.cc',
   'leadership.cc',

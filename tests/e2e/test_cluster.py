@@ -14,6 +14,8 @@ from tests.e2e.probe import mac
 from tools.lab.clients import Dhclient
 from tools.lab.net import lines_of, wait_until
 
+ARCHIVE = "/leasehold/clusters/site-a/archive/"
+
 
 def test_leases_and_events_outlast_a_handover_and_a_crash(site):
     first, second = site.start(rack(0), rack(0))
@@ -150,6 +152,7 @@ def test_empty_and_long_absent_nodes_catch_up_after_a_large_file_has_outgrown_th
         assert holdings(node) == holdings(first) != {}
         assert node.ctl("versions") == first.ctl("versions")
         assert not node.ctl("hosts")
+        assert history(node) == history(first)
         assert node.ctl("verify")["head"] == first.view()["event"]
 
     first.kill()
@@ -161,4 +164,51 @@ def test_empty_and_long_absent_nodes_catch_up_after_a_large_file_has_outgrown_th
     first.start()
     site.await_copies(active)
     assert holdings(first) == holdings(active)
-    assert history(first)[-1] == history(active)[-1]
+    assert history(first) == history(active)
+
+
+def test_node_that_joins_gets_the_history_that_the_archive_has_without_a_gap(site):
+    def past(node):
+        return [(each["seq"], each["time"], each["type"]) for each in events_of(node)]
+
+    def join_anew():
+        second.stop()
+        shutil.rmtree(second.data_dir)
+        second.start()
+        site.await_copies(first)
+        assert second.leasectl("verify").returncode == 0
+        assert holdings(second) == holdings(first)
+        return past(second)
+
+    first, second = (site.node(rack(0), settings='log-size = "64KiB"') for _ in range(2))
+    first.configure_alone(rack(0))
+    first.start()
+    probe = site_probe(site)
+    first.ctl("release", probe.acquire(mac(1)).address)
+    # The names do not compress, so that the events of these hosts outgrow the archive.
+    Api(first)("POST", "/v1/hosts", {"add": [
+        {"name": random.Random(number).randbytes(30).hex(), "macs": [mac(number)]}
+        for number in range(100, 2100)]})
+    first.ctl("release", probe.acquire(mac(2)).address)
+    first.stop()
+    site.etcd.etcdctl("put", ARCHIVE + "other-founding/1-1-1-1", "stale")
+    first.configure_member(rack(0), settings='log-size = "64KiB"')
+    first.start()
+    second.start()
+    site.await_copies(first)
+
+    chunks = site.etcd.keys(ARCHIVE)
+    assert len(chunks) > 3 and not any("other-founding" in key for key in chunks)
+    assert sum(int(key.split("-")[-1]) for key in chunks) <= 64 << 10
+    whole = past(first)
+    starts = [int(key.split("/")[-1].split("-")[0]) - 1 for key in chunks]
+    assert starts[0] > 0 and past(second) == whole[starts[0]:]
+
+    site.etcd.etcdctl("del", chunks[1])
+    assert join_anew() == whole[starts[2]:]
+    site.etcd.etcdctl("put", chunks[-2], "damaged")
+    assert join_anew() == whole[starts[-1]:]
+    assert f"cannot read {chunks[-2]}" in second.process.output()
+    first.stop()
+    site.active(second)
+    assert "released" in second.leasectl("show", mac(2)).stdout
