@@ -37,6 +37,8 @@ class Process {
   virtual std::shared_ptr<const ServerView> view() = 0;
   // Null on a standby. It may cease to be active while it is held.
   virtual std::shared_ptr<ServerControl> active() const = 0;
+  // The same, or what answers clients in a node's grace.
+  virtual std::shared_ptr<const ServerView> serving() const { return active(); }
   virtual std::vector<services::ConsumerStatus> consumers() const = 0;
   // Null for a server that is alone.
   virtual cluster::Member* cluster() = 0;

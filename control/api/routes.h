@@ -19,8 +19,8 @@ using NeedsControl = HttpResponse(ServerControl&,
 
 // Each is in a file of handlers/, or in monitoring/ or page/.
 NeedsProcess get_status, get_reasons, get_metrics, get_health, get_readiness, get_activity,
-    get_events, get_trace, get_backup, verify_store, get_cluster, hand_over, get_page,
-    get_route_names, get_openapi;
+    get_events, get_trace, get_backup, verify_store, get_cluster, hand_over, declare_dead,
+    serve_alone, rejoin, get_page, get_route_names, get_openapi;
 NeedsView get_leases, export_leases, get_pools, get_pool_maps, search, show, get_observed,
     get_refused, get_config, diff_config, get_versions, get_version, get_hosts, get_host,
     explain_in_force, explain_candidate, get_subnets, get_subnet, get_changes;
@@ -96,6 +96,9 @@ inline constexpr Route routes[] = {
     {"GET", "/v1/trace", AccessRole::hosts, "mac host subnet reason", get_trace},
     {"GET", "/v1/cluster", AccessRole::read, "", get_cluster},
     {"POST", "/v1/cluster/handover", AccessRole::admin, "to", hand_over},
+    {"POST", "/v1/cluster/declare-dead", AccessRole::admin, "node forget", declare_dead},
+    {"POST", "/v1/cluster/serve-alone", AccessRole::admin, "", serve_alone},
+    {"POST", "/v1/cluster/rejoin", AccessRole::admin, "", rejoin},
     {"GET", "/metrics", AccessRole::read, Route::unchecked, get_metrics},
     {"GET", "/healthz", AccessRole::read, Route::unchecked, get_health},
     {"GET", "/readyz", AccessRole::read, Route::unchecked, get_readiness},

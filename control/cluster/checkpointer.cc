@@ -29,8 +29,9 @@ Checkpointer::Checkpointer(LeaderLease& leader_lease, const EtcdAccess& access, 
       compactor_(client_, warnings, log_bytes),
       next_tidying_(std::chrono::steady_clock::now() + 10s) {}
 
-void Checkpointer::found() {
+void Checkpointer::found(Predecessor predecessor) {
   const AppliedPosition position = AppliedPosition::of(store_).value();
+  latest_.predecessor = std::move(predecessor);
   latest_ = write_parts(position);
   latest_.replay_from = position.log;
   // All of it now, since the other nodes load the checkpoint as soon as it is there.
@@ -40,9 +41,10 @@ void Checkpointer::found() {
   const std::string checkpoint = latest_.text();
   const std::string head = position.log.text();
   // A try that timed out may land at any later time, so no write here may undo a later one.
-  leader_lease_.run(client_,
-                    {.when = {CreatedAt{keys_.checkpoint(), 0}},
-                     .then = {Put{keys_.checkpoint(), checkpoint}, Put{keys_.head(), head}}});
+  leader_lease_.run(
+      client_, {.when = {UnchangedSince{{keys_.checkpoint()}, latest_.name}},
+                .then = {Erase{KeyRange::under(keys_.log())}, Put{keys_.checkpoint(), checkpoint},
+                         Put{keys_.head(), head}}});
 }
 
 void Checkpointer::resume(Checkpoint latest) {
@@ -51,16 +53,18 @@ void Checkpointer::resume(Checkpoint latest) {
 }
 
 void Checkpointer::step() {
+  if (latest_.format != format_version && may_raise_format_) {
+    Checkpoint raised = latest_;
+    raised.format = format_version;
+    put(raised, leader_lease_.run(client_, {}).revision);
+  }
   // One chunk a step bounds what commits lose to it. It has until the next checkpoint to get there.
   archive_.extend(latest_.taken.event);
   const AppliedPosition position = AppliedPosition::of(store_).value();
   if (is_due(position.log)) {
     Checkpoint next = write_parts(position);
     next.replay_from = latest_.taken;
-    const std::string text = next.text();
-    leader_lease_.run(client_, {.when = {UnchangedSince{{keys_.checkpoint()}, next.name}},
-                                .then = {Put{keys_.checkpoint(), text}}});
-    latest_ = std::move(next);
+    put(next, next.name);
   } else if (std::chrono::steady_clock::now() < next_tidying_) {
     return;
   }
@@ -70,6 +74,13 @@ void Checkpointer::step() {
   compactor_.compact({leader_lease_.run(client_, {}).revision, written});
   next_tidying_ = std::chrono::steady_clock::now() +
                   (compactor_.is_warning() ? tidying_interval_in_trouble : tidying_interval);
+}
+
+void Checkpointer::put(Checkpoint next, Revision unchanged_since) {
+  const std::string text = next.text();
+  leader_lease_.run(client_, {.when = {UnchangedSince{{keys_.checkpoint()}, unchanged_since}},
+                              .then = {Put{keys_.checkpoint(), text}}});
+  latest_ = std::move(next);
 }
 
 bool Checkpointer::is_due(LogPosition now) const {
@@ -83,7 +94,9 @@ Checkpoint Checkpointer::write_parts(const AppliedPosition& position) {
                         .stream = store_.stream(),
                         .name = leader_lease_.run(client_, {}).revision,
                         .taken = position.log,
-                        .stamp = store_.last_stamp()};
+                        .stamp = store_.last_stamp(),
+                        .format = latest_.format,
+                        .predecessor = latest_.predecessor};
   LogEntryWriter entry;
   const auto send_beyond = [&](size_t bytes) {
     if (entry.size() <= bytes) return true;

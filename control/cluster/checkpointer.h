@@ -14,14 +14,17 @@ class Checkpointer {
                uint64_t log_bytes, sys::Warnings& warnings);
 
   // Starts the cluster from the store, which nobody writes meanwhile.
-  void found();
+  void found(Predecessor predecessor);
   void resume(Checkpoint latest);
   // Does whatever is due.
   void step();
+  // For any thread. The next step shuts out the nodes of earlier formats.
+  void raise_format() { may_raise_format_ = true; }
 
  private:
   bool is_due(LogPosition now) const;
   Checkpoint write_parts(const AppliedPosition& position);
+  void put(Checkpoint next, Revision unchanged_since);
   void delete_overtaken();
 
   LeaderLease& leader_lease_;
@@ -33,6 +36,7 @@ class Checkpointer {
   Compactor compactor_;
   uint64_t part_bytes_ = 0;  // of all checkpoints that it has written
   Checkpoint latest_;
+  std::atomic<bool> may_raise_format_{false};
   std::chrono::steady_clock::time_point next_tidying_;
 };
 

@@ -9,8 +9,8 @@
 namespace leasehold::cluster {
 namespace {
 
-constexpr std::array<std::string_view, 6> role_names{"no-quorum", "catching-up", "unfit",
-                                                     "standby",   "taking-over", "active"};
+constexpr auto role_names = std::to_array<std::string_view>(
+    {"no-quorum", "catching-up", "unfit", "standby", "taking-over", "active", "alone", "dead"});
 
 Json json_of(LogPosition log) { return {log.index, log.bytes, log.event}; }
 LogPosition log_position_in(const Json& json) { return {json.at(0), json.at(1), json.at(2)}; }
@@ -25,12 +25,13 @@ Role role_named(const std::string& name) {
 NodeInfo node_info_in(const KeyValue& record) {
   const Json json = Json::parse(record.value);
   return {json.at("node"), role_named(json.at("role")), json.at("event"), json.at("clock"),
-          record.lease,    json.value("api-url", "")};
+          record.lease,    json.value("api-url", ""), json.value("lease-time", Seconds{0}),
+  json.value("has-data", false), json.value("format", first_format), record.created};
 }
 
 Checkpoint checkpoint_in(const KeyValue& record) {
   const Json json = Json::parse(record.value);
-  if (json.at("format") != format_version) {
+  if (json.at("format") != format_version && json["format"] != first_format) {
     throw Error(
         fmt::format("etcd: {} has format {}, and this Leasehold reads format {}; upgrade "
                     "this node",
@@ -42,7 +43,9 @@ Checkpoint checkpoint_in(const KeyValue& record) {
           json.at("parts"),
           log_position_in(json.at("replay-from")),
           log_position_in(json.at("taken")),
-          {json.at("wall-ms"), json.at("lease-time")}};
+          {json.at("wall-ms"), json.at("lease-time")},
+          json["format"],
+          {json.value("predecessor", ""), json.value("predecessor-event", Seq{0})}};
 }
 
 }  // namespace
@@ -52,7 +55,7 @@ std::string LogPosition::text() const { return json_of(*this).dump(); }
 LogPosition LogPosition::parse(std::string_view text) { return log_position_in(Json::parse(text)); }
 
 std::string Checkpoint::text() const {
-  return Json{{"format", format_version},
+  return Json{{"format", format},
               {"founding", founding},
               {"stream", stream},
               {"name", name},
@@ -60,7 +63,9 @@ std::string Checkpoint::text() const {
               {"replay-from", json_of(replay_from)},
               {"taken", json_of(taken)},
               {"wall-ms", stamp.wall_ms},
-              {"lease-time", stamp.lease_time}}
+              {"lease-time", stamp.lease_time},
+              {"predecessor", predecessor.founding},
+              {"predecessor-event", predecessor.event}}
       .dump();
 }
 
@@ -71,8 +76,22 @@ std::string NodeInfo::text() const {
               {"role", to_string(role)},
               {"event", event},
               {"clock", lease_clock_ms},
-              {"api-url", api_url}}
+              {"api-url", api_url}, {"lease-time", lease_time}, {"has-data", has_data}, {"format", format}}
       .dump();
+}
+
+std::string MemberRecord::text() const {
+  return Json{{"node", node}, {"store", store}, {"founding", founding}, {"session", session},
+              {"event", event}, {"grace", grace}, {"grace-ends", grace_ends},
+              {"leases-end", leases_end}, {"left", has_left}, {"format", format}}
+      .dump();
+}
+
+MemberRecord MemberRecord::parse(std::string_view text) {
+  const Json json = Json::parse(text);
+  return {json.at("node"), json.at("store"), json.at("founding"), json.at("session"),
+          json.at("event"), json.at("grace"), json.at("grace-ends"), json.at("leases-end"),
+          json.at("left"), json.at("format")};
 }
 
 const NodeInfo* ClusterState::node_of(EtcdLeaseId session) const {
@@ -80,11 +99,21 @@ const NodeInfo* ClusterState::node_of(EtcdLeaseId session) const {
   return found != nodes.end() ? &*found : nullptr;
 }
 
+const NodeInfo* ClusterState::node_named(std::string_view name) const {
+  const auto found = std::ranges::find(nodes, name, &NodeInfo::node);
+  return found != nodes.end() ? &*found : nullptr;
+}
+
+const NodeInfo* ClusterState::active() const {
+  const NodeInfo* info = leader ? node_of(leader->session) : nullptr;
+  return info != nullptr && info->role == Role::active ? info : nullptr;
+}
+
 KeySchema::KeySchema(const std::string& cluster_name)
     : name_(cluster_name), root_("/leasehold/clusters/" + cluster_name + "/") {}
 
 std::string KeySchema::segment(uint64_t index) const {
-  return fmt::format("{}log/{:020}", root_, index);
+  return fmt::format("{}{:020}", log(), index);
 }
 
 std::string KeySchema::parts(Revision checkpoint_name) const {
@@ -104,13 +133,16 @@ ClusterState KeySchema::read(const std::vector<KeyValue>& records) const {
       if (record.key == head()) state.head = LogPosition::parse(record.value);
       if (record.key == checkpoint()) state.checkpoint = checkpoint_in(record);
       if (record.key.starts_with(nodes())) state.nodes.push_back(node_info_in(record));
+      if (record.key.starts_with(members())) state.members.push_back(MemberRecord::parse(record.value));
+      if (record.key == alone()) state.alone = record.value;
     } catch (const Json::exception&) {
       throw Error(
           fmt::format("etcd: {} is not as Leasehold writes it; nothing else may write under {}",
                       to_printable(bytes_of(record.key)), root_));
     }
   }
-  std::ranges::stable_sort(state.nodes, {}, &NodeInfo::node);
+  std::ranges::sort(state.nodes, {},
+                    [](const NodeInfo& info) { return std::pair(info.node, -info.joined); });
   return state;
 }
 

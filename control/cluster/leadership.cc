@@ -6,21 +6,21 @@ namespace leasehold::cluster {
 
 using namespace std::chrono_literals;
 
-Leadership::Leadership(const config::ClusterConfig& config, const KeySchema& keys,
-                       const EtcdAccess& access, const Session& session, const Store& store,
-                       LogFollower& follower, const ClusterState& state, sys::Warnings& warnings)
-    : is_bootstrap(!state.checkpoint),
-      leader_lease(keys, session, state.leader.value()),
-      claim(leader_lease, access),
-      writer(leader_lease, access,
-             is_bootstrap ? follower.begin_founding()
-                          : AppliedPosition{state.checkpoint->founding, state.head}),
-      checkpointer_(leader_lease, access, store, config.log_bytes, warnings) {
-  if (state.checkpoint) {
-    checkpointer_.resume(*state.checkpoint);
+Leadership::Leadership(const NodeContext& node, const ClusterState& state, bool founds)
+    : is_bootstrap(founds && node.membership.predecessor().founding.empty()),
+      leader_lease(node.keys, node.session, state.leader.value()),
+      claim(leader_lease, node.access),
+      peers(leader_lease, node.access, node.clock, node.membership.own().store),
+      writer(leader_lease, node.access,
+             founds ? node.follower.begin_founding()
+                    : AppliedPosition{state.checkpoint.value().founding, state.head}),
+      checkpointer_(leader_lease, node.access, node.store, node.config.log_bytes, node.warnings) {
+  if (founds) {
+    log::info("founding cluster {} from this node's store", node.config.name);
+    peers.restore(node.membership.others(), state);
+    checkpointer_.found(node.membership.predecessor());
   } else {
-    log::info("founding cluster {} from this node's store", config.name);
-    checkpointer_.found();
+    checkpointer_.resume(state.checkpoint.value());
   }
   checkpoints_.emplace("checkpoint", [this] {
     checkpointer_.step();

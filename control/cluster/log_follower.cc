@@ -58,28 +58,47 @@ void LogFollower::resume() {
   writers_skew_ms_ = clock_.now_ms() - clock_.wall_ms();
 }
 
-bool LogFollower::is_member_of(const Checkpoint& checkpoint) const {
-  return position_ && position_->founding == checkpoint.founding;
+bool LogFollower::is_member_of(const ClusterState& state) const {
+  return position_ && state.checkpoint && position_->founding == state.checkpoint->founding;
+}
+
+bool LogFollower::is_predecessor_of(const Checkpoint& checkpoint) const {
+  return position_ && position_->founding == checkpoint.predecessor.founding;
+}
+
+bool LogFollower::is_behind(const ClusterState& state) const {
+  return !is_member_of(state) || read_.index < state.head.index;
+}
+
+bool LogFollower::has_data() const { return position_ || has_leases_or_hosts(store_); }
+
+std::optional<Seq> LogFollower::last_shared_event(const ClusterState& state) const {
+  if (!state.checkpoint || !is_predecessor_of(*state.checkpoint)) return std::nullopt;
+  const Seq shared = state.checkpoint->predecessor.event;
+  return store_.head() > shared ? std::optional(shared) : std::nullopt;
+}
+
+void LogFollower::refuse_to_join() const {
+  throw Error(fmt::format(
+      "{} has leases or hosts of its own, and the cluster at {} in etcd has others. To join, move "
+      "the directory aside; to start the cluster afresh from it, see docs/cluster.md",
+      data_dir_, keys_.root()));
 }
 
 void LogFollower::check_same_cluster(const ClusterState& state) const {
-  if (state.checkpoint && !is_member_of(*state.checkpoint)) {
-    if (!has_leases_or_hosts(store_)) return;
-    throw Error(
-        fmt::format("{} has leases or hosts of its own, and the cluster at {} in etcd has others. "
-                    "To join, move "
-                    "the directory aside; to start the cluster afresh from it, see docs/cluster.md",
-                    data_dir_, keys_.root()));
+  if (!state.checkpoint) return;
+  if (!is_member_of(state)) {
+    if (!is_predecessor_of(*state.checkpoint) && has_leases_or_hosts(store_)) refuse_to_join();
+    return;
   }
-  if (!position_) return;
-  const LogPosition own = position_->log;
+  const LogPosition own = position_.value().log;
   if (own.index < state.head.index ||
       (own.index == state.head.index && own.bytes == state.head.bytes))
     return;
   throw Error(fmt::format(
       "etcd is behind {}: the log at {} ends at entry {}, and this node has entry {}. Check that "
       "this is the right etcd; if it has lost data, see docs/cluster.md",
-      data_dir_, keys_.root(), state.head.index, position_->log.index));
+      data_dir_, keys_.root(), state.head.index, own.index));
 }
 
 AppliedPosition LogFollower::begin_founding() {
@@ -96,7 +115,7 @@ AppliedPosition LogFollower::begin_founding() {
 bool LogFollower::advance(const ClusterState& state) {
   if (!state.checkpoint) return true;
   follow_clock(state);
-  if (!is_member_of(*state.checkpoint)) load(*state.checkpoint);
+  if (!is_member_of(state)) load(*state.checkpoint);
   if (read_.index < state.head.index && !replay(state.head)) {
     if (read_.index >= state.checkpoint->replay_from.index) report_gap(*state.checkpoint);
     load(*state.checkpoint);
@@ -214,6 +233,12 @@ void LogFollower::keep_up(Stamp now) {
   for (int step = 0; step < upkeep_steps_per_turn && store_.needs_upkeep(now); ++step) {
     if (!timer_.upkeep(store_, now)) throw DiskFull();
   }
+}
+
+void LogFollower::write(server::WriteBatch batch) {
+  for (auto& [key, value] : batch.documents)
+    store_.stage_document(std::move(key), std::move(value));
+  commit({clock_.wall_ms(), clock_.now()});
 }
 
 void LogFollower::commit(Stamp stamp) {

@@ -21,6 +21,15 @@ class LogFollower {
 
   // Throws Error if following would lose what only this store has.
   void check_same_cluster(const ClusterState& state) const;
+  [[noreturn]] void refuse_to_join() const;
+  // Set if the cluster was founded anew from a store that lacked this one's later events.
+  std::optional<Seq> last_shared_event(const ClusterState& state) const;
+  bool is_member_of(const ClusterState& state) const;
+  bool is_behind(const ClusterState& state) const;
+  // That a cluster could be founded from.
+  bool has_data() const;
+  // Commits the batch, and whatever else is staged. Throws DiskFull.
+  void write(server::WriteBatch batch);
   // Takes one step towards the head, and tells whether it is there. Throws EtcdError, DiskFull.
   bool advance(const ClusterState& state);
   // For a store that is to found the cluster.
@@ -31,7 +40,7 @@ class LogFollower {
   bool is_stalled() const { return timer_.is_stalled(); }
 
  private:
-  bool is_member_of(const Checkpoint& checkpoint) const;
+  bool is_predecessor_of(const Checkpoint& checkpoint) const;
   void load(const Checkpoint& checkpoint);
   [[noreturn]] void report_gap(const Checkpoint& known);
   bool replay(LogPosition head);

@@ -3,6 +3,7 @@ cluster_sources = files(
   'compactor.cc',
   'etcd.cc',
   'event_archive.cc',
+  'etcd_peers.cc',
   'key_schema.cc',
   'leader_lease.cc',
   'leadership.cc',
@@ -10,8 +11,13 @@ cluster_sources = files(
   'log_follower.cc',
   'log_writer.cc',
   'member.cc',
+  'member_commands.cc',
+  'member_without_quorum.cc',
+  'membership.cc',
   'pool_claim.cc',
+  'roster.cc',
   'session.cc',
+  'spool.cc',
 )
 cluster = declare_dependency(
   dependencies: [server],

@@ -1,8 +1,8 @@
 #include "control/daemon/active_server.h"
 
-#include <random>
-
 #include "control/cluster/leadership.h"
+#include "control/cluster/spool.h"
+#include "control/daemon/warm_tables.h"
 #include "control/daemon/watchdog.h"
 #include "control/server/versions/host_checks.h"
 #include "control/server/versions/server_duid.h"
@@ -17,28 +17,24 @@
 
 namespace leasehold::daemon {
 
-namespace {
-
 using namespace std::chrono_literals;
 
-uint64_t random_seed() {
-  std::random_device random;
-  return uint64_t{random()} << 32 | random();
-}
-
-}  // namespace
-
-ActiveServer::ActiveServer(const ProcessContext& process, cluster::Leadership* leadership)
+ActiveServer::ActiveServer(const ProcessContext& process, cluster::ServiceTerms terms,
+                           std::shared_ptr<server::LeaseTables> tables)
     : process_(process),
-      leadership_(leadership),
+      terms_(std::move(terms)),
+      spool_(is_in_grace() ? std::make_unique<cluster::SpoolWriter>(process.store) : nullptr),
       server_(process.store, process.index, process.clock,
-              {.worker_pool = {process.running.server.workers, random_seed()},
-               .commit = {.replicator = leadership != nullptr ? &leadership->writer : nullptr},
-               .started_with = process.running}) {
+              {.worker_pool = worker_pool_options(process.running.server),
+               .commit = {.replicator = leadership_ != nullptr ? &leadership_->writer : nullptr,
+                          .spool = spool_.get()},
+               .started_with = process.running,
+               .tables = std::move(tables)}) {
+  server_.add_observer(*this);
   disk_watch_.emplace(server_, process.warnings, process.lost_file,
                       process.running.server.data_dir);
   loader_.emplace(server_, process.warnings, process.file_name);
-  if (leadership != nullptr) claimer_.emplace(server_, leadership->claim);
+  if (leadership_ != nullptr) claimer_.emplace(server_, leadership_->claim);
   add_services();
 }
 
@@ -50,18 +46,19 @@ Kind& ActiveServer::add_service(Arguments&&... arguments) {
   return static_cast<Kind&>(*services_.back());
 }
 
-// They start in this order, and stop in the opposite one.
+// They start in this order, and stop in the opposite one. In a grace there are no events, and the
+// store falls behind the leases.
 void ActiveServer::add_services() {
   sys::Warnings& warnings = process_.warnings;
   const config::DnsmasqConfig& dnsmasq = process_.running.server.dnsmasq;
-  notifier_ = &add_service<services::Notifier>();
+  if (!is_in_grace()) notifier_ = &add_service<services::Notifier>();
   add_service<services::NeighbourService>(warnings, first_network_);
   add_service<services::Advertiser>(warnings);
-  add_service<services::LeasequeryService>();
+  if (!is_in_grace()) add_service<services::LeasequeryService>();
   add_service<services::DecisionService>();
-  add_service<services::BootOnceService>();
-  if (!dnsmasq.lease_file.empty())
-    add_service<services::LeaseFileService>(warnings, dnsmasq.lease_file, leadership_ == nullptr);
+  if (!is_in_grace()) add_service<services::BootOnceService>();
+  if (!dnsmasq.lease_file.empty() && !is_in_grace())
+    add_service<services::LeaseFileService>(warnings, dnsmasq.lease_file, !is_clustered_);
   if (services::has_host_files(dnsmasq)) add_service<services::HostFileService>(&warnings, dnsmasq);
 }
 
@@ -77,23 +74,54 @@ void ActiveServer::begin() {
 }
 
 void ActiveServer::serve(const server::CandidateConfig& file) {
-  const bool may_set_duid = leadership_ == nullptr || leadership_->is_bootstrap;
-  server_.load(first_network_,
-               server::server_duid(process_.running.server.duid, may_set_duid, server_), file,
-               process_.clock.take_gap());
-  take_up_configuration(file);
+  load(file);
+  if (!is_in_grace()) {
+    replay_own_spool();
+    take_up_configuration(file);
+  }
+  while (peer_watch_ && peer_watch_->step() == 0ms) {
+  }
   for (const auto& service : services_) service->start();
   server_.workers().set_serving(true);
   network_watcher_.emplace(
       [this] { return process_.kernel_interfaces(); }, first_network_,
       [this](const Network& network) { follow(with_offloads(network, process_.runtime)); });
-  gc_thread_.emplace("gc", [this] { return collect_garbage(); });
+  if (!is_in_grace()) gc_thread_.emplace("gc", [this] { return collect_garbage(); });
+  if (peer_watch_) peers_thread_.emplace("peers", [this] { return peer_watch_->step(); });
   log_start();
+}
+
+void ActiveServer::load(const server::CandidateConfig& file) {
+  server::LeaseClock::Gap gap;
+  if (terms_.grace) {
+    server_.begin_withholding(terms_.grace->others, true);
+    server_.set_expiring(false);  // another node may have renewed any lease
+    server_.workers().answer_until(terms_.grace->ends);
+  } else {
+    gap = process_.clock.take_gap();
+    gap.may_lack_leases = terms_.may_lack_leases;
+  }
+  if (terms_.peers != nullptr) peer_watch_.emplace(server_, *terms_.peers);
+  const bool may_set_duid = !is_clustered_ || (leadership_ != nullptr && leadership_->is_bootstrap);
+  server_.load(first_network_,
+               server::server_duid(process_.running.server.duid, may_set_duid, server_), file, gap);
+}
+
+void ActiveServer::complete(Snapshot& first) {
+  if (terms_.grace) first.latest_end = terms_.grace->leases_end;
+}
+
+// A node that has served in its grace, and goes on without its cluster.
+void ActiveServer::replay_own_spool() {
+  server::WriteBatch erasure = cluster::erasure_of_spool(process_.store);
+  if (erasure.documents.empty()) return;
+  replay(server_, cluster::spooled_changes(process_.store));
+  server_.write(std::move(erasure));
 }
 
 // A node's file may be stale, so a cluster takes it only while it has nothing else to serve.
 void ActiveServer::take_up_configuration(const server::CandidateConfig& file) {
-  if (leadership_ == nullptr) return loader_->start(file);
+  if (leadership_ == nullptr) return is_clustered_ ? loader_->compare(file) : loader_->start(file);
   if (leadership_->is_bootstrap || server_.file_version() == 0) {
     loader_->start(file);
   } else {
@@ -132,7 +160,7 @@ void ActiveServer::interrupt() {
 
 void ActiveServer::stop_changes_and_consumers() {
   server_.stop_changes();
-  notifier_->stop();
+  if (notifier_ != nullptr) notifier_->stop();
 }
 
 void ActiveServer::end() {
@@ -140,6 +168,7 @@ void ActiveServer::end() {
   server_.stop_changes();
   network_watcher_.reset();
   stale_network_.clear();
+  peers_thread_.reset();
   gc_thread_.reset();
   for (auto service = services_.rbegin(); service != services_.rend(); ++service)
     (*service)->stop();
@@ -150,6 +179,7 @@ void ActiveServer::end() {
   const std::scoped_lock lock(ending_);
   notifier_ = nullptr;
   services_.clear();
+  peer_watch_.reset();
   claimer_.reset();
   loader_.reset();
   disk_watch_.reset();
@@ -213,10 +243,13 @@ void ActiveServer::follow_leader_lease() {
 }
 
 std::chrono::microseconds ActiveServer::collect_garbage() {
-  server_.collect_garbage();
+  // A dead node may be serving in the ranges that these would let go of.
+  if (!peer_watch_ || !peer_watch_->has_dead_peer()) {
+    server_.collect_garbage();
+    if (claimer_) claimer_->narrow();
+  }
   server_.reclaim();
   process_.index.step();
-  if (claimer_) claimer_->narrow();
   return 2s;
 }
 

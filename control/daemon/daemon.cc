@@ -34,7 +34,7 @@ Daemon::Daemon(config::Config running, const server::CandidateConfig& file)
                     static_cast<cluster::LeadershipListener&>(*this));
   } else {
     leave_former_cluster(file);
-    active_ = std::make_shared<ActiveServer>(process_, nullptr);
+    active_ = std::make_shared<ActiveServer>(process_, cluster::ServiceTerms(), nullptr);
     is_active_open_ = true;
   }
   api_.emplace(settings_.socket, api::make_router(*this));
@@ -102,7 +102,7 @@ void Daemon::reload(const std::function<server::CandidateConfig()>& read) {
 
 Health Daemon::health() const {
   Health now;
-  if (const auto server = active()) {
+  if (const auto server = serving()) {
     const uint64_t leases = server->count(Use::active) + server->count(Use::draining);
     now.is_ready = true;
     now.is_disk_stalled = server->is_stalled();
@@ -119,8 +119,8 @@ Health Daemon::health() const {
   return now;
 }
 
-void Daemon::on_elected(cluster::Leadership& leadership) {
-  const auto next = std::make_shared<ActiveServer>(process_, &leadership);
+void Daemon::on_promoted(const cluster::ServiceTerms& terms) {
+  const auto next = std::make_shared<ActiveServer>(process_, terms, warm_tables_.take());
   if (credentials_) next->server().add_observer(*credentials_);
   {
     const std::scoped_lock lock(mutex_);
@@ -150,8 +150,22 @@ void Daemon::on_demoted() {
   start_dropping();
 }
 
+void Daemon::submit(server::WriteBatch batch) {
+  if (const auto owner = serving_server()) owner->server().submit(std::move(batch));
+}
+
+Seconds Daemon::longest_lease_time() {
+  constexpr Seconds least_interval = 10;
+  const auto published = serving()->published();
+  const uint32_t version = published->snapshot.version;
+  const Seconds now = clock_.now();
+  if (version != longest_lease_.version && now >= longest_lease_.as_of + least_interval)
+    longest_lease_ = {server::longest_lease_time(published->snapshot), version, now};
+  return longest_lease_.time;
+}
+
 bool Daemon::is_eligible() const {
-  const auto server = active();
+  const auto server = serving();
   if (server && server->is_disk_full()) return false;
   return has_usable_port();
 }
@@ -195,6 +209,7 @@ void Daemon::leave_former_cluster(const server::CandidateConfig& file) {
   if (const config::ParsedConfig& parsed = file.parsed->value(); !parsed.ok())
     throw server::ChangeRejected(parsed.errors);
   store_.stage_document(std::string(cluster::AppliedPosition::key), std::nullopt);
+  store_.stage_document(std::string(cluster::Membership::key), std::nullopt);
   log::warning(
       "this store belonged to a cluster, and now serves alone; make sure that no other node of "
       "that cluster runs");
@@ -241,9 +256,19 @@ void Daemon::warn_of_crowded_cores() {
                   settings_.workers, cores));
 }
 
-std::shared_ptr<ActiveServer> Daemon::active_server() const {
+std::shared_ptr<ActiveServer> Daemon::serving_server() const {
   const std::scoped_lock lock(mutex_);
   return is_active_open_ ? active_ : nullptr;
+}
+
+std::shared_ptr<ActiveServer> Daemon::active_server() const {
+  auto owner = serving_server();
+  return owner && !owner->is_in_grace() ? owner : nullptr;
+}
+
+std::shared_ptr<const server::ServerView> Daemon::serving() const {
+  const auto owner = serving_server();
+  return owner ? std::shared_ptr<const server::ServerView>(owner, &owner->server()) : nullptr;
 }
 
 std::shared_ptr<server::ServerControl> Daemon::active() const {
@@ -252,7 +277,7 @@ std::shared_ptr<server::ServerControl> Daemon::active() const {
 }
 
 std::shared_ptr<const server::ServerView> Daemon::view() {
-  if (auto server = active()) return server;
+  if (auto server = serving()) return server;
   const std::scoped_lock lock(loading_view_);
   if (!standby_view_ || !standby_view_->is_fresh_enough()) {
     standby_view_.reset();

@@ -9,6 +9,7 @@
 #include "control/daemon/port_watch.h"
 #include "control/daemon/service_manager.h"
 #include "control/daemon/standby_view.h"
+#include "control/daemon/warm_tables.h"
 #include "control/http/server.h"
 #include "control/sys/network/guard_sockets.h"
 #include "control/sys/privileges/privileges.h"
@@ -50,14 +51,19 @@ class Daemon final : private api::Process, private cluster::LeadershipListener {
     Store& store;
   };
 
-  void on_elected(cluster::Leadership& leadership) override;
+  void on_promoted(const cluster::ServiceTerms& terms) override;
   void prepare_to_leave() override;
   void on_demoted() override;
+  void on_caught_up(Seq confirmed) override { warm_tables_.catch_up(confirmed); }
+  void on_other_history() override { warm_tables_.drop(); }
+  void submit(server::WriteBatch batch) override;
+  Seconds longest_lease_time() override;
   bool is_eligible() const override;
   bool is_stalled() const override;
 
   std::shared_ptr<const server::ServerView> view() override;
   std::shared_ptr<server::ServerControl> active() const override;
+  std::shared_ptr<const server::ServerView> serving() const override;
   std::vector<services::ConsumerStatus> consumers() const override;
   cluster::Member* cluster() override { return member_ ? &*member_ : nullptr; }
   const config::ServerConfig& settings() const override { return settings_; }
@@ -74,7 +80,8 @@ class Daemon final : private api::Process, private cluster::LeadershipListener {
   void warn_of_crowded_cores();
   void follow(const Network& network);
   void note_addressed_ports(const Network& network);
-  // Null unless this server is the one to ask.
+  // Null unless it answers clients, and unless it also takes changes.
+  std::shared_ptr<ActiveServer> serving_server() const;
   std::shared_ptr<ActiveServer> active_server() const;
 
   const config::Config running_;
@@ -91,11 +98,18 @@ class Daemon final : private api::Process, private cluster::LeadershipListener {
   std::deque<DropHandler> drop_handlers_{settings_.workers};
   Runtime runtime_;
   const ProcessContext process_;
+  WarmTables warm_tables_{process_};
   PortWatch port_watch_{runtime_, warnings_};
   InterfaceWarnings interface_warnings_{runtime_, warnings_};
   sys::GuardSockets guards_;
   server::CandidateConfig file_;               // for a cluster that has no configuration yet
   std::optional<ApiCredentials> credentials_;  // it outlives each server that it observes
+  // As last worked out, which takes a look at every host.
+  struct {
+    Seconds time = 0;
+    uint32_t version = 0;
+    Seconds as_of = 0;
+  } longest_lease_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<ActiveServer> active_;

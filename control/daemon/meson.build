@@ -34,11 +34,13 @@ daemon_sources = files(
   'daemon.cc',
   'disk_watch.cc',
   'heap.cc',
+  'peer_watch.cc',
   'pool_claimer.cc',
   'port_watch.cc',
   'service_manager.cc',
   'signals.cc',
   'standby_view.cc',
+  'warm_tables.cc',
   'watchdog.cc',
 )
 daemon = declare_dependency(

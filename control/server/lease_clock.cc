@@ -39,6 +39,7 @@ LeaseClock::LeaseClock(Store& store, SystemTime system) : system_(std::move(syst
   if (boot_id == system_.boot_id && now_ms() >= last_ms) {
     stored_skew_ = skew_s;
   } else {
+    is_behind_ = system_.wall_ms() + (skew_s + 1) * 1000 < last_ms;
     offset_ms_ = std::max(system_.wall_ms() + skew_s * 1000, last_ms) - system_.since_boot_ms();
   }
   if (last_ms != 0) gap_ = {static_cast<Seconds>((now_ms() - last_ms) / 1000), !stored_skew_};
@@ -59,6 +60,7 @@ void LeaseClock::set(int64_t lease_ms) {
   offset_ms_ = lease_ms - system_.since_boot_ms();
   stored_skew_.reset();
   gap_ = {};
+  is_behind_ = false;
 }
 
 std::optional<WriteBatch> LeaseClock::unsaved_state() {

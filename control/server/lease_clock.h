@@ -26,7 +26,8 @@ class LeaseClock final : public Clock {
   // From the store's last commit to this start.
   struct Gap {
     Seconds length = 0;
-    bool spans_reboot = false;  // so that only the wall clock vouches for it
+    bool spans_reboot = false;     // so that only the wall clock vouches for it
+    bool may_lack_leases = false;  // that another node of a cluster has granted meanwhile
   };
 
   // That time may not have passed at all, so the store's events are kept for as long again.
@@ -36,6 +37,9 @@ class LeaseClock final : public Clock {
   int64_t wall_ms() const override { return system_.wall_ms(); }
   int64_t skew() const override;
   int64_t now_ms() const { return system_.since_boot_ms() + offset_ms_; }
+
+  // After a reboot, the wall clock was behind the store, so any time at all may have passed.
+  bool is_behind() const { return is_behind_; }
 
   // The rest is for one thread. This one makes a standby's clock that of its cluster.
   void set(int64_t lease_ms);
@@ -49,6 +53,7 @@ class LeaseClock final : public Clock {
   std::atomic<int64_t> offset_ms_{0};
   std::optional<int64_t> stored_skew_;
   Gap gap_;
+  std::atomic<bool> is_behind_{false};
   Seconds events_kept_until_ = 0;
 };
 

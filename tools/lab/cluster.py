@@ -36,7 +36,9 @@ class Node(Server):
 
     def configure_member(self, subnets: str, cluster: str = "site-a", settings: str = "",
                          workers: int = 1) -> None:
-        """`settings` are further keys of [cluster]."""
+        """`settings` are further keys of [cluster]. By default no node waits to found one."""
+        if "founding-wait" not in settings:
+            settings = f'founding-wait = "off"\n{settings}'
         self.configure_alone(
             f'{subnets}\n[cluster]\nname = "{cluster}"\nnode = "{self.name}"\n'
             f"etcd = {json.dumps(self._etcd.urls())}\n{settings}", workers)
@@ -100,6 +102,11 @@ class Site:
                              if (each["role"], each["event"]) == ("standby", view["event"])}
 
         wait_until(have_copies, f"{', '.join(sorted(names))} to catch up")
+
+    def await_graces(self) -> None:
+        """Until each node could go on without etcd, and has all that is in it."""
+        self.await_copies(self.active())
+        wait_until(lambda: all(node.view()["grace-ends"] for node in self.nodes), "the graces")
 
     def active(self, *among: Node) -> Node:
         """Waits until one of these nodes, or else of all, is the active one."""

@@ -37,13 +37,17 @@ std::string consumer_text(const Json& consumer) {
 std::string cluster_text(const Json& cluster) {
   const std::string own = fmt::format("{}, as {}: {}", cell(cluster, "name"), cell(cluster, "node"),
                                       cell(cluster, "role"));
-  const bool names_other = cell(cluster, "active") != "-" && cell(cluster, "role") != "active";
+  if (cluster.value("in-grace", false))
+    return fmt::format("{}; its grace ends at {}", own, cell(cluster, "grace-ends"));
+  const bool names_other =
+      cell(cluster, "active") != "-" && cluster.at("active") != cluster.at("node");
   return names_other ? fmt::format("{}; {} is active", own, cell(cluster, "active")) : own;
 }
 
 bool is_ready(const Json& status) {
   const std::string role = status.value("cluster", Json::object()).value("role", "active");
-  return role == "standby" || (role == "active" && status.value("serving", false));
+  return role == "standby" ||
+         ((role == "active" || role == "alone") && status.value("serving", false));
 }
 
 void add_drift(TextTable& table, const Json& drift) {

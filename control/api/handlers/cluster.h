@@ -10,7 +10,7 @@ class Member;
 namespace leasehold::api {
 
 // This node's role, and the others as it last saw them.
-Json cluster_json(const cluster::Member& member);
+Json cluster_json(const cluster::Member& member, const Clock& clock);
 
 // The answer to a change that was sent to a node which is not the active one.
 HttpResponse not_active(const cluster::Member& member);

@@ -117,7 +117,8 @@ HttpResponse get_status(Process& process, const HttpRequest& request) {
   status["drift"] = drift_json(process);
   status["uptime"] = (std::chrono::steady_clock::now() - process.started) / std::chrono::seconds(1);
   status["workers"] = process.settings().workers;
-  if (const cluster::Member* member = process.cluster()) status["cluster"] = cluster_json(*member);
+  if (const cluster::Member* member = process.cluster())
+    status["cluster"] = cluster_json(*member, process.clock());
   return json_response(status);
 }
 

@@ -58,7 +58,7 @@ HttpResponse health_response(Cause cause) {
 Cause why_unready(Process& process) {
   if (const cluster::Member* member = process.cluster()) {
     const cluster::Role role = member->view().role;
-    if (role != cluster::Role::active) {
+    if (role != cluster::Role::active && role != cluster::Role::alone) {
       const Cause cause = why_not_in_role(role);
       return cause ? cause : why_port_is_out(process.runtime());
     }

@@ -30,16 +30,19 @@ void write_server(PrometheusWriter& out, Process& process, const ServerView* act
       .sample(process.store().backlog());
 }
 
-void write_cluster(PrometheusWriter& out, const cluster::Member& member) {
+void write_cluster(PrometheusWriter& out, const cluster::Member& member, Seconds now) {
   using enum cluster::Role;
   const config::ClusterConfig& config = member.config();
-  const cluster::Role own = member.view().role;
+  const cluster::Member::View view = member.view();
   out.gauge("cluster_role", "1 for this node's role, and 0 for the others.");
-  for (const auto role : {active, standby, catching_up, taking_over, unfit, no_quorum}) {
+  for (const auto role : {active, standby, catching_up, taking_over, unfit, no_quorum, alone}) {
     out.sample(
-        role == own,
+        role == view.role,
         {{"cluster_name", config.name}, {"cluster_node", config.node}, {"role", to_string(role)}});
   }
+  out.gauge("cluster_grace_seconds",
+            "How long this node goes on serving without a quorum; 0 unless it does.")
+      .sample(view.is_in_grace ? remaining(now, view.grace_ends) : 0);
 }
 
 void write_messages(PrometheusWriter& out, std::span<const MessageCount> messages) {
@@ -151,9 +154,11 @@ HttpResponse get_metrics(Process& process, const HttpRequest& /*request*/) {
   const std::shared_ptr<const ServerView> active = process.active();
   PrometheusWriter out;
   write_server(out, process, active.get());
-  if (const cluster::Member* member = process.cluster()) write_cluster(out, *member);
-  write_traffic(out, active ? TrafficCounters(*active) : TrafficCounters());
-  write_ports(out, port_statuses(process.runtime(), active.get()));
+  if (const cluster::Member* member = process.cluster())
+    write_cluster(out, *member, process.clock().now());
+  const std::shared_ptr<const ServerView> serving = process.serving();
+  write_traffic(out, serving ? TrafficCounters(*serving) : TrafficCounters());
+  write_ports(out, port_statuses(process.runtime(), serving.get()));
   if (active) {
     write_store(out, *active);
     write_leases(out, *active);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "control/server/versions/unknown_holders.h"
 
 namespace leasehold::server {
 namespace {
@@ -128,6 +129,18 @@ Publisher::Withheld Withholding::terms() const {
   for (const ChangedReservations& change : changes_)
     std::ranges::copy(change.reserved, std::back_inserter(terms.reserved));
   return terms;
+}
+
+Seconds longest_lease_time(const Snapshot& snapshot) {
+  Seconds longest = 0;
+  const auto add = [&](Seconds time) { longest = std::max(longest, time != infinite ? time : 0); };
+  for (const Subnet& subnet : snapshot.topology->subnets) {
+    add(subnet.policy.lease_time);
+    for (const Pool& pool : subnet.pools) add(pool.lease_time);
+  }
+  for (const ClientClass& each : snapshot.topology->classes) add(each.lease_time);
+  snapshot.hosts->for_each([&](const Host& host) { add(host.lease_time); });
+  return longest != 0 ? longest : UnknownHolders::time_for_infinite_leases;
 }
 
 }  // namespace leasehold::server

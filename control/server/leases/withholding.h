@@ -1,20 +1,10 @@
 #pragma once
 
-#include <set>
-
 #include "control/server/commit/committer.h"
+#include "control/server/leases/other_nodes.h"
 #include "control/server/versions/publisher.h"
 
 namespace leasehold::server {
-
-// The nodes of the cluster that may serve from their own stores, apart from this one.
-struct OtherNodes {
-  static constexpr Seq none = ~Seq{0};
-
-  Seq confirmed_by_all = none;   // each of their stores has this event
-  Seq confirmed_by_live = none;  // the same, but for the dead
-  std::set<std::string> dead;    // a node that dies a second time has another name here
-};
 
 // Decides how long the workers keep an address from other machines, once its lease has ended or its
 // reservation has changed: until the live nodes have confirmed that, and for as long as a dead one
@@ -59,5 +49,8 @@ class Withholding {
   Seq round_head_ = 0;
   size_t round_changes_ = 0;
 };
+
+// Of the finite ones, or a day if there is none.
+Seconds longest_lease_time(const Snapshot& snapshot);
 
 }  // namespace leasehold::server

@@ -1,0 +1,198 @@
+"""Nodes that have lost etcd, and clusters that have lost a node."""
+
+import shutil
+
+from tests.e2e.api import Api
+from tests.e2e.helpers.cluster import complaint, holdings
+from tests.e2e.helpers.events import events_of
+from tests.e2e.network import rack, site_probe
+from tests.e2e.probe import ACK, DISCOVER, NAK, OFFER, mac
+from tools.lab.faults import partition
+from tools.lab.net import wait_until
+
+
+def pool(first, last, settings=""):
+    return (f'[[subnet]]\ncidr = "10.0.0.0/24"\nprobe = false\n{settings}\n'
+            f'pool = [{{ range = "10.0.0.{first}-10.0.0.{last}" }}]\n')
+
+
+def await_grace(*nodes):
+    wait_until(lambda: all(node.view().get("in-grace") for node in nodes), "the nodes' graces")
+
+
+def listed(node):
+    return [(each["node"], each["role"]) for each in node.view()["nodes"]]
+
+
+def warnings_of(node):
+    return "\n".join(Api(node)("GET", "/v1/status")["warnings"])
+
+
+def story_of(node, address):
+    return [each["type"] for each in events_of(node) if each["address"] == address]
+
+
+def is_offered_nothing(probe, client):
+    return not probe.heard(OFFER, probe.send(DISCOVER, client), wait_s=0.7)
+
+
+def test_hosts_and_holders_are_served_without_etcd_and_the_events_follow(site):
+    first, second = site.start(pool(100, 199), pool(100, 199))
+    first.ctl("host", "add", "node-9", "--mac", mac(9), "--address", "10.0.0.9")
+    probe = site_probe(site)
+    held = probe.acquire(mac(1))
+    site.await_graces()
+    ends = first.leases()[held.address]["ends"]
+
+    site.etcd.kill()
+    await_grace(first, second)
+    assert "its grace ends at" in first.leasectl("status").stdout
+    assert "no active server" in complaint(first, "host", "add", "a", "--mac", mac(8))
+    Api(first)("GET", "/activez", status=503)
+    assert probe.heard(ACK, probe.send_in("rebinding", held), wait_s=10).address == held.address
+    assert is_offered_nothing(probe, mac(2))
+    first.kill()
+    second.stop()
+    second.launch()
+    await_grace(second)
+    assert probe.acquire(mac(9)).address == "10.0.0.9"
+    assert probe.acquire(mac(1)).address == held.address
+
+    site.etcd.start()
+    site.active(second)
+    assert story_of(second, "10.0.0.9") == ["granted"]
+    assert story_of(second, held.address)[:2] == ["granted", "renewed"]
+    assert second.leases()[held.address]["ends"] > ends
+    assert not site.etcd.keys("/leasehold/clusters/site-a/inbox/")
+    assert listed(second) == [("pxe-1", "dead"), ("pxe-2", "active")]
+    wait_until(lambda: "no standby is left" in warnings_of(second), "a warning")
+    assert "withheld for pxe-1" in warnings_of(second)
+
+    first.start()
+    wait_until(lambda: not warnings_of(second), "calm")
+    assert listed(second) == [("pxe-1", "standby"), ("pxe-2", "active")]
+
+
+def test_what_a_cut_off_node_serves_goes_to_nobody_else_until_it_is_declared_dead(site):
+    first, second = site.start(pool(100, 101), pool(100, 101))
+    first.ctl("host", "add", "node-9", "--mac", mac(9), "--address", "10.0.0.9")
+    probe = site_probe(site)
+    first.ctl("release", probe.acquire(mac(5)).address)
+    held, other = probe.acquire(mac(1)), probe.acquire(mac(2))
+    first.ctl("release", other.address)
+    site.await_graces()
+    assert probe.discover(mac(3)).address == other.address, "a whole cluster reuses at once"
+    assert "pxe-2 is running" in complaint(first, "cluster", "declare-dead", "pxe-2")
+    assert "no other node is named" in complaint(first, "cluster", "declare-dead", "pxe-7")
+
+    with partition(second.namespace, [site.etcd.members[0].address]):
+        await_grace(second)
+        wait_until(lambda: ("pxe-2", "dead") in listed(first), "the node to be missed")
+        wait_until(lambda: "withheld for pxe-2" in warnings_of(first), "a warning")
+        fresh = probe.acquire(mac(3))
+        # The node that knows nothing of this lease does not refuse it.
+        xid = probe.send_in("rebinding", fresh)
+        assert probe.heard(ACK, xid, wait_s=10) and not probe.heard(NAK, xid, wait_s=0.3)
+        first.ctl("release", held.address)
+        first.ctl("release", fresh.address)
+        first.ctl("host", "remove", "node-9")
+        first.ctl("host", "add", "node-8", "--mac", mac(8), "--address", "10.0.0.9")
+
+        assert probe.acquire(mac(4)).address == fresh.address
+        assert is_offered_nothing(probe, mac(6)) and is_offered_nothing(probe, mac(8))
+        assert first.ctl("status")["drops"]["address-withheld"] > 0
+        second.kill()
+        first.ctl("cluster", "declare-dead", "pxe-2")
+        assert probe.acquire(mac(8)).address == "10.0.0.9"
+        assert probe.acquire(mac(6)).address == held.address
+    assert ("pxe-2", "dead") in listed(first)
+    first.ctl("cluster", "declare-dead", "pxe-2", "--forget")
+    assert listed(first) == [("pxe-1", "active")]
+
+
+def test_grace_ends_and_then_its_addresses_are_reused(site):
+    subnets = pool(100, 100, 'lease-time = "2s"')
+    first, second = site.start(subnets, subnets, settings='grace = "6s"')
+    probe = site_probe(site)
+    site.await_graces()
+    held = probe.acquire(mac(1))
+    site.await_copies(first)
+    with partition(second.namespace, [site.etcd.members[0].address]):
+        await_grace(second)
+        assert is_offered_nothing(probe, mac(2))
+        wait_until(lambda: "no grace left" in warnings_of(second), "the grace to end")
+        assert probe.acquire(mac(2)).address == held.address
+        assert probe.discover(mac(2)).server == first.address
+
+
+def test_serving_alone_is_one_command_and_so_is_the_way_back(site):
+    first, second = site.start(rack(0, "probe = false"), rack(0, "probe = false"))
+    probe = site_probe(site)
+    granted = [probe.acquire(mac(1)).address]
+    site.await_graces()
+    assert "run this on the active node" in complaint(second, "cluster", "serve-alone")
+    assert "does not serve alone" in complaint(first, "cluster", "rejoin")
+
+    # The active node gets ahead of the one that will serve alone.
+    with partition(second.namespace, [site.etcd.members[0].address]):
+        granted.append(probe.acquire(mac(2)).address)
+        first.stop()
+        site.etcd.kill()
+        await_grace(second)
+    assert second.ctl("cluster", "serve-alone")["role"] == "alone"
+    second.ctl("host", "add", "node-9", "--mac", mac(9), "--address", "10.0.0.9")
+    granted.insert(0, probe.acquire(mac(9)).address)
+    assert "no quorum" in complaint(second, "cluster", "rejoin")
+    second.stop()
+    assert second.start().role() == "alone"
+    Api(second)("GET", "/activez")
+
+    site.etcd.start()
+    wait_until(lambda: site.etcd.keys("/leasehold/clusters/site-a/state/alone"), "its mark")
+    first.launch()
+    first.process.wait_for("pxe-2 serves alone")
+    assert second.ctl("cluster", "rejoin")["role"] == "active"
+    wait_until(lambda: list(second.leases()) == granted, "the other node's lease")
+    site.await_copies(second)
+    second.ctl("cluster", "handover")
+    assert list(first.leases()) == granted
+    assert [host["name"] for host in first.ctl("hosts")] == ["node-9"]
+
+
+def lose_etcd(site):
+    site.etcd.kill()
+    shutil.rmtree(site.etcd.members[0].data_dir)
+    site.etcd.start()
+
+
+def test_cluster_that_has_lost_etcd_is_founded_anew_by_a_node_with_the_leases(site):
+    first, second = site.start(rack(0), rack(0))
+    probe = site_probe(site)
+    probe.acquire(mac(1))
+    site.await_graces()
+    before = holdings(first)
+    lose_etcd(site)
+    wait_until(lambda: site.etcd.keys("/leasehold/clusters/site-a/state/checkpoint"), "a founding")
+    site.await_graces()
+    assert holdings(first) == holdings(second) == before
+
+    for node in (first, second):
+        node.kill()
+    shutil.rmtree(second.data_dir)
+    lose_etcd(site)
+    first.launch()
+    first.process.wait_for("this node waits for pxe-2")
+    await_grace(first)
+    first.stop()
+    second.configure_member(rack(0), settings='founding-wait = "1m"')
+    second.launch()
+    wait_until(lambda: second.view().get("nodes"), "the empty node to reach etcd")
+    assert second.role() == "catching-up"
+    assert first.start().role() == "active"
+    site.await_copies(first)
+    assert holdings(second) == before
+
+
+def test_empty_node_founds_the_cluster_if_nobody_comes_and_probes(site):
+    node = site.node(rack(0), settings='founding-wait = "1s"').start()
+    assert [each["reason"] for each in node.ctl("status")["probing"]] == ["new-store"]
