@@ -50,6 +50,12 @@ class ConfigObserver {
 
   // At the start: adds what lives outside the store to the first snapshot.
   virtual void complete(Snapshot& /*first*/) {}
+  // Also for a dry run, which gets no other call. It may add warnings, or throw ChangeRejected.
+  virtual void review(const config::Config& /*config*/, const Snapshot& /*next*/,
+                      std::vector<std::string>& /*warnings*/) {}
+  // The same for a change of hosts, with the names of those that have new settings.
+  virtual void review_hosts(std::span<const std::string> /*names*/, const Snapshot& /*next*/,
+                            std::vector<std::string>& /*warnings*/) {}
   // May throw ChangeRejected.
   virtual void check(const config::Config& /*next*/) {}
   // What it adds to the batch is stored with the version, or not at all.

@@ -116,6 +116,8 @@ ApplyResult Configurator::apply(const CandidateConfig& candidate) {
   Draft next = draft(std::move(parsed), candidate);
   check_conflicts(next);
   check_shares(next, candidate.terms);
+  for (ConfigObserver* observer : observers_)
+    observer->review(*next.config, next.snapshot, next.warnings);
   std::vector<ChangeRecord> records = records_of(candidate, text);
   for (ConfigObserver* observer : observers_) observer->check(*next.config);
   const Snapshot fenced = next.snapshot;
@@ -179,6 +181,8 @@ ApplyResult Configurator::preview(const CandidateConfig& candidate) const {
   Draft next = draft(std::move(parsed), candidate);
   check_conflicts(next);
   check_shares(next, {.is_dry_run = true, .is_confirmed = candidate.terms.is_confirmed});
+  for (ConfigObserver* observer : observers_)
+    observer->review(*next.config, next.snapshot, next.warnings);
   ApplyResult would{active_.version,
                     !is_in_force(text),
                     removal,
@@ -204,6 +208,8 @@ ApplyResult Configurator::change_hosts(const HostChange& change) {
   begin(change.terms);
   HostPlan plan = plan_hosts(change, published()->snapshot, store_, clock_.wall_ms());
   check_conflicts(plan);
+  for (ConfigObserver* observer : observers_)
+    observer->review_hosts(plan.with_new_settings, plan.next, plan.warnings);
   return carry_out(std::move(plan), change.removal.value_or(config()->server.on_removal),
                    change.terms);
 }
