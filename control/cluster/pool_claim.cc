@@ -1,10 +1,6 @@
 #include "control/cluster/pool_claim.h"
 
-#include <fmt/core.h>
-
 #include "base/ranges.h"
-#include "base/text.h"
-#include "control/cluster/log_entry.h"
 #include "control/server/change_rejected.h"
 #include "control/server/versions/retained_ranges.h"
 
@@ -13,18 +9,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr size_t max_claim_bytes = 1 << 20;
-constexpr size_t max_reasons = 10;
-
-std::vector<Range> ranges_in(const KeyValue& claim) {
-  const std::string lines = decompressed(claim.value);
-  std::vector<Range> ranges;
-  for (const std::string_view line : split(lines, "\n")) {
-    const std::optional<Range> range = Range::parse(line);
-    if (!range) throw Error(fmt::format("etcd: {} is not a list of ranges", claim.key));
-    ranges.push_back(*range);
-  }
-  return ranges;
+std::string cluster_of(const std::string& claim_key) {
+  return claim_key.substr(KeySchema::all_claims().size());
 }
 
 // Both are sorted and disjoint, and so is the result.
@@ -41,23 +27,12 @@ std::vector<Range> common(std::span<const Range> some, std::span<const Range> ot
   return both;
 }
 
-// `wanted` is sorted and disjoint.
-void find_clashes(const std::vector<Range>& wanted, const KeyValue& claim,
-                  std::vector<std::string>& reasons) {
-  for (const Range theirs : ranges_in(claim)) {
-    const Range* ours = first_overlap(wanted, theirs);
-    if (ours == nullptr || reasons.size() == max_reasons) continue;
-    reasons.push_back(fmt::format(
-        "pool {} overlaps {}, which cluster {} has on this etcd; choose other addresses, or remove "
-        "them there and let their leases end",
-        to_string(*ours), to_string(theirs), claim.key.substr(KeySchema::all_claims().size())));
-  }
-}
-
 }  // namespace
 
 PoolClaim::PoolClaim(LeaderLease& leader_lease, const EtcdAccess& access)
-    : leader_lease_(leader_lease), client_(access, 1s) {}
+    : reservations(leader_lease, access, cluster_of(leader_lease.keys.claim())),
+      leader_lease_(leader_lease),
+      client_(access, 1s) {}
 
 void PoolClaim::widen(std::vector<Range> wanted) {
   wanted = merged(std::move(wanted));
@@ -70,7 +45,7 @@ void PoolClaim::widen(std::vector<Range> wanted) {
       if (claim.key == leader_lease_.keys.claim()) {
         held_ = ranges_in(claim);
       } else {
-        find_clashes(wanted, claim, reasons);
+        find_pool_clashes(wanted, ranges_in(claim), cluster_of(claim.key), reasons);
       }
     }
     if (!reasons.empty()) throw server::ChangeRejected(std::move(reasons));
@@ -93,10 +68,8 @@ void PoolClaim::narrow(std::vector<Range> kept) {
 
 bool PoolClaim::put(const std::vector<Range>& ranges, std::vector<Compare> when) {
   if (ranges == held_) return true;
-  std::string lines;
-  for (const Range range : ranges) lines += to_string(range) + '\n';
-  const std::string value = compressed(lines);
-  if (value.size() > max_claim_bytes)
+  const std::string value = claim_value(ranges);
+  if (value.empty())
     throw server::ChangeRejected(
         {"the list of pools is over 1 MiB in etcd; split them between clusters"});
   const Put put{leader_lease_.keys.claim(), value};

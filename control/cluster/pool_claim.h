@@ -1,6 +1,6 @@
 #pragma once
 
-#include "control/cluster/leader_lease.h"
+#include "control/cluster/reservation_claim.h"
 
 namespace leasehold::cluster {
 
@@ -16,6 +16,8 @@ class PoolClaim {
   void narrow(std::vector<Range> kept);
   // Since the last narrowing. A change that widened it may have been refused afterwards.
   bool has_grown() const { return has_grown_; }
+
+  ReservationClaim reservations;
 
  private:
   bool put(const std::vector<Range>& ranges, std::vector<Compare> when);

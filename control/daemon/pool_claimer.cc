@@ -6,24 +6,44 @@ namespace leasehold::daemon {
 
 namespace {
 
-std::vector<Range> pools_of(const config::Config& config) {
-  std::vector<Range> pools;
-  for (const config::SubnetConfig& subnet : config.subnets) {
-    for (const config::PoolConfig& pool : subnet.pools) pools.push_back(pool.range);
-  }
-  return pools;
-}
+// However many hosts there are and however often they change, listing them takes little of a core.
+constexpr int rest_per_publication = 20;
 
 }  // namespace
 
-PoolClaimer::PoolClaimer(server::Server& server, cluster::PoolClaim& claim)
-    : server_(server), claim_(claim) {
+PoolClaimer::PoolClaimer(server::Server& server, cluster::PoolClaim& claim,
+                         cluster::OtherClusters& others)
+    : server_(server), claim_(claim), checker_(server, others) {
   server_.add_observer(*this);
 }
 
 PoolClaimer::~PoolClaimer() { server_.remove_observer(*this); }
 
 void PoolClaimer::check(const config::Config& next) { claim_.widen(pools_of(next)); }
+
+void PoolClaimer::step() {
+  narrow();
+  publish_reservations();
+}
+
+void PoolClaimer::publish_reservations() {
+  const auto began = std::chrono::steady_clock::now();
+  const auto published = server_.published();
+  const Snapshot& snapshot = published->snapshot;
+  if (began < next_publication_ ||
+      (snapshot.version == published_version_ && snapshot.hosts == published_hosts_.lock()))
+    return;
+  std::vector<Address> reserved;
+  snapshot.hosts->for_each([&](const Host& host) {
+    for (const Address address : host.addresses) {
+      if (is_given_out(address, snapshot)) reserved.push_back(address);
+    }
+  });
+  next_publication_ = began + rest_per_publication * (std::chrono::steady_clock::now() - began);
+  claim_.reservations.publish(reserved);
+  published_version_ = snapshot.version;
+  published_hosts_ = snapshot.hosts;
+}
 
 void PoolClaimer::narrow() {
   const std::pair basis(server_.file_version(), server_.count(Use::draining));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/daemon/claim_checker.h"
 #include "control/daemon/process_context.h"
 #include "control/server/server.h"
 
@@ -25,6 +26,7 @@ class StandbyView final : private TxSink {
 
   const ProcessContext& process_;
   server::Server server_;
+  ClaimChecker claim_checker_{server_, *process_.other_clusters};
   Seq head_ = 0;
   std::chrono::steady_clock::time_point good_until_;
 };
