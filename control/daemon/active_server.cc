@@ -34,7 +34,7 @@ ActiveServer::ActiveServer(const ProcessContext& process, cluster::ServiceTerms 
   disk_watch_.emplace(server_, process.warnings, process.lost_file,
                       process.running.server.data_dir);
   loader_.emplace(server_, process.warnings, process.file_name);
-  if (leadership_ != nullptr) claimer_.emplace(server_, leadership_->claim);
+  if (leadership_ != nullptr) claimer_.emplace(server_, leadership_->claim, *process.other_clusters);
   add_services();
 }
 
@@ -244,10 +244,9 @@ void ActiveServer::follow_leader_lease() {
 
 std::chrono::microseconds ActiveServer::collect_garbage() {
   // A dead node may be serving in the ranges that these would let go of.
-  if (!peer_watch_ || !peer_watch_->has_dead_peer()) {
-    server_.collect_garbage();
-    if (claimer_) claimer_->narrow();
-  }
+  const bool may_let_go = !peer_watch_ || !peer_watch_->has_dead_peer();
+  if (may_let_go) server_.collect_garbage();
+  if (claimer_) claimer_->step(may_let_go);
   server_.reclaim();
   process_.index.step();
   return 2s;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "control/cluster/other_clusters.h"
 #include "control/config/config.h"
 #include "control/daemon/port_watch.h"
 #include "control/server/index/store_index.h"
@@ -20,6 +21,9 @@ struct ProcessContext {
   server::StoreIndex& index;
   server::LeaseClock& clock;
   Runtime& runtime;
+  const std::unique_ptr<cluster::OtherClusters> other_clusters =
+      running.server.cluster ? std::make_unique<cluster::OtherClusters>(*running.server.cluster)
+                             : nullptr;
 
   std::vector<std::string> kernel_interfaces() const {
     std::vector<std::string> names;
