@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "control/api/routes.h"
+#include "control/daemon/api_url.h"
 #include "control/sys/log.h"
 #include "dataplane/kernel/cores.h"
 #include "dataplane/kernel/interfaces.h"
@@ -30,7 +31,7 @@ Daemon::Daemon(config::Config running, const server::CandidateConfig& file)
   const Network network = process_.network();
   guards_.follow(network);
   if (settings_.cluster) {
-    member_.emplace(*settings_.cluster, store_, clock_, settings_.data_dir, warnings_,
+    member_.emplace(cluster_with_api_url(settings_), store_, clock_, settings_.data_dir, warnings_,
                     static_cast<cluster::LeadershipListener&>(*this));
   } else {
     leave_former_cluster(file);

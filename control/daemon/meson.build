@@ -31,6 +31,7 @@ daemon_start = declare_dependency(
 daemon_sources = files(
   'active_server.cc',
   'api_credentials.cc',
+  'api_url.cc',
   'claim_checker.cc',
   'daemon.cc',
   'disk_watch.cc',
