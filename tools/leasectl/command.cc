@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/bytes.h"
 #include "control/http/access.h"
 #include "control/http/client.h"
 
@@ -30,6 +31,43 @@ http::HttpEndpoint endpoint_of(const Invocation& invocation) {
   if (answer.contains("error") && answer["error"].is_string())
     throw Error(answer["error"].get<std::string>());
   invocation.reject_answer(response.status);
+}
+
+// The URL that a standby's refusal points to, or none for any other response. Throws Error if the
+// request cannot go there.
+std::optional<std::string> active_url_in(const http::HttpResponse& response,
+                                         const Invocation& invocation) {
+  if (response.status != 409) return std::nullopt;
+  const Json answer = Json::parse(response.body, nullptr, false);
+  const auto text = [&](const char* key) {
+    const bool is_text = answer.contains(key) && answer[key].is_string();
+    return is_text ? to_printable(bytes_of(answer[key].get_ref<const std::string&>())) : "";
+  };
+  const std::string active = text("active");
+  if (active.empty()) return std::nullopt;
+  const auto endpoint = http::HttpEndpoint::parse(text("active-url"));
+  const auto refuse = [&](const std::string& advice) {
+    throw Error(text("error") + '\n' + advice);
+  };
+  if (!endpoint) {
+    refuse(
+        fmt::format("{} names no URL for its API, so run the command there; an [api] that other "
+                    "machines can reach would let leasectl pass it on",
+                    active));
+  } else if (!endpoint->tls) {
+    refuse(
+        fmt::format("its API is at {}, and leasectl passes no token on without TLS; run the "
+                    "command there, or give that node an https:// api-url",
+                    endpoint->origin()));
+  } else if (invocation.token_file.empty()) {
+    refuse(
+        fmt::format("to have leasectl pass it on to {}, give --token-file with a token of {}, and "
+                    "--ca-file unless the system trusts its certificate",
+                    endpoint->origin(), active));
+  }
+  complain(fmt::format("leasectl: this node is a standby, so the command goes to {} at {}", active,
+                       endpoint->origin()));
+  return endpoint->origin();
 }
 
 }  // namespace
@@ -63,8 +101,13 @@ http::HttpResponse Invocation::exchange(http::HttpRequest request, http::Duratio
 }
 
 Json Invocation::send(const http::HttpRequest& request, const http::BodyReceiver& receive) const {
-  const http::HttpResponse response =
-      exchange(request, request.method == "GET" ? time_to_read : time_to_change, receive);
+  const http::Duration timeout = request.method == "GET" ? time_to_read : time_to_change;
+  http::HttpResponse response = exchange(request, timeout, receive);
+  if (auto url = has_followed ? std::nullopt : active_url_in(response, *this)) {
+    socket = std::move(*url);
+    has_followed = true;
+    response = exchange(request, timeout, receive);
+  }
   if (receive && response.ok()) return {};
   if (!response.ok()) fail(*this, response);
   Json answer = Json::parse(response.body, nullptr, false);

@@ -37,18 +37,20 @@ int wrong_usage(std::string_view advice);
 
 // What the user asked for.
 struct Invocation {
-  std::string socket;  // or a URL
+  mutable std::string socket;  // or a URL; after a standby's pointer, that of the active node
   std::string token_file;
   std::string ca_file;
   bool json = false;
   http::Fields arguments;  // those that were given, by name without the dashes
   std::map<std::string, std::vector<std::string>> lists;
+  mutable bool has_followed = false;
 
   // The response, whatever its status. See http::HttpClient.
   http::HttpResponse exchange(http::HttpRequest request, http::Duration timeout,
                               const http::BodyReceiver& receive = {}) const;
   // These throw Error with the server's words unless they succeed.
-  // With a receiver, a good answer goes there as it arrives.
+  // With a receiver, a good answer goes there as it arrives. If a standby refuses the request, it
+  // goes to the active node, and so do all later ones.
   Json send(const http::HttpRequest& request, const http::BodyReceiver& receive = {}) const;
   Json get(std::string path, http::Fields query = {}) const;
   std::string get_text(std::string path, http::Fields query) const;

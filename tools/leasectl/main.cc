@@ -58,7 +58,8 @@ void declare_globals(CLI::App& app, Invocation& invocation) {
       ->type_name("PATH|URL")
       ->envname("LEASEHOLD_SOCKET")
       ->capture_default_str();
-  app.add_option("--token-file", invocation.token_file, "Holds the token that a URL needs")
+  app.add_option("--token-file", invocation.token_file,
+                 "Holds the token for a URL, or for the active node")
       ->type_name("FILE")
       ->envname("LEASEHOLD_TOKEN_FILE");
   app.add_option("--ca-file", invocation.ca_file, "Certificates to trust instead of the system's")
