@@ -10,6 +10,7 @@
 
 #include "base/ranges.h"
 #include "base/text.h"
+#include "control/config/pair.h"
 #include "dataplane/snapshot/routers.h"
 #include "dataplane/snapshot/topology.h"
 
@@ -281,6 +282,7 @@ void check_config(const Config& config, bool has_every_subnet, Diagnostics& diag
   check_identities(config.subnets, diagnostics);
   check_interface_ids(config.subnets, diagnostics);
   check_distinct(config.hosts, plan, diagnostics);
+  if (config.server.pair) check_pair(config, diagnostics);
   for (const Host& host : config.hosts) {
     host.for_each_reservation([&](Prefix reserved) {
       const std::optional<ReservationProblem> objection =

@@ -22,10 +22,11 @@ OptionSet layered(std::vector<Option> inner, const SubnetConfig& subnet) {
   return OptionSet(inner);
 }
 
-// A pool may be written right across the routers and the server; their addresses are skipped.
+// A pool may be written right across the routers and the servers; their addresses are skipped.
 void exclude_infrastructure(Topology& topology, const Config& config) {
   std::vector<Address> all = routers_of(config);
   std::ranges::copy(topology.own_addresses, std::back_inserter(all));
+  if (const auto& pair = config.server.pair) all.insert(all.end(), {pair->even, pair->odd});
   sort_distinct(all);
   for (Subnet& subnet : topology.subnets) {
     subnet.excluded.assign(std::ranges::lower_bound(all, subnet.range.first),
@@ -73,6 +74,7 @@ void add_subnet(Topology& topology, const SubnetConfig& config, const ClassesByN
                             .reclaim_after = pool.reclaim_after,
                             .restored_until = may_probe ? input.restored_until : 0,
                             .line = pool.line});
+    subnet.pools.back().set_share(input.share);
     for (const std::string& name : pool.classes)
       subnet.pools.back().classes.push_back(classes.at(name));
   }
@@ -132,6 +134,7 @@ std::shared_ptr<const Topology> compile_topology(const CompileInput& input) {
   topology->may_query = input.config.may_query;
   topology->blocked = input.retained.blocked;
   topology->stranded = input.retained.stranded;
+  topology->share = input.share;
   topology->index();
   form_links(*topology, input);
   topology->index_classes(input.previous);

@@ -41,6 +41,7 @@ struct CompileInput {
   Seconds restored_until = 0;
   unsigned workers = 1;
   const Topology* previous = nullptr;  // links stay with their owners where they can
+  PairShare share = PairShare::all;
 };
 
 std::shared_ptr<const Topology> compile_topology(const CompileInput& input);

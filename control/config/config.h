@@ -37,6 +37,14 @@ struct ClusterConfig {
   bool operator==(const ClusterConfig&) const = default;
 };
 
+// [pair]: an address of each server, by the share of the pools that it gives out.
+struct PairConfig {
+  Address even;
+  Address odd;
+
+  bool operator==(const PairConfig&) const = default;
+};
+
 // What happens to leases that lose their place.
 enum class Removal : uint8_t { drain, move, refuse, revoke };
 
@@ -99,6 +107,7 @@ struct ServerConfig {
   Buffer duid;  // empty: one is made and stored at the first start
   std::optional<ApiConfig> api;
   std::optional<ClusterConfig> cluster;
+  std::optional<PairConfig> pair;
   DnsmasqConfig dnsmasq;
 
   bool operator==(const ServerConfig&) const = default;

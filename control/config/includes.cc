@@ -19,7 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Were one of these in a file that is missing, a node would start with other settings than its own.
-constexpr std::string_view main_files_tables[] = {"server", "port", "api", "cluster", "dnsmasq"};
+constexpr std::string_view main_files_tables[] = {"server",  "port", "api",
+                                                  "cluster", "pair", "dnsmasq"};
 // An inner table of one of these belongs to the last one above it.
 constexpr std::string_view arrays_of_tables[] = {"subnet", "host", "class", "notify"};
 constexpr const char* leftovers[] = {

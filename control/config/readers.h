@@ -34,6 +34,10 @@ std::string as_api_url(const Node& node);
 uint64_t as_log_size(const Node& node);
 bool uses_tls(const ConfigTable& table, const ClusterConfig& cluster);
 
+// read_pair.cc
+KeyReader<Config> read_pair;
+Address as_pair_address(const Node& node);
+
 // read_port.cc
 KeyReader<Config> read_ports;
 KeyReader<PortSpec> read_port_interface, read_vlans;

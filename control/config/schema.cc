@@ -70,6 +70,12 @@ constexpr ConfigKey<ClusterConfig> cluster_rows[] = {
     value<&ClusterConfig::log_bytes, as_log_size>("log-size"),
 };
 
+// [pair]
+constexpr ConfigKey<PairConfig> pair_rows[] = {
+    required<&PairConfig::even, as_pair_address>("even"),
+    required<&PairConfig::odd, as_pair_address>("odd"),
+};
+
 // [dnsmasq]
 constexpr ConfigKey<DnsmasqConfig> dnsmasq_rows[] = {
     list<&DnsmasqConfig::hosts_dirs, as_line>("hosts-dir"),
@@ -326,6 +332,7 @@ constexpr ConfigKey<Config> file_rows[] = {
     special(read_server, "server"),
     listener_at_restart(special(read_api, "api")),
     whole_at_restart<&Config::server, &ServerConfig::cluster>(special(read_cluster, "cluster")),
+    special(read_pair, "pair"),
     whole_at_restart<&Config::server, &ServerConfig::dnsmasq>(
         plain_table<dnsmasq_rows, &Config::server, &ServerConfig::dnsmasq>("dnsmasq")),
     whole_at_restart<&Config::ports>(special(read_ports, "port")),
@@ -348,6 +355,7 @@ constinit const Keys<ApiConfig> api_keys = api_rows;
 constinit const Keys<ApiCredentialFiles> credential_keys = credential_rows;
 constinit const Keys<TokenConfig> token_keys = token_rows;
 constinit const Keys<ClusterConfig> cluster_keys = cluster_rows;
+constinit const Keys<PairConfig> pair_keys = pair_rows;
 constinit const Keys<PortSpec> port_keys = port_rows;
 constinit const Keys<TapVlan> vlan_keys = vlan_rows;
 constinit const Keys<SubnetConfig> subnet_keys = subnet_rows;

@@ -14,6 +14,7 @@ extern const Keys<ApiConfig> api_keys;
 extern const Keys<ApiCredentialFiles> credential_keys;
 extern const Keys<TokenConfig> token_keys;
 extern const Keys<ClusterConfig> cluster_keys;
+extern const Keys<PairConfig> pair_keys;
 extern const Keys<PortSpec> port_keys;
 extern const Keys<TapVlan> vlan_keys;
 extern const Keys<SubnetConfig> subnet_keys;

@@ -6,11 +6,11 @@
 namespace leasehold {
 
 PoolCursor::PoolCursor(const Pool& pool, uint64_t seed)
-    : first_(pool.range.first),
+    : first_(pool.first_of_share()),
       size_(pool.size()),
       mask_(std::bit_ceil(size_) - 1),
       key_(pool.kind() == Kind::address6 ? mix(seed ^ condense(first_)) | 1 : 0),
-      step_bits_(pool.step_bits()),
+      step_bits_(std::min(pool.step_bits() + (pool.share == PairShare::all ? 0 : 1), 127U)),
       prefix_length_(pool.delegated_length) {}
 
 // Each step is one to one on the masked bits, so a round visits every offset once.
@@ -38,11 +38,11 @@ std::optional<Prefix> PoolCursor::peek() {
 PoolStates::PoolStates(std::shared_ptr<const Topology> topology, const PoolStates* previous,
                        uint64_t seed)
     : topology_(std::move(topology)), states_(topology_->pool_count) {
-  using Key = std::tuple<Range, uint8_t, unsigned>;
+  using Key = std::tuple<Range, uint8_t, PairShare, unsigned>;
   const auto for_each_pool = [](const Topology& of, auto visit) {
     for (const Subnet& subnet : of.subnets) {
       for (const Pool& pool : subnet.pools) {
-        visit(pool, Key{pool.range, pool.delegated_length, subnet.link->owner});
+        visit(pool, Key{pool.range, pool.delegated_length, pool.share, subnet.link->owner});
       }
     }
   };

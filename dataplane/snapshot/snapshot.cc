@@ -12,6 +12,16 @@ bool has_reserved_identifier(Address address) {
          identifier >> 7 == 0xfdffffffffffff80 >> 7;
 }
 
+// Both servers of a pair give out what is reserved.
+[[gnu::cold, gnu::noinline]] bool is_withheld(const Snapshot& snapshot, Prefix leased) {
+  const Topology& topology = *snapshot.topology;
+  if (!topology.blocked.empty() && topology.is_blocked(leased)) return true;
+  if (is_in_share(leased, topology.share)) return false;
+  const HostIndex& hosts = *snapshot.hosts;
+  return (leased.length != 0 ? hosts.by_prefix(leased) : hosts.by_address(leased.address)) ==
+         nullptr;
+}
+
 }  // namespace
 
 [[gnu::flatten, gnu::noinline]] Place Snapshot::place(Prefix leased) const {
@@ -19,8 +29,7 @@ bool has_reserved_identifier(Address address) {
 }
 
 Place Snapshot::place_in(const Subnet& subnet, Prefix leased) const {
-  if (subnet.retired || (!topology->blocked.empty() && topology->is_blocked(leased)))
-    return {&subnet};
+  if (subnet.retired || (topology->withholds_any && is_withheld(*this, leased))) return {&subnet};
   if (leased.length != 0) {
     const Pool* pool = subnet.pool_of(leased.address, leased.length);
     const Host* host = pool != nullptr ? hosts->by_prefix(leased) : nullptr;

@@ -7,10 +7,22 @@
 
 namespace leasehold {
 
-uint64_t Pool::size() const {
+uint64_t Pool::whole_size() const {
   constexpr uint64_t most = uint64_t{1} << 62;
   const Uint128 steps = (range.last.bits() - range.first.bits()) >> step_bits();
   return steps < most ? static_cast<uint64_t>(steps) + 1 : most;
+}
+
+void Pool::set_share(PairShare own) {
+  share = own;
+  share_size = whole_size();
+  if (share != PairShare::all)
+    share_size = (share_size + (first_of_share() == range.first ? 1 : 0)) / 2;
+}
+
+Address Pool::first_of_share() const {
+  if (is_in_share({range.first, delegated_length}, share)) return range.first;
+  return Address(range.first.bits() + (Uint128{1} << step_bits()));
 }
 
 Prefix prefix_of(Range aligned) {
@@ -65,6 +77,7 @@ void Topology::index() {
     for (Pool& pool : subnet.pools) pool.depends_on_classes = has_class_pools;
   }
   shortens_firmware_leases = std::ranges::any_of(profiles, &BootProfile::firmware_lease_time);
+  withholds_any = !blocked.empty() || share != PairShare::all;
   configured_ = PrefixMap(configured);
   retired_ = PrefixMap(retired);
   find_literal_options();
@@ -128,6 +141,11 @@ bool Topology::is_attached(const Link& link) const {
 
 [[gnu::cold, gnu::noinline]] bool Topology::is_blocked(Prefix leased) const {
   return overlaps(blocked, range_of(leased));
+}
+
+bool Topology::is_others(Prefix leased) const {
+  return !is_in_share(leased, share) &&
+         subnet_or_stray(leased.address).pool_of(leased.address, leased.length) != nullptr;
 }
 
 [[gnu::cold, gnu::noinline]] bool Topology::is_stranded(Address address, const Link& link) const {

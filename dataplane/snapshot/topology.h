@@ -11,6 +11,7 @@
 #include "dataplane/snapshot/hash.h"
 #include "dataplane/snapshot/network.h"
 #include "dataplane/snapshot/option_set.h"
+#include "dataplane/snapshot/pair_share.h"
 #include "dataplane/snapshot/policy.h"
 #include "dataplane/snapshot/prefix_map.h"
 #include "dataplane/snapshot/relay_patterns.h"
@@ -46,13 +47,21 @@ struct alignas(64) Pool {
   Seconds reclaim_after = 0;                // of silence to probes, which ends a lease; 0 for never
   Seconds restored_until = 0;               // and a lease on record may have passed to another
   unsigned line = 0;
+  PairShare share = PairShare::all;
+  uint64_t share_size = 0;
 
+  // Makes size() work, once the range is in place.
+  void set_share(PairShare own);
   Kind kind() const { return kind_of({range.first, delegated_length}); }
   bool probes(Seconds now) const { return probing == Probing::always || now < unknown_until; }
   // The distance between two of its addresses or prefixes is 1 << step_bits().
   unsigned step_bits() const { return delegated_length == 0 ? 0 : 128U - delegated_length; }
   // The number of addresses or prefixes; of a larger pool only the first 2^62 are used.
-  uint64_t size() const;
+  uint64_t whole_size() const;
+  // The number of those that are in this server's share, and the first of them.
+  uint64_t size() const { return share_size; }
+  Address first_of_share() const;
+  // In either share.
   bool holds(Address address, uint8_t length) const {
     if (length != delegated_length || !range.contains(address)) return false;
     return length == 0 || Prefix{address, length}.range().first == address;
@@ -148,6 +157,8 @@ class Topology {
   uint32_t pool_count = 0;
   bool has_one_owner = true;  // the first worker owns every link
   bool shortens_firmware_leases = false;
+  PairShare share = PairShare::all;
+  bool withholds_any = false;  // it has blocked ranges, or only a share of the pools
   RateLimits limits;
   std::vector<Range> may_query;  // those who get answers to leasequeries
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.
@@ -177,6 +188,8 @@ class Topology {
   const Attachment* attachment(uint16_t port, uint16_t vlan) const;
   const Attachment* untagged_attachment(uint8_t port) const { return untagged_[port]; }
   bool is_blocked(Prefix leased) const;
+  // Whether it is in a pool, and there in the share of a pair's other server.
+  bool is_others(Prefix leased) const;
   // Whether a client on `link` may hold this address from before a split.
   bool is_stranded(Address address, const Link& link) const;
   const BootProfile* profile(ProfileId id) const {

@@ -24,7 +24,7 @@ auto wiring_of(const Subnet& subnet) {
 // All that Snapshot::place() and Place::admits() read of it.
 bool has_same_places(const Subnet& before, const Subnet& after) {
   const auto terms = [](const Pool& pool) {
-    return std::tuple(pool.range, pool.delegated_length, pool.known_only);
+    return std::tuple(pool.range, pool.delegated_length, pool.known_only, pool.share);
   };
   return before.excluded == after.excluded &&
          std::ranges::equal(before.pools, after.pools, {}, terms, terms);

@@ -118,8 +118,10 @@ void UnknownHolders::note_start(const Store& store, const config::Config& config
 
 void UnknownHolders::note_pools(const Topology* before, const config::Config& config,
                                 const HostIndex& hosts, Seconds now) {
+  const bool leaves_pair =
+      before != nullptr && before->share != PairShare::all && !config.server.pair;
   const std::vector<Range> known =
-      before != nullptr ? ranges_of_pools(*before) : std::vector<Range>();
+      before != nullptr && !leaves_pair ? ranges_of_pools(*before) : std::vector<Range>();
   std::vector<Range> added;
   for (const config::SubnetConfig& subnet : config.subnets) {
     for (const config::PoolConfig& pool : subnet.pools) {

@@ -148,6 +148,7 @@ TEST(Allocator, CursorVisitsEachAddressOrPrefixOnceInARound) {
     Pool pool;
     if (!Address(first).is_v4() && dice.one_in(2)) pool.delegated_length = 48 + dice.below(80);
     pool.range = {Address(first), Address(first + (Uint128{size} << pool.step_bits()) - 1)};
+    pool.set_share(PairShare::all);
     PoolCursor cursor(pool, dice.below(UINT32_MAX));
     cursor.start_round();
     for (unsigned left = dice.below(size); left != 0 && cursor.peek(); --left) cursor.advance();
