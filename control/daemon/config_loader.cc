@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
+#include "control/config/diagnostics.h"
 #include "control/config/hidden_urls.h"
+#include "control/config/toml_sections.h"
 #include "control/server/versions/config_store.h"
 #include "control/server/versions/own_file.h"
 #include "control/sys/log.h"
@@ -11,6 +14,20 @@
 namespace leasehold::daemon {
 
 namespace own_file = server::own_file;
+
+namespace {
+
+// Whatever else is wrong with the text.
+bool has_pair(std::string_view text) {
+  try {
+    const auto sections = config::split_toml(without_byte_order_mark(text));
+    return std::ranges::any_of(sections, [](const auto& each) { return each.root == "pair"; });
+  } catch (const config::LimitExceeded&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 ConfigLoader::ConfigLoader(server::ServerControl& server, sys::Warnings& warnings,
                            std::string file_name)
@@ -24,8 +41,13 @@ ConfigLoader::ConfigLoader(server::ServerControl& server, sys::Warnings& warning
 ConfigLoader::~ConfigLoader() { server_.remove_observer(*this); }
 
 void ConfigLoader::start(const server::CandidateConfig& file) {
-  if (server_.file_version() == 0) return load(file);
-  reload([&] { return file; });
+  if (server_.file_version() == 0) {
+    load(file);
+  } else if (!server_.config()->server.pair && has_pair(file.text)) {
+    load(file);  // the stored version is no fallback: it gives out the other server's addresses
+  } else {
+    reload([&] { return file; });
+  }
 }
 
 // What a node's file says when the node first serves is no edit of the cluster's version.

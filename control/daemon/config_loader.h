@@ -16,7 +16,7 @@ class ConfigLoader final : private server::ConfigObserver {
   ConfigLoader(server::ServerControl& server, sys::Warnings& warnings, std::string file_name);
   ~ConfigLoader() override;
 
-  // As reload(), but throws if there is no stored version to serve instead.
+  // As reload(), but throws if there is no stored version that is safe to serve instead.
   void start(const server::CandidateConfig& file);
   // For a cluster, whose version outranks a node's file.
   void compare(const server::CandidateConfig& file);

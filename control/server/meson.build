@@ -43,6 +43,7 @@ server_sources = files(
   'versions/impact.cc',
   'versions/mass_change.cc',
   'versions/own_file.cc',
+  'versions/pair_rules.cc',
   'versions/publisher.cc',
   'versions/retained_ranges.cc',
   'versions/server_duid.cc',

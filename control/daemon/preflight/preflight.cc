@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "control/config/pair.h"
 #include "control/daemon/preflight/checks.h"
 
 namespace leasehold::daemon::preflight {
@@ -120,6 +121,24 @@ void check_resources(const Machine& machine, std::span<const PortSpec> ports, un
   check_descriptors(machine, all.descriptors, report);
 }
 
+void check_pair(const Machine& machine, const config::PairConfig& pair,
+                std::span<const PortSpec> ports, Report& report) {
+  std::vector<Address> own;
+  for (const KernelAddress& each : machine.addresses) own.push_back(each.prefix.address);
+  for (const PortSpec& port : ports) {
+    for (const Prefix each : port.addresses) own.push_back(each.address);
+    for (const TapVlan& vlan : port.vlans) {
+      for (const Prefix each : vlan.addresses) own.push_back(each.address);
+    }
+  }
+  try {
+    report.pass("pair", fmt::format("this machine is the {} server",
+                                    name_of(config::share_of_machine(pair, own))));
+  } catch (const Error& error) {
+    report.fail("pair", error.what());
+  }
+}
+
 }  // namespace
 
 Report check(const Machine& machine, const config::ServerConfig& server,
@@ -142,6 +161,7 @@ Report check(const Machine& machine, const config::ServerConfig& server,
     if (const auto node = numa_node_of(machine, port))
       check_cores_near(machine, server, port.interface, *node, report);
   }
+  if (server.pair) check_pair(machine, *server.pair, ports, report);
   check_data_directory(machine, std::filesystem::absolute(server.data_dir), report);
   return report;
 }

@@ -33,6 +33,12 @@ Host switched_as(const BootChange::Target& target, Host host, const Topology& to
     if (id != 0 && topology.profile(id) == nullptr) throw ChangeRejected({no_such_profile(name)});
     return id;
   };
+  if (!target.once.empty() && topology.share != PairShare::all) {
+    throw ChangeRejected({fmt::format(
+        "a pair cannot boot host \"{}\" once: the server that did not answer that boot would "
+        "answer the next one the same way; switch the profile on both servers, and back on both",
+        host.name)});
+  }
   host.switch_boot(
       {target.lasting ? checked(*target.lasting) : host.switched.lasting, checked(target.once)});
   if (host.switched.lasting == 0) checked(host.boot_name);

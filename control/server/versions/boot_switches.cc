@@ -77,7 +77,14 @@ void check(const Snapshot& snapshot) {
   std::vector<std::string> reasons;
   snapshot.hosts->for_each([&](const Host& host) {
     const bool lacks_profile = is_missing(host.boot) || is_missing(host.lasting_boot());
-    if (!lacks_profile || reasons.size() == listed) return;
+    if (reasons.size() < listed && host.switched.once != 0 &&
+        snapshot.topology->share != PairShare::all) {
+      reasons.push_back(fmt::format(
+          "host \"{0}\" is to boot a profile once, which a pair cannot do; wait for that boot "
+          "before you add [pair], or end it with `leasectl host boot {0} PROFILE`",
+          host.name));
+    }
+    if (!lacks_profile || reasons.size() >= listed) return;
     reasons.push_back(
         fmt::format("host \"{}\" was given a boot profile through the API that this file lacks; "
                     "keep the profile, or change that with `leasectl host boot`",

@@ -27,7 +27,8 @@ void drop_orphans(WriteBatch& batch, const Store& store, const HostIndex& hosts)
 // By the host's name.
 std::map<std::string, Once, std::less<>> for_one_boot(const Store& store);
 
-// Throws ChangeRejected if a host has a profile that the snapshot lacks.
+// Throws ChangeRejected if a host has a profile that the snapshot lacks, or one for a single
+// boot in a pair.
 void check(const Snapshot& snapshot);
 
 }  // namespace leasehold::server::boot_switches
