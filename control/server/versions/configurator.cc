@@ -15,6 +15,7 @@
 #include "control/server/versions/file_hosts.h"
 #include "control/server/versions/host_checks.h"
 #include "control/server/versions/mass_change.h"
+#include "control/server/versions/pair_rules.h"
 #include "control/server/versions/topology_change.h"
 
 namespace leasehold::server {
@@ -76,6 +77,7 @@ void Configurator::load(Network network, Buffer server_duid, const CandidateConf
   std::string text = version != 0 ? config_store::text(store_, version).value() : "";
   file_hash_ = hash_of(text);
   config::ParsedConfig stored = parse_stored(std::move(text), version, file);
+  pair_rules::check_start(stored.config, started_with_, network_, store_);
   std::vector<Host> hosts = std::exchange(stored.config.hosts, {});
   config_store::append_hosts(store_, hosts);
   boot_switches::apply(store_, hosts);
@@ -224,6 +226,7 @@ ApplyResult Configurator::switch_boot(const BootChange& change) {
 // Its cost must not grow with the fleet, so only `refuse` and a dry run look at every lease.
 ApplyResult Configurator::carry_out(HostPlan plan, config::Removal removal,
                                     const ChangeTerms& terms) {
+  pair_rules::check_hosts(published()->snapshot, terms, plan);
   ApplyResult result{.version = active_.version,
                      .changed = !plan.records.empty(),
                      .removal = removal,
@@ -344,7 +347,8 @@ std::shared_ptr<const Topology> Configurator::compile(const config::Config& conf
        .unknown_until = [&](Range pool) { return unknown_holders.until(pool); },
        .restored_until = unknown_holders.restored_until(),
        .workers = workers_,
-       .previous = current ? current->snapshot.topology.get() : nullptr});
+       .previous = current ? current->snapshot.topology.get() : nullptr,
+       .share = pair_rules::share(config, network_, store_)});
 }
 
 void Configurator::check_conflicts(Draft& next) const {
@@ -370,6 +374,9 @@ void Configurator::check_conflicts(HostPlan& plan) const {
 }
 
 void Configurator::check_shares(Draft& next, const ChangeTerms& terms) const {
+  pair_rules::check_file(
+      {*config(), *published(), *next.config, next.snapshot, started_with_, network_, terms},
+      next.batch, next.warnings);
   std::vector<Share> shares = removed_ranges(*config(), *next.config);
   if (!next.has_same_hosts)
     shares.push_back(removed_file_hosts(*published()->snapshot.hosts, *next.snapshot.hosts));
