@@ -53,7 +53,7 @@ bool Exchange::own_lease(Prefix leased, Grant& grant) const {
 // machine before its time. An address that was merely seen in use is not ours.
 bool Exchange::has_say_over(const Place& place, const Slot* slot) const {
   if (place.is_managed()) return true;
-  if (slot == nullptr) return false;
+  if (slot == nullptr || request.topology->is_others(slot->leased())) return false;
   return slot->is_lease() || (slot->is_unused() && slot->ends > lease_manager.now() &&
                               request.client.is_machine_of(*slot));
 }
@@ -103,6 +103,10 @@ Seconds Exchange::lease_time(const Grant& grant) const {
     lease_manager.reports().add({lease.address, {}, lease.mac, NeighbourReport::Kind::goes_on});
   lease.has_started_over = false;
   lease_manager.review(lease, grant.place, host);
+  // Silence makes the client rebind, and the pair's other server may have extended it already.
+  if (!grant.place.is_managed() && !lease.has(change_flag::evicted) &&
+      request.topology->is_others(lease.leased()))
+    return Drop::unmanaged_address;
   const bool is_over = lease.use == Use::draining && !lease.has(change_flag::evicted) &&
                        lease_manager.table().told_end(lease) <= lease_manager.now() &&
                        lease_manager.now() < lease.ends;
