@@ -19,6 +19,7 @@ constexpr auto wordings = std::to_array<Wording>({
     {"host", "a host that was made through OMAPI; add it with `leasectl host add`"},
     {"truncated", "cut short by the end of its file"},
     {"overlap", "overlaps another leased prefix or address, or covers a whole subnet"},
+    {"other-share", "the other server's in this pair; import the same file there"},
 });
 
 }  // namespace

@@ -16,7 +16,8 @@ enum class Skip : uint8_t {
   not_a_lease,
   host,
   truncated,
-  overlap
+  overlap,
+  other_share
 };
 
 std::string_view to_string(Skip reason);

@@ -144,6 +144,8 @@ class LeaseImport {
 
   bool misses_duid(const Json& report) const {
     if (!has_ipv6_ || has("keep-duid") || has("duid")) return false;
+    const auto is_of_pair = [](const Json& each) { return each.at("reason") == "other-share"; };
+    if (std::ranges::any_of(report.at("skipped"), is_of_pair)) return false;
     return report.at("server-duid") != to_hex(findings_.server_duid);
   }
 

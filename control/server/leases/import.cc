@@ -117,6 +117,8 @@ class ImportPlan {
       return formats::Skip::no_client;
     if (!row) {
       const Prefix leased{record.address, record.prefix_length};
+      if (snapshot_.topology->is_others(leased) && !snapshot_.place(leased).is_managed())
+        return formats::Skip::other_share;
       if (overlaps_other(leased)) return formats::Skip::overlap;
       return snapshot_.topology->is_blocked(leased) ? std::optional(formats::Skip::held)
                                                     : std::nullopt;
@@ -227,6 +229,11 @@ void plan_server_duid(const ServerView& server, const Buffer& wanted, ImportPlan
   const Buffer present = server.in_force()->snapshot.server_duid;
   plan.outcome.server_duid = wanted.empty() ? present : wanted;
   if (plan.outcome.server_duid == present) return;
+  if (server.config()->server.pair) {
+    throw ChangeRejected(
+        {"each server of a pair needs a DUID of its own; import without the old server's, and its "
+         "clients keep their addresses when they rebind"});
+  }
   check_duid_can_change(server.config()->server.duid, wanted);
   plan.outcome.is_duid_new = true;
   put_server_duid(plan.batch, wanted);
