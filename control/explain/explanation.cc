@@ -35,6 +35,13 @@ std::string sender_of(const Client& client) {
 }
 
 // Tells the steps in the order that the engine takes them.
+std::string name_of_share(const Pool& pool) {
+  const std::string name = "pool " + to_string(pool.range);
+  return pool.share == PairShare::all
+             ? name
+             : fmt::format("the {} share of {}", name_of(pool.share), name);
+}
+
 class Explainer {
  public:
   Explainer(DryRun& dry_run, Explanation& explanation) : dry_run_(dry_run), told_(explanation) {}
@@ -189,6 +196,8 @@ class Explainer {
       case Drop::no_pool:
       case Drop::pool_full: tell_pools(drop); break;
       case Drop::reserved_address_busy: tell_busy_reservations(); break;
+      case Drop::unknown_client:
+      case Drop::unmanaged_address: tell_not_ours(drop); break;
       case Drop::bootp_disabled:
         told_.add("request", meaning_of(drop), {"subnet.bootp", request_.subnet->line});
         break;
@@ -198,6 +207,15 @@ class Explainer {
       default: told_.add("request", meaning_of(drop));
     }
     told_.blame(drop);
+  }
+
+  void tell_not_ours(Drop drop) {
+    const Prefix subject{request_.subject, 0};
+    const Snapshot& snapshot = dry_run_.snapshot();
+    if (!snapshot.topology->is_others(subject) || snapshot.place(subject).is_managed())
+      return told_.add("request", meaning_of(drop));
+    told_.add("address", to_string(subject.address) +
+                             " is in the other server's share, so that server answers");
   }
 
   void tell_busy_reservations() {
@@ -260,7 +278,7 @@ class Explainer {
 
   // Returns what it has against the client.
   Drop tell_pool(const Subnet& subnet, const Pool& pool) {
-    const std::string name = "pool " + to_string(pool.range);
+    const std::string name = name_of_share(pool);
     const Client& client = request_.client;
     if (pool.known_only && client.host == nullptr) {
       told_.add("pool", name + " is known-only, and the machine is not a known host",
@@ -303,8 +321,7 @@ class Explainer {
           setting_of(hosts(), *place.reserved_for, leased.length == 0 ? "addresses" : "prefixes"));
     if (place.pool == nullptr)
       return told_.add("address", address + " is in no pool, and is kept to the end of its lease");
-    told_.add("address",
-              fmt::format("{} comes from pool {}", address, to_string(place.pool->range)),
+    told_.add("address", fmt::format("{} comes from {}", address, name_of_share(*place.pool)),
               {leased.length == 0 ? "subnet.pool.range" : "subnet.pool.prefix", place.pool->line});
   }
 

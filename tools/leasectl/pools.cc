@@ -43,6 +43,11 @@ void print_pools(const Json& pools) {
                cell(pool, "observed"), cell(pool, "free"), use_text(pool)});
   }
   table.print();
+  if (pools.empty() || !pools.front().contains("share")) return;
+  fmt::print(
+      "This is the {} server of a pair, and these are its shares. FREE must cover what the other "
+      "has LEASED.\n",
+      cell(pools.front(), "share"));
 }
 
 void print_reservations(const Json& reservations) {

@@ -22,6 +22,7 @@ Json pool_json(const PoolUse& use) {
             {"size", use.pool->size()}};
   for (const auto& [state, count] : use.by_state()) json[std::string(state)] = count;
   if (use.pool->kind() == Kind::prefix) json["delegated-length"] = use.pool->delegated_length;
+  if (use.pool->share != PairShare::all) json["share"] = name_of(use.pool->share);
   return json;
 }
 
@@ -106,6 +107,7 @@ class PoolFilter {
 };
 
 double free_share(const PoolUse& use) {
+  if (use.pool->size() == 0) return 0;
   return static_cast<double>(use.free()) / static_cast<double>(use.pool->size());
 }
 

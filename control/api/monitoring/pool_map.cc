@@ -24,6 +24,7 @@ class PoolMapIndex {
     const auto found = by_last_.lower_bound(address);
     if (found == by_last_.end() || !found->second->pool->range.contains(address)) return;
     PoolMap& map = *found->second;
+    if (!is_in_share({address, map.pool->delegated_length}, map.pool->share)) return;
     ++(map.*layer)[map.cell_of(address)];
   }
 
@@ -31,18 +32,24 @@ class PoolMapIndex {
   std::map<Address, PoolMap*> by_last_;
 };
 
+// In a pair every cell has as many addresses of one share as of the other.
+uint64_t cell_size_of(const Pool& pool) {
+  const uint64_t size = (pool.whole_size() + PoolMap::max_cells - 1) / PoolMap::max_cells;
+  return pool.share == PairShare::all ? size : size + size % 2;
+}
+
 }  // namespace
 
-PoolMap::PoolMap(const Pool& mapped)
-    : pool(&mapped), cell_size((mapped.size() + max_cells - 1) / max_cells) {
+PoolMap::PoolMap(const Pool& mapped) : pool(&mapped), cell_size(cell_size_of(mapped)) {
   for (auto* layer : {&active, &draining, &declined, &observed, &reserved})
-    layer->resize((mapped.size() + cell_size - 1) / cell_size);
+    layer->resize((mapped.whole_size() + cell_size - 1) / cell_size);
 }
 
 // What lies beyond the part of a vast pool that is given out counts in the last cell.
 size_t PoolMap::cell_of(Address address) const {
   const Uint128 offset = (address.bits() - pool->range.first.bits()) >> pool->step_bits();
-  return offset < pool->size() ? static_cast<uint64_t>(offset) / cell_size : active.size() - 1;
+  return offset < pool->whole_size() ? static_cast<uint64_t>(offset) / cell_size
+                                     : active.size() - 1;
 }
 
 std::vector<PoolMap> map_pools(const ServerView& server, const Snapshot& snapshot,

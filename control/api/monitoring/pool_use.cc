@@ -44,8 +44,8 @@ void for_each_set_aside(const Snapshot& snapshot,
                         const std::function<void(const Pool&, Address)>& visit) {
   const auto offer = [&](Prefix leased) {
     const Subnet& subnet = snapshot.topology->subnet_or_stray(leased.address);
-    if (const Pool* pool = subnet.pool_of(leased.address, leased.length))
-      visit(*pool, leased.address);
+    const Pool* pool = subnet.pool_of(leased.address, leased.length);
+    if (pool != nullptr && is_in_share(leased, pool->share)) visit(*pool, leased.address);
   };
   snapshot.hosts->for_each([&](const Host& host) { host.for_each_reservation(offer); });
   std::set<Address> others;

@@ -22,7 +22,8 @@ struct PoolUse {
 // Of every pool, in the order of the configuration. It reads counters, not leases.
 std::vector<PoolUse> pool_uses(const server::PublishedSnapshot& published);
 
-// Visits the addresses within pools that are a host's or the network's own.
+// Visits the addresses within this server's share of the pools that are a host's or the network's
+// own.
 void for_each_set_aside(const Snapshot& snapshot,
                         const std::function<void(const Pool&, Address)>& visit);
 
