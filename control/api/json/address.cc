@@ -23,7 +23,8 @@ Place place_of(const Snapshot& snapshot, Prefix leased) {
   const Place place = snapshot.place(leased);
   if (place.is_managed() || leased.length != 0) return place;
   for (const Pool& pool : place.subnet->pools) {
-    if (pool.delegated_length != 0 && pool.range.contains(leased.address))
+    if (pool.delegated_length != 0 && pool.range.contains(leased.address) &&
+        is_in_share({leased.address, pool.delegated_length}, pool.share))
       return {place.subnet, &pool};
   }
   return place;
@@ -49,11 +50,18 @@ std::string where(const Place& place, Address address, const Snapshot& snapshot)
   if (snapshot.is_infrastructure(*place.subnet, address) ||
       (snapshot.tagged && snapshot.tagged->routers().contains(address)))
     return "this server's or a router's, in subnet " + subnet;
+  const auto covers_it = [&](const Pool& pool) { return pool.range.contains(address); };
+  const auto pool = std::ranges::find_if(place.subnet->pools, covers_it);
+  if (pool != place.subnet->pools.end() &&
+      !is_in_share({address, pool->delegated_length}, pool->share))
+    return "in the other server's share of pool " + to_string(pool->range);
   return "in no pool of subnet " + subnet;
 }
 
 std::string why_it_drains(const Slot& lease, const Place& place, const Snapshot& snapshot) {
   if (place.subnet->retired) return "its subnet is not configured";
+  if (!place.is_managed() && snapshot.topology->is_others(lease.leased()))
+    return "it is in the other server's share";
   if (!place.is_managed()) return "no pool or reservation covers it";
   if (place.admits(snapshot.host_of(lease.mac, lease.host)))
     return "its host has a reserved address to move to";

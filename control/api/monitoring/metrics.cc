@@ -45,6 +45,14 @@ void write_cluster(PrometheusWriter& out, const cluster::Member& member, Seconds
       .sample(view.is_in_grace ? remaining(now, view.grace_ends) : 0);
 }
 
+void write_pair(PrometheusWriter& out, const config::Config& config, PairShare share) {
+  out.gauge("pair_info", "1 in a pair; the labels name it, and this server's share of the pools.");
+  if (const auto& pair = config.server.pair) {
+    const std::string name = to_string(pair->even) + "+" + to_string(pair->odd);
+    out.sample(1, {{"pair", name}, {"share", name_of(share)}});
+  }
+}
+
 void write_messages(PrometheusWriter& out, std::span<const MessageCount> messages) {
   for (const auto& [family, type, count] : messages)
     out.sample(count, {{"family", family == Family::v4 ? "ipv4" : "ipv6"}, {"type", type}});
@@ -163,7 +171,10 @@ HttpResponse get_metrics(Process& process, const HttpRequest& /*request*/) {
     write_store(out, *active);
     write_leases(out, *active);
     write_consumers(out, process.consumers());
-    if (const auto published = active->published()) write_pools(out, pool_uses(*published));
+    if (const auto published = active->published()) {
+      write_pools(out, pool_uses(*published));
+      write_pair(out, *active->config(), published->snapshot.topology->share);
+    }
   }
   return {.content_type = std::string(PrometheusWriter::content_type), .body = out.take()};
 }

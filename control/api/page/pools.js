@@ -53,7 +53,8 @@ function poolCell(pool, index) {
   const contents =
     layers.flatMap((layer, at) => (counts[at] > 0 ? `${number(counts[at])} ${layer}` : []));
   const commonest = layers[counts.indexOf(Math.max(...counts))];
-  return cellOf(placeOf(pool, index), commonest, sum(counts) / pool.map["cell-size"], contents);
+  const room = pool.map["cell-size"] / (pool.share ? 2 : 1);
+  return cellOf(placeOf(pool, index), commonest, sum(counts) / room, contents);
 }
 
 function reservationCell({ range, reserved, leased }) {
@@ -80,7 +81,7 @@ function useOf({ size, free }) {
 function poolOf(pool) {
   const delegates = pool["delegated-length"] && ` · /${pool["delegated-length"]} prefixes`;
   const offered = pool.offered > 0 && ` · ${number(pool.offered)} offered`;
-  const free = ` · ${number(pool.free)} free of ${number(pool.size)}`;
+  const free = ` · ${number(pool.free)} free of ${number(pool.size)}${pool.share ? ` ${pool.share}` : ""}`;
   return keyed(pool.range, make(
     pool.free === 0 ? "article.pool.full" : "article.pool",
     make("div.heading", searchLink(pool.range), useOf(pool)),

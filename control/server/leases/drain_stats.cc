@@ -18,7 +18,8 @@ struct DrainScan {
 std::vector<Range> managed_ranges(const Snapshot& snapshot) {
   std::vector<Range> ranges;
   for (const Subnet& subnet : snapshot.topology->subnets) {
-    if (subnet.retired) continue;
+    // In a new pair every other address drains, and each would be a run of its own.
+    if (subnet.retired || snapshot.topology->share != PairShare::all) continue;
     for (const Pool& pool : subnet.pools) ranges.push_back(pool.range);
   }
   snapshot.hosts->for_each([&](const Host& host) {
