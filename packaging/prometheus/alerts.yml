@@ -110,3 +110,24 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "No node of cluster {{ $labels.cluster_name }} could take over."
+
+      # The leases of both servers, against what the smaller share could lease.
+      - alert: LeaseholdPairShareTooSmall
+        expr: >
+          sum by (pair, subnet, pool) (
+            leasehold_pool_addresses{state="leased"}
+            * on (job, instance) group_left (pair) leasehold_pair_info)
+          > 0.9 * min by (pair, subnet, pool) (
+            sum without (state) (leasehold_pool_addresses{state=~"leased|offered|free"})
+            * on (job, instance) group_left (pair) leasehold_pair_info)
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "One server of pair {{ $labels.pair }} could hardly hold all clients of pool {{ $labels.pool }}."
+
+      - alert: LeaseholdPairIncomplete
+        expr: count by (pair) (count by (pair, share) (leasehold_pair_info)) < 2
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "A server of pair {{ $labels.pair }} is down, or its [pair] differs from the other's."

@@ -44,6 +44,16 @@ CASES = {
     "LeaseholdClusterHasNoStandby": {
         'leasehold_cluster_role{cluster_node="a",role="standby"}': (STEADY, STEADY),
         'leasehold_cluster_role{cluster_node="b",role="standby"}': ("1+0x40", STEADY)},
+    "LeaseholdPairShareTooSmall": {
+        'leasehold_pair_info{instance="a",pair="p",share="even"}': ("1+0x40", "1+0x40"),
+        'leasehold_pair_info{instance="b",pair="p",share="odd"}': ("1+0x40", "1+0x40"),
+        'leasehold_pool_addresses{instance="a",pool="a",state="leased"}': ("60+0x40", "60+0x40"),
+        'leasehold_pool_addresses{instance="a",pool="a",state="free"}': ("50+0x40", "50+0x40"),
+        'leasehold_pool_addresses{instance="b",pool="a",state="leased"}': ("30+0x40", "31+0x40"),
+        'leasehold_pool_addresses{instance="b",pool="a",state="free"}': ("70+0x40", "69+0x40")},
+    "LeaseholdPairIncomplete": {
+        'leasehold_pair_info{instance="a",pair="p",share="even"}': ("1+0x40", "1+0x40"),
+        'leasehold_pair_info{instance="b",pair="p",share="odd"}': ("1+0x40", "1 stale")},
 }
 
 
