@@ -1,6 +1,6 @@
 test('config', executable('config_test', 'config_test.cc', 'config_options_test.cc',
   'config_api_test.cc', 'config_cluster_test.cc', 'config_plain_test.cc', 'config_merge_test.cc',
-  'config_host_tables_test.cc', 'config_port_test.cc',
+  'config_host_tables_test.cc', 'config_pair_test.cc', 'config_port_test.cc',
   cpp_args: '-DSOURCE_ROOT="@0@"'.format(meson.project_source_root()),
   dependencies: [config, gtest], override_options: test_options), timeout: 300)
 
@@ -18,6 +18,11 @@ test('draining',
 
 test('release',
   executable('release_test', 'release_test.cc', 'index_test.cc',
+    dependencies: [test_support, api, gtest], override_options: test_options),
+  protocol: 'gtest', timeout: 300)
+
+test('pair',
+  executable('pair_test', 'pair_test.cc',
     dependencies: [test_support, api, gtest], override_options: test_options),
   protocol: 'gtest', timeout: 300)
 

@@ -22,7 +22,7 @@ def run_trial(name: str, description: str | None, default_count: int,
     arguments = parser.parse_args()
     if arguments.count < 1:
         parser.error("N must be at least 1")
-    directory = Path(tempfile.mkdtemp(prefix=f"leasehold-{name}-"))
+    directory = Path(tempfile.mkdtemp(prefix=f"leasehold-{name.split()[0]}-"))
     try:
         with Lab(directory) as lab:
             report = trial(lab, arguments.count, arguments.seed)
