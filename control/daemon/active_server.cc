@@ -30,11 +30,11 @@ ActiveServer::ActiveServer(const ProcessContext& process, cluster::ServiceTerms 
                           .spool = spool_.get()},
                .started_with = process.running,
                .tables = std::move(tables)}) {
-  server_.add_observer(*this);
   disk_watch_.emplace(server_, process.warnings, process.lost_file,
                       process.running.server.data_dir);
   loader_.emplace(server_, process.warnings, process.file_name);
-  if (leadership_ != nullptr) claimer_.emplace(server_, leadership_->claim, *process.other_clusters);
+  if (leadership_ != nullptr)
+    claimer_.emplace(server_, leadership_->claim, *process.other_clusters);
   add_services();
 }
 
@@ -94,8 +94,7 @@ void ActiveServer::serve(const server::CandidateConfig& file) {
 void ActiveServer::load(const server::CandidateConfig& file) {
   server::LeaseClock::Gap gap;
   if (terms_.grace) {
-    server_.begin_withholding(terms_.grace->others, true);
-    server_.set_expiring(false);  // another node may have renewed any lease
+    server_.begin_withholding(terms_.grace->others, terms_.grace->leases_end);
     server_.workers().answer_until(terms_.grace->ends);
   } else {
     gap = process_.clock.take_gap();
@@ -105,10 +104,6 @@ void ActiveServer::load(const server::CandidateConfig& file) {
   const bool may_set_duid = !is_clustered_ || (leadership_ != nullptr && leadership_->is_bootstrap);
   server_.load(first_network_,
                server::server_duid(process_.running.server.duid, may_set_duid, server_), file, gap);
-}
-
-void ActiveServer::complete(Snapshot& first) {
-  if (terms_.grace) first.latest_end = terms_.grace->leases_end;
 }
 
 // A node that has served in its grace, and goes on without its cluster.
@@ -244,9 +239,11 @@ void ActiveServer::follow_leader_lease() {
 
 std::chrono::microseconds ActiveServer::collect_garbage() {
   // A dead node may be serving in the ranges that these would let go of.
-  const bool may_let_go = !peer_watch_ || !peer_watch_->has_dead_peer();
-  if (may_let_go) server_.collect_garbage();
-  if (claimer_) claimer_->step(may_let_go);
+  if (!peer_watch_ || !peer_watch_->has_dead_peer()) {
+    server_.collect_garbage();
+    if (claimer_) claimer_->narrow();
+  }
+  if (claimer_) claimer_->publish_reservations();
   server_.reclaim();
   process_.index.step();
   return 2s;

@@ -20,12 +20,12 @@ namespace leasehold::daemon {
 
 // A Server with its threads and its services. A server without a cluster has one for as long as it
 // runs, and a cluster's node has a new one each time that it begins to answer.
-class ActiveServer final : private server::ConfigObserver {
+class ActiveServer {
  public:
   // The terms are empty without a cluster, and what they point to lives until end().
   ActiveServer(const ProcessContext& process, cluster::ServiceTerms terms,
                std::shared_ptr<server::LeaseTables> tables);
-  ~ActiveServer() override;
+  ~ActiveServer();
 
   // Gives the workers, which are stopped, this Server's packet handlers, and starts its threads.
   void begin();
@@ -51,7 +51,6 @@ class ActiveServer final : private server::ConfigObserver {
   void add_services();
   template <class Kind, class... Arguments>
   Kind& add_service(Arguments&&... arguments);
-  void complete(Snapshot& first) override;
   void load(const server::CandidateConfig& file);
   void replay_own_spool();
   void take_up_configuration(const server::CandidateConfig& file);

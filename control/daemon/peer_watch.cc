@@ -17,7 +17,7 @@ PeerWatch::PeerWatch(server::Server& server, cluster::Peers& peers)
     : server_(server), peers_(peers) {
   const server::OtherNodes others = peers_.read().others;
   has_dead_peer_ = !others.dead.empty();
-  server_.begin_withholding(others, false);
+  server_.begin_withholding(others);
   server_.set_expiring(false);
 }
 

@@ -21,11 +21,6 @@ PoolClaimer::~PoolClaimer() { server_.remove_observer(*this); }
 
 void PoolClaimer::check(const config::Config& next) { claim_.widen(pools_of(next)); }
 
-void PoolClaimer::step() {
-  narrow();
-  publish_reservations();
-}
-
 void PoolClaimer::publish_reservations() {
   const auto began = std::chrono::steady_clock::now();
   const auto published = server_.published();

@@ -13,14 +13,12 @@ class PoolClaimer final : private server::ConfigObserver {
 
   // Claims the pools in force, or throws ChangeRejected.
   void claim() { check(*server_.config()); }
-  // Gives up the ranges that have left the pools, once no lease drains in them, and publishes the
-  // reservations.
-  void step();
+  // Gives up the ranges that have left the pools, once no lease drains in them.
+  void narrow();
+  void publish_reservations();
 
  private:
   void check(const config::Config& next) override;
-  void narrow();
-  void publish_reservations();
 
   server::Server& server_;
   cluster::PoolClaim& claim_;

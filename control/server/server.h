@@ -50,8 +50,9 @@ class Server final : public ServerControl {
 
   // For a cluster. The first comes before load(), and the next two throw ChangeRejected while the
   // disk is full.
-  void begin_withholding(const OtherNodes& others, bool is_in_grace) {
-    withholding_.begin(others, is_in_grace);
+  void begin_withholding(const OtherNodes& others, Seconds latest_end = infinite) {
+    withholding_.begin(others, latest_end);
+    expires_ = latest_end == infinite;  // in a grace, another node may have renewed any lease
   }
   void follow(const OtherNodes& others) {
     between_changes([&] { withholding_.follow(others); });

@@ -71,7 +71,12 @@ bool Allocator::needs_probe(const AddressRequest& request, const Grant& grant) {
                            (request.kind == Kind::address4 || slot->iaids.contains(request.iaid));
   const bool is_seen_there =
       slot != nullptr && slot->use == Use::observed && client.mac && slot->mac == client.mac;
-  return (has_expired || is_seen_there || is_unaccounted_for(request, grant)) &&
+  // Any node of a cluster may have given a host its address.
+  const bool is_hosts =
+      lease_manager_.withholds() && grant.place.reserved_for != nullptr &&
+      (slot == nullptr || (slot->is_unused() && !slot->has(change_flag::unverified))) &&
+      grant.place.reserved_for->ports.empty();
+  return (has_expired || is_seen_there || is_hosts || is_unaccounted_for(request, grant)) &&
          !has_later_lease(request) && check(request, grant) == Drop::none;
 }
 

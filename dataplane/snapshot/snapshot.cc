@@ -13,7 +13,7 @@ bool has_reserved_identifier(Address address) {
 }
 
 // Both servers of a pair give out what is reserved.
-[[gnu::cold, gnu::noinline]] bool is_withheld(const Snapshot& snapshot, Prefix leased) {
+[[gnu::cold, gnu::noinline]] bool is_excluded(const Snapshot& snapshot, Prefix leased) {
   const Topology& topology = *snapshot.topology;
   if (!topology.blocked.empty() && topology.is_blocked(leased)) return true;
   if (is_in_share(leased, topology.share)) return false;
@@ -29,7 +29,7 @@ bool has_reserved_identifier(Address address) {
 }
 
 Place Snapshot::place_in(const Subnet& subnet, Prefix leased) const {
-  if (subnet.retired || (topology->withholds_any && is_withheld(*this, leased))) return {&subnet};
+  if (subnet.retired || (topology->excludes_any && is_excluded(*this, leased))) return {&subnet};
   if (leased.length != 0) {
     const Pool* pool = subnet.pool_of(leased.address, leased.length);
     const Host* host = pool != nullptr ? hosts->by_prefix(leased) : nullptr;

@@ -77,7 +77,7 @@ void Topology::index() {
     for (Pool& pool : subnet.pools) pool.depends_on_classes = has_class_pools;
   }
   shortens_firmware_leases = std::ranges::any_of(profiles, &BootProfile::firmware_lease_time);
-  withholds_any = !blocked.empty() || share != PairShare::all;
+  excludes_any = !blocked.empty() || share != PairShare::all;
   configured_ = PrefixMap(configured);
   retired_ = PrefixMap(retired);
   find_literal_options();

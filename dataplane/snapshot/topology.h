@@ -158,7 +158,7 @@ class Topology {
   bool has_one_owner = true;  // the first worker owns every link
   bool shortens_firmware_leases = false;
   PairShare share = PairShare::all;
-  bool withholds_any = false;  // it has blocked ranges, or only a share of the pools
+  bool excludes_any = false;  // it has blocked ranges, or only a share of the pools
   RateLimits limits;
   std::vector<Range> may_query;  // those who get answers to leasequeries
   // Draining leases that overlap a pool of another prefix length. Sorted, and given to nobody.

@@ -14,9 +14,10 @@ from tools.lab.server import program
 
 NODE = {"macs": ["52:54:00:00:00:01"]}
 ENDLESS_OPERATIONS = {"GET /v1/trace"}  # See test_explain.py.
-CLUSTER_OPERATIONS = {"GET /v1/cluster", "POST /v1/cluster/handover"}
-MONITORING_TARGETS = ["/", "/page/main.js", "/metrics", "/healthz", "/readyz", "/activez",
-                      "/v1/reasons",
+# Any node takes these.
+NODE_OPERATIONS = {f"POST /v1/cluster/{name}" for name in ("declare-dead", "serve-alone", "rejoin")}
+CLUSTER_OPERATIONS = {"GET /v1/cluster", "POST /v1/cluster/handover", *NODE_OPERATIONS}
+MONITORING_TARGETS = ["/", "/page/main.js", "/metrics", "/healthz", "/readyz", "/v1/reasons",
                       "/v1/pools/maps", "/v1/search?text=10.0.0.0/24"]
 
 
@@ -86,6 +87,7 @@ def test_every_route_answers_as_described(network, api):
     assert api("GET", f"/v1/show?address={leased}")["history"][-1]["by"] == "operator"
     assert "10.0.0.199" in api("GET", "/v1/backup")
     assert api("POST", "/v1/verify")["rows"] == 1
+    assert api("GET", "/activez") == {"ok": True}
     assert "[cluster]" in api("GET", "/v1/cluster", status=404)["error"]
     assert "[cluster]" in api("POST", "/v1/cluster/handover", status=404)["error"]
     assert api.succeeded == set(OPERATIONS) - CLUSTER_OPERATIONS - ENDLESS_OPERATIONS
@@ -122,14 +124,21 @@ def test_standby_answers_every_read_as_the_active_server_does_and_no_change(site
     assert (status["serving"], status["leases"]["draining"]) == (False, 1)
     assert status["cluster"]["active"] == standby("GET", "/v1/cluster")["active"] == "pxe-1"
 
-    changes = map(str.split, sorted(set(OPERATIONS) - standby.succeeded - ENDLESS_OPERATIONS))
+    assert "standby" in standby("GET", "/activez", status=503)["error"]
+    refused = set(OPERATIONS) - standby.succeeded - ENDLESS_OPERATIONS - NODE_OPERATIONS
+    changes = map(str.split, sorted(refused - {"GET /activez"}))
     changes = [(method, path.format(name="a", version=1, address="10.0.0.0", length=24))
                for method, path in changes]
     assert len(changes) > 15 and "GET" not in dict(changes)
     for method, path in changes:
         assert standby(method, path, status=409)["active"] == "pxe-1"
     assert active("POST", "/v1/cluster/handover?to=pxe-2") == {"active": "pxe-2"}
+    assert standby("POST", "/v1/cluster/serve-alone")["role"] == "alone"
+    standby("POST", "/v1/cluster/declare-dead", status=400)
+    standby("POST", "/v1/cluster/declare-dead?node=pxe-1")
+    assert standby("POST", "/v1/cluster/rejoin")["role"] == "active"
     assert CLUSTER_OPERATIONS <= active.succeeded | standby.succeeded
+    site.await_copies(site.active())
 
     site.etcd.kill()
     wait_until(lambda: not active("GET", "/v1/cluster")["quorum"], "the outage to be noticed")

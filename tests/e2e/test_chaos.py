@@ -15,11 +15,11 @@ from tools.lab.witness import Broken, Witness
 def test_a_few_faults_lose_nothing(network):
     trial = Trial(network.lab, seed=1)
     with trial.load():
-        trial.suffer(["cut-from-etcd"], length_s=4)
+        trial.suffer(["cut-from-etcd"], length_s=5)
         trial.suffer(["kill-etcd-leader", "wipe"], length_s=1)
         trial.suffer(["handover", "pause"], length_s=1)
     trial.check_at_rest()
-    assert trial.count_in_logs("takes over") > 1
+    assert trial.count_in_logs("takes over") > 1 and trial.count_in_logs("grace lasts")
     assert {":" in address for address, _ in trial.witness.acknowledged()} == {True, False}
 
 

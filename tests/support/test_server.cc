@@ -99,6 +99,17 @@ TestServer::~TestServer() {
 }
 
 void TestServer::start() {
+  store_ = std::make_unique<Store>(directory_, options_.store);
+  index_ = std::make_unique<server::StoreIndex>(*store_);
+  take_over(nullptr);
+}
+
+server::WorkerPoolOptions TestServer::worker_pool_options() const {
+  return {options_.workers, options_.seed, options_.queue_bytes, options_.fast_path,
+          options_.others.has_value()};
+}
+
+void TestServer::take_over(std::shared_ptr<server::LeaseTables> tables) {
   const auto step_threads = [this] {
     if (while_changing_) while_changing_();
     server_->tick();
@@ -106,16 +117,16 @@ void TestServer::start() {
     server_->commit();
     server_->compact();
   };
-  store_ = std::make_unique<Store>(directory_, options_.store);
-  index_ = std::make_unique<server::StoreIndex>(*store_);
   const server::NeighbourOptions watch{[this] { return clock_.steady_time(); },
                                        options_.max_observations};
   server_ = std::make_unique<server::Server>(
       *store_, *index_, clock_,
-      server::ServerParameters{
-          {options_.workers, options_.seed, options_.queue_bytes, options_.fast_path},
-          step_threads,
-          watch});
+      server::ServerParameters{.worker_pool = worker_pool_options(),
+                               .step_threads = step_threads,
+                               .neighbours = watch,
+                               .commit = {.spool = options_.spool},
+                               .tables = std::move(tables)});
+  if (options_.others) server_->begin_withholding(*options_.others, options_.latest_end);
   server_->neighbours().set_prober(prober_);
   drops_before_ = refusals_before_ = {};
   server_->load(with_own_addresses(options_.network), options_.duid);

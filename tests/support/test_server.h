@@ -52,7 +52,10 @@ struct ServerOptions {
   Buffer duid = server_duid();
   size_t max_observations = server::NeighbourOptions().max_observations;
   bool fast_path = true;
-  bool lends_buffers = false;  // else frames are of their exact size, for a sanitizer
+  bool lends_buffers = false;                // else frames are of their exact size, for a sanitizer
+  std::optional<server::OtherNodes> others;  // makes it a cluster's node
+  Seconds latest_end = infinite;             // puts that in its grace, for which it needs a spool
+  server::Spool* spool = nullptr;
 };
 
 // The real Server on a real Store, with a fake clock and no threads.
@@ -98,6 +101,9 @@ class TestServer : private TxSink {
   server::ApplyResult change_hosts(const server::HostChange& change);
   // Starts again from the store alone. A change to options() takes effect here.
   void restart(Stop stop = Stop::clean, Seconds downtime = 0);
+  // Goes on with another Server on the open store, which may be given a standby's tables.
+  void take_over(std::shared_ptr<server::LeaseTables> tables);
+  server::WorkerPoolOptions worker_pool_options() const;
 
   // What is committed. events() leaves out `applied`.
   std::vector<Record> events() const;

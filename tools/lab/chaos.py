@@ -17,13 +17,14 @@ from typing import Any
 
 from tools.lab.cluster import Node, Site
 from tools.lab.crowd import Crowd
-from tools.lab.faults import KINDS, Faults, expect_running
+from tools.lab.faults import GRACE_S, KINDS, LEASE_S, Faults, expect_running
 from tools.lab.net import Lab, Word, wait_until
 from tools.lab.trials import run_trial
 from tools.lab.witness import Broken, Witness
 
 # A checkpoint comes about every ten seconds.
-SETTINGS = 'log-size = "64KiB"'
+SETTINGS = f'log-size = "64KiB"\ngrace = "{GRACE_S}s"'
+HOSTS = [f"02:dd:00:00:00:{number:02x}" for number in range(10, 14)]
 # Twice the takeover-time, so that about half of the faults end before a standby may act.
 LONGEST_FAULT_S = 6
 
@@ -34,8 +35,11 @@ def config(variant: int, deliveries: Path) -> str:
     text = f'[[notify]]\nname = "witness"\nexec = ["/usr/bin/tee", "-a", "{deliveries}"]\n'
     for cidr, pool in [("10.0.0.0/24", f"10.0.0.{first}-10.0.0.179"),
                        ("fd00::/64", f"fd00::{first:x}-fd00::{179:x}")]:
-        text += (f'[[subnet]]\ncidr = "{cidr}"\nlease-time = "20s"\noffer-time = "5s"\n'
+        text += (f'[[subnet]]\ncidr = "{cidr}"\nlease-time = "{LEASE_S}s"\noffer-time = "5s"\n'
                  f'pool = [{{ range = "{pool}" }}]\n')
+    for number, mac in enumerate(HOSTS, 10):
+        text += (f'[[host]]\nname = "host-{number}"\nmac = "{mac}"\n'
+                 f'addresses = ["10.0.0.{number}", "fd00::{number}"]\n')
     return text
 
 
@@ -52,14 +56,15 @@ def comparable_leases(node: Node) -> dict[str, dict[str, Any]]:
 
 
 def plan(faults: int, seed: int) -> Iterator[list[str]]:
-    """Rounds of one fault or two. Each kind has its turn before any comes again."""
+    """Rounds of one fault or two. Each kind has its turn before any comes again. A store is wiped
+    only at the start of a round, when it has no lease of a grace that no other node knows."""
     dice = random.Random(seed)
     kinds: list[str] = []
     while len(kinds) < faults:
         kinds += dice.sample(KINDS, len(KINDS))
     del kinds[faults:]
     while kinds:
-        count = dice.choice([1, 1, 2])
+        count = 1 if kinds[1:2] == ["wipe"] else dice.choice([1, 1, 2])
         yield kinds[:count]
         del kinds[:count]
 
@@ -77,7 +82,7 @@ class Trial:
         for _ in range(3):
             self.site.node(config(0, self.deliveries), settings=SETTINGS).start()
         wire = lab.enter_context(self.site.machine("crowd").packet_socket("eth0"))
-        self.crowd = Crowd(wire, self.witness, seed)
+        self.crowd = Crowd(wire, self.witness, seed, HOSTS)
         self._random = random.Random(seed)
         self._faults = Faults(self.site, seed)
         self._unread = lab.enter_context(self.deliveries.open())
@@ -118,6 +123,8 @@ class Trial:
             return len(self.crowd.acks - before) == 2
 
         wait_until(is_whole, "one active node and two standbys")
+        wait_until(lambda: not self.site.etcd.keys("/leasehold/clusters/site-a/inbox/"),
+                   "the changes of the graces to be replayed")
         before = self.crowd.acks.copy()
         wait_until(is_served, "ACKs in both families")
 
@@ -221,14 +228,17 @@ class Trial:
 
 def summary(trial: Trial) -> str:
     witness = trial.witness
-    kinds = ", ".join(f"{trial.faults[kind]} {kind}" for kind in KINDS if trial.faults[kind])
+    kinds = ", ".join(f"{trial.faults[kind]} {kind}" for kind in dict.fromkeys(KINDS)
+                      if trial.faults[kind])
     return (f"{trial.faults.total()} faults: {kinds}\n"
             f"{trial.count_in_logs('takes over') - 1} takeovers, {trial.applies} applies, "
+            f"{trial.count_in_logs('grace lasts')} graces, "
             f"{trial.count_in_logs('loading the cluster')} loads of a checkpoint, "
             f"{trial.repeated_deliveries:,} repeated deliveries\n"
             f"{trial.crowd.acks.total():,} ACKs for {len(witness.acknowledged()):,} leases, "
             f"{witness.changes_of_hands:,} on a used address, and {len(witness.events):,} events: "
-            "none lost, changed or held twice")
+            "none lost, changed or held twice\n"
+            f"{trial.crowd.renewals}")
 
 
 def suffer_faults(lab: Lab, faults: int, seed: int) -> str:

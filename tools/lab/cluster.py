@@ -25,6 +25,7 @@ class Node(Server):
         self._etcd = site.etcd
         self._driver = driver
         namespace = site.machine(self.name)
+        self.switch_port = site.last_switch_port()
         namespace.add_address("eth0", f"{self.address}/24", f"fd00::{number}/64")
         site.join_backbone(namespace, self.backbone_address)
         namespace.link_local("eth0")
@@ -71,6 +72,9 @@ class Site:
         self._plug(namespace, "eth0", "clients")
         return namespace
 
+    def last_switch_port(self) -> str:
+        return f"port{self._cables}"
+
     def join_backbone(self, namespace: Namespace, address: str) -> None:
         self._plug(namespace, "eth1", "backbone")
         namespace.add_address("eth1", f"{address}/24")
@@ -115,5 +119,5 @@ class Site:
 
     def _plug(self, namespace: Namespace, interface: str, bridge: str) -> None:
         self._cables += 1
-        veth(self.switch, f"port{self._cables}", namespace, interface)
-        self.switch.ip(f"link set port{self._cables} master {bridge}")
+        veth(self.switch, self.last_switch_port(), namespace, interface)
+        self.switch.ip(f"link set {self.last_switch_port()} master {bridge}")

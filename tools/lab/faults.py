@@ -15,9 +15,16 @@ from tools.lab.witness import Broken
 
 KINDS = ["kill", "pause", "long-pause", "wipe", "restart", "handover", "cut-from-etcd",
          "cut-from-a-member", "kill-etcd-leader", "isolate-etcd-leader", "split-etcd",
-         "kill-etcd-quorum"]
+         "kill-etcd-quorum", "long-outage", "long-partition", "partition", "partition", "partition"]
 # Enough for two checkpoints, after which the log that the node needs is gone.
 LONG_PAUSE_S = 24
+LEASE_S, GRACE_S = 12, 20
+# By then a node that is cut off has begun its grace, and the others have missed it.
+NOTICE_S = 5
+# Each way to cut the nodes and etcd in two, by the side without a quorum: whether it has the active
+# node, its number of standbys, and its member of etcd.
+SIDES = [side for side in itertools.product((False, True), range(3), (None, "follower", "leader"))
+         if side != (False, 0, None)]
 
 _tables = itertools.count()
 
@@ -37,6 +44,23 @@ def partition(namespace: Namespace, addresses: Sequence[str]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
+def divided_clients(site: Site, nodes: Sequence[Node]) -> Iterator[None]:
+    """Machines whose MACs end in two zero bits reach only these nodes, and those whose MACs end
+    in two ones reach only the others."""
+    table = f"bridge partition{next(_tables)}"
+    rules = "".join(f'oifname "{node.switch_port}" @ll,94,2 {3 if node in nodes else 0} '
+                    f'iifname != {{ {", ".join(each.switch_port for each in site.nodes)} }} drop; '
+                    for node in site.nodes)
+    site.switch.run("nft", f"""table {table} {{
+        chain forward {{ type filter hook forward priority 0; {rules} }}
+    }}""")
+    try:
+        yield
+    finally:
+        site.switch.run("nft", f"delete table {table}")
+
+
+@contextlib.contextmanager
 def paused(node: Node) -> Iterator[None]:
     node.process.send_signal(signal.SIGSTOP)
     try:
@@ -53,6 +77,7 @@ class Faults:
         self._etcd = site.etcd
         self._random = random.Random(seed)
         self._absent: list[Node] = []
+        self._sides = itertools.cycle(self._random.sample(SIDES, len(SIDES)))
 
     def cause(self, kind: str) -> contextlib.AbstractContextManager[str]:
         return contextlib.contextmanager(getattr(self, "_" + kind.replace("-", "_")))()
@@ -99,6 +124,41 @@ class Faults:
         node, member = self._victim(), self._random.choice(self._etcd.members)
         with partition(node.namespace, [member.address]):
             yield f"{node.name} from {member.address}"
+
+    def _partition(self) -> Iterator[str]:
+        has_active, standbys, member_role = next(self._sides)
+        active, leader = self._victim(active_share=1), self._etcd_leader()
+        others = [node for node in self._site.nodes if node is not active]
+        nodes = [active] * has_active + self._random.sample(others, standbys)
+        follower = next(each for each in self._etcd.members if each is not leader)
+        members = {None: [], "follower": [follower], "leader": [leader]}[member_role]
+        with self._cut_off(nodes, members):
+            time.sleep(NOTICE_S)
+            yield ", ".join([node.name for node in nodes] + [each.address for each in members])
+
+    def _long_partition(self) -> Iterator[str]:
+        """Until the node's grace is over, and its addresses are reused."""
+        node = self._victim(active_share=0.5)
+        with self._cut_off([node], []):
+            time.sleep(GRACE_S + LEASE_S + NOTICE_S)
+            yield node.name
+
+    def _long_outage(self) -> Iterator[str]:
+        """Longer than a lease."""
+        for victims in self._kill_members(self._etcd.members):
+            time.sleep(LEASE_S + 1)
+            yield victims
+
+    @contextlib.contextmanager
+    def _cut_off(self, nodes: Sequence[Node], members: Sequence[Member]) -> Iterator[None]:
+        beyond = [each.address for each in self._etcd.members if each not in members]
+        beyond += [each.backbone_address for each in self._site.nodes if each not in nodes]
+        with contextlib.ExitStack() as partitions:
+            for namespace in [each.namespace for each in nodes] + [m.namespace for m in members]:
+                partitions.enter_context(partition(namespace, beyond))
+            if 0 < len(nodes) < len(self._site.nodes):
+                partitions.enter_context(divided_clients(self._site, nodes))
+            yield
 
     def _kill_etcd_leader(self) -> Iterator[str]:
         return self._kill_members([self._etcd_leader()])

@@ -43,6 +43,10 @@ void print_pools(const Json& pools) {
                cell(pool, "observed"), cell(pool, "free"), use_text(pool)});
   }
   table.print();
+  uint64_t withheld = 0;
+  for (const Json& pool : pools) withheld += pool.value("withheld", uint64_t{0});
+  if (withheld != 0)
+    fmt::print("Withheld for other nodes: {}. See `leasectl cluster status`.\n", cell(withheld));
   if (pools.empty() || !pools.front().contains("share")) return;
   fmt::print(
       "This is the {} server of a pair, and these are its shares. FREE must cover what the other "

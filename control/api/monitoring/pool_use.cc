@@ -7,15 +7,17 @@
 namespace leasehold::api {
 
 uint64_t PoolUse::free() const {
-  return pool->size() - std::min(leased + offered + declined + observed + reserved, pool->size());
+  return pool->size() -
+         std::min(leased + offered + declined + observed + reserved + withheld, pool->size());
 }
 
-std::array<std::pair<std::string_view, uint64_t>, 6> PoolUse::by_state() const {
+std::array<std::pair<std::string_view, uint64_t>, 7> PoolUse::by_state() const {
   return {{{"leased", leased},
            {"offered", offered},
            {"declined", declined},
            {"observed", observed},
            {"reserved", reserved},
+           {"withheld", withheld},
            {"free", free()}}};
 }
 
@@ -34,7 +36,8 @@ std::vector<PoolUse> pool_uses(const server::PublishedSnapshot& published) {
                       .offered = counts[Use::offered],
                       .declined = counts[Use::declined],
                       .observed = counts[Use::observed],
-                      .reserved = reserved[pool.index] + counts[Use::relay]});
+                      .reserved = reserved[pool.index] + counts[Use::relay],
+                      .withheld = counts[Use::withheld]});
     }
   }
   return uses;

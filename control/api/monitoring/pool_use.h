@@ -13,10 +13,11 @@ struct PoolUse {
   uint64_t declined = 0;
   uint64_t observed = 0;
   uint64_t reserved = 0;
+  uint64_t withheld = 0;
 
   uint64_t free() const;
   // Their sum is the pool's size.
-  std::array<std::pair<std::string_view, uint64_t>, 6> by_state() const;
+  std::array<std::pair<std::string_view, uint64_t>, 7> by_state() const;
 };
 
 // Of every pool, in the order of the configuration. It reads counters, not leases.

@@ -10,6 +10,9 @@ const noLeases = "No lease is granted or renewed.";
 function alarmOf({ store, cluster, ports }) {
   if (store.state === "stalled") return ["The disk is stalled", `${noLeases} Check the device.`];
   if (store.state === "full") return ["The disk is full", `${noLeases} Free some space.`];
+  if (cluster?.role === "alone") return ["Serving alone", "No other node can take over."];
+  if (cluster?.["in-grace"])
+    return ["No quorum", "This node serves only reserved hosts and the leases that it knows."];
   if (cluster && !cluster.quorum)
     return ["No quorum", "etcd does not answer, so this node grants nothing."];
   if (!ports.some((port) => port.up)) return ["No port is up", "No client can reach this server."];
@@ -135,7 +138,7 @@ function consumerFact(consumer) {
 }
 
 function nodeFact({ node, role, event }) {
-  const tone = { active: "good", standby: "info" }[role] ?? "warn";
+  const tone = { active: "good", standby: "info", dead: "bad" }[role] ?? "warn";
   return [`Node ${node}`, [badge(role, tone), " ", quiet(`at event ${number(event)}`)]];
 }
 

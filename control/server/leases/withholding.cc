@@ -58,9 +58,9 @@ Prefix as_leased(const Topology& topology, Address address) {
 
 }  // namespace
 
-void Withholding::begin(const OtherNodes& others, bool is_in_grace) {
+void Withholding::begin(const OtherNodes& others, Seconds latest_end) {
   has_begun_ = true;
-  is_in_grace_ = is_in_grace;
+  latest_end_ = latest_end;
   others_ = others;
   round_head_ = store_.head();
   store_.scan_documents(withheld_prefix, [&](std::string_view key, std::string_view lines) {
@@ -69,7 +69,7 @@ void Withholding::begin(const OtherNodes& others, bool is_in_grace) {
 }
 
 Pinning Withholding::pinning() const {
-  if (is_in_grace_) return Pinning::leases;
+  if (latest_end_ != infinite) return Pinning::leases;
   return others_.dead.empty() ? Pinning::none : Pinning::all_that_were_leased;
 }
 

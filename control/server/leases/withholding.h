@@ -14,8 +14,9 @@ class Withholding {
   Withholding(const Store& store, WorkerPool& workers, Committer& committer)
       : store_(store), workers_(workers), committer_(committer) {}
 
-  // Without this call nothing is withheld.
-  void begin(const OtherNodes& others, bool is_in_grace);
+  // Without this call nothing is withheld. `latest_end` is that of a Snapshot.
+  void begin(const OtherNodes& others, Seconds latest_end);
+  Seconds latest_end() const { return latest_end_; }
   // Once the leases are loaded.
   void pin();
   // `others` must have been read since the last call returned.
@@ -42,7 +43,7 @@ class Withholding {
   WorkerPool& workers_;
   Committer& committer_;
   bool has_begun_ = false;
-  bool is_in_grace_ = false;
+  Seconds latest_end_ = infinite;
   OtherNodes others_;
   std::vector<ChangedReservations> changes_;
   // The round that is under way covers the events up to this one, and the first so many changes.

@@ -85,7 +85,8 @@ void Configurator::load(Network network, Buffer server_duid, const CandidateConf
   Snapshot first{
       .version = active_.version,
       .hosts = std::make_shared<const HostIndex>(HostIndex().changed({}, std::move(hosts))),
-      .server_duid = std::move(server_duid)};
+      .server_duid = std::move(server_duid),
+      .latest_end = withholding_.latest_end()};
   const UnknownHolders before = UnknownHolders::stored(store_);
   UnknownHolders unknown_holders = before;
   unknown_holders.note_start(store_, *config(), *first.hosts, gap, clock_.now());

@@ -103,6 +103,11 @@ void UnknownHolders::put(WriteBatch& batch) const {
 void UnknownHolders::note_start(const Store& store, const config::Config& config,
                                 const HostIndex& hosts, const LeaseClock::Gap& gap, Seconds now) {
   const bool is_restored = std::exchange(stream_, store.stream()) != store.stream();
+  if (gap.may_lack_leases)
+    add({Cause::other_node,
+         now,
+         after(now, LeaseTimes(config, hosts).longest),
+         {Range::everything()}});
   if (!is_restored && gap.length == 0) return;
   const LeaseTimes times(config, hosts);
   if (!is_restored && gap.length <= times.shortest / 2) return;
@@ -178,14 +183,16 @@ std::vector<UnknownHolders::Period> UnknownHolders::in_effect(const Topology& to
 }
 
 std::string_view name_of(Cause cause) {
-  return std::to_array<std::string_view>({"new-store", "restored", "clock", "new-pool"})
+  return std::to_array<std::string_view>(
+             {"new-store", "restored", "clock", "new-pool", "other-node"})
       .at(static_cast<size_t>(cause));
 }
 
 std::string_view explanation(Cause cause) {
   return std::to_array<std::string_view>(
              {"the store is new", "the store was restored from a backup",
-              "the server was down for long, or its clock is ahead", "a pool is new"})
+              "the server was down for long, or its clock is ahead", "a pool is new",
+              "another node may have granted leases that this store lacks"})
       .at(static_cast<size_t>(cause));
 }
 

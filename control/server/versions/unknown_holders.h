@@ -10,7 +10,7 @@ namespace leasehold::server {
 // meanwhile. They are stored, so a restart or a takeover neither starts nor ends one.
 class UnknownHolders {
  public:
-  enum class Cause : uint8_t { new_store, restored, clock, new_pool };
+  enum class Cause : uint8_t { new_store, restored, clock, new_pool, other_node };
   struct Period {
     Cause cause;
     Seconds since;
