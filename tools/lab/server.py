@@ -31,8 +31,8 @@ SANITIZER_OPTIONS = {
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING): \w+Sanitizer|: runtime error: ")
 
 
-def program(name: str) -> Path:
-    path = BUILD / "bin" / name
+def program(name: str, build: Path = BUILD) -> Path:
+    path = build / "bin" / name
     if not path.exists():
         raise LabError(f"{path} is missing; run tools/build")
     return path
@@ -52,6 +52,7 @@ class Server:
     def __init__(self, namespace: Namespace, directory: Path, config: str,
                  workers: int = 1) -> None:
         self.namespace = namespace
+        self.build = BUILD  # It may change between runs.
         self.data_dir = directory / "data"
         self.socket = directory / "api.sock"
         self.config_file = directory / "leasehold.toml"
@@ -73,7 +74,8 @@ class Server:
     def launch(self, prefix: Sequence[Word] = (), env: Mapping[str, str] | None = None) -> None:
         """Returns at once."""
         self.runs.append(self.namespace.spawn(
-            *prefix, program("leasehold"), "--config", self.config_file, name="leasehold", env=env))
+            *prefix, program("leasehold", self.build), "--config", self.config_file,
+            name="leasehold", env=env))
 
     def start(self, prefix: Sequence[Word] = (), env: Mapping[str, str] | None = None) -> "Server":
         """Returns once packets are answered. `prefix` is a command such as `taskset -c 0`."""
@@ -83,11 +85,13 @@ class Server:
 
     def leasectl(self, *words: Word) -> subprocess.CompletedProcess[str]:
         """Runs a command that may fail."""
-        return self.namespace.run(program("leasectl"), "--socket", self.socket, *words, check=False)
+        return self.namespace.run(program("leasectl", self.build), "--socket", self.socket, *words,
+                                  check=False)
 
     def spawn_leasectl(self, *words: Word) -> Process:
         """Returns at once. The command prints JSON."""
-        return self.namespace.spawn(program("leasectl"), "--socket", self.socket, "--json", *words)
+        return self.namespace.spawn(program("leasectl", self.build), "--socket", self.socket,
+                                    "--json", *words)
 
     def ctl(self, *words: Word) -> Any:
         """The JSON that a command prints."""
