@@ -51,6 +51,8 @@ def test_without_a_quorum_nothing_is_granted_and_service_resumes_with_it(site):
     offer = probe.discover(mac(2))
 
     member.process.send_signal(signal.SIGSTOP)
+    # On a busy machine, some of its threads run on for a moment.
+    os.waitid(os.P_PID, member.process.pid, os.WSTOPPED | os.WNOWAIT)
     probe.send(REQUEST, offer.mac, offer)
     for node in (first, second):
         await_warning(node, "grants and renews nothing")
@@ -248,6 +250,8 @@ def secure(network):
 
 def test_unprivileged_nodes_log_in_again_as_tokens_expire_and_may_compact(network, secure):
     _, signing_key = secure.authority.issue("tokens", "/CN=tokens")
+    # etcd 3.4.16 reads only the older form of a key.
+    network.host.run("openssl", "ec", "-in", signing_key, "-out", signing_key)
     secure.etcd.flags += ["--auth-token", f"jwt,priv-key={signing_key},sign-method=ES256,ttl=2s"]
     if "LEASEHOLD_ETCD" in os.environ:  # It may be one that lets only root compact.
         secure.etcd.flags += ["--auto-compaction-retention=1s"]
