@@ -36,8 +36,8 @@ def use_members(node, urls):
         f"etcd = {json.dumps(urls)}" if line.startswith("etcd =") else line for line in lines))
 
 
-def test_without_a_quorum_nothing_is_granted_and_service_resumes_with_it(site):
-    first, second = site.node(UNPROBED), site.node(UNPROBED)
+def test_without_a_quorum_or_a_grace_nobody_is_answered_until_etcd_is_back(site):
+    first, second = (site.node(UNPROBED, settings='grace = "off"') for _ in range(2))
     member = site.etcd.members[0]
     member.namespace.run("nft", "add table inet lab; add chain inet lab in { type filter hook "
                          "input priority 0; }; add rule inet lab in tcp dport 1 drop")
@@ -55,7 +55,7 @@ def test_without_a_quorum_nothing_is_granted_and_service_resumes_with_it(site):
     os.waitid(os.P_PID, member.process.pid, os.WSTOPPED | os.WNOWAIT)
     probe.send(REQUEST, offer.mac, offer)
     for node in (first, second):
-        await_warning(node, "grants and renews nothing")
+        await_warning(node, "no grace left")
         await_warning(node, site.etcd.urls()[0])
         assert "no active server" in complaint(node, "host", "add", "a", "--mac", mac(9))
         assert list(node.leases()) == [kept.address]

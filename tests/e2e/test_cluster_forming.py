@@ -95,8 +95,7 @@ def test_restored_etcd_and_restored_store_are_refused_until_the_cluster_starts_a
     site.etcd.start()
     assert f"etcd is behind {node.data_dir}" in refusal(node)
     site.etcd.etcdctl("del", "--prefix", "/leasehold/")
-    assert f"etcd is behind {node.data_dir}" in refusal(node)
-    start_afresh(site, restart_alone(node))
+    site.active(node.start())
     assert holdings(node) == everything
 
     node.stop()

@@ -3,7 +3,7 @@
 import shutil
 
 from tests.e2e.api import Api
-from tests.e2e.helpers.cluster import complaint, holdings
+from tests.e2e.helpers.cluster import complaint, holdings, listed
 from tests.e2e.helpers.events import events_of
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import ACK, DISCOVER, NAK, OFFER, mac
@@ -18,10 +18,6 @@ def pool(first, last, settings=""):
 
 def await_grace(*nodes):
     wait_until(lambda: all(node.view().get("in-grace") for node in nodes), "the nodes' graces")
-
-
-def listed(node):
-    return [(each["node"], each["role"]) for each in node.view()["nodes"]]
 
 
 def warnings_of(node):

@@ -8,6 +8,7 @@ from datetime import datetime
 import pytest
 
 from tests.e2e.disks import SlowDisk
+from tests.e2e.helpers.cluster import listed
 from tests.e2e.network import rack
 from tests.e2e.probe import ACK, DISCOVER, OFFER, REQUEST, Probe, mac
 from tools.lab.clients import Dhclient
@@ -162,8 +163,7 @@ def test_server_whose_disk_hangs_loses_its_place_until_it_is_back(network, site,
         ack = wait_until(lambda: probe.heard(
             ACK, probe.send(REQUEST, mac(1), probe.discover(mac(1))), wait_s=1), "an ACK")
         assert ack.server == sound.address
-        wait_until(lambda: [node["node"] for node in sound.view()["nodes"]] == [sound.name],
-                   "the hanging server's session to end")
+        wait_until(lambda: (hanging.name, "dead") in listed(sound), "the hanging server's session to end")
     finally:
         disk.resume()
     await_standby(sound)
@@ -186,7 +186,7 @@ def test_node_that_has_missed_a_whole_term_ends_none_of_its_leases_early(site, p
     """A newcomer with nobody to ask sets its lease clock back to the time of the last entry."""
     first, second = pair(site, rack(0, 'lease-time = "10m"'))
     with partition(second.namespace, [site.etcd.members[0].address]):
-        wait_until(lambda: len(first.view()["nodes"]) == 1, "the standby's session to end")
+        wait_until(lambda: (second.name, "dead") in listed(first), "the standby's session to end")
         first.stop()
         newcomer = site.node(rack(0)).start()
         site.active(newcomer)

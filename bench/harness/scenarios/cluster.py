@@ -12,16 +12,14 @@ from bench.harness.fleet import Fleet, fleets
 from bench.harness.output import progress
 from bench.harness.rates import rate
 from bench.harness.rig import V4, Rig, fresh_rig
-from bench.harness.scenario import Figure, Result, Settings, Target
-from bench.harness.servers import Leasehold, filled_store
+from bench.harness.scenario import Figure, Result, Run, Settings, Target
+from bench.harness.servers import Leasehold, filled_store, serving_fleet
+from bench.harness.transport import LEAST_PAUSE_S, WINDOWS
 from tools.lab.etcd import Etcd
 from tools.lab.net import veth, wait_until
 from tools.lab.server import Server
 
-TARGET_RATIO = 5
-# A commit to etcd needs a wide window. The pace keeps a whole commit's successors from coming at
-# once, which would overflow the port's ring.
-WINDOW, PACES = 16_384, (50_000, 65_000, 80_000)
+TARGET_RATIO = 0.7
 SOAK_RATE, SOAK_MACHINES, SOAK_LOG_SIZE = 5000, 50_000, "2MiB"
 MOST_GROWTH = 1.1
 
@@ -40,7 +38,7 @@ def measure(settings: Settings) -> Result:
 
 
 def cluster_table(etcd: Etcd, node: str, settings: str) -> str:
-    return (f'[cluster]\nname = "bench"\nnode = "{node}"\n'
+    return (f'[cluster]\nname = "bench"\nnode = "{node}"\nfounding-wait = "off"\n'
             f"etcd = {json.dumps(etcd.urls())}\n{settings}")
 
 
@@ -76,24 +74,34 @@ def last_event(server: Server) -> int:
     return int(server.ctl("cluster", "status")["event"])
 
 
+def peak(settings: Settings, rig: Rig, server: Server, fleet: Fleet, name: str) -> Run:
+    """The median of unpaced runs, at the window that does best without losing an exchange."""
+    def load(window: int, boots: float) -> Run:
+        time.sleep(LEAST_PAUSE_S)
+        return rates.durable_load(rig, server, fleet, name, 2 if settings.quick else 30, window,
+                                  "--count", int(boots * fleet.machines))
+
+    trials = [load(window, 0.3) for window in WINDOWS["af-xdp"]]
+    best = max(trials, key=lambda run: (run["lost"] == 0, rate(run)))
+    runs = [load(best["window"], 1) for _ in range(settings.runs)]
+    return {**rates.median_run(runs), "lost": sum(run["lost"] for run in runs)}
+
+
 def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
-    kea_rate = rates.kea_best(settings, V4)
-    seconds = 2 if settings.quick else 15
+    with serving_fleet(settings, fleet, "af-xdp") as (rig, server):
+        alone = peak(settings, rig, server, fleet, "alone")
     with running_cluster(settings, fleet, filled_store(settings, fleet)) as cluster:
         rig, active, standbys, _ = cluster
-        pace = max(PACES, key=lambda each: rate(rates.load(
-            rig, fleet, f"trial at {each:,}", seconds, WINDOW, "--rate", each,
-            "--count", fleet.machines // len(PACES))))
-        run = rates.durable_load(rig, active, fleet, "cluster", seconds, WINDOW, "--rate", pace,
-                                 "--count", 3 * fleet.machines)
+        run = peak(settings, rig, active, fleet, "cluster")
         ended = time.monotonic()
         wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
                    "the standbys to catch up")
         lag_s = time.monotonic() - ended
-    result.runs.append(run)
-    result.rows.append(rates.row(run))
+    result.runs += [alone, run]
+    result.rows += [rates.row(alone), rates.row(run)]
     result.figures.append(Figure(f"Replicated on veth with af-xdp, {fleet.name}", rate(run),
-                                 "exchanges/s", "one Kea", kea_rate, at_least=TARGET_RATIO))
+                                 "exchanges/s", "a lone server", rate(alone), at_least=TARGET_RATIO))
+    result.targets.append(Target(f"no exchange is lost: {run['lost']:,} were", run["lost"] == 0))
     result.targets.append(Target(f"the standbys kept up: they had it all {lag_s:.1f} s after the "
                                  "run", met=lag_s < 1))
 

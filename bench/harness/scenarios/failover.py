@@ -17,7 +17,8 @@ from tools.lab.frames import Answer, Ask, answer_in, request
 from tools.lab.net import TIMEOUT_S, Lab, LabError, wait_until
 from tools.lab.server import program
 
-MOST_SECONDS = {"crash": 5, "handover": 1}
+# After a crash: the default takeover-time, and a second.
+MOST_SECONDS = {"crash": 4, "handover": 1}
 KNOCK_INTERVAL_S = 0.02
 MAC = "02:cc:00:00:00:01"
 SUBNETS = """
@@ -26,9 +27,10 @@ SUBNETS = """
     probe = false
     pool = [{ range = "10.0.0.100-10.0.0.199" }]
     [[subnet]]
-    cidr = "10.64.0.0/14"
+    cidr = "10.64.0.0/12"
+    lease-time = "1h"
     probe = false
-    pool = [{ range = "10.64.1.0-10.67.255.0" }]
+    pool = [{ range = "10.64.1.0-10.79.255.0" }]
 """
 
 
@@ -58,7 +60,7 @@ class ProbingClient:
 
 
 def measure(settings: Settings) -> Result:
-    rounds, leases = (2, 10_000) if settings.quick else (7, 100_000)
+    rounds, leases = (2, 10_000) if settings.quick else (7, 1_000_000)
     result = Result(
         f"Three servers with default settings and {leases:,} leases, on an etcd of three members. "
         f"A client renews every {KNOCK_INTERVAL_S * 1000:g} ms. The time runs from SIGKILL, or "
@@ -89,7 +91,7 @@ def filled_site(lab: Lab, leases: int) -> Site:
     first = site.active()
     site.machine("relay").run(
         program("leasestorm"), "-i", "eth0", "--server", first.address, "--source", "10.0.0.99",
-        "--server-mac", first.namespace.mac("eth0"), "--subnet", "10.64.0.0/14",
+        "--server-mac", first.namespace.mac("eth0"), "--subnet", "10.64.0.0/12",
         "--clients", leases, "--window", 1024, "--retries", 10)
     if (granted := first.view()["event"]) < leases:
         raise LabError(f"the cluster has {granted:,} events after {leases:,} clients have asked")

@@ -91,7 +91,7 @@ TEST(Grace, GivesNoLeaseThatOutlastsTheWithholding) {
 }
 
 TEST(Grace, StartsNoSingleBoot) {
-  TwoNodes nodes(site_with("101", "[[boot]]\nname = \"install\"\nbios = \"undionly.kpxe\""));
+  TwoNodes nodes(site_with("101", "[boot.install]\nbios = \"undionly.kpxe\""));
   nodes.active.change_hosts({.put = {host_json("a", 1, "10.0.0.9")}});
   nodes.active.get().switch_boot({.targets = {{.host = "a", .once = "install"}}});
   nodes.catch_up();
@@ -176,6 +176,7 @@ class PartitionTrial {
       TestServer& node = is_cut && dice_.below(2) == 0 ? nodes_.other : nodes_.active;
       Machine4& client = machines_[dice_.below(machines_.size())];
       const size_t move = dice_.below(40);
+      EXPECT_TRUE(!mirror_ || mirror_->catch_up(confirmed()));
       if (move < 14) {
         start_over(node, client);
       } else if (move < 23 && holds(client)) {
@@ -192,7 +193,6 @@ class PartitionTrial {
       } else if (move == 39) {
         take_over();
       }
-      if (mirror_) ASSERT_TRUE(mirror_->catch_up(confirmed()));
     }
   }
 

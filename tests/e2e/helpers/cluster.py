@@ -18,6 +18,10 @@ def await_compaction(etcd):
                "etcd to be compacted")
 
 
+def listed(node):
+    return [(each["node"], each["role"]) for each in node.view()["nodes"]]
+
+
 def holdings(node):
     """Each node works out the times from its own clock."""
     return {address: (lease["mac"], lease["state"]) for address, lease in node.leases().items()}
