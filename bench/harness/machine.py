@@ -47,3 +47,8 @@ def describe(data_directory: Path) -> dict[str, str]:
         "leasehold": version(),
         "kea": output_of("/usr/sbin/kea-dhcp4", "-v"),
     }
+
+
+def processor_time_ns(pid: int) -> int:
+    return sum(int(file.read_text().split()[0])
+               for file in Path(f"/proc/{pid}/task").glob("*/schedstat"))

@@ -4,6 +4,17 @@
 #include "dataplane/leases/lease_replay.h"
 
 namespace leasehold {
+namespace {
+
+// Most changes are renewals, and those leave the pool and the indexes alone.
+void renew_in_place(LeaseTable& table, Slot& lease, const Slot& stored) {
+  lease.host = stored.host;
+  lease.iaids = stored.iaids;
+  table.set_holder(lease, stored.mac, stored.id, stored.flags & ~change_flag::shortened);
+  table.set_use(lease, stored.use, stored.ends);
+}
+
+}  // namespace
 
 bool ControlTasks::execute(const Withhold& withhold) { return take_in(withhold, 0); }
 
@@ -67,8 +78,14 @@ bool ControlTasks::execute(const Withhold& withhold) { return take_in(withhold, 
     }
     if (table.room() == 0) return false;
     const Slot& stored = mirror.slots[progress_];
-    if (Slot* former = table.find(stored.address)) table.erase(*former);
-    lease_manager_.load(stored);
+    Slot* const former = table.find(stored.address);
+    if (former != nullptr && former->is_lease() && stored.is_lease() &&
+        former->leased() == stored.leased()) {
+      renew_in_place(table, *former, stored);
+    } else {
+      if (former != nullptr) table.erase(*former);
+      lease_manager_.load(stored);
+    }
     if (stored.has(change_flag::shortened))
       lease_manager_.load_told_end(stored.address, mirror.told_ends[progress_]);
   }

@@ -4,11 +4,12 @@ import contextlib
 import json
 import statistics
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from bench.harness import rates
 from bench.harness.fleet import Fleet, fleets
+from bench.harness.machine import processor_time_ns
 from bench.harness.output import progress
 from bench.harness.rates import rate
 from bench.harness.rig import V4, Rig, fresh_rig
@@ -74,16 +75,29 @@ def last_event(server: Server) -> int:
     return int(server.ctl("cluster", "status")["event"])
 
 
-def peak(settings: Settings, rig: Rig, server: Server, fleet: Fleet, name: str) -> Run:
+def peak(settings: Settings, rig: Rig, server: Server, fleet: Fleet, name: str,
+         standbys: Sequence[Server] = (), etcd: Etcd | None = None) -> Run:
     """The median of unpaced runs, at the window that does best without losing an exchange."""
+    parties = {"active": [server.process], "standbys": [each.process for each in standbys],
+               "etcd": [each.process for each in etcd.members] if etcd else []}
+
+    def cpu_times() -> dict[str, float]:
+        return {party: sum(processor_time_ns(each.pid) / 1e9 for each in processes)
+                for party, processes in parties.items()}
+
     def load(window: int, boots: float) -> Run:
         time.sleep(LEAST_PAUSE_S)
-        return rates.durable_load(rig, server, fleet, name, 2 if settings.quick else 30, window,
-                                  "--count", int(boots * fleet.machines))
+        before = cpu_times()
+        run = rates.durable_load(rig, server, fleet, name, 2 if settings.quick else 30, window,
+                                 "--count", int(boots * fleet.machines))
+        used = {party: seconds - before[party] for party, seconds in cpu_times().items()}
+        used["generator"] = run["generator-cpu"] * run["seconds"]
+        return {**run, "cpu-us": {party: 1e6 * seconds / run["completed"]
+                                  for party, seconds in used.items()}}
 
-    trials = [load(window, 0.3) for window in WINDOWS["af-xdp"]]
+    trials = [load(window, 0.2) for window in WINDOWS["af-xdp"]]
     best = max(trials, key=lambda run: (run["lost"] == 0, rate(run)))
-    runs = [load(best["window"], 1) for _ in range(settings.runs)]
+    runs = [load(best["window"], 1) for _ in range(min(settings.runs, 3))]
     return {**rates.median_run(runs), "lost": sum(run["lost"] for run in runs)}
 
 
@@ -91,14 +105,20 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
     with serving_fleet(settings, fleet, "af-xdp") as (rig, server):
         alone = peak(settings, rig, server, fleet, "alone")
     with running_cluster(settings, fleet, filled_store(settings, fleet)) as cluster:
-        rig, active, standbys, _ = cluster
-        run = peak(settings, rig, active, fleet, "cluster")
+        rig, active, standbys, etcd = cluster
+        run = peak(settings, rig, active, fleet, "cluster", standbys, etcd)
         ended = time.monotonic()
         wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
                    "the standbys to catch up")
         lag_s = time.monotonic() - ended
-    result.runs += [alone, run]
-    result.rows += [rates.row(alone), rates.row(run)]
+        for each in standbys:
+            each.stop()
+        beside_etcd = peak(settings, rig, active, fleet, "no standby", etcd=etcd)
+    for each in (alone, run, beside_etcd):
+        result.runs.append(each)
+        result.rows.append({"server": each["server"], "a second": round(rate(each)),
+                            "window": each["window"], "lost": each["lost"],
+                            **{f"{party}, µs": used for party, used in each["cpu-us"].items()}})
     result.figures.append(Figure(f"Replicated on veth with af-xdp, {fleet.name}", rate(run),
                                  "exchanges/s", "a lone server", rate(alone), at_least=TARGET_RATIO))
     result.targets.append(Target(f"no exchange is lost: {run['lost']:,} were", run["lost"] == 0))

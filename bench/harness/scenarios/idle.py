@@ -1,8 +1,8 @@
 """The share of a core that a server with no traffic uses."""
 
 import time
-from pathlib import Path
 
+from bench.harness.machine import processor_time_ns
 from bench.harness.rig import V4, fresh_rig
 from bench.harness.scenario import Result, Settings, Target
 from bench.harness.servers import Leasehold
@@ -24,8 +24,3 @@ def measure(settings: Settings) -> Result:
         result.targets.append(Target(f"{contender.name} idles under {TARGET_PERCENT}% of a core",
                                      met=percent < TARGET_PERCENT))
     return result
-
-
-def processor_time_ns(pid: int) -> int:
-    return sum(int(file.read_text().split()[0])
-               for file in Path(f"/proc/{pid}/task").glob("*/schedstat"))
