@@ -3,7 +3,7 @@
 #include "control/cluster/etcd.h"
 #include "lease-db/store.h"
 
-// What a cluster keeps in etcd, and what a node's store remembers of it. docs/cluster.md has the
+// What a cluster keeps in etcd, and what a node's store remembers of it. docs/etcd.md has the
 // format.
 
 namespace leasehold::cluster {

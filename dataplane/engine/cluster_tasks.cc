@@ -39,6 +39,9 @@ bool ControlTasks::execute(const Withhold& withhold) { return take_in(withhold, 
         pin.pinning == Pinning::leases
             ? slot.is_lease()
             : pin.pinning != Pinning::none && lease_manager_.may_be_served_elsewhere(slot);
+    // A node that was declared dead may have renewed the lease before it died.
+    if (slot.is_pinned && !is_pinned && slot.is_unused() && slot.has_expired)
+      slot.flags |= change_flag::unverified;
     table.set_pinned(slot, is_pinned);
   }
   return progress_ == table.end_id();

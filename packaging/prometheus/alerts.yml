@@ -39,8 +39,8 @@ groups:
 
       - alert: LeaseholdOutOfAddresses
         expr: >
-          rate(leasehold_drops_total{reason="pool-full"}[5m])
-          + rate(leasehold_refusals_total{reason="pool-full"}[5m]) > 0
+          rate(leasehold_drops_total{reason=~"pool-full|address-withheld"}[5m])
+          + rate(leasehold_refusals_total{reason=~"pool-full|address-withheld"}[5m]) > 0
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -98,11 +98,11 @@ groups:
           summary: "{{ $labels.instance }} has a warning; see leasectl status."
 
       - alert: LeaseholdClusterHasNoActiveNode
-        expr: sum by (cluster_name) (leasehold_cluster_role{role="active"}) == 0
+        expr: sum by (cluster_name) (leasehold_cluster_role{role=~"active|alone"}) == 0
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "No node of cluster {{ $labels.cluster_name }} answers clients."
+          summary: "No node of cluster {{ $labels.cluster_name }} is active, so no new lease is granted."
 
       - alert: LeaseholdClusterHasNoStandby
         expr: sum by (cluster_name) (leasehold_cluster_role{role="standby"}) == 0
