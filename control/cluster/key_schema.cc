@@ -24,9 +24,16 @@ Role role_named(const std::string& name) {
 
 NodeInfo node_info_in(const KeyValue& record) {
   const Json json = Json::parse(record.value);
-  return {json.at("node"), role_named(json.at("role")), json.at("event"), json.at("clock"),
-          record.lease,    json.value("api-url", ""), json.value("lease-time", Seconds{0}),
-  json.value("has-data", false), json.value("format", first_format), record.created};
+  return {json.at("node"),
+          role_named(json.at("role")),
+          json.at("event"),
+          json.at("clock"),
+          record.lease,
+          json.value("api-url", ""),
+          json.value("lease-time", Seconds{0}),
+          json.value("has-data", false),
+          json.value("format", first_format),
+          record.created};
 }
 
 Checkpoint checkpoint_in(const KeyValue& record) {
@@ -72,26 +79,33 @@ std::string Checkpoint::text() const {
 std::string_view to_string(Role role) { return role_names.at(static_cast<size_t>(role)); }
 
 std::string NodeInfo::text() const {
-  return Json{{"node", node},
-              {"role", to_string(role)},
-              {"event", event},
-              {"clock", lease_clock_ms},
-              {"api-url", api_url}, {"lease-time", lease_time}, {"has-data", has_data}, {"format", format}}
+  return Json{{"node", node},         {"role", to_string(role)},
+              {"event", event},       {"clock", lease_clock_ms},
+              {"api-url", api_url},   {"lease-time", lease_time},
+              {"has-data", has_data}, {"format", format}}
       .dump();
 }
 
 std::string MemberRecord::text() const {
-  return Json{{"node", node}, {"store", store}, {"founding", founding}, {"session", session},
-              {"event", event}, {"grace", grace}, {"grace-ends", grace_ends},
-              {"leases-end", leases_end}, {"left", has_left}, {"format", format}}
+  return Json{{"node", node},
+              {"store", store},
+              {"founding", founding},
+              {"session", session},
+              {"event", event},
+              {"grace", grace},
+              {"takeover-time", takeover_time},
+              {"grace-ends", grace_ends},
+              {"leases-end", leases_end},
+              {"left", has_left},
+              {"format", format}}
       .dump();
 }
 
 MemberRecord MemberRecord::parse(std::string_view text) {
   const Json json = Json::parse(text);
-  return {json.at("node"), json.at("store"), json.at("founding"), json.at("session"),
-          json.at("event"), json.at("grace"), json.at("grace-ends"), json.at("leases-end"),
-          json.at("left"), json.at("format")};
+  return {json.at("node"),       json.at("store"), json.at("founding"),      json.at("session"),
+          json.at("event"),      json.at("grace"), json.at("takeover-time"), json.at("grace-ends"),
+          json.at("leases-end"), json.at("left"),  json.at("format")};
 }
 
 const NodeInfo* ClusterState::node_of(EtcdLeaseId session) const {
@@ -133,7 +147,8 @@ ClusterState KeySchema::read(const std::vector<KeyValue>& records) const {
       if (record.key == head()) state.head = LogPosition::parse(record.value);
       if (record.key == checkpoint()) state.checkpoint = checkpoint_in(record);
       if (record.key.starts_with(nodes())) state.nodes.push_back(node_info_in(record));
-      if (record.key.starts_with(members())) state.members.push_back(MemberRecord::parse(record.value));
+      if (record.key.starts_with(members()))
+        state.members.push_back(MemberRecord::parse(record.value));
       if (record.key == alone()) state.alone = record.value;
     } catch (const Json::exception&) {
       throw Error(

@@ -44,7 +44,16 @@ struct Checkpoint {
   std::string text() const;
 };
 
-enum class Role : uint8_t { no_quorum, catching_up, unfit, standby, taking_over, active, alone, dead };
+enum class Role : uint8_t {
+  no_quorum,
+  catching_up,
+  unfit,
+  standby,
+  taking_over,
+  active,
+  alone,
+  dead
+};
 std::string_view to_string(Role role);
 
 // What a node tells the others, under a key that ends with its session.
@@ -54,7 +63,7 @@ struct NodeInfo {
   Seq event = 0;
   int64_t lease_clock_ms = 0;  // the active node's
   EtcdLeaseId session = 0;
-  std::string api_url;  // empty if it has no API over TCP
+  std::string api_url;     // empty if it has no API over TCP
   Seconds lease_time = 0;  // the active node's longest
   bool has_data = false;   // that a cluster could be founded from
   uint32_t format = format_version;
@@ -69,9 +78,10 @@ struct MemberRecord {
   std::string node;
   std::string store;  // random, so that a node which has lost its store leaves this record alone
   std::string founding;
-  EtcdLeaseId session = 0;  // in which it was written
+  EtcdLeaseId session = 0;  // in which it keeps up with the log; 0 for none
   Seq event = 0;            // the node serves from no store that lacks it
   Seconds grace = 0;
+  Seconds takeover_time = 0;
   Seconds grace_ends = 0;  // on the lease clock; 0 if it has none
   Seconds leases_end = 0;  // those that it gives in its grace, at the latest
   bool has_left = false;   // it has stopped beside another node, or was declared dead

@@ -78,18 +78,15 @@ std::optional<Seq> LogFollower::last_shared_event(const ClusterState& state) con
   return store_.head() > shared ? std::optional(shared) : std::nullopt;
 }
 
-void LogFollower::refuse_to_join() const {
-  throw Error(fmt::format(
-      "{} has leases or hosts of its own, and the cluster at {} in etcd has others. To join, move "
-      "the directory aside; to start the cluster afresh from it, see docs/cluster.md",
-      data_dir_, keys_.root()));
-}
-
 void LogFollower::check_same_cluster(const ClusterState& state) const {
   if (!state.checkpoint) return;
   if (!is_member_of(state)) {
-    if (!is_predecessor_of(*state.checkpoint) && has_leases_or_hosts(store_)) refuse_to_join();
-    return;
+    if (is_predecessor_of(*state.checkpoint) || !has_leases_or_hosts(store_)) return;
+    throw Error(
+        fmt::format("{} has leases or hosts of its own, and the cluster at {} in etcd has others. "
+                    "To join, move "
+                    "the directory aside; to start the cluster afresh from it, see docs/cluster.md",
+                    data_dir_, keys_.root()));
   }
   const LogPosition own = position_.value().log;
   if (own.index < state.head.index ||

@@ -21,7 +21,6 @@ class LogFollower {
 
   // Throws Error if following would lose what only this store has.
   void check_same_cluster(const ClusterState& state) const;
-  [[noreturn]] void refuse_to_join() const;
   // Set if the cluster was founded anew from a store that lacked this one's later events.
   std::optional<Seq> last_shared_event(const ClusterState& state) const;
   bool is_member_of(const ClusterState& state) const;

@@ -153,6 +153,7 @@ bool Member::stand_by(const ClusterState& state) {
   } catch (const DiskFull&) {
     disk_warning_.raise("the disk is full, so this standby falls behind; free some space");
     set_role(Role::unfit);
+    stop_confirming();
   }
   return true;
 }
@@ -285,8 +286,13 @@ void Member::transfer_leadership(const NodeInfo& successor) {
   const CreatedAt still_leads{keys_.leader(), leadership_->leader_lease.leader().since};
   listener_.prepare_to_leave();
   const std::string name = std::to_string(successor.session);
-  client_.run({.when = {still_leads},
-               .then = {Put{keys_.successor(), name, client_.grant(successor_time).id}}});
+  try {
+    client_.run({.when = {still_leads},
+                 .then = {Put{keys_.successor(), name, client_.grant(successor_time).id}}});
+  } catch (const EtcdError& failure) {
+    log::warning("any node may take over, since etcd did not take the successor: {}",
+                 failure.what());
+  }
   demote();
   client_.run({.when = {still_leads}, .then = {Erase{{keys_.leader()}}}});
 }
@@ -339,6 +345,16 @@ void Member::publish(const ClusterState& state, bool is_forced) {
   published_at_ = Steady::now();
 }
 
+// The leader then holds this node for dead, and no longer waits for it before it reuses an address.
+void Member::stop_confirming() {
+  caught_up_in_ = 0;
+  if (published_record_.session == 0) return;
+  MemberRecord record = published_record_;
+  record.session = 0;
+  client_.run({.then = {Put{keys_.member(record), record.text()}}});
+  published_record_ = record;
+}
+
 void Member::save_membership() {
   {
     const std::scoped_lock lock(mutex_);
@@ -388,10 +404,11 @@ void Member::report_nodes(const ClusterState& state) {
   }
   std::vector<std::string> dead;
   for (const ListedNode& node : listed_nodes(state, clock_.now())) {
-    if (node.withheld_until == 0 || (node.info != nullptr && node.info->role != Role::standby &&
-                                     node.info->role != Role::active))
-      continue;
-    dead.push_back(node.info == nullptr ? node.node : "the former store of " + node.node);
+    if (node.withheld_until == 0) continue;
+    const Role role = node.info != nullptr ? node.info->role : Role::dead;
+    if (role == Role::dead || role == Role::unfit) dead.push_back(node.node);
+    if (role == Role::standby || role == Role::active)
+      dead.push_back("the former store of " + node.node);
   }
   dead_warning_.set(
       dead.empty()

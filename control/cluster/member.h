@@ -59,6 +59,7 @@ class Member final : private Peers {
   void transfer_leadership(const NodeInfo& successor);
   void demote();
   void publish(const ClusterState& state, bool is_forced);
+  void stop_confirming();
   void save_membership();
   void give_up_grace();
   void set_role(Role role);

@@ -86,8 +86,12 @@ void Member::serve_alone() {
   call([this] {
     if (membership_.is_alone()) return;
     const Role role = view().role;
-    if (role == Role::standby || role == Role::unfit)
-      refuse("this node is a standby, and its cluster has a quorum; run this on the active node");
+    if (const ClusterState state = view().state; role != Role::active && role != Role::no_quorum) {
+      if (!state.alone.empty())
+        refuse(fmt::format("{} serves alone already; if it is off, declare it dead first",
+                           state.alone));
+      if (state.checkpoint) refuse("the cluster has a quorum; run this on the active node");
+    }
     if (!follower_.has_data()) refuse("this node's store is empty, so it has nothing to serve");
     const bool was_active = role == Role::active;
     if (was_active) {

@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 
 // An election within etcd is shorter, and is no reason to stop standing by.
 constexpr auto longest_hiccup = 5s;
+// The founding that has been given the events which it lacked.
+constexpr std::string_view handed_in_key = "node/handed-in";
 
 }  // namespace
 
@@ -67,18 +69,26 @@ void Member::end_grace() {
 
 // If the cluster was founded anew from a store that was behind this one, the difference goes too.
 void Member::deliver_spool(const ClusterState& state) {
-  if (const std::optional<Seq> shared = follower_.last_shared_event(state)) {
-    if (!SpoolWriter(store_).stage_events(store_, *shared)) follower_.refuse_to_join();
-    follower_.write({});
+  const std::optional<Seq> shared = follower_.last_shared_event(state);
+  if (shared && store_.document(handed_in_key) != state.checkpoint.value().founding) {
+    SpoolWriter(store_).stage_events(store_, *shared);
+    follower_.write(
+        {.documents = {{std::string(handed_in_key), state.checkpoint.value().founding}}});
     may_have_spool_ = true;
   }
-  if (!may_have_spool_) return;
-  server::WriteBatch erasure = erasure_of_spool(store_);
+  server::WriteBatch erasure = may_have_spool_ ? erasure_of_spool(store_) : server::WriteBatch();
   if (!erasure.documents.empty()) {
     cluster::deliver_spool(store_, client_, keys_, membership_.own().store);
     follower_.write(std::move(erasure));
   }
   may_have_spool_ = false;
+  if (!shared || has_only_leases_after(store_, *shared)) return;
+  throw Error(fmt::format(
+      "cluster {} was founded anew from a store that lacks this node's changes of the "
+      "configuration "
+      "after event {}. The cluster now has this node's leases. To join, move this node's data-dir "
+      "aside, and make those changes again",
+      config_.name, *shared));
 }
 
 bool Member::is_founder(const ClusterState& state, EtcdLeaseId session) {

@@ -41,7 +41,8 @@ Membership::Membership(const config::ClusterConfig& config, const Store& store)
   if (!document || !AppliedPosition::of(store)) return;
   const Json json = Json::parse(*document);
   const MemberRecord stored = MemberRecord::parse(json.at("own").dump());
-  for (const Json& record : json.at("others")) others_.push_back(MemberRecord::parse(record.dump()));
+  for (const Json& record : json.at("others"))
+    others_.push_back(MemberRecord::parse(record.dump()));
   // A store that was copied or renamed takes over no promise.
   if (stored.node != config.node) return;
   own_ = stored;
@@ -60,40 +61,48 @@ MemberRecord Membership::next_record(const ClusterState& state, EtcdLeaseId sess
                       .founding = state.checkpoint.value().founding,
                       .session = session,
                       .event = store_.head(),
-                      .grace = config_.grace};
+                      .grace = config_.grace,
+                      .takeover_time = config_.takeover_time};
+  if (config_.grace == 0) return record;
   const auto before = std::ranges::find(state.members, own_.store, &MemberRecord::store);
   if (before != state.members.end()) {
     record.grace_ends = before->grace_ends;
     record.leases_end = before->leases_end;
   }
   const NodeInfo* active = state.active();
-  if (config_.grace == 0 || active == nullptr || state.checkpoint->format == first_format)
-    return record;
+  if (active == nullptr || state.checkpoint->format == first_format) return record;
   const Seconds ends = now + config_.grace;
   if (ends > record.grace_ends + config_.grace / renewals_per_grace) record.grace_ends = ends;
   record.leases_end = std::max(record.leases_end, after(record.grace_ends, active->lease_time));
   return record;
 }
 
-void Membership::agree(const ClusterState& state, EtcdLeaseId session) {
+const MemberRecord* Membership::live_record(const ClusterState& state, EtcdLeaseId session) const {
   const auto record = std::ranges::find(state.members, own_.store, &MemberRecord::store);
-  if (record == state.members.end() || record->session != session || !is_live(*record, state) ||
-      record->founding != state.checkpoint.value().founding)
-    return;
+  const bool is_current = record != state.members.end() && record->session == session &&
+                          is_live(*record, state) &&
+                          record->founding == state.checkpoint.value().founding;
+  return is_current ? &*record : nullptr;
+}
+
+void Membership::agree(const ClusterState& state, EtcdLeaseId session) {
+  const MemberRecord* record = live_record(state, session);
+  if (record == nullptr || state.active() == nullptr) return;
   std::vector<MemberRecord> others;
   for (MemberRecord other : state.members) {
     if (!is_live(other, state)) other.session = 0;
     if (other.store != own_.store) others.push_back(std::move(other));
   }
   if (have_same_standing(*record, own_) && record->grace_ends == own_.grace_ends &&
-      record->leases_end == own_.leases_end && std::ranges::equal(others, others_, have_same_standing))
+      record->leases_end == own_.leases_end &&
+      std::ranges::equal(others, others_, have_same_standing))
     return;
   own_ = *record;
   others_ = std::move(others);
 }
 
 void Membership::forfeit_unless_agreed(const ClusterState& state, EtcdLeaseId session) {
-  if (own_.session != session || state.node_of(session) == nullptr ||
+  if (live_record(state, session) == nullptr || own_.session != session ||
       own_.founding != state.checkpoint.value().founding)
     own_.grace_ends = 0;
 }
@@ -122,7 +131,8 @@ bool Membership::declare_dead(std::string_view node, bool forgets) {
   for (MemberRecord& other : others_) {
     if (other.node == node) other = as_left(other);
   }
-  if (forgets) std::erase_if(others_, [&](const MemberRecord& other) { return other.node == node; });
+  if (forgets)
+    std::erase_if(others_, [&](const MemberRecord& other) { return other.node == node; });
   return true;
 }
 

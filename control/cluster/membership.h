@@ -20,16 +20,16 @@ class Membership {
   bool is_alone() const { return is_alone_; }
   // Set while the store has gone on from a cluster that it has yet to found anew.
   const Predecessor& predecessor() const { return predecessor_; }
-  bool has_grace(Seconds now) const { return now < own_.grace_ends; }
+  bool has_grace(Seconds now) const { return config_.grace != 0 && now < own_.grace_ends; }
 
   // The record that this node is to write to etcd. Only a cluster with an active node lengthens its
   // grace, since only that node tells the time.
   MemberRecord next_record(const ClusterState& state, EtcdLeaseId session, Seconds now) const;
   // The store has every event of `state`. If that has the node's record, no later leader can have
-  // overlooked it, and the grace is agreed.
+  // overlooked it, and the grace is agreed. It counts once an active node has told the time.
   void agree(const ClusterState& state, EtcdLeaseId session);
-  // Before the store takes more events. A leader that holds this node for dead does not wait for it,
-  // so a store that stops halfway to the head is not fit to serve from.
+  // Before the store takes more events. A leader that holds this node for dead does not wait for
+  // it, so a store that stops halfway to the head is not fit to serve from.
   void forfeit_unless_agreed(const ClusterState& state, EtcdLeaseId session);
   void leave();
 
@@ -44,6 +44,9 @@ class Membership {
   std::optional<std::string> unsaved() const;
 
  private:
+  // Null unless the leader counts on it.
+  const MemberRecord* live_record(const ClusterState& state, EtcdLeaseId session) const;
+
   const config::ClusterConfig& config_;
   const Store& store_;
   MemberRecord own_;

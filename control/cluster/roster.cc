@@ -7,8 +7,8 @@
 namespace leasehold::cluster {
 namespace {
 
-// For the differences between the nodes' lease clocks, and a reply that is on its way.
-constexpr Seconds withholding_margin = 3;
+// A node's lease clock lags by this much, and by takeover-time if a dying leader told it the time.
+constexpr Seconds clock_lag = 2;
 
 Seq confirmed_by(const MemberRecord& record, const Checkpoint& checkpoint) {
   if (record.founding == checkpoint.founding) return record.event;
@@ -25,7 +25,7 @@ bool has_live_record(const ClusterState& state, std::string_view node) {
 }  // namespace
 
 Seconds withheld_until(const MemberRecord& record) {
-  return record.grace_ends != 0 ? after(record.leases_end, withholding_margin) : 0;
+  return record.grace_ends != 0 ? after(record.leases_end, record.takeover_time + clock_lag) : 0;
 }
 
 bool is_live(const MemberRecord& record, const ClusterState& state) {
@@ -41,7 +41,8 @@ server::OtherNodes other_nodes(const ClusterState& state, std::string_view own, 
     if (is_live(record, state)) {
       others.confirmed_by_live = std::min(others.confirmed_by_live, event);
     } else {
-      others.dead.insert(fmt::format("{}/{}/{}", record.node, record.store, record.session));
+      others.dead.insert(
+          fmt::format("{}/{}/{}/{}", record.node, record.store, record.session, record.event));
     }
   }
   return others;
@@ -103,8 +104,8 @@ bool are_all_upgraded(const ClusterState& state) {
 // A node that was pointed at the wrong etcd also finds it empty, while its cluster goes on
 // elsewhere. So those that it remembers must have come here too. Most of them are enough if it has
 // not left in good order, as it would have for a move.
-std::optional<std::vector<std::string>> awaited_before_founding(const ClusterState& state,
-                                                                const FoundingCandidate& candidate) {
+std::optional<std::vector<std::string>> awaited_before_founding(
+    const ClusterState& state, const FoundingCandidate& candidate) {
   const NodeInfo* own = state.node_of(candidate.session);
   if (own == nullptr) return std::vector<std::string>();
   const auto rank = [](const NodeInfo& info) {

@@ -54,19 +54,25 @@ void SpoolWriter::stage(Store& store, Stamp now, Seq known, Bytes changes) {
   stage_beyond(0);
 }
 
-bool SpoolWriter::stage_events(Store& store, Seq shared) {
+void SpoolWriter::stage_events(Store& store, Seq shared) {
   std::vector<std::pair<Stamp, Buffer>> commits;
+  (void)store.scan_events(
+      std::max(shared, store.oldest() - 1), [&](Seq, Stamp stamp, Change change) {
+        if (commits.empty() || commits.back().first.lease_time != stamp.lease_time)
+          commits.emplace_back(stamp, Buffer());
+        std::ranges::copy(change.bytes(), std::back_inserter(commits.back().second));
+        return true;
+      });
+  for (const auto& [stamp, changes] : commits) stage(store, stamp, shared, changes);
+}
+
+bool has_only_leases_after(const Store& store, Seq shared) {
   bool has_version = false;
-  const bool is_whole = store.scan_events(shared, [&](Seq, Stamp stamp, Change change) {
-    if (commits.empty() || commits.back().first.lease_time != stamp.lease_time)
-      commits.emplace_back(stamp, Buffer());
-    std::ranges::copy(change.bytes(), std::back_inserter(commits.back().second));
+  const bool is_whole = store.scan_events(shared, [&](Seq, Stamp, Change change) {
     has_version = change.type() == Event::applied;
     return !has_version;
   });
-  if (!is_whole || has_version) return false;
-  for (const auto& [stamp, changes] : commits) stage(store, stamp, shared, changes);
-  return true;
+  return is_whole && !has_version;
 }
 
 // The keys sort by time, so that the active node takes the nodes' changes in about their order.

@@ -104,6 +104,9 @@ void ActiveServer::load(const server::CandidateConfig& file) {
   const bool may_set_duid = !is_clustered_ || (leadership_ != nullptr && leadership_->is_bootstrap);
   server_.load(first_network_,
                server::server_duid(process_.running.server.duid, may_set_duid, server_), file, gap);
+  // The log must show this node's lease clock before it agrees a grace by it.
+  if (leadership_ != nullptr)
+    server_.write({.documents = {{"cluster/leader", leadership_->leader_lease.leader().node}}});
 }
 
 // A node that has served in its grace, and goes on without its cluster.

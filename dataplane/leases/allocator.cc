@@ -396,7 +396,7 @@ Drop Allocator::check(const AddressRequest& request, Grant& grant) const {
 }
 
 // For an address that has no lease. In a grace, the pinned ones are those that the other nodes keep
-// for their holders. Which of the machines at a switch port is its host needs agreement.
+// for their holders.
 Drop Allocator::check_other_nodes(const AddressRequest& request, const Grant& grant) const {
   const Snapshot& snapshot = lease_manager_.snapshot();
   const Host* host = grant.place.reserved_for;
@@ -413,7 +413,7 @@ Drop Allocator::check_other_nodes(const AddressRequest& request, const Grant& gr
     }
     if (slot->is_pinned) return Drop::none;
   }
-  if (!snapshot.is_in_grace() || (host != nullptr && host->ports.empty())) return Drop::none;
+  if (!snapshot.is_in_grace() || (host != nullptr && host->is_agreed_on())) return Drop::none;
   return Drop::no_quorum;
 }
 

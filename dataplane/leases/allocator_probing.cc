@@ -75,7 +75,7 @@ bool Allocator::needs_probe(const AddressRequest& request, const Grant& grant) {
   const bool is_hosts =
       lease_manager_.withholds() && grant.place.reserved_for != nullptr &&
       (slot == nullptr || (slot->is_unused() && !slot->has(change_flag::unverified))) &&
-      grant.place.reserved_for->ports.empty();
+      grant.place.reserved_for->is_agreed_on();
   return (has_expired || is_seen_there || is_hosts || is_unaccounted_for(request, grant)) &&
          !has_later_lease(request) && check(request, grant) == Drop::none;
 }

@@ -32,7 +32,11 @@ bool replay_grant(LeaseManager& lease_manager, Slot* slot, Change change) {
   if (is_renewal && !have_one_holder(snapshot, *slot, granted))
     return granted.ends <= lease_manager.now();
   if (slot != nullptr) {
-    if (slot->use == Use::declined || (is_renewal && has_overtaken(*slot, granted))) return true;
+    if (is_renewal && has_overtaken(*slot, granted)) return true;
+    if (slot->use == Use::declined) {
+      if (granted.ends <= lease_manager.now()) return true;
+      lease_manager.lapse(*slot);
+    }
     granted.is_pinned = slot->is_pinned;
     if (is_renewal) granted.flags |= slot->flags & row_contents;
     lease_manager.table().erase(*slot);

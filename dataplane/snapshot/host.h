@@ -126,6 +126,9 @@ struct Host {
     if (!relays.empty()) return PortScope::relays;
     return port.remote_id.empty() && has_reservations() ? PortScope::links : PortScope::anywhere;
   }
+  // Whether all nodes of a cluster take the same machine for it. A switch port may have two, and
+  // each node reads [dnsmasq]'s files for itself.
+  bool is_agreed_on() const { return ports.empty() && !listing; }
   bool is_wildcard() const { return listing && listing->pattern; }
   // Whether a request can match it by anything but a MAC.
   bool has_other_selectors() const {

@@ -147,6 +147,7 @@ def test_serving_alone_is_one_command_and_so_is_the_way_back(site):
     wait_until(lambda: site.etcd.keys("/leasehold/clusters/site-a/state/alone"), "its mark")
     first.launch()
     first.process.wait_for("pxe-2 serves alone")
+    assert "pxe-2 serves alone already" in complaint(first, "cluster", "serve-alone")
     assert second.ctl("cluster", "rejoin")["role"] == "active"
     wait_until(lambda: list(second.leases()) == granted, "the other node's lease")
     site.await_copies(second)

@@ -15,9 +15,8 @@ void print_nodes(const Json& cluster) {
   table.print();
   for (const Json& node : cluster.at("nodes")) {
     if (cell(node, "withheld-until") == "-") continue;
-    fmt::print("\nThe addresses that {}{} may be serving are withheld until {}.\n",
-               cell(node, "role") == "dead" ? "" : "an earlier run of ", cell(node, "node"),
-               cell(node, "withheld-until"));
+    fmt::print("\nThe addresses that {} may be serving are withheld until {}.\n",
+               cell(node, "node"), cell(node, "withheld-until"));
   }
 }
 

@@ -41,10 +41,10 @@ bool has_all(const std::vector<T>& list, const std::vector<T>& wanted) {
                              [&](const T& each) { return std::ranges::count(list, each) != 0; });
 }
 
-// A node in its grace gives a host with a switch port no address that it does not hold.
+// A node in its grace gives a host that is not agreed on only the addresses that it holds.
 bool may_have_other_machine(const Host& before, const Host* next) {
-  if (&before == next || !before.ports.empty()) return false;
-  return next == nullptr || !next->ports.empty() || !has_all(next->macs, before.macs) ||
+  if (&before == next || !before.is_agreed_on()) return false;
+  return next == nullptr || !next->is_agreed_on() || !has_all(next->macs, before.macs) ||
          !has_all(next->client_ids, before.client_ids) || !has_all(next->uuids, before.uuids);
 }
 

@@ -248,9 +248,9 @@ class PartitionTrial {
   // Every second one has a standby's tables.
   void take_over() {
     TestServer& active = nodes_.active;
-    const uint64_t leases = active.get().count(Use::active) + active.get().count(Use::draining);
     active.take_over(mirror_ ? std::move(*mirror_).release() : nullptr);
-    EXPECT_EQ(active.get().count(Use::active) + active.get().count(Use::draining), leases);
+    EXPECT_EQ(active.get().count(Use::active) + active.get().count(Use::draining),
+              active.leased().size());
     if (mirror_) return mirror_.reset();
     mirror_.emplace(active.store(), active.clock(), active.worker_pool_options(),
                     with_own_addresses(default_network()), confirmed());
@@ -264,7 +264,7 @@ class PartitionTrial {
 };
 
 TEST(Grace, NoAddressHasTwoHoldersAndNoLeaseIsLost) {
-  for_each_seed(20, [](Dice& dice) { PartitionTrial(dice).run(); });
+  for_each_seed(40, [](Dice& dice) { PartitionTrial(dice).run(); });
 }
 
 }  // namespace

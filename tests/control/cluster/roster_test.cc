@@ -107,6 +107,14 @@ TEST_F(OwnGrace, LastsAnHourAndIsForfeitedWhileANewSessionCatchesUp) {
   EXPECT_TRUE(membership.has_grace(1000));
 }
 
+TEST_F(OwnGrace, IsNotRegainedWithoutAnActiveNodeToTellTheTime) {
+  agree(1);
+  membership.forfeit_unless_agreed(state, 2);
+  state.leader.reset();
+  agree(2);
+  EXPECT_FALSE(membership.has_grace(1000));
+}
+
 TEST_F(OwnGrace, IsNoneWhileANodeOfTheFirstFormatCouldLead) {
   state.checkpoint->format = first_format;
   agree(1);
