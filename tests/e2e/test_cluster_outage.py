@@ -1,10 +1,13 @@
 """Nodes that have lost etcd, and clusters that have lost a node."""
 
+import random
 import shutil
 
 from tests.e2e.api import Api
-from tests.e2e.helpers.cluster import complaint, holdings, listed
+from tests.e2e.disks import SmallDisk
+from tests.e2e.helpers.cluster import LOG, complaint, holdings, listed
 from tests.e2e.helpers.events import events_of
+from tests.e2e.helpers.lifecycle import refusal
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import ACK, DISCOVER, NAK, OFFER, mac
 from tools.lab.faults import partition
@@ -33,7 +36,10 @@ def is_offered_nothing(probe, client):
 
 
 def test_hosts_and_holders_are_served_without_etcd_and_the_events_follow(site):
-    first, second = site.start(pool(100, 199), pool(100, 199))
+    listed_host = site.lab.directory / "hosts"
+    listed_host.write_text(f"{mac(7)},10.0.0.7\n")
+    subnets = pool(100, 199) + f'[dnsmasq]\nhosts-file = "{listed_host}"\n'
+    first, second = site.start(subnets, subnets)
     first.ctl("host", "add", "node-9", "--mac", mac(9), "--address", "10.0.0.9")
     probe = site_probe(site)
     held = probe.acquire(mac(1))
@@ -47,6 +53,7 @@ def test_hosts_and_holders_are_served_without_etcd_and_the_events_follow(site):
     Api(first)("GET", "/activez", status=503)
     assert probe.heard(ACK, probe.send_in("rebinding", held), wait_s=10).address == held.address
     assert is_offered_nothing(probe, mac(2))
+    assert is_offered_nothing(probe, mac(7)), "the nodes have not agreed on dnsmasq's files"
     first.kill()
     second.stop()
     second.launch()
@@ -56,6 +63,7 @@ def test_hosts_and_holders_are_served_without_etcd_and_the_events_follow(site):
 
     site.etcd.start()
     site.active(second)
+    assert probe.discover(mac(7)).address == "10.0.0.7"
     assert story_of(second, "10.0.0.9") == ["granted"]
     assert story_of(second, held.address)[:2] == ["granted", "renewed"]
     assert second.leases()[held.address]["ends"] > ends
@@ -154,6 +162,47 @@ def test_serving_alone_is_one_command_and_so_is_the_way_back(site):
     second.ctl("cluster", "handover")
     assert list(first.leases()) == granted
     assert [host["name"] for host in first.ctl("hosts")] == ["node-9"]
+
+
+def test_node_whose_change_was_left_behind_hands_in_its_leases_and_says_so(site):
+    first, second = site.start(pool(100, 199), pool(100, 199))
+    with partition(second.namespace, [site.etcd.members[0].address]):
+        address = site_probe(site).acquire(mac(1)).address
+        first.ctl("host", "add", "node-9", "--mac", mac(9))
+        first.stop()
+        wait_until(lambda: second.role() == "no-quorum", "the outage to be noticed")
+        second.ctl("cluster", "serve-alone")
+    wait_until(lambda: second.leasectl("cluster", "rejoin").returncode == 0, "etcd to answer")
+    assert "lacks this node's changes of the configuration" in refusal(first)
+    wait_until(lambda: list(second.leases()) == [address], "the other node's lease")
+
+
+def test_standby_with_a_full_disk_holds_up_no_reuse(network, site):
+    first, second = site.node(pool(100, 100)).start(), site.node(pool(100, 100))
+    disk = SmallDisk(network, second.data_dir)
+    second.start(disk.prefix)
+    site.await_graces()
+    disk.fill()
+    first.configure_member(f"{pool(100, 100)}# {random.Random(1).randbytes(1_500_000).hex()}")
+    first.ctl("apply", first.config_file)
+    wait_until(lambda: "withheld for pxe-2" in warnings_of(first), "the standby to drop out")
+    probe = site_probe(site)
+    first.ctl("release", probe.acquire(mac(1)).address)
+    assert probe.acquire(mac(2)).address == "10.0.0.100"
+    disk.free()
+    wait_until(lambda: not warnings_of(first), "calm")
+
+
+def test_handover_works_straight_back_and_each_shows_its_clock_in_the_log(site):
+    nodes = site.start(pool(100, 199), pool(100, 199))
+    for turn in range(4):
+        entries = site.etcd.keys(LOG)
+        assert nodes[turn % 2].ctl("cluster", "handover") == {"active": nodes[1 - turn % 2].name}
+        assert site.etcd.keys(LOG) != entries
+    nodes[1].kill()
+    nodes[1].start()
+    wait_until(lambda: listed(nodes[0]) == [("pxe-1", "active"), ("pxe-2", "standby")], "the list")
+    assert listed(nodes[1]) == listed(nodes[0])
 
 
 def lose_etcd(site):

@@ -24,6 +24,7 @@ from tools.lab.witness import Broken, Witness
 
 # A checkpoint comes about every ten seconds.
 SETTINGS = f'log-size = "64KiB"\ngrace = "{GRACE_S}s"'
+INBOX = "/leasehold/clusters/site-a/inbox/"
 HOSTS = [f"02:dd:00:00:00:{number:02x}" for number in range(10, 14)]
 # Twice the takeover-time, so that about half of the faults end before a standby may act.
 LONGEST_FAULT_S = 6
@@ -118,13 +119,16 @@ class Trial:
                 expect_running(node)
             return sorted(node.role() for node in self.site.nodes) == ["active", *["standby"] * 2]
 
+        def is_inbox_empty() -> bool:
+            done = self.site.etcd.etcdctl("get", "--prefix", "--keys-only", INBOX, check=False)
+            return done.returncode == 0 and not done.stdout
+
         def is_served() -> bool:
             self.crowd.raise_complaint()
             return len(self.crowd.acks - before) == 2
 
         wait_until(is_whole, "one active node and two standbys")
-        wait_until(lambda: not self.site.etcd.keys("/leasehold/clusters/site-a/inbox/"),
-                   "the changes of the graces to be replayed")
+        wait_until(is_inbox_empty, "the changes of the graces to be replayed")
         before = self.crowd.acks.copy()
         wait_until(is_served, "ACKs in both families")
 
