@@ -40,8 +40,8 @@ bool are_all_upgraded(const ClusterState& state);
 // For an etcd that has no cluster.
 struct FoundingCandidate {
   EtcdLeaseId session = 0;
-  bool has_waited = false;  // for `founding-wait`
-  bool has_left = false;    // the cluster that it remembers
+  bool has_waited = false;                   // for `founding-wait`
+  bool has_left = false;                     // the cluster that it remembers
   std::span<const MemberRecord> remembered;  // the others of that cluster
 };
 // The nodes that must come or go first. None if the candidate is to found the cluster now.

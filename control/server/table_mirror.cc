@@ -77,7 +77,8 @@ bool TableMirror::catch_up(Seq confirmed) {
 }
 
 void TableMirror::add(const Slot& slot, Seconds told_end) {
-  Rows& rows = rows_[topology_->has_one_owner ? 0 : topology_->subnet_or_stray(slot.address).link->owner];
+  Rows& rows =
+      rows_[topology_->has_one_owner ? 0 : topology_->subnet_or_stray(slot.address).link->owner];
   rows.slots.push_back(slot);
   rows.told_ends.push_back(told_end);
   if (++row_count_ == rows_per_delivery) deliver();

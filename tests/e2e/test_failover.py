@@ -163,7 +163,8 @@ def test_server_whose_disk_hangs_loses_its_place_until_it_is_back(network, site,
         ack = wait_until(lambda: probe.heard(
             ACK, probe.send(REQUEST, mac(1), probe.discover(mac(1))), wait_s=1), "an ACK")
         assert ack.server == sound.address
-        wait_until(lambda: (hanging.name, "dead") in listed(sound), "the hanging server's session to end")
+        wait_until(lambda: (hanging.name, "dead") in listed(sound),
+                   "the hanging server's session to end")
     finally:
         disk.resume()
     await_standby(sound)

@@ -24,6 +24,8 @@ from tools.lab.witness import Broken, Witness
 
 # A checkpoint comes about every ten seconds.
 SETTINGS = f'log-size = "64KiB"\ngrace = "{GRACE_S}s"'
+# With these the pools are nearly full, so an address that is freed too soon is soon used again.
+RESIDENTS = 24
 INBOX = "/leasehold/clusters/site-a/inbox/"
 HOSTS = [f"02:dd:00:00:00:{number:02x}" for number in range(10, 14)]
 # Twice the takeover-time, so that about half of the faults end before a standby may act.
@@ -83,7 +85,7 @@ class Trial:
         for _ in range(3):
             self.site.node(config(0, self.deliveries), settings=SETTINGS).start()
         wire = lab.enter_context(self.site.machine("crowd").packet_socket("eth0"))
-        self.crowd = Crowd(wire, self.witness, seed, HOSTS)
+        self.crowd = Crowd(wire, self.witness, seed, HOSTS, RESIDENTS)
         self._random = random.Random(seed)
         self._faults = Faults(self.site, seed)
         self._unread = lab.enter_context(self.deliveries.open())

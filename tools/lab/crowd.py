@@ -10,7 +10,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tools.lab.frames import Answer, Ask, answer_in, request
 from tools.lab.witness import Witness
@@ -29,6 +29,7 @@ class Machine:
     mac: str
     due_at: float
     is_host: bool = False
+    is_resident: bool = False
     lease: Answer | None = None
     ends_at: float = 0  # as it was last told
     address: str = ""  # its last, which the server owes it even after a reboot
@@ -59,10 +60,11 @@ class Crowd:
     """A machine uses its address until the end that it was told, and then starts again.
 
     `hosts` are MACs that have reservations. Each is a machine in both families, and always returns.
+    So many `residents` in each family only renew and reboot, and so outlast any fault.
     """
 
     def __init__(self, wire: socket.socket, witness: Witness, seed: int,
-                 hosts: Sequence[str] = ()) -> None:
+                 hosts: Sequence[str] = (), residents: int = 0) -> None:
         self.acks: Counter[int] = Counter()  # by family
         self.acks_by_sender: Counter[str] = Counter()  # by the server's MAC
         self.renewals = Renewals()
@@ -75,6 +77,8 @@ class Crowd:
         self._machines = [self._newcomer(family) for family in (4, 6) for _ in range(MACHINES)]
         self._machines += [Machine(family, mac, self._soon(), is_host=True)
                            for family in (4, 6) for mac in hosts]
+        self._machines += [replace(self._newcomer(family), is_resident=True)
+                           for family in (4, 6) for _ in range(residents)]
         # Each frame has an id of its own, so that a reply is judged by when it was asked for.
         self._sent: list[tuple[Machine, Ask, float]] = []
         self._unanswered_renewals: set[int] = set()
@@ -138,7 +142,7 @@ class Crowd:
 
     def _follow_whim(self, machine: Machine, lease: Answer) -> bool:
         [move] = self._random.choices(list(MOVES), list(MOVES.values()))
-        if move == "renew":
+        if move == "renew" or (machine.is_resident and move != "reboot"):
             machine.renewal_xid = len(self._sent) + 1
             self._send(machine, Ask.RENEW, lease)
             return True

@@ -131,7 +131,7 @@ class Faults:
         others = [node for node in self._site.nodes if node is not active]
         nodes = [active] * has_active + self._random.sample(others, standbys)
         follower = next(each for each in self._etcd.members if each is not leader)
-        members = {None: [], "follower": [follower], "leader": [leader]}[member_role]
+        members = [leader if member_role == "leader" else follower] if member_role else []
         with self._cut_off(nodes, members):
             time.sleep(NOTICE_S)
             yield ", ".join([node.name for node in nodes] + [each.address for each in members])

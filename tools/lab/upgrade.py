@@ -169,6 +169,7 @@ def upgrade_cluster(lab: Lab, rounds: int, seed: int) -> str:
         trial.step("the other standby is upgraded", trial.upgrade, third)
         trial.step("a handover to the new release", trial.hand_over, second)
         trial.step("the last node is upgraded", trial.upgrade, first)
+        trial.site.await_graces()
         trial.step("a new node joins with an empty store", trial.replace, third)
         trial.step("it takes over after a crash", trial.crash_over, third)
     trial.check_at_rest()

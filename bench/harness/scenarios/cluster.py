@@ -111,8 +111,8 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
         wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
                    "the standbys to catch up")
         lag_s = time.monotonic() - ended
-        for each in standbys:
-            each.stop()
+        for server in standbys:
+            server.stop()
         beside_etcd = peak(settings, rig, active, fleet, "no standby", etcd=etcd)
     for each in (alone, run, beside_etcd):
         result.runs.append(each)
@@ -120,7 +120,8 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
                             "window": each["window"], "lost": each["lost"],
                             **{f"{party}, µs": used for party, used in each["cpu-us"].items()}})
     result.figures.append(Figure(f"Replicated on veth with af-xdp, {fleet.name}", rate(run),
-                                 "exchanges/s", "a lone server", rate(alone), at_least=TARGET_RATIO))
+                                 "exchanges/s", "a lone server", rate(alone),
+                                 at_least=TARGET_RATIO))
     result.targets.append(Target(f"no exchange is lost: {run['lost']:,} were", run["lost"] == 0))
     result.targets.append(Target(f"the standbys kept up: they had it all {lag_s:.1f} s after the "
                                  "run", met=lag_s < 1))
