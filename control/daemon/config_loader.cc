@@ -41,13 +41,10 @@ ConfigLoader::ConfigLoader(server::ServerControl& server, sys::Warnings& warning
 ConfigLoader::~ConfigLoader() { server_.remove_observer(*this); }
 
 void ConfigLoader::start(const server::CandidateConfig& file) {
-  if (server_.file_version() == 0) {
-    load(file);
-  } else if (!server_.config()->server.pair && has_pair(file.text)) {
-    load(file);  // the stored version is no fallback: it gives out the other server's addresses
-  } else {
-    reload([&] { return file; });
-  }
+  // A version without [pair] is no fallback: it gives out the other server's addresses.
+  if (server_.file_version() == 0 || (!server_.config()->server.pair && has_pair(file.text)))
+    return load(file);
+  reload([&] { return file; });
 }
 
 // What a node's file says when the node first serves is no edit of the cluster's version.

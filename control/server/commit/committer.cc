@@ -23,7 +23,10 @@ Committer::Outcome Committer::step() {
     announce();
     return Outcome::idle;
   }
-  if (store_.staged_bytes() == 0 && batches_gathered_ == batches_durable_) return Outcome::idle;
+  if (store_.staged_bytes() == 0 && batches_gathered_ == batches_durable_) {
+    if (options_.spool != nullptr) release_replies();  // it may have kept none of the changes
+    return Outcome::idle;
+  }
   const Stamp now{clock_.wall_ms(), clock_.now()};
   const auto began = std::chrono::steady_clock::now();
   if (!disk_full_ && options_.replicator != nullptr) options_.replicator->replicate(store_, now);

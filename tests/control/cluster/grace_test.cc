@@ -76,6 +76,20 @@ TEST(Grace, RenewsALeaseThatAnotherNodeMayHaveKeptAlive) {
   EXPECT_EQ(client.send(Type6::renew).lease().address, address);
 }
 
+TEST(Grace, GoesOnAfterAChangeThatIsNotSpooled) {
+  TwoNodes nodes(site_with("101"));
+  Client4 client(nodes.active, 1);
+  const Address address = client.acquire();
+  nodes.catch_up();
+  nodes.cut_off();
+  Network network = default_network();
+  network.interfaces.front().addresses.push_back({address, 24});
+  nodes.other.follow(network);
+  EXPECT_EQ(nodes.other.get().count(Use::draining), 1);
+  EXPECT_TRUE(cluster::spooled_changes(nodes.other.store()).empty());
+  EXPECT_EQ(ask(nodes.other, client.rebinding()).yiaddr(), address);
+}
+
 TEST(Grace, GivesNoLeaseThatOutlastsTheWithholding) {
   TwoNodes nodes(site_with("101", fmt::format(R"([[host]]
     name = "for-ever"
