@@ -88,6 +88,7 @@ class Allocator {
   bool is_suspect(const AddressRequest& request, const Slot* slot) const;
   Drop probe(const AddressRequest& request, Grant& grant);
   bool needs_probe(const AddressRequest& request, const Grant& grant);
+  bool may_have_it_from_other_node(const AddressRequest& request, const Grant& grant) const;
   bool is_unaccounted_for(const AddressRequest& request, const Grant& grant) const;
   bool has_later_lease(const AddressRequest& request) const;
   bool may_add_slot(const Subnet& subnet) const;

@@ -62,22 +62,28 @@ bool Allocator::needs_probe(const AddressRequest& request, const Grant& grant) {
   Slot* slot = lease_manager_.table().find(request.hint.address);
   grant.set(request.hint, lease_manager_.snapshot().place(request.hint), slot);
   if (grant.place.subnet->link != &request.link || !keeps(grant.place, client)) return false;
-  // A dead node may have leased a pinned address again, whatever ended it here.
-  const auto may_go_on = [](const Slot& ended) {
-    return ended.has_expired || (ended.is_pinned && !ended.has(change_flag::unverified));
-  };
-  const bool has_expired = slot != nullptr && slot->is_unused() && may_go_on(*slot) &&
+  const bool has_expired = slot != nullptr && slot->is_unused() && slot->has_expired &&
                            client.is_stage_of(*slot) && slot->leased() == request.hint &&
                            (request.kind == Kind::address4 || slot->iaids.contains(request.iaid));
   const bool is_seen_there =
       slot != nullptr && slot->use == Use::observed && client.mac && slot->mac == client.mac;
-  // Any node of a cluster may have given a host its address.
-  const bool is_hosts =
-      lease_manager_.withholds() && grant.place.reserved_for != nullptr &&
-      (slot == nullptr || (slot->is_unused() && !slot->has(change_flag::unverified))) &&
-      grant.place.reserved_for->is_agreed_on();
-  return (has_expired || is_seen_there || is_hosts || is_unaccounted_for(request, grant)) &&
+  return (has_expired || is_seen_there || may_have_it_from_other_node(request, grant) ||
+          is_unaccounted_for(request, grant)) &&
          !has_later_lease(request) && check(request, grant) == Drop::none;
+}
+
+// A node in its grace gives a host its address, and gives a machine back one that has ended here.
+bool Allocator::may_have_it_from_other_node(const AddressRequest& request,
+                                            const Grant& grant) const {
+  const Slot* slot = grant.slot;
+  if (!lease_manager_.withholds()) return false;
+  if (slot != nullptr &&
+      (!(slot->is_unused() || slot->use == Use::offered) || slot->has(change_flag::unverified)))
+    return false;
+  const Host* host = grant.place.reserved_for;
+  if (host != nullptr && host->is_agreed_on()) return true;
+  return slot != nullptr && lease_manager_.may_be_served_elsewhere(*slot) &&
+         slot->leased() == request.hint && request.client.is_machine_of(*slot);
 }
 
 // Whether the client may have a lease on it that the store has lost.

@@ -46,6 +46,17 @@ TEST(Withholding, EndedLeaseGoesToAnotherMachineOnceTheOtherNodeHasHeardOfIt) {
   EXPECT_EQ(Reply4(replies[0]).yiaddr(), address);
 }
 
+TEST(Withholding, MachineMayRenewWhatItReleasedHereAndGotBackElsewhere) {
+  TwoNodes nodes(site_with("101"));
+  Client6 client(nodes.active, 1);
+  const Address address = client.acquire();
+  nodes.catch_up();
+  nodes.cut_off();
+  client.send(Type6::release);
+  EXPECT_EQ(ask(nodes.other, client.message(Type6::request)).lease().address, address);
+  EXPECT_EQ(client.send(Type6::rebind).lease().address, address);
+}
+
 TEST(Grace, TurnsNobodyAway) {
   TwoNodes nodes(site_with("101"));
   nodes.catch_up();
