@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tools.lab.chaos import Trial, config, plan
-from tools.lab.faults import KINDS
+from tools.lab.faults import KINDS, partition
 from tools.lab.net import wait_until
 from tools.lab.witness import Broken, Witness
 
@@ -15,11 +15,17 @@ from tools.lab.witness import Broken, Witness
 def test_a_few_faults_lose_nothing(network):
     trial = Trial(network.lab, seed=1)
     with trial.load():
-        trial.suffer(["cut-from-etcd"], length_s=5)
+        active = trial.site.active()
+        wait_until(lambda: active.view()["grace-ends"], "its grace to be agreed")
+        with partition(active.namespace, [member.address for member in trial.site.etcd.members]):
+            active.process.wait_for("is in its grace")
+            wait_until(lambda: '"ack"' in active.leasectl("--json", "status").stdout, "an ACK")
+        trial.await_recovery()
+        trial.check()
         trial.suffer(["kill-etcd-leader", "wipe"], length_s=1)
         trial.suffer(["handover", "pause"], length_s=1)
     trial.check_at_rest()
-    assert trial.count_in_logs("takes over") > 1 and trial.count_in_logs("grace lasts")
+    assert trial.count_in_logs("takes over") > 1
     assert {":" in address for address, _ in trial.witness.acknowledged()} == {True, False}
 
 
