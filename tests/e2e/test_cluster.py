@@ -6,8 +6,8 @@ import shutil
 import signal
 
 from tests.e2e.api import Api
-from tests.e2e.helpers.cluster import (CHECKPOINT, LOG, await_compaction, complaint, history,
-                                       holdings)
+from tests.e2e.helpers.cluster import (
+    CHECKPOINT, LOG, await_compaction, complaint, history, holdings, other_warnings)
 from tests.e2e.helpers.events import await_delivery, events_of, hook
 from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import mac
@@ -76,7 +76,7 @@ def test_node_with_a_stale_file_joins_and_takes_over_all_that_is_shared(site):
 
     second.ctl("apply", second.config_file)
     assert second.ctl("pools")["pools"][0]["size"] == 100
-    assert not second.ctl("status")["warnings"]
+    assert not other_warnings(second)
 
 
 def test_status_and_handover_say_who_is_active_and_what_stands_in_the_way(site):

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.e2e.helpers.cluster import CHECKPOINT, await_compaction, complaint
+from tests.e2e.helpers.cluster import CHECKPOINT, await_compaction, complaint, other_warnings
 from tests.e2e.helpers.lifecycle import refusal
 from tests.e2e.helpers.privileges import AS_NOBODY, start
 from tests.e2e.network import rack, site_probe
@@ -77,11 +77,14 @@ def test_etcd_over_its_quota_is_named_and_mended_as_the_manual_says(network):
     nodes = site.start(UNPROBED, UNPROBED)
     probe = site_probe(site)
     kept = probe.acquire(mac(1)).address
+    site.await_graces()
 
     wait_until(lambda: etcd.etcdctl("put", "filler", "x" * 100_000, check=False).returncode,
                "etcd to be full")
     for node in nodes:
         await_warning(node, "etcd is over its quota")
+        await_warning(node, "is in its grace")
+    assert probe.acquire(mac(1)).address == kept
     logs = [node.process.output() for node in nodes]
     assert not probe.heard(OFFER, probe.send(DISCOVER, mac(2)), wait_s=0.5)
 
@@ -140,9 +143,9 @@ def test_history_that_only_root_may_compact_is_warned_of_until_etcd_compacts_it(
     node.start()
     outgrow_the_log(site, node, 1)
     node.process.wait_for("etcd lets only root compact")
-    assert not node.ctl("status")["warnings"]
+    assert not other_warnings(node)
     outgrow_the_log(site, node, 1)
-    warning, = wait_until(lambda: node.ctl("status")["warnings"], "a warning")
+    warning, = wait_until(lambda: other_warnings(node), "a warning")
     assert "--auto-compaction-retention=1m" in warning
 
     node.stop()

@@ -73,7 +73,7 @@ def plan(faults: int, seed: int) -> Iterator[list[str]]:
 
 
 class Trial:
-    def __init__(self, lab: Lab, seed: int) -> None:
+    def __init__(self, lab: Lab, seed: int, residents: int = 0) -> None:
         self.witness = Witness()
         self.faults: Counter[str] = Counter()
         self.applies = 0
@@ -85,7 +85,7 @@ class Trial:
         for _ in range(3):
             self.site.node(config(0, self.deliveries), settings=SETTINGS).start()
         wire = lab.enter_context(self.site.machine("crowd").packet_socket("eth0"))
-        self.crowd = Crowd(wire, self.witness, seed, HOSTS, RESIDENTS)
+        self.crowd = Crowd(wire, self.witness, seed, HOSTS, residents)
         self._random = random.Random(seed)
         self._faults = Faults(self.site, seed)
         self._unread = lab.enter_context(self.deliveries.open())
@@ -248,7 +248,7 @@ def summary(trial: Trial) -> str:
 
 
 def suffer_faults(lab: Lab, faults: int, seed: int) -> str:
-    trial = Trial(lab, seed)
+    trial = Trial(lab, seed, RESIDENTS)
     with trial.load():
         for kinds in plan(faults, seed):
             account = trial.suffer(kinds)

@@ -65,9 +65,10 @@ class EventsRoute {
                                        "that the number came from this server",
                                        query.after, store_.head()));
     }
+    const Seq head = store_.head();
     std::optional<EventsPage> page = read(query, query.after);
     if (!page) return gone(not_retained(query.after));
-    if (!query.follow) return paged(*page);
+    if (!query.follow) return paged(*page, head);
     return {.content_type = "application/x-ndjson",
             .produce = [*this, query, first = std::move(*page)](http::Stream& out) {
               follow(query, first, out);
@@ -90,8 +91,9 @@ class EventsRoute {
 
   HttpResponse gone(const std::string& cause) const { return json_response(gone_json(cause), 410); }
 
-  HttpResponse paged(const EventsPage& page) const {
-    const Json next = page.last < store_.head() ? Json(page.last) : Json();
+  // `head` is from before the page was read, or a busy server's list would have no last page.
+  HttpResponse paged(const EventsPage& page, Seq head) const {
+    const Json next = page.last < head ? Json(page.last) : Json();
     return {.body = fmt::format("{{\"stream\":{},\"events\":[{}],\"last\":{},\"next\":{}}}\n",
                                 to_text(store_.stream()), page.events, page.last, to_text(next))};
   }

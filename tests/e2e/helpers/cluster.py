@@ -18,6 +18,11 @@ def await_compaction(etcd):
                "etcd to be compacted")
 
 
+def other_warnings(node):
+    """Than the one that a cluster of one node gets after a few seconds."""
+    return [each for each in node.ctl("status")["warnings"] if "no standby is left" not in each]
+
+
 def listed(node):
     return [(each["node"], each["role"]) for each in node.view()["nodes"]]
 
