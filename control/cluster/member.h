@@ -118,7 +118,7 @@ class Member final : private Peers {
   View view_;
   std::vector<MemberRecord> remembered_;  // while it serves alone
   std::optional<NodeInfo> successor_;
-  std::deque<std::packaged_task<void()>> commands_;
+  std::deque<std::packaged_task<std::string()>> commands_;  // each returns its refusal
   bool has_left_ = false;
 
   Wakeup wakeup_;

@@ -20,6 +20,20 @@ constexpr auto longest_wait_for_leader = 5s;
 
 std::string printable(const std::string& name) { return to_printable(bytes_of(name)); }
 
+// Empty if it is carried out.
+std::string refusal_of(const std::function<void()>& command) {
+  try {
+    command();
+    return {};
+  } catch (const EtcdError& failure) {
+    return fmt::format("no quorum of etcd answers: {}", failure.what());
+  } catch (const DiskFull&) {
+    return "the store's disk is full; free some space, then try again";
+  } catch (const Error& failure) {
+    return failure.what();
+  }
+}
+
 }  // namespace
 
 std::string Member::hand_over(const std::string& node) {
@@ -138,19 +152,16 @@ void Member::rejoin() {
 
 // Only the member's thread may change its role.
 void Member::call(std::function<void()> command) {
-  std::future<void> outcome;
+  std::future<std::string> outcome;
   {
     const std::scoped_lock lock(mutex_);
     if (has_left_) throw sys::Stopping();
-    outcome = commands_.emplace_back(std::move(command)).get_future();
+    outcome = commands_.emplace_back([command = std::move(command)] { return refusal_of(command); })
+                  .get_future();
   }
   wakeup_.signal();
   try {
-    outcome.get();
-  } catch (const EtcdError& failure) {
-    refuse(fmt::format("no quorum of etcd answers: {}", failure.what()));
-  } catch (const DiskFull&) {
-    refuse("the store's disk is full; free some space, then try again");
+    if (std::string refusal = outcome.get(); !refusal.empty()) refuse(std::move(refusal));
   } catch (const std::future_error&) {
     throw sys::Stopping();
   }
@@ -158,9 +169,9 @@ void Member::call(std::function<void()> command) {
 
 void Member::run_commands() {
   std::unique_lock lock(mutex_);
-  std::deque<std::packaged_task<void()>> commands = std::exchange(commands_, {});
+  std::deque<std::packaged_task<std::string()>> commands = std::exchange(commands_, {});
   lock.unlock();
-  for (std::packaged_task<void()>& command : commands) command();
+  for (std::packaged_task<std::string()>& command : commands) command();
 }
 
 }  // namespace leasehold::cluster
