@@ -28,6 +28,18 @@ TEST(ClusterTable, NeedsOnlyItsNamesAndEtcd) {
   expect_one_error(v4_file + "[cluster]\nname = 'a'\netcd = 'http://e:2379'\n", 5, "no node");
 }
 
+TEST(ClusterTable, GraceIsAnHourUnlessItIsSetOrOff) {
+  const auto grace_of = [](const std::string& keys) {
+    return valid_config(plain + keys).server.cluster.value().grace;
+  };
+  EXPECT_EQ(grace_of(""), 3600U);
+  EXPECT_EQ(grace_of("grace = '7d'\n"), 7U * 24 * 3600);
+  EXPECT_EQ(grace_of("grace = 'off'\n"), 0U);
+  expect_one_error(plain + "grace = 'infinite'\n", 9, "1s to 7d");
+  expect_one_error(plain + "founding-wait = '0s'\n", 9, "write \"off\"");
+  expect_one_error(plain + "api-url = 'pxe-1:8067'\n", 9, "is not the URL");
+}
+
 TEST(ClusterTable, NameCannotReachIntoAnotherClustersKeys) {
   for (const std::string& name : {std::string("a/log"), std::string("a b"), std::string(65, 'a')}) {
     expect_one_error(
