@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "control/server/versions/host_checks.h"
 #include "control/server/versions/unknown_holders.h"
 
 namespace leasehold::server {
@@ -46,14 +47,6 @@ bool may_have_other_machine(const Host& before, const Host* next) {
   if (&before == next || !before.is_agreed_on()) return false;
   return next == nullptr || !next->is_agreed_on() || !has_all(next->macs, before.macs) ||
          !has_all(next->client_ids, before.client_ids) || !has_all(next->uuids, before.uuids);
-}
-
-// With the length that its pool delegates, if it lies in a pool of prefixes.
-Prefix as_leased(const Topology& topology, Address address) {
-  for (const Pool& pool : topology.subnet_or_stray(address).pools) {
-    if (pool.range.contains(address)) return {address, pool.delegated_length};
-  }
-  return {address, 0};
 }
 
 }  // namespace

@@ -95,4 +95,11 @@ void widen(ChangeScope& scope, const Topology& topology) {
       topology.subnets, [](const Subnet& subnet) { return subnet.policy.identify_by_id; });
 }
 
+Prefix as_leased(const Topology& topology, Address address) {
+  for (const Pool& pool : topology.subnet_or_stray(address).pools) {
+    if (pool.range.contains(address)) return {address, pool.delegated_length};
+  }
+  return {address, 0};
+}
+
 }  // namespace leasehold::server

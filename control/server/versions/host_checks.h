@@ -23,5 +23,7 @@ std::vector<std::string> idle_reservations(const Snapshot& snapshot);
 // Adds the leases that the coming or going of a host can touch.
 void widen(ChangeScope& scope, const Host& host);
 void widen(ChangeScope& scope, const Topology& topology);
+// A scope names a prefix by its first address. This adds the length that its pool delegates.
+Prefix as_leased(const Topology& topology, Address address);
 
 }  // namespace leasehold::server

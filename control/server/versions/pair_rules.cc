@@ -8,6 +8,7 @@
 #include "base/ranges.h"
 #include "control/config/pair.h"
 #include "control/server/change_rejected.h"
+#include "control/server/versions/host_checks.h"
 #include "lease-db/store.h"
 
 namespace leasehold::server::pair_rules {
@@ -190,14 +191,8 @@ void check_hosts(const Snapshot& before, const ChangeTerms& terms, HostPlan& pla
   } else {
     std::vector<Address> addresses = plan.scope.addresses;
     sort_distinct(addresses);
-    for (const Address address : addresses) {
-      // A prefix is in the scope by its first address.
-      uint8_t length = 0;
-      for (const Pool& pool : before.topology->subnet_or_stray(address).pools) {
-        if (pool.range.contains(address)) length = pool.delegated_length;
-      }
-      check_reservation({address, length}, before, plan.next, hazards);
-    }
+    for (const Address address : addresses)
+      check_reservation(as_leased(*before.topology, address), before, plan.next, hazards);
   }
   hazards.require_confirmation(terms, plan.warnings);
   plan.warnings.emplace_back(
