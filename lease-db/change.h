@@ -112,6 +112,16 @@ class Change {
   const uint8_t* data_;
 };
 
+// For changes that lie end to end, and that a ChangeWriter wrote or that have been checked.
+template <class Visitor>
+void for_each_change(Bytes changes, Visitor visit) {
+  while (!changes.empty()) {
+    const Change change(changes.data());
+    changes = changes.subspan(change.bytes().size());
+    visit(change);
+  }
+}
+
 // Encodes a change into `out`, which must have room for max_change_size bytes.
 class ChangeWriter {
  public:

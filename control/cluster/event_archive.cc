@@ -53,7 +53,7 @@ void pack_events(const Store& store, Seq last, size_t max_bytes, ArchiveChunk& c
   const auto end_run = [&] {
     if (run.empty()) return;
     entry.add_stamp(run_stamp);
-    entry.add_changes(std::exchange(run_first, chunk.last + 1), run);
+    entry.add_columns(std::exchange(run_first, chunk.last + 1), run);
     run.clear();
   };
   (void)store.scan_events(chunk.first - 1, [&](Seq seq, Stamp stamp, Change change) {

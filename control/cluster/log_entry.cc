@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "control/cluster/change_columns.h"
+
 namespace leasehold::cluster {
 namespace {
 
@@ -11,9 +13,11 @@ namespace {
 constexpr char begins_entry = 1;
 constexpr char ends_entry = 2;
 
+// Fewer changes compress better as they are.
+constexpr size_t least_column_bytes = 4 << 10;
 constexpr uint64_t max_entry_bytes = uint64_t{2} << 30;
 
-enum class Item : uint8_t { stamp, changes, document, erasure };
+enum class Item : uint8_t { stamp, changes, document, erasure, columns };
 
 template <class T>
 void append(std::string& out, T value) {
@@ -38,6 +42,7 @@ class Unpacker {
         case Item::changes: visit_changes(visit); break;
         case Item::document: visit_document(visit); break;
         case Item::erasure: visit.document(sized(), std::nullopt); break;
+        case Item::columns: visit_columns(visit); break;
         default: damaged();
       }
     }
@@ -55,8 +60,19 @@ class Unpacker {
   std::string_view sized() { return take(number<uint32_t>()); }
 
   void visit_changes(const LogEntryVisitor& visit) {
-    Seq seq = number<Seq>();
-    for (Bytes changes = bytes_of(sized()); !changes.empty();) {
+    const auto first = number<Seq>();
+    visit_run(visit, first, bytes_of(sized()));
+  }
+
+  void visit_columns(const LogEntryVisitor& visit) {
+    const auto first = number<Seq>();
+    const std::optional<Buffer> changes = from_columns(bytes_of(sized()));
+    if (!changes) damaged();
+    visit_run(visit, first, *changes);
+  }
+
+  static void visit_run(const LogEntryVisitor& visit, Seq seq, Bytes changes) {
+    while (!changes.empty()) {
       const std::optional<Change> change = Change::checked(changes);
       if (!change) damaged();
       visit.change(seq++, *change);
@@ -115,6 +131,13 @@ void LogEntryWriter::add_changes(Seq first, Bytes changes) {
   append(plain_, Item::changes);
   append(plain_, first);
   append_sized(plain_, text_of(changes));
+}
+
+void LogEntryWriter::add_columns(Seq first, Bytes changes) {
+  if (changes.size() < least_column_bytes) return add_changes(first, changes);
+  append(plain_, Item::columns);
+  append(plain_, first);
+  append_sized(plain_, text_of(in_columns(changes)));
 }
 
 void LogEntryWriter::add_document(std::string_view key, std::optional<std::string_view> value) {

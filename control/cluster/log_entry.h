@@ -21,6 +21,8 @@ class LogEntryWriter {
   void add_stamp(Stamp stamp);
   // A run of changes that are numbered from `first` on.
   void add_changes(Seq first, Bytes changes);
+  // The same, and smaller if they are many. A node of the first format cannot read it.
+  void add_columns(Seq first, Bytes changes);
   void add_document(std::string_view key, std::optional<std::string_view> value);
 
   size_t size() const { return plain_.size(); }

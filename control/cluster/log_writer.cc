@@ -11,18 +11,21 @@ void LogWriter::add_document(const std::string& key, const std::optional<std::st
   if (is_shared(key)) entry_.add_document(key, value);
 }
 
-void LogWriter::replicate(Store& store, Stamp now) {
+void LogWriter::replicate(Store::StagedChanges changes, Stamp now) {
   // What a failure has left staged must not pass for replicated at a second try.
   if (leader_lease_.time_left() == 0ms) leader_lease_.step_down(leader_lease_.reason_for_end());
-  const Store::StagedChanges staged = store.staged_changes();
-  if (staged.count == 0 && entry_.size() == 0) return;
+  if (changes.count == 0 && entry_.size() == 0) return;
   const Seq last_before = position_.log.event;
   entry_.add_stamp(now);
-  entry_.add_changes(last_before + 1, staged.bytes);
+  has_first_format_ ? entry_.add_changes(last_before + 1, changes.bytes)
+                    : entry_.add_columns(last_before + 1, changes.bytes);
   const std::vector<std::string> segments = entry_.take_segments();
   for (const std::string& segment : segments)
-    append(segment, last_before + (&segment == &segments.back() ? staged.count : 0));
-  position_.stage(store);
+    append(segment, last_before + (&segment == &segments.back() ? changes.count : 0));
+}
+
+Seconds LogWriter::withheld_until() {
+  return leader_lease_.time_left() > 0ms ? withheld_until_.load() : 0;
 }
 
 // A try that timed out may have taken effect, now or later. All tries carry the same bytes and

@@ -14,7 +14,12 @@ class LogWriter final : public server::Replicator {
 
   void add_document(const std::string& key, const std::optional<std::string>& value) override;
   // Throws NotLeader.
-  void replicate(Store& store, Stamp now) override;
+  void replicate(Store::StagedChanges changes, Stamp now) override;
+  void stage_position(Store& store) override { position_.stage(store); }
+  Seconds withheld_until() override;
+  // As this node's record in etcd has it.
+  void set_withheld_until(Seconds time) { withheld_until_ = time; }
+  void set_format(uint32_t format) { has_first_format_ = format == first_format; }
 
  private:
   void append(std::string_view segment, Seq last_event);
@@ -23,6 +28,8 @@ class LogWriter final : public server::Replicator {
   EtcdClient client_;
   AppliedPosition position_;
   LogEntryWriter entry_;
+  std::atomic<Seconds> withheld_until_{0};
+  std::atomic<bool> has_first_format_{true};
 };
 
 }  // namespace leasehold::cluster

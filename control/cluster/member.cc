@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "control/cluster/spool.h"
 #include "control/sys/log.h"
 
 namespace leasehold::cluster {
@@ -262,8 +263,11 @@ void Member::lead(const ClusterState& state) {
     return leader_lease.end(state.alone + " serves alone");
   }
   if (are_all_upgraded(state)) leadership_->raise_format();
+  leadership_->writer.set_format(state.checkpoint.value().format);
   membership_.agree(state, leader_lease.leader().session);
   save_membership();
+  leadership_->writer.set_withheld_until(
+      membership_.leases_end(state, leader_lease.leader().session));
   report_nodes(state);
 
   std::optional<NodeInfo> successor;
@@ -301,6 +305,7 @@ void Member::demote() {
   set_role(Role::catching_up);
   if (std::exchange(is_promoted_, false)) listener_.on_demoted();
   leadership_.reset();
+  may_have_spool_ |= !erasure_of_spool(store_).documents.empty();
   follower_.resume();
   role_warning_.clear();
   dead_warning_.clear();

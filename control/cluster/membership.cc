@@ -107,6 +107,11 @@ void Membership::forfeit_unless_agreed(const ClusterState& state, EtcdLeaseId se
     own_.grace_ends = 0;
 }
 
+Seconds Membership::leases_end(const ClusterState& state, EtcdLeaseId session) const {
+  const MemberRecord* record = live_record(state, session);
+  return record != nullptr && record->grace_ends != 0 ? record->leases_end : 0;
+}
+
 void Membership::leave() { own_ = as_left(own_); }
 
 void Membership::part(const AppliedPosition& position, Seconds now) {

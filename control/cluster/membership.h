@@ -32,6 +32,8 @@ class Membership {
   // it, so a store that stops halfway to the head is not fit to serve from.
   void forfeit_unless_agreed(const ClusterState& state, EtcdLeaseId session);
   void leave();
+  // The end of the leases that the other nodes would withhold, were this one to die now.
+  Seconds leases_end(const ClusterState& state, EtcdLeaseId session) const;
 
   void set_alone(bool is_alone) { is_alone_ = is_alone; }
   // The others may have had their graces lengthened since they were last seen.

@@ -1,4 +1,5 @@
 cluster_sources = files(
+  'change_columns.cc',
   'checkpointer.cc',
   'claim_keys.cc',
   'compactor.cc',

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "base/text.h"
 #include "control/cluster/log_entry.h"
 
 namespace leasehold::cluster {
@@ -12,6 +13,8 @@ namespace {
 constexpr std::string_view spool_prefix = "node/spool/";
 // So that an entry is one segment, however badly it compresses.
 constexpr size_t spooled_entry_bytes = max_segment_bytes / 2;
+
+std::string spool_key(uint64_t number) { return fmt::format("{}{:020}", spool_prefix, number); }
 
 // In a spool, the number of a change is that of the cluster's last event at its node.
 void for_each_spooled(std::string_view segment, size_t node,
@@ -29,7 +32,13 @@ void for_each_spooled(std::string_view segment, size_t node,
 }  // namespace
 
 SpoolWriter::SpoolWriter(const Store& store) {
-  store.scan_documents(spool_prefix, [&](std::string_view, std::string_view) { ++count_; });
+  store.scan_documents(spool_prefix, [&](std::string_view key, std::string_view) {
+    first_ = end_ = parse_decimal<uint64_t>(key.substr(spool_prefix.size())).value() + 1;
+  });
+}
+
+void SpoolWriter::stage_erasure(Store& store, uint64_t before) {
+  for (; first_ < before; ++first_) store.stage_document(spool_key(first_), std::nullopt);
 }
 
 void SpoolWriter::stage(Store& store, Stamp now, Bytes changes) {
@@ -40,17 +49,14 @@ void SpoolWriter::stage(Store& store, Stamp now, Seq known, Bytes changes) {
   LogEntryWriter entry;
   const auto stage_beyond = [&](size_t bytes) {
     if (entry.size() <= bytes) return;
-    store.stage_document(fmt::format("{}{:020}", spool_prefix, count_++),
-                         entry.take_segments().front());
+    store.stage_document(spool_key(end_++), entry.take_segments().front());
   };
-  while (!changes.empty()) {
-    const Change change(changes.data());
-    changes = changes.subspan(change.bytes().size());
-    if (!server::is_spooled(change.head())) continue;
+  for_each_change(changes, [&](Change change) {
+    if (!server::is_spooled(change.head())) return;
     if (entry.size() == 0) entry.add_stamp(now);
     entry.add_changes(known, change.bytes());
     stage_beyond(spooled_entry_bytes);
-  }
+  });
   stage_beyond(0);
 }
 

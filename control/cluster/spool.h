@@ -16,13 +16,17 @@ class SpoolWriter final : public server::Spool {
 
   void stage(Store& store, Stamp now, Bytes changes) override;
   bool may_store(std::string_view document_key) const override { return !is_shared(document_key); }
+  uint64_t end() const override { return end_; }
+  void stage_erasure(Store& store, uint64_t before) override;
   // Stages the changes of leases among the store's own events after `shared`.
   void stage_events(Store& store, Seq shared);
 
  private:
   void stage(Store& store, Stamp now, Seq known, Bytes changes);
 
-  uint64_t count_ = 0;  // of documents
+  // The numbers of the documents that this writer has staged and not erased.
+  uint64_t first_ = 0;
+  uint64_t end_ = 0;
 };
 
 // Whether a spool can carry all that the store has done after that event.

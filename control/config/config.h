@@ -32,6 +32,7 @@ struct ClusterConfig {
   Seconds takeover_time = 3;
   Seconds grace = 3600;  // 0 for none
   Seconds founding_wait = 10;
+  uint32_t write_behind_rate = 20'000;       // renewals a second; 0 for never
   uint64_t log_bytes = uint64_t{128} << 20;  // log-size
 
   bool operator==(const ClusterConfig&) const = default;

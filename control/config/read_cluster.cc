@@ -12,6 +12,7 @@ constexpr size_t max_members = 16;
 constexpr Seconds least_takeover_time = 3;
 constexpr Seconds most_takeover_time = 600;
 constexpr Seconds longest_wait = 7 * 24 * 3600;
+constexpr int64_t most_write_behind_rate = 10'000'000;
 constexpr uint64_t least_log_bytes = 64 << 10;
 // Half of etcd's default quota.
 constexpr uint64_t most_log_bytes = uint64_t{1} << 30;
@@ -68,6 +69,12 @@ Seconds as_cluster_wait(const Node& node) {
   const Seconds time = as_duration(node);
   if (time > longest_wait) reject(node, "is out of range", R"(give 1s to 7d, or "off")");
   return time;
+}
+
+uint32_t as_write_behind_rate(const Node& node) {
+  if (node.text == "off") return 0;
+  if (node.text == "0") reject(node, "is no rate", R"(write 1 for always, or "off" for never)");
+  return static_cast<uint32_t>(as_integer(node, 1, most_write_behind_rate));
 }
 
 std::string as_api_url(const Node& node) {

@@ -29,7 +29,8 @@ KeyReader<Config> read_cluster;
 std::string as_cluster_name(const Node& node);
 std::vector<std::string> as_etcd_urls(const Node& node);
 Seconds as_takeover_time(const Node& node);
-Seconds as_cluster_wait(const Node& node);  // 0 for "off"
+Seconds as_cluster_wait(const Node& node);        // 0 for "off"
+uint32_t as_write_behind_rate(const Node& node);  // 0 for "off"
 std::string as_api_url(const Node& node);
 uint64_t as_log_size(const Node& node);
 bool uses_tls(const ConfigTable& table, const ClusterConfig& cluster);

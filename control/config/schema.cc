@@ -66,6 +66,7 @@ constexpr ConfigKey<ClusterConfig> cluster_rows[] = {
     value<&ClusterConfig::takeover_time, as_takeover_time>("takeover-time"),
     value<&ClusterConfig::grace, as_cluster_wait>("grace"),
     value<&ClusterConfig::founding_wait, as_cluster_wait>("founding-wait"),
+    value<&ClusterConfig::write_behind_rate, as_write_behind_rate>("write-behind-rate"),
     value<&ClusterConfig::api_url, as_api_url>("api-url"),
     value<&ClusterConfig::log_bytes, as_log_size>("log-size"),
 };

@@ -23,11 +23,14 @@ ActiveServer::ActiveServer(const ProcessContext& process, cluster::ServiceTerms 
                            std::shared_ptr<server::LeaseTables> tables)
     : process_(process),
       terms_(std::move(terms)),
-      spool_(is_in_grace() ? std::make_unique<cluster::SpoolWriter>(process.store) : nullptr),
+      spool_(is_in_grace() || leadership_ != nullptr
+                 ? std::make_unique<cluster::SpoolWriter>(process.store)
+                 : nullptr),
       server_(process.store, process.index, process.clock,
               {.worker_pool = worker_pool_options(process.running.server),
                .commit = {.replicator = leadership_ != nullptr ? &leadership_->writer : nullptr,
-                          .spool = spool_.get()},
+                          .spool = spool_.get(),
+                          .write_behind_rate = write_behind_rate()},
                .started_with = process.running,
                .tables = std::move(tables)}) {
   disk_watch_.emplace(server_, process.warnings, process.lost_file,
@@ -39,6 +42,10 @@ ActiveServer::ActiveServer(const ProcessContext& process, cluster::ServiceTerms 
 }
 
 ActiveServer::~ActiveServer() = default;
+
+uint32_t ActiveServer::write_behind_rate() const {
+  return leadership_ != nullptr ? process_.running.server.cluster->write_behind_rate : 0;
+}
 
 template <class Kind, class... Arguments>
 Kind& ActiveServer::add_service(Arguments&&... arguments) {
@@ -68,7 +75,7 @@ void ActiveServer::begin() {
     handlers.push_back(&server_.workers().handler(worker));
   process_.runtime.start(handlers);
   tick();  // no lease may be stored before the clock that it runs on
-  commit_threads_.emplace(server_);
+  commit_threads_.emplace(server_, write_behind_rate() != 0);
   expiry_thread_.emplace("expiry", watched("expiry", [this] { return tick(); }),
                          &server_.wakeups().expiry);
 }
@@ -183,10 +190,10 @@ void ActiveServer::end() {
   disk_watch_.reset();
 }
 
-// A RELEASE has no reply that would have waited for the disk.
+// A RELEASE has no reply that would have waited for the disk, and renewals may be written behind.
 void ActiveServer::commit_the_rest() {
   try {
-    server_.commit();
+    server_.finish_commits();
   } catch (const sys::Stopping&) {
     return;
   } catch (const Error& failure) {

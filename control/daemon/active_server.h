@@ -52,6 +52,7 @@ class ActiveServer {
   template <class Kind, class... Arguments>
   Kind& add_service(Arguments&&... arguments);
   void load(const server::CandidateConfig& file);
+  uint32_t write_behind_rate() const;
   void replay_own_spool();
   void take_up_configuration(const server::CandidateConfig& file);
   void log_start() const;

@@ -7,6 +7,7 @@ server_sources = files(
   'worker_pool.cc',
   'commit/commit_threads.cc',
   'commit/committer.cc',
+  'commit/write_behind.cc',
   'decisions/decision.cc',
   'decisions/decision_memory.cc',
   'decisions/last_decisions.cc',

@@ -42,6 +42,8 @@ class Server final : public ServerControl {
 
   // For the owner: the steps. tick() never waits, and is due several times a second.
   Committer::Outcome commit() { return committer_.step(); }
+  void replicate() { committer_.replicate(); }
+  void finish_commits() { committer_.finish(); }
   Committer::Outcome compact() { return committer_.compact(); }
   void tick();
   void collect_garbage() { configurator_.collect_garbage(); }

@@ -57,7 +57,7 @@ void WorkerPool::command(const std::function<Task(unsigned worker)>& task_for) {
     channel(worker).worker.signal();
   }
   for (unsigned worker = 0; worker < size(); ++worker) {
-    blocker_.until([&] { return commands[worker].done <= channel(worker).durable; },
+    blocker_.until([&] { return commands[worker].done <= channel(worker).journaled; },
                    [&] { wakeups_.commander.wait(100ms); });
   }
 }

@@ -35,9 +35,9 @@ class WorkerPool {
   const Statistics& statistics(unsigned worker) const;
   uint64_t count(Use use) const;
 
-  // Gives each worker its task, and returns once all are done and their changes are durable.
+  // Gives each worker its task, and returns once all are done and their changes are journaled.
   void command(const std::function<Task(unsigned worker)>& task_for);
-  // Returns once all that the workers have changed so far is durable.
+  // Returns once all that the workers have changed so far is journaled.
   void await_changes() {
     command([](unsigned) { return EndLeases{{}, Event::released}; });
   }

@@ -47,6 +47,9 @@ struct Channel {
   Queue<LeasequeryAnswer, 256> answers;
   Queue<TraceFilters, 8> trace_filters;
 
+  // For control itself. It lags `durable` while renewals are written behind.
+  std::atomic<ChangeOffset> journaled{0};
+
   alignas(64) Wakeup worker;
   ControlWakeups& control;
 };

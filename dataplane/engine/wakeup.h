@@ -29,6 +29,7 @@ class Wakeup {
 // Of the control threads.
 struct ControlWakeups {
   Wakeup committer;
+  Wakeup replicator;
   Wakeup compaction;
   Wakeup expiry;
   Wakeup commander;

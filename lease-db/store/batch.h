@@ -19,16 +19,6 @@ struct BatchHead {
 };
 static_assert(sizeof(BatchHead) == 32 && std::has_unique_object_representations_v<BatchHead>);
 
-// For changes that lie end to end, and that a ChangeWriter wrote or that have been checked.
-template <class Visitor>
-void for_each_change(Bytes changes, Visitor visit) {
-  while (!changes.empty()) {
-    const Change change(changes.data());
-    changes = changes.subspan(change.bytes().size());
-    visit(change);
-  }
-}
-
 // A view of an encoded batch.
 class Batch {
  public:

@@ -18,16 +18,24 @@ sys::PeriodicThread::Step repeating(Server& server, Committer::Outcome (Server::
     const Committer::Outcome outcome = (server.*work)();
     // A wakeup must not cut this rest short.
     if (outcome == Committer::Outcome::disk_full) std::this_thread::sleep_for(250ms);
+    if (outcome == Committer::Outcome::writing_behind) return WriteBehind::batch_interval / 5;
     return outcome == Committer::Outcome::idle ? 500ms : 0ms;
   };
 }
 
 }  // namespace
 
-CommitThreads::CommitThreads(Server& server)
+CommitThreads::CommitThreads(Server& server, bool writes_behind)
     : compaction_("compact", repeating(server, &Server::compact, sys::schedule_for_throughput),
                   &server.wakeups().compaction),
       committing_("commit", repeating(server, &Server::commit, sys::schedule_for_latency),
-                  &server.wakeups().committer) {}
+                  &server.wakeups().committer) {
+  if (!writes_behind) return;
+  const auto step = [&server] {
+    server.replicate();
+    return 1h;
+  };
+  replication_.emplace("replicate", step, &server.wakeups().replicator);
+}
 
 }  // namespace leasehold::server

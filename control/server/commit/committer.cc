@@ -1,5 +1,7 @@
 #include "control/server/commit/committer.h"
 
+#include <utility>
+
 #include "base/fault_point.h"
 #include "dataplane/engine/channel.h"
 
@@ -13,24 +15,18 @@ Committer::Committer(Store& store, WorkerPool& worker_pool, const Clock& clock,
       worker_pool_(worker_pool),
       clock_(clock),
       blocker_(blocker),
-      options_(options),
-      gathered_(worker_pool.size()) {}
+      options_(options) {
+  gathered_.offsets = staged_.durable = staged_.journaled = Offsets(worker_pool.size());
+  if (options.replicator != nullptr && options.write_behind_rate != 0)
+    write_behind_.emplace(store, *options.replicator, *options.spool, options.write_behind_rate);
+}
 
 Committer::Outcome Committer::step() {
-  if (!disk_full_) gather();
-  if (fault_point("ack-before-sync")) release_replies();
-  if (options_.discards) {
-    announce();
-    return Outcome::idle;
-  }
-  if (store_.staged_bytes() == 0 && batches_gathered_ == batches_durable_) {
-    if (options_.spool != nullptr) release_replies();  // it may have kept none of the changes
-    return Outcome::idle;
-  }
-  const Stamp now{clock_.wall_ms(), clock_.now()};
   const auto began = std::chrono::steady_clock::now();
-  if (!disk_full_ && options_.replicator != nullptr) options_.replicator->replicate(store_, now);
-  disk_full_ = !timer_.commit(store_, now);
+  if (!disk_full_ && !stage_next())
+    return write_behind_ && !write_behind_->is_empty() ? Outcome::writing_behind : Outcome::idle;
+  if (fault_point("ack-before-sync")) release_replies();
+  disk_full_ = !timer_.commit(store_, staged_.stamp);
   if (disk_full_) return Outcome::disk_full;
   announce();
   commit_times_.add(std::chrono::steady_clock::now() - began);
@@ -38,10 +34,33 @@ Committer::Outcome Committer::step() {
   return Outcome::committed;
 }
 
-Committer::Outcome Committer::compact() {
-  const Stamp now{clock_.wall_ms(), clock_.now()};
-  if (options_.discards || !store_.needs_upkeep(now)) return Outcome::idle;
-  return compact_timer_.upkeep(store_, now) ? Outcome::committed : Outcome::disk_full;
+// False if there is nothing to commit yet.
+bool Committer::stage_next() {
+  staged_.stamp = {clock_.wall_ms(), clock_.now()};
+  gather();
+  if (!write_behind_) return stage_gathered();
+
+  if (const std::optional<Stamp> stamp = write_behind_->stage_replicated()) {
+    staged_.stamp = *stamp;
+    staged_.journaled = sealed_;
+    return true;
+  }
+  const auto now = WriteBehind::Steady::now();
+  if (!is_finishing_ && gathered_.batches.empty()) {
+    if (write_behind_->seal(staged_.stamp, now)) {
+      sealed_ = staged_.durable;
+      worker_pool_.wakeups().replicator.signal();
+    }
+    if (gathered_.size == 0) return false;
+    if (write_behind_->take(Bytes(gathered_.changes).first(gathered_.size), staged_.stamp, now)) {
+      gathered_.size = 0;
+      staged_.durable = gathered_.offsets;
+      return true;
+    }
+  }
+  if (write_behind_->has_batch()) return false;
+  write_behind_->stage_unsealed();
+  return stage_gathered();
 }
 
 void Committer::gather() {
@@ -49,30 +68,47 @@ void Committer::gather() {
     auto& queue = worker_pool_.channel(worker).changes;
     const size_t size = queue.read_available();
     if (size == 0) continue;
-    if (buffer_.size() < size) buffer_.resize(size);
-    queue.pop(buffer_.data(), size);
-    if (!options_.discards) stage(Bytes(buffer_).first(size));
-    gathered_[worker] += size;
+    if (gathered_.changes.size() < gathered_.size + size)
+      gathered_.changes.resize(gathered_.size + size);
+    queue.pop(&gathered_.changes[gathered_.size], size);
+    gathered_.size += size;
+    gathered_.offsets[worker] += size;
   }
-  std::vector<WriteBatch> batches;
-  {
-    const std::scoped_lock lock(mutex_);
-    batches.swap(batches_);
-    batches_gathered_ = batches_made_;
+  const std::scoped_lock lock(mutex_);
+  std::ranges::move(std::exchange(batches_, {}), std::back_inserter(gathered_.batches));
+  gathered_.last_batch = batches_made_;
+}
+
+bool Committer::stage_gathered() {
+  const Bytes changes = Bytes(gathered_.changes).first(std::exchange(gathered_.size, 0));
+  std::vector<WriteBatch> batches = std::exchange(gathered_.batches, {});
+  staged_.durable = staged_.journaled = gathered_.offsets;
+  staged_.last_batch = gathered_.last_batch;
+  if (options_.discards) {
+    announce();
+    return false;
   }
-  if (options_.discards) return;
+  stage(changes);
   for (WriteBatch& batch : batches) stage(std::move(batch));
+  if (store_.staged_bytes() == 0 && batches.empty()) {
+    if (is_spooling()) release_replies();  // the spool may have kept none of the changes
+    return false;
+  }
+  if (options_.replicator != nullptr) {
+    options_.replicator->replicate(store_.staged_changes(), staged_.stamp);
+    options_.replicator->stage_position(store_);
+  }
+  return true;
 }
 
 void Committer::stage(Bytes changes) {
-  if (options_.spool == nullptr) return store_.stage_all(changes);
-  options_.spool->stage(store_, {clock_.wall_ms(), clock_.now()}, changes);
+  is_spooling() ? options_.spool->stage(store_, staged_.stamp, changes) : store_.stage_all(changes);
 }
 
 void Committer::stage(WriteBatch batch) {
   stage(batch.changes);
   for (auto& [key, value] : batch.documents) {
-    if (options_.spool != nullptr && !options_.spool->may_store(key)) continue;
+    if (is_spooling() && !options_.spool->may_store(key)) continue;
     if (options_.replicator != nullptr) options_.replicator->add_document(key, value);
     store_.stage_document(std::move(key), std::move(value));
   }
@@ -82,17 +118,37 @@ void Committer::stage(WriteBatch batch) {
 void Committer::release_replies() {
   for (unsigned worker = 0; worker < worker_pool_.size(); ++worker) {
     Channel& channel = worker_pool_.channel(worker);
-    if (channel.durable.exchange(gathered_[worker]) == gathered_[worker]) continue;
-    channel.worker.signal();
-    channel.control.commander.signal();
+    if (channel.durable.exchange(staged_.durable[worker]) != staged_.durable[worker])
+      channel.worker.signal();
+    if (channel.journaled.exchange(staged_.journaled[worker]) != staged_.journaled[worker])
+      channel.control.commander.signal();
   }
 }
 
 void Committer::announce() {
   release_replies();
   const std::scoped_lock lock(mutex_);
-  batches_durable_ = batches_gathered_;
+  batches_durable_ = staged_.last_batch;
   committed_.notify_all();
+}
+
+void Committer::replicate() {
+  if (!write_behind_) return;
+  write_behind_->replicate();
+  worker_pool_.wakeups().committer.signal();
+}
+
+void Committer::finish() {
+  is_finishing_ = true;
+  replicate();
+  while (step() == Outcome::committed) {
+  }
+}
+
+Committer::Outcome Committer::compact() {
+  const Stamp now{clock_.wall_ms(), clock_.now()};
+  if (options_.discards || !store_.needs_upkeep(now)) return Outcome::idle;
+  return compact_timer_.upkeep(store_, now) ? Outcome::committed : Outcome::disk_full;
 }
 
 uint64_t Committer::submit(WriteBatch batch) {

@@ -5,7 +5,7 @@
 
 #include "control/server/commit/commit_timer.h"
 #include "control/server/commit/histogram.h"
-#include "control/server/commit/write_batch.h"
+#include "control/server/commit/write_behind.h"
 #include "control/server/worker_pool.h"
 #include "lease-db/store.h"
 
@@ -13,14 +13,15 @@ namespace leasehold::server {
 
 struct CommitOptions {
   Replicator* replicator = nullptr;
-  bool discards = false;  // for a Server that only reads, beside the store's real writer
-  Spool* spool = nullptr;
+  bool discards = false;           // for a Server that only reads, beside the store's real writer
+  Spool* spool = nullptr;          // without a replicator, it takes the journal's place
+  uint32_t write_behind_rate = 0;  // of renewals, from which on a replicator's spool is used
 };
 
 // Group commit. A batch is whatever gathered during the last commit: there is no timer.
 class Committer {
  public:
-  enum class Outcome : uint8_t { idle, committed, disk_full };
+  enum class Outcome : uint8_t { idle, writing_behind, committed, disk_full };
 
   Committer(Store& store, WorkerPool& worker_pool, const Clock& clock, const Blocker& blocker,
             CommitOptions options);
@@ -28,6 +29,10 @@ class Committer {
   // One commit, on the one thread that commits. After `disk_full` it keeps its batch and
   // gathers no more, so the workers' queues fill and they stop answering.
   Outcome step();
+  // Sends what was written behind, on a thread of its own. It is due when its wakeup is signalled.
+  void replicate();
+  // Commits all that is left, once those two threads have ended.
+  void finish();
   // One step of the store's upkeep, which may have a thread of its own. It is due when its wakeup
   // is signalled, and as time passes.
   Outcome compact();
@@ -45,9 +50,14 @@ class Committer {
   const Histogram& commit_times() const { return commit_times_; }
 
  private:
+  using Offsets = std::vector<ChangeOffset>;  // one for each worker
+
+  bool stage_next();
   void gather();
+  bool stage_gathered();
   void stage(Bytes changes);
   void stage(WriteBatch batch);
+  bool is_spooling() const { return options_.spool != nullptr && options_.replicator == nullptr; }
   void release_replies();
   void announce();
 
@@ -56,9 +66,24 @@ class Committer {
   const Clock& clock_;
   const Blocker& blocker_;
   const CommitOptions options_;
-  Buffer buffer_;
-  std::vector<ChangeOffset> gathered_;  // of each worker
-  uint64_t batches_gathered_ = 0;
+  std::optional<WriteBehind> write_behind_;
+  Offsets sealed_;  // the end of its batch
+  bool is_finishing_ = false;
+
+  struct {
+    Buffer changes;  // it only grows, and `size` bytes of it count
+    size_t size = 0;
+    std::vector<WriteBatch> batches;
+    Offsets offsets;
+    uint64_t last_batch = 0;
+  } gathered_;
+  // How far all is safe once the store has committed what is staged.
+  struct {
+    Stamp stamp;
+    Offsets durable;
+    Offsets journaled;
+    uint64_t last_batch = 0;
+  } staged_;
   std::atomic<bool> disk_full_{false};
   CommitTimer timer_{clock_};
   CommitTimer compact_timer_{clock_};

@@ -17,8 +17,8 @@ class DemotedWriter : public StoreFixture {
 TEST_F(DemotedWriter, NeverPassesWhatItFailedToReplicate) {
   writer.add_document("cursor/ipam", "7");
   store->stage_document("cursor/ipam", "7");
-  EXPECT_THROW(writer.replicate(*store, now), NotLeader);
-  EXPECT_THROW(writer.replicate(*store, now), NotLeader);
+  EXPECT_THROW(writer.replicate(store->staged_changes(), now), NotLeader);
+  EXPECT_THROW(writer.replicate(store->staged_changes(), now), NotLeader);
 }
 
 }  // namespace
