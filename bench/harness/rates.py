@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import re
 
 from bench.harness.fleet import Fleet, fleets
 from bench.harness.kea import Kea
@@ -10,7 +9,7 @@ from bench.harness.output import progress
 from bench.harness.rig import Family, Rig, fresh_rig
 from bench.harness.scenario import Cell, Run, Settings
 from bench.harness.start import knocking
-from tools.lab.net import LabError, Word
+from tools.lab.net import Word
 from tools.lab.server import Server
 
 # A socket overflows at a wide window.
@@ -50,11 +49,7 @@ def durable_load(rig: Rig, server: Server, fleet: Fleet, driver: str, seconds: f
 
 
 def commits_of(server: Server) -> int:
-    metrics = server.namespace.run("curl", "-fsS", "--noproxy", "*", "--unix-socket", server.socket,
-                                   "http://localhost/metrics").stdout
-    if not (count := re.search(r"commit_duration_seconds_count (\d+)", metrics)):
-        raise LabError("the server's metrics do not count its commits")
-    return int(count[1])
+    return server.counter("commit_duration_seconds_count")
 
 
 def small_fleet(family: Family, machines: int = 200_000) -> Fleet:

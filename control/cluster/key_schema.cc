@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <random>
 
 #include "base/json.h"
 
@@ -56,6 +57,11 @@ Checkpoint checkpoint_in(const KeyValue& record) {
 }
 
 }  // namespace
+
+std::string random_id() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
 
 std::string LogPosition::text() const { return json_of(*this).dump(); }
 

@@ -10,6 +10,9 @@ namespace leasehold::cluster {
 
 // A node of format 1 withholds no address, so there is no grace until it can no longer join.
 inline constexpr uint32_t first_format = 1;
+
+// For a founding or a store.
+std::string random_id();
 inline constexpr uint32_t format_version = 2;
 
 // A place in the log, just after a whole entry.

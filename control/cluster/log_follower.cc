@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <random>
-
 #include "control/cluster/event_archive.h"
 #include "control/sys/log.h"
 
@@ -99,9 +97,7 @@ void LogFollower::check_same_cluster(const ClusterState& state) const {
 }
 
 AppliedPosition LogFollower::begin_founding() {
-  std::random_device random;
-  const AppliedPosition position{fmt::format("{:08x}{:08x}", random(), random()),
-                                 {.event = store_.head()}};
+  const AppliedPosition position{random_id(), {.event = store_.head()}};
   position.stage(store_);
   commit({clock_.wall_ms(), clock_.now()});
   position_ = position;

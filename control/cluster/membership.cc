@@ -1,9 +1,6 @@
 #include "control/cluster/membership.h"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
-#include <random>
 
 #include "base/json.h"
 
@@ -12,11 +9,6 @@ namespace {
 
 // Each renewal costs a write to the store, and a grace is this much shorter at worst.
 constexpr Seconds renewals_per_grace = 120;
-
-std::string new_store_id() {
-  std::random_device random;
-  return fmt::format("{:08x}{:08x}", random(), random());
-}
 
 // Events and times change all the while. An old value of theirs errs on the safe side.
 bool have_same_standing(const MemberRecord& one, const MemberRecord& other) {
@@ -36,7 +28,7 @@ MemberRecord as_left(MemberRecord record) {
 }
 
 Membership::Membership(const config::ClusterConfig& config, const Store& store)
-    : config_(config), store_(store), own_{.node = config.node, .store = new_store_id()} {
+    : config_(config), store_(store), own_{.node = config.node, .store = random_id()} {
   const std::optional<std::string> document = store.document(key);
   if (!document || !AppliedPosition::of(store)) return;
   const Json json = Json::parse(*document);

@@ -40,6 +40,7 @@ server::OtherNodes other_nodes(const ClusterState& state, std::string_view own, 
     others.confirmed_by_all = std::min(others.confirmed_by_all, event);
     if (is_live(record, state)) {
       others.confirmed_by_live = std::min(others.confirmed_by_live, event);
+      ++others.live;
     } else {
       others.dead.insert(
           fmt::format("{}/{}/{}/{}", record.node, record.store, record.session, record.event));

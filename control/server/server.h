@@ -78,6 +78,7 @@ class Server final : public ServerControl {
   bool is_disk_full() const override { return committer_.is_disk_full(); }
   bool is_stalled() const override { return committer_.is_stalled(); }
   const Histogram& commit_times() const override { return committer_.commit_times(); }
+  uint64_t written_behind() const override { return committer_.written_behind(); }
   std::shared_ptr<const PublishedSnapshot> published() const override {
     return publisher_.current();
   }

@@ -38,6 +38,7 @@ class ServerView {
   virtual bool is_disk_full() const = 0;
   virtual bool is_stalled() const = 0;
   virtual const Histogram& commit_times() const = 0;
+  virtual uint64_t written_behind() const = 0;  // renewals
 
   // The configuration. While the server starts, the first is null and the second throws
   // ChangeRejected.

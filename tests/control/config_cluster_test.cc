@@ -40,6 +40,17 @@ TEST(ClusterTable, GraceIsAnHourUnlessItIsSetOrOff) {
   expect_one_error(plain + "api-url = 'pxe-1:8067'\n", 9, "is not the URL");
 }
 
+TEST(ClusterTable, WriteBehindRateIsANumberOrOff) {
+  const auto rate_of = [](const std::string& keys) {
+    return valid_config(plain + keys).server.cluster.value().write_behind_rate;
+  };
+  EXPECT_EQ(rate_of(""), 20'000U);
+  EXPECT_EQ(rate_of("write-behind-rate = 1\n"), 1U);
+  EXPECT_EQ(rate_of("write-behind-rate = 'off'\n"), 0U);
+  expect_one_error(plain + "write-behind-rate = 0\n", 9, "\"off\" for never");
+  expect_one_error(plain + "write-behind-rate = '20k'\n", 9, "is not a whole number");
+}
+
 TEST(ClusterTable, NameCannotReachIntoAnotherClustersKeys) {
   for (const std::string& name : {std::string("a/log"), std::string("a b"), std::string(65, 'a')}) {
     expect_one_error(

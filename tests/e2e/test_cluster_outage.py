@@ -2,6 +2,8 @@
 
 import random
 import shutil
+import signal
+import time
 
 from tests.e2e.api import Api
 from tests.e2e.disks import SmallDisk
@@ -25,6 +27,12 @@ def await_grace(*nodes):
 
 def warnings_of(node):
     return "\n".join(Api(node)("GET", "/v1/status")["warnings"])
+
+
+def await_withholding(node, dead):
+    """The warning may come before the leases are marked, which is looked at five times a second."""
+    wait_until(lambda: f"withheld for {dead.name}" in warnings_of(node), "a warning")
+    time.sleep(1)
 
 
 def story_of(node, address):
@@ -92,7 +100,7 @@ def test_what_a_cut_off_node_serves_goes_to_nobody_else_until_it_is_declared_dea
     with partition(second.namespace, [site.etcd.members[0].address]):
         await_grace(second)
         wait_until(lambda: ("pxe-2", "dead") in listed(first), "the node to be missed")
-        wait_until(lambda: "withheld for pxe-2" in warnings_of(first), "a warning")
+        await_withholding(first, second)
         fresh = probe.acquire(mac(3))
         # The node that knows nothing of this lease does not refuse it.
         xid = probe.send_in("rebinding", fresh)
@@ -112,6 +120,41 @@ def test_what_a_cut_off_node_serves_goes_to_nobody_else_until_it_is_declared_dea
     assert ("pxe-2", "dead") in listed(first)
     first.ctl("cluster", "declare-dead", "pxe-2", "--forget")
     assert listed(first) == [("pxe-1", "active")]
+
+
+def test_renewals_that_are_written_behind_survive_a_handover_and_a_crash(site):
+    first, second = site.start(pool(100, 100), pool(100, 100), settings="write-behind-rate = 1")
+    probe = site_probe(site)
+    held = probe.acquire(mac(1))
+    site.await_graces()
+
+    def renew_behind(node):
+        """A renewal within the second of the last one changes nothing."""
+        before = node.counter("written_behind_total")
+        assert probe.heard(ACK, probe.send_in("rebinding", held), wait_s=10)
+        return node.counter("written_behind_total") > before
+
+    def renewals_at(node):
+        return story_of(node, held.address).count("renewed")
+
+    wait_until(lambda: renew_behind(first), "a renewal to be written behind")
+    wait_until(lambda: renewals_at(second) == renewals_at(first) > 0, "its event")
+    wait_until(lambda: renew_behind(first), "another")
+    first.ctl("cluster", "handover")
+    assert "taking in" not in second.process.output(), "a handover leaves no spool"
+    assert renewals_at(second) >= 2
+
+    site.await_graces()
+    wait_until(lambda: renew_behind(second), "the other node to write behind")
+    time.sleep(1.1)
+    site.etcd.members[0].process.send_signal(signal.SIGSTOP)
+    assert renew_behind(second), "the ACK does not wait for etcd"
+    second.kill()
+    site.etcd.members[0].process.send_signal(signal.SIGCONT)
+    site.active(first).ctl("release", held.address)
+    assert is_offered_nothing(probe, mac(2))
+    second.start()
+    wait_until(lambda: held.address in first.leases(), "the spooled renewal")
 
 
 def test_grace_ends_and_then_its_addresses_are_reused(site):
@@ -185,7 +228,7 @@ def test_standby_with_a_full_disk_holds_up_no_reuse(network, site):
     disk.fill()
     first.configure_member(f"{pool(100, 100)}# {random.Random(1).randbytes(1_500_000).hex()}")
     first.ctl("apply", first.config_file)
-    wait_until(lambda: "withheld for pxe-2" in warnings_of(first), "the standby to drop out")
+    await_withholding(first, second)
     probe = site_probe(site)
     first.ctl("release", probe.acquire(mac(1)).address)
     assert probe.acquire(mac(2)).address == "10.0.0.100"

@@ -24,6 +24,9 @@ from tools.lab.witness import Broken, Witness
 
 # A checkpoint comes about every ten seconds.
 SETTINGS = f'log-size = "64KiB"\ngrace = "{GRACE_S}s"'
+# These nodes take the few renewals here for a storm.
+WRITING_BEHIND = ("pxe-1", "pxe-2")
+LONGEST_LAG_S = 1
 # With these the pools are nearly full, so an address that is freed too soon is soon used again.
 RESIDENTS = 24
 INBOX = "/leasehold/clusters/site-a/inbox/"
@@ -44,6 +47,11 @@ def config(variant: int, deliveries: Path) -> str:
         text += (f'[[host]]\nname = "host-{number}"\nmac = "{mac}"\n'
                  f'addresses = ["10.0.0.{number}", "fd00::{number}"]\n')
     return text
+
+
+def configure(node: Node, variant: int, deliveries: Path) -> None:
+    rate = "\nwrite-behind-rate = 1" * (node.name in WRITING_BEHIND)
+    node.configure_member(config(variant, deliveries), settings=SETTINGS + rate)
 
 
 def comparable(event: Mapping[str, Any]) -> str:
@@ -72,18 +80,37 @@ def plan(faults: int, seed: int) -> Iterator[list[str]]:
         del kinds[:count]
 
 
+def await_service(site: Site, crowd: Crowd) -> None:
+    def is_whole() -> bool:
+        crowd.raise_complaint()
+        for node in site.nodes:
+            expect_running(node)
+        return sorted(node.role() for node in site.nodes) == ["active", *["standby"] * 2]
+
+    def is_served() -> bool:
+        crowd.raise_complaint()
+        return len(crowd.acks - before) == 2
+
+    wait_until(is_whole, "one active node and two standbys")
+    before = crowd.acks.copy()
+    wait_until(is_served, "ACKs in both families")
+
+
 class Trial:
     def __init__(self, lab: Lab, seed: int, residents: int = 0) -> None:
         self.witness = Witness()
         self.faults: Counter[str] = Counter()
         self.applies = 0
         self.repeated_deliveries = 0
+        self.rounds_written_behind = 0
         self.deliveries = lab.directory / "deliveries"
         self.deliveries.touch()
         self.site = Site(lab, etcd_members=3)
         self.site.etcd.start()
         for _ in range(3):
-            self.site.node(config(0, self.deliveries), settings=SETTINGS).start()
+            node = self.site.node("")
+            configure(node, 0, self.deliveries)
+            node.start()
         wire = lab.enter_context(self.site.machine("crowd").packet_socket("eth0"))
         self.crowd = Crowd(wire, self.witness, seed, HOSTS, residents)
         self._random = random.Random(seed)
@@ -103,9 +130,13 @@ class Trial:
         """Each fault begins while those before it last. Returns an account."""
         account = []
         self.crowd.longest_silence_s = 0
+        self.rounds_written_behind += self.site.active().counter("written_behind_total") > 0
         with self._applying(), contextlib.ExitStack() as faults:
             for kind in kinds:
+                began = time.monotonic()
                 victim = faults.enter_context(self._faults.cause(kind))
+                if kind == "wipe" and victim in WRITING_BEHIND:
+                    self.witness.hear_of_lost_spool(began - LONGEST_LAG_S, time.monotonic() + 0.5)
                 seconds = length_s or self._random.uniform(0, LONGEST_FAULT_S)
                 time.sleep(seconds)
                 self.faults[kind] += 1
@@ -115,24 +146,12 @@ class Trial:
         return f"{', and then '.join(account)}; no ACK for {self.crowd.longest_silence_s:.1f} s"
 
     def await_recovery(self) -> None:
-        def is_whole() -> bool:
-            self.crowd.raise_complaint()
-            for node in self.site.nodes:
-                expect_running(node)
-            return sorted(node.role() for node in self.site.nodes) == ["active", *["standby"] * 2]
-
         def is_inbox_empty() -> bool:
             done = self.site.etcd.etcdctl("get", "--prefix", "--keys-only", INBOX, check=False)
             return done.returncode == 0 and not done.stdout
 
-        def is_served() -> bool:
-            self.crowd.raise_complaint()
-            return len(self.crowd.acks - before) == 2
-
-        wait_until(is_whole, "one active node and two standbys")
-        wait_until(is_inbox_empty, "the changes of the graces to be replayed")
-        before = self.crowd.acks.copy()
-        wait_until(is_served, "ACKs in both families")
+        await_service(self.site, self.crowd)
+        wait_until(is_inbox_empty, "the nodes' spools to be replayed")
 
     def check(self) -> None:
         """While the load goes on."""
@@ -184,7 +203,7 @@ class Trial:
             return
         self._variant += 1
         node = self.site.active()
-        node.configure_member(config(self._variant, self.deliveries), settings=SETTINGS)
+        configure(node, self._variant, self.deliveries)
         apply = node.spawn_leasectl("apply", node.config_file)
         time.sleep(moment)
         yield
@@ -240,7 +259,8 @@ def summary(trial: Trial) -> str:
             f"{trial.count_in_logs('takes over') - 1} takeovers, {trial.applies} applies, "
             f"{trial.count_in_logs('grace lasts')} graces, "
             f"{trial.count_in_logs('loading the cluster')} loads of a checkpoint, "
-            f"{trial.repeated_deliveries:,} repeated deliveries\n"
+            f"{trial.repeated_deliveries:,} repeated deliveries, "
+            f"{trial.rounds_written_behind} rounds that began with renewals written behind\n"
             f"{trial.crowd.acks.total():,} ACKs for {len(witness.acknowledged()):,} leases, "
             f"{witness.changes_of_hands:,} on a used address, and {len(witness.events):,} events: "
             "none lost, changed or held twice\n"

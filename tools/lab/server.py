@@ -100,6 +100,14 @@ class Server:
             raise LabError(f"leasectl {words[0]} exited with {done.returncode}: {done.stderr}")
         return json.loads(done.stdout)
 
+    def counter(self, name: str) -> int:
+        """A metric that has no labels."""
+        metrics = self.namespace.run("curl", "-fsS", "--noproxy", "*", "--unix-socket", self.socket,
+                                     "http://localhost/metrics").stdout
+        if not (count := re.search(rf"^leasehold_{name} (\d+)$", metrics, re.MULTILINE)):
+            raise LabError(f"the server's metrics lack {name}")
+        return int(count[1])
+
     def leases(self, *filters: Word) -> dict[str, dict[str, Any]]:
         """By address."""
         return {lease["address"]: lease for lease in self.ctl("leases", *filters)}

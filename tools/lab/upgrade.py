@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from tools.lab.chaos import await_service
 from tools.lab.cluster import Node, Site
 from tools.lab.crowd import Crowd
 from tools.lab.net import Lab, LabError, Word, lines_of, wait_until
@@ -71,7 +72,7 @@ class Upgrade:
     def step(self, what: str, action: Callable[[Node], None], node: Node) -> None:
         self.crowd.longest_silence_s = 0
         action(node)
-        self._await_service()
+        await_service(self.site, self.crowd)
         silence_s = self.crowd.longest_silence_s
         time.sleep(LOAD_S)
         self._check()
@@ -117,19 +118,6 @@ class Upgrade:
             output(node, "verify")
         self.witness.check_grants(self.witness.acknowledged())
         wait_until(lambda: self._delivered() >= len(self.witness.events), "the consumer")
-
-    def _await_service(self) -> None:
-        def is_whole() -> bool:
-            self.crowd.raise_complaint()
-            return sorted(node.role() for node in self.site.nodes) == ["active", *["standby"] * 2]
-
-        def is_served() -> bool:
-            self.crowd.raise_complaint()
-            return len(self.crowd.acks - before) == 2
-
-        wait_until(is_whole, "one active node and two standbys")
-        before = self.crowd.acks.copy()
-        wait_until(is_served, "ACKs in both families")
 
     def _check(self) -> None:
         tenures, acknowledged = self.witness.tenures(), self.witness.acknowledged()

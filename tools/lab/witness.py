@@ -20,6 +20,7 @@ class Tenure:
     mac: str
     since: float
     until: float
+    renewed_at: float = -math.inf
 
     def lasts(self) -> bool:
         return time.monotonic() < self.until
@@ -39,6 +40,7 @@ class Witness:
         self._acknowledged: set[tuple[str, str]] = set()
         self._granted: set[tuple[str, str]] = set()
         self._holders_by_events: dict[str, str] = {}
+        self._lost_spools: list[tuple[float, float]] = []
 
     @property
     def holders(self) -> dict[str, str]:
@@ -66,6 +68,7 @@ class Witness:
             self._tenures[address] = heard
         elif tenure.mac == mac:
             tenure.until = max(tenure.until, until)
+            tenure.renewed_at = heard.since
         else:
             raise Broken(f"{address} was acknowledged to both {tenure.mac} and {mac}")
 
@@ -77,6 +80,10 @@ class Witness:
         """Before it is sent."""
         if (tenure := self._tenure_of(address)) and tenure.mac == mac:
             tenure.until = -math.inf
+
+    def hear_of_lost_spool(self, since: float, until: float) -> None:
+        """A lease whose last renewal was then may expire early. It must still go to nobody else."""
+        self._lost_spools.append((since, until))
 
     def hear_events(self, lines: Iterable[str], after: int) -> None:
         if after > len(self.events):
@@ -101,10 +108,12 @@ class Witness:
         self.check_grants(self.acknowledged())
         self.check_version(version)
 
-    @staticmethod
-    def check_leases(tenures: Mapping[str, Tenure], holders: Mapping[str, str]) -> None:
+    def check_leases(self, tenures: Mapping[str, Tenure], holders: Mapping[str, str]) -> None:
         """`tenures` is from before `holders` was asked for."""
         for address, tenure in tenures.items():
+            if address not in holders and any(since <= tenure.renewed_at <= until
+                                              for since, until in self._lost_spools):
+                continue
             if tenure.lasts() and holders.get(address) != tenure.mac:
                 raise Broken(f"the lease of {address} to {tenure.mac} is lost; "
                              f"its holder is {holders.get(address, 'nobody')}")

@@ -29,9 +29,10 @@ def measure(settings: Settings) -> Result:
     fleet = fleets(settings)[0]
     soak_s = 20 if settings.quick else 120
     result = Result(
-        "The fleet of `durable` boots again, and etcd has each lease before its ACK. The active "
-        "server, two standbys, three members of etcd and the generator share the cores and the "
-        f"disk. For etcd's size, {SOAK_MACHINES:,} machines then boot {SOAK_RATE:,} times a second "
+        "The fleet of `durable` boots again, with the default settings and then with etcd before "
+        "each ACK. The active server, two standbys, three members of etcd and the generator share "
+        "the cores and the disk. "
+        f"For etcd's size, {SOAK_MACHINES:,} machines then boot {SOAK_RATE:,} times a second "
         f"for {soak_s} s, with a `log-size` of {SOAK_LOG_SIZE}.")
     measure_rate(settings, fleet, result)
     measure_size(settings, soak_s, result)
@@ -111,10 +112,10 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
         wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
                    "the standbys to catch up")
         lag_s = time.monotonic() - ended
-        for server in standbys:
-            server.stop()
-        beside_etcd = peak(settings, rig, active, fleet, "no standby", etcd=etcd)
-    for each in (alone, run, beside_etcd):
+    with running_cluster(settings, fleet, filled_store(settings, fleet),
+                         'write-behind-rate = "off"') as (rig, active, standbys, etcd):
+        written_through = peak(settings, rig, active, fleet, "etcd first", standbys, etcd)
+    for each in (alone, run, written_through):
         result.runs.append(each)
         result.rows.append({"server": each["server"], "a second": round(rate(each)),
                             "window": each["window"], "lost": each["lost"],

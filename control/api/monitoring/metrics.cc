@@ -111,6 +111,8 @@ void write_store(PrometheusWriter& out, const ServerView& server) {
       "commit_duration_seconds",
       "The time to store a batch of changes, including the disk sync and any write to etcd.",
       server.commit_times());
+  out.counter("written_behind_total", "Renewals that were acknowledged before etcd had them.");
+  out.sample(server.written_behind());
 }
 
 void write_leases(PrometheusWriter& out, const ServerView& server) {

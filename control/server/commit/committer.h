@@ -48,6 +48,7 @@ class Committer {
   bool is_stalled() const { return timer_.is_stalled() || compact_timer_.is_stalled(); }
   // etcd's part included.
   const Histogram& commit_times() const { return commit_times_; }
+  uint64_t written_behind() const { return write_behind_ ? write_behind_->renewals_taken() : 0; }
 
  private:
   using Offsets = std::vector<ChangeOffset>;  // one for each worker

@@ -18,6 +18,7 @@ bool WriteBehind::take(Bytes changes, Stamp stamp, Steady::time_point now) {
   if (now >= (has_batch() ? batch_.since : unsealed_since_) + longest_lag) return false;
   spool_.stage(store_, stamp, changes);
   unsealed_.insert(unsealed_.end(), changes.begin(), changes.end());
+  renewals_taken_ += count;
   return true;
 }
 

@@ -37,6 +37,8 @@ class WriteBehind {
 
   bool has_batch() const { return stage_ != BatchStage::none; }
   bool is_empty() const { return !has_batch() && unsealed_.empty(); }
+  // Any thread may ask.
+  uint64_t renewals_taken() const { return renewals_taken_; }
 
  private:
   enum class BatchStage : uint8_t { none, sealed, replicated };
@@ -60,6 +62,7 @@ class WriteBehind {
   Steady::time_point unsealed_since_;
   Batch batch_;
   std::atomic<BatchStage> stage_{BatchStage::none};
+  std::atomic<uint64_t> renewals_taken_{0};
 
   Steady::time_point interval_began_;
   size_t in_this_interval_ = 0;

@@ -14,6 +14,7 @@ struct OtherNodes {
   Seq confirmed_by_all = none;   // each of their stores has this event
   Seq confirmed_by_live = none;  // the same, but for the dead
   std::set<std::string> dead;    // a node that dies a second time has another name here
+  size_t live = 0;
 };
 
 }  // namespace leasehold::server

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "control/cluster/change_columns.h"
 #include "control/cluster/log_entry.h"
 #include "lease-db/verify.h"
 #include "tests/lease-db/fixture.h"
@@ -45,6 +46,41 @@ TEST_F(LogEntries, BringTheirItemsInOrder) {
   writer.add_changes(41, bytes_of(encoded({nth_address(1)}) + encoded({nth_address(2)})));
   EXPECT_TRUE(take(writer.take_segments().at(0)));
   EXPECT_THAT(seen, ElementsAre("empty=", "host=gone", "at 7", "41 10.0.0.1", "42 10.0.0.2"));
+}
+
+std::string fleet_of(uint32_t count, uint32_t seed) {
+  std::mt19937 random(seed);
+  std::string changes;
+  for (uint32_t number = 0; number < count; ++number) {
+    changes += encoded({.address = nth_address(number), .ends = 5000 + number / 100},
+                       {{Attribute::hostname, "node-" + std::to_string(random() % 1200)}});
+  }
+  return changes;
+}
+
+TEST_F(LogEntries, BringTheSameChangesInColumnsAndAreSmaller) {
+  const std::string changes = fleet_of(2000, 1);
+  writer.add_changes(41, bytes_of(changes));
+  const std::string in_rows = writer.take_segments().at(0);
+  writer.add_columns(41, bytes_of(changes));
+  const std::string columns = writer.take_segments().at(0);
+  EXPECT_LT(columns.size(), in_rows.size());
+  EXPECT_TRUE(take(in_rows));
+  const std::vector<std::string> expected = std::exchange(seen, {});
+  EXPECT_TRUE(take(columns));
+  EXPECT_EQ(seen, expected);
+}
+
+TEST(ChangeColumns, GiveBackEveryByteOrNothing) {
+  for (uint32_t count = 0; count < 60; ++count) {
+    const std::string changes = fleet_of(count, count);
+    Buffer columns = in_columns(bytes_of(changes));
+    EXPECT_EQ(text_of(from_columns(columns).value()), changes);
+    for (size_t size = 0; size < columns.size(); size += 7)
+      EXPECT_FALSE(from_columns(Bytes(columns).first(size)));
+    columns.push_back(0);
+    EXPECT_FALSE(from_columns(columns));
+  }
 }
 
 TEST_F(LogEntries, LargeOneTravelsInSegmentsAndCountsOnlyWhole) {

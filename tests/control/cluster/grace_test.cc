@@ -57,6 +57,20 @@ TEST(Withholding, MachineMayRenewWhatItReleasedHereAndGotBackElsewhere) {
   EXPECT_EQ(client.send(Type6::rebind).lease().address, address);
 }
 
+TEST(Withholding, LeaseThatExpiresAfterADeclaredDeathIsProbedBeforeItsReuse) {
+  for (const bool returns : {false, true}) {
+    TwoNodes nodes(site_with("100"));
+    Client4(nodes.active, 1).acquire();
+    nodes.catch_up();
+    nodes.miss();
+    returns ? nodes.catch_up() : nodes.declare_dead();
+    nodes.advance(1000);
+    nodes.catch_up();
+    nodes.catch_up();
+    EXPECT_EQ(nodes.active.get().count(returns ? Use::free : Use::doubtful), 1);
+  }
+}
+
 TEST(Grace, TurnsNobodyAway) {
   TwoNodes nodes(site_with("101"));
   nodes.catch_up();
