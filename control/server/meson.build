@@ -36,6 +36,7 @@ server_sources = files(
   'versions/boot_switches.cc',
   'versions/config_store.cc',
   'versions/configurator.cc',
+  'versions/configurator_drafts.cc',
   'versions/file_hosts.cc',
   'versions/host_change.cc',
   'versions/host_checks.cc',

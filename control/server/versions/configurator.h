@@ -90,8 +90,9 @@ class Configurator {
     std::vector<Range> ranges;
   };
 
-  ApplyResult report(const CandidateConfig& candidate, ApplyResult result) const;
-  bool is_in_force(const std::string& text) const;
+  // In configurator_drafts.cc.
+  static config::ParsedConfig parse_stored(std::string text, uint32_t version,
+                                           const CandidateConfig& file);
   config::ParsedConfig parse(const CandidateConfig& candidate) const;
   Draft draft(config::ParsedConfig parsed, const CandidateConfig& candidate) const;
   void settle_retained(Draft& next, config::Removal removal) const;
@@ -102,10 +103,15 @@ class Configurator {
   void check_conflicts(Draft& next) const;
   void check_conflicts(HostPlan& plan) const;
   void check_shares(Draft& next, const ChangeTerms& terms) const;
-  void check_disk() const;
-  void begin(const ChangeTerms& terms) const;
   std::vector<ChangeRecord> records_of(const CandidateConfig& candidate,
                                        std::string_view text) const;
+
+  // In configurator.cc.
+  static Eviction eviction_for(config::Removal removal);
+  ApplyResult report(const CandidateConfig& candidate, ApplyResult result) const;
+  bool is_in_force(const std::string& text) const;
+  void check_disk() const;
+  void begin(const ChangeTerms& terms) const;
   ApplyResult carry_out(HostPlan plan, config::Removal removal, const ChangeTerms& terms);
   Assessment fence_and_assess(const Snapshot& next, config::Removal removal,
                               std::span<const Range> changed);
