@@ -53,6 +53,7 @@ void pack_events(const Store& store, Seq last, size_t max_bytes, ArchiveChunk& c
   const auto end_run = [&] {
     if (run.empty()) return;
     entry.add_stamp(run_stamp);
+    // No node of the first format reads the archive.
     entry.add_columns(std::exchange(run_first, chunk.last + 1), run);
     run.clear();
   };

@@ -156,6 +156,7 @@ ClusterState KeySchema::read(const std::vector<KeyValue>& records) const {
       if (record.key.starts_with(members()))
         state.members.push_back(MemberRecord::parse(record.value));
       if (record.key == alone()) state.alone = record.value;
+      if (record.key == declared_dead()) state.declared_dead_at = Json::parse(record.value);
     } catch (const Json::exception&) {
       throw Error(
           fmt::format("etcd: {} is not as Leasehold writes it; nothing else may write under {}",

@@ -10,10 +10,10 @@ namespace leasehold::cluster {
 
 // A node of format 1 withholds no address, so there is no grace until it can no longer join.
 inline constexpr uint32_t first_format = 1;
+inline constexpr uint32_t format_version = 2;
 
 // For a founding or a store.
 std::string random_id();
-inline constexpr uint32_t format_version = 2;
 
 // A place in the log, just after a whole entry.
 struct LogPosition {
@@ -109,6 +109,7 @@ struct ClusterState {
   std::vector<NodeInfo> nodes;           // by name, and then the latest first
   std::vector<MemberRecord> members;
   std::string alone;  // the node that serves alone
+  Seconds declared_dead_at = 0;
 
   const NodeInfo* node_of(EtcdLeaseId session) const;
   const NodeInfo* node_named(std::string_view name) const;
@@ -131,6 +132,7 @@ class KeySchema {
   std::string checkpoint() const { return state() + "checkpoint"; }
   std::string info(EtcdLeaseId session) const { return nodes() + std::to_string(session); }
   std::string alone() const { return state() + "alone"; }
+  std::string declared_dead() const { return state() + "declared-dead"; }
   std::string member(const MemberRecord& record) const {
     return members() + record.node + "/" + record.store;
   }

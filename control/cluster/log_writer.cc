@@ -17,8 +17,11 @@ void LogWriter::replicate(Store::StagedChanges changes, Stamp now) {
   if (changes.count == 0 && entry_.size() == 0) return;
   const Seq last_before = position_.log.event;
   entry_.add_stamp(now);
-  has_first_format_ ? entry_.add_changes(last_before + 1, changes.bytes)
-                    : entry_.add_columns(last_before + 1, changes.bytes);
+  if (has_first_format_) {
+    entry_.add_changes(last_before + 1, changes.bytes);
+  } else {
+    entry_.add_columns(last_before + 1, changes.bytes);
+  }
   const std::vector<std::string> segments = entry_.take_segments();
   for (const std::string& segment : segments)
     append(segment, last_before + (&segment == &segments.back() ? changes.count : 0));

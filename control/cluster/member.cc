@@ -305,6 +305,7 @@ void Member::demote() {
   set_role(Role::catching_up);
   if (std::exchange(is_promoted_, false)) listener_.on_demoted();
   leadership_.reset();
+  is_spool_delivered_ = false;
   may_have_spool_ |= !erasure_of_spool(store_).documents.empty();
   follower_.resume();
   role_warning_.clear();
@@ -431,7 +432,7 @@ Member::View Member::view() const {
   if (view.role == Role::active && view.session == 0) view.role = Role::no_quorum;
   if (view.role == Role::alone) {
     view.state = {.nodes = {{config_.node, Role::alone, view.event}},
-                  .members = remembered_,
+                  .members = remembered_.members,
                   .alone = config_.node};
     view.state.nodes.front().session = -1;  // no record has that one
   }

@@ -100,6 +100,7 @@ class Member final : private Peers {
   bool is_promoted_ = false;  // as the leader, alone or in its grace
   bool is_in_grace_ = false;
   bool may_have_spool_ = true;
+  bool is_spool_delivered_ = false;  // and not erased, since the disk is full
   bool may_lack_leases_ = false;
   EtcdLeaseId caught_up_in_ = 0;  // the last session in which it had delivered and caught up
   std::optional<Steady::time_point> troubled_since_;
@@ -116,7 +117,7 @@ class Member final : private Peers {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   View view_;
-  std::vector<MemberRecord> remembered_;  // while it serves alone
+  ClusterState remembered_;  // while it serves alone
   std::optional<NodeInfo> successor_;
   std::deque<std::packaged_task<std::string()>> commands_;  // each returns its refusal
   bool has_left_ = false;

@@ -72,7 +72,7 @@ void Member::declare_dead(const std::string& node, bool forgets) {
     const std::string unknown =
         fmt::format("no other node is named {}; see `leasectl cluster status`", printable(node));
     if (membership_.is_alone() || unfounded_since_) {
-      if (!membership_.declare_dead(node, forgets)) refuse(unknown);
+      if (!membership_.declare_dead(node, forgets, clock_.now())) refuse(unknown);
       save_membership();
       return show_remembered();
     }
@@ -85,10 +85,12 @@ void Member::declare_dead(const std::string& node, bool forgets) {
       is_known = true;
       const std::string key = keys_.member(record);
       const std::string text = as_left(record).text();
-      const Operation change = forgets ? Operation(Erase{{key}}) : Put{key, text};
-      if (!client_.run({.when = {UnchangedSince{{key}, outcome.revision}}, .then = {change}})
-               .succeeded)
-        refuse(fmt::format("{} has just come back", node));
+      Txn declaration{.when = {UnchangedSince{{key}, outcome.revision}},
+                      .then = {forgets ? Operation(Erase{{key}}) : Put{key, text}}};
+      const std::string now = std::to_string(clock_.now());
+      if (withheld_until(record) > clock_.now())
+        declaration.then.emplace_back(Put{keys_.declared_dead(), now});
+      if (!client_.run(declaration).succeeded) refuse(fmt::format("{} has just come back", node));
     }
     if (state.alone == node && !is_running) client_.run({.then = {Erase{{keys_.alone()}}}});
     if (!is_known) refuse(is_running ? fmt::format("{} is running; stop it first", node) : unknown);

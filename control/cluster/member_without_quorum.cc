@@ -40,6 +40,7 @@ void Member::follow_grace() {
   if (follower_.is_stalled() || !listener_.is_eligible()) return;
   const MemberRecord& own = membership_.own();
   is_in_grace_ = is_promoted_ = may_have_spool_ = true;
+  is_spool_delivered_ = false;
   try {
     listener_.on_promoted({.grace = ServiceTerms::Grace{own.grace_ends, own.leases_end,
                                                         membership_.other_nodes(now)}});
@@ -75,13 +76,16 @@ void Member::deliver_spool(const ClusterState& state) {
     follower_.write(
         {.documents = {{std::string(handed_in_key), state.checkpoint.value().founding}}});
     may_have_spool_ = true;
+    is_spool_delivered_ = false;
   }
   server::WriteBatch erasure = may_have_spool_ ? erasure_of_spool(store_) : server::WriteBatch();
   if (!erasure.documents.empty()) {
-    cluster::deliver_spool(store_, client_, keys_, membership_.own().store);
+    if (!is_spool_delivered_)
+      cluster::deliver_spool(store_, client_, keys_, membership_.own().store);
+    is_spool_delivered_ = true;
     follower_.write(std::move(erasure));
   }
-  may_have_spool_ = false;
+  may_have_spool_ = is_spool_delivered_ = false;
   if (!shared || has_only_leases_after(store_, *shared)) return;
   throw Error(fmt::format(
       "cluster {} was founded anew from a store that lacks this node's changes of the "
@@ -141,12 +145,13 @@ void Member::stay_alone(const ClusterState& state) {
 void Member::show_remembered() {
   const std::span<const MemberRecord> others = membership_.others();
   const std::scoped_lock lock(mutex_);
-  remembered_.assign(others.begin(), others.end());
+  remembered_ = {.members = {others.begin(), others.end()},
+                 .declared_dead_at = membership_.declared_dead_at()};
 }
 
 Peers::Report Member::read() {
   const std::scoped_lock lock(mutex_);
-  return {other_nodes({.members = remembered_}, {}, clock_.now())};
+  return {other_nodes(remembered_, {}, clock_.now())};
 }
 
 }  // namespace leasehold::cluster

@@ -39,6 +39,7 @@ Membership::Membership(const config::ClusterConfig& config, const Store& store)
   if (stored.node != config.node) return;
   own_ = stored;
   is_alone_ = json.at("alone");
+  declared_dead_at_ = json.value("declared-dead", Seconds{0});
   predecessor_ = {json.at("predecessor"), json.at("predecessor-event")};
 }
 
@@ -123,10 +124,12 @@ void Membership::note_founded() {
   is_alone_ = false;
 }
 
-bool Membership::declare_dead(std::string_view node, bool forgets) {
+bool Membership::declare_dead(std::string_view node, bool forgets, Seconds now) {
   if (std::ranges::count(others_, node, &MemberRecord::node) == 0) return false;
   for (MemberRecord& other : others_) {
-    if (other.node == node) other = as_left(other);
+    if (other.node != node) continue;
+    if (withheld_until(other) > now) declared_dead_at_ = now;
+    other = as_left(other);
   }
   if (forgets)
     std::erase_if(others_, [&](const MemberRecord& other) { return other.node == node; });
@@ -139,6 +142,7 @@ std::optional<std::string> Membership::unsaved() const {
   std::string text = Json{{"own", Json::parse(own_.text())},
                           {"others", std::move(others)},
                           {"alone", is_alone_},
+                          {"declared-dead", declared_dead_at_},
                           {"predecessor", predecessor_.founding},
                           {"predecessor-event", predecessor_.event}}
                          .dump();

@@ -40,7 +40,8 @@ class Membership {
   void part(const AppliedPosition& position, Seconds now);
   void note_founded();
   // False if there is no such node.
-  bool declare_dead(std::string_view node, bool forgets);
+  bool declare_dead(std::string_view node, bool forgets, Seconds now);
+  Seconds declared_dead_at() const { return declared_dead_at_; }
 
   // For the store, unless it has this already.
   std::optional<std::string> unsaved() const;
@@ -54,6 +55,7 @@ class Membership {
   MemberRecord own_;
   std::vector<MemberRecord> others_;
   bool is_alone_ = false;
+  Seconds declared_dead_at_ = 0;
   Predecessor predecessor_;
 };
 

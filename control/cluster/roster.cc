@@ -33,14 +33,13 @@ bool is_live(const MemberRecord& record, const ClusterState& state) {
 }
 
 server::OtherNodes other_nodes(const ClusterState& state, std::string_view own, Seconds now) {
-  server::OtherNodes others;
+  server::OtherNodes others{.declared_dead_at = state.declared_dead_at};
   for (const MemberRecord& record : state.members) {
     if (record.store == own || withheld_until(record) <= now) continue;
     const Seq event = state.checkpoint ? confirmed_by(record, *state.checkpoint) : record.event;
     others.confirmed_by_all = std::min(others.confirmed_by_all, event);
     if (is_live(record, state)) {
       others.confirmed_by_live = std::min(others.confirmed_by_live, event);
-      ++others.live;
     } else {
       others.dead.insert(
           fmt::format("{}/{}/{}/{}", record.node, record.store, record.session, record.event));

@@ -23,7 +23,7 @@ Server::Server(Store& store, StoreIndex& index, const Clock& clock,
       tables_(parameters.tables
                   ? parameters.tables
                   : std::make_shared<LeaseTables>(parameters.worker_pool, store, clock)),
-      committer_(store, workers_, clock, blocker_, parameters.commit),
+      committer_(store, workers_, publisher_, clock, blocker_, parameters.commit),
       withholding_(store, workers_, committer_),
       configurator_(store, committer_, publisher_, withholding_, clock,
                     parameters.worker_pool.workers, parameters.started_with),

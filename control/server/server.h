@@ -57,6 +57,7 @@ class Server final : public ServerControl {
     expires_ = latest_end == infinite;  // in a grace, another node may have renewed any lease
   }
   void follow(const OtherNodes& others) {
+    configurator_.note_declared_death(others.declared_dead_at);
     between_changes([&] { withholding_.follow(others); });
   }
   // Returns the number of leases whose addresses have other holders here.

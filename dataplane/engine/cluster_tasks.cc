@@ -32,7 +32,6 @@ bool ControlTasks::execute(const Withhold& withhold) { return take_in(withhold, 
 
 [[gnu::cold, gnu::noinline]] bool ControlTasks::execute(const Pin& pin) {
   LeaseTable& table = lease_manager_.table();
-  lease_manager_.set_pins_lifted(pin.pinning == Pinning::none);
   for (const size_t stop = std::min<size_t>(progress_ + 4 * slice, table.end_id());
        progress_ < stop; ++progress_) {
     Slot& slot = table.at(static_cast<SlotId>(progress_));
@@ -40,11 +39,10 @@ bool ControlTasks::execute(const Withhold& withhold) { return take_in(withhold, 
         pin.pinning == Pinning::leases
             ? slot.is_lease()
             : pin.pinning != Pinning::none && lease_manager_.may_be_served_elsewhere(slot);
-    if (is_pinned) {
-      table.set_pinned(slot, true);
-    } else if (slot.is_pinned && !(pin.has_lost_renewals && slot.is_lease())) {
-      lease_manager_.unpin(slot);
-    }
+    // A node that was declared dead may have renewed the lease before it died.
+    if (slot.is_pinned && !is_pinned && slot.is_unused() && slot.has_expired)
+      slot.flags |= change_flag::unverified;
+    table.set_pinned(slot, is_pinned);
   }
   return progress_ == table.end_id();
 }

@@ -78,9 +78,6 @@ enum class Pinning : uint8_t { none, leases, all_that_were_leased };
 
 struct Pin {
   Pinning pinning;
-  // With `none`: a node is gone for good, so any lease that was pinned may last longer than it
-  // seems.
-  bool has_lost_renewals = false;
 };
 
 // Every node has heard of the ends in this round, so free their addresses and begin the next.

@@ -163,13 +163,6 @@ void LeaseManager::note_new_holder(const Slot& lease, const Host& host) {
 void LeaseManager::set_free(Slot& slot) {
   table_.set_use(slot, may_be_served_elsewhere(slot) ? Use::withheld : Use::free,
                  table_.pool_of(slot) != nullptr ? now_ : slot.ends);
-  if (slot.is_pinned && are_pins_lifted_) [[unlikely]]
-    unpin(slot);
-}
-
-[[gnu::cold, gnu::noinline]] void LeaseManager::unpin(Slot& slot) {
-  if (slot.is_unused() && slot.has_expired) slot.flags |= change_flag::unverified;
-  table_.set_pinned(slot, false);
 }
 
 // Its last holder is forgotten too, since another node may have given it to the former host.

@@ -118,10 +118,6 @@ class LeaseManager {
   }
   // For an address whose host has changed. The table needs room for it.
   void withhold(Prefix reserved, bool is_pinned);
-  // An address whose lease has expired is then probed, since the dead node may have renewed it.
-  void unpin(Slot& slot);
-  // If so, a lease that is still pinned is unpinned when it ends.
-  void set_pins_lifted(bool are_lifted) { are_pins_lifted_ = are_lifted; }
 
   // Holds a lease against the snapshot, and drains, evicts or restores it.
   void review(Slot& lease, const Place& place, const Host* host);
@@ -169,7 +165,6 @@ class LeaseManager {
   Eviction eviction_ = Eviction::at_end;
   const bool trusts_slots_;
   const bool withholds_;
-  bool are_pins_lifted_ = false;
   bool is_settled_ = true;
   bool slots_know_pools_ = false;
   uint64_t topology_serial_ = 0;

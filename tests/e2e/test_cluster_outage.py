@@ -6,7 +6,7 @@ import signal
 import time
 
 from tests.e2e.api import Api
-from tests.e2e.disks import SmallDisk
+from tests.e2e.disks import FLEET, SmallDisk
 from tests.e2e.helpers.cluster import LOG, complaint, holdings, listed
 from tests.e2e.helpers.events import events_of
 from tests.e2e.helpers.lifecycle import refusal
@@ -14,6 +14,7 @@ from tests.e2e.network import rack, site_probe
 from tests.e2e.probe import ACK, DISCOVER, NAK, OFFER, mac
 from tools.lab.faults import partition
 from tools.lab.net import wait_until
+from tools.lab.server import program
 
 
 def pool(first, last, settings=""):
@@ -117,6 +118,7 @@ def test_what_a_cut_off_node_serves_goes_to_nobody_else_until_it_is_declared_dea
         first.ctl("cluster", "declare-dead", "pxe-2")
         assert probe.acquire(mac(8)).address == "10.0.0.9"
         assert probe.acquire(mac(6)).address == held.address
+    assert site.etcd.keys("/leasehold/clusters/site-a/state/declared-dead")
     assert ("pxe-2", "dead") in listed(first)
     first.ctl("cluster", "declare-dead", "pxe-2", "--forget")
     assert listed(first) == [("pxe-1", "active")]
@@ -234,6 +236,25 @@ def test_standby_with_a_full_disk_holds_up_no_reuse(network, site):
     assert probe.acquire(mac(2)).address == "10.0.0.100"
     disk.free()
     wait_until(lambda: not warnings_of(first), "calm")
+
+
+def test_node_whose_disk_fills_in_a_storm_hands_in_its_spool_once(network, site):
+    subnets = rack(0) + FLEET + "probe = false\n"
+    first, second = site.node(subnets, settings="write-behind-rate = 1"), site.node(subnets)
+    disk = SmallDisk(network, first.data_dir)
+    first.start(disk.prefix)
+    second.start()
+    site.await_graces()
+    storm = site.machine("relay").spawn(
+        program("leasestorm"), "-i", "eth0", "--server", "10.0.0.1", "--source", "10.0.0.250",
+        "--subnet", "10.64.0.0/16", "--clients", 5000, "--count", 300_000, "--rate", 4000)
+    wait_until(lambda: first.counter("written_behind_total"), "renewals")
+    disk.fill()
+    site.active(second)
+    storm.stop()
+    wait_until(lambda: first.role() == "unfit", "the former active node to stand by")
+    time.sleep(1)
+    assert second.process.output().count("taking in") <= 1
 
 
 def test_handover_works_straight_back_and_each_shows_its_clock_in_the_log(site):

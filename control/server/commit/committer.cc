@@ -3,16 +3,18 @@
 #include <utility>
 
 #include "base/fault_point.h"
+#include "control/server/versions/publisher.h"
 #include "dataplane/engine/channel.h"
 
 namespace leasehold::server {
 
 using namespace std::chrono_literals;
 
-Committer::Committer(Store& store, WorkerPool& worker_pool, const Clock& clock,
-                     const Blocker& blocker, CommitOptions options)
+Committer::Committer(Store& store, WorkerPool& worker_pool, const Publisher& publisher,
+                     const Clock& clock, const Blocker& blocker, CommitOptions options)
     : store_(store),
       worker_pool_(worker_pool),
+      publisher_(publisher),
       clock_(clock),
       blocker_(blocker),
       options_(options) {
@@ -38,29 +40,37 @@ Committer::Outcome Committer::step() {
 bool Committer::stage_next() {
   staged_.stamp = {clock_.wall_ms(), clock_.now()};
   gather();
-  if (!write_behind_) return stage_gathered();
+  if (!write_behind_) return stage_and_replicate();
 
   if (const std::optional<Stamp> stamp = write_behind_->stage_replicated()) {
     staged_.stamp = *stamp;
     staged_.journaled = sealed_;
     return true;
   }
-  const auto now = WriteBehind::Steady::now();
-  if (!is_finishing_ && gathered_.batches.empty()) {
-    if (write_behind_->seal(staged_.stamp, now)) {
-      sealed_ = staged_.durable;
-      worker_pool_.wakeups().replicator.signal();
-    }
-    if (gathered_.size == 0) return false;
-    if (write_behind_->take(Bytes(gathered_.changes).first(gathered_.size), staged_.stamp, now)) {
-      gathered_.size = 0;
-      staged_.durable = gathered_.offsets;
-      return true;
-    }
-  }
-  if (write_behind_->has_batch()) return false;
+  writes_through_ |= !gathered_.batches.empty();
+  if (!writes_through_ && write_behind()) return true;
+  if (!writes_through_ || write_behind_->has_batch()) return false;
+  writes_through_ = false;
   write_behind_->stage_unsealed();
-  return stage_gathered();
+  return stage_and_replicate();
+}
+
+// Whether it has staged the gathered changes in the spool.
+bool Committer::write_behind() {
+  const auto now = WriteBehind::Steady::now();
+  if (write_behind_->seal(staged_.stamp, now)) {
+    sealed_ = staged_.durable;  // as of the last commit
+    worker_pool_.wakeups().replicator.signal();
+  }
+  if (gathered_.size == 0) return false;
+  const Bytes changes = Bytes(gathered_.changes).first(gathered_.size);
+  const auto published = publisher_.current();
+  writes_through_ =
+      !published || !write_behind_->take(changes, *published->snapshot.hosts, staged_.stamp, now);
+  if (writes_through_) return false;
+  gathered_.size = 0;
+  staged_.durable = gathered_.offsets;
+  return true;
 }
 
 void Committer::gather() {
@@ -79,7 +89,7 @@ void Committer::gather() {
   gathered_.last_batch = batches_made_;
 }
 
-bool Committer::stage_gathered() {
+bool Committer::stage_and_replicate() {
   const Bytes changes = Bytes(gathered_.changes).first(std::exchange(gathered_.size, 0));
   std::vector<WriteBatch> batches = std::exchange(gathered_.batches, {});
   staged_.durable = staged_.journaled = gathered_.offsets;
@@ -139,7 +149,7 @@ void Committer::replicate() {
 }
 
 void Committer::finish() {
-  is_finishing_ = true;
+  writes_through_ = true;
   replicate();
   while (step() == Outcome::committed) {
   }

@@ -11,10 +11,13 @@
 
 namespace leasehold::server {
 
+class Publisher;
+
 struct CommitOptions {
   Replicator* replicator = nullptr;
-  bool discards = false;           // for a Server that only reads, beside the store's real writer
-  Spool* spool = nullptr;          // without a replicator, it takes the journal's place
+  bool discards = false;  // for a Server that only reads, beside the store's real writer
+  // Without a replicator it takes the journal's place. With one, it keeps what is written behind.
+  Spool* spool = nullptr;
   uint32_t write_behind_rate = 0;  // of renewals, from which on a replicator's spool is used
 };
 
@@ -23,8 +26,8 @@ class Committer {
  public:
   enum class Outcome : uint8_t { idle, writing_behind, committed, disk_full };
 
-  Committer(Store& store, WorkerPool& worker_pool, const Clock& clock, const Blocker& blocker,
-            CommitOptions options);
+  Committer(Store& store, WorkerPool& worker_pool, const Publisher& publisher, const Clock& clock,
+            const Blocker& blocker, CommitOptions options);
 
   // One commit, on the one thread that commits. After `disk_full` it keeps its batch and
   // gathers no more, so the workers' queues fill and they stop answering.
@@ -55,7 +58,8 @@ class Committer {
 
   bool stage_next();
   void gather();
-  bool stage_gathered();
+  bool write_behind();
+  bool stage_and_replicate();
   void stage(Bytes changes);
   void stage(WriteBatch batch);
   bool is_spooling() const { return options_.spool != nullptr && options_.replicator == nullptr; }
@@ -64,12 +68,13 @@ class Committer {
 
   Store& store_;
   WorkerPool& worker_pool_;
+  const Publisher& publisher_;
   const Clock& clock_;
   const Blocker& blocker_;
   const CommitOptions options_;
   std::optional<WriteBehind> write_behind_;
-  Offsets sealed_;  // the end of its batch
-  bool is_finishing_ = false;
+  Offsets sealed_;               // the end of its batch
+  bool writes_through_ = false;  // the next commit, since something in it may not be written behind
 
   struct {
     Buffer changes;  // it only grows, and `size` bytes of it count

@@ -1,16 +1,29 @@
 #include "control/server/commit/write_behind.h"
 
+#include "dataplane/snapshot/host_index.h"
+
 namespace leasehold::server {
+namespace {
 
 using namespace std::chrono_literals;
 
-bool WriteBehind::take(Bytes changes, Stamp stamp, Steady::time_point now) {
+// Its events begin and end that boot. Without them, the next active node would boot it again.
+bool is_of_single_boot(Change change, const HostIndex& hosts) {
+  const Bytes name = change.attribute(Attribute::host);
+  const Host* host = name.empty() ? nullptr : hosts.by_name(text_of(name));
+  return host != nullptr && host->switched.once != 0;
+}
+
+}  // namespace
+
+bool WriteBehind::take(Bytes changes, const HostIndex& hosts, Stamp stamp, Steady::time_point now) {
   const Seconds withheld_until = replicator_.withheld_until();
   size_t count = 0;
   bool are_covered = true;
   for_each_change(changes, [&](Change change) {
     const ChangeHead head = change.head();
-    are_covered &= head.event == Event::renewed && head.ends <= withheld_until;
+    are_covered &= head.event == Event::renewed && head.ends <= withheld_until &&
+                   !is_of_single_boot(change, hosts);
     ++count;
   });
   if (count == 0 || !are_covered || !is_busy(count, now)) return false;

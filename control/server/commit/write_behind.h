@@ -5,6 +5,10 @@
 
 #include "control/server/commit/write_batch.h"
 
+namespace leasehold {
+class HostIndex;
+}
+
 namespace leasehold::server {
 
 // Spares a cluster most of its writes to etcd in a storm of renewals. Their ACKs then wait only for
@@ -25,7 +29,7 @@ class WriteBehind {
       : store_(store), replicator_(replicator), spool_(spool), least_rate_(least_rate) {}
 
   // Stages the changes in the spool. False if they must be replicated before their ACKs.
-  bool take(Bytes changes, Stamp stamp, Steady::time_point now);
+  bool take(Bytes changes, const HostIndex& hosts, Stamp stamp, Steady::time_point now);
   // Makes a batch of the renewals so far, if that is due. The store must have nothing staged.
   bool seal(Stamp stamp, Steady::time_point now);
   // Sends that batch. This alone is for another thread. Throws Stopping.

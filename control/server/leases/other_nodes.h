@@ -14,7 +14,7 @@ struct OtherNodes {
   Seq confirmed_by_all = none;   // each of their stores has this event
   Seq confirmed_by_live = none;  // the same, but for the dead
   std::set<std::string> dead;    // a node that dies a second time has another name here
-  size_t live = 0;
+  Seconds declared_dead_at = 0;  // when an operator last cut the withholding for one short
 };
 
 }  // namespace leasehold::server

@@ -72,14 +72,10 @@ void Withholding::pin() {
 
 // What is leased only after a node has died is not pinned, and goes on being reused.
 void Withholding::follow(const OtherNodes& others) {
-  const OtherNodes before = std::exchange(others_, others);
-  // A node that returns brings its spool along. One that is declared dead just leaves the count.
-  has_lost_renewals_ |= others.dead.size() < before.dead.size() &&
-                        others.live + others.dead.size() < before.live + before.dead.size();
-  const bool is_whole_again = others.dead.empty() && !before.dead.empty();
-  if (is_whole_again || !std::ranges::includes(before.dead, others.dead))
-    workers_.command([&](unsigned) { return Pin{pinning(), has_lost_renewals_}; });
-  if (is_whole_again) has_lost_renewals_ = false;
+  const std::set<std::string> dead_before = std::exchange(others_, others).dead;
+  const bool is_whole_again = others.dead.empty() && !dead_before.empty();
+  if (is_whole_again || !std::ranges::includes(dead_before, others.dead))
+    workers_.command([&](unsigned) { return Pin{pinning()}; });
   if (others.confirmed_by_live < round_head_) return;
   if (others.dead.empty()) forget_reservations();
   if (workers_.count(Use::withheld) == 0 && changes_.empty()) return;

@@ -45,7 +45,6 @@ class Withholding {
   bool has_begun_ = false;
   Seconds latest_end_ = infinite;
   OtherNodes others_;
-  bool has_lost_renewals_ = false;
   std::vector<ChangedReservations> changes_;
   // The round that is under way covers the events up to this one, and the first so many changes.
   Seq round_head_ = 0;

@@ -261,6 +261,21 @@ void Configurator::follow(Network network) {
   recompile();
 }
 
+void Configurator::note_declared_death(Seconds time) {
+  const std::scoped_lock lock(changing_);
+  if (time == declared_dead_at_) return;
+  check_disk();
+  declared_dead_at_ = time;
+  UnknownHolders unknown_holders = unknown_holders_;
+  unknown_holders.note_other_node(*config(), *published()->snapshot.hosts, time);
+  if (unknown_holders == unknown_holders_) return;
+  WriteBatch batch;
+  unknown_holders.put(batch);
+  committer_.store(std::move(batch));
+  set_unknown_holders(std::move(unknown_holders));
+  recompile();
+}
+
 void Configurator::collect_garbage() {
   const std::scoped_lock lock(changing_);
   if (committer_.is_disk_full()) return;

@@ -53,6 +53,9 @@ class Configurator {
   // Brings into force what is no part of a version. The edit tells which leases it can touch.
   void amend(const std::function<ChangeScope(Snapshot&)>& edit);
   void follow(Network network);
+  // A node that was declared dead at that time may have renewed leases that no store shows. The
+  // same time may be told again.
+  void note_declared_death(Seconds time);
   // Lets go of the retained ranges whose last lease has ended.
   void collect_garbage();
   // Runs work that needs the disk, while no link changes its owner.
@@ -138,6 +141,7 @@ class Configurator {
   ActiveConfigRecord active_;
   uint64_t file_hash_ = 0;  // spares reading the text in force
   Network network_;
+  Seconds declared_dead_at_ = 0;
 
   mutable std::mutex reading_;
   std::shared_ptr<const config::Config> config_ = std::make_shared<const config::Config>();

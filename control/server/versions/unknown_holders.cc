@@ -103,11 +103,7 @@ void UnknownHolders::put(WriteBatch& batch) const {
 void UnknownHolders::note_start(const Store& store, const config::Config& config,
                                 const HostIndex& hosts, const LeaseClock::Gap& gap, Seconds now) {
   const bool is_restored = std::exchange(stream_, store.stream()) != store.stream();
-  if (gap.may_lack_leases)
-    add({Cause::other_node,
-         now,
-         after(now, LeaseTimes(config, hosts).longest),
-         {Range::everything()}});
+  if (gap.may_lack_leases) note_other_node(config, hosts, now);
   if (!is_restored && gap.length == 0) return;
   const LeaseTimes times(config, hosts);
   if (!is_restored && gap.length <= times.shortest / 2) return;
@@ -119,6 +115,16 @@ void UnknownHolders::note_start(const Store& store, const config::Config& config
        now,
        after(now, std::max(times.longest, longest_left)),
        {Range::everything()}});
+}
+
+void UnknownHolders::note_other_node(const config::Config& config, const HostIndex& hosts,
+                                     Seconds time) {
+  const Seconds until = after(time, LeaseTimes(config, hosts).longest);
+  const auto has_it = [&](const Period& each) {
+    return each.cause == Cause::other_node && each.until >= until;
+  };
+  if (std::ranges::none_of(periods_, has_it))
+    add({Cause::other_node, time, until, {Range::everything()}});
 }
 
 void UnknownHolders::note_pools(const Topology* before, const config::Config& config,

@@ -29,6 +29,9 @@ class UnknownHolders {
   // At a start with the stored configuration: adds what a restore or the clock has left unknown.
   void note_start(const Store& store, const config::Config& config, const HostIndex& hosts,
                   const LeaseClock::Gap& gap, Seconds now);
+  // Adds the leases that another node may have given up to that time, unless they were added
+  // before.
+  void note_other_node(const config::Config& config, const HostIndex& hosts, Seconds time);
   // Adds the pools that `before` lacks or had only a share of. It is null for the first file.
   void note_pools(const Topology* before, const config::Config& config, const HostIndex& hosts,
                   Seconds now);

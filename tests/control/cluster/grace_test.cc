@@ -57,17 +57,23 @@ TEST(Withholding, MachineMayRenewWhatItReleasedHereAndGotBackElsewhere) {
   EXPECT_EQ(client.send(Type6::rebind).lease().address, address);
 }
 
-TEST(Withholding, LeaseThatExpiresAfterADeclaredDeathIsProbedBeforeItsReuse) {
-  for (const bool returns : {false, true}) {
-    TwoNodes nodes(site_with("100"));
-    Client4(nodes.active, 1).acquire();
-    nodes.catch_up();
-    nodes.miss();
-    returns ? nodes.catch_up() : nodes.declare_dead();
-    nodes.advance(1000);
-    nodes.catch_up();
-    nodes.catch_up();
-    EXPECT_EQ(nodes.active.get().count(returns ? Use::free : Use::doubtful), 1);
+TEST(Withholding, DeclaredDeathHasThePoolsProbeForALeaseTimeWhoeverIsActive) {
+  TwoNodes nodes(R"([[subnet]]
+    cidr = "10.0.0.0/24"
+    lease-time = "600s"
+    pool = [{ range = "10.0.0.100-10.0.0.101" }])");
+  nodes.advance(1000);
+  nodes.miss();
+  EXPECT_TRUE(nodes.active.get().probing().empty());
+  const server::OtherNodes declared{.declared_dead_at = nodes.active.now()};
+  nodes.advance(10);
+  for (int start = 0; start < 2; ++start) {
+    nodes.report(declared);
+    const auto periods = nodes.active.get().probing();
+    ASSERT_EQ(periods.size(), 1);
+    EXPECT_EQ(periods[0].until, declared.declared_dead_at + 600);
+    nodes.active.restart(TestServer::Stop::crash);
+    EXPECT_EQ(nodes.active.get().probing(), periods);
   }
 }
 

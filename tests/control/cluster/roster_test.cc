@@ -34,7 +34,6 @@ TEST(Roster, DeadNodeCountsUntilItsGraceAndALeaseTimeHavePassed) {
   const server::OtherNodes others = other_nodes(state, "of-a", 1700);
   EXPECT_EQ(std::tuple(others.confirmed_by_all, others.confirmed_by_live, others.dead.size()),
             std::tuple(10, 20, 1));
-  EXPECT_EQ(others.live, 1);
   EXPECT_TRUE(other_nodes(state, "of-a", 1710).dead.empty());
   EXPECT_EQ(listed_nodes(state, 1710).back().node, "c");
 }

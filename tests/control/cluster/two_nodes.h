@@ -24,7 +24,7 @@ class TwoNodes {
     if (!other.store().replace({from.stream(), from.head(), from.last_stamp()}, fill))
       throw Error("the disk is full");
     confirmed_ = from.head();
-    report({confirmed_, confirmed_, {}, 1});
+    report({confirmed_, confirmed_});
   }
 
   // The other node begins its grace, and the active one has yet to notice.
@@ -35,7 +35,6 @@ class TwoNodes {
     other.restart(TestServer::Stop::crash);
   }
   void miss() { report({confirmed_, server::OtherNodes::none, {"other"}}); }
-  void declare_dead() { report({}); }
   // The number of conflicts.
   size_t reunite() {
     const size_t conflicts = active.get().replay(cluster::spooled_changes(other.store()));

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "control/cluster/spool.h"
+#include "dataplane/snapshot/host_index.h"
 #include "tests/lease-db/fixture.h"
 
 namespace leasehold::cluster {
@@ -39,7 +40,7 @@ class WritingBehind : public StoreFixture {
                     .state = State::active});
   }
   bool take(const std::string& changes) {
-    const bool is_taken = write_behind.value().take(bytes_of(changes), now, time);
+    const bool is_taken = write_behind.value().take(bytes_of(changes), hosts, now, time);
     commit();
     return is_taken;
   }
@@ -59,6 +60,7 @@ class WritingBehind : public StoreFixture {
     return changes;
   }
 
+  HostIndex hosts;
   RecordingReplicator replicator;
   std::optional<SpoolWriter> spool;
   std::optional<WriteBehind> write_behind;
@@ -73,6 +75,18 @@ TEST_F(WritingBehind, TakesOnlyRenewalsThatTheOtherNodesWouldWithhold) {
   EXPECT_FALSE(take(renewal(1, infinite)));
   EXPECT_EQ(spooled(), "");
   EXPECT_TRUE(take(renewal(1, 9000)));
+}
+
+TEST_F(WritingBehind, TakesNoRenewalOfASingleBoot) {
+  std::vector<Host> added(2);
+  added[0].name = "installed";
+  added[1].name = "installing";
+  added[1].switched.once = 1;
+  hosts = hosts.changed({}, std::move(added));
+  begin(1);
+  const ChangeHead head = view(renewal(1)).head();
+  EXPECT_TRUE(take(encoded(head, {{Attribute::host, "installed"}})));
+  EXPECT_FALSE(take(encoded(head, {{Attribute::host, "installing"}})));
 }
 
 TEST_F(WritingBehind, BeginsAndEndsWithTheStorm) {
