@@ -18,7 +18,7 @@ sys::PeriodicThread::Step repeating(Server& server, Committer::Outcome (Server::
     const Committer::Outcome outcome = (server.*work)();
     // A wakeup must not cut this rest short.
     if (outcome == Committer::Outcome::disk_full) std::this_thread::sleep_for(250ms);
-    if (outcome == Committer::Outcome::writing_behind) return WriteBehind::batch_interval / 5;
+    if (outcome == Committer::Outcome::writing_behind) return WriteBehind::batch_interval / 10;
     return outcome == Committer::Outcome::idle ? 500ms : 0ms;
   };
 }

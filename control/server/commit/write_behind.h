@@ -20,7 +20,7 @@ class WriteBehind {
  public:
   using Steady = std::chrono::steady_clock;
 
-  static constexpr std::chrono::milliseconds batch_interval{100};
+  static constexpr std::chrono::milliseconds batch_interval{200};
   // No renewal is taken while an earlier one has waited this long for etcd.
   static constexpr std::chrono::seconds longest_lag{1};
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+
 #include <list>
-#include <set>
-#include <unordered_map>
 
 #include "dataplane/snapshot/hash.h"
 
@@ -126,9 +127,9 @@ class FairTable {
   const Limits limits_;
   size_t bytes_ = 0;
   uint64_t puts_ = 0;
-  std::unordered_map<uint64_t, typename Entries::iterator, Hash> entries_;
-  std::unordered_map<uint64_t, Group, Hash> groups_;
-  std::set<Rank> ranks_;
+  absl::flat_hash_map<uint64_t, typename Entries::iterator, Hash> entries_;
+  absl::flat_hash_map<uint64_t, Group, Hash> groups_;
+  absl::btree_set<Rank> ranks_;
 };
 
 }  // namespace leasehold::server

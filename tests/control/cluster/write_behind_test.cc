@@ -93,18 +93,18 @@ TEST_F(WritingBehind, BeginsAndEndsWithTheStorm) {
   begin(100);
   for (uint32_t number = 0; number < 30; ++number, time += 20ms)
     EXPECT_FALSE(take(renewal(number)));
-  for (uint32_t number = 0; number < 20; ++number, time += 5ms) take(renewal(number));
-  for (uint32_t number = 0; number < 60; ++number, time += 5ms) EXPECT_TRUE(take(renewal(number)));
-  time += 200ms;
+  for (uint32_t number = 0; number < 40; ++number, time += 5ms) take(renewal(number));
+  for (uint32_t number = 0; number < 100; ++number, time += 5ms) EXPECT_TRUE(take(renewal(number)));
+  time += 400ms;
   EXPECT_FALSE(take(renewal(1)));
 }
 
 TEST_F(WritingBehind, EndsWhenEtcdIsASecondBehind) {
   begin(1);
   EXPECT_TRUE(take(renewal(1)));
-  EXPECT_FALSE(write_behind->seal(now, time += 99ms));
+  EXPECT_FALSE(write_behind->seal(now, time += 199ms));
   EXPECT_TRUE(write_behind->seal(now, time += 1ms));
-  time += 899ms;
+  time += 799ms;
   EXPECT_TRUE(take(renewal(2)));
   time += 1ms;
   EXPECT_FALSE(take(renewal(3)));
@@ -116,7 +116,7 @@ TEST_F(WritingBehind, ReplicatesAPartialRenewalAsTheJournalHasIt) {
   const size_t before = journal().size();
   begin(1);
   EXPECT_TRUE(take(renewal(1, 6000, change_flag::partial)));
-  EXPECT_TRUE(write_behind->seal({77, 7}, time + 100ms));
+  EXPECT_TRUE(write_behind->seal({77, 7}, time + 200ms));
   EXPECT_FALSE(write_behind->stage_replicated());
   write_behind->replicate();
   EXPECT_EQ(write_behind->stage_replicated().value().wall_ms, 77);
@@ -151,7 +151,7 @@ TEST_F(WritingBehind, JournalAndSpoolAlwaysHaveEachAcknowledgedRenewalOnceAndInO
 TEST_F(WritingBehind, LeavesASpoolThatAGraceGoesOnFrom) {
   begin(1);
   take(renewal(1));
-  write_behind->seal(now, time + 100ms);
+  write_behind->seal(now, time + 200ms);
   take(renewal(2));
   write_behind->replicate();
   write_behind->stage_replicated();
