@@ -4,6 +4,7 @@ import contextlib
 import json
 import statistics
 import time
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -76,9 +77,9 @@ def last_event(server: Server) -> int:
     return int(server.ctl("cluster", "status")["event"])
 
 
-def peak(settings: Settings, rig: Rig, server: Server, fleet: Fleet, name: str,
-         standbys: Sequence[Server] = (), etcd: Etcd | None = None) -> Run:
-    """The median of unpaced runs, at the window that does best without losing an exchange."""
+def boots(settings: Settings, rig: Rig, server: Server, fleet: Fleet, name: str,
+          standbys: Sequence[Server] = (), etcd: Etcd | None = None) -> list[Run]:
+    """One unpaced boot of the fleet at each window."""
     parties = {"active": [server.process], "standbys": [each.process for each in standbys],
                "etcd": [each.process for each in etcd.members] if etcd else []}
 
@@ -86,35 +87,50 @@ def peak(settings: Settings, rig: Rig, server: Server, fleet: Fleet, name: str,
         return {party: sum(processor_time_ns(each.pid) / 1e9 for each in processes)
                 for party, processes in parties.items()}
 
-    def load(window: int, boots: float) -> Run:
+    def load(window: int) -> Run:
         time.sleep(LEAST_PAUSE_S)
         before = cpu_times()
         run = rates.durable_load(rig, server, fleet, name, 2 if settings.quick else 30, window,
-                                 "--count", int(boots * fleet.machines))
+                                 "--count", fleet.machines)
         used = {party: seconds - before[party] for party, seconds in cpu_times().items()}
         used["generator"] = run["generator-cpu"] * run["seconds"]
         return {**run, "cpu-us": {party: 1e6 * seconds / run["completed"]
                                   for party, seconds in used.items()}}
 
-    trials = [load(window, 0.2) for window in WINDOWS["af-xdp"]]
-    best = max(trials, key=lambda run: (run["lost"] == 0, rate(run)))
-    runs = [load(best["window"], 1) for _ in range(min(settings.runs, 3))]
-    return {**rates.median_run(runs), "lost": sum(run["lost"] for run in runs)}
+    return [load(window) for window in WINDOWS["af-xdp"]]
+
+
+def peak(runs: list[Run]) -> Run:
+    """The median run of the window that does best without losing an exchange."""
+    def median_at(window: int) -> Run:
+        alike = [run for run in runs if run["window"] == window]
+        return {**rates.median_run(alike), "lost": sum(run["lost"] for run in alike)}
+
+    return max(map(median_at, WINDOWS["af-xdp"]), key=lambda run: (run["lost"] == 0, rate(run)))
+
+
+def await_standbys(active: Server, standbys: Sequence[Server]) -> float:
+    """Returns the seconds that it took."""
+    began = time.monotonic()
+    wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
+               "the standbys to catch up")
+    return time.monotonic() - began
 
 
 def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
-    with serving_fleet(settings, fleet, "af-xdp") as (rig, server):
-        alone = peak(settings, rig, server, fleet, "alone")
-    with running_cluster(settings, fleet, filled_store(settings, fleet)) as cluster:
-        rig, active, standbys, etcd = cluster
-        run = peak(settings, rig, active, fleet, "cluster", standbys, etcd)
-        ended = time.monotonic()
-        wait_until(lambda: all(last_event(each) == last_event(active) for each in standbys),
-                   "the standbys to catch up")
-        lag_s = time.monotonic() - ended
-    with running_cluster(settings, fleet, filled_store(settings, fleet),
-                         'write-behind-rate = "off"') as (rig, active, standbys, etcd):
-        written_through = peak(settings, rig, active, fleet, "etcd first", standbys, etcd)
+    """The set-ups take turns, since a virtual machine's speed drifts by a tenth in minutes."""
+    store = filled_store(settings, fleet)
+    keys = {"cluster": "", "etcd first": 'write-behind-rate = "off"'}
+    runs: dict[str, list[Run]] = defaultdict(list)
+    lag_s = 0.0
+    for _ in range(settings.runs):
+        with serving_fleet(settings, fleet, "af-xdp") as (rig, server):
+            runs["alone"] += boots(settings, rig, server, fleet, "alone")
+        for name, text in keys.items():
+            with running_cluster(settings, fleet, store, text) as (rig, active, standbys, etcd):
+                runs[name] += boots(settings, rig, active, fleet, name, standbys, etcd)
+                lag_s = max(lag_s, await_standbys(active, standbys))
+    alone, run, written_through = map(peak, runs.values())
     for each in (alone, run, written_through):
         result.runs.append(each)
         result.rows.append({"server": each["server"], "a second": round(rate(each)),

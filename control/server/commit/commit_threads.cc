@@ -11,14 +11,18 @@ namespace {
 
 using namespace std::chrono_literals;
 
+// It makes commits several times larger, which halves this thread's work.
+constexpr auto rest_in_storm = 2ms;
+
 sys::PeriodicThread::Step repeating(Server& server, Committer::Outcome (Server::*work)(),
                                     void (*schedule)()) {
   return [&server, work, schedule]() mutable {
     if (schedule != nullptr) std::exchange(schedule, nullptr)();
     const Committer::Outcome outcome = (server.*work)();
-    // A wakeup must not cut this rest short.
+    // A wakeup must not cut these rests short.
+    if (outcome == Committer::Outcome::spooled) std::this_thread::sleep_for(rest_in_storm);
     if (outcome == Committer::Outcome::disk_full) std::this_thread::sleep_for(250ms);
-    if (outcome == Committer::Outcome::writing_behind) return WriteBehind::batch_interval / 10;
+    if (outcome == Committer::Outcome::awaiting_batch) return WriteBehind::batch_interval / 10;
     return outcome == Committer::Outcome::idle ? 500ms : 0ms;
   };
 }

@@ -26,14 +26,14 @@ Committer::Committer(Store& store, WorkerPool& worker_pool, const Publisher& pub
 Committer::Outcome Committer::step() {
   const auto began = std::chrono::steady_clock::now();
   if (!disk_full_ && !stage_next())
-    return write_behind_ && !write_behind_->is_empty() ? Outcome::writing_behind : Outcome::idle;
+    return write_behind_ && !write_behind_->is_empty() ? Outcome::awaiting_batch : Outcome::idle;
   if (fault_point("ack-before-sync")) release_replies();
   disk_full_ = !timer_.commit(store_, staged_.stamp);
   if (disk_full_) return Outcome::disk_full;
   announce();
   commit_times_.add(std::chrono::steady_clock::now() - began);
   if (store_.is_log_filling()) worker_pool_.wakeups().compaction.signal();
-  return Outcome::committed;
+  return staged_.journaled == staged_.durable ? Outcome::committed : Outcome::spooled;
 }
 
 // False if there is nothing to commit yet.
@@ -151,8 +151,8 @@ void Committer::replicate() {
 void Committer::finish() {
   writes_through_ = true;
   replicate();
-  while (step() == Outcome::committed) {
-  }
+  // One commit each for what a full disk has left staged, for the batch, and for the rest.
+  for (int turn = 0; turn < 3; ++turn) step();
 }
 
 Committer::Outcome Committer::compact() {

@@ -24,7 +24,13 @@ struct CommitOptions {
 // Group commit. A batch is whatever gathered during the last commit: there is no timer.
 class Committer {
  public:
-  enum class Outcome : uint8_t { idle, writing_behind, committed, disk_full };
+  enum class Outcome : uint8_t {
+    idle,
+    committed,
+    disk_full,
+    spooled,        // renewals were written behind
+    awaiting_batch  // idle, but some of those have yet to be replicated
+  };
 
   Committer(Store& store, WorkerPool& worker_pool, const Publisher& publisher, const Clock& clock,
             const Blocker& blocker, CommitOptions options);
