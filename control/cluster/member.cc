@@ -19,6 +19,9 @@ constexpr auto longest_lag = 1s;
 constexpr auto clock_interval = 1s;
 // The reuse of an address waits for this.
 constexpr auto event_interval = 200ms;
+// A node that gets this many events between two of its records is in a storm. It then asks etcd
+// less often, since each request costs etcd as much as a thousand events do.
+constexpr Seq events_of_storm = 4000;
 // If the successor has not stood for election by then, any node may.
 constexpr auto successor_time = 3s;
 // A link that flaps should not move the leadership.
@@ -111,8 +114,10 @@ std::chrono::microseconds Member::step() {
   if (!leadership_) follow_grace();
   if (is_behind) return 0ms;
   if (is_handing_over) return handover_rest;
-  return leadership_ ? active_rest : standby_rest;
+  return leadership_ || is_in_storm() ? active_rest : standby_rest;
 }
+
+bool Member::is_in_storm() const { return store_.head() >= published_.event + events_of_storm; }
 
 ClusterState Member::read(const TxnResult& outcome) {
   ClusterState state = keys_.read(outcome.records);
@@ -332,12 +337,12 @@ void Member::publish(const ClusterState& state, bool is_forced) {
   const MemberRecord record =
       has_record ? membership_.next_record(state, session, clock_.now()) : published_record_;
   const auto since = Steady::now() - published_at_;
-  const bool is_due = is_forced || info.role != published_.role || session != published_.session ||
-                      info.has_data != published_.has_data ||
-                      record.session != published_record_.session ||
-                      record.leases_end != published_record_.leases_end ||
-                      (record != published_record_ && since >= event_interval) ||
-                      (info != published_ && since >= clock_interval);
+  const bool is_due =
+      is_forced || info.role != published_.role || session != published_.session ||
+      info.has_data != published_.has_data || record.session != published_record_.session ||
+      record.leases_end != published_record_.leases_end ||
+      (record != published_record_ && since >= (is_in_storm() ? clock_interval : event_interval)) ||
+      (info != published_ && since >= clock_interval);
   if (!is_due) return;
   const std::string info_text = info.text();
   const std::string record_text = record.text();

@@ -48,6 +48,7 @@ class Member final : private Peers {
 
   // In member.cc: the steps of a node that has etcd.
   std::chrono::microseconds step();
+  bool is_in_storm() const;
   ClusterState read(const TxnResult& outcome);
   bool stand_by(const ClusterState& state);
   bool may_follow(const ClusterState& state, EtcdLeaseId session);

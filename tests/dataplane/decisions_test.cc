@@ -201,6 +201,22 @@ TEST_F(Decisions, AFloodNeitherPushesOutNorDrownsOutWhatMatters) {
   EXPECT_EQ(all.back().latest->mac, machine(2));
 }
 
+TEST_F(Decisions, ALastingFloodLeavesOutOnlyStrangersThatAreServed) {
+  server.apply(site + host(1, "addresses = ['10.0.1.9']"));
+  behind("10.0.1.1", 2).acquire();
+  flood("10.0.2.1", 5000, 5000);
+  memory().collect();
+  for (const uint32_t number : {1, 3}) behind("10.0.1.1", number).acquire();
+  ask(server, behind("10.0.1.1", 2).discover());
+  flood("10.0.2.1", 10'000, 5000);
+  memory().collect();
+  EXPECT_NE(last_of(1).request, nullptr);
+  EXPECT_EQ(last_of(2).request->request, static_cast<uint8_t>(Type4::discover));
+  EXPECT_EQ(last_of(3).request, nullptr);
+  behind("10.0.1.1", 3).acquire();
+  EXPECT_NE(last_of(3).request, nullptr);
+}
+
 TEST_F(Decisions, TheLogIsToldOfEachRequestOrThatItWasMissed) {
   flood("10.0.2.1", 1, 10);
   memory().keep_for_log(true);

@@ -100,13 +100,13 @@ def boots(settings: Settings, rig: Rig, server: Server, fleet: Fleet, name: str,
     return [load(window) for window in WINDOWS["af-xdp"]]
 
 
-def peak(runs: list[Run]) -> Run:
-    """The median run of the window that does best without losing an exchange."""
-    def median_at(window: int) -> Run:
-        alike = [run for run in runs if run["window"] == window]
-        return {**rates.median_run(alike), "lost": sum(run["lost"] for run in alike)}
+def at_best_window(runs: list[Run]) -> list[Run]:
+    """The best is the one with the highest median, of those that lose no exchange."""
+    def merit(alike: list[Run]) -> tuple[bool, float]:
+        return not any(run["lost"] for run in alike), rate(rates.median_run(alike))
 
-    return max(map(median_at, WINDOWS["af-xdp"]), key=lambda run: (run["lost"] == 0, rate(run)))
+    return max(([run for run in runs if run["window"] == window] for window in WINDOWS["af-xdp"]),
+               key=merit)
 
 
 def await_standbys(active: Server, standbys: Sequence[Server]) -> float:
@@ -118,7 +118,8 @@ def await_standbys(active: Server, standbys: Sequence[Server]) -> float:
 
 
 def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
-    """The set-ups take turns, since a virtual machine's speed drifts by a tenth in minutes."""
+    """The set-ups take turns, since a virtual machine's speed drifts by a tenth in minutes. The
+    result is the turn with the median ratio."""
     store = filled_store(settings, fleet)
     keys = {"cluster": "", "etcd first": 'write-behind-rate = "off"'}
     runs: dict[str, list[Run]] = defaultdict(list)
@@ -130,7 +131,11 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
             with running_cluster(settings, fleet, store, text) as (rig, active, standbys, etcd):
                 runs[name] += boots(settings, rig, active, fleet, name, standbys, etcd)
                 lag_s = max(lag_s, await_standbys(active, standbys))
-    alone, run, written_through = map(peak, runs.values())
+    turns = sorted(zip(*map(at_best_window, runs.values())),
+                   key=lambda turn: rate(turn[1]) / rate(turn[0]))
+    progress("ratios: " + " ".join(f"{rate(turn[1]) / rate(turn[0]):.2f}" for turn in turns))
+    alone, run, written_through = turns[len(turns) // 2]
+    lost = sum(turn[1]["lost"] for turn in turns)
     for each in (alone, run, written_through):
         result.runs.append(each)
         result.rows.append({"server": each["server"], "a second": round(rate(each)),
@@ -139,7 +144,7 @@ def measure_rate(settings: Settings, fleet: Fleet, result: Result) -> None:
     result.figures.append(Figure(f"Replicated on veth with af-xdp, {fleet.name}", rate(run),
                                  "exchanges/s", "a lone server", rate(alone),
                                  at_least=TARGET_RATIO))
-    result.targets.append(Target(f"no exchange is lost: {run['lost']:,} were", run["lost"] == 0))
+    result.targets.append(Target(f"no exchange is lost: {lost:,} were", lost == 0))
     result.targets.append(Target(f"the standbys kept up: they had it all {lag_s:.1f} s after the "
                                  "run", met=lag_s < 1))
 

@@ -45,6 +45,9 @@ bool DecisionMemory::collect() {
 
 bool DecisionMemory::take_records() {
   const uint64_t heard_before = heard_;
+  const uint64_t missed_now = missed();
+  const bool has_overflowed = std::exchange(missed_last_time_, missed_now) != missed_now;
+  is_flooded_ = std::exchange(had_overflowed_, has_overflowed) && has_overflowed;
   for (unsigned worker = 0; worker < workers_.size(); ++worker) {
     auto& queue = workers_.channel(worker).decisions;
     records_.resize(queue.read_available());
@@ -59,8 +62,12 @@ bool DecisionMemory::take_records() {
   return heard_ != heard_before;
 }
 
-void DecisionMemory::remember(const SharedDecision& decision) {
+void DecisionMemory::note_machine(const SharedDecision& decision) {
   const LastDecisions* known = machines_.find(decision->machine);
+  // In a lasting flood, the next second's strangers would displace it. Its lease's event remains.
+  if (is_flooded_ && known == nullptr && decision->reason == Drop::none &&
+      decision->text(DecisionText::host).empty())
+    return;
   LastDecisions last = known != nullptr ? *known : LastDecisions();
   if (!is_aside(*decision, last.request)) last.request = decision;
   if (asks_what_to_boot(*decision) && !is_aside(*decision, last.boot)) last.boot = decision;
@@ -68,6 +75,10 @@ void DecisionMemory::remember(const SharedDecision& decision) {
       bytes_held(last.request) + (last.boot != last.request ? bytes_held(last.boot) : 0);
   const uint64_t group = group_of(*last.request);
   machines_.put(decision->machine, group, std::move(last), bytes);
+}
+
+void DecisionMemory::remember(const SharedDecision& decision) {
+  note_machine(decision);
   refused_.note(decision);
   if (!keeps_for_log_) return;
   if (unlogged_.decisions.size() < max_unlogged) {

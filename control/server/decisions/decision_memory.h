@@ -49,12 +49,16 @@ class DecisionMemory {
 
  private:
   bool take_records();
+  void note_machine(const SharedDecision& decision);
   void remember(const SharedDecision& decision);
 
   WorkerPool& workers_;
   std::mutex mutex_;
   Buffer records_;
   uint64_t heard_ = 0;
+  uint64_t missed_last_time_ = 0;
+  bool had_overflowed_ = false;
+  bool is_flooded_ = false;  // the queues have overflowed twice in a row
   FairTable<LastDecisions> machines_;
   RefusedList refused_;
   bool keeps_for_log_ = false;
