@@ -71,7 +71,7 @@ void Engine::serve(Burst burst, Attempt attempt, TxSink& tx) {
   burst = read<family>(burst);
   look_up<family>(burst);
   burst = decide<family>(admit<family>(burst, attempt), tx);
-  if (lease_manager_.snapshot().is_in_grace()) [[unlikely]]
+  if (lease_manager_.snapshot().is_in_grace() || counts()[Use::withheld] != 0) [[unlikely]]
     burst = drop_refusals<family>(burst);
   if (burst.empty()) return;
   // A trace needs the requests too.
@@ -252,7 +252,10 @@ template <Family family>
 [[gnu::cold, gnu::noinline]] Engine::Burst Engine::drop_refusals(Burst burst) {
   const auto refused = std::ranges::remove_if(burst, [this](Pending* pending) {
     if (!is_refusal(pending->request, pending->answer<family>())) return false;
-    pending->drop = Drop::no_quorum;
+    const bool is_in_grace = lease_manager_.snapshot().is_in_grace();
+    if (!is_in_grace && !may_be_renewed_by_dead_node(pending->request, lease_manager_.table()))
+      return false;
+    pending->drop = is_in_grace ? Drop::no_quorum : Drop::address_withheld;
     note_unanswered(*pending);
     return true;
   });

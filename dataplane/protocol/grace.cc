@@ -24,4 +24,11 @@ bool is_refusal(const Request& /*request*/, const Answer4& answer) {
   return !outcome.ias.empty();
 }
 
+[[gnu::cold, gnu::noinline]] bool may_be_renewed_by_dead_node(const Request& request,
+                                                              LeaseTable& table) {
+  const Slot* slot = request.subject ? table.find(request.subject) : nullptr;
+  return slot != nullptr && slot->use == Use::withheld && slot->is_pinned && slot->has_expired &&
+         request.client.is_machine_of(*slot);
+}
+
 }  // namespace leasehold

@@ -77,6 +77,27 @@ TEST(Withholding, DeclaredDeathHasThePoolsProbeForALeaseTimeWhoeverIsActive) {
   }
 }
 
+TEST(Withholding, DrainedLeaseThatADeadNodeMayHaveRenewedIsNotRefused) {
+  TwoNodes nodes(site_with("101"));
+  Client4 four(nodes.active, 1);
+  Client6 six(nodes.active, 1);
+  four.acquire();
+  six.acquire();
+  nodes.catch_up();
+  nodes.miss();
+  nodes.active.apply(R"([[subnet]]
+    cidr = "10.0.0.0/24"
+    pool = [{ range = "10.0.0.200-10.0.0.201" }]
+    [[subnet]]
+    cidr = "fd00::/64"
+    pool = [{ range = "fd00::200-fd00::201" }])");
+  nodes.advance(1000);
+  EXPECT_EQ(silence(nodes.active, four.renewing()), Drop::address_withheld);
+  EXPECT_EQ(silence(nodes.active, six.message(Type6::renew)), Drop::address_withheld);
+  nodes.catch_up();
+  EXPECT_EQ(ask(nodes.active, four.renewing()).type(), Type4::nak);
+}
+
 TEST(Grace, TurnsNobodyAway) {
   TwoNodes nodes(site_with("101"));
   nodes.catch_up();
