@@ -25,6 +25,8 @@ Committer::Committer(Store& store, WorkerPool& worker_pool, const Publisher& pub
 
 Committer::Outcome Committer::step() {
   const auto began = std::chrono::steady_clock::now();
+  // Also for what a full disk has left staged, or the journal might drop it at once for its age.
+  staged_.stamp = {clock_.wall_ms(), clock_.now()};
   if (!disk_full_ && !stage_next())
     return write_behind_ && !write_behind_->is_empty() ? Outcome::awaiting_batch : Outcome::idle;
   if (fault_point("ack-before-sync")) release_replies();
@@ -38,7 +40,6 @@ Committer::Outcome Committer::step() {
 
 // False if there is nothing to commit yet.
 bool Committer::stage_next() {
-  staged_.stamp = {clock_.wall_ms(), clock_.now()};
   gather();
   if (!write_behind_) return stage_and_replicate();
 
