@@ -97,13 +97,16 @@ class Site:
         return nodes
 
     def await_copies(self, active: Node, *standbys: Node) -> None:
-        """Until `active` sees these nodes, or else all others, stand by with its last event."""
+        """Until `active` sees these nodes, or else all others, stand by with its events so far.
+
+        Under load, what a standby reports always trails the very last event.
+        """
         names = {node.name for node in standbys or self.nodes} - {active.name}
+        event = self.active(active).view()["event"]
 
         def have_copies() -> bool:
-            view = active.view()
-            return names <= {each["node"] for each in view["nodes"]
-                             if (each["role"], each["event"]) == ("standby", view["event"])}
+            return names <= {each["node"] for each in active.view()["nodes"]
+                             if each["role"] == "standby" and each["event"] >= event}
 
         wait_until(have_copies, f"{', '.join(sorted(names))} to catch up")
 
